@@ -1,0 +1,88 @@
+"""Euclidean space, under the names of `ball`, whose docstrings say what each function is for."""
+
+import numpy as np
+from scipy.spatial.distance import cdist
+
+from hypergraph_xmc.geometry.vectors import dot
+
+
+def conformal_factor(x: np.ndarray) -> np.ndarray:
+    """Return 1 for each point."""
+    return np.ones_like(x[..., :1])
+
+
+def distance(x: np.ndarray, y: np.ndarray) -> np.ndarray:
+    """Return |x − y|."""
+    return np.sqrt(dot(x - y, x - y))[..., 0]
+
+
+def pairwise_distance(x: np.ndarray, y: np.ndarray) -> np.ndarray:
+    """Return the distance from each row of x to each row of y."""
+    return cdist(x, y)
+
+
+def exp_map(x: np.ndarray, v: np.ndarray) -> np.ndarray:
+    """Return x + v."""
+    return x + v
+
+
+def log_map(x: np.ndarray, y: np.ndarray) -> np.ndarray:
+    """Return y − x."""
+    return y - x
+
+
+def translate(x: np.ndarray, y: np.ndarray) -> np.ndarray:
+    """Return x + y."""
+    return x + y
+
+
+def to_tangent(x: np.ndarray) -> np.ndarray:
+    """Return x."""
+    return x
+
+
+def from_tangent(v: np.ndarray) -> np.ndarray:
+    """Return v."""
+    return v
+
+
+def lift(x: np.ndarray) -> np.ndarray:
+    """Return the homogeneous coordinates (1, x)."""
+    return np.concatenate([np.ones_like(x[..., :1]), x], axis=-1)
+
+
+def lower(total: np.ndarray) -> np.ndarray:
+    """Return the mean that a sum of lifted points stands for."""
+    return total[..., 1:] / total[..., :1]
+
+
+def dual(y: np.ndarray) -> np.ndarray:
+    """Return the vector whose product with `lift(x)` is |x − y|² − |x|²."""
+    return np.concatenate([dot(y, y), -2 * y], axis=-1)
+
+
+def pull(d: np.ndarray) -> np.ndarray:
+    """Return 1 for each distance."""
+    return np.ones_like(d)
+
+
+def weighted_log_map(x: np.ndarray, y: np.ndarray, weights: np.ndarray) -> np.ndarray:
+    """Return Σₖ weights[i, k] (y[k] − x[i]) for each row i."""
+    return weights @ y - weights.sum(axis=1, keepdims=True) * x
+
+
+def log_normaliser(sigma: np.ndarray, dimension: int) -> np.ndarray:
+    """Return log (2πσ²)^(dimension / 2)."""
+    return dimension / 2 * np.log(2 * np.pi * np.square(sigma))
+
+
+def sigma_for(mean_square: np.ndarray, dimension: int) -> np.ndarray:
+    """Return the σ of the Gaussian whose mean squared distance is `mean_square`."""
+    return np.sqrt(mean_square / dimension)
+
+
+def sample_radii(
+    sigma: float, dimension: int, count: int, random: np.random.Generator
+) -> np.ndarray:
+    """Draw distances from the mean of a Gaussian."""
+    return sigma * np.sqrt(random.chisquare(dimension, count))

@@ -1,0 +1,1 @@
+"""Errors, limits, seeds, compilation, threads and progress."""

@@ -1,0 +1,163 @@
+"""`Lanes`: sixteen float32 values that compiled code treats as one number.
+
+LLVM vectorises loops only when it can prove that to be safe, and silently gives up otherwise.
+An explicit vector type is always vectorised, on any processor, and lets a kernel be written as
+the formula for a single pair. These functions exist only inside compiled code.
+"""
+
+import operator
+from collections.abc import Callable
+from typing import Any, TypeAlias
+
+from llvmlite import ir
+from numba import types
+from numba.core import cgutils
+from numba.extending import intrinsic, models, overload, register_model
+
+LANES = 16
+FLOATS = ir.VectorType(ir.FloatType(), LANES)
+INTEGERS = ir.VectorType(ir.IntType(32), LANES)
+
+Lanes: TypeAlias = Any
+Emitter = Callable[..., ir.Value]
+
+
+class _LanesType(types.Type):
+    def __init__(self) -> None:
+        super().__init__(name="Lanes")
+
+
+@register_model(_LanesType)
+class _LanesModel(models.PrimitiveModel):
+    def __init__(self, manager: Any, numba_type: Any) -> None:
+        super().__init__(manager, numba_type, FLOATS)
+
+
+_lanes = _LanesType()
+
+
+def shuffle(builder: ir.IRBuilder, left: ir.Value, right: ir.Value, picks: Any) -> ir.Value:
+    """Emit the vector of the elements at `picks` in `left` followed by `right`."""
+    mask = ir.Constant(ir.VectorType(ir.IntType(32), len(picks)), list(picks))
+    return builder.shuffle_vector(left, right, mask)
+
+
+def address(builder: Any, array: Any, start: ir.Value, width: int) -> ir.Value:
+    """Emit a pointer to `width` floats, from the place `start` of a contiguous array."""
+    vector = ir.VectorType(ir.FloatType(), width)
+    return builder.bitcast(builder.gep(array.data, [start]), vector.as_pointer())
+
+
+def _lanewise(emit: Emitter, *operands: Any, result: Any = _lanes) -> Any:
+    """Type and emit an operation on lanes, where a plain number stands for all sixteen."""
+
+    def widen(context: Any, builder: Any, value: Any, kind: Any) -> ir.Value:
+        if kind == _lanes:
+            return value
+        number = context.cast(builder, value, kind, types.float32)
+        first = builder.insert_element(FLOATS(ir.Undefined), number, ir.IntType(32)(0))
+        return shuffle(builder, first, first, [0] * LANES)
+
+    def generate(context: Any, builder: Any, signature: Any, values: Any) -> ir.Value:
+        typed = zip(values, signature.args, strict=True)
+        return emit(builder, *(widen(context, builder, *pair) for pair in typed))
+
+    return result(*operands), generate
+
+
+def _binary(emit: Emitter) -> Any:
+    return intrinsic(lambda _, left, right: _lanewise(emit, left, right))
+
+
+def _unary(emit: Emitter) -> Any:
+    return intrinsic(lambda _, value: _lanewise(emit, value))
+
+
+def _define_arithmetic(instruction: str, *operators: Any) -> None:
+    operation = _binary(lambda builder, *pair: getattr(builder, instruction)(*pair, flags=flags))
+    flags = ["contract"]  # Allows fused multiply-add, and no other rewriting.
+
+    def choose(left, right):  # type: ignore[no-untyped-def]  # Numba compares the signatures.
+        return (lambda left, right: operation(left, right)) if _lanes in (left, right) else None
+
+    for python_operator in operators:
+        overload(python_operator, inline="always")(choose)
+
+
+_define_arithmetic("fadd", operator.add, operator.iadd)
+_define_arithmetic("fsub", operator.sub, operator.isub)
+_define_arithmetic("fmul", operator.mul, operator.imul)
+_define_arithmetic("fdiv", operator.truediv)
+
+
+def _emit_sqrt(builder: Any, value: ir.Value) -> ir.Value:
+    kind = ir.FunctionType(FLOATS, [FLOATS])
+    function = cgutils.get_or_insert_function(builder.module, kind, f"llvm.sqrt.v{LANES}f32")
+    return builder.call(function, [value])
+
+
+def _emit_exponent(builder: Any, value: ir.Value) -> ir.Value:
+    biased = builder.lshr(builder.bitcast(value, INTEGERS), INTEGERS([23] * LANES))
+    return builder.sitofp(builder.sub(biased, INTEGERS([127] * LANES)), FLOATS)
+
+
+def _emit_power_of_two(builder: Any, exponent: ir.Value) -> ir.Value:
+    biased = builder.add(builder.fptosi(exponent, INTEGERS), INTEGERS([127] * LANES))
+    return builder.bitcast(builder.shl(biased, INTEGERS([23] * LANES)), FLOATS)
+
+
+def _pick(comparison: str) -> Any:
+    return _binary(
+        lambda builder, *pair: builder.select(builder.fcmp_ordered(comparison, *pair), *pair)
+    )
+
+
+def _emit_first_lanes(builder: Any, count: ir.Value) -> ir.Value:
+    inside = builder.fcmp_ordered("<", FLOATS([float(lane) for lane in range(LANES)]), count)
+    return builder.uitofp(inside, FLOATS)
+
+
+first_lanes = _unary(_emit_first_lanes)  # 1 in so many lanes, and 0 in the rest.
+spread = _unary(lambda _, value: value)
+sqrt = _unary(_emit_sqrt)
+truncate = _unary(lambda builder, value: builder.sitofp(builder.fptosi(value, INTEGERS), FLOATS))
+binary_exponent = _unary(_emit_exponent)
+power_of_two = _unary(_emit_power_of_two)
+minimum = _pick("<")
+maximum = _pick(">")
+
+
+@intrinsic
+def any_above(_: Any, value: Any, bound: Any) -> Any:
+    """Tell whether some lane of `value` exceeds `bound`."""
+
+    def emit(builder: Any, *pair: ir.Value) -> ir.Value:
+        mask = builder.bitcast(builder.fcmp_ordered(">", *pair), ir.IntType(LANES))
+        return builder.icmp_unsigned("!=", mask, mask.type(0))
+
+    return _lanewise(emit, value, bound, result=types.boolean)
+
+
+def _row_address(context: Any, builder: Any, signature: Any, values: Any) -> ir.Value:
+    tile = context.make_array(signature.args[0])(context, builder, values[0])
+    return address(builder, tile, builder.mul(values[1], values[1].type(LANES)), LANES)
+
+
+@intrinsic
+def load(_: Any, tile: Any, row: Any) -> Any:
+    """Read `tile[row]`, where the tile is a float32 array with one column per lane."""
+
+    def generate(context: Any, builder: Any, signature: Any, values: Any) -> ir.Value:
+        return builder.load(_row_address(context, builder, signature, values), align=4)
+
+    return _lanes(tile, types.intp), generate
+
+
+@intrinsic
+def store(_: Any, tile: Any, row: Any, value: Any) -> Any:
+    """Write `value` to `tile[row]`."""
+
+    def generate(context: Any, builder: Any, signature: Any, values: Any) -> None:
+        builder.store(values[2], _row_address(context, builder, signature, values), align=4)
+
+    return types.void(tile, types.intp, _lanes), generate
