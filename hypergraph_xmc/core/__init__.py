@@ -1,0 +1,1 @@
+"""The types that carry data between the other folders, and the format of model files."""

@@ -1,0 +1,88 @@
+"""`Embedding`: named points in a geometry."""
+
+import difflib
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from hypergraph_xmc.core.names import Names, checked_names
+from hypergraph_xmc.geometry.protocol import Geometry, geometry_named
+from hypergraph_xmc.runtime.errors import InputError, check_integer, check_real
+
+
+def check_inside(points: np.ndarray, geometry: str) -> None:
+    """Refuse points that do not belong to the geometry."""
+    if not np.isfinite(points).all():
+        raise InputError("The points hold a coordinate that is NaN or infinite.")
+    squares = np.einsum("ij,ij->i", points, points)
+    if geometry == "poincare" and np.any(squares >= 1):
+        raise InputError(
+            f"Point {np.argmax(squares)} has norm {np.sqrt(squares.max()):.6g}, but the Poincaré "
+            'ball holds only norms below 1. For flat coordinates, use geometry="euclidean".'
+        )
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Embedding:
+    """One named point per node or label. `numpy.asarray` gives the points.
+
+    Attributes:
+        points: Coordinates: in the unit ball at any curvature, or unbounded if Euclidean.
+        names: One distinct name per point.
+        geometry: "poincare" or "euclidean".
+        scale: The factor on all distances. The ball then has curvature −1 / scale².
+    """
+
+    points: np.ndarray
+    names: Names = ()
+    geometry: str = "poincare"
+    scale: float = 1.0
+
+    def __post_init__(self) -> None:
+        points = np.asarray(self.points, dtype=np.float64)
+        if points.ndim != 2:
+            raise InputError("The points must be a matrix with one row per point.")
+        geometry_named(self.geometry)
+        check_inside(points, self.geometry)
+        object.__setattr__(self, "points", points)
+        object.__setattr__(self, "names", checked_names(self.names, len(points), "point"))
+        object.__setattr__(self, "scale", check_real("scale", self.scale, positive=True))
+
+    @property
+    def space(self) -> Geometry:
+        """The module with this geometry's formulas."""
+        return geometry_named(self.geometry)
+
+    @property
+    def shape(self) -> tuple[int, ...]:
+        """The number of points and of dimensions."""
+        return self.points.shape
+
+    def index(self, name: object) -> int:
+        """Return the row of the point called `name`."""
+        if str(name) in self.names:
+            return self.names.index(str(name))
+        similar = difflib.get_close_matches(str(name), self.names[:100_000])
+        hint = f" Similar names: {', '.join(map(repr, similar))}." if similar else ""
+        raise InputError(f"Nothing is named {str(name)!r}.{hint}")
+
+    def nearest(self, name: object, count: int = 10) -> list[tuple[str, float]]:
+        """Return the names and distances of the points closest to `name`, closest first."""
+        row = self.index(name)
+        distances = self.scale * self.space.distance(self.points, self.points[row])
+        order = np.argsort(distances, kind="stable")
+        others = order[order != row][: check_integer("count", count, 1)]
+        return [(self.names[other], float(distances[other])) for other in others]
+
+    def __array__(self, dtype: Any = None, copy: bool | None = None) -> np.ndarray:
+        return np.array(self.points, dtype=dtype, copy=copy)
+
+    def __getitem__(self, rows: Any) -> np.ndarray:
+        return self.points[rows]
+
+    def __len__(self) -> int:
+        return len(self.points)
+
+    def __repr__(self) -> str:
+        return f"Embedding({len(self):,} points, {self.shape[1]} dimensions, {self.geometry})"

@@ -1,0 +1,44 @@
+"""The one form in which the shared types hold sparse matrices."""
+
+from typing import Any
+
+import numpy as np
+from scipy import sparse
+
+from hypergraph_xmc.runtime.errors import InputError
+
+
+def canonical(matrix: Any, dtype: type, what: str) -> sparse.csr_array:
+    """Return a CSR array with sorted indices and no repeated or zero entry.
+
+    The caller's matrix is never changed, and is shared if it has this form already.
+    """
+    try:
+        result = sparse.csr_array(matrix if sparse.issparse(matrix) else np.asarray(matrix, dtype))
+        result.check_format()
+    except (TypeError, ValueError) as error:
+        raise InputError(f"The {what} must be a matrix of numbers: {error}") from error
+    if result.ndim != 2 or result.dtype.kind == "c":
+        raise InputError(f"The {what} must be a matrix of real numbers, with rows and columns.")
+    with np.errstate(over="ignore"):
+        result = result.astype(dtype, copy=False)
+    if not np.isfinite(result.data).all():
+        raise InputError(f"The {what} holds a value that is NaN, infinite or too large.")
+    if not (result.has_canonical_format and result.data.all()):
+        result = result.copy()
+        result.sum_duplicates()
+        result.eliminate_zeros()
+    # One index type means one compiled version of each kernel.
+    index = np.int32 if max(result.nnz, *result.shape) < 2**31 else np.int64
+    result.indices, result.indptr = sparse.safely_cast_index_arrays(result, index)
+    return result
+
+
+def entry_rows(matrix: sparse.csr_array) -> np.ndarray:
+    """Return the row of each stored entry."""
+    return np.repeat(np.arange(matrix.shape[0], dtype=matrix.indices.dtype), np.diff(matrix.indptr))
+
+
+def binary(matrix: Any, what: str) -> sparse.csr_array:
+    """Return the canonical matrix that has a 1 wherever `matrix` is positive."""
+    return canonical(canonical(matrix, np.float32, what) > 0, np.float32, what)

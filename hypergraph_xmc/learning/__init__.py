@@ -1,0 +1,1 @@
+"""Clustering and classification of points, in the ball or in flat space."""

@@ -1,0 +1,112 @@
+"""EM for a mixture of isotropic Riemannian Gaussians (Gerald 2020, section 4.1.2)."""
+
+from typing import NamedTuple
+
+import numpy as np
+from scipy import sparse
+
+from hypergraph_xmc.core.matrices import entry_rows
+from hypergraph_xmc.geometry.barycenters import group_barycenters
+from hypergraph_xmc.geometry.protocol import Geometry
+from hypergraph_xmc.runtime.tasks import batches
+
+# The floor on a component's mean squared distance. A lone point would have infinite likelihood.
+SMALLEST_SPREAD = 1e-6
+_SMALLEST_MASS = 1e-100
+
+
+class Mixture(NamedTuple):
+    """The weight π, mean μ and deviation σ of each component."""
+
+    weights: np.ndarray
+    means: np.ndarray
+    sigmas: np.ndarray
+
+    def log_joint(self, distances: np.ndarray, geometry: Geometry) -> np.ndarray:
+        """Return log πₖ f(x | μₖ, σₖ), given the distances from points to the means."""
+        log_normalisers = geometry.log_normaliser(self.sigmas, self.means.shape[1])
+        return np.log(self.weights) - log_normalisers - distances**2 / (2 * self.sigmas**2)
+
+    def posterior(self, points: np.ndarray, geometry: Geometry) -> tuple[np.ndarray, np.ndarray]:
+        """Return the responsibilities and the log density of each point."""
+        return normalise(self.log_joint(geometry.pairwise_distance(points, self.means), geometry))
+
+
+def normalise(log_scores: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Return the softmax and the log-sum-exp of each row."""
+    peak = log_scores.max(axis=1, keepdims=True)
+    # The floor avoids subnormal numbers, which are slow.
+    scores = np.exp(np.maximum(log_scores - peak, -200))
+    total = scores.sum(axis=1, keepdims=True)
+    return scores / total, (peak + np.log(total))[:, 0]
+
+
+def mixture_of_groups(
+    points: np.ndarray,
+    groups: sparse.csr_array,
+    geometry: Geometry,
+    *,
+    pooling: float = 0.0,
+    steps: int = 500,
+) -> Mixture:
+    """Fit one Gaussian to each row of `groups` (groups × points): a full maximisation step.
+
+    Each spread is shrunk to the overall one as if by `pooling` further points, which keeps the
+    Gaussian of a very small group from collapsing; infinity gives one σ to all. `steps`
+    bounds the barycenters' iterations.
+    """
+    means = group_barycenters(points, groups, geometry, steps=steps)
+    rows, count = entry_rows(groups), groups.shape[0]
+    squares = geometry.distance(points[groups.indices], means[rows]) ** 2
+    masses = np.bincount(rows, groups.data, count) + _SMALLEST_MASS
+    scatters = np.bincount(rows, groups.data * squares, count)
+    overall = scatters.sum() / masses.sum()
+    spreads = overall + (scatters - overall * masses) / (masses + pooling)
+    return Mixture(masses / masses.sum(), means, _sigmas(spreads, points.shape[1], geometry))
+
+
+def _sigmas(spreads: np.ndarray, dimension: int, geometry: Geometry) -> np.ndarray:
+    return geometry.sigma_for(np.maximum(spreads, SMALLEST_SPREAD), dimension)
+
+
+def improve(
+    points: np.ndarray, mixture: Mixture, geometry: Geometry, *, shared_sigma: bool
+) -> tuple[Mixture, float]:
+    """Run one iteration. Returns the new mixture and the old one's mean log-likelihood.
+
+    π and σ are maximised at the old means, and each mean takes one step that cannot lower the
+    likelihood (see `group_barycenters`). So one pass over the distances serves the iteration.
+    """
+    count, dimension = mixture.means.shape
+    masses, scatters = np.full(count, _SMALLEST_MASS), np.zeros(count)
+    pulled, log_likelihood = _SMALLEST_MASS * geometry.lift(mixture.means), 0.0
+    for rows in batches(len(points), count):
+        distances = geometry.pairwise_distance(points[rows], mixture.means)
+        responsibilities, log_densities = normalise(mixture.log_joint(distances, geometry))
+        log_likelihood += log_densities.sum()
+        masses += responsibilities.sum(axis=0)
+        scatters += np.einsum("ik,ik,ik->k", responsibilities, distances, distances)
+        pulled += (responsibilities * geometry.pull(distances)).T @ geometry.lift(points[rows])
+    spreads = np.full(count, scatters.sum() / masses.sum()) if shared_sigma else scatters / masses
+    sigmas = _sigmas(spreads, dimension, geometry)
+    improved = Mixture(masses / masses.sum(), geometry.lower(pulled), sigmas)
+    return improved, log_likelihood / len(points)
+
+
+def converge(
+    points: np.ndarray,
+    mixture: Mixture,
+    geometry: Geometry,
+    iterations: int,
+    tolerance: float,
+    *,
+    shared_sigma: bool,
+) -> tuple[Mixture, list[float]]:
+    """Iterate until the mean log-likelihood gains less than `tolerance`; also return its course."""
+    course: list[float] = []
+    for _ in range(iterations):
+        mixture, log_likelihood = improve(points, mixture, geometry, shared_sigma=shared_sigma)
+        course.append(log_likelihood)
+        if len(course) > 1 and course[-1] - course[-2] < tolerance:
+            break
+    return mixture, course

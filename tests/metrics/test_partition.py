@@ -1,0 +1,44 @@
+from itertools import permutations
+
+import networkx as nx
+import numpy as np
+import pytest
+from sklearn.metrics import normalized_mutual_info_score
+
+import hypergraph_xmc as hx
+from hypergraph_xmc import metrics
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_measures_match_their_oracles(seed):
+    random, network = np.random.default_rng(seed), nx.karate_club_graph()
+    truth, labels = random.integers(4, size=(2, 34))
+    groups = [set(np.flatnonzero(labels == k)) for k in range(4)]
+    graph = hx.load_graph(network)
+    assert metrics.nmi(truth, labels) == pytest.approx(normalized_mutual_info_score(truth, labels))
+    assert metrics.modularity(graph, labels) == pytest.approx(
+        nx.community.modularity(network, groups)
+    )
+    expected = np.mean([nx.conductance(network, group, weight="weight") for group in groups])
+    assert metrics.conductance(graph, labels) == pytest.approx(expected)
+    overlapping = (random.random((34, 4)) < 0.3) | np.eye(4, dtype=bool)[truth]
+    best = max(
+        overlapping[np.arange(34), np.array(match)[labels]].mean()
+        for match in permutations(range(4))
+    )
+    assert metrics.matched_precision(overlapping, labels) == pytest.approx(best)
+
+
+def test_overlapping_nmi_follows_the_thesis():
+    truth, labels = np.array([[1, 0], [1, 1], [0, 1], [0, 1]]), [0, 0, 1, 1]
+    information = 2 * np.log(2 * 4 / (2 * 2)) + np.log(4 / (3 * 2)) + 2 * np.log(2 * 4 / (3 * 2))
+    entropies = 4 * np.log(2 / 4) + 2 * np.log(2 / 4) + 3 * np.log(3 / 4)
+    assert metrics.overlapping_nmi(truth, labels) == pytest.approx(-2 * information / entropies)
+    with pytest.raises(hx.InputError, match="overlapping_nmi"):
+        metrics.nmi(truth, labels)
+
+
+def test_nodes_without_a_class_or_a_community_are_left_out():
+    truth, labels = [0, 0, 1, 1, -1, 0], [1, 1, 0, 0, 0, -1]
+    assert metrics.matched_precision(truth, labels) == 1
+    assert metrics.nmi(truth, labels) == pytest.approx(1)
