@@ -1,0 +1,1 @@
+"""One reader or writer per format, and the catalogue of named data sets."""

@@ -1,0 +1,130 @@
+"""Edges as a reader found them, and the one rule that makes a `Graph` of them."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+from scipy import sparse
+
+from hypergraph_xmc.core.graph import Graph, Truth
+from hypergraph_xmc.runtime import limits
+from hypergraph_xmc.runtime.errors import InputError
+
+
+@dataclass
+class Edges:
+    """Edges between positions in `names`, with their repeats and self-loops.
+
+    Attributes:
+        directed: Whether the input says that it is directed.
+        numbered: Whether the input has no names, so that `names` are row numbers from 0.
+        mirrored: Whether the format lists each undirected edge in both directions.
+        attributes: For each node attribute, its value at the nodes that have it.
+    """
+
+    names: Sequence[str]
+    sources: np.ndarray
+    targets: np.ndarray
+    weights: np.ndarray | None = None
+    directed: bool = False
+    numbered: bool = False
+    mirrored: bool = False
+    truth: Truth | None = None
+    attributes: dict[str, dict[int, Any]] = field(default_factory=dict)
+
+
+def build_graph(edges: Edges, *, directed: bool, weighted: bool, notes: list[str]) -> Graph:
+    """Drop self-loops and edges of weight 0; of an edge's repeats, keep the largest weight."""
+    limits.check_size("edges", len(edges.sources), limits.EDGES)
+    sources, targets, count = edges.sources, edges.targets, len(edges.names)
+    weights = edges.weights if weighted else None
+    kept = sources != targets
+    dropped = {"self-loops dropped": len(kept) - np.count_nonzero(kept)}
+    if weights is not None:
+        _check_weights(edges, weights)
+        dropped["edges of weight 0 dropped"] = np.count_nonzero(kept & (weights == 0))
+        kept &= weights > 0
+        weights = weights[kept]
+    if not directed:
+        sources, targets = np.minimum(sources, targets), np.maximum(sources, targets)
+    keys, weights = _distinct((sources.astype(np.int64) * count + targets)[kept], weights)
+    if not edges.mirrored:
+        dropped["repeated edges merged, keeping the largest weight"] = np.count_nonzero(kept) - len(
+            keys
+        )
+    bounds = np.searchsorted(keys, np.arange(count + 1) * count).astype(np.int32)
+    adjacency = sparse.csr_array(
+        (weights, (keys % max(count, 1)).astype(np.int32), bounds), (count, count)
+    )
+    if not directed:
+        adjacency = adjacency + adjacency.T
+    counted = [f"{what.capitalize()}: {number:,}." for what, number in dropped.items() if number]
+    return Graph(adjacency, tuple(edges.names), directed, edges.truth, (*notes, *counted))
+
+
+def _distinct(keys: np.ndarray, weights: np.ndarray | None) -> tuple[np.ndarray, np.ndarray]:
+    """Return the distinct keys in order, and the largest weight of each."""
+    if weights is None:
+        keys.sort()
+    else:
+        order = np.argsort(keys)
+        keys, weights = keys[order], weights[order]
+    firsts = np.flatnonzero(np.diff(keys, prepend=-1))
+    if weights is None or not len(keys):
+        return keys[firsts], np.ones(len(firsts), bool)
+    return keys[firsts], np.maximum.reduceat(weights, firsts)
+
+
+def _check_weights(edges: Edges, weights: np.ndarray) -> None:
+    wrong = np.flatnonzero(~(np.isfinite(weights) & (weights >= 0)))
+    if len(wrong):
+        ends = edges.names[edges.sources[wrong[0]]], edges.names[edges.targets[wrong[0]]]
+        raise InputError(
+            f"The edge from {ends[0]!r} to {ends[1]!r} has weight {weights[wrong[0]]}, which is "
+            "not a finite number of 0 or more. Correct it, or pass --unweighted to ignore weights."
+        )
+
+
+def edges_of_matrix(matrix: Any, names: Sequence[str] | None = None) -> Edges:
+    """Return the edges of a square matrix, sparse or dense."""
+    shape = np.shape(matrix)
+    if len(shape) != 2 or shape[0] != shape[1]:
+        raise InputError(
+            f"An adjacency matrix must be square, but this one has shape {shape}. "
+            "Give an edge list as a list of tuples, a DataFrame or a file."
+        )
+    limits.check_size("nodes", shape[0], limits.NODES)
+    entries = sparse.coo_array(matrix if sparse.issparse(matrix) else np.asarray(matrix, float))
+    if entries.dtype.kind == "c":
+        raise InputError("An adjacency matrix must hold real numbers.")
+    stored = entries.data != 0
+    return Edges(
+        tuple(map(str, range(shape[0]))) if names is None else names,
+        entries.row[stored],
+        entries.col[stored],
+        entries.data[stored].astype(np.float64),
+        numbered=names is None,
+        mirrored=True,
+    )
+
+
+def is_plain_integer(name: str) -> bool:
+    """Tell whether a name is exactly how its number is written, unlike `007` or `+7`."""
+    return name.isascii() and name.isdigit() and (name[0] != "0" or name == "0")
+
+
+def edges_of_codes(
+    codes: dict[str, int], ends: Sequence[int], weights: Sequence[float] | None = None
+) -> Edges:
+    """Return the edges whose coded ends alternate in `ends`.
+
+    Nodes keep the order of their first mention, unless all are integers, which are sorted.
+    """
+    names, pairs = list(codes), np.asarray(ends, np.int32)
+    if all(map(is_plain_integer, names)):
+        names.sort(key=lambda name: (len(name), name))
+        pairs = np.argsort([codes[name] for name in names]).astype(np.int32)[pairs]
+    return Edges(
+        names, pairs[::2], pairs[1::2], None if weights is None else np.asarray(weights, float)
+    )

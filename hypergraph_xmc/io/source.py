@@ -1,0 +1,101 @@
+"""An input file: opening it, and saying where in it something is wrong."""
+
+import bz2
+import codecs
+import gzip
+import io
+import lzma
+import zlib
+from collections.abc import Callable, Generator, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import IO, Any
+
+from hypergraph_xmc.runtime.errors import InputError
+
+_OPENERS: dict[str, Callable[..., Any]] = {".gz": gzip.open, ".bz2": bz2.open, ".xz": lzma.open}
+
+
+@dataclass(frozen=True)
+class Source:
+    """A file, perhaps compressed, and the notes that readers make about it."""
+
+    path: Path
+    encoding: str = "utf-8"
+    notes: list[str] = field(default_factory=list)
+
+    @property
+    def name(self) -> str:
+        """The file's name without the ending of its compression."""
+        return self.path.stem if self.path.suffix.lower() in _OPENERS else self.path.name
+
+    @property
+    def suffix(self) -> str:
+        """The ending that tells the format, in lower case."""
+        return Path(self.name).suffix.lower()
+
+    def sibling(self, path: str | Path) -> "Source":
+        """Return another file that is read along with this one."""
+        return Source(Path(path), self.encoding, self.notes)
+
+    def error(self, problem: str, line: int | None = None) -> InputError:
+        """Return an error that names the file and the line."""
+        return InputError(f"{self.path}{'' if line is None else f', line {line}'}: {problem}")
+
+    def note(self, remark: str) -> None:
+        """Record something that the user should know of how the file was read."""
+        if (located := f"{self.path.name}: {remark}") not in self.notes:
+            self.notes.append(located)
+
+    @contextmanager
+    def binary(self) -> Iterator[IO[bytes]]:
+        """Open the file for bytes, decompressed."""
+        try:
+            with _OPENERS.get(self.path.suffix.lower(), open)(self.path, "rb") as stream:
+                yield stream
+        except (OSError, EOFError, lzma.LZMAError, zlib.error) as error:
+            raise self.error(
+                f"cannot be read: {getattr(error, 'strerror', None) or error}."
+            ) from error
+
+    @contextmanager
+    def text(self) -> Iterator[IO[str]]:
+        """Open the file for text, with any kind of line end and without a byte-order mark."""
+        try:
+            codec = codecs.lookup(self.encoding).name
+        except LookupError:
+            raise InputError(f"There is no encoding named {self.encoding!r}.") from None
+        try:
+            with self.binary() as stream:
+                yield io.TextIOWrapper(stream, "utf-8-sig" if codec == "utf-8" else codec)
+        except UnicodeError as error:
+            raise self._wrong_encoding() from error
+
+    def lines(self) -> Generator[tuple[int, str], None, None]:
+        """Yield each line's number and text, without its line end."""
+        with self.text() as stream:
+            for number, line in enumerate(stream, 1):
+                if "\0" in line:
+                    raise self._wrong_encoding()
+                yield number, line.rstrip("\n")
+
+    @contextmanager
+    def parsing(self, kind: str) -> Iterator[None]:
+        """Report whatever a library's parser raises as a fault of this file."""
+        try:
+            yield
+        except InputError as error:
+            if str(error).startswith(str(self.path)):
+                raise
+            raise self.error(str(error)) from error
+        except Exception as error:
+            raise self.error(
+                f"is not valid {kind} ({error}). Check it, or give --format."
+            ) from error
+
+    def _wrong_encoding(self) -> InputError:
+        return self.error(
+            f"is not {self.encoding} text. Save it as UTF-8, or name its encoding, as in "
+            "--encoding cp1252 or --encoding utf-16."
+        )
