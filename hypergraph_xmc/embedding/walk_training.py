@@ -1,0 +1,141 @@
+"""Training on streamed walks: O1 and O2 chunk by chunk, and O3 on request."""
+
+import itertools
+import math
+from collections.abc import Callable, Iterator
+
+import numpy as np
+from scipy import sparse
+
+from hypergraph_xmc.embedding.engine import Engine
+from hypergraph_xmc.embedding.numba_engine import NumbaEngine
+from hypergraph_xmc.embedding.projection import principal_projection
+from hypergraph_xmc.embedding.settings import WalkSettings
+from hypergraph_xmc.geometry.protocol import geometry_named
+from hypergraph_xmc.learning.expectation_maximisation import Mixture
+from hypergraph_xmc.runtime.tasks import Pool, batches
+from hypergraph_xmc.sampling.schedule import deal_blocks
+from hypergraph_xmc.sampling.walks import WalkSampler, pairs_per_walk
+
+_PAIRS_PER_BUCKET = 40_000
+_MOST_PAIRS_PER_CHUNK = 16_000_000
+_FEWEST_CHUNKS = 20
+# O1 runs on every few chunks, and sees this many edges for each pair that O2 sees.
+_FIRST_ORDER_PERIOD = 4
+_FIRST_ORDER_SHARE = 0.01
+# In few dimensions, groups that start on the wrong side of each other stay there. So training
+# starts with room to spare, and drops to (at most) these dimensions at these shares of the run.
+_NARROWING = ((0.0, 10), (0.1, 4), (0.2, 3), (0.3, 1))
+_LONGEST_COMMUNITY_STEP = 0.25
+_DRIFT_CHECKS, _DRIFT_ALLOWED = 10, 0.5
+
+
+class WalkTraining:
+    """One run of training on a symmetric adjacency matrix that has no isolated node."""
+
+    def __init__(
+        self,
+        adjacency: sparse.csr_array,
+        settings: WalkSettings,
+        random: np.random.Generator,
+        pool: Pool,
+    ) -> None:
+        self._settings, self._random, self._pool = settings, random, pool
+        self._geometry = geometry_named(settings.geometry)
+        self._blocks = deal_blocks(adjacency.sum(axis=1), random)
+        self._sampler = WalkSampler(adjacency, self._blocks)
+        self._engine: Engine = NumbaEngine(settings, self._sampler.negatives, random, pool)
+
+        nodes = adjacency.shape[0]
+        self._walk_pairs = pairs_per_walk(settings.walk_length, settings.window)
+        walks = nodes * settings.num_walks
+        chunk_pairs = min(
+            _PAIRS_PER_BUCKET * max(self._blocks.count, 4) ** 2, _MOST_PAIRS_PER_CHUNK
+        )
+        size = max(1, min(int(chunk_pairs / self._walk_pairs), walks // _FEWEST_CHUNKS))
+        self._chunks = _start_chunks(nodes, settings.num_walks, size, random)
+        self._chunk_count, self._done = math.ceil(walks / size), 0
+
+        self._dimension = self._dimension_at(0)
+        spread = 0.01 / math.sqrt(self._dimension)
+        self._engine.load(*random.normal(0, spread, (2, nodes, self._dimension)))
+
+    def advance_to(self, share: float, report: Callable[[float], None]) -> None:
+        """Train until `share` of all walks are used, and report each step of that share."""
+        for starts in itertools.islice(
+            self._chunks, math.ceil(share * self._chunk_count) - self._done
+        ):
+            self._train_on(starts)
+            self._done += 1
+            self._narrow(self._dimension_at(self._done / self._chunk_count))
+            if (self._chunk_count - self._done) % math.ceil(self._chunk_count / _DRIFT_CHECKS) == 0:
+                self._recentre(_DRIFT_ALLOWED if self._done < self._chunk_count else 0)
+            report(1 / self._chunk_count)
+
+    def points(self) -> np.ndarray:
+        """Return the node points, in the order of the adjacency matrix."""
+        return self._engine.nodes()[np.argsort(self._blocks.nodes)]
+
+    def pull_towards(self, mixture: Mixture, weight: float) -> None:
+        """Take one step on `weight` × O3, which draws each node to its likely components."""
+        points = self._engine.nodes()
+        variances = (self._settings.scale * mixture.sigmas) ** 2
+        # Without the cap, a tight component would throw its points past its mean.
+        steps = np.minimum(weight * self._rate() / variances, _LONGEST_COMMUNITY_STEP)
+
+        def pull(rows: slice) -> None:
+            responsibilities = mixture.posterior(points[rows], self._geometry)[0]
+            self._engine.community(rows, mixture.means, responsibilities * steps)
+
+        self._pool.map(pull, batches(len(points), len(steps)))
+
+    def _rate(self) -> float:
+        return self._settings.learning_rate * (1 - self._done / self._chunk_count)
+
+    def _train_on(self, starts: np.ndarray) -> None:
+        settings, sample = self._settings, self._sampler.pairs
+        if settings.first_order_weight and self._done % _FIRST_ORDER_PERIOD == 0:
+            # With a window of one, the pairs of a walk are edges, drawn by weight.
+            steps = math.ceil(self._walk_pairs * _FIRST_ORDER_SHARE * _FIRST_ORDER_PERIOD / 2)
+            edges = sample(starts, steps + 1, 1, self._random, self._pool)
+            self._engine.first_order(edges, settings.first_order_weight * self._rate())
+        if settings.second_order_weight:
+            pairs = sample(starts, settings.walk_length, settings.window, self._random, self._pool)
+            self._engine.second_order(pairs, settings.second_order_weight * self._rate())
+
+    def _dimension_at(self, share: float) -> int:
+        room = min(dimension for start, dimension in _NARROWING if start <= share)
+        return max(room, self._settings.dimension)
+
+    def _recentre(self, allowed: float) -> None:
+        """Undo drift. The losses ignore where the cloud lies, but float32 is coarse at the rim."""
+        geometry, nodes = self._geometry, self._engine.nodes()
+        centre = geometry.lower(geometry.lift(nodes[:: 1 + len(nodes) // 2000]).sum(axis=0))
+        if geometry.distance(centre, np.zeros_like(centre)) > allowed:
+            contexts = self._engine.contexts()
+            self._engine.load(
+                geometry.translate(-centre, nodes), geometry.translate(-centre, contexts)
+            )
+
+    def _narrow(self, dimension: int) -> None:
+        if dimension < self._dimension:
+            nodes = self._engine.nodes()
+            project = principal_projection(nodes, dimension, self._geometry)
+            self._engine.load(project(nodes), project(self._engine.contexts()))
+            self._dimension = dimension
+
+
+def _start_chunks(
+    nodes: int, passes: int, size: int, random: np.random.Generator
+) -> Iterator[np.ndarray]:
+    """Yield the starts of `size` walks at a time; each pass starts once from every node."""
+    waiting = np.empty(0, np.int64)
+    while passes or len(waiting):
+        missing = min(passes, max(0, math.ceil((size - len(waiting)) / nodes)))
+        if missing:
+            waiting = np.concatenate(
+                [waiting, *(random.permutation(nodes) for _ in range(missing))]
+            )
+            passes -= missing
+        yield waiting[:size]
+        waiting = waiting[size:]

@@ -1,0 +1,1 @@
+"""Random walks, their context pairs, negatives, and the block schedule."""

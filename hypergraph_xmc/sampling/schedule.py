@@ -1,0 +1,70 @@
+"""The block schedule, which lets threads train at once and still repeat a result to the bit.
+
+Nodes are dealt into blocks, and pairs are bucketed by their two blocks. The buckets of a round
+share no row, so their order does not matter. The idea is that of PyTorch-BigGraph (Lerer et al.,
+2019).
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+Bucket = tuple[int, int]
+
+_NODES_PER_BLOCK = 1000
+_MOST_BLOCKS = 32
+
+
+@dataclass(frozen=True)
+class Blocks:
+    """Row r of a table is node `nodes[r]`. Block b has the rows `bounds[b]:bounds[b + 1]`."""
+
+    nodes: np.ndarray
+    bounds: np.ndarray
+
+    @property
+    def count(self) -> int:
+        """The number of blocks."""
+        return len(self.bounds) - 1
+
+    def of_rows(self) -> np.ndarray:
+        """Return the block of each row."""
+        return np.repeat(np.arange(self.count, dtype=np.uint8), np.diff(self.bounds))
+
+
+def deal_blocks(strengths: np.ndarray, random: np.random.Generator) -> Blocks:
+    """Deal the linked nodes like cards, heaviest first, so that blocks hold equal work."""
+    shuffled = random.permutation(np.flatnonzero(strengths))
+    deck = shuffled[np.argsort(-strengths[shuffled], kind="stable")]
+    count = 1 << int(np.log2(np.clip(len(deck) / _NODES_PER_BLOCK, 1, _MOST_BLOCKS)))
+    hands = [deck[block::count] for block in range(count)]
+    return Blocks(np.concatenate(hands), np.cumsum([0, *map(len, hands)]))
+
+
+def two_table_rounds(count: int) -> list[list[Bucket]]:
+    """Schedule every bucket, for a loss whose two ends lie in different tables."""
+    return [[(block, (block + shift) % count) for block in range(count)] for shift in range(count)]
+
+
+def one_table_rounds(count: int) -> list[list[Bucket]]:
+    """Schedule every bucket so that no round names a block twice; `count` is a power of two."""
+    rounds = [[(block, block) for block in range(count)]]
+    for difference in range(1, count):
+        upward = [
+            (block, block ^ difference) for block in range(count) if block < block ^ difference
+        ]
+        rounds += [upward, [(second, first) for first, second in upward]]
+    return rounds
+
+
+@dataclass(frozen=True)
+class BucketedPairs:
+    """Pairs of rows, sorted by bucket. Bucket (i, j) starts at `starts[i * block_count + j]`."""
+
+    pairs: np.ndarray
+    starts: np.ndarray
+    block_count: int
+
+    def __getitem__(self, bucket: Bucket) -> np.ndarray:
+        position = bucket[0] * self.block_count + bucket[1]
+        return self.pairs[self.starts[position] : self.starts[position + 1]]

@@ -1,0 +1,64 @@
+import numpy as np
+import pytest
+import torch
+from numpy.testing import assert_allclose
+from torch.nn.functional import logsigmoid
+
+from hypergraph_xmc.embedding.batch import Space, allocate_batches
+from hypergraph_xmc.embedding.dealing import FIRST_NEGATIVE, Task
+from hypergraph_xmc.embedding.proximity_kernel import train_bucket
+from hypergraph_xmc.geometry.protocol import geometry_named
+from hypergraph_xmc.runtime.tiles import as_table
+from hypergraph_xmc.sampling.alias import alias_table
+from tests.embedding.oracle import distance, leaf, riemannian_gradient
+from tests.samples import ball_points
+
+RATE = 0.01
+pytestmark = pytest.mark.parametrize("geometry", ["poincare", "euclidean"])
+
+
+def one_turn(nodes, contexts, pairs, negatives, space):
+    """Run the kernel on one batch, and return the negatives that it drew."""
+    batches = allocate_batches(FIRST_NEGATIVE + negatives, nodes)
+    task = Task(pairs, alias_table(np.array([0, 20]), np.ones(20)), 0, np.uint64(7))
+    train_bucket(nodes, contexts, task, RATE, space, batches)
+    return batches.rows[FIRST_NEGATIVE:, : len(pairs)].astype(int)
+
+
+@pytest.mark.parametrize(("dimension", "scale", "count"), [(2, 0.5, 16), (10, 1, 16), (33, 2, 5)])
+def test_second_order_step_is_the_riemannian_gradient(geometry, dimension, scale, count):
+    before = ball_points(20, dimension, 0), ball_points(20, dimension, 1)
+    tables = as_table(before[0]), as_table(before[1])
+    pairs = np.random.default_rng(0).integers(20, size=(count, 2), dtype=np.int32)
+    drawn = one_turn(*tables, pairs, 5, Space(dimension, geometry == "poincare", float(scale)))
+
+    nodes, contexts = map(leaf, before)
+    near = scale * distance(nodes[pairs[:, 0]], contexts[pairs[:, 1]], geometry)
+    far = scale * distance(nodes[pairs[:, 0]], contexts[drawn], geometry)
+    (-logsigmoid(-(near**2)).sum() - logsigmoid(far**2).sum()).backward()
+    for table, start, points in zip(tables, before, (nodes, contexts), strict=True):
+        expected = riemannian_gradient(points, geometry) / scale**2
+        assert_allclose((start - table[:, :dimension]) / RATE, expected, atol=1e-4)
+
+
+def test_first_order_step_is_the_riemannian_gradient(geometry):
+    before = ball_points(20, 3)
+    table, edges = as_table(before), np.array([[0, 1], [1, 2], [5, 0]], np.int32)
+    one_turn(table, table, edges, 0, Space(3, geometry == "poincare", 1.0))
+    points = leaf(before)
+    (
+        -logsigmoid(-(distance(points[edges[:, 0]], points[edges[:, 1]], geometry) ** 2))
+    ).sum().backward()
+    assert_allclose(
+        (before - table[:, :3]) / RATE, riemannian_gradient(points, geometry), atol=1e-4
+    )
+
+
+def test_community_step_is_the_riemannian_gradient(geometry):
+    before, means, sigmas = ball_points(20, 3), ball_points(4, 3, 1), np.array([0.3, 0.5, 1, 2])
+    weights = np.random.default_rng(0).dirichlet(np.ones(4), 20)
+    points = leaf(before)
+    squares = distance(points[:, None], torch.tensor(means), geometry) ** 2
+    (squares * torch.tensor(weights / (2 * sigmas**2))).sum().backward()
+    descent = geometry_named(geometry).weighted_log_map(before, means, weights / sigmas**2)
+    assert_allclose(-descent, riemannian_gradient(points, geometry), atol=1e-8)

@@ -1,0 +1,87 @@
+import networkx as nx
+import numba
+import numpy as np
+import pytest
+from numpy.testing import assert_allclose
+
+import hypergraph_xmc as hx
+from hypergraph_xmc.runtime.seeds import random_bits
+from hypergraph_xmc.runtime.tasks import Pool
+from hypergraph_xmc.sampling.alias import alias_table, draw
+from hypergraph_xmc.sampling.schedule import Blocks, deal_blocks, one_table_rounds, two_table_rounds
+from hypergraph_xmc.sampling.walks import WalkSampler, pairs_per_walk
+
+
+def sampler_of(graph, bounds=None):
+    nodes = np.arange(graph.n_nodes)
+    return WalkSampler(graph.adjacency, Blocks(nodes, np.array(bounds or [0, len(nodes)])))
+
+
+@numba.njit
+def _draws(table, segment):
+    return [draw(table, segment, random_bits(np.uint64(1), turn)) for turn in range(100_000)]
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_alias_tables_are_exact(seed):
+    weights, bounds = (
+        np.random.default_rng(seed).pareto(0.7, 60) + 1e-9,
+        np.array([0, 1, 25, 25, 60]),
+    )
+    table = alias_table(bounds, weights)
+    mass = table.keep + np.bincount(table.alias, 1 - table.keep, 60)
+    for segment in np.split(np.arange(60), bounds[1:-1]):
+        assert_allclose(
+            mass[segment], len(segment) * weights[segment] / weights[segment].sum(), atol=1e-5
+        )
+
+
+def test_walks_follow_weights_and_every_step_is_an_edge():
+    star = hx.load_graph([(0, 1, 100), (0, 2, 1), (0, 3, 1)])
+    walks = sampler_of(star).walks(np.zeros(3000, int), 40, np.uint64(0))
+    assert not walks[:, ::2].any()
+    shares = np.bincount(walks[:, 1::2].ravel()) / walks[:, 1::2].size
+    assert_allclose(shares, np.array([0, 100, 1, 1]) / 102, atol=0.002)
+
+
+def test_negatives_follow_the_degree_to_the_three_quarters():
+    graph = hx.load_graph("karate")
+    expected = graph.adjacency.sum(axis=1) ** 0.75
+    drawn = np.bincount(_draws(sampler_of(graph).negatives, 0))
+    assert_allclose(drawn / drawn.sum(), expected / expected.sum(), atol=0.003)
+
+
+@pytest.mark.parametrize(("length", "window"), [(20, 4), (3, 9)])
+def test_pairs_lie_in_their_buckets_at_the_right_gaps(length, window):
+    # On a one-way ring, the gap between two nodes is their gap along the walk.
+    ring = hx.load_graph(nx.cycle_graph(100, nx.DiGraph))
+    sampler = sampler_of(ring, [0, 25, 50, 75, 100])
+    pairs = sampler.pairs(np.arange(4000) % 100, length, window, np.random.default_rng(0), Pool(2))
+    for bucket in np.ndindex(4, 4):
+        assert (pairs[bucket] // 25 == bucket).all()
+    gaps = np.abs((np.diff(pairs.pairs)[:, 0] + 50) % 100 - 50)
+    reach = np.arange(1, min(window, length - 1) + 1)
+    expected = 2 * (length - reach) * (window + 1 - reach) / window
+    assert_allclose(np.bincount(gaps) / 4000, [0, *expected], rtol=0.03)
+    assert pairs_per_walk(length, window) == pytest.approx(expected.sum())
+
+
+@pytest.mark.parametrize("count", [1, 2, 8, 32])
+def test_rounds_cover_each_bucket_once_and_share_no_block(count):
+    for rounds in (one_table_rounds(count), two_table_rounds(count)):
+        assert sorted(bucket for buckets in rounds for bucket in buckets) == list(
+            np.ndindex(count, count)
+        )
+        assert all(
+            len(set(side)) == len(side) for buckets in rounds for side in zip(*buckets, strict=True)
+        )
+    for buckets in one_table_rounds(count):
+        assert len(set().union(*buckets)) == sum(len(set(bucket)) for bucket in buckets)
+
+
+def test_blocks_hold_equal_work():
+    strengths = np.random.default_rng(0).geometric(0.1, 9000)
+    blocks = deal_blocks(strengths, np.random.default_rng(0))
+    work = np.add.reduceat(strengths[blocks.nodes], blocks.bounds[:-1])
+    assert blocks.count == 8
+    assert work.max() / work.min() < 1.02
