@@ -1,0 +1,83 @@
+"""What the benchmark scripts share: timing, running `hxmc`, and printing tables."""
+
+import os
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Callable, Iterable, Sequence
+
+import numpy as np
+
+from hypergraph_xmc.sampling.schedule import Blocks
+from hypergraph_xmc.sampling.walks import WalkSampler
+
+THREADS = 2
+
+# A child inherits its parent's peak memory, so a small process starts the measured one.
+_MEASURE = """
+import resource, subprocess, sys
+subprocess.run(sys.argv[1:], check=True, stdout=subprocess.DEVNULL)
+print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)
+"""
+
+
+def seconds(job: Callable[[], object]) -> float:
+    start = time.perf_counter()
+    job()
+    return time.perf_counter() - start
+
+
+def run_python(*arguments: str, **environment: str) -> tuple[float, float]:
+    """Run Python in a new process. Returns its seconds and its peak megabytes."""
+    start = time.perf_counter()
+    command = [sys.executable, "-c", _MEASURE, sys.executable, *arguments]
+    kilobytes = subprocess.check_output(command, env=os.environ | environment)
+    return time.perf_counter() - start, int(kilobytes) / 1024
+
+
+def run_hxmc(*arguments: str, **environment: str) -> tuple[float, float]:
+    with tempfile.TemporaryDirectory() as folder:
+        return run_python(
+            "-m", "hypergraph_xmc", *arguments, "--quiet", "--out", folder, **environment
+        )
+
+
+def deepwalk(graph, dimension: int, seed: int = 0, walks_per_node: int = 10, window: int = 5):
+    """Train gensim's skip-gram on walks of 80. Returns the vectors and the training seconds."""
+    from gensim.models import Word2Vec
+
+    linked, random = np.flatnonzero(graph.linked), np.random.default_rng(seed)
+    sampler = WalkSampler(graph.adjacency, Blocks(linked, np.array([0, len(linked)])))
+    starts = np.concatenate([random.permutation(len(linked)) for _ in range(walks_per_node)])
+    walks = linked[sampler.walks(starts, 80, np.uint64(seed))]
+    model = Word2Vec(
+        vector_size=dimension,
+        window=window,
+        negative=5,
+        sg=1,
+        sample=0,
+        min_count=0,
+        workers=THREADS,
+        seed=seed,
+    )
+    with tempfile.NamedTemporaryFile("w") as corpus:
+        np.savetxt(corpus.name, walks, fmt="%d")
+        model.build_vocab(corpus_file=corpus.name)
+        time = seconds(
+            lambda: model.train(corpus_file=corpus.name, total_words=walks.size, epochs=1)
+        )
+    vectors = np.zeros((graph.n_nodes, dimension))
+    vectors[linked] = model.wv[list(map(str, linked))]
+    return vectors, time
+
+
+def print_table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
+    """Print Markdown, a row at a time."""
+    print("\n| " + " | ".join(header) + " |\n|" + "---|" * len(header), flush=True)
+    for row in rows:
+        print("| " + " | ".join(map(str, row)) + " |", flush=True)
+
+
+def percent(values) -> str:
+    return f"{100 * np.mean(values):.1f}"

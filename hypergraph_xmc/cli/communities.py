@@ -1,0 +1,83 @@
+"""`hxmc communities`."""
+
+from typing import TYPE_CHECKING, Annotated, Literal
+
+from cyclopts import Parameter
+
+from hypergraph_xmc.cli.job import Job, show_notes, start_job
+from hypergraph_xmc.cli.options import GraphReading, Output, Positive, WalkTraining
+from hypergraph_xmc.runtime.progress import stage
+
+if TYPE_CHECKING:
+    from hypergraph_xmc.communities.community_embedding import CommunityEmbedding
+
+# A node reaches this share in a second community with about three in ten of its edges there.
+_PLAUSIBLE_SHARE = 0.15
+
+
+def communities(
+    graph: str,
+    /,
+    *,
+    k: Annotated[Positive | None, Parameter(name=["-k", "--communities"])] = None,
+    method: Literal["em", "kmeans"] = "em",
+    no_edge_aware: bool = False,
+    louvain: bool = False,
+    reading: GraphReading = GraphReading(),
+    training: WalkTraining = WalkTraining(),
+    output: Output = Output(),
+) -> None:
+    """Find the communities of a graph.
+
+    Args:
+        graph: A file, or the name of a data set such as karate or dblp.
+        k: The number of communities. By default it is chosen from the graph.
+        method: Cluster the points by a Gaussian mixture or by K-means.
+        no_edge_aware: Assign nodes by their points alone, without their neighbours' votes.
+        louvain: Show networkx's Louvain beside the result.
+    """
+    from hypergraph_xmc.communities.community_embedding import CommunityEmbedding
+    from hypergraph_xmc.workflows import partitions
+
+    with start_job("communities", output, graph, reading.truth) as job:
+        with stage("reading"):
+            network = reading.load(graph)
+        show_notes(network.notes, output)
+        model = CommunityEmbedding(
+            k, method=method, edge_aware=not no_edge_aware, **training.arguments()
+        )
+        model.fit(network)
+        with stage("scoring"):
+            scores = partitions.graph_counts(network) | partitions.score_partition(
+                network, model.labels_
+            )
+        columns = {"hxmc": scores}
+        if louvain:
+            with stage("louvain"):
+                columns["Louvain"] = partitions.score_partition(
+                    network, partitions.louvain(network, training.seed)
+                )
+        _write_communities(job, model)
+        job.write_embedding(model.embedding_)
+        job.write_model(model)
+        job.draw(model)
+        baseline = {f"louvain_{key}": value for key, value in columns.get("Louvain", {}).items()}
+        job.write_metrics(scores | baseline, model.settings_ | {"seed": training.seed})
+    job.report(columns)
+
+
+def _write_communities(job: Job, model: "CommunityEmbedding") -> None:
+    names, labels, shares = model.graph_.names, model.labels_, model.membership_
+    best = shares.max(axis=1)
+    header = "node", "community", "probability"
+    job.write_table("communities.csv", header, zip(names, labels.tolist(), best, strict=True))
+    plausible = (shares >= best.clip(None, _PLAUSIBLE_SHARE)[:, None]) & (shares > 0)
+    places = zip(*plausible.nonzero(), strict=True)
+    job.write_table(
+        "memberships.csv", header, ((names[node], k, shares[node, k]) for node, k in places)
+    )
+    job.write_table(
+        "summary.csv",
+        ("community", "size", "conductance", "central_nodes"),
+        ((*summary[:3], "; ".join(summary.central_nodes)) for summary in model.summary()),
+    )

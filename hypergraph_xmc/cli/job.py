@@ -1,0 +1,100 @@
+"""One run of a command: its folder, its progress, its files and its closing report."""
+
+import os
+import re
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from hypergraph_xmc.cli import terminal
+from hypergraph_xmc.cli.options import Output, Printing
+from hypergraph_xmc.io import results
+from hypergraph_xmc.runtime import progress
+from hypergraph_xmc.runtime.errors import InputError
+
+if TYPE_CHECKING:
+    from hypergraph_xmc.core.embedding import Embedding
+
+
+def show_notes(notes: Iterable[str], printing: Printing) -> None:
+    """Tell the user how their input was read."""
+    for note in () if printing.quiet else notes:
+        terminal.tell(f"Note: {note}")
+
+
+@dataclass
+class Job:
+    """Writes a command's files. Get one from `start_job`."""
+
+    folder: Path
+    output: Output
+    seconds: dict[str, float]
+    inputs: list[Path]
+    metrics: dict[str, Any] = field(default_factory=dict)
+
+    def path(self, name: str) -> Path:
+        """Return where to write a file, unless that would replace an input."""
+        path = self.folder / name
+        if path.exists() and any(path.samefile(source) for source in self.inputs):
+            raise InputError(
+                f"{path} is an input of this run, and would be replaced. Choose another --out."
+            )
+        return path
+
+    def write_table(self, name: str, header: Sequence[str], rows: Iterable[Sequence[Any]]) -> None:
+        """Write a CSV file."""
+        with progress.stage("writing"):
+            results.write_csv(self.path(name), header, rows, raw_names=self.output.raw_names)
+
+    def write_embedding(self, embedding: "Embedding") -> None:
+        """Write `embedding.csv`."""
+        header = ["node", *(f"x{axis + 1}" for axis in range(embedding.shape[1]))]
+        named = zip(embedding.names, embedding.points, strict=True)
+        self.write_table(
+            "embedding.csv", header, ([name, *point.tolist()] for name, point in named)
+        )
+
+    def write_model(self, model: Any) -> None:
+        """Write `model.hxmc`."""
+        with progress.stage("writing"):
+            model.save(self.path("model.hxmc"))
+
+    def draw(self, model: Any) -> None:
+        """Write the figures, unless the user declined them."""
+        if not self.output.no_plot:
+            from hypergraph_xmc.plots.disk import save_disk
+
+            with progress.stage("drawing"):
+                save_disk(model, self.path("disk.png"))
+
+    def write_metrics(self, scores: Mapping[str, Any], settings: Mapping[str, Any]) -> None:
+        """Write `metrics.json`. It comes last, so that it holds every stage's time."""
+        seconds = {stage: round(time, 3) for stage, time in self.seconds.items()}
+        self.metrics = {**scores, "seconds": seconds, "settings": dict(settings)}
+        results.write_json(self.path("metrics.json"), self.metrics)
+
+    def report(self, columns: Mapping[str, Mapping[str, Any]]) -> None:
+        """Print the result, once the progress bars are gone."""
+        if self.output.json:
+            print(results.as_json(self.metrics))
+        else:
+            terminal.print_scores(columns)
+        if not self.output.quiet:
+            terminal.tell(f"Wrote {self.folder}{os.sep}")
+
+
+@contextmanager
+def start_job(command: str, output: Output, source: str, *others: str | None) -> Iterator[Job]:
+    """Check that the folder can be written before any work is done, and show progress."""
+    stem = re.sub(r"[^\w-]+", "-", Path(source).name.partition(".")[0]).strip("-") or "input"
+    folder = output.out or Path("hxmc-out", f"{stem}-{command}")
+    existing = next(path for path in (folder, *folder.absolute().parents) if path.exists())
+    if not existing.is_dir() or not os.access(existing, os.W_OK):
+        raise InputError(
+            f"{existing} is not a folder that can be written to. Choose another --out."
+        )
+    inputs = [Path(name) for name in (source, *others) if name and os.path.isfile(name)]
+    with progress.show_progress(quiet=output.quiet) as seconds:
+        yield Job(folder, output, seconds, inputs)

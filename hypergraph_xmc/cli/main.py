@@ -1,0 +1,57 @@
+"""The list of commands, and how each kind of failure ends the program."""
+
+import os
+import sys
+import warnings
+from collections.abc import Callable, Sequence
+
+from cyclopts import App, CycloptsError, Parameter
+
+from hypergraph_xmc import __version__
+from hypergraph_xmc.cli import terminal
+from hypergraph_xmc.cli.communities import communities
+from hypergraph_xmc.cli.embed import embed
+from hypergraph_xmc.runtime.errors import InputError
+
+_USER_MISTAKE, _INTERRUPTED, _PIPE_CLOSED = 2, 130, 141
+
+app = App(
+    name="hxmc",
+    help="Communities, label taxonomies and label trees in the Poincaré ball.",
+    version=__version__,
+    default_parameter=Parameter(negative=()),
+    result_action="return_value",
+    suppress_keyboard_interrupt=False,
+)
+_COMMANDS: list[Callable[..., None]] = [communities, embed]
+for order, command in enumerate(_COMMANDS):
+    app.command(command, sort_key=order)
+
+
+def main(arguments: Sequence[str] | None = None) -> int:
+    """Run a command, and return the exit status."""
+    try:
+        with warnings.catch_warnings():
+            warnings.showwarning = lambda message, *_, **__: terminal.tell(f"Warning: {message}")
+            app(arguments, exit_on_error=False, print_error=False)
+    except CycloptsError as error:
+        error.verbose = False
+        return _fail(f"{error} See --help.")
+    except InputError as error:
+        return _fail(str(error))
+    except BrokenPipeError:  # As when the output goes to `head`.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return _PIPE_CLOSED
+    except OSError as error:
+        return _fail(f"{error.filename or 'The output'}: {error.strerror or error}.")
+    except MemoryError:
+        return _fail("This job needs more memory than the machine has. Try smaller settings.")
+    except KeyboardInterrupt:
+        terminal.tell("Interrupted.")
+        return _INTERRUPTED
+    return 0
+
+
+def _fail(message: str) -> int:
+    terminal.tell(f"Error: {message}")
+    return _USER_MISTAKE

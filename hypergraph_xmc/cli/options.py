@@ -1,0 +1,125 @@
+"""Groups of options, each with one meaning in every command that takes it."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any, Literal
+
+from cyclopts import Group, Parameter, validators
+
+if TYPE_CHECKING:
+    from hypergraph_xmc.core.graph import Graph
+
+Positive = Annotated[int, Parameter(validator=validators.Number(gte=1))]
+Natural = Annotated[int, Parameter(validator=validators.Number(gte=0))]
+
+_INPUT, _TRAINING, _OUTPUT = (
+    Group.create_ordered(name) for name in ("Input", "Training", "Output")
+)
+
+
+@Parameter(name="*", group=_INPUT)
+@dataclass(frozen=True, kw_only=True)
+class Reading:
+    """How to read any input."""
+
+    format: str | None = None
+    """The file's format, if its name and content do not tell."""
+    encoding: str = "utf-8"
+    """The encoding of text files."""
+
+
+@Parameter(name="*", group=_INPUT)
+@dataclass(frozen=True, kw_only=True)
+class GraphReading(Reading):
+    """How to read a graph."""
+
+    truth: str | None = None
+    """Known classes: a file, or the name of a node attribute."""
+    truth_format: Literal["table", "communities", "column"] | None = None
+    """What a line of the truth file holds: a node and its classes, a community, or a class."""
+    header: Annotated[bool | None, Parameter(negative="--no-header")] = None
+    """Whether the edge list has a header, if its content does not tell."""
+    unweighted: bool = False
+    """Ignore edge weights."""
+
+    def load(self, source: str, *, directed: bool = False) -> "Graph":
+        """Read the graph."""
+        from hypergraph_xmc.io.graphs import load_graph
+
+        return load_graph(
+            source,
+            truth=self.truth,
+            directed=directed,
+            weighted=not self.unweighted,
+            format=self.format,
+            truth_format=self.truth_format,
+            header=self.header,
+            encoding=self.encoding,
+        )
+
+
+@Parameter(name="*", group=_TRAINING)
+@dataclass(frozen=True, kw_only=True)
+class Training:
+    """What every embedding takes."""
+
+    dim: Positive = 10
+    """The dimension of the embedding."""
+    geometry: Literal["poincare", "euclidean"] = "poincare"
+    """The space to embed in."""
+    curvature: float | None = None
+    """c, for a ball of curvature -c. By default it follows the dimension."""
+    negatives: Positive | None = None
+    """Negative samples per pair."""
+    learning_rate: float | None = None
+    """The first step size."""
+    seed: Natural = 0
+    """The same seed gives the same files."""
+    threads: Positive | None = None
+    """Threads to use. By default, all."""
+
+    def arguments(self) -> dict[str, Any]:
+        """Return the estimator's arguments, leaving unset ones to its defaults."""
+        renamed = {"dim": "n_components", "seed": "random_state", "threads": "n_jobs"}
+        return {
+            renamed.get(name, name): value
+            for name, value in vars(self).items()
+            if value is not None
+        }
+
+
+@Parameter(name="*", group=_TRAINING)
+@dataclass(frozen=True, kw_only=True)
+class WalkTraining(Training):
+    """What an embedding by random walks takes."""
+
+    num_walks: Positive | None = None
+    """Walks per node over the whole run. By default it follows the graph's density."""
+    walk_length: Positive | None = None
+    """Nodes per walk. By default, 80."""
+    window: Positive | None = None
+    """The reach of a node's context along a walk. By default it follows how fast walks mix."""
+
+
+@Parameter(name="*", group=_OUTPUT)
+@dataclass(frozen=True, kw_only=True)
+class Printing:
+    """How to print results."""
+
+    json: bool = False
+    """Print JSON in place of the table."""
+    quiet: bool = False
+    """Print no progress and no notes."""
+
+
+@Parameter(name="*", group=_OUTPUT)
+@dataclass(frozen=True, kw_only=True)
+class Output(Printing):
+    """Where and how to write results."""
+
+    out: Path | None = None
+    """The folder to write to. By default, one under hxmc-out/."""
+    no_plot: bool = False
+    """Draw no figure."""
+    raw_names: bool = False
+    """Put no apostrophe before names that a spreadsheet would run as formulas."""

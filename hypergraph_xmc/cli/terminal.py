@@ -1,0 +1,72 @@
+"""Printing. Users' text is shown as text: never as markup, never as control codes."""
+
+import re
+import sys
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any
+
+from rich import box
+from rich.console import Console
+from rich.table import Table
+from rich.text import Text
+
+_CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
+_SHARES = re.compile(
+    r"(.*precision|.*nmi|conductance|modularity|map|.*@\d+|.*accuracy|.*_f1|.*_share|missing_mass)"
+)
+_CAPITALS = re.compile(r"\b(nmi|map|p@|psp@|f1)")
+
+
+def printable(text: str) -> str:
+    """Spell out control characters, and those that the terminal cannot encode."""
+    visible = _CONTROL.sub(lambda found: repr(found[0])[1:-1], text)
+    encoding = sys.stdout.encoding or "utf-8"
+    return visible.encode(encoding, "backslashreplace").decode(encoding)
+
+
+def tell(message: str) -> None:
+    """Print a line on standard error."""
+    print(printable(message), file=sys.stderr)
+
+
+def print_table(header: Sequence[str], rows: Iterable[Sequence[Any]]) -> None:
+    """Print a table on standard output; columns of numbers are set flush right."""
+    cells = [[printable(str(cell)) for cell in row] for row in rows]
+    table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, show_header=any(header))
+    for column, heading in enumerate(header):
+        numeric = all(re.fullmatch(r"[-\d.,% ]*(e-\d+)?", row[column]) for row in cells)
+        table.add_column(
+            Text(printable(heading)), justify="right" if numeric else "left", overflow="fold"
+        )
+    for row in cells:
+        table.add_row(*map(Text, row))
+    console = Console()
+    # Lines in a file or a pipe are not wrapped.
+    (console if console.is_terminal else Console(width=10_000)).print(table)
+
+
+def heading(key: str) -> str:
+    """Turn a key of `metrics.json` into words."""
+    words = _CAPITALS.sub(lambda found: found[0].upper(), key.replace("_", " "))
+    return words.replace("ndcg", "nDCG") if "ndcg" in words else words[0].upper() + words[1:]
+
+
+def formatted(key: str, value: Any) -> str:
+    """Write a value of `metrics.json` for people: shares as percentages."""
+    if isinstance(value, bool):
+        return "yes" if value else "no"
+    if isinstance(value, float):
+        if _SHARES.fullmatch(key):
+            return f"{100 * value:.1f}%"
+        return f"{value:,.2f}" if abs(value) >= 1 else f"{value:.3g}"
+    return f"{value:,}" if isinstance(value, int) else "" if value is None else str(value)
+
+
+def print_scores(columns: Mapping[str, Mapping[str, Any]]) -> None:
+    """Print one row per measure and one column per method."""
+    keys = dict.fromkeys(key for scores in columns.values() for key in scores)
+    rows = (
+        [heading(key), *(formatted(key, scores.get(key)) for scores in columns.values())]
+        for key in keys
+    )
+    print_table(["", *columns], rows)

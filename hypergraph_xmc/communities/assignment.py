@@ -1,0 +1,74 @@
+"""From a mixture to exactly k non-empty communities, with graded memberships."""
+
+import numpy as np
+from scipy import sparse
+
+from hypergraph_xmc.communities.voting import vote
+from hypergraph_xmc.geometry.protocol import Geometry
+from hypergraph_xmc.learning.expectation_maximisation import Mixture
+from hypergraph_xmc.learning.kmeans import fill_empty
+from hypergraph_xmc.runtime.tasks import batches
+
+# The points were learned from the very edges that vote, so their evidence counts for less.
+_EVIDENCE_WEIGHT = 0.4
+
+
+def log_responsibilities(points: np.ndarray, mixture: Mixture, geometry: Geometry) -> np.ndarray:
+    """Return each point's log posterior, up to a constant that makes the largest 0."""
+    result = np.empty((len(points), len(mixture.weights)), np.float32)
+    for rows in batches(*result.shape):
+        joint = mixture.log_joint(geometry.pairwise_distance(points[rows], mixture.means), geometry)
+        result[rows] = joint - joint.max(axis=1, keepdims=True)
+    return result
+
+
+def memberships(
+    points: np.ndarray,
+    mixture: Mixture,
+    geometry: Geometry,
+    adjacency: sparse.csr_array | None,
+) -> np.ndarray:
+    """Return nodes × communities shares; every community has the largest share of some node.
+
+    Without `adjacency` they are the mixture's posterior. With it, neighbours vote.
+    """
+    evidence = log_responsibilities(points, mixture, geometry)
+    count, likeliest = evidence.shape[1], evidence.argmax(axis=1)
+    labels = likeliest.copy()
+    fill_empty(labels, count, geometry.distance(points, mixture.means[labels]))
+    if adjacency is None:
+        shares = np.exp(evidence, out=evidence)
+        shares /= shares.sum(axis=1, keepdims=True)
+        fixed = labels != likeliest
+        shares[fixed] = 0
+        shares[fixed, labels[fixed]] = 1
+        return shares
+    # An anchor cannot be voted out, so no community empties.
+    anchors = _anchors(labels, geometry.distance(points, mixture.means[labels]))
+    evidence *= _EVIDENCE_WEIGHT
+    beliefs = vote(adjacency, evidence, labels, np.delete(np.arange(len(labels)), anchors))
+    return blend_with_neighbours(adjacency, beliefs, beliefs, out=evidence)
+
+
+def blend_with_neighbours(
+    edges: sparse.csr_array, own: np.ndarray, theirs: np.ndarray, out: np.ndarray
+) -> np.ndarray:
+    """Average each node's own beliefs with its neighbours', keeping its first choice first.
+
+    Beliefs alone are near 0 or 1 even for a node whose edges are split between two communities.
+    """
+    for rows in batches(*own.shape):
+        block = edges[rows].astype(np.float32)
+        votes = block @ theirs
+        blend = own[rows] + votes / votes.sum(axis=1, keepdims=True)
+        first = own[rows].argmax(axis=1)
+        outvoted = np.flatnonzero(blend.argmax(axis=1) != first)
+        blend[outvoted, first[outvoted]] = 1.001 * blend[outvoted].max(axis=1)
+        out[rows] = blend / blend.sum(axis=1, keepdims=True)
+    return out
+
+
+def _anchors(labels: np.ndarray, distances: np.ndarray) -> np.ndarray:
+    """Return the member of each community that lies nearest to its mean."""
+    sizes = np.bincount(labels)
+    return np.lexsort((distances, labels))[np.cumsum(sizes) - sizes]

@@ -1,0 +1,176 @@
+"""`CommunityEmbedding`: embedding and clustering in one loop."""
+
+from dataclasses import asdict
+from typing import Any, Self
+
+import numpy as np
+from sklearn.utils.validation import check_is_fitted
+
+from hypergraph_xmc.communities.assignment import memberships
+from hypergraph_xmc.communities.clustering import Clusterer
+from hypergraph_xmc.communities.summary import CommunitySummary, summarise
+from hypergraph_xmc.core.graph import Graph
+from hypergraph_xmc.embedding.base import linked_adjacency
+from hypergraph_xmc.embedding.walk_embedding import WalkEmbedding
+from hypergraph_xmc.embedding.walk_training import WalkTraining
+from hypergraph_xmc.geometry.protocol import geometry_named
+from hypergraph_xmc.io.graphs import load_graph
+from hypergraph_xmc.learning.expectation_maximisation import Mixture
+from hypergraph_xmc.learning.mixture import HyperbolicGaussianMixture
+from hypergraph_xmc.runtime import limits, progress
+from hypergraph_xmc.runtime.errors import InputError, check_choice, check_integer, check_real
+from hypergraph_xmc.runtime.seeds import RandomState, generator
+from hypergraph_xmc.runtime.tasks import open_pool
+
+METHODS = "em", "kmeans"
+
+_WARM_UP = 0.6
+_JOINT_ROUNDS = 8
+
+
+class CommunityEmbedding(WalkEmbedding):
+    """Finds communities by minimising α O1 + β O2 + γ O3 (Gerald 2020, algorithm 4.2).
+
+    After a warm-up on O1 and O2, it fits a Gaussian mixture to the points, draws them towards
+    their components by O3, and embeds further, in turn. Ground truth is never read.
+
+    Beyond the departures of `WalkEmbedding`, the components share one σ and neighbours vote on
+    the final assignment. Both can be turned off.
+
+    Args:
+        n_communities: The number of communities. By default it is chosen from the graph.
+        n_components: The dimension.
+        method: "em" for the mixture, or "kmeans".
+        edge_aware: Whether neighbours vote on each node's community.
+        shared_sigma: Whether the mixture's components have one σ.
+        community_weight: γ.
+
+    The other arguments are those of `WalkEmbedding`.
+
+    Attributes:
+        labels_: Each node's community, numbered from the largest; −1 for an isolated node.
+        membership_: Nodes × communities shares. A row sums to 1, or to 0 if the node is isolated.
+        n_communities_: The number of communities, none of which is empty.
+        mixture_: The fitted `HyperbolicGaussianMixture`, with one component per community.
+        embedding_: An `Embedding` of every node.
+        graph_: The undirected `Graph` that was fitted.
+        settings_: The settings that were used, with defaults filled in.
+
+    Example:
+        >>> model = CommunityEmbedding(n_communities=2, random_state=0).fit("karate")
+        >>> bool(model.labels_[0] != model.labels_[33])  # The instructor and the president.
+        True
+    """
+
+    def __init__(
+        self,
+        n_communities: int | None = None,
+        n_components: int = 10,
+        *,
+        method: str = "em",
+        edge_aware: bool = True,
+        shared_sigma: bool = True,
+        community_weight: float = 0.1,
+        geometry: str = "poincare",
+        curvature: float | None = None,
+        num_walks: int | None = None,
+        walk_length: int = 80,
+        window: int | None = None,
+        negatives: int = 5,
+        learning_rate: float | None = None,
+        first_order_weight: float = 1.0,
+        second_order_weight: float = 1.0,
+        random_state: RandomState = None,
+        n_jobs: int | None = None,
+    ) -> None:
+        super().__init__(
+            n_components,
+            geometry=geometry,
+            curvature=curvature,
+            num_walks=num_walks,
+            walk_length=walk_length,
+            window=window,
+            negatives=negatives,
+            learning_rate=learning_rate,
+            first_order_weight=first_order_weight,
+            second_order_weight=second_order_weight,
+            random_state=random_state,
+            n_jobs=n_jobs,
+        )
+        self.n_communities = n_communities
+        self.method = method
+        self.edge_aware = edge_aware
+        self.shared_sigma = shared_sigma
+        self.community_weight = community_weight
+
+    def fit(self, X: Any, y: Any = None) -> Self:
+        """Find the communities of the graph X, which may be anything that `load_graph` accepts."""
+        graph, random = load_graph(X).undirected(), generator(self.random_state)
+        adjacency, geometry = linked_adjacency(graph), geometry_named(self.geometry)
+        count = self._checked_count(adjacency.shape[0])
+        method = check_choice("method", self.method, METHODS)
+        weight = check_real("community_weight", self.community_weight)
+        with open_pool(self.n_jobs) as pool:
+            clusterer = Clusterer(
+                adjacency, geometry, method, self.shared_sigma, random.spawn(1)[0], pool
+            )
+            with progress.stage("embedding", 1) as report:
+                settings = self._settings(adjacency, random)
+                training = WalkTraining(adjacency, settings, random, pool)
+                training.advance_to(_WARM_UP, report)
+                points = training.points()
+                count = count or clusterer.choose_count(points)
+                mixture = clusterer.search(points, count) if weight else None
+                for share in np.linspace(_WARM_UP, 1, _JOINT_ROUNDS + 1)[1:]:
+                    if mixture is not None:
+                        mixture = clusterer.refine(training.points(), mixture, iterations=2)
+                        training.pull_towards(mixture, weight)
+                    training.advance_to(share, report)
+            with progress.stage("assigning"):
+                points = training.points()
+                mixture = clusterer.search(points, count, mixture)
+                shares = memberships(
+                    points, mixture, geometry, adjacency if self.edge_aware else None
+                )
+        self._keep(graph, points, settings.scale)
+        self._keep_communities(graph, shares, mixture)
+        self.settings_ = asdict(settings) | {
+            "method": method,
+            "edge_aware": bool(self.edge_aware),
+            "shared_sigma": bool(self.shared_sigma),
+            "community_weight": weight,
+        }
+        return self
+
+    def fit_predict(self, X: Any, y: Any = None) -> np.ndarray:
+        """Find the communities of the graph X, and return each node's."""
+        return self.fit(X).labels_
+
+    def summary(self) -> list[CommunitySummary]:
+        """Return each community's size, conductance and most central nodes."""
+        check_is_fitted(self)
+        return summarise(self.graph_, self.labels_)
+
+    def _checked_count(self, linked: int) -> int | None:
+        if self.n_communities is None:
+            return None
+        count = check_integer("n_communities", self.n_communities, 1)
+        if count > linked:
+            raise InputError(
+                f"{count:,} communities were asked for, but only {linked:,} nodes have an edge. "
+                "Ask for fewer."
+            )
+        limits.check_size("nodes × communities", linked * count, limits.MEMBERSHIP_CELLS)
+        return count
+
+    def _keep_communities(self, graph: Graph, shares: np.ndarray, mixture: Mixture) -> None:
+        labels = shares.argmax(axis=1)
+        by_size = np.argsort(-np.bincount(labels), kind="stable")
+        self.n_communities_ = len(by_size)
+        self.labels_ = np.full(graph.n_nodes, -1)
+        self.labels_[graph.linked] = np.argsort(by_size)[labels]
+        self.membership_ = np.zeros((graph.n_nodes, len(by_size)), np.float32)
+        self.membership_[graph.linked] = shares[:, by_size]
+        self.mixture_ = HyperbolicGaussianMixture(
+            len(by_size), geometry=self.geometry, shared_sigma=self.shared_sigma
+        )._holding(Mixture(*(part[by_size] for part in mixture)))

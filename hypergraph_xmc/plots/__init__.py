@@ -1,0 +1,1 @@
+"""Figures of embeddings in the disk."""

@@ -1,0 +1,1 @@
+"""Whole jobs that Python and the command line share."""

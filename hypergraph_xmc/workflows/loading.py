@@ -1,0 +1,31 @@
+"""`load`: a saved model of any kind."""
+
+from importlib import import_module
+from typing import Any
+
+from hypergraph_xmc.core.model_file import read_model
+from hypergraph_xmc.runtime.files import PathLike
+
+# Every class that a model file may name. Released names must stay.
+_MODULES = {
+    "Graph": "core.graph",
+    "Truth": "core.graph",
+    "Embedding": "core.embedding",
+    "LabelTree": "core.label_tree",
+    "HyperbolicKMeans": "learning.kmeans",
+    "HyperbolicGaussianMixture": "learning.mixture",
+    "WalkEmbedding": "embedding.walk_embedding",
+    "CommunityEmbedding": "communities.community_embedding",
+}
+
+
+def _class_of(kind: str) -> Any:
+    return getattr(import_module(f"hypergraph_xmc.{_MODULES[kind]}"), kind)
+
+
+def load(path: PathLike) -> Any:
+    """Load a model from a `model.hxmc` file, or from the folder that holds one.
+
+    No code from the file runs.
+    """
+    return read_model(path, _class_of)

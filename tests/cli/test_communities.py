@@ -1,0 +1,128 @@
+import json
+import os
+import signal
+import subprocess
+import sys
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+import hypergraph_xmc as hx
+
+COMMAND = [sys.executable, "-m", "hypergraph_xmc"]
+TRIANGLES = "a,b\nb,c\nc,a\nx,y\ny,z\nz,x\nalone,alone\n"
+
+
+def test_karate_needs_no_data_and_writes_every_file(hxmc):
+    run = hxmc("communities", "karate", "--louvain")
+    folder = Path("hxmc-out/karate-communities")
+    assert run.status == 0
+    assert "Louvain" in run.out
+    assert (folder / "disk.png").read_bytes().startswith(b"\x89PNG")
+    metrics = json.loads((folder / "metrics.json").read_text())
+    assert (metrics["nodes"], metrics["edges"], metrics["communities"]) == (34, 78, 2)
+    assert metrics["matched_precision"] > 0.94 > metrics["louvain_matched_precision"]
+    assert list(metrics)[-2:] == ["seconds", "settings"]
+
+    model, rows = hx.load(folder), run.table(folder / "communities.csv")
+    assert [int(row["community"]) for row in rows] == model.labels_.tolist()
+    memberships = run.table(folder / "memberships.csv")
+    assert all(row in memberships for row in rows)
+    assert len(memberships) > len(rows)
+    assert {row["central_nodes"].split("; ")[0] for row in run.table(folder / "summary.csv")} == {
+        "0",
+        "33",
+    }
+    written = np.loadtxt(folder / "embedding.csv", delimiter=",", skiprows=1)[:, 1:]
+    assert np.array_equal(written, model.embedding_)
+
+
+def test_isolated_nodes_and_partial_truth_are_counted(hxmc, write):
+    truth = write("a,1\nb,1\nx,2\nalone,2\nstranger,1\n", "truth.csv")
+    run = hxmc(
+        "communities", write(TRIANGLES), "--truth", truth, "--json", "--no-plot", "--out", "out"
+    )
+    assert (
+        run.json["isolated_nodes"],
+        run.json["scored_nodes"],
+        run.json["matched_precision"],
+    ) == (1, 3, 1)
+    assert "stranger" in run.err
+    assert run.table("out/communities.csv")[-1]["community"] == "-1"
+    assert not Path("out/disk.png").exists()
+
+
+@pytest.mark.parametrize(("flags", "first"), [([], "'=1+1"), (["--raw-names"], "=1+1")])
+def test_names_stay_text(hxmc, write, flags, first):
+    run = hxmc(
+        "embed", write('=1+1,007\n007,NA\nNA,"São, Paulo"\n-5,=1+1\n'), "--out", "out", *flags
+    )
+    assert [row["node"] for row in run.table("out/embedding.csv")] == [
+        first,
+        "007",
+        "NA",
+        "São, Paulo",
+        "-5",
+    ]
+    assert hx.load("out").embedding_.names[0] == "=1+1"
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        (["karat"], "Did you mean 'karate'"),
+        (["karate", "-k", "35"], "only 34 nodes"),
+        (["karate", "-k", "0"], "-k"),
+        (["karate", "--method", "best"], "kmeans"),
+        (["karate", "--dim", "1000000"], "limit"),
+        (["karate", "--truth", "missing.csv"], "no such file"),
+        (["karate", "--out", "input.txt/inside"], "--out"),
+        (["input.txt"], "input.txt, line 2"),
+    ],
+)
+def test_a_mistake_gets_one_message_and_no_files(hxmc, write, arguments, message):
+    write("a b 1\nb c -1\n")
+    run = hxmc("communities", *arguments)
+    assert (run.status, run.out, run.err.count("\n")) == (2, "", 1)
+    assert message in run.err
+    assert not Path("hxmc-out").exists()
+
+
+def test_an_input_is_never_replaced(hxmc, write):
+    path = write(TRIANGLES, "summary.csv")
+    assert hxmc("communities", path, "--out", ".").status == 2
+    assert path.read_text() == TRIANGLES
+
+
+def test_other_processes_write_the_same_bytes(write):
+    graph = write(
+        "".join(
+            f"n{node},n{(node * node + step) % 2100}\n" for node in range(2100) for step in (1, 5)
+        )
+    )
+    for threads in "13":
+        arguments = ["communities", graph, "-k", "4", "--threads", threads, "--out", threads]
+        subprocess.run(
+            [*COMMAND, *arguments], check=True, env=os.environ | {"PYTHONHASHSEED": threads}
+        )
+    for path in Path("1").iterdir():
+        assert path.name == "metrics.json" or path.read_bytes() == Path("3", path.name).read_bytes()
+
+
+def test_ctrl_c_ends_cleanly(write):
+    arguments = ["communities", write(TRIANGLES), "--num-walks", "100000", "--walk-length", "5000"]
+    with subprocess.Popen([*COMMAND, *arguments], stderr=subprocess.PIPE, text=True) as process:
+        assert "Self-loops" in process.stderr.readline()
+        process.send_signal(signal.SIGINT)
+        assert process.stderr.read().splitlines()[-1] == "Interrupted."
+    assert process.returncode == 130
+    assert not Path("hxmc-out").exists()
+
+
+def test_help_and_import_load_no_heavy_library():
+    script = (
+        "import sys, hypergraph_xmc; from hypergraph_xmc.cli.main import main; main(['--help']);"
+        "print(sorted({'torch', 'matplotlib', 'pandas', 'numba', 'sklearn'} & set(sys.modules)))"
+    )
+    assert subprocess.check_output([sys.executable, "-c", script], text=True).endswith("[]\n")

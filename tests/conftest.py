@@ -1,0 +1,65 @@
+import csv
+import json
+import os
+from dataclasses import dataclass
+from pathlib import Path
+
+import pytest
+
+from hypergraph_xmc.cli.main import main
+
+DATA = Path(os.environ["HXMC_DATA"]).resolve() if os.environ.get("HXMC_DATA") else None
+
+
+@pytest.fixture(autouse=True)
+def _no_data_folder(tmp_path, monkeypatch):
+    monkeypatch.setenv("HXMC_DATA", str(tmp_path / "no-data"))
+    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path / "cache"))
+    monkeypatch.chdir(tmp_path)
+
+
+@pytest.fixture
+def data(_no_data_folder, monkeypatch):
+    """The folder of real data. Where HXMC_DATA is set, a missing file fails and never skips."""
+    if DATA is None:
+        pytest.skip("HXMC_DATA is not set")
+    assert (DATA / "graphs").is_dir()
+    monkeypatch.setenv("HXMC_DATA", str(DATA))
+    return DATA
+
+
+@pytest.fixture
+def write(tmp_path):
+    def write(content, name="input.txt"):
+        path = tmp_path / name
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_bytes(content.encode() if isinstance(content, str) else content)
+        return path
+
+    return write
+
+
+@dataclass
+class Run:
+    status: int
+    out: str
+    err: str
+
+    @property
+    def json(self):
+        assert self.status == 0, self.err
+        return json.loads(self.out)
+
+    @staticmethod
+    def table(path):
+        with open(path, encoding="utf-8", newline="") as stream:
+            return list(csv.DictReader(stream))
+
+
+@pytest.fixture
+def hxmc(capsys):
+    def run(*arguments):
+        status = main([str(argument) for argument in arguments])
+        return Run(status, *capsys.readouterr())
+
+    return run

@@ -1,0 +1,29 @@
+import pytest
+
+import hypergraph_xmc as hx
+from hypergraph_xmc.core.model_file import FORMAT_VERSION
+from tests.fixtures.models import FOLDER, MODELS, POINTS
+
+STORED = sorted(FOLDER.glob("v*/*.hxmc"))
+
+
+@pytest.mark.parametrize("kind", MODELS)
+def test_a_model_survives_saving(kind, tmp_path):
+    model = MODELS[kind]()
+    model.save(tmp_path / "first.hxmc")
+    loaded = hx.load(tmp_path / "first.hxmc")
+    loaded.save(tmp_path / "second.hxmc")
+    assert vars(loaded).keys() == vars(model).keys()
+    assert (tmp_path / "first.hxmc").read_bytes() == (tmp_path / "second.hxmc").read_bytes()
+    assert FOLDER / f"v{FORMAT_VERSION}" / f"{kind}.hxmc" in STORED
+
+
+@pytest.mark.parametrize("path", STORED, ids=lambda path: f"{path.parent.name}-{path.stem}")
+def test_a_stored_model_opens_whole_and_works(path):
+    model = hx.load(path)
+    assert vars(model).keys() == vars(MODELS[path.stem]()).keys()
+    if hasattr(model, "embedding_"):
+        assert model.embedding_.names == ("a", "b", "=c", "007", "é", "f")
+        assert model.embedding_.nearest("a")[0][0] in ("b", "=c")
+    else:
+        assert hx.metrics.matched_precision([0, 0, 0, 1, 1, 1], model.predict(POINTS)) == 1
