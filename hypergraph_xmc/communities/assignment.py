@@ -16,8 +16,9 @@ _EVIDENCE_WEIGHT = 0.4
 def log_responsibilities(points: np.ndarray, mixture: Mixture, geometry: Geometry) -> np.ndarray:
     """Return each point's log posterior, up to a constant that makes the largest 0."""
     result = np.empty((len(points), len(mixture.weights)), np.float32)
+    log_joint = mixture.log_joint(geometry)
     for rows in batches(*result.shape):
-        joint = mixture.log_joint(geometry.pairwise_distance(points[rows], mixture.means), geometry)
+        joint = log_joint(geometry.pairwise_distance(points[rows], mixture.means), geometry)
         result[rows] = joint - joint.max(axis=1, keepdims=True)
     return result
 

@@ -11,7 +11,7 @@ from hypergraph_xmc.communities.voting import vote
 from hypergraph_xmc.geometry.barycenters import group_barycenters, indicator
 from hypergraph_xmc.geometry.neighbours import closest
 from hypergraph_xmc.geometry.protocol import Geometry
-from hypergraph_xmc.learning.expectation_maximisation import Mixture, converge, mixture_of_groups
+from hypergraph_xmc.learning.expectation_maximisation import Fitter, Mixture, mixture_of_groups
 from hypergraph_xmc.learning.kmeans import Clustering, lloyd, seed_centres
 from hypergraph_xmc.runtime.tasks import Pool
 
@@ -71,10 +71,8 @@ class Clusterer:
         count = len(mixture.weights)
         sample = self._sample(points, count)
         if self.method == "em":
-            shared = self.shared_sigma
-            return converge(sample, mixture, self.geometry, iterations, 1e-5, shared_sigma=shared)[
-                0
-            ]
+            fitter = Fitter(self.geometry, self.shared_sigma, self.pool)
+            return fitter.converge(sample, mixture, iterations, 1e-5)[0]
         labels = lloyd(sample, mixture.means, self.geometry, iterations, 1e-6).labels
         # With equal weights and one σ, the likeliest component is the nearest.
         return self._mixture(sample, labels)._replace(weights=np.full(count, 1 / count))

@@ -1,5 +1,6 @@
 """EM for a mixture of isotropic Riemannian Gaussians (Gerald 2020, section 4.1.2)."""
 
+from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
@@ -8,7 +9,7 @@ from scipy import sparse
 from hypergraph_xmc.core.matrices import entry_rows
 from hypergraph_xmc.geometry.barycenters import group_barycenters
 from hypergraph_xmc.geometry.protocol import Geometry
-from hypergraph_xmc.runtime.tasks import batches
+from hypergraph_xmc.runtime.tasks import Pool, batches
 
 # The floor on a component's mean squared distance. A lone point would have infinite likelihood.
 SMALLEST_SPREAD = 1e-6
@@ -22,20 +23,20 @@ class Mixture(NamedTuple):
     means: np.ndarray
     sigmas: np.ndarray
 
-    def log_joint(self, distances: np.ndarray, geometry: Geometry) -> np.ndarray:
-        """Return log πₖ f(x | μₖ, σₖ), given the distances from points to the means."""
-        log_normalisers = geometry.log_normaliser(self.sigmas, self.means.shape[1])
-        return np.log(self.weights) - log_normalisers - distances**2 / (2 * self.sigmas**2)
+    def log_joint(self, geometry: Geometry) -> Callable[[np.ndarray], np.ndarray]:
+        """Return the function from the distances to the means to log πₖ f(x | μₖ, σₖ)."""
+        peaks = np.log(self.weights) - geometry.log_normaliser(self.sigmas, self.means.shape[1])
+        return lambda distances: peaks - distances**2 / (2 * self.sigmas**2)
 
     def posterior(self, points: np.ndarray, geometry: Geometry) -> tuple[np.ndarray, np.ndarray]:
         """Return the responsibilities and the log density of each point."""
-        return normalise(self.log_joint(geometry.pairwise_distance(points, self.means), geometry))
+        return normalise(self.log_joint(geometry)(geometry.pairwise_distance(points, self.means)))
 
 
 def normalise(log_scores: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Return the softmax and the log-sum-exp of each row."""
     peak = log_scores.max(axis=1, keepdims=True)
-    # The floor avoids subnormal numbers, which are slow.
+    # The floor leaves every component some mass, and avoids slow subnormal numbers.
     scores = np.exp(np.maximum(log_scores - peak, -200))
     total = scores.sum(axis=1, keepdims=True)
     return scores / total, (peak + np.log(total))[:, 0]
@@ -69,44 +70,54 @@ def _sigmas(spreads: np.ndarray, dimension: int, geometry: Geometry) -> np.ndarr
     return geometry.sigma_for(np.maximum(spreads, SMALLEST_SPREAD), dimension)
 
 
-def improve(
-    points: np.ndarray, mixture: Mixture, geometry: Geometry, *, shared_sigma: bool
-) -> tuple[Mixture, float]:
-    """Run one iteration. Returns the new mixture and the old one's mean log-likelihood.
+class Fitter(NamedTuple):
+    """Runs EM in a geometry, with one σ for all components or one each."""
 
-    π and σ are maximised at the old means, and each mean takes one step that cannot lower the
-    likelihood (see `group_barycenters`). So one pass over the distances serves the iteration.
-    """
-    count, dimension = mixture.means.shape
-    masses, scatters = np.full(count, _SMALLEST_MASS), np.zeros(count)
-    pulled, log_likelihood = _SMALLEST_MASS * geometry.lift(mixture.means), 0.0
-    for rows in batches(len(points), count):
-        distances = geometry.pairwise_distance(points[rows], mixture.means)
-        responsibilities, log_densities = normalise(mixture.log_joint(distances, geometry))
-        log_likelihood += log_densities.sum()
-        masses += responsibilities.sum(axis=0)
-        scatters += np.einsum("ik,ik,ik->k", responsibilities, distances, distances)
-        pulled += (responsibilities * geometry.pull(distances)).T @ geometry.lift(points[rows])
-    spreads = np.full(count, scatters.sum() / masses.sum()) if shared_sigma else scatters / masses
-    sigmas = _sigmas(spreads, dimension, geometry)
-    improved = Mixture(masses / masses.sum(), geometry.lower(pulled), sigmas)
-    return improved, log_likelihood / len(points)
+    geometry: Geometry
+    shared_sigma: bool
+    pool: Pool
 
+    def improve(self, points: np.ndarray, mixture: Mixture) -> tuple[Mixture, float]:
+        """Run one iteration. Returns the new mixture and the old one's mean log-likelihood.
 
-def converge(
-    points: np.ndarray,
-    mixture: Mixture,
-    geometry: Geometry,
-    iterations: int,
-    tolerance: float,
-    *,
-    shared_sigma: bool,
-) -> tuple[Mixture, list[float]]:
-    """Iterate until the mean log-likelihood gains less than `tolerance`; also return its course."""
-    course: list[float] = []
-    for _ in range(iterations):
-        mixture, log_likelihood = improve(points, mixture, geometry, shared_sigma=shared_sigma)
-        course.append(log_likelihood)
-        if len(course) > 1 and course[-1] - course[-2] < tolerance:
-            break
-    return mixture, course
+        π and σ are maximised at the old means, and each mean takes one step that cannot lower the
+        likelihood (see `group_barycenters`). So one pass over the distances serves the iteration.
+        """
+        geometry, (count, dimension) = self.geometry, mixture.means.shape
+        log_joint = mixture.log_joint(geometry)
+
+        def sums(rows: slice) -> tuple[np.ndarray, ...]:
+            distances = geometry.pairwise_distance(points[rows], mixture.means)
+            responsibilities, log_densities = normalise(log_joint(distances))
+            return (
+                log_densities.sum(),
+                responsibilities.sum(axis=0),
+                np.einsum("ik,ik,ik->k", responsibilities, distances, distances),
+                (responsibilities * geometry.pull(distances)).T @ geometry.lift(points[rows]),
+            )
+
+        parts = self.pool.map(sums, batches(len(points), count))
+        log_likelihood, masses, scatters, pulled = (
+            np.sum(part, axis=0) for part in zip(*parts, strict=True)
+        )
+        spreads = (
+            np.full(count, scatters.sum() / masses.sum())
+            if self.shared_sigma
+            else scatters / masses
+        )
+        sigmas = _sigmas(spreads, dimension, geometry)
+        return Mixture(masses / masses.sum(), geometry.lower(pulled), sigmas), log_likelihood / len(
+            points
+        )
+
+    def converge(
+        self, points: np.ndarray, mixture: Mixture, iterations: int, tolerance: float
+    ) -> tuple[Mixture, list[float]]:
+        """Iterate until the mean log-likelihood gains under `tolerance`; also return its course."""
+        course: list[float] = []
+        for _ in range(iterations):
+            mixture, log_likelihood = self.improve(points, mixture)
+            course.append(log_likelihood)
+            if len(course) > 1 and course[-1] - course[-2] < tolerance:
+                break
+        return mixture, course

@@ -9,11 +9,11 @@ from sklearn.utils.validation import check_is_fitted
 from hypergraph_xmc.geometry.barycenters import indicator
 from hypergraph_xmc.geometry.vectors import norm
 from hypergraph_xmc.learning.base import PointEstimator, check_enough_points
-from hypergraph_xmc.learning.expectation_maximisation import Mixture, converge, mixture_of_groups
+from hypergraph_xmc.learning.expectation_maximisation import Fitter, Mixture, mixture_of_groups
 from hypergraph_xmc.learning.kmeans import lloyd, seed_centres
 from hypergraph_xmc.runtime.errors import check_integer, check_real
 from hypergraph_xmc.runtime.seeds import RandomState, generator
-from hypergraph_xmc.runtime.tasks import batches, open_pool
+from hypergraph_xmc.runtime.tasks import Pool, batches, open_pool
 
 
 class HyperbolicGaussianMixture(DensityMixin, PointEstimator):
@@ -78,7 +78,7 @@ class HyperbolicGaussianMixture(DensityMixin, PointEstimator):
             start = mixture_of_groups(
                 points, indicator(labels, count), space, pooling=np.inf, steps=5
             )
-            return converge(points, start, space, *stopping, shared_sigma=self.shared_sigma)
+            return Fitter(space, self.shared_sigma, Pool()).converge(points, start, *stopping)
 
         with open_pool(self.n_jobs) as pool:
             mixture, course = max(pool.map(restart, restarts), key=lambda run: run[1][-1])

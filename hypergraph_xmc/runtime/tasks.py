@@ -124,7 +124,7 @@ def open_pool(n_jobs: int | None) -> Iterator[Pool]:
         pool.close()
 
 
-def batches(count: int, width: int, cells: int = 1 << 19) -> list[slice]:
+def batches(count: int, width: int, cells: int = 1 << 17) -> list[slice]:
     """Cut `count` rows of `width` values into slices of about `cells` values."""
     size = max(1, cells // max(1, width))
     return [slice(start, min(start + size, count)) for start in range(0, count, size)]
