@@ -8,7 +8,10 @@ from .core.graph import Truth as Truth
 from .core.label_tree import LabelTree as LabelTree
 from .core.ranking import Ranking as Ranking
 from .embedding.walk_embedding import WalkEmbedding as WalkEmbedding
+from .io.corpora import load_corpus as load_corpus
 from .io.graphs import load_graph as load_graph
+from .io.objects import to_networkx as to_networkx
+from .io.objects import to_torch_geometric as to_torch_geometric
 from .learning.kmeans import HyperbolicKMeans as HyperbolicKMeans
 from .learning.mixture import HyperbolicGaussianMixture as HyperbolicGaussianMixture
 from .plots.disk import plot_disk as plot_disk

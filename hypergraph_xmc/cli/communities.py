@@ -41,7 +41,7 @@ def communities(
 
     with start_job("communities", output, graph, reading.truth) as job:
         with stage("reading"):
-            network = reading.load(graph)
+            network = reading.graph(graph)
         show_notes(network.notes, output)
         model = CommunityEmbedding(
             k, method=method, edge_aware=not no_edge_aware, **training.arguments()

@@ -27,7 +27,7 @@ def embed(
 
     with start_job("embed", output, graph, reading.truth) as job:
         with stage("reading"):
-            network = reading.load(graph)
+            network = reading.graph(graph)
         show_notes(network.notes, output)
         model = WalkEmbedding(**training.arguments()).fit(network)
         job.write_embedding(model.embedding_)

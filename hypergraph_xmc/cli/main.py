@@ -11,6 +11,7 @@ from hypergraph_xmc import __version__
 from hypergraph_xmc.cli import terminal
 from hypergraph_xmc.cli.communities import communities
 from hypergraph_xmc.cli.embed import embed
+from hypergraph_xmc.cli.info import datasets, info
 from hypergraph_xmc.runtime.errors import InputError
 
 _USER_MISTAKE, _INTERRUPTED, _PIPE_CLOSED = 2, 130, 141
@@ -23,7 +24,7 @@ app = App(
     result_action="return_value",
     suppress_keyboard_interrupt=False,
 )
-_COMMANDS: list[Callable[..., None]] = [communities, embed]
+_COMMANDS: list[Callable[..., None]] = [communities, embed, info, datasets]
 for order, command in enumerate(_COMMANDS):
     app.command(command, sort_key=order)
 

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal
 from cyclopts import Group, Parameter, validators
 
 if TYPE_CHECKING:
+    from hypergraph_xmc.core.corpus import Corpus
     from hypergraph_xmc.core.graph import Graph
 
 Positive = Annotated[int, Parameter(validator=validators.Number(gte=1))]
@@ -42,7 +43,7 @@ class GraphReading(Reading):
     unweighted: bool = False
     """Ignore edge weights."""
 
-    def load(self, source: str, *, directed: bool = False) -> "Graph":
+    def graph(self, source: str, *, directed: bool | None = False) -> "Graph":
         """Read the graph."""
         from hypergraph_xmc.io.graphs import load_graph
 
@@ -54,6 +55,30 @@ class GraphReading(Reading):
             format=self.format,
             truth_format=self.truth_format,
             header=self.header,
+            encoding=self.encoding,
+        )
+
+
+@Parameter(name="*", group=_INPUT)
+@dataclass(frozen=True, kw_only=True)
+class CorpusReading(Reading):
+    """How to read a corpus."""
+
+    labels: str | None = None
+    """A separate file of labels, or Mulan's XML."""
+    label_names: str | None = None
+    """A file of one label name per line, or of an id, a tab and a name."""
+
+    def corpus(self, source: str, split: str = "train") -> "Corpus":
+        """Read the corpus."""
+        from hypergraph_xmc.io.corpora import load_corpus
+
+        return load_corpus(
+            source,
+            split=split,
+            labels=self.labels,
+            label_names=self.label_names,
+            format=self.format,
             encoding=self.encoding,
         )
 

@@ -1,6 +1,7 @@
 """`Corpus`: examples with their features or text, and their labels."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 from scipy import sparse
@@ -73,6 +74,21 @@ class Corpus:
     def n_labels(self) -> int:
         """The number of labels."""
         return len(self.label_names)
+
+    def subset(self, examples: Any) -> "Corpus":
+        """Return the examples that an index array, a mask or a slice picks."""
+        rows = np.arange(self.n_examples)[examples]
+
+        def picked(values: tuple[str, ...] | None) -> tuple[str, ...] | None:
+            return None if values is None else tuple(values[row] for row in rows)
+
+        return replace(
+            self,
+            features=None if self.features is None else self.features[rows],
+            labels=self.labels[rows],
+            texts=picked(self.texts),
+            example_ids=picked(self.example_ids),
+        )
 
     def __repr__(self) -> str:
         content = "text" if self.texts is not None else f"{self.n_features:,} features"

@@ -42,3 +42,10 @@ def entry_rows(matrix: sparse.csr_array) -> np.ndarray:
 def binary(matrix: Any, what: str) -> sparse.csr_array:
     """Return the canonical matrix that has a 1 wherever `matrix` is positive."""
     return canonical(canonical(matrix, np.float32, what) > 0, np.float32, what)
+
+
+def with_width(matrix: sparse.csr_array, width: int) -> sparse.csr_array:
+    """Cut the last columns off, or add empty ones."""
+    if width < matrix.shape[1]:
+        return matrix[:, :width]
+    return sparse.csr_array((matrix.data, matrix.indices, matrix.indptr), (matrix.shape[0], width))

@@ -1,5 +1,6 @@
 """The names of nodes, classes and labels."""
 
+import unicodedata
 from collections import Counter
 from collections.abc import Iterable
 
@@ -24,3 +25,28 @@ def checked_names(names: Iterable[object] | None, count: int, what: str) -> Name
 def positions_of(names: Iterable[str]) -> dict[str, int]:
     """Map each name to its position."""
     return {name: position for position, name in enumerate(names)}
+
+
+def is_plain_integer(name: str) -> bool:
+    """Tell whether a name is exactly how its number is written, unlike `007` or `+7`."""
+    return name.isascii() and name.isdigit() and (name[0] != "0" or name == "0")
+
+
+def sorted_names(names: Iterable[str]) -> Names:
+    """Sort distinct names: by value if all are integers, else as text."""
+    ordered = sorted(set(names))
+    return tuple(sorted(ordered, key=len) if all(map(is_plain_integer, ordered)) else ordered)
+
+
+def composed(name: str) -> str:
+    """Return the form in which `é` is one character, however the system stored it."""
+    return unicodedata.normalize("NFC", name)
+
+
+def first_spellings(names: Iterable[str]) -> dict[str, str]:
+    """Map each name to an earlier one that is the same text in other code points, if any."""
+    first: dict[str, str] = {}
+    spelled = (
+        (name, first.setdefault(composed(name), name)) for name in names if not name.isascii()
+    )
+    return {name: spelling for name, spelling in spelled if name != spelling}

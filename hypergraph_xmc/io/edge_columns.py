@@ -4,7 +4,7 @@ import re
 from typing import NamedTuple
 
 from hypergraph_xmc.io.numbers import is_number
-from hypergraph_xmc.io.table import Row, Table, column_key, find_column
+from hypergraph_xmc.io.table import TITLE_ROWS, Row, Table, column_key, find_column
 
 _END_STEMS = {
     "source": "target",
@@ -43,7 +43,6 @@ _NOUN = re.compile(
     "(node|vertex|id|name|user|person|friend|author|gene|protein|character|item|actor|label|word"
     "|page|paper|member|account|column|col|[uv])(id|name)?[12ab]?"
 )
-_TITLE_ROWS = 10
 
 
 class Columns(NamedTuple):
@@ -78,7 +77,7 @@ def find_columns(table: Table, header: bool | None) -> Columns:
     position = None if header is False else _header_position(head)
     if position is None and header is not False:
         # A title has a single cell, where every edge has two.
-        titles = next((at for at, row in enumerate(head[:_TITLE_ROWS]) if len(row.cells) > 1), 0)
+        titles = next((at for at, row in enumerate(head[:TITLE_ROWS]) if len(row.cells) > 1), 0)
         if titles:
             source.note(f"the text above line {head[titles].line} was taken for a title.")
         head, position = head[titles:], 0 if header else None
@@ -95,20 +94,25 @@ def find_columns(table: Table, header: bool | None) -> Columns:
     if position + 1 == len(head):
         raise source.error("has a header but no edges below it.", line)
     columns = named_columns(cells, head[position + 1].line)
+    if len(cells) == 2 and "weight" in map(column_key, cells):
+        raise source.error(
+            f"has the columns {cells}, but an edge needs a source and a target.", line
+        )
     unused = [cell for at, cell in enumerate(cells) if cell and at not in columns[2:]]
     if unused and columns.weight is None:
         source.note(f"no column is headed 'weight', so these were ignored: {', '.join(unused)}.")
-    if not _names_both_ends(cells):
+    if not names_both_ends(cells):
         source.note(f"line {line} ({', '.join(cells)}) was taken for a header.")
     return columns
 
 
-def _names_both_ends(cells: list[str]) -> bool:
+def names_both_ends(cells: list[str]) -> bool:
+    """Tell whether a row heads both a source and a target column."""
     return None not in (find_column(cells, _SOURCES), find_column(cells, _TARGETS))
 
 
 def _header_position(head: list[Row]) -> int | None:
-    for position, (_, cells) in enumerate(head[:_TITLE_ROWS]):
+    for position, (_, cells) in enumerate(head[:TITLE_ROWS]):
         below = [row.cells for row in head[position + 1 :] if row.cells != cells]
         mentioned = {cell for row in below for cell in row}
         # `start` and `end`, or `node1` and `node2`, may well be nodes; then they come again.
@@ -116,7 +120,8 @@ def _header_position(head: list[Row]) -> int | None:
             if cells[0] and cells[0] in mentioned:
                 return None  # The edges have begun.
             continue
-        if _names_both_ends(cells) or _is_nouns(cells, mentioned) or _tops_numbers(cells, below):
+        headed = names_both_ends(cells) or "weight" in map(column_key, cells)
+        if headed or _is_nouns(cells, mentioned) or _tops_numbers(cells, below):
             return position
     return None
 

@@ -2,7 +2,10 @@
 
 import re
 from array import array
+from collections.abc import Iterable
+from unicodedata import normalize
 
+from hypergraph_xmc.core.names import composed
 from hypergraph_xmc.io.edge_columns import Columns, find_columns
 from hypergraph_xmc.io.edges import Edges, edges_of_codes
 from hypergraph_xmc.io.numbers import WeightReader
@@ -49,7 +52,19 @@ def _read_rows(table: Table, columns: Columns, width: int) -> Edges:
                 cell = found[1] if (found := _NETWORKX_WEIGHT.search(cell)) else "1"
             weights.append(reader.read(cell, row.line))
     reader.finish()
+    _note_lookalikes(table, codes)
     return edges_of_codes(codes, ends, None if weight is None else weights)
+
+
+def _note_lookalikes(table: Table, names: Iterable[str]) -> None:
+    first: dict[str, str] = {}
+    for name in names:
+        earlier = first.setdefault(normalize("NFKC", name).casefold().rstrip("."), name)
+        if composed(earlier) != composed(name):
+            table.source.note(
+                f"similar names, such as {earlier!r} and {name!r}, are separate nodes."
+            )
+            return
 
 
 def _misshapen(table: Table, row: Row, width: int) -> InputError:

@@ -5,9 +5,11 @@ from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
+from numpy.typing import ArrayLike
 from scipy import sparse
 
 from hypergraph_xmc.core.graph import Graph, Truth
+from hypergraph_xmc.core.names import first_spellings, is_plain_integer, positions_of
 from hypergraph_xmc.runtime import limits
 from hypergraph_xmc.runtime.errors import InputError
 
@@ -109,22 +111,20 @@ def edges_of_matrix(matrix: Any, names: Sequence[str] | None = None) -> Edges:
     )
 
 
-def is_plain_integer(name: str) -> bool:
-    """Tell whether a name is exactly how its number is written, unlike `007` or `+7`."""
-    return name.isascii() and name.isdigit() and (name[0] != "0" or name == "0")
-
-
 def edges_of_codes(
-    codes: dict[str, int], ends: Sequence[int], weights: Sequence[float] | None = None
+    codes: dict[str, int], ends: ArrayLike, weights: ArrayLike | None = None
 ) -> Edges:
     """Return the edges whose coded ends alternate in `ends`.
 
     Nodes keep the order of their first mention, unless all are integers, which are sorted.
     """
-    names, pairs = list(codes), np.asarray(ends, np.int32)
+    respelled = first_spellings(codes)
+    names = [name for name in codes if name not in respelled]
     if all(map(is_plain_integer, names)):
         names.sort(key=lambda name: (len(name), name))
-        pairs = np.argsort([codes[name] for name in names]).astype(np.int32)[pairs]
+    position_of = positions_of(names)
+    positions = np.array([position_of[respelled.get(name, name)] for name in codes], np.int32)
+    pairs = positions[np.asarray(ends, np.int32)]
     return Edges(
         names, pairs[::2], pairs[1::2], None if weights is None else np.asarray(weights, float)
     )

@@ -46,8 +46,7 @@ def declared_format(source: Source) -> str | None:
     """Return the format that a file's ending or opening words declare."""
     if source.suffix in SUFFIXES:
         return SUFFIXES[source.suffix]
-    if source.suffix in (".xlsx", ".xls", ".ods"):
-        raise source.error("is a spreadsheet. Export the sheet as CSV.")
+    source.refuse_spreadsheet()
     with source.binary() as stream:
         lines = [line.strip() for line in stream.read(2000).lower().splitlines()]
     marks = (

@@ -1,6 +1,7 @@
 """Adjacency matrices: dense text, Matrix Market, MATLAB and NumPy files."""
 
 from array import array
+from io import BytesIO
 from typing import Any
 
 import numpy as np
@@ -26,8 +27,12 @@ def _column_names(table: Table) -> list[str] | None:
     if not below:
         return None
     side = [cells[0] for cells in below]
-    for names in (top[1:], top):
-        if len(below[0]) == len(names) + 1 and side == names[: len(side)]:
+    for names in [top] if is_number(top[0]) else [top[1:], top]:
+        if (
+            len(below[0]) == len(names) + 1
+            and side == names[: len(side)]
+            and len(set(names)) == len(names)
+        ):
             return names
     return None if any(map(is_number, top)) else top
 
@@ -73,12 +78,13 @@ def read_dense_matrix(table: Table) -> Edges:
 def read_matrix_market(source: Source) -> Edges:
     """Read a `.mtx` file, whose nodes are numbered from 1."""
     with source.parsing("Matrix Market"):
+        # Scipy aborts the process if a stream that it has read from is closed under it.
         with source.binary() as stream:
-            rows, columns, entries, *_ = scipy.io.mminfo(stream)
+            content = stream.read()
+        rows, columns, entries, *_ = scipy.io.mminfo(BytesIO(content))
         limits.check_size("nodes", max(rows, columns), limits.NODES)
         limits.check_size("entries", entries, limits.EDGES)
-        with source.binary() as stream:
-            matrix = scipy.io.mmread(stream, spmatrix=False)
+        matrix = scipy.io.mmread(BytesIO(content), spmatrix=False)
         return edges_of_matrix(matrix, [str(node + 1) for node in range(rows)])
 
 

@@ -57,7 +57,6 @@ def _parse(block: bytes, delimiter: str, columns: Columns, width: int) -> list[n
             header=None,
             quoting=csv.QUOTE_NONE,
             low_memory=False,
-            float_precision="round_trip",
         )
     except ValueError:
         return None

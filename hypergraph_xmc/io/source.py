@@ -94,6 +94,11 @@ class Source:
                 f"is not valid {kind} ({error}). Check it, or give --format."
             ) from error
 
+    def refuse_spreadsheet(self) -> None:
+        """Explain that a workbook must be exported, before its bytes are blamed on the encoding."""
+        if self.suffix in (".xlsx", ".xls", ".ods"):
+            raise self.error("is a spreadsheet. Export the sheet as CSV.")
+
     def _wrong_encoding(self) -> InputError:
         return self.error(
             f"is not {self.encoding} text. Save it as UTF-8, or name its encoding, as in "

@@ -11,6 +11,8 @@ from typing import NamedTuple
 from hypergraph_xmc.io.source import Source
 
 HEAD_ROWS = 200
+# A header lies within this many rows.
+TITLE_ROWS = 10
 SPACES = " "
 
 _DELIMITERS = "\t", ";", ",", "|"
@@ -40,10 +42,19 @@ def find_column(header: list[str], names: tuple[str, ...]) -> int | None:
 
 
 class Table:
-    """A delimited file. With `comments`, lines that start with `#` or `%` are skipped."""
+    """A delimited file.
 
-    def __init__(self, source: Source, *, comments: bool = True) -> None:
-        self.source = source
+    Args:
+        source: The file.
+        comments: Whether lines that start with `#` or `%` are skipped.
+        headings: Headings of which the header has one. Its delimiter then settles the matter,
+            which cells of free text would not.
+    """
+
+    def __init__(
+        self, source: Source, *, comments: bool = True, headings: tuple[str, ...] = ()
+    ) -> None:
+        self.source, self._headings = source, headings
         self._comment_marks = ("#", "%") if comments else ()
 
     @cached_property
@@ -54,6 +65,11 @@ class Table:
             sample = list(islice(kept, HEAD_ROWS))
         if sample and (hint := _EXCEL_HINT.fullmatch(sample[0])):
             return hint[1]
+        for text in sample[:TITLE_ROWS] if self._headings else ():
+            # A header of one cell has no delimiter, and no line holds a NUL.
+            for delimiter in [sign for sign in _DELIMITERS if sign in text] or ["\0"]:
+                if find_column(text.split(delimiter), self._headings) is not None:
+                    return delimiter
         bare = _QUOTED.sub('""', "\n".join(sample)).split("\n")
         # A few lines may be titles or notes.
         needed = max(0.8 * (len(bare) - 3), len(bare) / 2)
@@ -80,7 +96,11 @@ class Table:
         """Yield the rows that are neither blank nor comments, from `first_line` on."""
         delimiter, lines = self.delimiter, self.source.lines()
         for line, text in lines:
-            if line < first_line or (line == 1 and _EXCEL_HINT.fullmatch(text)):
+            if (
+                line < first_line
+                or text.startswith("```")
+                or (line == 1 and _EXCEL_HINT.fullmatch(text))
+            ):
                 continue
             if self._is_comment(text):
                 self._note_if_data(text, line)

@@ -8,10 +8,9 @@ import numpy as np
 from scipy import sparse
 
 from hypergraph_xmc.core.graph import Truth
-from hypergraph_xmc.core.names import positions_of
-from hypergraph_xmc.io.edges import is_plain_integer
+from hypergraph_xmc.core.names import composed, positions_of, sorted_names
 from hypergraph_xmc.io.numbers import is_number
-from hypergraph_xmc.io.table import SPACES, Row, Table, find_column
+from hypergraph_xmc.io.table import SPACES, TITLE_ROWS, Row, Table, find_column
 from hypergraph_xmc.runtime.errors import check_choice
 
 TRUTH_FORMATS = "table", "communities", "column"
@@ -35,20 +34,15 @@ _CLASS_HEADINGS = (
     "value",
     "target",
 )
-_TITLE_ROWS = 10
 
 
 def truth_of_pairs(pairs: Iterable[tuple[int, str]], count: int) -> Truth:
     """Build the truth of `count` nodes from (node, class name) pairs. Classes are sorted."""
     listed = list(pairs)
-    names = sorted({name for _, name in listed})
-    if all(map(is_plain_integer, names)):
-        names.sort(key=len)
+    names = sorted_names(name for _, name in listed)
     column = positions_of(names)
     places = [node for node, _ in listed], [column[name] for _, name in listed]
-    return Truth(
-        sparse.coo_array((np.ones(len(listed)), places), (count, len(names))), tuple(names)
-    )
+    return Truth(sparse.coo_array((np.ones(len(listed)), places), (count, len(names))), names)
 
 
 def _is_missing(value: Any) -> bool:
@@ -69,17 +63,16 @@ def truth_of_values(values: Mapping[int, Any], count: int) -> Truth:
 
 def read_truth(table: Table, names: Sequence[str], layout: str | None, *, numbered: bool) -> Truth:
     """Read the truth of the nodes called `names`; `numbered` says that those are row numbers."""
-    source, rows, position_of = (
-        table.source,
-        list(table.rows(table.head[0].line)),
-        positions_of(names),
-    )
+    source, names = table.source, [composed(name) for name in names]
+    position_of = positions_of(names)
+    rows = [Row(line, list(map(composed, cells))) for line, cells in table.rows(table.head[0].line)]
     if layout is not None:
         check_choice("truth_format", layout, TRUTH_FORMATS)
     layout = layout or _layout(table, rows, position_of)
     if layout == "column":
         pairs = _column_pairs(table, rows, names)
     elif layout == "communities":
+        rows = [row for row in rows if any(cell in position_of for cell in row.cells)] or rows
         pairs = [
             (cell, str(number)) for number, row in enumerate(rows) for cell in row.cells if cell
         ]
@@ -128,7 +121,7 @@ def _layout(table: Table, rows: list[Row], nodes: dict[str, int]) -> str:
 def _header_position(rows: list[Row], nodes: dict[str, int]) -> int | None:
     """Find the header: a row that names no node, and is headed so or stands above numbers."""
     found = None
-    for position, (_, cells) in enumerate(rows[:_TITLE_ROWS]):
+    for position, (_, cells) in enumerate(rows[:TITLE_ROWS]):
         if any(cell in nodes or is_number(cell) for cell in cells):
             break
         below = rows[position + 1 :]

@@ -1,0 +1,84 @@
+"""`hxmc info` and `hxmc datasets`."""
+
+from dataclasses import dataclass
+from typing import Any
+
+from hypergraph_xmc.cli import terminal
+from hypergraph_xmc.cli.options import CorpusReading, GraphReading, Printing
+from hypergraph_xmc.io.results import as_json
+
+
+@dataclass(frozen=True, kw_only=True)
+class _AnyReading(CorpusReading, GraphReading):
+    """How to read either kind of input."""
+
+
+def info(
+    source: str, /, *, reading: _AnyReading = _AnyReading(), printing: Printing = Printing()
+) -> None:
+    """Describe a graph or a corpus, and its problems.
+
+    Args:
+        source: A file, or the name of a data set.
+    """
+    from hypergraph_xmc.workflows import describing
+
+    if reading.labels or describing.is_corpus(source, reading.format, reading.encoding):
+        description = describing.describe_corpus(reading.corpus(source))
+    else:
+        description = describing.describe_graph(reading.graph(source, directed=None))
+    if printing.json:
+        print(as_json(description))
+        return
+    remarks = [f"Note: {note}" for note in description.pop("notes")]
+    if advice := description.pop("advice", None):
+        remarks.append(advice)
+    terminal.print_scores({"": description})
+    for remark in remarks:
+        print(terminal.printable(remark))
+
+
+def datasets(*, printing: Printing = Printing()) -> None:
+    """List the graphs and corpora that can be loaded by name."""
+    from hypergraph_xmc.io.catalogue import GRAPHS
+    from hypergraph_xmc.io.corpus_catalogue import CORPORA
+    from hypergraph_xmc.io.downloads import addresses, data_folder, find
+
+    entries: list[dict[str, Any]] = []
+    for name, graph in GRAPHS.items():
+        missing = [file for file in graph.files if not find(file)]
+        status = "download" if all(file in addresses() for file in missing) else "not here"
+        entries.append(
+            {
+                "name": name,
+                "kind": "graph",
+                "nodes": graph.nodes,
+                "edges": graph.edges,
+                "classes": graph.classes,
+                "status": status if missing else "ready",
+                "credit": graph.credit,
+            }
+        )
+    for name, corpus in CORPORA.items():
+        ready = not corpus.signs or any(map(find, corpus.signs))
+        entries.append(
+            {
+                "name": name,
+                "kind": "corpus",
+                "train": corpus.train,
+                "test": corpus.test,
+                "labels": corpus.labels,
+                "status": "ready" if ready else "download",
+                "credit": corpus.credit,
+            }
+        )
+    if printing.json:
+        print(as_json(entries))
+        return
+    for kind in ("graph", "corpus"):
+        listed = [entry for entry in entries if entry["kind"] == kind]
+        keys = [key for key in listed[0] if key != "kind"]
+        rows = ([terminal.formatted(key, entry[key]) for key in keys] for entry in listed)
+        terminal.print_table([kind.capitalize(), *map(terminal.heading, keys[1:])], rows)
+        print()
+    print(terminal.printable(f"Data folder (HXMC_DATA): {data_folder()}"))

@@ -1,0 +1,1 @@
+"""Label graphs, taxonomies and label trees."""

@@ -1,0 +1,29 @@
+"""How well a label graph hangs together."""
+
+import warnings
+
+import numpy as np
+from scipy import sparse
+from scipy.sparse.linalg import lobpcg
+
+_DENSE_SIZE = 500
+
+
+def algebraic_connectivity(adjacency: sparse.csr_array) -> float:
+    """Return λ₂ of the normalised Laplacian of a connected graph (Fiedler, 1973)."""
+    size = adjacency.shape[0]
+    if size < 2:
+        return 0.0
+    roots = np.sqrt(adjacency.sum(axis=1, dtype=np.float64))[:, None]
+    if size <= _DENSE_SIZE:
+        return float(1 - np.linalg.eigvalsh(adjacency.toarray() / roots / roots.T)[-2])
+
+    def laplacian(vectors: np.ndarray) -> np.ndarray:
+        return vectors - adjacency @ (vectors / roots) / roots
+
+    start = np.random.default_rng(0).standard_normal((size, 1))
+    with warnings.catch_warnings():
+        # A value that has not converged is an upper bound, and by then it is near 0.
+        warnings.simplefilter("ignore", UserWarning)
+        values, _ = lobpcg(laplacian, start, Y=roots, largest=False, tol=1e-5, maxiter=300)
+    return float(values[0])
