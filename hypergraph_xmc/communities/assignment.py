@@ -18,7 +18,7 @@ def log_responsibilities(points: np.ndarray, mixture: Mixture, geometry: Geometr
     result = np.empty((len(points), len(mixture.weights)), np.float32)
     log_joint = mixture.log_joint(geometry)
     for rows in batches(*result.shape):
-        joint = log_joint(geometry.pairwise_distance(points[rows], mixture.means), geometry)
+        joint = log_joint(geometry.pairwise_distance(points[rows], mixture.means))
         result[rows] = joint - joint.max(axis=1, keepdims=True)
     return result
 

@@ -1,7 +1,8 @@
 """`Graph`, and the ground truth that may come with one."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, fields, replace
 from functools import cached_property
+from typing import Any, Self
 
 import numpy as np
 from scipy import sparse
@@ -69,10 +70,23 @@ class Graph:
                 "A Graph has no self-loops, and is symmetric unless directed. "
                 "Pass the matrix to load_graph, which makes it so."
             )
-        if self.truth is not None and self.truth.membership.shape[0] != rows:
-            raise InputError(f"The ground truth must have one row for each of the {rows:,} nodes.")
         object.__setattr__(self, "adjacency", adjacency)
         object.__setattr__(self, "names", checked_names(self.names, rows, "node"))
+        self._check_truth()
+
+    @classmethod
+    def _of_checked_parts(cls, *parts: Any) -> Self:
+        """Skip the checks, which on a large graph would cost half as much as reading it."""
+        graph = cls.__new__(cls)
+        vars(graph).update(zip((field.name for field in fields(cls)), parts, strict=True))
+        graph._check_truth()
+        return graph
+
+    def _check_truth(self) -> None:
+        if self.truth is not None and self.truth.membership.shape[0] != self.n_nodes:
+            raise InputError(
+                f"The ground truth needs a row for each of the {self.n_nodes:,} nodes."
+            )
 
     @property
     def n_nodes(self) -> int:

@@ -8,12 +8,12 @@ from unicodedata import normalize
 from hypergraph_xmc.core.names import composed
 from hypergraph_xmc.io.edge_columns import Columns, find_columns
 from hypergraph_xmc.io.edges import Edges, edges_of_codes
+from hypergraph_xmc.io.large_edge_list import read_large_edge_list
 from hypergraph_xmc.io.numbers import WeightReader
-from hypergraph_xmc.io.numeric_edge_list import read_numeric_edges
 from hypergraph_xmc.io.table import SPACES, Row, Table
 from hypergraph_xmc.runtime.errors import InputError
 
-# Below this size, importing pandas would take longer than reading the file.
+# Below this size, loading the fast reader would take longer than reading the file.
 _LARGE_FILE = 1 << 20
 _NETWORKX_WEIGHT = re.compile(r"""['"]weight['"]: *(?:np\.\w+\()?([^,})]+)""")
 
@@ -26,7 +26,7 @@ def read_edge_list(table: Table, *, header: bool | None, weighted: bool) -> Edge
     first = next(row for row in table.head if row.line == columns.first_line)
     width = len(columns.header or first.cells)
     large = table.source.path.stat().st_size > _LARGE_FILE
-    return (large and read_numeric_edges(table, columns, width)) or _read_rows(
+    return (large and read_large_edge_list(table, columns, width)) or _read_rows(
         table, columns, width
     )
 

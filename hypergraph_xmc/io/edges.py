@@ -9,7 +9,8 @@ from numpy.typing import ArrayLike
 from scipy import sparse
 
 from hypergraph_xmc.core.graph import Graph, Truth
-from hypergraph_xmc.core.names import first_spellings, is_plain_integer, positions_of
+from hypergraph_xmc.core.names import checked_names, first_spellings, is_plain_integer, positions_of
+from hypergraph_xmc.io.adjacency import adjacency_of
 from hypergraph_xmc.runtime import limits
 from hypergraph_xmc.runtime.errors import InputError
 
@@ -22,6 +23,7 @@ class Edges:
         directed: Whether the input says that it is directed.
         numbered: Whether the input has no names, so that `names` are row numbers from 0.
         mirrored: Whether the format lists each undirected edge in both directions.
+        distinct: Whether the reader has made sure that the names differ.
         attributes: For each node attribute, its value at the nodes that have it.
     """
 
@@ -32,6 +34,7 @@ class Edges:
     directed: bool = False
     numbered: bool = False
     mirrored: bool = False
+    distinct: bool = False
     truth: Truth | None = None
     attributes: dict[str, dict[int, Any]] = field(default_factory=dict)
 
@@ -47,35 +50,19 @@ def build_graph(edges: Edges, *, directed: bool, weighted: bool, notes: list[str
         _check_weights(edges, weights)
         dropped["edges of weight 0 dropped"] = np.count_nonzero(kept & (weights == 0))
         kept &= weights > 0
-        weights = weights[kept]
-    if not directed:
-        sources, targets = np.minimum(sources, targets), np.maximum(sources, targets)
-    keys, weights = _distinct((sources.astype(np.int64) * count + targets)[kept], weights)
-    if not edges.mirrored:
-        dropped["repeated edges merged, keeping the largest weight"] = np.count_nonzero(kept) - len(
-            keys
+    if not kept.all():
+        sources, targets, weights = (
+            sources[kept],
+            targets[kept],
+            None if weights is None else weights[kept],
         )
-    bounds = np.searchsorted(keys, np.arange(count + 1) * count).astype(np.int32)
-    adjacency = sparse.csr_array(
-        (weights, (keys % max(count, 1)).astype(np.int32), bounds), (count, count)
-    )
-    if not directed:
-        adjacency = adjacency + adjacency.T
+    adjacency = adjacency_of(sources, targets, weights, count, directed=directed)
+    if not edges.mirrored:
+        distinct = adjacency.nnz if directed else adjacency.nnz // 2
+        dropped["repeated edges merged, keeping the largest weight"] = len(sources) - distinct
     counted = [f"{what.capitalize()}: {number:,}." for what, number in dropped.items() if number]
-    return Graph(adjacency, tuple(edges.names), directed, edges.truth, (*notes, *counted))
-
-
-def _distinct(keys: np.ndarray, weights: np.ndarray | None) -> tuple[np.ndarray, np.ndarray]:
-    """Return the distinct keys in order, and the largest weight of each."""
-    if weights is None:
-        keys.sort()
-    else:
-        order = np.argsort(keys)
-        keys, weights = keys[order], weights[order]
-    firsts = np.flatnonzero(np.diff(keys, prepend=-1))
-    if weights is None or not len(keys):
-        return keys[firsts], np.ones(len(firsts), bool)
-    return keys[firsts], np.maximum.reduceat(weights, firsts)
+    names = tuple(edges.names) if edges.distinct else checked_names(edges.names, count, "node")
+    return Graph._of_checked_parts(adjacency, names, directed, edges.truth, (*notes, *counted))
 
 
 def _check_weights(edges: Edges, weights: np.ndarray) -> None:

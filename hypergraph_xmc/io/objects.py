@@ -127,6 +127,8 @@ def _edges_of_data(data: Any) -> Edges:
     names = data["names"] if "names" in data else range(count)
     edges = Edges([str(name) for name in names], pairs[0], pairs[1], mirrored=True)
     edges.weights = None if weights is None else _weights(weights).ravel()
+    if len(edges.names) != count or (weights is not None and weights.size != pairs.shape[1]):
+        raise InputError("The Data needs one name per node and one edge_weight per edge, or none.")
     if classes is not None and classes.shape[:1] == (count,):
         if classes.size > count:
             edges.truth = Truth(classes)

@@ -5,15 +5,14 @@ svmlight reader refuses the header, unsorted features and `0, 1`, and names no l
 """
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from io import BytesIO
 from itertools import islice
-from typing import NamedTuple
 
 import numpy as np
 from scipy import sparse
 
 from hypergraph_xmc.core.corpus import Corpus
-from hypergraph_xmc.io.labelled import matrix_of_lists
 from hypergraph_xmc.io.source import Source
 from hypergraph_xmc.runtime import limits
 
@@ -25,12 +24,46 @@ _COUNTS = re.compile(r"\s*[0-9]+(?:[ \t]+[0-9]+){1,2}\s*")
 _BLOCK_ROWS = 5000
 
 
-class _Rows(NamedTuple):
-    """The two parts of every row, and the counts in the header."""
+class _Part:
+    """Collects the labels, or the features, of block after block of rows."""
 
-    labels: list[list[int]]
-    entries: sparse.csr_array
-    header: list[int]
+    def __init__(self, source: Source, what: str, limit: int) -> None:
+        self._source, self._what, self._limit = source, what, limit
+        self._columns, self._values = [np.empty(0, np.int32)], [np.empty(0, np.float32)]
+        self._sizes = [0]
+
+    def add(self, lines: Sequence[int], texts: list[str], sizes: list[int]) -> None:
+        """Take each row's words, which are `id` or `id:value`, and their number."""
+        self._sizes += sizes
+        if not any(sizes):
+            return
+        ids, *rest = _columns(" ".join(texts))
+        values = rest[0] if rest else np.ones(len(ids))
+        if len(wrong := np.flatnonzero((ids >= self._limit) | (np.abs(values) > 3e38))):
+            line = lines[np.searchsorted(np.cumsum(sizes), wrong[0], "right")]
+            _check(self._source, self._what, int(min(ids[wrong[0]], 1e30)) + 1, self._limit, line)
+            raise self._source.error("a value is too large for 32-bit arithmetic.", line)
+        self._columns.append(ids.astype(np.int32))
+        self._values.append(values.astype(np.float32))
+
+    def matrix(self, rows: int, declared: list[int]) -> sparse.csr_array:
+        """Return the matrix. Ids are never shifted, or a test file might be shifted differently."""
+        columns = np.concatenate(self._columns)
+        needed = int(columns.max(initial=-1)) + 1
+        if declared and needed > declared[0]:
+            self._source.note(
+                f"ids go beyond the header's {declared[0]:,} {self._what}, and are kept."
+            )
+        parts = np.concatenate(self._values), columns, np.cumsum(self._sizes[: rows + 1])
+        return sparse.csr_array(parts, (rows, max([needed, *declared])))
+
+
+def _columns(words: str) -> np.ndarray:
+    """Parse the words as the rows of a table, which pandas does thrice as fast as numpy."""
+    import pandas as pd
+
+    lines = BytesIO(words.encode().translate(bytes.maketrans(b" \t", b"\n\n")))
+    return pd.read_csv(lines, sep=":", header=None, dtype=np.float64).to_numpy().T
 
 
 def looks_sparse(lines: list[str]) -> bool:
@@ -66,67 +99,47 @@ def _matches(source: Source, header_line: int) -> Iterator[tuple[int, re.Match[s
             yield line, row
 
 
-def _read_rows(source: Source, header_size: int) -> _Rows:
+def _read_rows(source: Source, header_size: int) -> tuple[sparse.csr_array, sparse.csr_array]:
+    """Return the features and the labels."""
     header_line, header = _header(source, header_size)
-    kinds = ("rows", limits.EXAMPLES), ("columns", limits.FEATURES), ("labels", limits.LABELS)
+    kinds = ("examples", limits.EXAMPLES), ("features", limits.FEATURES), ("labels", limits.LABELS)
     for (what, limit), count in zip(kinds, header, strict=False):
         _check(source, what, count, limit, header_line)
-    labels: list[list[int]] = []
-    columns, values, sizes = [np.empty(0, np.int32)], [np.empty(0, np.float32)], [0]
-    filled, matches = 0, _matches(source, header_line)
+    features, labels = _Part(source, *kinds[1]), _Part(source, *kinds[2])
+    read, filled, matches = 0, 0, _matches(source, header_line)
     while block := list(islice(matches, _BLOCK_ROWS)):
-        for line, row in block:
-            labels.append([int(label[:30]) for label in row[1].replace(",", " ").split()])
-            _check(source, "labels", max(labels[-1], default=0) + 1, limits.LABELS, line)
-            sizes.append(row[2].count(":"))
-            filled = len(labels) if row[1] or row[2] else filled
-        if text := " ".join(row[2] for _, row in block).replace(":", " ").strip():
-            ids, numbers = np.fromstring(text, sep=" ").reshape(-1, 2).T
-            if len(wrong := np.flatnonzero((ids >= limits.FEATURES) | (np.abs(numbers) > 3e38))):
-                line = block[np.searchsorted(np.cumsum(sizes[-len(block) :]), wrong[0], "right")][0]
-                _check(source, "features", int(min(ids[wrong[0]], 1e30)) + 1, limits.FEATURES, line)
-                raise source.error("a value is too large for 32-bit arithmetic.", line)
-            columns.append(ids.astype(np.int32))
-            values.append(numbers.astype(np.float32))
+        lines, rows = zip(*block, strict=True)
+        label_texts, feature_texts = (
+            [row[1].replace(",", " ") for row in rows],
+            [row[2] for row in rows],
+        )
+        labels.add(lines, label_texts, [len(text.split()) for text in label_texts])
+        features.add(lines, feature_texts, [text.count(":") for text in feature_texts])
+        filled = next(
+            (read + at + 1 for at in range(len(rows))[::-1] if any(rows[at].groups())), filled
+        )
+        read += len(rows)
     # A blank line is an example with nothing in it, except at the end of the file.
     count = header[0] if header else filled
-    if not filled <= count <= len(labels):
+    if not filled <= count <= read:
         raise source.error(
             f"the header promises {count:,} rows, but there are {filled:,}. The file may be cut "
             "off or have stray blank lines; if not, correct or remove the header.",
             header_line,
         )
-    indices = np.concatenate(columns)
-    width = _width(source, "column", int(indices.max(initial=-1)), header[1:2])
-    entries = sparse.csr_array(
-        (np.concatenate(values), indices, np.cumsum(sizes[: count + 1])), (count, width)
-    )
-    return _Rows(labels[:count], entries, header)
-
-
-def _width(source: Source, what: str, largest: int, declared: list[int]) -> int:
-    """Ids are never shifted, since a training and a test file might then be shifted differently."""
-    if declared and largest >= declared[0]:
-        source.note(
-            f"{what} {largest:,} lies beyond the header's {declared[0]:,}; ids are kept as written."
-        )
-    return max([largest + 1, *declared])
+    return features.matrix(count, header[1:2]), labels.matrix(count, header[2:])
 
 
 def read_repository(source: Source) -> Corpus:
     """Read labels and features, with or without the header `examples features labels`."""
-    labels, features, header = _read_rows(source, 3)
-    width = _width(
-        source, "label", max((max(row) for row in labels if row), default=-1), header[2:]
-    )
-    return Corpus(features, matrix_of_lists(labels, width))
+    return Corpus(*_read_rows(source, 3))
 
 
 def read_sparse_matrix(source: Source) -> sparse.csr_array:
     """Read rows of `column:value`, with or without the header `rows columns`."""
-    labels, entries, _ = _read_rows(source, 2)
-    if any(labels):
+    entries, labels = _read_rows(source, 2)
+    if labels.nnz:
         raise source.error(
-            "has entries without a value, so it is not a matrix. Try --format repository."
+            "has entries without a value, so it is no matrix. Try --format repository."
         )
     return entries

@@ -9,7 +9,7 @@ import numpy as np
 import pytest
 
 import hypergraph_xmc as hx
-from hypergraph_xmc.io import edge_list, numeric_edge_list
+from hypergraph_xmc.io import adjacency, edge_list, large_edge_list
 from tests.samples import edge_weights
 
 CLEAN = "source,target,weight\nalice,007,1.5\n007,NA,2\nNA,alice,0.25\n"
@@ -131,7 +131,9 @@ def test_what_the_csv_module_writes_reads_back(write, seed):
     assert edge_weights(hx.load_graph(write(text.getvalue()))) == edges
 
 
-@pytest.mark.parametrize("odd", [None, "007", "+7", "-0", "7.0", "1e3", "x", "", "# 1", "9" * 25])
+@pytest.mark.parametrize(
+    "odd", [None, "007", "+7", "-0", "7.0", "1e3", "x", "", "# 1", " 7", "é", "9" * 25]
+)
 @pytest.mark.parametrize("delimiter", [" ", ",", "\t"])
 @pytest.mark.parametrize("largest", [50, 10**12])
 def test_the_fast_reader_agrees_with_the_plain_one(write, monkeypatch, odd, delimiter, largest):
@@ -151,7 +153,8 @@ def test_the_fast_reader_agrees_with_the_plain_one(write, monkeypatch, odd, deli
 
     plain = outcome()
     monkeypatch.setattr(edge_list, "_LARGE_FILE", 0)
-    monkeypatch.setattr(numeric_edge_list, "_BLOCK_CHARACTERS", 900)
-    if odd is None:
+    monkeypatch.setattr(adjacency, "_EDGES_PER_THREAD", 10)
+    monkeypatch.setattr(large_edge_list, "_BLOCK_CHARACTERS", 900)
+    if odd not in ("", "# 1", " 7", "9" * 25):
         monkeypatch.delattr(edge_list, "_read_rows")
     assert outcome() == plain

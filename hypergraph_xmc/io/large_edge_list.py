@@ -1,0 +1,179 @@
+"""Large, regular edge lists, without a Python object per cell.
+
+Pandas is as fast only when it reads names as numbers, which loses `007`. So a kernel turns each
+name into a 64-bit key, and only distinct names become text. Anything irregular makes this reader
+decline; the row-by-row reader then decides what is an error, and on which line.
+"""
+
+import io
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import numpy as np
+
+from hypergraph_xmc.core.names import first_spellings, is_plain_integer
+from hypergraph_xmc.io.edge_columns import Columns
+from hypergraph_xmc.io.edges import Edges
+from hypergraph_xmc.io.table import SPACES, Table
+from hypergraph_xmc.runtime.jit import inline, kernel
+from hypergraph_xmc.runtime.seeds import random_bits
+from hypergraph_xmc.runtime.tasks import open_pool
+
+_BLOCK_CHARACTERS = 1 << 22
+_NEWLINE, _TAB, _SPACE, _ZERO = b"\n\t 0"
+_IRREGULAR = b'"', b"#", b"%", b"{", b"`", b"\0"
+
+
+class _Block(NamedTuple):
+    """Whole lines; for each end of each edge, its key and its span of `text`; and the weights."""
+
+    text: bytes
+    keys: np.ndarray
+    spans: np.ndarray
+    weights: np.ndarray
+
+
+def read_large_edge_list(table: Table, columns: Columns, width: int) -> Edges | None:
+    """Return the edges, or None unless every row is `width` bare cells."""
+    with open_pool(None) as pool:
+        parsed = pool.map(
+            lambda text: _parse(text, table.delimiter, columns, width),
+            _texts(table, columns.first_line),
+        )
+    blocks = [block for block in parsed if block is not None]
+    if len(blocks) < len(parsed) or width < 2:
+        return None
+    numeric = all(block.keys.min(initial=0) >= 0 for block in blocks)
+    names, ends = _numbered(blocks) if numeric else _named(blocks)
+    if not numeric and not _are_bare(names, table.delimiter, columns.header):
+        return None
+    weights = (
+        None if columns.weight is None else np.concatenate([block.weights for block in blocks])
+    )
+    return Edges(names, ends[::2], ends[1::2], weights, distinct=True)
+
+
+def _texts(table: Table, first_line: int) -> Iterator[bytes]:
+    with table.source.text() as stream:
+        for _ in range(first_line - 1):
+            stream.readline()
+        while text := stream.read(_BLOCK_CHARACTERS):
+            yield f"{text}{stream.readline()}\n".encode()
+
+
+def _parse(text: bytes, delimiter: str, columns: Columns, width: int) -> _Block | None:
+    if any(mark in text for mark in _IRREGULAR):
+        return None
+    characters = np.frombuffer(text, np.uint8)
+    cells = 2 * np.count_nonzero(characters == _NEWLINE)
+    keys, spans = np.empty(cells, np.int64), np.empty((cells, 2), np.int32)
+    rows = _scan(characters, ord(delimiter), width, columns.source, columns.target, keys, spans)
+    weights = np.empty(0)
+    if rows > 0 and columns.weight is not None:
+        weights = _weights(text, delimiter, columns.weight)
+        if len(weights) != rows or not np.all((weights >= 0) & (weights < np.inf)):
+            return None
+    return None if rows < 0 else _Block(text, keys[: 2 * rows], spans, weights)
+
+
+def _weights(text: bytes, delimiter: str, column: int) -> np.ndarray:
+    import pandas as pd
+
+    separator = r"\s+" if delimiter == SPACES else delimiter
+    try:
+        frame = pd.read_csv(
+            io.BytesIO(text), sep=separator, header=None, usecols=[column], low_memory=False
+        )
+    except ValueError:
+        return np.empty(0)
+    weights = frame[column].to_numpy()
+    return weights.astype(np.float64) if weights.dtype.kind in "if" else np.empty(0)
+
+
+@inline
+def _hash(text: np.ndarray, start: int, stop: int) -> int:
+    """Return a negative key. Two of a million names share one with a chance of 5 in 10⁸."""
+    bits = np.uint64(0)
+    for position in range(start, stop):
+        bits = random_bits(bits, text[position])
+    return -1 - int(bits >> np.uint64(1))
+
+
+@kernel
+def _scan(
+    text: np.ndarray,
+    delimiter: int,
+    width: int,
+    source: int,
+    target: int,
+    keys: np.ndarray,
+    spans: np.ndarray,
+) -> int:
+    """Fill in keys and spans, and return the number of rows, or −1 if a row is irregular.
+
+    The key of a plainly written integer is its value.
+    """
+    second_delimiter = _TAB if delimiter == _SPACE else delimiter
+    row = column = start = value = 0
+    plain = True
+    for position in range(len(text)):
+        character = text[position]
+        if character != delimiter and character != second_delimiter and character != _NEWLINE:
+            value = 10 * value + (character - _ZERO)
+            plain &= _ZERO <= character <= _ZERO + 9
+            continue
+        length = position - start
+        if length and column in (source, target):
+            cell = 2 * row + (column == target)
+            plain &= length <= 18 and (length == 1 or text[start] != _ZERO)
+            keys[cell] = value if plain else _hash(text, start, position)
+            spans[cell, 0], spans[cell, 1] = start, position
+        elif not length and delimiter != _SPACE and (column or character != _NEWLINE):
+            return -1
+        column += length > 0
+        if character == _NEWLINE and column:
+            if column != width:
+                return -1
+            row, column = row + 1, 0
+        start, value, plain = position + 1, 0, True
+    return row
+
+
+def _numbered(blocks: list[_Block]) -> tuple[list[str], np.ndarray]:
+    """Return the distinct integers in order, and each end's position among them."""
+    largest = max(block.keys.max(initial=0) for block in blocks)
+    if largest > 4 * sum(len(block.keys) for block in blocks):
+        import pandas as pd
+
+        ends, ids = pd.factorize(np.concatenate([block.keys for block in blocks]), sort=True)
+        return list(map(str, ids.tolist())), ends.astype(np.int32)
+    present = np.zeros(largest + 1, bool)
+    with open_pool(None) as pool:
+        pool.map(lambda block: present.put(block.keys, True), blocks)
+        positions = np.cumsum(present, dtype=np.int32) - 1
+        ends = np.concatenate(pool.map(lambda block: positions.take(block.keys), blocks))
+    return list(map(str, np.flatnonzero(present).tolist())), ends
+
+
+def _named(blocks: list[_Block]) -> tuple[list[str], np.ndarray]:
+    """Return the distinct names in the order of first mention, and each end's position."""
+    import pandas as pd
+
+    ends = pd.factorize(np.concatenate([block.keys for block in blocks]))[0].astype(np.int32)
+    is_first = np.diff(np.maximum.accumulate(ends), prepend=np.int32(-1)) > 0
+    names, done = [], 0
+    for text, keys, spans, _ in blocks:
+        firsts = spans[np.flatnonzero(is_first[done : done + len(keys)])]
+        names += [text[start:stop].decode() for start, stop in firsts.tolist()]
+        done += len(keys)
+    return names, ends
+
+
+def _are_bare(names: list[str], delimiter: str, header: list[str]) -> bool:
+    """Tell whether the row-by-row reader would have left every name as it is."""
+    if delimiter == SPACES:
+        padded = "\n".join(names).split() != names
+    else:
+        padded = list(map(str.strip, names)) != names
+    reordered = all(map(is_plain_integer, names))  # Integers too long for a key.
+    return not (padded or reordered or first_spellings(names)) and set(header).isdisjoint(names)
