@@ -1,6 +1,7 @@
 """Community quality with default settings and k given, and what O3 and the votes each add.
 
-Cells are matched precision / NMI / conductance, as means of seeds 0 to 4.
+Cells are matched precision / NMI / conductance, as means of seeds 0 to 4 on the graphs that guided
+the defaults, and for seed 0 on the others.
 """
 
 import numpy as np
@@ -36,7 +37,8 @@ def row(name: str, graph: hx.Graph, dimension: int) -> list[str]:
     nmi = "overlapping_nmi" if graph.truth.overlapping else "nmi"
     for settings in VARIANTS.values():
         models = (
-            hx.CommunityEmbedding(count, dimension, random_state=seed, **settings) for seed in SEEDS
+            hx.CommunityEmbedding(count, dimension, random_state=seed, **settings)
+            for seed in (SEEDS if name.partition(",")[0] in GUIDES else [0])
         )
         runs = [score_partition(model.fit(graph).graph_, model.labels_) for model in models]
         keys = "matched_precision", nmi, "conductance"

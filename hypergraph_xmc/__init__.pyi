@@ -1,4 +1,5 @@
 from . import geometry as geometry
+from . import losses as losses
 from . import metrics as metrics
 from .communities.community_embedding import CommunityEmbedding as CommunityEmbedding
 from .core.corpus import Corpus as Corpus
@@ -13,11 +14,16 @@ from .io.graphs import load_graph as load_graph
 from .io.objects import to_networkx as to_networkx
 from .io.objects import to_torch_geometric as to_torch_geometric
 from .learning.kmeans import HyperbolicKMeans as HyperbolicKMeans
+from .learning.logistic import HyperbolicLogisticRegression as HyperbolicLogisticRegression
 from .learning.mixture import HyperbolicGaussianMixture as HyperbolicGaussianMixture
+from .learning.prototypes import BarycenterClassifier as BarycenterClassifier
+from .learning.prototypes import GaussianClassifier as GaussianClassifier
+from .learning.prototypes import MostCommonClassifier as MostCommonClassifier
 from .plots.disk import plot_disk as plot_disk
 from .runtime.errors import InputError as InputError
 from .runtime.errors import InputWarning as InputWarning
 from .runtime.progress import show_progress as show_progress
 from .workflows.loading import load as load
+from .workflows.node_classifier import NodeClassifier as NodeClassifier
 
 __version__: str

@@ -4,6 +4,7 @@ import networkx as nx
 import numpy as np
 
 import hypergraph_xmc as hx
+from hypergraph_xmc.learning.expectation_maximisation import Mixture
 
 
 def ball_points(count, dimension, seed=0, radius=0.9):
@@ -26,3 +27,9 @@ def edge_weights(graph):
     named = zip(entries.row, entries.col, entries.data, strict=True)
     pairs = {(graph.names[row], graph.names[column]): weight for row, column, weight in named}
     return {pair: weight for pair, weight in pairs.items() if graph.directed or pair[0] < pair[1]}
+
+
+def known_mixture(dimension, sigmas, geometry="poincare"):
+    means = np.pad([[0.8, 0], [-0.5, 0.6], [0, -0.7]], ((0, 0), (0, dimension - 2)))
+    mixture = Mixture(np.array([0.5, 0.3, 0.2]), means, np.array(sigmas))
+    return hx.HyperbolicGaussianMixture(3, geometry=geometry, random_state=0)._holding(mixture)

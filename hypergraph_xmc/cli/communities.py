@@ -57,7 +57,7 @@ def communities(
                 columns["Louvain"] = partitions.score_partition(
                     network, partitions.louvain(network, training.seed)
                 )
-        _write_communities(job, model)
+        write_communities(job, model)
         job.write_embedding(model.embedding_)
         job.write_model(model)
         job.draw(model)
@@ -66,7 +66,8 @@ def communities(
     job.report(columns)
 
 
-def _write_communities(job: Job, model: "CommunityEmbedding") -> None:
+def write_communities(job: Job, model: "CommunityEmbedding") -> None:
+    """Write `communities.csv`, `memberships.csv` and `summary.csv`."""
     names, labels, shares = model.graph_.names, model.labels_, model.membership_
     best = shares.max(axis=1)
     header = "node", "community", "probability"

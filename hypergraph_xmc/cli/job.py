@@ -56,6 +56,17 @@ class Job:
             "embedding.csv", header, ([name, *point.tolist()] for name, point in named)
         )
 
+    def write_predictions(
+        self, examples: Iterable[Any], ranked: Iterable[list[tuple[str, float]]]
+    ) -> None:
+        """Write `predictions.csv` from each example's (label, score) pairs."""
+        rows = (
+            (example, rank, label, float(f"{score:.6g}"))
+            for example, pairs in zip(examples, ranked, strict=True)
+            for rank, (label, score) in enumerate(pairs, 1)
+        )
+        self.write_table("predictions.csv", ("example", "rank", "label", "score"), rows)
+
     def write_model(self, model: Any) -> None:
         """Write `model.hxmc`."""
         with progress.stage("writing"):

@@ -9,9 +9,11 @@ from cyclopts import App, CycloptsError, Parameter
 
 from hypergraph_xmc import __version__
 from hypergraph_xmc.cli import terminal
+from hypergraph_xmc.cli.classify import classify
 from hypergraph_xmc.cli.communities import communities
 from hypergraph_xmc.cli.embed import embed
 from hypergraph_xmc.cli.info import datasets, info
+from hypergraph_xmc.cli.models import nearest, place
 from hypergraph_xmc.runtime.errors import InputError
 
 _USER_MISTAKE, _INTERRUPTED, _PIPE_CLOSED = 2, 130, 141
@@ -24,7 +26,15 @@ app = App(
     result_action="return_value",
     suppress_keyboard_interrupt=False,
 )
-_COMMANDS: list[Callable[..., None]] = [communities, embed, info, datasets]
+_COMMANDS: list[Callable[..., None]] = [
+    communities,
+    classify,
+    embed,
+    place,
+    nearest,
+    info,
+    datasets,
+]
 for order, command in enumerate(_COMMANDS):
     app.command(command, sort_key=order)
 

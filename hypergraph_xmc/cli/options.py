@@ -31,13 +31,9 @@ class Reading:
 
 @Parameter(name="*", group=_INPUT)
 @dataclass(frozen=True, kw_only=True)
-class GraphReading(Reading):
+class EdgeReading(Reading):
     """How to read a graph."""
 
-    truth: str | None = None
-    """Known classes: a file, or the name of a node attribute."""
-    truth_format: Literal["table", "communities", "column"] | None = None
-    """What a line of the truth file holds: a node and its classes, a community, or a class."""
     header: Annotated[bool | None, Parameter(negative="--no-header")] = None
     """Whether the edge list has a header, if its content does not tell."""
     unweighted: bool = False
@@ -47,16 +43,20 @@ class GraphReading(Reading):
         """Read the graph."""
         from hypergraph_xmc.io.graphs import load_graph
 
-        return load_graph(
-            source,
-            truth=self.truth,
-            directed=directed,
-            weighted=not self.unweighted,
-            format=self.format,
-            truth_format=self.truth_format,
-            header=self.header,
-            encoding=self.encoding,
-        )
+        shared = "format", "encoding", "header", "truth", "truth_format"
+        options = {name: value for name, value in vars(self).items() if name in shared}
+        return load_graph(source, directed=directed, weighted=not self.unweighted, **options)
+
+
+@Parameter(name="*", group=_INPUT)
+@dataclass(frozen=True, kw_only=True)
+class GraphReading(EdgeReading):
+    """How to read a graph and its ground truth."""
+
+    truth: str | None = None
+    """Known classes: a file, or the name of a node attribute."""
+    truth_format: Literal["table", "communities", "column"] | None = None
+    """What a line of the truth file holds: a node and its classes, a community, or a class."""
 
 
 @Parameter(name="*", group=_INPUT)
@@ -98,6 +98,12 @@ class Training:
     """Negative samples per pair."""
     learning_rate: float | None = None
     """The first step size."""
+    engine: Literal["numba", "torch"] = "numba"
+    """Numba is the fastest on a CPU; torch also runs on a GPU."""
+    optimizer: Literal["rsgd", "projected", "adam", "amsgrad"] | None = None
+    """The torch engine's optimiser. By default, rsgd."""
+    device: str | None = None
+    """The torch engine's device, such as cpu or cuda. By default, a GPU if there is one."""
     seed: Natural = 0
     """The same seed gives the same files."""
     threads: Positive | None = None

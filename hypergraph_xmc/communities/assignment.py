@@ -38,8 +38,7 @@ def memberships(
     labels = likeliest.copy()
     fill_empty(labels, count, geometry.distance(points, mixture.means[labels]))
     if adjacency is None:
-        shares = np.exp(evidence, out=evidence)
-        shares /= shares.sum(axis=1, keepdims=True)
+        shares = _posterior(evidence)
         fixed = labels != likeliest
         shares[fixed] = 0
         shares[fixed, labels[fixed]] = 1
@@ -48,10 +47,32 @@ def memberships(
     anchors = _anchors(labels, geometry.distance(points, mixture.means[labels]))
     evidence *= _EVIDENCE_WEIGHT
     beliefs = vote(adjacency, evidence, labels, np.delete(np.arange(len(labels)), anchors))
-    return blend_with_neighbours(adjacency, beliefs, beliefs, out=evidence)
+    return _blend_with_neighbours(adjacency, beliefs, beliefs, out=evidence)
 
 
-def blend_with_neighbours(
+def late_memberships(
+    points: np.ndarray,
+    mixture: Mixture,
+    geometry: Geometry,
+    adjacency: sparse.csr_array | None,
+    labels: np.ndarray,
+) -> np.ndarray:
+    """Return the shares of the nodes whose label is −1, while the others keep their labels."""
+    evidence, late = log_responsibilities(points, mixture, geometry), np.flatnonzero(labels < 0)
+    if adjacency is None:
+        return _posterior(evidence[late])
+    evidence *= _EVIDENCE_WEIGHT
+    beliefs = vote(adjacency, evidence, np.where(labels < 0, evidence.argmax(axis=1), labels), late)
+    return _blend_with_neighbours(adjacency[late], beliefs[late], beliefs, out=evidence[late])
+
+
+def _posterior(evidence: np.ndarray) -> np.ndarray:
+    shares = np.exp(evidence, out=evidence)
+    shares /= shares.sum(axis=1, keepdims=True)
+    return shares
+
+
+def _blend_with_neighbours(
     edges: sparse.csr_array, own: np.ndarray, theirs: np.ndarray, out: np.ndarray
 ) -> np.ndarray:
     """Average each node's own beliefs with its neighbours', keeping its first choice first.

@@ -6,7 +6,7 @@ from typing import Any, Self
 import numpy as np
 from sklearn.utils.validation import check_is_fitted
 
-from hypergraph_xmc.communities.assignment import memberships
+from hypergraph_xmc.communities.assignment import late_memberships, memberships
 from hypergraph_xmc.communities.clustering import Clusterer
 from hypergraph_xmc.communities.summary import CommunitySummary, summarise
 from hypergraph_xmc.core.graph import Graph
@@ -62,6 +62,10 @@ class CommunityEmbedding(WalkEmbedding):
         True
     """
 
+    labels_: np.ndarray
+    membership_: np.ndarray
+    mixture_: HyperbolicGaussianMixture
+
     def __init__(
         self,
         n_communities: int | None = None,
@@ -80,6 +84,9 @@ class CommunityEmbedding(WalkEmbedding):
         learning_rate: float | None = None,
         first_order_weight: float = 1.0,
         second_order_weight: float = 1.0,
+        engine: str = "numba",
+        optimizer: str | None = None,
+        device: str | None = None,
         random_state: RandomState = None,
         n_jobs: int | None = None,
     ) -> None:
@@ -94,6 +101,9 @@ class CommunityEmbedding(WalkEmbedding):
             learning_rate=learning_rate,
             first_order_weight=first_order_weight,
             second_order_weight=second_order_weight,
+            engine=engine,
+            optimizer=optimizer,
+            device=device,
             random_state=random_state,
             n_jobs=n_jobs,
         )
@@ -116,7 +126,7 @@ class CommunityEmbedding(WalkEmbedding):
             )
             with progress.stage("embedding", 1) as report:
                 settings = self._settings(adjacency, random)
-                training = WalkTraining(adjacency, settings, random, pool)
+                training = WalkTraining(adjacency, settings, random, pool, self.device)
                 training.advance_to(_WARM_UP, report)
                 points = training.points()
                 count = count or clusterer.choose_count(points)
@@ -150,6 +160,24 @@ class CommunityEmbedding(WalkEmbedding):
         """Return each community's size, conductance and most central nodes."""
         check_is_fitted(self)
         return summarise(self.graph_, self.labels_)
+
+    def _assign_placed(self, first: int) -> None:
+        points, placed = self.embedding_.points, self.embedding_.placed
+        mixture = Mixture(self.mixture_.weights_, self.mixture_.means_, self.mixture_.sigmas_)
+        labels = np.pad(self.labels_, (0, len(points) - first), constant_values=-1)
+        shares = np.pad(self.membership_, ((0, len(points) - first), (0, 0)))
+        new = placed & (np.arange(len(points)) >= first)
+        if new.any():
+            edges = (
+                linked_adjacency(self.graph_.subgraph(placed))
+                if self.settings_["edge_aware"]
+                else None
+            )
+            shares[new] = late_memberships(
+                points[placed], mixture, self.embedding_.space, edges, labels[placed]
+            )
+            labels[new] = shares[new].argmax(axis=1)
+        self.labels_, self.membership_ = labels, shares
 
     def _checked_count(self, linked: int) -> int | None:
         if self.n_communities is None:

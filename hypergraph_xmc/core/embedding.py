@@ -1,12 +1,14 @@
 """`Embedding`: named points in a geometry."""
 
 import difflib
+from collections.abc import Iterable
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 
-from hypergraph_xmc.core.names import Names, checked_names
+from hypergraph_xmc.core.names import Names, checked_names, positions_of
 from hypergraph_xmc.geometry.protocol import Geometry, geometry_named
 from hypergraph_xmc.runtime.errors import InputError, check_integer, check_real
 
@@ -59,20 +61,31 @@ class Embedding:
         """The number of points and of dimensions."""
         return self.points.shape
 
-    def index(self, name: object) -> int:
-        """Return the row of the point called `name`."""
-        if str(name) in self.names:
-            return self.names.index(str(name))
-        similar = difflib.get_close_matches(str(name), self.names[:100_000])
-        hint = f" Similar names: {', '.join(map(repr, similar))}." if similar else ""
-        raise InputError(f"Nothing is named {str(name)!r}.{hint}")
+    @property
+    def placed(self) -> np.ndarray:
+        """Whether each point has a place. The origin is where isolated nodes are put."""
+        return np.count_nonzero(self.points, axis=1) > 0
+
+    @cached_property
+    def _row_of(self) -> dict[str, int]:
+        return positions_of(self.names)
+
+    def rows(self, names: Iterable[object]) -> list[int]:
+        """Return the row of each named point."""
+        try:
+            return [self._row_of[str(name)] for name in names]
+        except KeyError as error:
+            similar = difflib.get_close_matches(error.args[0], self.names[:100_000])
+            hint = f" Similar names: {', '.join(map(repr, similar))}." if similar else ""
+            raise InputError(f"Nothing is named {error.args[0]!r}.{hint}") from None
 
     def nearest(self, name: object, count: int = 10) -> list[tuple[str, float]]:
-        """Return the names and distances of the points closest to `name`, closest first."""
-        row = self.index(name)
+        """Return the names and distances of the placed points closest to `name`, closest first."""
+        (row,), candidates = self.rows([name]), self.placed
+        candidates[row] = False
         distances = self.scale * self.space.distance(self.points, self.points[row])
         order = np.argsort(distances, kind="stable")
-        others = order[order != row][: check_integer("count", count, 1)]
+        others = order[candidates[order]][: check_integer("count", count, 1)]
         return [(self.names[other], float(distances[other])) for other in others]
 
     def __array__(self, dtype: Any = None, copy: bool | None = None) -> np.ndarray:

@@ -1,14 +1,20 @@
 """What the estimators that embed a graph share."""
 
+import copy
+from dataclasses import replace
 from typing import Any, Self
 
 import numpy as np
 from scipy import sparse
+from sklearn.utils.validation import check_is_fitted
 
 from hypergraph_xmc.core.embedding import Embedding
 from hypergraph_xmc.core.estimator import Estimator
 from hypergraph_xmc.core.graph import Graph
-from hypergraph_xmc.runtime.errors import InputError
+from hypergraph_xmc.embedding.placing import place_points, with_new_nodes
+from hypergraph_xmc.io.graphs import load_graph
+from hypergraph_xmc.runtime.errors import InputError, warn
+from hypergraph_xmc.runtime.tasks import open_pool
 
 
 class GraphEstimator(Estimator):
@@ -17,6 +23,7 @@ class GraphEstimator(Estimator):
     geometry: str
     graph_: Graph
     embedding_: Embedding
+    settings_: dict[str, Any]
 
     def fit(self, X: Any, y: Any = None) -> Self:
         """Embed the graph X."""
@@ -25,6 +32,26 @@ class GraphEstimator(Estimator):
     def fit_transform(self, X: Any, y: Any = None) -> np.ndarray:
         """Embed the graph X, and return one point per node."""
         return self.fit(X, y).embedding_.points
+
+    def place(self, edges: Any) -> Self:
+        """Return a copy of the model that also holds the new nodes in `edges`.
+
+        A new node goes to the barycenter of its neighbours, and is assigned like the others. Known
+        nodes keep their rows, points and communities. `edges` is anything that `load_graph` takes.
+        """
+        check_is_fitted(self)
+        grown, known = copy.copy(self), self.embedding_
+        grown.graph_ = with_new_nodes(self.graph_, load_graph(edges, directed=self.graph_.directed))
+        with open_pool(1):
+            points = place_points(grown.graph_.undirected().adjacency, known.points, known.space)
+            grown.embedding_ = replace(known, points=points, names=grown.graph_.names)
+            grown._assign_placed(len(known))
+        if stranded := np.sum(~grown.embedding_.placed[len(known) :]):
+            warn(f"New nodes with no path to a known one are treated as isolated: {stranded:,}.")
+        return grown
+
+    def _assign_placed(self, first: int) -> None:
+        """Extend any other fitted attribute to the nodes from `first` on."""
 
     def _keep(self, graph: Graph, linked_points: np.ndarray, scale: float) -> None:
         """Set the fitted graph and its embedding. Isolated nodes lie at the origin."""

@@ -28,7 +28,7 @@ from hypergraph_xmc.runtime.tiles import aligned_zeros, gather, scatter_add
 # Float32 still resolves a hundredth of a unit of distance at this radius.
 LARGEST_RADIUS = 1 - 1e-5
 # One step of at most this length cannot leave the ball.
-_LONGEST_STEP = 0.5
+LONGEST_STEP = 0.5
 _TINY = 1e-7
 
 # The rows of `Batches.scalars`: a, 1 / a, and the multiple of u that belongs to the gradient.
@@ -164,7 +164,7 @@ def descend(table: np.ndarray, batches: Batches, batch: int, rate: float, space:
         store(gradient, axis, whole)
         square += whole * whole
     unit_length = load(scalars, _MARGIN) * (0.5 if space.hyperbolic else 1.0)
-    factor = 0.0 - minimum(_LONGEST_STEP * unit_length / sqrt(square), rate)
+    factor = 0.0 - minimum(LONGEST_STEP * unit_length / sqrt(square), rate)
     for axis in range(space.dimension):
         store(gradient, axis, load(gradient, axis) * factor)
     scatter_add(table, batches.rows[batch], gradient)

@@ -8,12 +8,16 @@ from scipy import sparse
 from scipy.sparse.csgraph import connected_components
 
 from hypergraph_xmc.geometry.barycenters import indicator
+from hypergraph_xmc.runtime.errors import InputError, check_choice
 from hypergraph_xmc.sampling.walks import pairs_per_walk
 
-_SHORTEST_WINDOW, _LONGEST_WINDOW = 3, 30
+# What each engine offers; the first is its default.
+OPTIMIZERS = {"numba": ("projected",), "torch": ("rsgd", "projected", "adam", "amsgrad")}
+
+_SHORTEST_WINDOW, _LONGEST_WINDOW = 2, 30
 _REMEMBERED_MODES = 10
 _PROBES = 4
-_PAIRS_PER_NODE = 1800
+_PAIRS_PER_NODE = 2500
 _FEWEST_PAIRS = 4_000_000
 _MOST_WALKS = 500
 
@@ -32,11 +36,24 @@ class WalkSettings:
     learning_rate: float
     first_order_weight: float
     second_order_weight: float
+    engine: str
+    optimizer: str
 
     @property
     def scale(self) -> float:
         """The factor on the distances of the unit ball."""
         return 1 / math.sqrt(self.curvature) if self.geometry == "poincare" else 1.0
+
+
+def checked_engine(engine: str, optimizer: str | None, device: str | None) -> tuple[str, str]:
+    """Return the engine and its optimiser, if they and the device go together."""
+    offered = OPTIMIZERS[check_choice("engine", engine, OPTIMIZERS)]
+    optimizer = check_choice("optimizer", optimizer or offered[0], OPTIMIZERS["torch"])
+    if optimizer not in offered or (engine == "numba" and device not in (None, "cpu")):
+        raise InputError(
+            "The numba engine has only projected steps on the CPU. Add --engine torch."
+        )
+    return engine, optimizer
 
 
 def default_window(adjacency: sparse.csr_array, random: np.random.Generator) -> int:
@@ -54,7 +71,7 @@ def default_window(adjacency: sparse.csr_array, random: np.random.Generator) -> 
     for steps in range(1, _LONGEST_WINDOW):
         probes = adjacency @ (probes / roots) / roots
         if np.sum(probes**2) / _PROBES < _REMEMBERED_MODES:
-            return max(_SHORTEST_WINDOW, steps + 1)
+            return max(_SHORTEST_WINDOW, steps)
     return _LONGEST_WINDOW
 
 
@@ -68,9 +85,12 @@ def default_num_walks(adjacency: sparse.csr_array, walk_length: int, window: int
     )
 
 
-def default_learning_rate(dimension: int) -> float:
-    """Return a larger rate for few dimensions, where groups must jump over each other."""
-    return max(0.025, 0.2 / max(dimension, 2))
+def default_learning_rate(dimension: int, optimizer: str) -> float:
+    """Return a larger rate for few dimensions, where groups must jump over each other.
+
+    Adam's step does not grow with the number of pairs in a batch, so it needs that rate throughout.
+    """
+    return 0.1 if optimizer in ("adam", "amsgrad") else max(0.025, 0.2 / max(dimension, 2))
 
 
 def default_curvature(dimension: int) -> float:

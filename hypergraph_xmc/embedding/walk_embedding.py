@@ -34,13 +34,17 @@ class WalkEmbedding(GraphEstimator):
         num_walks: Walks per node over the whole run. By default it grows with the density.
         walk_length: Nodes per walk.
         window: The largest distance along a walk between a node and its context. By default,
-            about the number of steps for which a walk remembers its start, from 3 to 30.
+            about the number of steps for which a walk remembers its start, from 2 to 30.
         negatives: Negatives per pair.
-        learning_rate: The first step size. By default 0.2 / dimension, and at least 0.025.
+        learning_rate: The first step size. By default 0.2 / dimension, and at least 0.025;
+            for Adam, 0.1.
         first_order_weight: α.
         second_order_weight: β.
+        engine: "numba", the fastest on a CPU, or "torch".
+        optimizer: For torch: "rsgd" (the default), "projected", "adam" or "amsgrad".
+        device: For torch: a device such as "cuda". By default, a GPU if there is one.
         random_state: The seed.
-        n_jobs: Threads, by default all. The result does not depend on them.
+        n_jobs: Threads, by default all. The numba engine's result does not depend on them.
 
     Attributes:
         embedding_: An `Embedding` of every node; isolated ones lie at the origin.
@@ -65,6 +69,9 @@ class WalkEmbedding(GraphEstimator):
         learning_rate: float | None = None,
         first_order_weight: float = 1.0,
         second_order_weight: float = 1.0,
+        engine: str = "numba",
+        optimizer: str | None = None,
+        device: str | None = None,
         random_state: RandomState = None,
         n_jobs: int | None = None,
     ) -> None:
@@ -78,6 +85,9 @@ class WalkEmbedding(GraphEstimator):
         self.learning_rate = learning_rate
         self.first_order_weight = first_order_weight
         self.second_order_weight = second_order_weight
+        self.engine = engine
+        self.optimizer = optimizer
+        self.device = device
         self.random_state = random_state
         self.n_jobs = n_jobs
 
@@ -87,13 +97,14 @@ class WalkEmbedding(GraphEstimator):
         adjacency = linked_adjacency(graph)
         with open_pool(self.n_jobs) as pool, progress.stage("embedding", 1) as report:
             settings = self._settings(adjacency, random)
-            training = WalkTraining(adjacency, settings, random, pool)
+            training = WalkTraining(adjacency, settings, random, pool, self.device)
             training.advance_to(1, report)
         self._keep(graph, training.points(), settings.scale)
         self.settings_ = asdict(settings)
         return self
 
     def _settings(self, adjacency: sparse.csr_array, random: np.random.Generator) -> WalkSettings:
+        engine, optimizer = defaults.checked_engine(self.engine, self.optimizer, self.device)
         dimension = check_integer("n_components", self.n_components, 1, limits.DIMENSIONS)
         length = check_integer("walk_length", self.walk_length, 2, limits.WALK_LENGTH)
         # Its own stream, so that naming the default window gives the default result.
@@ -102,7 +113,7 @@ class WalkEmbedding(GraphEstimator):
         window = check_integer("window", window, 1, limits.WINDOW)
         walks, rate, curvature = self.num_walks, self.learning_rate, self.curvature
         walks = defaults.default_num_walks(adjacency, length, window) if walks is None else walks
-        rate = defaults.default_learning_rate(dimension) if rate is None else rate
+        rate = defaults.default_learning_rate(dimension, optimizer) if rate is None else rate
         curvature = defaults.default_curvature(dimension) if curvature is None else curvature
         if not (self.first_order_weight or self.second_order_weight):
             raise InputError("first_order_weight and second_order_weight cannot both be 0.")
@@ -117,4 +128,6 @@ class WalkEmbedding(GraphEstimator):
             learning_rate=check_real("learning_rate", rate, positive=True),
             first_order_weight=check_real("first_order_weight", self.first_order_weight),
             second_order_weight=check_real("second_order_weight", self.second_order_weight),
+            engine=engine,
+            optimizer=optimizer,
         )

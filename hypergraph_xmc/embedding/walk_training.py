@@ -39,12 +39,12 @@ class WalkTraining:
         settings: WalkSettings,
         random: np.random.Generator,
         pool: Pool,
+        device: str | None,
     ) -> None:
         self._settings, self._random, self._pool = settings, random, pool
         self._geometry = geometry_named(settings.geometry)
         self._blocks = deal_blocks(adjacency.sum(axis=1), random)
         self._sampler = WalkSampler(adjacency, self._blocks)
-        self._engine: Engine = NumbaEngine(settings, self._sampler.negatives, random, pool)
 
         nodes = adjacency.shape[0]
         self._walk_pairs = pairs_per_walk(settings.walk_length, settings.window)
@@ -56,6 +56,7 @@ class WalkTraining:
         self._chunks = _start_chunks(nodes, settings.num_walks, size, random)
         self._chunk_count, self._done = math.ceil(walks / size), 0
 
+        self._engine = self._new_engine(walks * self._walk_pairs, device)
         self._dimension = self._dimension_at(0)
         spread = 0.01 / math.sqrt(self._dimension)
         self._engine.load(*random.normal(0, spread, (2, nodes, self._dimension)))
@@ -88,6 +89,19 @@ class WalkTraining:
             self._engine.community(rows, mixture.means, responsibilities * steps)
 
         self._pool.map(pull, batches(len(points), len(steps)))
+
+    def _new_engine(self, total_pairs: float, device: str | None) -> Engine:
+        settings, random = self._settings, self._random
+        if settings.engine == "numba":
+            return NumbaEngine(settings, self._sampler.negatives, random, self._pool)
+        from hypergraph_xmc.embedding.torch_engine import TorchBatches, TorchEngine, batch_size
+
+        size = batch_size(total_pairs, (settings.negatives + 2) * self._dimension_at(0))
+        return TorchEngine(
+            settings,
+            TorchBatches(self._sampler.negative_weights, size, device, random),
+            self._pool.threads,
+        )
 
     def _rate(self) -> float:
         return self._settings.learning_rate * (1 - self._done / self._chunk_count)

@@ -7,5 +7,13 @@ from hypergraph_xmc.metrics.partition import (
     nmi,
     overlapping_nmi,
 )
+from hypergraph_xmc.metrics.ranking import precision_at_k
 
-__all__ = ["conductance", "matched_precision", "modularity", "nmi", "overlapping_nmi"]
+__all__ = [
+    "conductance",
+    "matched_precision",
+    "modularity",
+    "nmi",
+    "overlapping_nmi",
+    "precision_at_k",
+]

@@ -18,7 +18,7 @@ _MOST_NODES, _MOST_EDGES = 100_000, 10_000
 
 
 def plot_disk(model: Any, *, ax: "Axes | None" = None) -> "Axes":
-    """Draw a fitted model or an `Embedding`, coloured by community if it has communities.
+    """Draw a fitted model or an `Embedding`, coloured by community or class if it has such.
 
     More than two dimensions are projected onto the two main directions at the barycenter.
     """
@@ -46,13 +46,22 @@ def plot_disk(model: Any, *, ax: "Axes | None" = None) -> "Axes":
             LineCollection(points[ends], colors="0.4", linewidths=0.5, alpha=opacity, zorder=1)
         )
     shown = slice(None, None, 1 + len(points) // _MOST_NODES)
-    colours = _colours(getattr(model, "labels_", np.zeros(len(points), int)))
+    colours = _colours(_groups(model, len(points)))
     size = np.clip(12_000 / len(points), 3, 70)
     ax.scatter(points[shown, 0], points[shown, 1], s=size, c=colours[shown], linewidths=0, zorder=2)
     ax.margins(0.02)
     ax.set_aspect("equal")
     ax.set_axis_off()
     return ax
+
+
+def _groups(model: Any, count: int) -> np.ndarray:
+    if hasattr(model, "classifier_"):
+        truth = model.graph_.truth
+        return np.where(
+            truth.known, truth.membership.argmax(axis=1), model.predict_proba().argmax(axis=1)
+        )
+    return getattr(model, "labels_", np.zeros(count, int))
 
 
 def _colours(labels: np.ndarray) -> np.ndarray:

@@ -19,8 +19,8 @@ class WalkSampler:
     def __init__(self, adjacency: sparse.csr_array, blocks: Blocks) -> None:
         ordered = adjacency[blocks.nodes][:, blocks.nodes]
         self.blocks = blocks
-        self.strengths = ordered.sum(axis=1)
-        self.negatives = alias_table(blocks.bounds, self.strengths**_NEGATIVE_POWER)
+        self.negative_weights = ordered.sum(axis=1) ** _NEGATIVE_POWER
+        self.negatives = alias_table(blocks.bounds, self.negative_weights)
         self._steps = alias_table(ordered.indptr, ordered.data)
         self._neighbours = ordered.indices.astype(np.int32, copy=False)
         self._block_of = blocks.of_rows()

@@ -14,6 +14,11 @@ _MODULES = {
     "LabelTree": "core.label_tree",
     "HyperbolicKMeans": "learning.kmeans",
     "HyperbolicGaussianMixture": "learning.mixture",
+    "BarycenterClassifier": "learning.prototypes",
+    "GaussianClassifier": "learning.prototypes",
+    "MostCommonClassifier": "learning.prototypes",
+    "HyperbolicLogisticRegression": "learning.logistic",
+    "NodeClassifier": "workflows.node_classifier",
     "WalkEmbedding": "embedding.walk_embedding",
     "CommunityEmbedding": "communities.community_embedding",
 }

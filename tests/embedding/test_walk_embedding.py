@@ -56,7 +56,7 @@ def test_the_default_window_follows_how_fast_walks_mix():
     def window(network):
         return hx.WalkEmbedding(num_walks=1, random_state=0).fit(network).settings_["window"]
 
-    assert window(nx.complete_graph(100)) == 3
+    assert window(nx.complete_graph(100)) == 2
     assert window(nx.cycle_graph(1000)) == 30
 
 

@@ -7,14 +7,7 @@ from sklearn.utils.estimator_checks import parametrize_with_checks
 
 import hypergraph_xmc as hx
 from hypergraph_xmc.geometry import ball, barycenter
-from hypergraph_xmc.learning.expectation_maximisation import Mixture
-from tests.samples import ball_points
-
-
-def known_mixture(dimension, sigmas, geometry="poincare"):
-    means = np.pad([[0.8, 0], [-0.5, 0.6], [0, -0.7]], ((0, 0), (0, dimension - 2)))
-    mixture = Mixture(np.array([0.5, 0.3, 0.2]), means, np.array(sigmas))
-    return hx.HyperbolicGaussianMixture(3, geometry=geometry, random_state=0)._holding(mixture)
+from tests.samples import ball_points, known_mixture
 
 
 @pytest.mark.parametrize(("dimension", "sigmas"), [(2, [0.3, 0.5, 0.7]), (64, [0.05, 0.1, 0.15])])

@@ -1,0 +1,70 @@
+"""The torch engine beside the numba engine: on DBLP, and on a graph large enough for a GPU."""
+
+import argparse
+
+import numpy as np
+from common import THREADS, deepwalk, percent, print_table, seconds
+from scipy import sparse
+
+import hypergraph_xmc as hx
+from hypergraph_xmc.sampling.walks import pairs_per_walk
+
+
+def planted(nodes: int, groups: int) -> hx.Graph:
+    """Return a graph of mean degree 20, with a fifth of its edges at random."""
+    random, size = np.random.default_rng(0), nodes // groups
+    sources, anywhere = random.integers(nodes, size=(2, 10 * nodes))
+    targets = np.where(
+        random.random(10 * nodes) < 0.2, anywhere, sources // size * size + anywhere % size
+    )
+    edges = sparse.coo_array((np.ones(len(sources)), (sources, targets)), (nodes, nodes))
+    return hx.load_graph(edges, truth=np.arange(nodes) // size)
+
+
+def row(name: str, graph: hx.Graph, **settings: object) -> list[object]:
+    hx.CommunityEmbedding(2, num_walks=1, **settings).fit("karate")
+    model = hx.CommunityEmbedding(len(graph.truth.names), random_state=0, **settings)
+    with hx.show_progress(quiet=True) as times:
+        model.fit(graph)
+    used = model.settings_
+    pairs = graph.n_nodes * used["num_walks"] * pairs_per_walk(used["walk_length"], used["window"])
+    engine = f"{used['engine']}, {used['optimizer']}, {settings.get('device', 'cpu')}"
+    nmi = percent(hx.metrics.nmi(graph.truth, model.labels_))
+    return [
+        name,
+        used["dimension"],
+        engine,
+        nmi,
+        f"{times['embedding']:.1f}",
+        f"{pairs / times['embedding'] / 1e6:.1f}",
+    ]
+
+
+def rows(device: str):
+    dblp, torch = hx.load_graph("dblp"), {"engine": "torch", "device": device}
+    yield row("dblp", dblp, n_jobs=THREADS)
+    for optimizer in ["rsgd"] if device == "cpu" else ["rsgd", "projected", "adam", "amsgrad"]:
+        yield row("dblp", dblp, optimizer=optimizer, n_jobs=THREADS, **torch)
+    if device != "cpu":
+        large = planted(200_000, 20)
+        for dimension in (10, 128):
+            for settings in ({}, torch):
+                yield row(
+                    "planted, 200,000 nodes", large, n_components=dimension, num_walks=5, **settings
+                )
+
+
+def beside_gensim() -> list[str]:
+    graph = hx.load_graph("dblp")
+    model = hx.WalkEmbedding(num_walks=10, window=5, engine="torch", device="cpu", n_jobs=THREADS)
+    ours, theirs = seconds(lambda: model.fit(graph)), deepwalk(graph, 10)[1]
+    return [f"{ours:.1f}", f"{theirs:.1f}", f"{theirs / ours:.2f}"]
+
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--device", default="cpu")
+    device = parser.parse_args().device
+    print_table(["Graph", "Dimension", "Engine", "NMI", "Seconds", "M pairs/s"], rows(device))
+    if device == "cpu":
+        print_table(["Torch, s", "gensim, s", "Share of gensim's speed"], [beside_gensim()])

@@ -1,0 +1,80 @@
+"""`hxmc nearest` and `hxmc place`, which work on a saved embedding."""
+
+from typing import Annotated, Any
+
+from cyclopts import Parameter
+
+from hypergraph_xmc.cli import terminal
+from hypergraph_xmc.cli.classify import write_unlabelled
+from hypergraph_xmc.cli.communities import write_communities
+from hypergraph_xmc.cli.job import show_notes, start_job
+from hypergraph_xmc.cli.options import EdgeReading, Output, Positive, Printing
+from hypergraph_xmc.io.results import as_json
+from hypergraph_xmc.runtime.errors import InputError
+from hypergraph_xmc.runtime.progress import stage
+
+
+def _load_embedded(path: str) -> Any:
+    from hypergraph_xmc.workflows.loading import load
+
+    model = load(path)
+    if not hasattr(model, "embedding_"):
+        raise InputError(f"{path} holds a {type(model).__name__}, which has no embedding.")
+    return model
+
+
+def nearest(
+    model: str,
+    name: str,
+    /,
+    *,
+    top_k: Annotated[Positive, Parameter(name=["--top-k", "-k"])] = 10,
+    printing: Printing = Printing(),
+) -> None:
+    """List the points nearest to a node or a label.
+
+    Args:
+        model: A model.hxmc file, or the folder that holds it.
+        name: The name of the node or label.
+        top_k: The number of neighbours.
+    """
+    neighbours = _load_embedded(model).embedding_.nearest(name, top_k)
+    if printing.json:
+        print(as_json([{"name": other, "distance": distance} for other, distance in neighbours]))
+    else:
+        terminal.print_table(
+            ["Name", "Distance"], ((other, f"{distance:.4f}") for other, distance in neighbours)
+        )
+
+
+def place(
+    model: str, graph: str, /, *, reading: EdgeReading = EdgeReading(), output: Output = Output()
+) -> None:
+    """Add new nodes to a fitted model, leaving its own nodes as they are.
+
+    Args:
+        model: A model.hxmc file, or the folder that holds it.
+        graph: The edges of the new nodes, to known nodes and to each other.
+    """
+    with start_job("place", output, graph) as job:
+        with stage("reading"):
+            fitted = _load_embedded(model)
+            arriving = reading.graph(graph, directed=fitted.graph_.directed)
+        show_notes(arriving.notes, output)
+        with stage("placing"):
+            grown = fitted.place(arriving)
+        if hasattr(grown, "membership_"):
+            write_communities(job, grown)
+        if hasattr(grown, "classifier_"):
+            write_unlabelled(job, grown, top_k=5)
+        job.write_embedding(grown.embedding_)
+        job.write_model(grown)
+        job.draw(grown)
+        nodes = grown.graph_.n_nodes
+        scores = {
+            "nodes": nodes,
+            "edges": grown.graph_.n_edges,
+            "new_nodes": nodes - fitted.graph_.n_nodes,
+        }
+        job.write_metrics(scores, grown.settings_)
+    job.report({"": scores})

@@ -1,0 +1,94 @@
+"""The thesis's losses as torch functions, for use in any model (Gerald 2020, section 4.2).
+
+Points lie along the last axis and the other axes broadcast. Each loss is a sum. `scale` multiplies
+all distances, which gives the ball the curvature −1 / scale².
+"""
+
+import torch
+from torch import Tensor
+from torch.nn.functional import softplus
+
+from hypergraph_xmc.geometry import flat
+from hypergraph_xmc.geometry.protocol import geometry_named
+
+__all__ = ["community_loss", "distance", "first_order_loss", "second_order_loss", "to_ball"]
+
+_TINY = 1e-12
+_LARGEST_RADIUS = 1 - 1e-5
+
+
+def to_ball(vectors: Tensor) -> Tensor:
+    """Map any vectors, such as an encoder's output, into the ball: tanh(|v|) v / |v|."""
+    lengths = (_square(vectors) + _TINY).sqrt().unsqueeze(-1)
+    return lengths.tanh().clamp_max(_LARGEST_RADIUS) * vectors / lengths
+
+
+def distance(x: Tensor, y: Tensor, geometry: str = "poincare") -> Tensor:
+    """Return the geodesic distance.
+
+    Unlike geoopt's, it does not stop growing at 16.8, and it costs no Möbius addition.
+    """
+    return _distance(_square(x - y), _square(x), _square(y), geometry)
+
+
+def _square(vectors: Tensor) -> Tensor:
+    return torch.linalg.vector_norm(vectors, dim=-1).square()
+
+
+def _distance(gaps: Tensor, x_squares: Tensor, y_squares: Tensor, geometry: str) -> Tensor:
+    """Return the distance from |x − y|², |x|² and |y|²."""
+    gaps = gaps + _TINY
+    if geometry_named(geometry) is flat:
+        return gaps.sqrt()
+    excess = gaps * (2 / (1 - x_squares)) / (1 - y_squares)
+    return torch.log1p(excess + (excess * (excess + 2)).sqrt())
+
+
+def first_order_loss(
+    sources: Tensor, targets: Tensor, *, geometry: str = "poincare", scale: float = 1.0
+) -> Tensor:
+    """Return O1 = −Σ log σ(−d²) over the two ends of each edge (equation 4.5)."""
+    return softplus((scale * distance(sources, targets, geometry)).square()).sum()
+
+
+def second_order_loss(
+    nodes: Tensor,
+    contexts: Tensor,
+    negatives: Tensor,
+    *,
+    geometry: str = "poincare",
+    scale: float = 1.0,
+) -> Tensor:
+    """Return O2 = −Σ log σ(−d²(node, context)) − Σ log σ(d²(node, negative)) (equation 4.6).
+
+    `negatives` has one more axis before the last: (pairs, K, dimension), or (K, dimension) if all
+    pairs share them.
+    """
+    own, theirs = _square(nodes), _square(negatives)
+    near = scale * _distance(_square(nodes - contexts), own, _square(contexts), geometry)
+    # A matrix product, so that shared negatives are not copied for each pair.
+    gaps = own[..., None] + theirs - 2 * torch.einsum("...d,...kd->...k", nodes, negatives)
+    far = scale * _distance(gaps.relu(), own[..., None], theirs, geometry)
+    return softplus(near * near).sum() + softplus(-far * far).sum()
+
+
+def community_loss(
+    points: Tensor,
+    means: Tensor,
+    sigmas: Tensor,
+    responsibilities: Tensor,
+    *,
+    geometry: str = "poincare",
+) -> Tensor:
+    """Return O3 = −Σ wᵢₖ log f(xᵢ | μₖ, σₖ), with one row of `responsibilities` per point.
+
+    The σ are constants here, since EM fits them: no gradient flows to them.
+    """
+    sigmas = sigmas.detach()
+    log_normalisers = geometry_named(geometry).log_normaliser(
+        sigmas.cpu().double().numpy(), points.shape[-1]
+    )
+    squares = distance(points.unsqueeze(-2), means, geometry).square()
+    return (
+        responsibilities * (squares / (2 * sigmas**2) + sigmas.new_tensor(log_normalisers))
+    ).sum()
