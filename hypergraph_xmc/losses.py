@@ -1,4 +1,4 @@
-"""The thesis's losses as torch functions, for use in any model (Gerald 2020, section 4.2).
+"""The embedding losses as torch functions, for use in any model (Gerald 2020, section 4.2).
 
 Points lie along the last axis and the other axes broadcast. Each loss is a sum. `scale` multiplies
 all distances, which gives the ball the curvature −1 / scale².
@@ -11,7 +11,14 @@ from torch.nn.functional import softplus
 from hypergraph_xmc.geometry import flat
 from hypergraph_xmc.geometry.protocol import geometry_named
 
-__all__ = ["community_loss", "distance", "first_order_loss", "second_order_loss", "to_ball"]
+__all__ = [
+    "community_loss",
+    "distance",
+    "first_order_loss",
+    "ranking_loss",
+    "second_order_loss",
+    "to_ball",
+]
 
 _TINY = 1e-12
 _LARGEST_RADIUS = 1 - 1e-5
@@ -64,12 +71,38 @@ def second_order_loss(
     `negatives` has one more axis before the last: (pairs, K, dimension), or (K, dimension) if all
     pairs share them.
     """
+    near, far = _near_and_far(nodes, contexts, negatives, geometry, scale)
+    return softplus(near * near).sum() + softplus(-far * far).sum()
+
+
+def ranking_loss(
+    nodes: Tensor,
+    neighbours: Tensor,
+    negatives: Tensor,
+    *,
+    rivals: Tensor | None = None,
+    geometry: str = "poincare",
+    scale: float = 1.0,
+) -> Tensor:
+    """Return Σ log(1 + Σₖ exp(d(node, neighbour) − d(node, negative k))) (Nickel and Kiela, 2017).
+
+    `negatives` is as in `second_order_loss`. `rivals`, shaped (pairs, K), is False to skip one.
+    """
+    near, far = _near_and_far(nodes, neighbours, negatives, geometry, scale)
+    leads = near[..., None] - far
+    if rivals is not None:
+        leads = leads.masked_fill(~rivals, -1e4)
+    return softplus(leads.logsumexp(dim=-1)).sum()
+
+
+def _near_and_far(
+    nodes: Tensor, partners: Tensor, negatives: Tensor, geometry: str, scale: float
+) -> tuple[Tensor, Tensor]:
     own, theirs = _square(nodes), _square(negatives)
-    near = scale * _distance(_square(nodes - contexts), own, _square(contexts), geometry)
+    near = _distance(_square(nodes - partners), own, _square(partners), geometry)
     # A matrix product, so that shared negatives are not copied for each pair.
     gaps = own[..., None] + theirs - 2 * torch.einsum("...d,...kd->...k", nodes, negatives)
-    far = scale * _distance(gaps.relu(), own[..., None], theirs, geometry)
-    return softplus(near * near).sum() + softplus(-far * far).sum()
+    return scale * near, scale * _distance(gaps.relu(), own[..., None], theirs, geometry)
 
 
 def community_loss(

@@ -1,3 +1,4 @@
+import geoopt
 import numpy as np
 import pytest
 import torch
@@ -39,3 +40,14 @@ def test_gradients_are_finite_for_identical_points(size):
     points = losses.to_ball(vectors)
     losses.second_order_loss(points, points, points).backward()
     assert vectors.grad.isfinite().all()
+
+
+def test_ranking_loss_is_the_cross_entropy_over_the_rivals():
+    nodes, partners, negatives = (torch.tensor(ball_points(3, 4, seed)) for seed in range(3))
+    rivals = torch.tensor([[True, False, True], [False] * 3, [True] * 3])
+    ball, expected = geoopt.PoincareBall(), 0
+    for node, partner, kept in zip(nodes, partners, rivals, strict=True):
+        distances = ball.dist(node, torch.vstack([partner, negatives[kept]]))
+        expected -= torch.log_softmax(-2 * distances, 0)[0]
+    loss = losses.ranking_loss(nodes, partners, negatives, rivals=rivals, scale=2)
+    assert loss.item() == pytest.approx(expected.item())

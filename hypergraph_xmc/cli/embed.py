@@ -1,37 +1,130 @@
-"""`hxmc embed`."""
+"""`hxmc embed` and `hxmc score`."""
 
-from typing import Literal
+from dataclasses import dataclass
+from typing import Any, Literal
 
-from hypergraph_xmc.cli.job import show_notes, start_job
-from hypergraph_xmc.cli.options import GraphReading, Output, WalkTraining
-from hypergraph_xmc.runtime.progress import stage
+from hypergraph_xmc.cli import terminal
+from hypergraph_xmc.cli.job import Job, show_notes, start_job
+from hypergraph_xmc.cli.options import (
+    AnyReading,
+    EmbeddingOutput,
+    GraphReading,
+    Positive,
+    Printing,
+    RankingTraining,
+    WalkTraining,
+)
+from hypergraph_xmc.io.results import as_json
+from hypergraph_xmc.runtime.errors import InputError
+from hypergraph_xmc.runtime.progress import show_progress, stage
+
+
+@dataclass(frozen=True, kw_only=True)
+class _AnyTraining(RankingTraining, WalkTraining):
+    """What either objective takes."""
 
 
 def embed(
     graph: str,
     /,
     *,
-    objective: Literal["walks"] = "walks",
+    objective: Literal["walks", "ranking"] = "walks",
+    directed: bool = False,
+    hold_out: float | None = None,
     reading: GraphReading = GraphReading(),
-    training: WalkTraining = WalkTraining(),
-    output: Output = Output(),
+    training: _AnyTraining = _AnyTraining(),
+    output: EmbeddingOutput = EmbeddingOutput(),
 ) -> None:
     """Embed a graph's nodes as points.
 
     Args:
         graph: A file, or the name of a data set such as karate or dblp.
-        objective: Learn from random walks.
+        objective: Learn from random walks, or rank each node's neighbours before other nodes.
+        directed: Read each edge as going from a node to its ancestor. It needs ranking.
+        hold_out: The share of edges to set aside for link prediction, such as 0.1.
     """
+    from hypergraph_xmc.embedding.ranking_embedding import RankingEmbedding
     from hypergraph_xmc.embedding.walk_embedding import WalkEmbedding
+    from hypergraph_xmc.sampling.hold_out import split_edges
+    from hypergraph_xmc.workflows.link_scores import score_links
     from hypergraph_xmc.workflows.partitions import graph_counts
 
+    model = WalkEmbedding() if objective == "walks" else RankingEmbedding()
+    arguments = training.arguments() | ({"directed": True} if directed else {})
+    if foreign := sorted(arguments.keys() - model.get_params().keys()):
+        other = "ranking" if objective == "walks" else "walks"
+        raise InputError(f"--{foreign[0].replace('_', '-')} needs --objective {other}.")
     with start_job("embed", output, graph, reading.truth) as job:
         with stage("reading"):
-            network = reading.graph(graph)
+            network, held = reading.graph(graph, directed=directed), None
         show_notes(network.notes, output)
-        model = WalkEmbedding(**training.arguments()).fit(network)
-        job.write_embedding(model.embedding_)
-        job.write_model(model)
-        scores = graph_counts(network)
+        scores: dict[str, Any] = graph_counts(network)
+        if hold_out:
+            network, held = split_edges(network, hold_out, training.seed)
+        model.set_params(**arguments).fit(network)
+        if objective == "ranking" or hold_out:
+            scores |= score_links(network, model.embedding_, held, training.threads)
+        write_points(job, model, output)
         job.write_metrics(scores, model.settings_ | {"objective": objective, "seed": training.seed})
-    job.report({"": scores})
+    job.report(beside_degree(scores))
+
+
+def score(
+    embedding: str,
+    source: str,
+    /,
+    *,
+    geometry: Literal["poincare", "euclidean"] = "poincare",
+    directed: bool = False,
+    threads: Positive | None = None,
+    reading: AnyReading = AnyReading(),
+    printing: Printing = Printing(),
+) -> None:
+    """Score an embedding from any tool by mean rank and MAP.
+
+    Args:
+        embedding: Word2vec text, or a table with a name and its coordinates on each row.
+        source: The graph, or the corpus whose labels were embedded.
+        geometry: The space that the points lie in.
+        directed: Read each edge as going from a node to its ancestor.
+        threads: Threads to use. By default, all.
+    """
+    from hypergraph_xmc.io.embedding_files import load_embedding
+    from hypergraph_xmc.labels.graphs import label_graph
+    from hypergraph_xmc.workflows.link_scores import score_links
+    from hypergraph_xmc.workflows.partitions import graph_counts
+
+    with show_progress(quiet=printing.quiet):
+        points = load_embedding(embedding, geometry=geometry, encoding=reading.encoding)
+        is_corpus = reading.names_corpus(source)
+        graph = (
+            label_graph(reading.corpus(source))
+            if is_corpus
+            else reading.graph(source, directed=directed)
+        )
+        show_notes(graph.notes, printing)
+        # Other tools learn from edges, so they know nothing of isolated nodes.
+        embedded = set(points.names)
+        graph = graph.subgraph(graph.linked | [name in embedded for name in graph.names])
+        scores = graph_counts(graph) | score_links(graph, points, None, threads)
+    if printing.json:
+        print(as_json(scores))
+    else:
+        terminal.print_scores(beside_degree(scores))
+
+
+def write_points(job: Job, model: Any, output: EmbeddingOutput) -> None:
+    """Write the model, and its embedding in the formats that were asked for."""
+    from hypergraph_xmc.io.embedding_files import save_word2vec
+
+    job.write_embedding(model.embedding_)
+    if output.word2vec:
+        save_word2vec(model.embedding_, job.path("embedding.txt"))
+    job.write_model(model)
+
+
+def beside_degree(scores: dict[str, Any]) -> dict[str, dict[str, Any]]:
+    """Move the scores of the degree baseline to a column of their own."""
+    own = {key: value for key, value in scores.items() if not key.startswith("degree_")}
+    baseline = {key.removeprefix("degree_"): scores[key] for key in scores if key not in own}
+    return {"Embedding": own, "Degree alone": baseline} if baseline else {"": own}

@@ -1,20 +1,14 @@
 """`hxmc info` and `hxmc datasets`."""
 
-from dataclasses import dataclass
 from typing import Any
 
 from hypergraph_xmc.cli import terminal
-from hypergraph_xmc.cli.options import CorpusReading, GraphReading, Printing
+from hypergraph_xmc.cli.options import AnyReading, Printing
 from hypergraph_xmc.io.results import as_json
 
 
-@dataclass(frozen=True, kw_only=True)
-class _AnyReading(CorpusReading, GraphReading):
-    """How to read either kind of input."""
-
-
 def info(
-    source: str, /, *, reading: _AnyReading = _AnyReading(), printing: Printing = Printing()
+    source: str, /, *, reading: AnyReading = AnyReading(), printing: Printing = Printing()
 ) -> None:
     """Describe a graph or a corpus, and its problems.
 
@@ -23,7 +17,7 @@ def info(
     """
     from hypergraph_xmc.workflows import describing
 
-    if reading.labels or describing.is_corpus(source, reading.format, reading.encoding):
+    if reading.names_corpus(source):
         description = describing.describe_corpus(reading.corpus(source))
     else:
         description = describing.describe_graph(reading.graph(source, directed=None))

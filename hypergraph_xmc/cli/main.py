@@ -11,8 +11,9 @@ from hypergraph_xmc import __version__
 from hypergraph_xmc.cli import terminal
 from hypergraph_xmc.cli.classify import classify
 from hypergraph_xmc.cli.communities import communities
-from hypergraph_xmc.cli.embed import embed
+from hypergraph_xmc.cli.embed import embed, score
 from hypergraph_xmc.cli.info import datasets, info
+from hypergraph_xmc.cli.labels import labels
 from hypergraph_xmc.cli.models import nearest, place
 from hypergraph_xmc.runtime.errors import InputError
 
@@ -30,6 +31,8 @@ _COMMANDS: list[Callable[..., None]] = [
     communities,
     classify,
     embed,
+    labels,
+    score,
     place,
     nearest,
     info,

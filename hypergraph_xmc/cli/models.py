@@ -59,6 +59,8 @@ def place(
     with start_job("place", output, graph) as job:
         with stage("reading"):
             fitted = _load_embedded(model)
+            if not hasattr(fitted, "place"):
+                raise InputError(f"{model} is a model of labels. Only a graph's model takes nodes.")
             arriving = reading.graph(graph, directed=fitted.graph_.directed)
         show_notes(arriving.notes, output)
         with stage("placing"):

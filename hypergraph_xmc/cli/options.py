@@ -83,6 +83,17 @@ class CorpusReading(Reading):
         )
 
 
+@dataclass(frozen=True, kw_only=True)
+class AnyReading(CorpusReading, GraphReading):
+    """How to read either kind of input."""
+
+    def names_corpus(self, source: str) -> bool:
+        """Tell whether the source is a corpus, and not a graph."""
+        from hypergraph_xmc.workflows.describing import is_corpus
+
+        return bool(self.labels) or is_corpus(source, self.format, self.encoding)
+
+
 @Parameter(name="*", group=_TRAINING)
 @dataclass(frozen=True, kw_only=True)
 class Training:
@@ -132,6 +143,15 @@ class WalkTraining(Training):
     """The reach of a node's context along a walk. By default it follows how fast walks mix."""
 
 
+@Parameter(name="*", group=_TRAINING)
+@dataclass(frozen=True, kw_only=True)
+class RankingTraining(Training):
+    """What an embedding by the ranking loss takes."""
+
+    samples: Positive | None = None
+    """Edges that ranking draws per node over the whole run. By default, 1,500 or more."""
+
+
 @Parameter(name="*", group=_OUTPUT)
 @dataclass(frozen=True, kw_only=True)
 class Printing:
@@ -154,3 +174,12 @@ class Output(Printing):
     """Draw no figure."""
     raw_names: bool = False
     """Put no apostrophe before names that a spreadsheet would run as formulas."""
+
+
+@Parameter(name="*", group=_OUTPUT)
+@dataclass(frozen=True, kw_only=True)
+class EmbeddingOutput(Output):
+    """Where and how to write an embedding."""
+
+    word2vec: Annotated[bool, Parameter(name="--word2vec")] = False
+    """Also write embedding.txt, in word2vec's text format."""

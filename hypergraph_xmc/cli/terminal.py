@@ -12,7 +12,7 @@ from rich.text import Text
 
 _CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
 _SHARES = re.compile(
-    r"(.*precision|.*nmi|conductance|modularity|map|.*@\d+|.*accuracy|.*_f1|.*_share|missing_mass)"
+    r"(.*precision|.*nmi|conductance|modularity|.*map(_error)?|.*@\d+|.*accuracy|.*_f1|.*_share|missing_mass)"
 )
 _CAPITALS = re.compile(r"\b(nmi|map|p@|psp@|f1)")
 

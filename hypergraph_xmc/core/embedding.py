@@ -2,7 +2,7 @@
 
 import difflib
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
@@ -78,6 +78,12 @@ class Embedding:
             similar = difflib.get_close_matches(error.args[0], self.names[:100_000])
             hint = f" Similar names: {', '.join(map(repr, similar))}." if similar else ""
             raise InputError(f"Nothing is named {error.args[0]!r}.{hint}") from None
+
+    def of(self, names: Names) -> "Embedding":
+        """Return the named points, in that order."""
+        if names == self.names:
+            return self
+        return replace(self, points=self.points[self.rows(names)], names=names)
 
     def nearest(self, name: object, count: int = 10) -> list[tuple[str, float]]:
         """Return the names and distances of the placed points closest to `name`, closest first."""

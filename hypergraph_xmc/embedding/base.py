@@ -43,7 +43,9 @@ class GraphEstimator(Estimator):
         grown, known = copy.copy(self), self.embedding_
         grown.graph_ = with_new_nodes(self.graph_, load_graph(edges, directed=self.graph_.directed))
         with open_pool(1):
-            points = place_points(grown.graph_.undirected().adjacency, known.points, known.space)
+            anchors = known.points * self.graph_.linked[:, None]
+            points = place_points(grown.graph_.undirected().adjacency, anchors, known.space)
+            points[: len(known)] = known.points
             grown.embedding_ = replace(known, points=points, names=grown.graph_.names)
             grown._assign_placed(len(known))
         if stranded := np.sum(~grown.embedding_.placed[len(known) :]):
@@ -53,9 +55,11 @@ class GraphEstimator(Estimator):
     def _assign_placed(self, first: int) -> None:
         """Extend any other fitted attribute to the nodes from `first` on."""
 
-    def _keep(self, graph: Graph, linked_points: np.ndarray, scale: float) -> None:
-        """Set the fitted graph and its embedding. Isolated nodes lie at the origin."""
-        points = np.zeros((graph.n_nodes, linked_points.shape[1]))
+    def _keep(
+        self, graph: Graph, linked_points: np.ndarray, scale: float, isolated: Any = 0.0
+    ) -> None:
+        """Set the fitted graph and its embedding, with isolated nodes at the given point."""
+        points = np.full((graph.n_nodes, linked_points.shape[1]), isolated)
         points[graph.linked] = linked_points
         self.graph_ = graph
         self.embedding_ = Embedding(points, graph.names, self.geometry, scale)

@@ -8,6 +8,16 @@ from hypergraph_xmc.geometry import barycenter
 from hypergraph_xmc.geometry.protocol import Geometry
 
 _SAMPLE = 20_000
+_NARROWING = ((0.0, 10), (0.1, 4), (0.2, 3), (0.3, 1))
+
+
+def dimension_at(share: float, final: int) -> int:
+    """Return the dimension to train in, once `share` of a run is done.
+
+    In few dimensions, groups that start on the wrong side of each other stay there. So training
+    starts with room to spare.
+    """
+    return max(final, min(room for start, room in _NARROWING if start <= share))
 
 
 class Projection(NamedTuple):

@@ -17,8 +17,6 @@ from hypergraph_xmc.embedding.batch import LARGEST_RADIUS, LONGEST_STEP
 from hypergraph_xmc.runtime.errors import InputError
 
 _MOMENTUM, _SECOND_MOMENTUM = 0.9, 0.999
-# A row that a batch uses many times moves by at most this multiple of its mean gradient.
-_LARGEST_MEAN_RATE = 0.5
 
 
 def checked_device(name: str | None) -> torch.device:
@@ -94,12 +92,15 @@ class TorchTable:
         return Selection(rows, uses[:, None], leaf), gathered
 
     @torch.no_grad()
-    def descend(self, selection: Selection, rate: float) -> None:
-        """Step against the gradient that autograd left on the selection."""
+    def descend(self, selection: Selection, rate: float, mean_rate: float = 0.5) -> None:
+        """Step against the gradient that autograd left on the selection.
+
+        A row that the batch uses many times moves by at most `mean_rate` times its mean gradient.
+        """
         rows, uses, points = selection
         gradient = self._manifold.egrad2rgrad(points, points.grad)
         if self._optimizer in ("rsgd", "projected"):
-            self._move(rows, points, -gradient * (_LARGEST_MEAN_RATE / uses).clamp_max(rate))
+            self._move(rows, points, -gradient * (mean_rate / uses).clamp_max(rate))
             return
         steps = self._steps[rows] + 1
         momenta = self._momenta[rows].lerp(gradient, 1 - _MOMENTUM)

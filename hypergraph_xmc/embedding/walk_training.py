@@ -9,7 +9,7 @@ from scipy import sparse
 
 from hypergraph_xmc.embedding.engine import Engine
 from hypergraph_xmc.embedding.numba_engine import NumbaEngine
-from hypergraph_xmc.embedding.projection import principal_projection
+from hypergraph_xmc.embedding.projection import dimension_at, principal_projection
 from hypergraph_xmc.embedding.settings import WalkSettings
 from hypergraph_xmc.geometry.protocol import geometry_named
 from hypergraph_xmc.learning.expectation_maximisation import Mixture
@@ -23,9 +23,6 @@ _FEWEST_CHUNKS = 20
 # O1 runs on every few chunks, and sees this many edges for each pair that O2 sees.
 _FIRST_ORDER_PERIOD = 4
 _FIRST_ORDER_SHARE = 0.01
-# In few dimensions, groups that start on the wrong side of each other stay there. So training
-# starts with room to spare, and drops to (at most) these dimensions at these shares of the run.
-_NARROWING = ((0.0, 10), (0.1, 4), (0.2, 3), (0.3, 1))
 _LONGEST_COMMUNITY_STEP = 0.25
 _DRIFT_CHECKS, _DRIFT_ALLOWED = 10, 0.5
 
@@ -118,8 +115,7 @@ class WalkTraining:
             self._engine.second_order(pairs, settings.second_order_weight * self._rate())
 
     def _dimension_at(self, share: float) -> int:
-        room = min(dimension for start, dimension in _NARROWING if start <= share)
-        return max(room, self._settings.dimension)
+        return dimension_at(share, self._settings.dimension)
 
     def _recentre(self, allowed: float) -> None:
         """Undo drift. The losses ignore where the cloud lies, but float32 is coarse at the rim."""

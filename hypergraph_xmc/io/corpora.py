@@ -3,12 +3,13 @@
 import os
 from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 from hypergraph_xmc.core.corpus import Corpus
 from hypergraph_xmc.io.catalogue import unknown_name
 from hypergraph_xmc.io.corpus_catalogue import CORPORA, SPLITS
 from hypergraph_xmc.io.corpus_files import read_corpus_file
-from hypergraph_xmc.io.labelled import with_label_names
+from hypergraph_xmc.io.labelled import label_matrix, with_label_names
 from hypergraph_xmc.io.source import Source
 from hypergraph_xmc.runtime.errors import InputError, check_choice
 from hypergraph_xmc.runtime.files import PathLike
@@ -61,3 +62,10 @@ def load_corpus(
     if label_names is not None:
         corpus = with_label_names(corpus, opened(label_names))
     return replace(corpus, notes=(*corpus.notes, *notes)) if notes else corpus
+
+
+def as_corpus(source: Any) -> Corpus:
+    """Return the corpus that `load_corpus` finds, or else one of the given labels alone."""
+    if isinstance(source, str | os.PathLike | Corpus):
+        return load_corpus(source)
+    return Corpus(None, *label_matrix(source))

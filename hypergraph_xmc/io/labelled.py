@@ -1,17 +1,19 @@
 """Label matrices from each example's list of labels, and the names of labels."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from itertools import chain
+from typing import Any
 
 import numpy as np
 from scipy import sparse
 
 from hypergraph_xmc.core.corpus import Corpus
-from hypergraph_xmc.core.matrices import with_width
+from hypergraph_xmc.core.matrices import binary, with_width
 from hypergraph_xmc.core.names import Names, first_spellings, positions_of, sorted_names
 from hypergraph_xmc.io.source import Source
+from hypergraph_xmc.runtime.errors import InputError
 
 
 def matrix_of_lists(rows: Sequence[Sequence[int]], width: int) -> sparse.csr_array:
@@ -31,6 +33,38 @@ def matrix_of_names(rows: Sequence[Sequence[str]]) -> tuple[sparse.csr_array, Na
     column = positions_of(names)
     column |= {name: column[spelling] for name, spelling in respelled.items()}
     return matrix_of_lists([[column[name] for name in row] for row in rows], len(names)), names
+
+
+def label_matrix(labels: Any) -> tuple[sparse.csr_array, Names]:
+    """Return the matrix and the names of labels in any form that Python users hold them.
+
+    That is a 0/1 matrix, or for each example one label or a collection of labels. Lists of equal
+    length that hold only 0 and 1 are taken for a matrix.
+    """
+    if sparse.issparse(labels):
+        return binary(labels, "label matrix"), ()
+    if isinstance(labels, str) or not isinstance(labels, Iterable):
+        raise InputError(f"The labels must be a matrix or a list per example, not {labels!r}.")
+    if getattr(labels, "ndim", 1) == 2:
+        matrix = np.asarray(labels)
+        if matrix.dtype.kind not in "OUS" or _is_indicator(matrix.tolist()):
+            return binary(matrix, "label matrix"), tuple(map(str, getattr(labels, "columns", ())))
+        labels = matrix
+    rows = [
+        list(row) if isinstance(row, Iterable) and not isinstance(row, str) else [row]
+        for row in labels
+    ]
+    if _is_indicator(rows):
+        return binary(rows, "label matrix"), ()
+    # None and NaN stand for no label.
+    return matrix_of_names(
+        [[str(label) for label in row if label is not None and label == label] for row in rows]
+    )
+
+
+def _is_indicator(rows: list[list[Any]]) -> bool:
+    widths = set(map(len, rows))
+    return len(widths) == 1 < max(widths) and set(chain.from_iterable(rows)) <= {0, 1}
 
 
 def text_corpus(

@@ -3,8 +3,13 @@
 import numpy as np
 from scipy import sparse
 
-from hypergraph_xmc.core.matrices import entry_rows
+from hypergraph_xmc.core.matrices import without_diagonal
 from hypergraph_xmc.runtime import limits
+
+
+def frequencies(labels: sparse.csr_array) -> np.ndarray:
+    """Return the number of examples of each label."""
+    return np.bincount(labels.indices, minlength=labels.shape[1])
 
 
 def cooccurrence_counts(labels: sparse.csr_array) -> sparse.csr_array:
@@ -12,8 +17,6 @@ def cooccurrence_counts(labels: sparse.csr_array) -> sparse.csr_array:
     sizes = np.diff(labels.indptr).astype(np.int64)
     at_most = np.minimum(labels.T @ sizes, labels.shape[1]).sum() // 2
     limits.check_size("pairs of labels that may occur together", int(at_most), limits.EDGES)
-    counts = labels.T.tocsr() @ labels
-    counts.data[counts.indices == entry_rows(counts)] = 0
-    counts.eliminate_zeros()
+    counts = without_diagonal(labels.T.tocsr() @ labels)
     counts.sort_indices()
     return counts

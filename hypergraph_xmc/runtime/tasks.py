@@ -128,3 +128,8 @@ def batches(count: int, width: int, cells: int = 1 << 17) -> list[slice]:
     """Cut `count` rows of `width` values into slices of about `cells` values."""
     size = max(1, cells // max(1, width))
     return [slice(start, min(start + size, count)) for start in range(0, count, size)]
+
+
+def shares(count: int, parts: int) -> list[slice]:
+    """Cut `count` rows into at most `parts` slices."""
+    return batches(count, 1, -(-count // parts))

@@ -32,11 +32,21 @@ class Blocks:
         return np.repeat(np.arange(self.count, dtype=np.uint8), np.diff(self.bounds))
 
 
+def block_count(rows: int) -> int:
+    """Return a power of two that depends on the size of the table, and never on the threads."""
+    return 1 << int(np.log2(np.clip(rows / _NODES_PER_BLOCK, 1, _MOST_BLOCKS)))
+
+
+def shuffled_blocks(rows: int, count: int, random: np.random.Generator) -> Blocks:
+    """Cut all nodes, in a random order, into equal blocks."""
+    return Blocks(random.permutation(rows).astype(np.int32), np.arange(count + 1) * rows // count)
+
+
 def deal_blocks(strengths: np.ndarray, random: np.random.Generator) -> Blocks:
     """Deal the linked nodes like cards, heaviest first, so that blocks hold equal work."""
     shuffled = random.permutation(np.flatnonzero(strengths))
     deck = shuffled[np.argsort(-strengths[shuffled], kind="stable")]
-    count = 1 << int(np.log2(np.clip(len(deck) / _NODES_PER_BLOCK, 1, _MOST_BLOCKS)))
+    count = block_count(len(deck))
     hands = [deck[block::count] for block in range(count)]
     return Blocks(np.concatenate(hands), np.cumsum([0, *map(len, hands)]))
 

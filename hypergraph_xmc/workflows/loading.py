@@ -19,6 +19,10 @@ _MODULES = {
     "MostCommonClassifier": "learning.prototypes",
     "HyperbolicLogisticRegression": "learning.logistic",
     "NodeClassifier": "workflows.node_classifier",
+    "Taxonomy": "core.taxonomy",
+    "TextFeatures": "learning.text_features",
+    "RankingEmbedding": "embedding.ranking_embedding",
+    "LabelEmbedding": "workflows.label_embedding",
     "WalkEmbedding": "embedding.walk_embedding",
     "CommunityEmbedding": "communities.community_embedding",
 }

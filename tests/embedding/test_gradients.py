@@ -4,9 +4,11 @@ import torch
 from numpy.testing import assert_allclose
 from torch.nn.functional import logsigmoid
 
+import hypergraph_xmc as hx
 from hypergraph_xmc.embedding.batch import Space, allocate_batches
 from hypergraph_xmc.embedding.dealing import FIRST_NEGATIVE, Task
 from hypergraph_xmc.embedding.proximity_kernel import train_bucket
+from hypergraph_xmc.embedding.ranking_kernel import Links, rank_bucket
 from hypergraph_xmc.geometry.protocol import geometry_named
 from hypergraph_xmc.runtime.tiles import as_table
 from hypergraph_xmc.sampling.alias import alias_table
@@ -39,6 +41,41 @@ def test_second_order_step_is_the_riemannian_gradient(geometry, dimension, scale
     for table, start, points in zip(tables, before, (nodes, contexts), strict=True):
         expected = riemannian_gradient(points, geometry) / scale**2
         assert_allclose((start - table[:, :dimension]) / RATE, expected, atol=1e-4)
+
+
+def ranking_step(before, geometry, scale, rate, masked):
+    """Return the kernel's step and autograd's, in which neighbours and the node are no rivals."""
+    random, table = np.random.default_rng(0), as_table(before)
+    before, pairs = table[:, : before.shape[1]].astype(float), np.arange(16, dtype="i4")
+    pairs = np.stack([pairs, pairs + 2], axis=1)
+    linked = np.eye(20, dtype=bool) | (random.random((20, 20)) < 0.3 * masked)
+    bits = np.packbits(linked, axis=1, bitorder="little")[: 20 * masked]
+    batches = allocate_batches(FIRST_NEGATIVE + 5, table)
+    task = Task(pairs, alias_table(np.array([0, 20]), np.ones(20)), 0, np.uint64(7))
+    space = Space(before.shape[1], geometry == "poincare", scale)
+    rank_bucket(table, task, Links(np.arange(20, dtype="i4"), bits), rate, space, batches)
+
+    points, loss = leaf(before), 0
+    for (node, partner), drawn in zip(pairs, batches.rows[FIRST_NEGATIVE:].T, strict=True):
+        others = points[[partner, *drawn[~linked[node, drawn]]]]
+        distances = hx.losses.distance(points[node], others, geometry)
+        loss = loss - torch.log_softmax(-scale * distances, 0)[0]
+    loss.backward()
+    expected = rate * riemannian_gradient(points, geometry) / scale**2
+    return before - table[:, : before.shape[1]], expected
+
+
+@pytest.mark.parametrize(("dimension", "scale", "masked"), [(2, 1.0, True), (20, 7.0, False)])
+def test_ranking_step_is_the_riemannian_gradient(geometry, dimension, scale, masked):
+    step, expected = ranking_step(ball_points(20, dimension), geometry, scale, RATE, masked)
+    assert_allclose(step, expected, atol=1e-6)
+
+
+def test_ranking_step_keeps_its_precision_near_the_rim(geometry):
+    points = ball_points(20, 5)
+    points *= 0.9999 / np.linalg.norm(points, axis=1, keepdims=True)
+    step, expected = ranking_step(points, geometry, 1.0, 0.1, True)
+    assert_allclose(step, expected, atol=0.02 * np.abs(expected).max())
 
 
 def test_first_order_step_is_the_riemannian_gradient(geometry):

@@ -23,7 +23,9 @@ def test_a_stored_model_opens_whole_and_works(path):
     model = hx.load(path)
     assert vars(model).keys() == vars(MODELS[path.stem]()).keys()
     if hasattr(model, "embedding_"):
-        assert model.embedding_.names == ("a", "b", "=c", "007", "é", "f")
+        assert set(model.embedding_.names) == {"a", "b", "=c", "007", "é", "f"}
         assert model.embedding_.nearest("a")[0][0] in ("b", "=c")
+    elif path.stem == "MostCommonClassifier":
+        assert set(model.predict(POINTS)) == {"left"}
     else:
         assert hx.metrics.matched_precision([0, 0, 0, 1, 1, 1], model.predict(POINTS)) == 1

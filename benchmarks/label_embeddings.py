@@ -1,0 +1,139 @@
+"""Label embeddings: mean rank by dimension, taxonomies, and speed beside gensim and numpy."""
+
+import argparse
+import csv
+import tempfile
+from dataclasses import replace
+
+import numpy as np
+from common import THREADS, percent, print_table, run_hxmc, seconds
+
+import hypergraph_xmc as hx
+from hypergraph_xmc.io.downloads import data_folder
+from hypergraph_xmc.labels.cooccurrence import frequencies
+
+DATA = data_folder() / "xmc"
+CORPORA = {
+    "CiteULike": DATA / "citeulike/train.txt.gz",
+    "WordNet": DATA / "wordnet/train.txt.gz",
+    "EUR-Lex": DATA / "eurlex4k-labels/trn_X_Y.txt",
+    "Wiki10, test labels": DATA / "wiki10-labels/Wiki10_test_labels.txt",
+}
+DIMENSIONS = 2, 5, 10, 20, 50
+
+
+def mean_ranks():
+    def rows():
+        for name, path in CORPORA.items():
+            graph = hx.label_graph(path)
+            for geometry in ("poincare", "euclidean"):
+                models = (
+                    hx.RankingEmbedding(dimension, geometry=geometry, random_state=0).fit(graph)
+                    for dimension in DIMENSIONS
+                )
+                ranks = [hx.metrics.mean_rank(graph, model.embedding_) for model in models]
+                degree = hx.metrics.mean_rank(graph, "degree") if geometry == "poincare" else None
+                yield [
+                    name,
+                    geometry,
+                    *(f"{rank:.1f}" for rank in ranks),
+                    f"{degree:.0f}" if degree else "",
+                ]
+
+    print_table(["Corpus", "Geometry", *map(str, DIMENSIONS), "Degree alone"], rows())
+    mammals = hx.load_graph("mammals", directed=True)
+    runs = [
+        hx.metrics.rank_edges(
+            mammals, hx.RankingEmbedding(5, random_state=seed).fit(mammals).embedding_
+        )
+        for seed in range(3)
+    ]
+    print_table(["Mammals, mean rank", "MAP"], [np.mean(runs, axis=0)[:2].round(3)])
+
+
+def most_faithful(corpus: hx.Corpus) -> hx.Taxonomy:
+    """The usual rule: of the more frequent labels, the one that comes along most often."""
+    counts, totals = hx.label_graph(corpus).adjacency.tocoo(), frequencies(corpus.labels)
+    order = np.lexsort((-totals[counts.col], counts.data))
+    order = order[totals[counts.col[order]] > totals[counts.row[order]]]
+    parents = np.full(len(totals), -1)
+    parents[counts.row[order]] = counts.col[order]
+    return hx.Taxonomy(parents, corpus.label_names)
+
+
+def taxonomies():
+    complete = hx.load_corpus(CORPORA["WordNet"], label_names=DATA / "wordnet/labels.txt")
+    common = set(np.array(complete.label_names)[frequencies(complete.labels) >= 5])
+    with (DATA / "wordnet/hypernyms.tsv").open() as stream:
+        truth = [pair for pair in csv.reader(stream, delimiter="\t") if pair[0] in common]
+    methods = [("blend", "origin"), ("counts", "origin")]
+    methods += [
+        (method, root) for method in ("deeper", "rarer") for root in ("origin", "barycenter")
+    ]
+
+    def accuracies(kept: float, seed: int) -> list[float]:
+        labels = complete.labels.copy()
+        labels.data *= np.random.default_rng(seed).random(labels.nnz) < kept
+        corpus = replace(complete, labels=labels)
+        embedding = hx.RankingEmbedding(random_state=seed).fit(hx.label_graph(corpus)).embedding_
+        built = [
+            hx.build_taxonomy(embedding, corpus, method=method, root=root)
+            for method, root in methods
+        ]
+        return [hx.metrics.parent_accuracy(truth, one) for one in (*built, most_faithful(corpus))]
+
+    columns = accuracies(1, 0), np.mean([accuracies(0.5, seed) for seed in (1, 2, 3)], axis=0)
+    names = [*map(", ".join, methods), "most faithful"]
+    print_table(
+        ["Taxonomy", "Complete", "Thinned"],
+        ([name, *map(percent, cells)] for name, *cells in zip(names, *columns, strict=True)),
+    )
+
+
+def numpy_mean_rank(graph: hx.Graph, points: np.ndarray, nodes: np.ndarray) -> float:
+    margins, adjacency, ranks = 1 - np.sum(points**2, axis=1), graph.adjacency, []
+    for node in nodes:
+        gaps = np.sum((points - points[node]) ** 2, axis=1)
+        distances = np.arccosh(1 + 2 * gaps / margins / margins[node])
+        neighbours = adjacency.indices[adjacency.indptr[node] : adjacency.indptr[node + 1]]
+        rivals = np.sort(np.delete(distances, [node, *neighbours]))
+        ranks.append(1 + np.searchsorted(rivals, distances[neighbours], side="right").mean())
+    return float(np.mean(ranks))
+
+
+def speed():
+    from gensim.models.poincare import PoincareKeyedVectors, PoincareModel
+
+    graph = hx.label_graph(CORPORA["CiteULike"])
+    model = hx.RankingEmbedding(random_state=0, n_jobs=THREADS)
+    embedding, linked = model.fit(graph).embedding_, np.flatnonzero(graph.linked)
+    ours = model.settings_["samples"] * len(linked) / seconds(lambda: model.fit(graph))
+    edges = np.random.default_rng(0).permutation(np.transpose(graph.adjacency.nonzero()))[:200_000]
+    peer = PoincareModel(edges.tolist(), size=10, negative=10, burn_in=0)
+    theirs = len(edges) / seconds(lambda: peer.train(1))
+    with tempfile.NamedTemporaryFile() as file:
+        hx.save_word2vec(embedding, file.name)
+        read = PoincareKeyedVectors.load_word2vec_format(file.name)
+    assert np.allclose(read.vectors, embedding.points, atol=1e-6)
+
+    hx.metrics.mean_rank(graph, embedding, sample=2)
+    exact = seconds(lambda: hx.metrics.mean_rank(graph, embedding, n_jobs=THREADS))
+    plain = 10 * seconds(lambda: numpy_mean_rank(graph, embedding.points, linked[::10]))
+    print_table(
+        ["Measure", "hxmc", "Peer", "Ratio"],
+        [
+            ["M pairs/s", f"{ours / 1e6:.1f}", f"{theirs / 1e6:.3f}", f"{ours / theirs:.0f}"],
+            ["Mean rank, s", f"{exact:.1f}", f"{plain:.1f}", f"{plain / exact:.1f}"],
+        ],
+    )
+    print_table(
+        ["`hxmc labels`, s", "MB"], [np.round(run_hxmc("labels", str(CORPORA["CiteULike"])))]
+    )
+
+
+if __name__ == "__main__":
+    parts = {part.__name__: part for part in (mean_ranks, taxonomies, speed)}
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("parts", nargs="*", default=list(parts))
+    for name in parser.parse_args().parts:
+        parts[name]()

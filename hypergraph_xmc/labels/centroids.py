@@ -1,0 +1,44 @@
+"""Labels in the space of the features: their centroids, and which of these are alike."""
+
+from scipy import sparse
+
+from hypergraph_xmc.core.corpus import Corpus
+from hypergraph_xmc.core.matrices import unit_rows, without_diagonal
+from hypergraph_xmc.learning.sparse_search import largest_per_row, top_products
+from hypergraph_xmc.learning.text_features import TextFeatures
+from hypergraph_xmc.runtime.errors import InputError
+from hypergraph_xmc.runtime.tasks import Pool, shares
+
+_FEATURES_PER_LABEL, _LABELS_PER_FEATURE = 48, 128
+
+
+def features_of(corpus: Corpus) -> sparse.csr_array:
+    """Return the corpus's features with rows of length 1, or the TF-IDF of its texts."""
+    if corpus.features is not None:
+        return unit_rows(corpus.features)
+    if corpus.texts is None:
+        raise InputError("This needs features or text, and the corpus has labels alone.")
+    return TextFeatures().fit_transform(corpus.texts)
+
+
+def label_centroids(
+    features: sparse.csr_array, labels: sparse.csr_array, pool: Pool
+) -> sparse.csr_array:
+    """Return the sum of each label's examples, scaled to length 1."""
+    examples = labels.T.tocsr()
+    parts = pool.map(
+        lambda part: unit_rows(examples[part] @ features), shares(labels.shape[1], 4 * pool.threads)
+    )
+    return sparse.vstack(parts, format="csr")
+
+
+def similar_labels(centroids: sparse.csr_array, count: int, pool: Pool) -> sparse.csr_array:
+    """Link each label to the `count` others of highest cosine, which is the link's weight.
+
+    The cosines are approximate, so that the cost grows only with the number of labels: they use
+    each label's heaviest features, and each feature's heaviest labels.
+    """
+    queries = largest_per_row(centroids, _FEATURES_PER_LABEL)
+    postings = largest_per_row(queries.T.tocsr(), max(count + 1, _LABELS_PER_FEATURE))
+    found = top_products(queries, postings, count + 1, pool)
+    return largest_per_row(without_diagonal(found), count)

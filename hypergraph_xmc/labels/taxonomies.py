@@ -1,0 +1,73 @@
+"""`build_taxonomy`, and the two methods that the thesis sketches."""
+
+from collections import deque
+from typing import Any
+
+import numpy as np
+
+from hypergraph_xmc.core.embedding import Embedding
+from hypergraph_xmc.core.taxonomy import Taxonomy
+from hypergraph_xmc.geometry import barycenter
+from hypergraph_xmc.geometry.protocol import Geometry
+from hypergraph_xmc.io.corpora import as_corpus
+from hypergraph_xmc.labels.cooccurrence import frequencies
+from hypergraph_xmc.labels.subsumption import subsuming_parents
+from hypergraph_xmc.runtime.errors import check_choice, check_integer
+
+METHODS = "blend", "counts", "deeper", "rarer"
+ROOTS = "origin", "barycenter"
+
+
+def build_taxonomy(
+    embedding: Embedding,
+    corpus: Any,
+    *,
+    method: str = "blend",
+    arity: int = 5,
+    root: str = "origin",
+) -> Taxonomy:
+    """Give each label of a corpus a more general parent, or none.
+
+    Args:
+        embedding: The labels' points, which are matched to the corpus by name.
+        corpus: What `load_corpus` takes, or an examples × labels matrix.
+        method: "blend" weighs co-occurrence counts and the geometry, and "counts" is the same rule
+            without the geometry. With "deeper" and "rarer" (Gerald 2020, section 5.4), each parent
+            in turn takes its nearest labels that are farther from the root, or less frequent. The
+            thesis leaves open what becomes of a label that nobody takes; here it is a root.
+        arity: The children per parent, for "deeper" and "rarer".
+        root: Where these two start: "origin" or "barycenter".
+    """
+    corpus = as_corpus(corpus)
+    embedding, totals = embedding.of(corpus.label_names), frequencies(corpus.labels)
+    if check_choice("method", method, METHODS) in ("blend", "counts"):
+        parents = subsuming_parents(corpus.labels, embedding if method == "blend" else None)
+        return Taxonomy(parents, corpus.label_names)
+    # A label that meets no other has no meaningful point.
+    met = np.flatnonzero(corpus.labels.T @ (np.diff(corpus.labels.indptr) > 1))
+    points, space, parents = embedding[met], embedding.space, np.full(len(totals), -1)
+    centre = np.zeros(embedding.shape[1])
+    if check_choice("root", root, ROOTS) == "barycenter" and len(met):
+        centre = barycenter(points, geometry=space)
+    levels = space.distance(points, centre) if method == "deeper" else -totals[met]
+    adopted = _adopt_nearest(points, levels, centre, check_integer("arity", arity, 1), space)
+    parents[met] = np.where(adopted >= 0, met[adopted], -1)
+    return Taxonomy(parents, corpus.label_names)
+
+
+def _adopt_nearest(
+    points: np.ndarray, levels: np.ndarray, centre: np.ndarray, arity: int, space: Geometry
+) -> np.ndarray:
+    """Breadth first from the centre, let each parent take its nearest points of a higher level."""
+    parents, duals = np.full(len(points), -1), space.dual(points)
+    free, queue = np.ones(len(points), bool), deque([(-1, centre, -np.inf)])
+    while queue and free.any():
+        parent, point, level = queue.popleft()
+        candidates = np.flatnonzero(free & (levels > level))
+        if len(candidates):
+            remoteness = duals.take(candidates, axis=0) @ space.lift(point)
+            nearest = np.argpartition(remoteness, min(arity, len(candidates)) - 1)[:arity]
+            children = candidates[nearest[np.argsort(remoteness[nearest])]]
+            parents[children], free[children] = parent, False
+            queue.extend((child, points[child], levels[child]) for child in children)
+    return parents

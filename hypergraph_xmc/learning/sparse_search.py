@@ -1,0 +1,76 @@
+"""The largest entries of sparse rows, and of products of sparse matrices."""
+
+import numpy as np
+from scipy import sparse
+
+from hypergraph_xmc.core.matrices import Rows, matrix_of, rows_of
+from hypergraph_xmc.runtime import heap
+from hypergraph_xmc.runtime.jit import kernel
+from hypergraph_xmc.runtime.tasks import Pool, shares
+
+
+def largest_per_row(matrix: sparse.csr_array, count: int) -> sparse.csr_array:
+    """Keep the `count` largest stored entries of each row, in no particular order."""
+    bounds = np.cumsum([0, *np.minimum(np.diff(matrix.indptr), count).tolist()], dtype=np.uint64)
+    columns, values = np.empty(bounds[-1], np.int32), np.empty(bounds[-1], np.float32)
+    _select(rows_of(matrix), bounds, values, columns)
+    return matrix_of(Rows(bounds, columns, values), matrix.shape[1])
+
+
+def top_products(
+    left: sparse.csr_array, right: sparse.csr_array, count: int, pool: Pool
+) -> sparse.csr_array:
+    """Return the `count` largest positive entries of each row of left @ right, largest first."""
+    values, columns = (np.empty((left.shape[0], count), kind) for kind in (np.float32, np.int32))
+    queries, postings = rows_of(left), rows_of(right)
+
+    def search(part: slice) -> None:
+        totals, touched = np.zeros(right.shape[1], "f4"), np.empty(right.shape[1] + 1, np.uint32)
+        _search(queries, part.start, postings, totals, touched, values[part], columns[part])
+
+    pool.map(search, shares(left.shape[0], 4 * pool.threads))
+    found = values > 0
+    bounds = np.concatenate([[0], np.cumsum(found.sum(axis=1))])
+    return matrix_of(Rows(bounds, columns[found], values[found]), right.shape[1])
+
+
+@kernel
+def _select(matrix: Rows, bounds: np.ndarray, values: np.ndarray, columns: np.ndarray) -> None:
+    for row in range(len(bounds) - 1):
+        best = values[bounds[row] : bounds[row + 1]], columns[bounds[row] : bounds[row + 1]]
+        heap.clear(best[0], best[1])
+        start = matrix.bounds[row]
+        for entry in range(start, matrix.bounds[row + 1]):
+            value, column = matrix.values[entry], np.int32(matrix.columns[entry])
+            if matrix.bounds[row + 1] - start == len(best[0]):
+                best[0][entry - start], best[1][entry - start] = value, column
+            else:
+                heap.offer(best[0], best[1], value, column)
+
+
+@kernel
+def _search(
+    queries: Rows,
+    first: int,
+    postings: Rows,
+    totals: np.ndarray,
+    touched: np.ndarray,
+    values: np.ndarray,
+    columns: np.ndarray,
+) -> None:
+    for row in range(len(values)):
+        count = np.uint64(0)
+        for entry in range(queries.bounds[first + row], queries.bounds[first + row + 1]):
+            inner, weight = queries.columns[entry], queries.values[entry]
+            for posting in range(postings.bounds[inner], postings.bounds[inner + 1]):
+                column = postings.columns[posting]
+                touched[count], before = column, totals[column]
+                count += np.uint64(before == 0)
+                total = before + weight * postings.values[posting]
+                # Zero marks a column as untouched, so a sum that cancels must not return to it.
+                totals[column] = total if total != 0 else np.float32(-1e-30)
+        heap.clear(values[row], columns[row])
+        for column in touched[:count]:
+            heap.offer(values[row], columns[row], totals[column], np.int32(column))
+            totals[column] = 0
+        heap.sort_best_first(values[row], columns[row])

@@ -1,0 +1,76 @@
+"""For each edge (i, j), how many nodes that are not linked to i are no farther from i than j."""
+
+from collections.abc import Callable
+
+import numpy as np
+from scipy import sparse
+
+from hypergraph_xmc.core.embedding import Embedding
+from hypergraph_xmc.runtime.jit import inline, kernel
+
+# Fills its second argument with numbers that order all nodes by their distance from the first.
+Keys = Callable[[int, np.ndarray], None]
+
+_STRIP = 1024
+
+
+def distance_keys(embedding: Embedding) -> Keys:
+    """Order by |x − y|² / (1 − |y|²), which grows with the distance and needs no logarithm."""
+    axes = np.ascontiguousarray(embedding.points.T)
+    factors = embedding.space.conformal_factor(embedding.points).ravel().astype(np.float64)
+    return lambda node, keys: _scaled_gaps(axes, factors, node, keys)
+
+
+def rival_counts(
+    edges: sparse.csr_array, known: sparse.csr_array, nodes: np.ndarray, keys_from: Keys
+) -> list[np.ndarray]:
+    """Return each node's counts, from its nearest neighbour on. `known` links are not rivals."""
+    keys, results = np.empty(edges.shape[0]), []
+    for node in nodes.tolist():
+        keys_from(node, keys)
+        neighbours = edges.indices[edges.indptr[node] : edges.indptr[node + 1]]
+        others = known.indices[known.indptr[node] : known.indptr[node + 1]]
+        bounds, counts = np.sort(keys[neighbours]), np.zeros(len(neighbours), np.int64)
+        keys[node] = keys[neighbours] = keys[others] = np.inf
+        _count_below(keys, bounds, counts)
+        results.append(counts)
+    return results
+
+
+@kernel
+def _scaled_gaps(axes: np.ndarray, factors: np.ndarray, node: int, keys: np.ndarray) -> None:
+    # A strip of keys stays in the fastest cache while the axes pass over it.
+    for start in range(0, len(keys), _STRIP):
+        strip = keys[start : start + _STRIP]
+        strip[:] = 0.0
+        for axis in range(len(axes)):
+            own, others = axes[axis, node], axes[axis, start : start + _STRIP]
+            for other in range(len(strip)):
+                strip[other] += (others[other] - own) * (others[other] - own)
+        scales = factors[start : start + _STRIP]
+        for other in range(len(strip)):
+            strip[other] *= scales[other]
+
+
+@inline
+def _first_not_below(bounds: np.ndarray, key: float) -> np.uint64:
+    """Bisect without a branch, which the processor could not predict."""
+    first, length = np.uint64(0), np.uint64(len(bounds))
+    while length > 1:
+        half = length >> np.uint64(1)
+        first += half * np.uint64(bounds[first + half - np.uint64(1)] < key)
+        length -= half
+    return first
+
+
+@kernel
+def _count_below(keys: np.ndarray, bounds: np.ndarray, counts: np.ndarray) -> None:
+    """Count the keys at or below each of the sorted bounds. Overwrites `keys`."""
+    kept, farthest = np.uint64(0), bounds[-1]
+    for key in keys:
+        keys[kept] = key
+        kept += np.uint64(key <= farthest)
+    for position in range(kept):
+        counts[_first_not_below(bounds, keys[position])] += 1
+    for position in range(1, len(counts)):
+        counts[position] += counts[position - 1]
