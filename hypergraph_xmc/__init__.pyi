@@ -1,6 +1,8 @@
+from . import classifiers as classifiers
 from . import geometry as geometry
 from . import losses as losses
 from . import metrics as metrics
+from .classifiers.trees.label_tree import LabelTreeClassifier as LabelTreeClassifier
 from .communities.community_embedding import CommunityEmbedding as CommunityEmbedding
 from .core.corpus import Corpus as Corpus
 from .core.embedding import Embedding as Embedding
@@ -19,6 +21,7 @@ from .io.objects import to_networkx as to_networkx
 from .io.objects import to_torch_geometric as to_torch_geometric
 from .labels.graphs import label_graph as label_graph
 from .labels.taxonomies import build_taxonomy as build_taxonomy
+from .labels.trees import build_label_tree as build_label_tree
 from .learning.kmeans import HyperbolicKMeans as HyperbolicKMeans
 from .learning.logistic import HyperbolicLogisticRegression as HyperbolicLogisticRegression
 from .learning.mixture import HyperbolicGaussianMixture as HyperbolicGaussianMixture
@@ -31,6 +34,7 @@ from .runtime.errors import InputError as InputError
 from .runtime.errors import InputWarning as InputWarning
 from .runtime.progress import show_progress as show_progress
 from .sampling.hold_out import split_edges as split_edges
+from .workflows.evaluation import evaluate as evaluate
 from .workflows.label_embedding import LabelEmbedding as LabelEmbedding
 from .workflows.loading import load as load
 from .workflows.node_classifier import NodeClassifier as NodeClassifier

@@ -2,6 +2,7 @@
 
 import networkx as nx
 import numpy as np
+from scipy import sparse
 
 import hypergraph_xmc as hx
 from hypergraph_xmc.learning.expectation_maximisation import Mixture
@@ -33,3 +34,14 @@ def known_mixture(dimension, sigmas, geometry="poincare"):
     means = np.pad([[0.8, 0], [-0.5, 0.6], [0, -0.7]], ((0, 0), (0, dimension - 2)))
     mixture = Mixture(np.array([0.5, 0.3, 0.2]), means, np.array(sigmas))
     return hx.HyperbolicGaussianMixture(3, geometry=geometry, random_state=0)._holding(mixture)
+
+
+def topical(examples=240, labels=12, seed=0, words_per_label=6):
+    """Features and labels, where each label brings some of its own words. Labels have a long tail."""
+    random, chances = np.random.default_rng(seed), 1 / np.sqrt(np.arange(1, labels + 1))
+    picks = random.choice(labels, (examples, 2), p=chances / chances.sum())
+    truth = np.zeros((examples, labels), np.float32)
+    truth[np.arange(examples)[:, None], picks] = 1
+    own = truth.repeat(words_per_label, axis=1)
+    features = random.random(own.shape) < 0.6 * own + 0.2 / labels
+    return sparse.csr_array(features, dtype=np.float32), sparse.csr_array(truth)

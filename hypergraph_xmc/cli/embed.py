@@ -110,7 +110,7 @@ def score(
     if printing.json:
         print(as_json(scores))
     else:
-        terminal.print_scores(beside_degree(scores))
+        terminal.print_table(*terminal.score_table(beside_degree(scores)))
 
 
 def write_points(job: Job, model: Any, output: EmbeddingOutput) -> None:

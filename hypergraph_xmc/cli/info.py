@@ -27,7 +27,7 @@ def info(
     remarks = [f"Note: {note}" for note in description.pop("notes")]
     if advice := description.pop("advice", None):
         remarks.append(advice)
-    terminal.print_scores({"": description})
+    terminal.print_table(*terminal.score_table({"": description}))
     for remark in remarks:
         print(terminal.printable(remark))
 

@@ -80,18 +80,26 @@ class Job:
             with progress.stage("drawing"):
                 save_disk(model, self.path("disk.png"))
 
-    def write_metrics(self, scores: Mapping[str, Any], settings: Mapping[str, Any]) -> None:
-        """Write `metrics.json`. It comes last, so that it holds every stage's time."""
+    def keep_metrics(self, scores: Mapping[str, Any], settings: Mapping[str, Any]) -> None:
+        """Set what `--json` prints. It comes last, so that it holds every stage's time."""
         seconds = {stage: round(time, 3) for stage, time in self.seconds.items()}
         self.metrics = {**scores, "seconds": seconds, "settings": dict(settings)}
+
+    def write_metrics(self, scores: Mapping[str, Any], settings: Mapping[str, Any]) -> None:
+        """Keep the metrics, and write them to `metrics.json`."""
+        self.keep_metrics(scores, settings)
         results.write_json(self.path("metrics.json"), self.metrics)
 
     def report(self, columns: Mapping[str, Mapping[str, Any]]) -> None:
         """Print the result, once the progress bars are gone."""
+        self.report_table(*terminal.score_table(columns))
+
+    def report_table(self, header: Sequence[str], rows: Iterable[Sequence[Any]]) -> None:
+        """Print a result that is not a table of scores."""
         if self.output.json:
             print(results.as_json(self.metrics))
         else:
-            terminal.print_scores(columns)
+            terminal.print_table(header, rows)
         if not self.output.quiet:
             terminal.tell(f"Wrote {self.folder}{os.sep}")
 

@@ -15,6 +15,9 @@ from hypergraph_xmc.cli.embed import embed, score
 from hypergraph_xmc.cli.info import datasets, info
 from hypergraph_xmc.cli.labels import labels
 from hypergraph_xmc.cli.models import nearest, place
+from hypergraph_xmc.cli.predict import evaluate, predict
+from hypergraph_xmc.cli.train import train
+from hypergraph_xmc.cli.tree import tree
 from hypergraph_xmc.runtime.errors import InputError
 
 _USER_MISTAKE, _INTERRUPTED, _PIPE_CLOSED = 2, 130, 141
@@ -32,6 +35,10 @@ _COMMANDS: list[Callable[..., None]] = [
     classify,
     embed,
     labels,
+    train,
+    predict,
+    evaluate,
+    tree,
     score,
     place,
     nearest,

@@ -13,9 +13,14 @@ if TYPE_CHECKING:
 Positive = Annotated[int, Parameter(validator=validators.Number(gte=1))]
 Natural = Annotated[int, Parameter(validator=validators.Number(gte=0))]
 
-_INPUT, _TRAINING, _OUTPUT = (
-    Group.create_ordered(name) for name in ("Input", "Training", "Output")
-)
+_INPUT, TRAINING, _OUTPUT = (Group.create_ordered(name) for name in ("Input", "Training", "Output"))
+
+
+def estimator_arguments(options: object) -> dict[str, Any]:
+    """Return the options that are set, under scikit-learn's names."""
+    renamed = {"dim": "n_components", "seed": "random_state", "threads": "n_jobs"}
+    given = vars(options).items()
+    return {renamed.get(name, name): value for name, value in given if value is not None}
 
 
 @Parameter(name="*", group=_INPUT)
@@ -94,7 +99,7 @@ class AnyReading(CorpusReading, GraphReading):
         return bool(self.labels) or is_corpus(source, self.format, self.encoding)
 
 
-@Parameter(name="*", group=_TRAINING)
+@Parameter(name="*", group=TRAINING)
 @dataclass(frozen=True, kw_only=True)
 class Training:
     """What every embedding takes."""
@@ -122,15 +127,10 @@ class Training:
 
     def arguments(self) -> dict[str, Any]:
         """Return the estimator's arguments, leaving unset ones to its defaults."""
-        renamed = {"dim": "n_components", "seed": "random_state", "threads": "n_jobs"}
-        return {
-            renamed.get(name, name): value
-            for name, value in vars(self).items()
-            if value is not None
-        }
+        return estimator_arguments(self)
 
 
-@Parameter(name="*", group=_TRAINING)
+@Parameter(name="*", group=TRAINING)
 @dataclass(frozen=True, kw_only=True)
 class WalkTraining(Training):
     """What an embedding by random walks takes."""
@@ -143,7 +143,7 @@ class WalkTraining(Training):
     """The reach of a node's context along a walk. By default it follows how fast walks mix."""
 
 
-@Parameter(name="*", group=_TRAINING)
+@Parameter(name="*", group=TRAINING)
 @dataclass(frozen=True, kw_only=True)
 class RankingTraining(Training):
     """What an embedding by the ranking loss takes."""

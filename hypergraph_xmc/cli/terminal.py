@@ -12,7 +12,7 @@ from rich.text import Text
 
 _CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
 _SHARES = re.compile(
-    r"(.*precision|.*nmi|conductance|modularity|.*map(_error)?|.*@\d+|.*accuracy|.*_f1|.*_share|missing_mass)"
+    r"(.*precision|.*nmi|conductance|modularity|.*map(_error)?|.*@(\d+|k)|.*accuracy|.*_f1|.*_share|missing_mass)"
 )
 _CAPITALS = re.compile(r"\b(nmi|map|p@|psp@|f1)")
 
@@ -48,7 +48,7 @@ def print_table(header: Sequence[str], rows: Iterable[Sequence[Any]]) -> None:
 def heading(key: str) -> str:
     """Turn a key of `metrics.json` into words."""
     words = _CAPITALS.sub(lambda found: found[0].upper(), key.replace("_", " "))
-    return words.replace("ndcg", "nDCG") if "ndcg" in words else words[0].upper() + words[1:]
+    return (words[0].upper() + words[1:]).replace("Ndcg", "nDCG").replace("Psndcg", "PSnDCG")
 
 
 def formatted(key: str, value: Any) -> str:
@@ -62,11 +62,11 @@ def formatted(key: str, value: Any) -> str:
     return f"{value:,}" if isinstance(value, int) else "" if value is None else str(value)
 
 
-def print_scores(columns: Mapping[str, Mapping[str, Any]]) -> None:
-    """Print one row per measure and one column per method."""
+def score_table(columns: Mapping[str, Mapping[str, Any]]) -> tuple[list[str], Iterable[list[str]]]:
+    """Return the header and rows of a table with one row per measure and one column per method."""
     keys = dict.fromkeys(key for scores in columns.values() for key in scores)
     rows = (
         [heading(key), *(formatted(key, scores.get(key)) for scores in columns.values())]
         for key in keys
     )
-    print_table(["", *columns], rows)
+    return ["", *columns], rows

@@ -1,9 +1,11 @@
 """`LabelTree`: a rooted tree whose leaves are the labels."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
+from scipy import sparse
+from scipy.sparse.csgraph import breadth_first_order
 
 from hypergraph_xmc.core.names import Names, checked_names
 from hypergraph_xmc.runtime.errors import InputError
@@ -68,7 +70,22 @@ class LabelTree:
         """The depth of the deepest leaf."""
         return len(self.level_bounds) - 2
 
+    def named(self, label_names: Names) -> "LabelTree":
+        """Return the same tree with other names."""
+        return replace(self, label_names=label_names)
+
     def __repr__(self) -> str:
         return (
             f"LabelTree({self.n_labels:,} labels, {len(self.parents):,} nodes, depth {self.depth})"
         )
+
+
+def tree_of_parents(parents: np.ndarray, label_count: int) -> LabelTree:
+    """Renumber a tree whose first nodes are the labels, and whose root has the parent −1."""
+    if not label_count:
+        raise InputError("A label tree needs at least one label.")
+    children, size = np.flatnonzero(parents >= 0), len(parents)
+    arcs = sparse.csr_array((np.ones(len(children)), (parents[children], children)), (size, size))
+    order = breadth_first_order(arcs, parents.argmin(), return_predecessors=False)
+    number = np.append(np.argsort(order), -1)
+    return LabelTree(number[parents[order]], np.where(order < label_count, order, -1))

@@ -1,6 +1,6 @@
 """The one form in which the shared types hold sparse matrices."""
 
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 from scipy import sparse
@@ -49,39 +49,6 @@ def with_width(matrix: sparse.csr_array, width: int) -> sparse.csr_array:
     if width < matrix.shape[1]:
         return matrix[:, :width]
     return sparse.csr_array((matrix.data, matrix.indices, matrix.indptr), (matrix.shape[0], width))
-
-
-class Rows(NamedTuple):
-    """A CSR matrix as compiled code takes it. Unsigned columns spare numba's test for a sign."""
-
-    bounds: np.ndarray
-    columns: np.ndarray
-    values: np.ndarray
-
-
-def rows_of(matrix: sparse.csr_array) -> Rows:
-    """Return the matrix's arrays in the one set of types that kernels are compiled for."""
-    columns = np.require(matrix.indices, np.int32, ["C", "W"]).view(np.uint32)
-    return Rows(
-        matrix.indptr.astype(np.uint64), columns, np.require(matrix.data, np.float32, ["C", "W"])
-    )
-
-
-def matrix_of(rows: Rows, width: int) -> sparse.csr_array:
-    """Undo `rows_of`."""
-    size = int(rows.bounds[-1])
-    bounds = rows.bounds.astype(np.int32 if size < 2**31 else np.int64)
-    parts = rows.values[:size], rows.columns[:size].view(np.int32), bounds
-    return sparse.csr_array(parts, (len(bounds) - 1, width))
-
-
-def unit_rows(matrix: sparse.csr_array) -> sparse.csr_array:
-    """Return the float32 matrix whose rows have length 1, or are empty."""
-    squares = np.square(matrix.data, dtype=np.float64)
-    lengths = np.sqrt(with_values(matrix, squares).sum(axis=1))
-    lengths[lengths == 0] = 1
-    values = matrix.data / np.repeat(lengths, np.diff(matrix.indptr))
-    return with_values(matrix, values.astype(np.float32))
 
 
 def with_values(matrix: sparse.csr_array, values: np.ndarray) -> sparse.csr_array:

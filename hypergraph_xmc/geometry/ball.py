@@ -108,6 +108,11 @@ def dual(y: np.ndarray) -> np.ndarray:
     return lifted
 
 
+def lifted_distance(lifted: np.ndarray, y: np.ndarray) -> np.ndarray:
+    """Return `pairwise_distance(x, y)` from `lift(x)`: fast, and coarse for close points."""
+    return np.arccosh(np.maximum(lifted @ dual(y).T, 1))
+
+
 def pull(d: np.ndarray) -> np.ndarray:
     """Return d / sinh d, the weight of a lifted point at distance d in a barycenter."""
     d = np.maximum(d, 1e-12)

@@ -61,6 +61,11 @@ def dual(y: np.ndarray) -> np.ndarray:
     return np.concatenate([dot(y, y), -2 * y], axis=-1)
 
 
+def lifted_distance(lifted: np.ndarray, y: np.ndarray) -> np.ndarray:
+    """Return the distances from lifted points to the rows of y."""
+    return np.sqrt(np.maximum(lifted @ dual(y).T + dot(lifted[:, 1:], lifted[:, 1:]), 0))
+
+
 def pull(d: np.ndarray) -> np.ndarray:
     """Return 1 for each distance."""
     return np.ones_like(d)

@@ -120,6 +120,12 @@ def corpus_format(source: Source) -> str | None:
     return "labels" if matrix == "labels" else None
 
 
+def format_for_text_model(source: Source) -> str:
+    """Return the format of a file that should hold text: plain lines, unless it shows another."""
+    name = corpus_format(source)
+    return "text" if name in (None, "labels") else str(name)
+
+
 def read_corpus_file(
     source: Source, name: str | None = None, labels: Source | None = None
 ) -> Corpus:

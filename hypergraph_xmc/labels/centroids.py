@@ -3,11 +3,12 @@
 from scipy import sparse
 
 from hypergraph_xmc.core.corpus import Corpus
-from hypergraph_xmc.core.matrices import unit_rows, without_diagonal
+from hypergraph_xmc.core.matrices import without_diagonal
+from hypergraph_xmc.core.rows import unit_rows
 from hypergraph_xmc.learning.sparse_search import largest_per_row, top_products
 from hypergraph_xmc.learning.text_features import TextFeatures
 from hypergraph_xmc.runtime.errors import InputError
-from hypergraph_xmc.runtime.tasks import Pool, shares
+from hypergraph_xmc.runtime.tasks import Pool, batches
 
 _FEATURES_PER_LABEL, _LABELS_PER_FEATURE = 48, 128
 
@@ -22,14 +23,16 @@ def features_of(corpus: Corpus) -> sparse.csr_array:
 
 
 def label_centroids(
-    features: sparse.csr_array, labels: sparse.csr_array, pool: Pool
+    features: sparse.csr_array, labels: sparse.csr_array, pool: Pool, most: int | None = None
 ) -> sparse.csr_array:
-    """Return the sum of each label's examples, scaled to length 1."""
+    """Return the sum of each label's examples, scaled to length 1, or its `most` largest values."""
     examples = labels.T.tocsr()
-    parts = pool.map(
-        lambda part: unit_rows(examples[part] @ features), shares(labels.shape[1], 4 * pool.threads)
-    )
-    return sparse.vstack(parts, format="csr")
+
+    def summed(part: slice) -> sparse.csr_array:
+        centroids = unit_rows(examples[part] @ features)
+        return centroids if most is None else largest_per_row(centroids, most)
+
+    return sparse.vstack(pool.map(summed, batches(labels.shape[1], 1, 1024)), format="csr")
 
 
 def similar_labels(centroids: sparse.csr_array, count: int, pool: Pool) -> sparse.csr_array:

@@ -3,7 +3,7 @@
 import numpy as np
 from scipy import sparse
 
-from hypergraph_xmc.core.matrices import Rows, matrix_of, rows_of
+from hypergraph_xmc.core.rows import Rows, matrix_of, row_range, rows_of
 from hypergraph_xmc.runtime import heap
 from hypergraph_xmc.runtime.jit import kernel
 from hypergraph_xmc.runtime.tasks import Pool, shares
@@ -21,17 +21,23 @@ def top_products(
     left: sparse.csr_array, right: sparse.csr_array, count: int, pool: Pool
 ) -> sparse.csr_array:
     """Return the `count` largest positive entries of each row of left @ right, largest first."""
-    values, columns = (np.empty((left.shape[0], count), kind) for kind in (np.float32, np.int32))
     queries, postings = rows_of(left), rows_of(right)
-
-    def search(part: slice) -> None:
-        totals, touched = np.zeros(right.shape[1], "f4"), np.empty(right.shape[1] + 1, np.uint32)
-        _search(queries, part.start, postings, totals, touched, values[part], columns[part])
-
-    pool.map(search, shares(left.shape[0], 4 * pool.threads))
+    parts = pool.map(
+        lambda part: best_products(row_range(queries, part), postings, right.shape[1], count),
+        shares(left.shape[0], 4 * pool.threads),
+    )
+    columns, values = map(np.concatenate, zip(*parts, strict=True))
     found = values > 0
     bounds = np.concatenate([[0], np.cumsum(found.sum(axis=1))])
     return matrix_of(Rows(bounds, columns[found], values[found]), right.shape[1])
+
+
+def best_products(left: Rows, right: Rows, width: int, count: int) -> tuple[np.ndarray, np.ndarray]:
+    """Return the columns and values of each row's `count` largest products; −∞ fills a row up."""
+    shape = len(left.bounds) - 1, count
+    columns, values = np.empty(shape, np.int32), np.empty(shape, np.float32)
+    _search(left, right, np.zeros(width, "f4"), np.empty(width + 1, np.uint32), values, columns)
+    return columns, values
 
 
 @kernel
@@ -51,7 +57,6 @@ def _select(matrix: Rows, bounds: np.ndarray, values: np.ndarray, columns: np.nd
 @kernel
 def _search(
     queries: Rows,
-    first: int,
     postings: Rows,
     totals: np.ndarray,
     touched: np.ndarray,
@@ -60,7 +65,7 @@ def _search(
 ) -> None:
     for row in range(len(values)):
         count = np.uint64(0)
-        for entry in range(queries.bounds[first + row], queries.bounds[first + row + 1]):
+        for entry in range(queries.bounds[row], queries.bounds[row + 1]):
             inner, weight = queries.columns[entry], queries.values[entry]
             for posting in range(postings.bounds[inner], postings.bounds[inner + 1]):
                 column = postings.columns[posting]

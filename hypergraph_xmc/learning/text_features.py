@@ -10,8 +10,9 @@ from sklearn.feature_extraction.text import CountVectorizer
 from sklearn.utils.validation import check_is_fitted
 
 from hypergraph_xmc.core.estimator import Estimator
-from hypergraph_xmc.core.matrices import canonical, unit_rows, with_values
+from hypergraph_xmc.core.matrices import canonical, with_values
 from hypergraph_xmc.core.names import composed
+from hypergraph_xmc.core.rows import unit_rows
 from hypergraph_xmc.runtime import progress
 from hypergraph_xmc.runtime.errors import InputError, check_integer
 

@@ -8,24 +8,42 @@ from hypergraph_xmc.metrics.partition import (
     nmi,
     overlapping_nmi,
 )
-from hypergraph_xmc.metrics.ranking import precision_at_k
+from hypergraph_xmc.metrics.ranking import (
+    coverage_at_k,
+    inverse_propensities,
+    ndcg_at_k,
+    precision_at_k,
+    psndcg_at_k,
+    psp_at_k,
+    recall_at_k,
+)
 from hypergraph_xmc.metrics.reconstruction import (
     RankScores,
     mean_average_precision,
     mean_rank,
     rank_edges,
 )
+from hypergraph_xmc.metrics.sets import hamming_loss, macro_f1, micro_f1
 
 __all__ = [
     "RankScores",
     "conductance",
+    "coverage_at_k",
+    "hamming_loss",
+    "inverse_propensities",
+    "macro_f1",
     "matched_precision",
     "mean_average_precision",
     "mean_rank",
+    "micro_f1",
     "modularity",
+    "ndcg_at_k",
     "nmi",
     "overlapping_nmi",
     "parent_accuracy",
     "precision_at_k",
+    "psndcg_at_k",
+    "psp_at_k",
     "rank_edges",
+    "recall_at_k",
 ]

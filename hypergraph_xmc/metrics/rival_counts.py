@@ -6,7 +6,8 @@ import numpy as np
 from scipy import sparse
 
 from hypergraph_xmc.core.embedding import Embedding
-from hypergraph_xmc.runtime.jit import inline, kernel
+from hypergraph_xmc.runtime.bisection import first_not_below
+from hypergraph_xmc.runtime.jit import kernel
 
 # Fills its second argument with numbers that order all nodes by their distance from the first.
 Keys = Callable[[int, np.ndarray], None]
@@ -52,17 +53,6 @@ def _scaled_gaps(axes: np.ndarray, factors: np.ndarray, node: int, keys: np.ndar
             strip[other] *= scales[other]
 
 
-@inline
-def _first_not_below(bounds: np.ndarray, key: float) -> np.uint64:
-    """Bisect without a branch, which the processor could not predict."""
-    first, length = np.uint64(0), np.uint64(len(bounds))
-    while length > 1:
-        half = length >> np.uint64(1)
-        first += half * np.uint64(bounds[first + half - np.uint64(1)] < key)
-        length -= half
-    return first
-
-
 @kernel
 def _count_below(keys: np.ndarray, bounds: np.ndarray, counts: np.ndarray) -> None:
     """Count the keys at or below each of the sorted bounds. Overwrites `keys`."""
@@ -71,6 +61,6 @@ def _count_below(keys: np.ndarray, bounds: np.ndarray, counts: np.ndarray) -> No
         keys[kept] = key
         kept += np.uint64(key <= farthest)
     for position in range(kept):
-        counts[_first_not_below(bounds, keys[position])] += 1
+        counts[first_not_below(bounds, keys[position])] += 1
     for position in range(1, len(counts)):
         counts[position] += counts[position - 1]

@@ -39,6 +39,13 @@ def check_real(name: str, value: object, *, positive: bool = False) -> float:
     return number
 
 
+def check_flag(name: str, value: object) -> bool:
+    """Return the setting `name` if it is true or false."""
+    if value not in (True, False):
+        raise InputError(f"{name} must be true or false, not {value!r}.")
+    return bool(value)
+
+
 def check_choice(name: str, value: object, choices: Collection[str]) -> str:
     """Return the setting `name` if it is one of `choices`."""
     if not isinstance(value, str) or value not in choices:

@@ -5,14 +5,14 @@ import threading
 from collections import deque
 from collections.abc import Callable, Hashable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor, wait
-from contextlib import contextmanager
-from functools import cache
+from contextlib import closing, contextmanager
+from functools import cache, partial
 from typing import Any, NamedTuple, TypeVar
 
 from joblib import cpu_count
 from threadpoolctl import ThreadpoolController
 
-from hypergraph_xmc.runtime import limits
+from hypergraph_xmc.runtime import limits, progress
 from hypergraph_xmc.runtime.errors import InputError, check_integer
 
 Item = TypeVar("Item")
@@ -103,9 +103,37 @@ class Pool:
             other.result()
         return [results[position] for position in range(len(results))]
 
+    def distribute(
+        self, stage: str, task: Callable[[Item], Result], items: Iterable[Item]
+    ) -> list[Result]:
+        """Map a task that changes nothing but what it returns, and show its progress."""
+        items = list(items)
+        with progress.stage(stage, len(items)) as report:
+
+            def run(item: Item) -> Result:
+                with progress.hidden():
+                    result = task(item)
+                report(1)
+                return result
+
+            return self.map(run, items)
+
+    def members(
+        self, stage: str, task: Callable[[Item, "Pool"], Result], items: Iterable[Item]
+    ) -> list[Result]:
+        """Distribute a few large tasks. Each gets a pool with its share of the threads."""
+        items = list(items)
+        share = max(1, self.threads // max(1, len(items)))
+        return self.distribute(stage, partial(_in_own_pool, task, share), items)
+
     def close(self) -> None:
         """Let the threads end."""
         self._executor.shutdown()
+
+
+def _in_own_pool(task: Callable[[Item, Pool], Result], threads: int, item: Item) -> Result:
+    with closing(Pool(threads)) as pool:
+        return task(item, pool)
 
 
 @cache

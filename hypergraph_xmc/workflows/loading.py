@@ -3,10 +3,12 @@
 from importlib import import_module
 from typing import Any
 
+from hypergraph_xmc import classifiers
+from hypergraph_xmc.classifiers.catalogue import MODELS
 from hypergraph_xmc.core.model_file import read_model
 from hypergraph_xmc.runtime.files import PathLike
 
-# Every class that a model file may name. Released names must stay.
+# What a model file may name, besides the classifiers. Released names must stay.
 _MODULES = {
     "Graph": "core.graph",
     "Truth": "core.graph",
@@ -25,10 +27,14 @@ _MODULES = {
     "LabelEmbedding": "workflows.label_embedding",
     "WalkEmbedding": "embedding.walk_embedding",
     "CommunityEmbedding": "communities.community_embedding",
+    "FeatureSpace": "classifiers.inputs",
+    "Evidence": "classifiers.trees.reranking",
 }
 
 
 def _class_of(kind: str) -> Any:
+    if kind in MODELS.values():
+        return getattr(classifiers, kind)
     return getattr(import_module(f"hypergraph_xmc.{_MODULES[kind]}"), kind)
 
 

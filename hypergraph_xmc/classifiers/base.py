@@ -1,0 +1,232 @@
+"""What every multi-label classifier shares: input, batches, thresholds and saving."""
+
+import math
+from functools import cached_property
+from typing import Any, Self
+
+import numpy as np
+from scipy import sparse
+from sklearn.exceptions import NotFittedError
+
+from hypergraph_xmc.classifiers.inputs import (
+    FeatureSpace,
+    aligned_labels,
+    content_of,
+    labelled_corpus,
+    learn_features,
+)
+from hypergraph_xmc.classifiers.thresholds import macro_f1_thresholds
+from hypergraph_xmc.core.corpus import Corpus
+from hypergraph_xmc.core.estimator import Estimator
+from hypergraph_xmc.core.matrices import with_values
+from hypergraph_xmc.core.names import Names
+from hypergraph_xmc.core.ranking import Ranking
+from hypergraph_xmc.core.rows import Rows, matrix_of, row_range, rows_of
+from hypergraph_xmc.metrics.ranking import precision_at_k
+from hypergraph_xmc.runtime import progress
+from hypergraph_xmc.runtime.errors import InputError, check_integer, check_real
+from hypergraph_xmc.runtime.seeds import RandomState, generator
+from hypergraph_xmc.runtime.tasks import Pool, batches, open_pool
+
+# Labels and their scores, each examples × k, best first.
+Best = tuple[np.ndarray, np.ndarray]
+
+_ROWS_PER_BATCH, _CELLS_PER_BATCH = 256, 1 << 22
+_FIRST_DEPTH = 32
+
+
+class MultiLabelClassifier(Estimator):
+    """The base of all multi-label classifiers.
+
+    Examples are a `Corpus`, a dense or sparse matrix, or texts. Texts go through TF-IDF, and every
+    row is scaled to length 1. Labels are a 0/1 matrix, or a name or a list of names per example.
+
+    Every classifier takes `ngrams` (the most words in a term of a text), `random_state` and
+    `n_jobs`. A new one supplies `_fit` and `_rank`.
+
+    Attributes:
+        label_names_, label_ids_: As in the training `Corpus`.
+        label_counts_: The number of training examples of each label.
+        n_examples_: The number of training examples.
+        thresholds_: One per label after `tune_thresholds`, else None.
+    """
+
+    ngrams: int
+    random_state: RandomState
+    n_jobs: int | None
+    features_: FeatureSpace
+    label_names_: Names
+    label_ids_: Names
+    thresholds_: np.ndarray | None
+
+    gives_probabilities = True
+    _multiplies_dense_matrices = True
+
+    def _fit(
+        self,
+        features: sparse.csr_array,
+        labels: sparse.csr_array,
+        random: np.random.Generator,
+        pool: Pool,
+    ) -> None:
+        raise NotImplementedError
+
+    def _rank(self, queries: Rows, count: int) -> Best:
+        raise NotImplementedError
+
+    def _scores_per_example(self) -> int:
+        """Return how many values `_rank` holds for one example, which bounds its batches."""
+        return len(self.label_ids_)
+
+    @property
+    def n_features_in_(self) -> int:
+        """The number of features, or of terms, in training."""
+        return self.features_.width
+
+    def fit(self, X: Any, y: Any = None) -> Self:
+        """Train on the corpus X, or on the examples X with the labels y."""
+        corpus, random = labelled_corpus(X, y), generator(self.random_state)
+        if not corpus.labels.nnz:
+            raise InputError("No example has a label, so there is nothing to learn.")
+        self._forget(fitted=True)
+        try:
+            self.features_, features = learn_features(content_of(corpus), self.ngrams)
+            self.label_names_, self.label_ids_ = corpus.label_names, corpus.label_ids
+            self.label_counts_ = np.bincount(corpus.labels.indices, minlength=corpus.n_labels)
+            self.n_examples_, self.thresholds_ = corpus.n_examples, None
+            features = self._matrix(self.features_.rows(features))
+            with open_pool(self.n_jobs) as pool:
+                self._fit(features, corpus.labels, random, pool)
+        except BaseException:
+            self._forget(fitted=True)
+            raise
+        return self
+
+    def rank(self, X: Any, top_k: int = 5) -> Ranking:
+        """Return the `top_k` best labels of each example. A lone string is one text."""
+        return self._ranking(self._queries(X), check_integer("top_k", top_k, 1))
+
+    def select(self, X: Any, threshold: float | None = None) -> sparse.csr_array:
+        """Return the scores of the labels that apply, as an examples × labels matrix.
+
+        Those are the labels whose probability reaches `threshold`. Without one, they are those
+        that reach `thresholds_`, or else 0.5. An untuned model that gives no probabilities picks
+        as many labels as a training example has on average.
+        """
+        queries, count = self._queries(X), len(self.label_ids_)
+        if threshold is not None:
+            self._check_threshold(threshold)
+        elif self.thresholds_ is not None:
+            return self._reaching(queries, self.thresholds_)
+        elif not self.gives_probabilities:
+            ranking = self._ranking(queries, max(1, round(self._labels_per_example)))
+            return _chosen(ranking, np.ones(ranking.labels.shape, bool), count)
+        return self._reaching(queries, np.full(count, 0.5 if threshold is None else threshold))
+
+    def predict(self, X: Any, threshold: float | None = None) -> sparse.csr_array:
+        """Return the labels that `select` picks, as a 0/1 matrix."""
+        chosen = self.select(X, threshold)
+        return with_values(chosen, np.ones(chosen.nnz, np.int32))
+
+    def tune_thresholds(self, X: Any, y: Any = None) -> Self:
+        """Set `thresholds_` for the best macro-F1 on examples that were not used in training."""
+        corpus = labelled_corpus(X, y)
+        ranking = self.rank(corpus, max(_FIRST_DEPTH, math.ceil(4 * self._labels_per_example)))
+        self.thresholds_ = macro_f1_thresholds(self.truth(corpus), ranking, len(self.label_ids_))
+        return self
+
+    def score(self, X: Any, y: Any = None) -> float:
+        """Return P@1."""
+        corpus = labelled_corpus(X, y)
+        return precision_at_k(self.truth(corpus), self.rank(corpus, 1), 1)
+
+    def truth(self, corpus: Corpus) -> sparse.csr_array:
+        """Return a corpus's labels in the model's columns. Unknown labels get further ones."""
+        self._check_fitted()
+        if not corpus.labels.nnz:
+            raise InputError("No example has a label, so there is nothing to compare with.")
+        truth, _ = aligned_labels(corpus, self.label_ids_, self.label_names_)
+        if truth.indices.min() >= len(self.label_ids_):
+            raise InputError(
+                f"The model knows none of these labels, such as {corpus.label_ids[0]!r}; its own "
+                f"look like {self.label_ids_[0]!r}. Name the labels as in training."
+            )
+        return truth
+
+    @property
+    def _labels_per_example(self) -> float:
+        return float(self.label_counts_.sum() / self.n_examples_)
+
+    def _check_fitted(self) -> None:
+        if "features_" not in vars(self):
+            raise NotFittedError(f"This {type(self).__name__} is not fitted yet. Call fit first.")
+
+    def _check_threshold(self, threshold: float) -> None:
+        if check_real("threshold", threshold) > 1:
+            raise InputError(f"threshold is a probability, from 0 to 1; got {threshold}.")
+        if not self.gives_probabilities:
+            raise InputError(
+                f"The scores of {type(self).__name__} are not probabilities, so no threshold "
+                "applies. Take the top k, or tune thresholds in training."
+            )
+
+    def _queries(self, examples: Any) -> Rows:
+        self._check_fitted()
+        return self.features_.rows(self.features_.matrix(content_of(examples)))
+
+    def _matrix(self, queries: Rows) -> sparse.csr_array:
+        return matrix_of(queries, len(self.features_.columns))
+
+    def _ranking(self, queries: Rows, top_k: int) -> Ranking:
+        rows, count = len(queries.bounds) - 1, min(top_k, len(self.label_ids_))
+        if not rows:
+            return Ranking(np.empty((0, count)), np.empty((0, count), "f4"), self.label_names_)
+        if rows == 1 and not self._multiplies_dense_matrices:
+            return Ranking(*self._rank(queries, count), self.label_names_)
+        width = max(count, self._scores_per_example(), _CELLS_PER_BATCH // _ROWS_PER_BATCH)
+        parts = batches(rows, width, _CELLS_PER_BATCH)
+        with (
+            open_pool(self.n_jobs if len(parts) > 1 else 1) as pool,
+            progress.stage("predicting", len(parts)) as report,
+        ):
+
+            def rank(part: slice) -> Best:
+                best = self._rank(row_range(queries, part), count)
+                report(1)
+                return best
+
+            labels, scores = map(np.concatenate, zip(*pool.map(rank, parts), strict=True))
+        return Ranking(labels, scores, self.label_names_)
+
+    def _reaching(
+        self, queries: Rows, thresholds: np.ndarray, depth: int = _FIRST_DEPTH
+    ) -> sparse.csr_array:
+        """Look down each ranking until its last quarter has no label that reaches its threshold."""
+        ranking = self._ranking(queries, depth)
+        chosen = ranking.scores >= thresholds[ranking.labels]
+        open_ended = chosen[:, -depth // 4 :].any(axis=1) & (depth < len(thresholds))
+        if not open_ended.any():
+            return _chosen(ranking, chosen, len(thresholds))
+        found = _chosen(ranking, chosen, len(thresholds))[~open_ended]
+        deeper = self._reaching(rows_of(self._matrix(queries)[open_ended]), thresholds, 4 * depth)
+        places = np.argsort(np.argsort(open_ended, kind="stable"))
+        return sparse.vstack([found, deeper], format="csr")[places]
+
+    def _forget(self, *, fitted: bool) -> None:
+        """Drop what is cached and, if asked, what was fitted."""
+        for name in list(vars(self)):
+            if self._is_cached(name) or (fitted and name.endswith("_")):
+                delattr(self, name)
+
+    def _is_cached(self, name: str) -> bool:
+        return isinstance(getattr(type(self), name, None), cached_property)
+
+    def __getstate__(self) -> dict[str, Any]:
+        state = super().__getstate__()
+        return {name: value for name, value in state.items() if not self._is_cached(name)}
+
+
+def _chosen(ranking: Ranking, chosen: np.ndarray, width: int) -> sparse.csr_array:
+    bounds = np.concatenate([[0], np.cumsum(chosen.sum(axis=1))])
+    rows = Rows(bounds, ranking.labels[chosen], ranking.scores[chosen])
+    return matrix_of(rows, width).sorted_indices()

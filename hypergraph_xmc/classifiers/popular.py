@@ -1,0 +1,30 @@
+"""`PopularLabels`: the floor for every other classifier."""
+
+from typing import Any
+
+import numpy as np
+
+from hypergraph_xmc.classifiers.base import Best, MultiLabelClassifier
+from hypergraph_xmc.core.rows import Rows
+from hypergraph_xmc.runtime.seeds import RandomState
+
+
+class PopularLabels(MultiLabelClassifier):
+    """Gives every example the most frequent labels, with their shares of the training examples."""
+
+    def __init__(
+        self, *, ngrams: int = 1, random_state: RandomState = 0, n_jobs: int | None = None
+    ) -> None:
+        self.ngrams = ngrams
+        self.random_state = random_state
+        self.n_jobs = n_jobs
+
+    def _fit(self, *_: Any) -> None:
+        self.order_ = np.argsort(-self.label_counts_, kind="stable").astype(np.int32)
+
+    def _scores_per_example(self) -> int:
+        return 0
+
+    def _rank(self, queries: Rows, count: int) -> Best:
+        labels = np.tile(self.order_[:count], (len(queries.bounds) - 1, 1))
+        return labels, self.label_counts_[labels] / self.n_examples_

@@ -1,0 +1,1 @@
+"""Label trees with a linear classifier at each node."""

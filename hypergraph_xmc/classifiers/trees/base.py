@@ -1,0 +1,120 @@
+"""What the classifiers on label trees share."""
+
+from functools import cached_property
+
+import numpy as np
+from scipy import sparse
+
+from hypergraph_xmc.classifiers.base import Best, MultiLabelClassifier
+from hypergraph_xmc.classifiers.trees.beam_search import HINGE, LOGISTIC
+from hypergraph_xmc.classifiers.trees.forest import Searcher
+from hypergraph_xmc.classifiers.trees.growing import Grower, TreeSource
+from hypergraph_xmc.classifiers.trees.training import train_tree
+from hypergraph_xmc.core.label_tree import LabelTree
+from hypergraph_xmc.core.rows import Rows
+from hypergraph_xmc.learning.linear import LinearSolver, join_weights, weight_matrix
+from hypergraph_xmc.runtime.errors import check_integer
+from hypergraph_xmc.runtime.tasks import Pool
+
+# Each tree offers at least so many labels, so that the best few do not depend on top_k.
+CANDIDATES = 32
+
+
+class TreeClassifier(MultiLabelClassifier):
+    """Probabilistic label trees (Jasinska et al., 2016): a label's score is a product along a path.
+
+    Attributes:
+        trees_: The `LabelTree`s. Their labels are numbered; `tree_` is the first, with names.
+        weights_: Features × the nodes of all trees.
+        biases_: One per node.
+    """
+
+    tree: TreeSource
+    n_trees: int
+    arity: int
+    leaf_size: int
+    loss: str
+    C: float
+    prune: float
+    max_iter: int
+    beam_width: int
+    trees_: list[LabelTree]
+
+    _multiplies_dense_matrices = False
+    _picks_one_label = False
+
+    @property
+    def tree_(self) -> LabelTree:
+        """The first tree."""
+        return self.trees_[0].named(self.label_names_)
+
+    def _fit(
+        self,
+        features: sparse.csr_array,
+        labels: sparse.csr_array,
+        random: np.random.Generator,
+        pool: Pool,
+    ) -> None:
+        solver, randoms = self._solver(), random.spawn(self._tree_count())
+        grower = Grower(self.tree, self.arity, self.leaf_size)
+        grown = grower.grow(features, labels, self.label_names_, randoms, pool)
+        self.trees_ = [tree for tree, _ in grown]
+        self._train(solver, features, labels, np.full(labels.shape[0], -1), random, pool)
+
+    def _tree_count(self) -> int:
+        return check_integer("n_trees", self.n_trees, 1, 1000)
+
+    def _solver(self) -> LinearSolver:
+        check_integer("beam_width", self.beam_width, 1)
+        return LinearSolver(self.loss, self.C, self.prune, passes=self.max_iter)
+
+    def _train(
+        self,
+        solver: LinearSolver,
+        features: sparse.csr_array,
+        labels: sparse.csr_array,
+        hidden_from: np.ndarray,
+        random: np.random.Generator,
+        pool: Pool,
+    ) -> None:
+        """Train every tree on the examples that are not `hidden_from` it."""
+        one = self._picks_one_label
+        weights = join_weights(
+            [
+                train_tree(
+                    tree,
+                    features,
+                    labels,
+                    hidden_from != number,
+                    solver,
+                    random,
+                    pool,
+                    pick_one=one,
+                )
+                for number, tree in enumerate(self.trees_)
+            ]
+        )
+        self.weights_, self.biases_ = weight_matrix(weights, features.shape[1]), weights.biases
+        self.link_ = self._link()
+
+    def _link(self) -> int:
+        return LOGISTIC if self.loss == "logistic" else HINGE
+
+    @cached_property
+    def _searcher(self) -> Searcher:
+        return Searcher(self.trees_, self.weights_, self.biases_, self.link_)
+
+    def _scores_per_example(self) -> int:
+        return 0
+
+    def _candidates(self, queries: Rows, count: int, tree: int | None = None) -> Best:
+        width = check_integer("beam_width", self.beam_width, 1)
+        count = min(max(count, CANDIDATES), len(self.label_ids_))
+        return self._searcher.search(queries, count, width, tree)
+
+    def _rank(self, queries: Rows, count: int) -> Best:
+        if len(self.trees_) == 1:
+            width = check_integer("beam_width", self.beam_width, 1)
+            return self._searcher.search(queries, count, width)
+        labels, scores = self._candidates(queries, count)
+        return labels[:, :count], scores[:, :count]

@@ -1,0 +1,161 @@
+"""`LabelTreeClassifier`: the default classifier."""
+
+from dataclasses import replace
+from functools import cached_property
+
+import numpy as np
+from scipy import sparse
+
+from hypergraph_xmc.classifiers.base import Best
+from hypergraph_xmc.classifiers.trees.base import CANDIDATES, TreeClassifier
+from hypergraph_xmc.classifiers.trees.growing import Grower, TreeSource
+from hypergraph_xmc.classifiers.trees.reranking import Evidence, fit_regression, rerank
+from hypergraph_xmc.core.ranking import Ranking
+from hypergraph_xmc.core.rows import Rows, rows_of
+from hypergraph_xmc.metrics.ranking import hits, inverse_propensities
+from hypergraph_xmc.runtime import progress
+from hypergraph_xmc.runtime.errors import check_flag, check_real
+from hypergraph_xmc.runtime.seeds import RandomState
+from hypergraph_xmc.runtime.tasks import Pool
+
+_FEWEST_EXAMPLES_TO_RERANK, _FEWEST_OF_EITHER_OUTCOME = 500, 30
+_MOST_HIDDEN, _HIDDEN_SHARE_PER_TREE, _MOST_HIDDEN_SHARE = 4000, 0.05, 0.2
+
+
+class LabelTreeClassifier(TreeClassifier):
+    """A small forest of label trees from hyperbolic label embeddings, with re-ranking.
+
+    Each tree has its own embedding of a graph that links labels with similar examples or features.
+    A few examples are hidden from each tree. On these, a regression learns to turn the trees'
+    score, the label's centroid, the nearest examples and its frequency into a probability.
+
+    Args:
+        tree: "embedding", "taxonomy", "kmeans", "huffman" or "random"; or a `LabelTree`, a
+            `Taxonomy` or an `Embedding` of the labels.
+        n_trees: The number of trees.
+        n_components, geometry: The space of the label embeddings.
+        arity, leaf_size: As in `build_label_tree`.
+        loss: "squared-hinge" or "logistic".
+        C: The cost of errors, as in liblinear.
+        prune: Weights up to this size are dropped.
+        max_iter: The most passes over a node's examples.
+        beam_width: The nodes that prediction keeps at each level.
+        rerank: Whether to re-rank. Fewer than 500 examples are too few for it.
+        tail_weight: Re-ranking multiplies a label's odds by its inverse propensity to this power.
+
+    Attributes:
+        embedding_: The first tree's `Embedding`, if it came from one.
+
+    Example:
+        >>> texts = ["red wine", "white wine", "rye bread", "white bread"]
+        >>> model = LabelTreeClassifier().fit(texts, ["drink", "drink", "food", "food"])
+        >>> model.rank("sweet wine").named()[0][0][0]
+        'drink'
+    """
+
+    def __init__(
+        self,
+        tree: TreeSource = "embedding",
+        *,
+        n_trees: int = 4,
+        n_components: int = 32,
+        geometry: str = "poincare",
+        arity: int = 16,
+        leaf_size: int = 96,
+        loss: str = "squared-hinge",
+        C: float = 1.0,
+        prune: float = 0.1,
+        max_iter: int = 10,
+        beam_width: int = 10,
+        rerank: bool = True,
+        tail_weight: float = 0.2,
+        ngrams: int = 1,
+        random_state: RandomState = 0,
+        n_jobs: int | None = None,
+    ) -> None:
+        self.tree = tree
+        self.n_trees = n_trees
+        self.n_components = n_components
+        self.geometry = geometry
+        self.arity = arity
+        self.leaf_size = leaf_size
+        self.loss = loss
+        self.C = C
+        self.prune = prune
+        self.max_iter = max_iter
+        self.beam_width = beam_width
+        self.rerank = rerank
+        self.tail_weight = tail_weight
+        self.ngrams = ngrams
+        self.random_state = random_state
+        self.n_jobs = n_jobs
+
+    def _fit(
+        self,
+        features: sparse.csr_array,
+        labels: sparse.csr_array,
+        random: np.random.Generator,
+        pool: Pool,
+    ) -> None:
+        solver, randoms = self._solver(), random.spawn(self._tree_count())
+        check_real("tail_weight", self.tail_weight)
+        check_flag("rerank", self.rerank)
+        grower = Grower(self.tree, self.arity, self.leaf_size, self.n_components, self.geometry)
+        self.trees_, embeddings = map(
+            list, zip(*grower.grow(features, labels, self.label_names_, randoms, pool), strict=True)
+        )
+        if embeddings[0] is not None:
+            self.embedding_ = replace(embeddings[0], names=self.label_names_)
+        del embeddings
+        hidden_from = self._hide(labels.shape[0], random)
+        self._train(solver, features, labels, hidden_from, random, pool)
+        self.evidence_: Evidence | None = None
+        with progress.stage("re-ranking"):
+            self.coefficients_ = self._regression(features, labels, hidden_from, pool)
+            if self.coefficients_ is not None:
+                self.evidence_ = Evidence.of(features, labels, pool)
+
+    def _hide(self, count: int, random: np.random.Generator) -> np.ndarray:
+        """Return the tree that each example is hidden from, or −1."""
+        hidden_from = np.full(count, -1)
+        if self.rerank and count >= _FEWEST_EXAMPLES_TO_RERANK:
+            share = min(self.n_trees * _HIDDEN_SHARE_PER_TREE, _MOST_HIDDEN_SHARE)
+            hidden = random.choice(count, min(int(share * count), _MOST_HIDDEN), replace=False)
+            hidden_from[hidden] = np.arange(len(hidden)) % self.n_trees
+        return hidden_from
+
+    def _regression(
+        self,
+        features: sparse.csr_array,
+        labels: sparse.csr_array,
+        hidden_from: np.ndarray,
+        pool: Pool,
+    ) -> np.ndarray | None:
+        if hidden_from.max() < 0:
+            return None
+        evidence = Evidence.of(features[hidden_from < 0], labels[hidden_from < 0], pool)
+
+        def judge(tree: int) -> tuple[np.ndarray, np.ndarray]:
+            queries = rows_of(features[hidden_from == tree])
+            best = self._candidates(queries, CANDIDATES, tree)
+            return evidence.clues(queries, *best), hits(
+                labels[hidden_from == tree], Ranking(*best), CANDIDATES
+            )
+
+        clues, right = map(
+            np.concatenate, zip(*pool.map(judge, range(hidden_from.max() + 1)), strict=True)
+        )
+        enough = min(right.sum(), (~right).sum()) >= _FEWEST_OF_EITHER_OUTCOME
+        return fit_regression(clues, right) if enough else None
+
+    @cached_property
+    def _log_inverse_propensities(self) -> np.ndarray:
+        return np.log(inverse_propensities(self.label_counts_, self.n_examples_))
+
+    def _rank(self, queries: Rows, count: int) -> Best:
+        if self.evidence_ is None or self.coefficients_ is None or not self.rerank:
+            return super()._rank(queries, count)
+        candidates, scores = self._candidates(queries, count)
+        clues = self.evidence_.clues(queries, candidates, scores)
+        boosts = self.tail_weight * self._log_inverse_propensities
+        return rerank(clues, candidates, self.coefficients_, boosts, count)

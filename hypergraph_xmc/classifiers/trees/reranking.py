@@ -1,0 +1,171 @@
+"""Re-ranking a forest's candidates by a logistic regression on further evidence.
+
+A rare label's node has too few examples to be trusted, while its centroid and its nearest
+examples are informative from the first one. The regression learns how far to trust which.
+"""
+
+import math
+from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple, Self
+
+import numpy as np
+from scipy import sparse
+
+from hypergraph_xmc.core.rows import Rows, rows_of
+from hypergraph_xmc.labels.centroids import label_centroids
+from hypergraph_xmc.learning.sparse_search import best_products, largest_per_row
+from hypergraph_xmc.runtime import heap
+from hypergraph_xmc.runtime.jit import inline, kernel
+from hypergraph_xmc.runtime.tasks import Pool
+
+_NEIGHBOURS, _EXAMPLES_PER_FEATURE, _FEATURES_PER_CENTROID = 30, 500, 256
+_CLUES = 11
+
+
+class _Tables(NamedTuple):
+    centroids: Rows
+    labels: Rows
+    log_counts: np.ndarray
+
+
+@dataclass(frozen=True, eq=False)
+class Evidence:
+    """What is kept of the training set.
+
+    Attributes:
+        centroids: Labels × features: the heaviest features of each label's mean example.
+        postings: Features × examples: the examples in which each feature weighs most.
+        labels: Examples × labels.
+    """
+
+    centroids: sparse.csr_array
+    postings: sparse.csr_array
+    labels: sparse.csr_array
+
+    @classmethod
+    def of(cls, features: sparse.csr_array, labels: sparse.csr_array, pool: Pool) -> Self:
+        """Summarise some examples."""
+        centroids = label_centroids(features, labels, pool, _FEATURES_PER_CENTROID)
+        return cls(centroids, largest_per_row(features.T.tocsr(), _EXAMPLES_PER_FEATURE), labels)
+
+    @cached_property
+    def _tables(self) -> tuple[Rows, _Tables]:
+        counts = np.bincount(self.labels.indices, minlength=self.labels.shape[1])
+        tables = _Tables(rows_of(self.centroids), rows_of(self.labels), np.log1p(counts))
+        return rows_of(self.postings), tables
+
+    def clues(self, queries: Rows, candidates: np.ndarray, scores: np.ndarray) -> np.ndarray:
+        """Return the regression's inputs: examples × candidates × clues."""
+        postings, tables = self._tables
+        neighbours = best_products(queries, postings, self.labels.shape[0], _NEIGHBOURS)
+        clues = np.empty((*candidates.shape, _CLUES))
+        query, votes = (np.zeros(size, np.float32) for size in self.centroids.shape[::-1])
+        _gather_clues(tables, queries, *neighbours, candidates, scores, query, votes, clues)
+        return clues
+
+
+def fit_regression(clues: np.ndarray, right: np.ndarray) -> np.ndarray:
+    """Return the coefficient of each clue, and last the intercept."""
+    from sklearn.linear_model import LogisticRegression
+
+    inputs = clues.reshape(-1, _CLUES)
+    means, spreads = inputs.mean(axis=0), inputs.std(axis=0).clip(1e-3)
+    model = LogisticRegression(solver="newton-cholesky").fit(
+        (inputs - means) / spreads, right.ravel()
+    )
+    slopes = model.coef_[0] / spreads
+    return np.append(slopes, model.intercept_[0] - slopes @ means)
+
+
+def rerank(
+    clues: np.ndarray,
+    candidates: np.ndarray,
+    coefficients: np.ndarray,
+    boosts: np.ndarray,
+    count: int,
+) -> tuple[np.ndarray, np.ndarray]:
+    """Return the best candidates and their probabilities. `boosts` adds to the log-odds."""
+    labels, scores = (np.empty((len(clues), count), kind) for kind in (np.int32, np.float32))
+    _keep_best(clues, candidates, coefficients, boosts, scores, labels)
+    return labels, scores
+
+
+@inline
+def _cosine(centroids: Rows, label: int, query: np.ndarray) -> float:
+    even = odd = np.float32(0)
+    for entry in range(centroids.bounds[label], centroids.bounds[label + 1]):
+        even, odd = odd, even + centroids.values[entry] * query[centroids.columns[entry]]
+    return max(0.0, np.float64(even + odd))
+
+
+@inline
+def _count_votes(
+    labels: Rows, neighbours: np.ndarray, cosines: np.ndarray, votes: np.ndarray
+) -> float:
+    total = 1e-30
+    for place, example in enumerate(neighbours):
+        if cosines[place] > 0:
+            total += cosines[place] ** 3
+            for label in labels.columns[labels.bounds[example] : labels.bounds[example + 1]]:
+                votes[label] += cosines[place] ** 3
+    return total
+
+
+@inline
+def _clear_votes(labels: Rows, neighbours: np.ndarray, votes: np.ndarray) -> None:
+    for example in neighbours:
+        if example != heap.NOTHING:
+            for label in labels.columns[labels.bounds[example] : labels.bounds[example + 1]]:
+                votes[label] = 0
+
+
+@kernel
+def _gather_clues(
+    tables: _Tables,
+    queries: Rows,
+    neighbours: np.ndarray,
+    cosines: np.ndarray,
+    candidates: np.ndarray,
+    scores: np.ndarray,
+    query: np.ndarray,
+    votes: np.ndarray,
+    clues: np.ndarray,
+) -> None:
+    for row in range(len(clues)):
+        entries, best_cosine = range(queries.bounds[row], queries.bounds[row + 1]), 0.0
+        for entry in entries:
+            query[queries.columns[entry]] = queries.values[entry]
+        all_votes = _count_votes(tables.labels, neighbours[row], cosines[row], votes)
+        for place, label in enumerate(candidates[row]):
+            clue, log_count = clues[row, place], tables.log_counts[label]
+            score, log_score = scores[row, place], math.log(scores[row, place] + 1e-9)
+            cosine, vote = _cosine(tables.centroids, label, query), votes[label] / all_votes
+            clue[0], clue[1], clue[2] = score, log_score, log_score * log_count
+            clue[3], clue[4], clue[5] = cosine, math.sqrt(cosine), cosine * log_count
+            clue[6], clue[7], clue[8] = vote, math.sqrt(vote), log_count
+            best_cosine = max(best_cosine, cosine)
+        for clue in clues[row]:
+            clue[9], clue[10] = clues[row, 0, 1], best_cosine
+        _clear_votes(tables.labels, neighbours[row], votes)
+        for entry in entries:
+            query[queries.columns[entry]] = 0
+
+
+@kernel
+def _keep_best(
+    clues: np.ndarray,
+    candidates: np.ndarray,
+    coefficients: np.ndarray,
+    boosts: np.ndarray,
+    scores: np.ndarray,
+    labels: np.ndarray,
+) -> None:
+    for row in range(len(clues)):
+        heap.clear(scores[row], labels[row])
+        for place, label in enumerate(candidates[row]):
+            log_odds = coefficients[-1] + boosts[label]
+            for number, clue in enumerate(clues[row, place]):
+                log_odds += coefficients[number] * clue
+            heap.offer(scores[row], labels[row], np.float32(1 / (1 + math.exp(-log_odds))), label)
+        heap.sort_best_first(scores[row], labels[row])

@@ -1,0 +1,170 @@
+"""`hxmc predict` and `hxmc evaluate`."""
+
+import shutil
+import sys
+import tempfile
+from collections.abc import Iterator
+from dataclasses import replace
+from itertools import islice, pairwise
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+from cyclopts import Parameter
+
+from hypergraph_xmc.cli.job import show_notes, start_job
+from hypergraph_xmc.cli.options import CorpusReading, Output, Positive
+from hypergraph_xmc.runtime.errors import InputError
+from hypergraph_xmc.runtime.progress import stage
+
+if TYPE_CHECKING:
+    from hypergraph_xmc.classifiers.base import MultiLabelClassifier
+    from hypergraph_xmc.core.corpus import Corpus
+
+Data = Annotated[str, Parameter(allow_leading_hyphen=True)]
+Threads = Annotated[Positive | None, Parameter(help="Threads to use. By default, all.")]
+
+_EXAMPLES_SHOWN, _LABELS_SHOWN = 10, 10
+
+
+def _load_classifier(path: str, threads: int | None) -> "MultiLabelClassifier":
+    from hypergraph_xmc.classifiers.base import MultiLabelClassifier
+    from hypergraph_xmc.workflows.loading import load
+
+    model = load(path)
+    if not isinstance(model, MultiLabelClassifier):
+        raise InputError(
+            f"{path} holds a {type(model).__name__}, not a classifier from `hxmc train`."
+        )
+    return model.set_params(n_jobs=threads)
+
+
+def _read(data: str, reading: CorpusReading, model: "MultiLabelClassifier") -> "Corpus":
+    """Read the test split, a file or standard input. A model of text takes any lines as texts."""
+    from hypergraph_xmc.io.corpus_files import format_for_text_model
+    from hypergraph_xmc.io.source import Source
+
+    if data == "-":
+        with tempfile.TemporaryDirectory() as folder:
+            with (path := Path(folder, "standard input")).open("wb") as copy:
+                shutil.copyfileobj(sys.stdin.buffer, copy)
+            try:
+                return _read(str(path), reading, model)
+            except InputError as error:
+                raise InputError(str(error).replace(str(path), path.name)) from error
+    if model.features_.text is not None and not reading.format and Path(data).is_file():
+        reading = replace(
+            reading, format=format_for_text_model(Source(Path(data), reading.encoding))
+        )
+    return reading.corpus(data, "test")
+
+
+def _selected(
+    model: "MultiLabelClassifier", corpus: "Corpus", threshold: float | None
+) -> Iterator[list[tuple[str, float]]]:
+    chosen = model.select(corpus, threshold)
+    for start, stop in pairwise(chosen.indptr.tolist()):
+        pairs = zip(
+            chosen.indices[start:stop].tolist(), chosen.data[start:stop].tolist(), strict=True
+        )
+        yield [
+            (model.label_names_[label], score)
+            for label, score in sorted(pairs, key=lambda pair: -pair[1])
+        ]
+
+
+def predict(
+    model: str,
+    data: Data,
+    /,
+    *,
+    top_k: Annotated[Positive | None, Parameter(name=["--top-k", "-k"])] = None,
+    threshold: float | None = None,
+    tuned: bool = False,
+    threads: Threads = None,
+    reading: CorpusReading = CorpusReading(),
+    output: Output = Output(),
+) -> None:
+    """Rank the labels of new examples.
+
+    Args:
+        model: A model.hxmc file, or the folder that holds it.
+        data: A file, labelled or not; the name of a data set; or - for standard input.
+        top_k: The most labels per example. By default 5, or no limit with thresholds.
+        threshold: Keep the labels whose probability reaches this.
+        tuned: Keep the labels that reach the thresholds from train --tune-thresholds.
+    """
+    with start_job("predict", output, data, model, reading.labels) as job:
+        with stage("reading"):
+            classifier = _load_classifier(model, threads)
+            if tuned and (classifier.thresholds_ is None or threshold is not None):
+                raise InputError(
+                    "--tuned needs a model from train --tune-thresholds, and no --threshold."
+                )
+            corpus = _read(data, reading, classifier)
+        show_notes(corpus.notes, output)
+        if threshold is None and not tuned:
+            ranked = classifier.rank(corpus, top_k := top_k or 5).named()
+        else:
+            ranked = [pairs[:top_k] for pairs in _selected(classifier, corpus, threshold)]
+        examples: Any = corpus.example_ids or range(corpus.n_examples)
+        job.write_predictions(examples, ranked)
+        scores = {"examples": corpus.n_examples, "predictions": sum(map(len, ranked))}
+        job.keep_metrics(scores, {"top_k": top_k, "threshold": threshold, "tuned": tuned})
+    shown = (
+        ", ".join(f"{name} ({score:.2f})" for name, score in pairs[:_LABELS_SHOWN])
+        for pairs in ranked
+    )
+    job.report_table(
+        ["Example", "Labels"], islice(zip(examples, shown, strict=True), _EXAMPLES_SHOWN)
+    )
+
+
+def evaluate(
+    model: str,
+    data: Data,
+    /,
+    *,
+    top_k: Annotated[Positive, Parameter(name=["--top-k", "-k"])] = 5,
+    threshold: float | None = None,
+    propensity: tuple[float, float] = (0.55, 1.5),
+    threads: Threads = None,
+    reading: CorpusReading = CorpusReading(),
+    output: Output = Output(),
+) -> None:
+    """Score a classifier, and list the labels that it misses.
+
+    Args:
+        model: A model.hxmc file, or the folder that holds it.
+        data: A labelled file, the name of a data set, or - for standard input.
+        top_k: Score rankings at this depth, besides 1, 3 and 5.
+        threshold: The probability for F1 and Hamming loss. By default the tuned ones, or 0.5.
+        propensity: A and B of the propensity model.
+    """
+    from hypergraph_xmc.workflows import evaluation
+
+    with start_job("evaluate", output, data, model, reading.labels) as job:
+        with stage("reading"):
+            classifier = _load_classifier(model, threads)
+            corpus = _read(data, reading, classifier)
+        show_notes(corpus.notes, output)
+        settings: dict[str, Any] = {
+            "top_k": top_k,
+            "threshold": threshold,
+            "propensity": propensity,
+        }
+        result = evaluation.evaluate(classifier, corpus, **settings)
+        job.write_table(
+            "per_label.csv", list(result.per_label), zip(*result.per_label.values(), strict=True)
+        )
+        job.write_metrics(result.scores, settings)
+    job.report(_by_depth(result.scores))
+
+
+def _by_depth(scores: dict[str, Any]) -> dict[str, dict[str, Any]]:
+    columns: dict[str, dict[str, Any]] = {}
+    for key, value in scores.items():
+        measure, _, depth = key.partition("@")
+        columns.setdefault(f"k = {depth}" if depth else "", {})[
+            f"{measure}@k" if depth else key
+        ] = value
+    return columns

@@ -1,0 +1,59 @@
+"""`hxmc tree`."""
+
+import sys
+from typing import Any, Literal
+
+from hypergraph_xmc.cli import terminal
+from hypergraph_xmc.cli.options import Natural, Printing
+from hypergraph_xmc.runtime.errors import InputError
+
+
+def tree(
+    model: str,
+    /,
+    *,
+    format: Literal["text", "json", "newick", "napkinxc"] = "text",
+    depth: Natural | None = None,
+    member: Natural = 0,
+    printing: Printing = Printing(),
+) -> None:
+    """Print a model's label tree, to read or to export.
+
+    Args:
+        model: A model.hxmc file, or the folder that holds it.
+        format: An outline for people, or a format for other programs.
+        depth: The levels that the outline shows. By default, all.
+        member: Which tree of a forest, from 0.
+    """
+    from hypergraph_xmc.core.names import is_plain_integer
+    from hypergraph_xmc.io import tree_files
+    from hypergraph_xmc.workflows.loading import load
+
+    fitted = load(model)
+    chosen, importances = _tree_of(fitted, member, model)
+    if printing.json or format == "json":
+        print(tree_files.tree_json(chosen))
+    elif format == "napkinxc":
+        ids = getattr(fitted, "label_ids_", chosen.label_names)
+        numbers = ids if all(map(is_plain_integer, ids)) else range(len(ids))
+        print(tree_files.tree_napkinxc(chosen, list(map(int, numbers))))
+    elif format == "newick":
+        text = tree_files.tree_newick(chosen)
+        sys.stdout.buffer.write(
+            f"{terminal.printable(text) if sys.stdout.isatty() else text}\n".encode()
+        )
+    else:
+        for line in tree_files.tree_outline(chosen, importances, depth):
+            print(terminal.printable(line))
+
+
+def _tree_of(model: Any, member: int, path: str) -> tuple[Any, Any]:
+    from hypergraph_xmc.labels.trees import build_label_tree
+
+    if hasattr(model, "taxonomy_"):
+        return build_label_tree(model.taxonomy_), -model.taxonomy_.depths
+    if not hasattr(model, "tree_"):
+        raise InputError(f"{path} holds a {type(model).__name__}, which has no label tree.")
+    if member >= len(model.trees_):
+        raise InputError(f"--member must be below {len(model.trees_)}, the number of trees.")
+    return model.trees_[member].named(model.label_names_), model.label_counts_

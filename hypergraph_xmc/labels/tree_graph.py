@@ -1,0 +1,22 @@
+"""The sparse label graph whose embeddings give a classifier its trees."""
+
+from scipy import sparse
+
+from hypergraph_xmc.core.graph import Graph
+from hypergraph_xmc.core.matrices import without_diagonal
+from hypergraph_xmc.core.rows import unit_rows
+from hypergraph_xmc.labels.centroids import similar_labels
+from hypergraph_xmc.learning.sparse_search import top_products
+from hypergraph_xmc.runtime.tasks import Pool
+
+_COMPANIONS, _LOOKALIKES = 10, 30
+_COMPANION_WEIGHT = 0.7
+
+
+def tree_graph(labels: sparse.csr_array, centroids: sparse.csr_array, pool: Pool) -> Graph:
+    """Link each label to those with the most similar examples, and the most similar features."""
+    examples = unit_rows(labels.T.tocsr())
+    companions = without_diagonal(top_products(examples, examples.T.tocsr(), _COMPANIONS + 1, pool))
+    lookalikes = similar_labels(centroids, _LOOKALIKES, pool)
+    links = _COMPANION_WEIGHT * companions + lookalikes
+    return Graph(links.maximum(links.T))

@@ -1,0 +1,161 @@
+"""`build_label_tree`: label trees from embeddings, taxonomies, features or frequencies."""
+
+import heapq
+import math
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+from scipy import sparse
+
+from hypergraph_xmc.core.embedding import Embedding
+from hypergraph_xmc.core.label_tree import LabelTree, tree_of_parents
+from hypergraph_xmc.core.taxonomy import Taxonomy
+from hypergraph_xmc.io.corpora import as_corpus
+from hypergraph_xmc.labels.centroids import features_of, label_centroids
+from hypergraph_xmc.labels.cooccurrence import frequencies
+from hypergraph_xmc.learning.balanced import equal_sizes, split_points, split_vectors
+from hypergraph_xmc.runtime.errors import InputError, check_choice, check_integer
+from hypergraph_xmc.runtime.seeds import RandomState, generator
+from hypergraph_xmc.runtime.tasks import Pool, open_pool
+
+# Given some labels and the sizes of groups, it returns the group of each label.
+Splitter = Callable[[np.ndarray, np.ndarray, np.random.Generator], np.ndarray]
+
+CORPUS_METHODS = "kmeans", "huffman", "random"
+
+
+def build_label_tree(
+    source: Any,
+    *,
+    method: str | None = None,
+    arity: int = 16,
+    leaf_size: int = 96,
+    random_state: RandomState = 0,
+    n_jobs: int | None = None,
+) -> LabelTree:
+    """Build a tree whose leaves are the labels.
+
+    Args:
+        source: An `Embedding`, which is split by balanced K-means in its own geometry; a
+            `Taxonomy`, in which each inner label gets a leaf of its own; or a corpus.
+        method: For a corpus: "kmeans" (the default) halves the labels' feature centroids over and
+            over, as Parabel does; "huffman" gives frequent labels short paths; "random".
+        arity: The most children of a node, unless they are all labels.
+        leaf_size: The most labels under one parent. A taxonomy's larger families are divided.
+        random_state: The seed.
+        n_jobs: Threads, by default all.
+
+    Example:
+        >>> build_label_tree(Embedding([[0.5], [-0.5], [0.6], [-0.6]]), arity=2, leaf_size=2)
+        LabelTree(4 labels, 7 nodes, depth 2)
+    """
+    shape = check_integer("arity", arity, 2), check_integer("leaf_size", leaf_size, 1)
+    if isinstance(source, Embedding | Taxonomy) and method is not None:
+        raise InputError(f"The method {method!r} builds from a corpus.")
+    with open_pool(n_jobs) as pool:
+        if isinstance(source, Taxonomy):
+            return taxonomy_tree(source, max(2, leaf_size))
+        if isinstance(source, Embedding):
+            names, splitter = source.names, point_splitter(source)
+        else:
+            corpus, method = as_corpus(source), method or "kmeans"
+            names, splitter = corpus.label_names, split_at_random
+            if check_choice("method", method, CORPUS_METHODS) == "huffman":
+                return huffman_tree(frequencies(corpus.labels), arity).named(names)
+            if method == "kmeans":
+                splitter = halving(label_centroids(features_of(corpus), corpus.labels, pool))
+        return balanced_tree(len(names), splitter, *shape, generator(random_state), pool).named(
+            names
+        )
+
+
+def point_splitter(embedding: Embedding) -> Splitter:
+    """Split by balanced K-means in the embedding's geometry."""
+    return lambda labels, sizes, random: split_points(
+        embedding[labels], sizes, embedding.space, random
+    )
+
+
+def halving(centroids: sparse.csr_array) -> Splitter:
+    """Split by balanced spherical 2-means, again and again (Prabhu et al., 2018)."""
+
+    def split(labels: np.ndarray, sizes: np.ndarray, random: np.random.Generator) -> np.ndarray:
+        groups, half = np.zeros(len(labels), np.int64), len(sizes) // 2
+        if half:
+            halves = np.array([sizes[:half].sum(), sizes[half:].sum()])
+            second = split_vectors(centroids[labels], halves, random) == 1
+            groups[~second] = split(labels[~second], sizes[:half], random)
+            groups[second] = half + split(labels[second], sizes[half:], random)
+        return groups
+
+    return split
+
+
+def split_at_random(_: np.ndarray, sizes: np.ndarray, random: np.random.Generator) -> np.ndarray:
+    """Split without looking."""
+    return random.permutation(np.arange(len(sizes)).repeat(sizes))
+
+
+def balanced_tree(
+    count: int, split: Splitter, arity: int, leaf_size: int, random: np.random.Generator, pool: Pool
+) -> LabelTree:
+    """Split `count` labels from the root down, in as few levels as the arity allows."""
+
+    def divide(job: tuple[np.ndarray, np.random.Generator]) -> list[np.ndarray]:
+        labels, leaves = job[0], math.ceil(len(job[0]) / leaf_size)
+        levels = next(depth for depth in range(1, 64) if arity**depth >= leaves)
+        parts = next(parts for parts in range(2, arity + 1) if parts**levels >= leaves)
+        sizes = equal_sizes(len(labels), parts)
+        order = np.argsort(split(labels, sizes, job[1]), kind="stable")
+        return np.split(labels[order], np.cumsum(sizes)[:-1])
+
+    label_parents, inner_parents = np.full(count, count), [-1]
+    level = {count: np.arange(count)}
+    while level := {node: labels for node, labels in level.items() if len(labels) > leaf_size}:
+        jobs = zip(level.values(), random.spawn(len(level)), strict=True)
+        divided, level = zip(level, pool.map(divide, jobs), strict=True), {}
+        for parent, groups in divided:
+            for labels in (group for group in groups if len(group) > 1):
+                node = label_parents[labels] = count + len(inner_parents)
+                level[node] = labels
+                inner_parents.append(parent)
+    return tree_of_parents(np.concatenate([label_parents, inner_parents]), count)
+
+
+def huffman_tree(totals: np.ndarray, arity: int) -> LabelTree:
+    """Merge the least frequent nodes until one is left (Huffman, 1952)."""
+    queue = sorted((total, label) for label, total in enumerate(totals.tolist()))
+    parents = [-1] * len(queue)
+    # The first merge is short, so that all later ones are full.
+    size = min(len(queue), 2 + (len(queue) - 2) % (arity - 1))
+    while size:
+        merged = [heapq.heappop(queue) for _ in range(size)]
+        for _, node in merged:
+            parents[node] = len(parents)
+        heapq.heappush(queue, (sum(total for total, _ in merged), len(parents)))
+        parents.append(-1)
+        size = arity if len(queue) > 1 else 0
+    return tree_of_parents(np.array(parents), len(totals))
+
+
+def taxonomy_tree(taxonomy: Taxonomy, fan_out: int) -> LabelTree:
+    """Put the roots under one, give each inner label a leaf, and divide families that are large."""
+    count = len(taxonomy.names)
+    families: dict[int, list[int]] = {}
+    for label, parent in enumerate(taxonomy.parents.tolist()):
+        families.setdefault(parent, []).append(label)
+    node_of = {label: count + place for place, label in enumerate(families)}
+    parents = [-1] * (count + len(families))
+    for label, children in families.items():
+        members = [label] * (label >= 0) + [node_of.get(child, child) for child in children]
+        while len(members) > fan_out:
+            groups = np.array_split(members, math.ceil(len(members) / fan_out))
+            members = list(range(len(parents), len(parents) + len(groups)))
+            parents += [-1] * len(groups)
+            for node, group in zip(members, groups, strict=True):
+                for member in group:
+                    parents[member] = node
+        for member in members:
+            parents[member] = node_of[label]
+    return tree_of_parents(np.array(parents), count).named(taxonomy.names)

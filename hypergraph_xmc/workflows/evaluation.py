@@ -1,0 +1,125 @@
+"""`evaluate`: every measure of a multi-label classifier, and where it fails."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from scipy import sparse
+
+from hypergraph_xmc.classifiers.base import MultiLabelClassifier
+from hypergraph_xmc.classifiers.inputs import aligned_labels, labelled_corpus
+from hypergraph_xmc.core.ranking import Ranking
+from hypergraph_xmc.io.labelled import matrix_of_lists
+from hypergraph_xmc.metrics import ranking as measures
+from hypergraph_xmc.metrics import sets
+from hypergraph_xmc.runtime import progress
+from hypergraph_xmc.runtime.errors import check_integer, check_real
+
+_USUAL_DEPTHS = 1, 3, 5
+
+
+@dataclass(frozen=True)
+class Evaluation:
+    """The result of `evaluate`.
+
+    Attributes:
+        scores: The measures, under the keys of `metrics.json`.
+        per_label: The columns of `per_label.csv`, with the most often missed label first.
+    """
+
+    scores: dict[str, Any]
+    per_label: dict[str, list[Any]]
+
+
+def evaluate(
+    model: MultiLabelClassifier,
+    X: Any,
+    y: Any = None,
+    *,
+    top_k: int = 5,
+    threshold: float | None = None,
+    propensity: tuple[float, float] = (0.55, 1.5),
+) -> Evaluation:
+    """Score a classifier on the corpus X, or on X and y. Labels that it lacks count as misses.
+
+    Args:
+        model, X, y: A fitted classifier, and what to test it on.
+        top_k: Rankings are scored at 1, 3, 5 and this depth, which `per_label` uses.
+        threshold: What the model's `predict` takes, for the measures of sets.
+        propensity: A and B of Jain et al. (2016).
+    """
+    corpus = labelled_corpus(X, y)
+    truth, depths = model.truth(corpus), sorted({*_USUAL_DEPTHS, check_integer("top_k", top_k, 1)})
+    a, b = (check_real("propensity", value, positive=True) for value in propensity)
+    chosen = model.predict(corpus, threshold)
+    ranking = model.rank(corpus, depths[-1])
+    with progress.stage("scoring"):
+        counts = np.pad(model.label_counts_, (0, truth.shape[1] - len(model.label_ids_)))
+        weights = measures.inverse_propensities(counts, model.n_examples_, a, b)
+        scores: dict[str, Any] = {"examples": corpus.n_examples, "labels": len(model.label_ids_)}
+        scores |= ranking_scores(truth, ranking, depths, weights) | {
+            "micro_f1": sets.micro_f1(truth, chosen),
+            "macro_f1": sets.macro_f1(truth, chosen),
+            "hamming_loss": sets.hamming_loss(truth, chosen),
+            "unseen_share": float(np.mean(counts[truth.indices] == 0)),
+        }
+        _, unknown = aligned_labels(corpus, model.label_ids_, model.label_names_)
+        names = np.array([*model.label_names_, *(corpus.label_names[at] for at in unknown)], object)
+        return Evaluation(scores, _per_label(truth, ranking, top_k, chosen, names, counts))
+
+
+def ranking_scores(
+    truth: sparse.csr_array, ranking: Ranking, depths: list[int], weights: np.ndarray
+) -> dict[str, float]:
+    """Return each measure of rankings at each depth."""
+    plain = {
+        "p": measures.precision_at_k,
+        "recall": measures.recall_at_k,
+        "ndcg": measures.ndcg_at_k,
+        "coverage": measures.coverage_at_k,
+    }
+    weighted = {"psp": measures.psp_at_k, "psndcg": measures.psndcg_at_k}
+    return {f"{name}@{k}": plain[name](truth, ranking, k) for name in plain for k in depths} | {
+        f"{name}@{k}": weighted[name](truth, ranking, k, weights)
+        for name in weighted
+        for k in depths
+    }
+
+
+def _per_label(
+    truth: sparse.csr_array,
+    ranking: Ranking,
+    top_k: int,
+    chosen: sparse.csr_array,
+    names: np.ndarray,
+    counts: np.ndarray,
+) -> dict[str, list[Any]]:
+    ranked = matrix_of_lists(ranking.labels[:, :top_k].tolist(), len(names))
+    in_top, in_set = sets.tally(truth, ranked), sets.tally(truth, chosen)
+    misses, rivals = in_top.true - in_top.both, _rivals(truth, ranked, ranking, top_k)
+    columns = {
+        "label": names,
+        "train_examples": counts,
+        "test_examples": in_top.true,
+        f"missed@{top_k}": misses,
+        f"recall@{top_k}": (in_top.both / in_top.true.clip(1)).round(4),
+        "predicted": in_set.predicted,
+        "precision": (in_set.both / in_set.predicted.clip(1)).round(4),
+        "recall": (in_set.both / in_set.true.clip(1)).round(4),
+        "f1": in_set.f1.round(4),
+        "mistaken_for": np.append(names, "")[rivals],
+    }
+    order = np.lexsort((-in_top.true, -misses))
+    return {name: values[order].tolist() for name, values in columns.items()}
+
+
+def _rivals(
+    truth: sparse.csr_array, ranked: sparse.csr_array, ranking: Ranking, top_k: int
+) -> np.ndarray:
+    """Return the label that is most often the first wrong one where each is missed, or −1."""
+    wrong = ~measures.hits(truth, ranking, top_k)
+    rows = np.flatnonzero(wrong.any(axis=1))
+    places = rows, ranking.labels[rows, wrong[rows].argmax(axis=1)]
+    first_wrong = sparse.csr_array((np.ones(len(rows)), places), truth.shape)
+    confusions = ((truth - truth * ranked).T @ first_wrong).tocsr()
+    return np.where(np.diff(confusions.indptr) > 0, confusions.argmax(axis=1), -1)

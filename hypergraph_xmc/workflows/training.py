@@ -1,0 +1,33 @@
+"""Training a classifier together with its thresholds."""
+
+from typing import Any
+
+import numpy as np
+
+from hypergraph_xmc.classifiers.base import MultiLabelClassifier
+from hypergraph_xmc.core.corpus import Corpus
+from hypergraph_xmc.runtime.errors import InputError
+from hypergraph_xmc.runtime.seeds import generator
+
+_VALIDATION_SHARE, _MOST_VALIDATION_EXAMPLES = 0.2, 100_000
+
+
+def fit_with_thresholds(model: MultiLabelClassifier, corpus: Corpus) -> MultiLabelClassifier:
+    """Tune thresholds on a fifth of the corpus that a first fit leaves out, then fit on it all."""
+    labelled = np.flatnonzero(np.diff(corpus.labels.indptr))
+    count = min(int(_VALIDATION_SHARE * len(labelled)), _MOST_VALIDATION_EXAMPLES)
+    if not count:
+        raise InputError("Tuning thresholds needs at least 5 labelled examples.")
+    held_out = np.zeros(corpus.n_examples, bool)
+    held_out[generator(model.random_state).choice(labelled, count, replace=False)] = True
+    thresholds = (
+        model.fit(corpus.subset(~held_out)).tune_thresholds(corpus.subset(held_out)).thresholds_
+    )
+    model.fit(corpus).thresholds_ = thresholds
+    return model
+
+
+def plain_settings(model: MultiLabelClassifier) -> dict[str, Any]:
+    """Return the model's arguments for `metrics.json`, without those that describe the machine."""
+    settings = model._stored_state()[1]
+    return {"seed" if name == "random_state" else name: settings[name] for name in settings}
