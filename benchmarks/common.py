@@ -1,5 +1,6 @@
 """What the benchmark scripts share: timing, running `hxmc`, and printing tables."""
 
+import argparse
 import os
 import subprocess
 import sys
@@ -22,10 +23,23 @@ print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)
 """
 
 
-def seconds(job: Callable[[], object]) -> float:
+def timed(job: Callable[[], object]) -> tuple:
+    """Return the job's result and its seconds."""
     start = time.perf_counter()
-    job()
-    return time.perf_counter() - start
+    return job(), time.perf_counter() - start
+
+
+def seconds(job: Callable[[], object]) -> float:
+    return timed(job)[1]
+
+
+def run_parts(description: str, *parts: Callable[[], None]) -> None:
+    """Run the parts that the command line names, or all."""
+    named = {part.__name__: part for part in parts}
+    parser = argparse.ArgumentParser(description=description)
+    parser.add_argument("parts", nargs="*", default=list(named), help=", ".join(named))
+    for name in parser.parse_args().parts:
+        named[name]()
 
 
 def run_python(*arguments: str, **environment: str) -> tuple[float, float]:

@@ -1,12 +1,10 @@
 """Label embeddings: mean rank by dimension, taxonomies, and speed beside gensim and numpy."""
 
-import argparse
 import csv
 import tempfile
-from dataclasses import replace
 
 import numpy as np
-from common import THREADS, percent, print_table, run_hxmc, seconds
+from common import THREADS, percent, print_table, run_hxmc, run_parts, seconds
 
 import hypergraph_xmc as hx
 from hypergraph_xmc.io.downloads import data_folder
@@ -72,9 +70,11 @@ def taxonomies():
     ]
 
     def accuracies(kept: float, seed: int) -> list[float]:
-        labels = complete.labels.copy()
-        labels.data *= np.random.default_rng(seed).random(labels.nnz) < kept
-        corpus = replace(complete, labels=labels)
+        labels, random = complete.labels.copy(), np.random.default_rng(seed)
+        labels.data *= random.random(labels.nnz) < kept
+        # The file tends to number parents first, which would settle ties in their favour.
+        order = random.permutation(complete.n_labels)
+        corpus = hx.Corpus(None, labels[:, order], [complete.label_names[at] for at in order])
         embedding = hx.RankingEmbedding(random_state=seed).fit(hx.label_graph(corpus)).embedding_
         built = [
             hx.build_taxonomy(embedding, corpus, method=method, root=root)
@@ -132,8 +132,4 @@ def speed():
 
 
 if __name__ == "__main__":
-    parts = {part.__name__: part for part in (mean_ranks, taxonomies, speed)}
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("parts", nargs="*", default=list(parts))
-    for name in parser.parse_args().parts:
-        parts[name]()
+    run_parts(__doc__, mean_ranks, taxonomies, speed)

@@ -2,6 +2,7 @@ from . import classifiers as classifiers
 from . import geometry as geometry
 from . import losses as losses
 from . import metrics as metrics
+from . import plots as plots
 from .classifiers.trees.label_tree import LabelTreeClassifier as LabelTreeClassifier
 from .communities.community_embedding import CommunityEmbedding as CommunityEmbedding
 from .core.corpus import Corpus as Corpus
@@ -30,6 +31,7 @@ from .learning.prototypes import GaussianClassifier as GaussianClassifier
 from .learning.prototypes import MostCommonClassifier as MostCommonClassifier
 from .learning.text_features import TextFeatures as TextFeatures
 from .plots.disk import plot_disk as plot_disk
+from .plots.page import explore as explore
 from .runtime.errors import InputError as InputError
 from .runtime.errors import InputWarning as InputWarning
 from .runtime.progress import show_progress as show_progress

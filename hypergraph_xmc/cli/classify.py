@@ -2,7 +2,7 @@
 
 from typing import Any, Literal
 
-from hypergraph_xmc.cli.job import Job, show_notes, start_job
+from hypergraph_xmc.cli.job import DISK_FILES, Job, show_notes, start_job
 from hypergraph_xmc.cli.options import GraphReading, Output, Positive, WalkTraining
 from hypergraph_xmc.runtime.progress import stage
 
@@ -46,7 +46,7 @@ def classify(
         predicted = write_unlabelled(job, model, top_k)
         job.write_embedding(model.embedding_)
         job.write_model(model)
-        job.draw(model)
+        job.draw(model, [*DISK_FILES, "regions.png"], training.threads)
         scores = graph_counts(network) | {
             "classes": len(model.classifier_.classes_),
             "scored_nodes": model.n_scored_,

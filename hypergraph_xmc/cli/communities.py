@@ -60,7 +60,7 @@ def communities(
         write_communities(job, model)
         job.write_embedding(model.embedding_)
         job.write_model(model)
-        job.draw(model)
+        job.draw(model, threads=training.threads)
         baseline = {f"louvain_{key}": value for key, value in columns.get("Louvain", {}).items()}
         job.write_metrics(scores | baseline, model.settings_ | {"seed": training.seed})
     job.report(columns)

@@ -17,6 +17,8 @@ from hypergraph_xmc.runtime.errors import InputError
 if TYPE_CHECKING:
     from hypergraph_xmc.core.embedding import Embedding
 
+DISK_FILES = "disk.png", "disk.html"
+
 
 def show_notes(notes: Iterable[str], printing: Printing) -> None:
     """Tell the user how their input was read."""
@@ -72,18 +74,29 @@ class Job:
         with progress.stage("writing"):
             model.save(self.path("model.hxmc"))
 
-    def draw(self, model: Any) -> None:
+    def draw(
+        self,
+        model: Any,
+        files: Sequence[str] = DISK_FILES,
+        threads: int | None = None,
+        **options: Any,
+    ) -> None:
         """Write the figures, unless the user declined them."""
         if not self.output.no_plot:
-            from hypergraph_xmc.plots.disk import save_disk
+            from hypergraph_xmc.plots.figures import save_figure
+            from hypergraph_xmc.plots.scene import scene_of
 
             with progress.stage("drawing"):
-                save_disk(model, self.path("disk.png"))
+                scene = scene_of(model, center=options.get("center"), n_jobs=threads)
+                for name in files:
+                    save_figure(Path(name).stem, scene, self.path(name), **options)
+            if scene.neighbors_kept is not None:
+                self.metrics["projection_neighbors_kept"] = scene.neighbors_kept
 
     def keep_metrics(self, scores: Mapping[str, Any], settings: Mapping[str, Any]) -> None:
         """Set what `--json` prints. It comes last, so that it holds every stage's time."""
         seconds = {stage: round(time, 3) for stage, time in self.seconds.items()}
-        self.metrics = {**scores, "seconds": seconds, "settings": dict(settings)}
+        self.metrics = {**scores, **self.metrics, "seconds": seconds, "settings": dict(settings)}
 
     def write_metrics(self, scores: Mapping[str, Any], settings: Mapping[str, Any]) -> None:
         """Keep the metrics, and write them to `metrics.json`."""
@@ -107,7 +120,8 @@ class Job:
 @contextmanager
 def start_job(command: str, output: Output, source: str, *others: str | None) -> Iterator[Job]:
     """Check that the folder can be written before any work is done, and show progress."""
-    stem = re.sub(r"[^\w-]+", "-", Path(source).name.partition(".")[0]).strip("-") or "input"
+    named = Path(source).absolute().parent if Path(source).name == "model.hxmc" else Path(source)
+    stem = re.sub(r"[^\w-]+", "-", named.name.partition(".")[0]).strip("-") or "input"
     folder = output.out or Path("hxmc-out", f"{stem}-{command}")
     existing = next(path for path in (folder, *folder.absolute().parents) if path.exists())
     if not existing.is_dir() or not os.access(existing, os.W_OK):

@@ -65,7 +65,7 @@ def labels(
         ).fit(corpus)
         job.write_table("taxonomy.csv", ("label", "parent"), model.taxonomy_.pairs())
         write_points(job, model, output)
-        job.draw(model)
+        job.draw(model, threads=training.threads)
         scores = model.scores_ | {"taxonomy_depth": int(model.taxonomy_.depths.max())}
         job.write_metrics(scores, model.settings_ | {"seed": training.seed})
     job.report(beside_degree(scores))

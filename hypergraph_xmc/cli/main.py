@@ -15,6 +15,7 @@ from hypergraph_xmc.cli.embed import embed, score
 from hypergraph_xmc.cli.info import datasets, info
 from hypergraph_xmc.cli.labels import labels
 from hypergraph_xmc.cli.models import nearest, place
+from hypergraph_xmc.cli.plot import plot
 from hypergraph_xmc.cli.predict import evaluate, predict
 from hypergraph_xmc.cli.train import train
 from hypergraph_xmc.cli.tree import tree
@@ -39,6 +40,7 @@ _COMMANDS: list[Callable[..., None]] = [
     predict,
     evaluate,
     tree,
+    plot,
     score,
     place,
     nearest,

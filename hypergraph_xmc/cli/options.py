@@ -12,6 +12,7 @@ if TYPE_CHECKING:
 
 Positive = Annotated[int, Parameter(validator=validators.Number(gte=1))]
 Natural = Annotated[int, Parameter(validator=validators.Number(gte=0))]
+Threads = Annotated[Positive | None, Parameter(help="Threads to use. By default, all.")]
 
 _INPUT, TRAINING, _OUTPUT = (Group.create_ordered(name) for name in ("Input", "Training", "Output"))
 

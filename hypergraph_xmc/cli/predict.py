@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 from cyclopts import Parameter
 
 from hypergraph_xmc.cli.job import show_notes, start_job
-from hypergraph_xmc.cli.options import CorpusReading, Output, Positive
+from hypergraph_xmc.cli.options import CorpusReading, Output, Positive, Threads
 from hypergraph_xmc.runtime.errors import InputError
 from hypergraph_xmc.runtime.progress import stage
 
@@ -21,7 +21,6 @@ if TYPE_CHECKING:
     from hypergraph_xmc.core.corpus import Corpus
 
 Data = Annotated[str, Parameter(allow_leading_hyphen=True)]
-Threads = Annotated[Positive | None, Parameter(help="Threads to use. By default, all.")]
 
 _EXAMPLES_SHOWN, _LABELS_SHOWN = 10, 10
 

@@ -10,7 +10,8 @@ from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
-_CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
+from hypergraph_xmc.core.names import visible
+
 _SHARES = re.compile(
     r"(.*precision|.*nmi|conductance|modularity|.*map(_error)?|.*@(\d+|k)|.*accuracy|.*_f1|.*_share|missing_mass)"
 )
@@ -19,9 +20,8 @@ _CAPITALS = re.compile(r"\b(nmi|map|p@|psp@|f1)")
 
 def printable(text: str) -> str:
     """Spell out control characters, and those that the terminal cannot encode."""
-    visible = _CONTROL.sub(lambda found: repr(found[0])[1:-1], text)
     encoding = sys.stdout.encoding or "utf-8"
-    return visible.encode(encoding, "backslashreplace").decode(encoding)
+    return visible(text).encode(encoding, "backslashreplace").decode(encoding)
 
 
 def tell(message: str) -> None:

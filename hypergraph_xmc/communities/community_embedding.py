@@ -144,6 +144,7 @@ class CommunityEmbedding(WalkEmbedding):
                 )
         self._keep(graph, points, settings.scale)
         self._keep_communities(graph, shares, mixture)
+        self.losses_ = training.losses.arrays()
         self.settings_ = asdict(settings) | {
             "method": method,
             "edge_aware": bool(self.edge_aware),

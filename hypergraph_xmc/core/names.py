@@ -1,5 +1,6 @@
 """The names of nodes, classes and labels."""
 
+import re
 import unicodedata
 from collections import Counter
 from collections.abc import Iterable
@@ -7,6 +8,8 @@ from collections.abc import Iterable
 from hypergraph_xmc.runtime.errors import InputError
 
 Names = tuple[str, ...]
+
+_CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
 
 
 def checked_names(names: Iterable[object] | None, count: int, what: str) -> Names:
@@ -41,6 +44,11 @@ def sorted_names(names: Iterable[str]) -> Names:
 def composed(name: str) -> str:
     """Return the form in which `é` is one character, however the system stored it."""
     return unicodedata.normalize("NFC", name)
+
+
+def visible(text: str) -> str:
+    """Spell out control characters, which would act on a terminal or break a figure's file."""
+    return _CONTROL.sub(lambda found: repr(found[0])[1:-1], text)
 
 
 def first_spellings(names: Iterable[str]) -> dict[str, str]:

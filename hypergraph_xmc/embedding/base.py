@@ -24,6 +24,7 @@ class GraphEstimator(Estimator):
     graph_: Graph
     embedding_: Embedding
     settings_: dict[str, Any]
+    losses_: dict[str, np.ndarray]
 
     def fit(self, X: Any, y: Any = None) -> Self:
         """Embed the graph X."""

@@ -1,10 +1,13 @@
 """What training asks of an engine."""
 
-from typing import Protocol
+from typing import Protocol, TypeAlias
 
 import numpy as np
 
 from hypergraph_xmc.sampling.schedule import BucketedPairs
+
+Selection: TypeAlias = slice | np.ndarray
+ALL = slice(None)
 
 
 class Engine(Protocol):
@@ -13,10 +16,10 @@ class Engine(Protocol):
     def load(self, nodes: np.ndarray, contexts: np.ndarray) -> None:
         """Replace both tables."""
 
-    def nodes(self) -> np.ndarray:
+    def nodes(self, rows: Selection = ALL) -> np.ndarray:
         """Return a copy of the node points."""
 
-    def contexts(self) -> np.ndarray:
+    def contexts(self, rows: Selection = ALL) -> np.ndarray:
         """Return a copy of the context points."""
 
     def first_order(self, edges: BucketedPairs, rate: float) -> None:

@@ -6,6 +6,7 @@ import numpy as np
 
 from hypergraph_xmc.embedding.batch import LARGEST_RADIUS, Batches, Space, allocate_batches
 from hypergraph_xmc.embedding.dealing import FIRST_NEGATIVE, Task
+from hypergraph_xmc.embedding.engine import ALL, Selection
 from hypergraph_xmc.embedding.proximity_kernel import train_bucket
 from hypergraph_xmc.embedding.settings import WalkSettings
 from hypergraph_xmc.geometry import ball
@@ -42,11 +43,11 @@ class NumbaEngine:
         self._memory: dict[int, list[Batches]] = {}
         self._nodes, self._contexts = as_table(nodes), as_table(contexts)
 
-    def nodes(self) -> np.ndarray:
-        return self._points(self._nodes)
+    def nodes(self, rows: Selection = ALL) -> np.ndarray:
+        return self._points(self._nodes[rows])
 
-    def contexts(self) -> np.ndarray:
-        return self._points(self._contexts)
+    def contexts(self, rows: Selection = ALL) -> np.ndarray:
+        return self._points(self._contexts[rows])
 
     def first_order(self, edges: BucketedPairs, rate: float) -> None:
         self._train(self._nodes, edges, one_table_rounds(edges.block_count), 0, rate)
@@ -62,7 +63,7 @@ class NumbaEngine:
         self._nodes[rows, : self._space.dimension] = moved
 
     def _points(self, table: np.ndarray) -> np.ndarray:
-        points = table[:, : self._space.dimension].astype(np.float64)
+        points = table[..., : self._space.dimension].astype(np.float64)
         return ball.project(points, LARGEST_RADIUS) if self._space.hyperbolic else points
 
     def _train(

@@ -93,7 +93,9 @@ class RankingEmbedding(GraphEstimator):
         adjacency = linked_adjacency(graph)
         settings = self._settings(adjacency.shape[0])
         with open_pool(self.n_jobs) as pool:
-            points = train_ranking(adjacency, graph.directed, settings, random, pool, self.device)
+            points, self.losses_ = train_ranking(
+                adjacency, graph.directed, settings, random, pool, self.device
+            )
         # At the origin, isolated nodes would be nearer to most nodes than their neighbours are.
         far = np.zeros(settings.dimension)
         far[0] = _RIM if self.geometry == "poincare" else 3 * np.linalg.norm(points, axis=1).max()

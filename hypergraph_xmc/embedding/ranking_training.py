@@ -9,6 +9,7 @@ from scipy import sparse
 
 from hypergraph_xmc.core.matrices import entry_rows
 from hypergraph_xmc.embedding.batch import LARGEST_RADIUS
+from hypergraph_xmc.embedding.loss_curves import RankingLosses, is_due
 from hypergraph_xmc.embedding.projection import dimension_at, principal_projection
 from hypergraph_xmc.embedding.ranking_engine import descend_by_blocks
 from hypergraph_xmc.embedding.ranking_settings import RankingSettings
@@ -34,8 +35,8 @@ def train_ranking(
     random: np.random.Generator,
     pool: Pool,
     device: str | None = None,
-) -> np.ndarray:
-    """Return one point per node of a graph that has no isolated node."""
+) -> tuple[np.ndarray, dict[str, np.ndarray]]:
+    """Return one point per node of a graph that has no isolated node, and the loss curve."""
     sampler, geometry = _sampler(adjacency, directed, settings), geometry_named(settings.geometry)
     shared = settings, sampler, _link_bits(adjacency), random, pool
     descend: Callable[[np.ndarray, float], None] = partial(descend_by_blocks, *shared)
@@ -50,6 +51,8 @@ def train_ranking(
 
     chunks = math.ceil(settings.samples * sampler.node_count / sampler.chunk_size)
     points = random.uniform(-1e-3, 1e-3, (sampler.node_count, dimension(0))).astype(np.float32)
+    losses = RankingLosses(settings, adjacency)
+    losses.record(0, points)
     with progress.stage("embedding", chunks) as report:
         for chunk in range(chunks):
             begun, done = chunk / chunks, (chunk + 1) / chunks
@@ -60,8 +63,10 @@ def train_ranking(
             if dimension(done) < points.shape[1]:
                 wide = points.astype(np.float64)
                 points = principal_projection(wide, dimension(done), geometry)(wide).astype("f4")
+            if is_due(chunk + 1, chunks):
+                losses.record(done, points)
             report(1)
-    return points.astype(np.float64)
+    return points.astype(np.float64), losses.arrays()
 
 
 def _sampler(adjacency: sparse.csr_array, directed: bool, settings: RankingSettings) -> EdgeSampler:

@@ -8,6 +8,7 @@ import torch
 from torch import Tensor
 
 from hypergraph_xmc import losses
+from hypergraph_xmc.embedding.engine import ALL, Selection
 from hypergraph_xmc.embedding.settings import WalkSettings
 from hypergraph_xmc.embedding.torch_table import TorchTable, checked_device, torch_threads
 from hypergraph_xmc.sampling.schedule import BucketedPairs
@@ -68,11 +69,11 @@ class TorchEngine:
         kind = self._settings.geometry, self._settings.optimizer, self._batches.device
         self._nodes, self._contexts = TorchTable(nodes, *kind), TorchTable(contexts, *kind)
 
-    def nodes(self) -> np.ndarray:
-        return self._nodes.numpy()
+    def nodes(self, rows: Selection = ALL) -> np.ndarray:
+        return self._nodes.numpy(rows)
 
-    def contexts(self) -> np.ndarray:
-        return self._contexts.numpy()
+    def contexts(self, rows: Selection = ALL) -> np.ndarray:
+        return self._contexts.numpy(rows)
 
     def first_order(self, edges: BucketedPairs, rate: float) -> None:
         geometry, scale = self._settings.geometry, self._settings.scale

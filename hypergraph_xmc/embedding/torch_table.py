@@ -14,6 +14,7 @@ import torch
 from torch import Tensor
 
 from hypergraph_xmc.embedding.batch import LARGEST_RADIUS, LONGEST_STEP
+from hypergraph_xmc.embedding.engine import ALL
 from hypergraph_xmc.runtime.errors import InputError
 
 _MOMENTUM, _SECOND_MOMENTUM = 0.9, 0.999
@@ -72,9 +73,14 @@ class TorchTable:
             self._momenta = torch.zeros_like(self.points)
             self._seconds, self._peaks, self._steps = self.points.new_zeros(3, len(points), 1)
 
-    def numpy(self) -> np.ndarray:
+    def numpy(self, rows: slice | np.ndarray = ALL) -> np.ndarray:
         """Return a copy of the points."""
-        return self.points.cpu().double().numpy()
+        return (
+            self.points[rows if isinstance(rows, slice) else rows.astype(np.int64)]
+            .cpu()
+            .double()
+            .numpy()
+        )
 
     def select(self, *batches: Tensor) -> tuple[Selection, list[Tensor]]:
         """Return the selection of some arrays of rows, and their points in the same shapes.

@@ -50,6 +50,7 @@ class WalkEmbedding(GraphEstimator):
         embedding_: An `Embedding` of every node; isolated ones lie at the origin.
         graph_: The undirected `Graph` that was fitted.
         settings_: The settings that were used, with defaults filled in.
+        losses_: For each loss, rows of the share of training done and its mean on a sample.
 
     Example:
         >>> WalkEmbedding(n_components=2, random_state=0).fit("karate").embedding_
@@ -100,7 +101,7 @@ class WalkEmbedding(GraphEstimator):
             training = WalkTraining(adjacency, settings, random, pool, self.device)
             training.advance_to(1, report)
         self._keep(graph, training.points(), settings.scale)
-        self.settings_ = asdict(settings)
+        self.settings_, self.losses_ = asdict(settings), training.losses.arrays()
         return self
 
     def _settings(self, adjacency: sparse.csr_array, random: np.random.Generator) -> WalkSettings:

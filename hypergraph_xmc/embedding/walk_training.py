@@ -8,6 +8,7 @@ import numpy as np
 from scipy import sparse
 
 from hypergraph_xmc.embedding.engine import Engine
+from hypergraph_xmc.embedding.loss_curves import WalkLosses, is_due
 from hypergraph_xmc.embedding.numba_engine import NumbaEngine
 from hypergraph_xmc.embedding.projection import dimension_at, principal_projection
 from hypergraph_xmc.embedding.settings import WalkSettings
@@ -56,6 +57,7 @@ class WalkTraining:
         self._engine = self._new_engine(walks * self._walk_pairs, device)
         self._dimension = self._dimension_at(0)
         spread = 0.01 / math.sqrt(self._dimension)
+        self.losses = WalkLosses(settings, self._sampler)
         self._engine.load(*random.normal(0, spread, (2, nodes, self._dimension)))
 
     def advance_to(self, share: float, report: Callable[[float], None]) -> None:
@@ -68,6 +70,8 @@ class WalkTraining:
             self._narrow(self._dimension_at(self._done / self._chunk_count))
             if (self._chunk_count - self._done) % math.ceil(self._chunk_count / _DRIFT_CHECKS) == 0:
                 self._recentre(_DRIFT_ALLOWED if self._done < self._chunk_count else 0)
+            if is_due(self._done, self._chunk_count):
+                self.losses.record(self._done / self._chunk_count, self._engine)
             report(1 / self._chunk_count)
 
     def points(self) -> np.ndarray:
@@ -77,6 +81,10 @@ class WalkTraining:
     def pull_towards(self, mixture: Mixture, weight: float) -> None:
         """Take one step on `weight` × O3, which draws each node to its likely components."""
         points = self._engine.nodes()
+        sample = points[:: 1 + len(points) // 500]
+        self.losses.add(
+            "O3", self._done / self._chunk_count, -mixture.posterior(sample, self._geometry)[1]
+        )
         variances = (self._settings.scale * mixture.sigmas) ** 2
         # Without the cap, a tight component would throw its points past its mean.
         steps = np.minimum(weight * self._rate() / variances, _LONGEST_COMMUNITY_STEP)

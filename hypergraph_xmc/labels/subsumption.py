@@ -12,7 +12,7 @@ from hypergraph_xmc.runtime.tasks import batches
 _TRUSTED_FREQUENCY = 10
 # A parent meets its child at least this often, as a share of the usual rate.
 _LEAST_RATE = 1 / 3
-_SPECIFICITY_WEIGHT, _DEPTH_WEIGHT, _DISTANCE_WEIGHT = 2.0, 0.3, 0.15
+_SPECIFICITY_WEIGHT, _DEPTH_WEIGHT, _DISTANCE_WEIGHT = 3.0, 0.3, 0.05
 
 
 def subsuming_parents(labels: sparse.csr_array, embedding: Embedding | None) -> np.ndarray:
@@ -27,17 +27,15 @@ def subsuming_parents(labels: sparse.csr_array, embedding: Embedding | None) -> 
     rates = counts.data / totals[children]
     usual = _usual_rate(children, np.where(totals[parents] > totals[children], rates, 0), totals)
 
-    generality = np.log(np.maximum(totals, 1))
-    if embedding is not None:
-        depths = embedding.scale * embedding.space.distance(embedding.points, np.zeros(1))
-        generality -= (_DEPTH_WEIGHT * (1 - usual) + 1e-9) * depths
     # Parents come earlier in one order of all labels, so no cycle can form.
-    place = np.argsort(np.argsort(-generality, kind="stable"))
+    place = np.argsort(np.argsort(-totals, kind="stable"))
     kept = (place[parents] < place[children]) & (rates >= _LEAST_RATE * usual)
     children, parents = children[kept], parents[kept]
 
-    vagueness = generality[parents]
+    vagueness = np.log(totals[parents].astype(np.float64))
     if embedding is not None:
+        depths = embedding.scale * embedding.space.distance(embedding.points, np.zeros(1))
+        vagueness -= _DEPTH_WEIGHT * (1 - usual) * depths[parents]
         for part in batches(len(children), embedding.shape[1]):
             gaps = embedding.space.distance(embedding[children[part]], embedding[parents[part]])
             vagueness[part] += _DISTANCE_WEIGHT * (1 - usual) * embedding.scale * gaps

@@ -1,82 +1,189 @@
-"""A picture of an embedding in the Poincaré disk."""
+"""`plot_disk`: a picture of an embedding in the Poincaré disk."""
 
+import textwrap
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from hypergraph_xmc.core.embedding import Embedding
-from hypergraph_xmc.core.matrices import entry_rows
-from hypergraph_xmc.embedding.projection import principal_projection
-from hypergraph_xmc.runtime.errors import InputError
-from hypergraph_xmc.runtime.files import PathLike, replacing
+from hypergraph_xmc.plots import canvas
+from hypergraph_xmc.plots.colouring import Colouring, colouring_of
+from hypergraph_xmc.plots.overlays import Stage, draw_overlay
+from hypergraph_xmc.plots.palette import DISTINCT
+from hypergraph_xmc.plots.scene import Scene, scene_of
+from hypergraph_xmc.runtime.errors import check_integer
+from hypergraph_xmc.runtime.files import PathLike
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
-_INCHES = 8
-_MOST_NODES, _MOST_EDGES = 100_000, 10_000
+_MOST_EDGES = 6000
+# Beyond so many groups, colour alone cannot tell them apart, so each also gets its name.
+_MOST_UNMARKED_GROUPS = 8
 
 
-def plot_disk(model: Any, *, ax: "Axes | None" = None) -> "Axes":
-    """Draw a fitted model or an `Embedding`, coloured by community or class if it has such.
+def plot_disk(
+    model: Any,
+    path: PathLike | None = None,
+    *,
+    ax: "Axes | None" = None,
+    color: Any = None,
+    names: int | None = None,
+    center: object = None,
+    edges: bool = True,
+    overlay: Any = None,
+    legend: bool = True,
+) -> "Axes":
+    """Draw a fitted model, an `Embedding` or a `Scene`. Size shows degree or frequency.
 
-    More than two dimensions are projected onto the two main directions at the barycenter.
+    Args:
+        model: What to draw. More than two dimensions are mapped to two, and the figure says so.
+        path: A PNG, SVG or PDF file to write, in place of drawing with pyplot.
+        ax: The axes to draw into.
+        color: "community", "class", "branch", "frequency", "degree", "none", or a group per node.
+        names: How many of the most important points to name. By default, about 24.
+        center: The name of the point to move to the middle, by a Möbius translation.
+        edges: Whether to draw the graph's edges, or a label model's taxonomy.
+        overlay: "mixture"; the regions of "barycenter", "gaussian" or "logistic"; "taxonomy" or
+            "tree"; or a `Taxonomy` or a `LabelTree`.
+        legend: Whether to list the colours.
     """
-    from matplotlib.collections import LineCollection
-    from matplotlib.patches import Circle
-
-    embedding, graph = getattr(model, "embedding_", model), getattr(model, "graph_", None)
-    if not isinstance(embedding, Embedding):
-        raise InputError("plot_disk needs a fitted model or an Embedding.")
-    if ax is None:
-        from matplotlib import pyplot
-
-        ax = pyplot.subplots(figsize=(_INCHES, _INCHES))[1]
-    points = embedding.points
-    if embedding.shape[1] != 2:
-        points = principal_projection(points, 2, embedding.space)(points)
-        ax.set_title(f"Projection from {embedding.shape[1]} dimensions", color="0.4", fontsize=10)
-    if embedding.geometry == "poincare":
-        ax.add_patch(Circle((0, 0), 1, facecolor="0.98", edgecolor="0.3", linewidth=1, zorder=0))
-    if graph is not None:
-        ends = np.stack([entry_rows(graph.adjacency), graph.adjacency.indices], axis=1)
-        ends = ends[:: 1 + len(ends) // _MOST_EDGES]
-        opacity = np.clip(8 / np.sqrt(len(ends)), 0.05, 0.3)
-        ax.add_collection(
-            LineCollection(points[ends], colors="0.4", linewidths=0.5, alpha=opacity, zorder=1)
-        )
-    shown = slice(None, None, 1 + len(points) // _MOST_NODES)
-    colours = _colours(_groups(model, len(points)))
-    size = np.clip(12_000 / len(points), 3, 70)
-    ax.scatter(points[shown, 0], points[shown, 1], s=size, c=colours[shown], linewidths=0, zorder=2)
-    ax.margins(0.02)
-    ax.set_aspect("equal")
-    ax.set_axis_off()
+    scene, size = scene_of(model, center=center), (canvas.INCHES, canvas.INCHES)
+    options = {
+        "color": color,
+        "names": names,
+        "center": center,
+        "edges": edges,
+        "overlay": overlay,
+        "legend": legend,
+    }
+    if path is not None and ax is None:
+        with canvas.saved_figure(path, size) as figure:
+            return plot_disk(scene, ax=figure.add_axes((0, 0, 1, 1)), **options)
+    colouring = colouring_of(scene, color)
+    names = _usual_names(scene) if names is None else check_integer("names", names, 0, 1000)
+    centre = None if center is None else scene.place_of(center)
+    ax = canvas.axes_or_new(ax, (size[0] + 1.5, size[1] + 0.5))
+    stage = Stage(ax, scene, canvas.view_of(scene.embedding.points, scene.embedding.space, centre))
+    _draw_ground(stage)
+    notes = list(scene.notes)
+    if overlay is None and edges and hasattr(scene.model, "taxonomy_"):
+        overlay = "taxonomy"
+    if overlay is not None:
+        notes.append(draw_overlay(stage, overlay))
+    if edges and hasattr(scene.model, "graph_"):
+        notes += _draw_edges(stage, colouring)
+    areas = _draw_points(stage, colouring)
+    _write_names(stage, colouring, areas, names, center)
+    if legend and len(colouring.names) > 1:
+        hidden = len(colouring.names) - DISTINCT
+        shown = colouring.names[:DISTINCT]
+        canvas.draw_legend(ax, colouring.title, shown, colouring.colours[: len(shown)])
+        notes += [f"Colours repeat for {hidden:,} further groups."] * (hidden > 0)
+    caption = textwrap.fill(" ".join(notes), int(16 * _inches(ax)))
+    ax.text(
+        0.5, 0, caption, transform=ax.transAxes, ha="center", va="top", fontsize=8, color="0.35"
+    )
+    if path is not None and (whole := ax.get_figure(root=True)):
+        whole.savefig(path)
     return ax
 
 
-def _groups(model: Any, count: int) -> np.ndarray:
-    if hasattr(model, "classifier_"):
-        truth = model.graph_.truth
-        return np.where(
-            truth.known, truth.membership.argmax(axis=1), model.predict_proba().argmax(axis=1)
-        )
-    return getattr(model, "labels_", np.zeros(count, int))
+def _usual_names(scene: Scene) -> int:
+    names = scene.embedding.names
+    if len(names) <= 40:
+        return len(names)
+    # Among many points, mere numbers tell a reader nothing.
+    return 0 if len(names) > 500 and all(map(str.isdigit, names[:500])) else 24
 
 
-def _colours(labels: np.ndarray) -> np.ndarray:
-    from matplotlib import colormaps
-
-    paired = colormaps["tab20"](np.arange(20))
-    palette = np.concatenate([paired[::2], paired[1::2], colormaps["tab20b"](np.arange(20))])
-    return np.where(labels[:, None] < 0, (0.7, 0.7, 0.7, 1), palette[labels % len(palette)])
+def _inches(ax: "Axes") -> float:
+    return min(ax.bbox.size) / ax.figure.dpi
 
 
-def save_disk(model: Any, path: PathLike) -> None:
-    """Write the picture to a file, without touching pyplot's state or needing a screen."""
-    from matplotlib.figure import Figure
+def _draw_ground(stage: Stage) -> None:
+    from matplotlib.patches import Circle
 
-    figure = Figure(figsize=(_INCHES, _INCHES))
-    plot_disk(model, ax=figure.add_axes((0.02, 0.01, 0.96, 0.95)))
-    with replacing(path) as temporary:
-        figure.savefig(temporary, dpi=150)
+    rim = "0.25" if stage.scene.hyperbolic else "none"
+    stage.ax.add_patch(Circle((0, 0), 1, facecolor="#fbfbfc", edgecolor=rim, linewidth=1, zorder=0))
+    stage.ax.set(xlim=(-1.03, 1.03), ylim=(-1.03, 1.03), aspect="equal", autoscale_on=False)
+    stage.ax.set_axis_off()
+
+
+def _draw_edges(stage: Stage, colouring: Colouring) -> list[str]:
+    from matplotlib.colors import to_rgba_array
+
+    ax, scene, view = stage
+    ends = scene.edges[:_MOST_EDGES]
+    first, second = colouring.groups[ends].T
+    inside = (first == second) & (not colouring.ordered)
+    colours = to_rgba_array([*colouring.colours, "0.45"])[
+        np.where(inside, first % len(colouring.colours), -1)
+    ]
+    colours[:, 3] = np.clip(7 / np.sqrt(len(ends) + 1), 0.08, 0.45) * np.where(inside, 1.5, 1)
+    width = 0.8 if len(ends) < 300 else 0.5
+    canvas.draw_edges(
+        ax,
+        view(scene.embedding.points)[ends],
+        curved=scene.hyperbolic,
+        colors=colours,
+        linewidths=width,
+    )
+    return [f"{len(ends):,} of {scene.n_edges:,} edges are drawn."] * (len(ends) < scene.n_edges)
+
+
+def point_sizes(scene: Scene) -> np.ndarray:
+    """Return each point's area, relative to a typical one's."""
+    typical = max(float(np.median(scene.importances)), 1e-9)
+    return ((scene.importances / typical) ** 0.65).clip(0.4, 14)
+
+
+def _draw_points(stage: Stage, colouring: Colouring) -> np.ndarray:
+    from matplotlib.colors import to_rgba_array
+
+    ax, scene, view = stage
+    count, (x, y) = len(scene.rows), view(scene.embedding.points)[::-1].T
+    areas = (
+        point_sizes(scene)
+        * np.clip(1700 / count**0.62, 1.5, 110)
+        * (_inches(ax) / canvas.INCHES) ** 1.5
+    )
+    colours = to_rgba_array(colouring.colours)[colouring.groups]
+    # The most important come last, and so lie on top.
+    ax.scatter(
+        x,
+        y,
+        s=areas[::-1],
+        c=colours[::-1],
+        edgecolors="white",
+        linewidths=0.5 if count < 3000 else 0,
+        zorder=3,
+        rasterized=count > 20_000,
+    )
+    return areas
+
+
+def _write_names(
+    stage: Stage, colouring: Colouring, areas: np.ndarray, count: int, center: object
+) -> None:
+    ax, scene, view = stage
+    lettering, points = canvas.Lettering(ax), view(scene.embedding.points)
+    if colouring.title == "Community" and len(colouring.names) > _MOST_UNMARKED_GROUPS:
+        for group in np.unique(colouring.groups)[:DISTINCT]:
+            members = points[colouring.groups == group]
+            middle = members[np.linalg.norm(members - np.median(members, axis=0), axis=1).argmin()]
+            frame = {
+                "boxstyle": "circle,pad=0.25",
+                "facecolor": "white",
+                "edgecolor": colouring.colours[group],
+            }
+            lettering.write(
+                colouring.names[group], middle, 9, fontsize=8, weight="bold", bbox=frame
+            )
+    rows = [] if center is None else scene.embedding.rows([center])
+    # Each group's most important point comes early, so that no group goes unnamed.
+    leaders = np.sort(np.unique(colouring.groups, return_index=True)[1])[: count // 2]
+    rows += [] if colouring.ordered else leaders.tolist()
+    for row in dict.fromkeys([*rows, *range(min(4 * count, len(points)))]):
+        if count:
+            name = canvas.shortened(scene.embedding.names[row])
+            count -= lettering.write(name, points[row], np.sqrt(areas[row]) / 2, fontsize=8.5)

@@ -102,6 +102,7 @@ class LabelEmbedding(Estimator):
         default = RankingEmbedding(random_state=self.random_state, n_jobs=self.n_jobs)
         embedder = (default if self.embedder is None else clone(self.embedder)).fit(graph)
         self.embedding_, self.linked_ = embedder.embedding_, graph.linked
+        self.losses_ = embedder.losses_
         if scores["edges"]:
             scores |= score_links(plain, self.embedding_, held, self.n_jobs)
         with progress.stage("taxonomy"):

@@ -81,6 +81,7 @@ class NodeClassifier(GraphEstimator):
             embedder.graph_,
             embedder.settings_,
         )
+        self.losses_ = embedder.losses_
 
         self.n_scored_ = int(labelled.sum())
         points, membership = self.embedding_[labelled], graph.truth.membership[labelled]

@@ -1,0 +1,60 @@
+"""The corpora of the classifier benchmarks, as features, and the measures that the tables show."""
+
+from functools import cache
+from typing import NamedTuple
+
+import numpy as np
+from common import percent
+from scipy import sparse
+
+import hypergraph_xmc as hx
+from hypergraph_xmc.classifiers.inputs import aligned_labels
+from hypergraph_xmc.core.matrices import with_width
+from hypergraph_xmc.core.rows import unit_rows
+from hypergraph_xmc.io.downloads import data_folder
+
+ENDINGS = {
+    "citeulike": "txt.gz",
+    "wordnet": "txt.gz",
+    "tibsid": "tsv.xz",
+    "bibtex": "txt.gz",
+    "delicious": "txt",
+    "cooking": "txt",
+    "clinc150": "txt",
+}
+MEASURES = "P@1 / 3 / 5", "PSP@5"
+
+
+class Split(NamedTuple):
+    """Rows of length 1. The truth has further columns for labels that training lacks."""
+
+    features: sparse.csr_array
+    labels: sparse.csr_array
+    queries: sparse.csr_array
+    truth: sparse.csr_array
+
+    def measures(self, ranked) -> list[str]:
+        """Score a `Ranking`, or five labels per query."""
+        labels = np.asarray(getattr(ranked, "labels", ranked))
+        ranking = hx.Ranking(labels, np.broadcast_to(-np.arange(labels.shape[1]), labels.shape))
+        counts = with_width(self.labels, self.truth.shape[1]).sum(axis=0)
+        weights = hx.metrics.inverse_propensities(counts, self.labels.shape[0])
+        precisions = (hx.metrics.precision_at_k(self.truth, ranking, k) for k in (1, 3, 5))
+        tail = hx.metrics.psp_at_k(self.truth, ranking, 5, weights)
+        return [" / ".join(map(percent, precisions)), percent(tail)]
+
+
+def path_of(name: str, part: str):
+    return data_folder() / "xmc" / name / f"{part}.{ENDINGS[name]}"
+
+
+@cache
+def split_of(name: str) -> Split:
+    train, test = (hx.load_corpus(path_of(name, part)) for part in ("train", "test"))
+    if train.features is None:
+        text = hx.TextFeatures()
+        features, queries = text.fit_transform(train.texts), text.transform(test.texts)
+    else:
+        features, queries = train.features, with_width(test.features, train.n_features)
+    truth = aligned_labels(test, train.label_ids, train.label_names)[0]
+    return Split(unit_rows(features), train.labels, unit_rows(queries), truth)

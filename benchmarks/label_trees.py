@@ -1,0 +1,173 @@
+"""Label trees beside PECOS, napkinXC and omikuji, and what each tree builder earns.
+
+PECOS needs a Python of its own, which PECOS_PYTHON names.
+"""
+
+import os
+import subprocess
+import tempfile
+from pathlib import Path
+
+import numpy as np
+from common import THREADS, print_table, run_hxmc, run_parts, seconds, timed
+from corpora import MEASURES, Split, path_of, split_of
+from scipy import sparse
+
+import hypergraph_xmc as hx
+from hypergraph_xmc.classifiers import make_classifier
+from hypergraph_xmc.io.tree_files import tree_napkinxc
+
+LARGE, SMALL = ("citeulike", "wordnet", "tibsid"), ("bibtex", "delicious", "cooking")
+SINGLE_QUERIES = 1000
+
+
+def ours(name: str, **settings):
+    def run(split: Split, _: Path):
+        model = make_classifier(name, n_jobs=THREADS, **settings)
+        model.fit(split.features[:600], split.labels[:600]).rank(split.queries[:2])
+        fitting = seconds(lambda: model.fit(split.features, split.labels))
+        predicting = min(seconds(lambda: model.rank(split.queries)) for _ in range(3))
+        rows = [split.queries[[row]] for row in range(SINGLE_QUERIES)]
+        single = seconds(lambda: [model.rank(row) for row in rows])
+        return model.rank(split.queries), fitting, predicting, single
+
+    return run
+
+
+def pecos(split: Split, folder: Path):
+    for name in ("features", "labels", "queries"):
+        sparse.save_npz(folder / name, sparse.csr_matrix(getattr(split, name)), compressed=False)
+    script = Path(__file__).with_name("run_pecos.py")
+    subprocess.run([os.environ["PECOS_PYTHON"], script, folder, str(THREADS)], check=True)
+    with np.load(folder / "result.npz") as result:
+        return result["ranked"], *result["seconds"], None
+
+
+def napkinxc(split: Split, folder: Path, **settings):
+    from napkinxc.models import PLT
+
+    model = PLT(
+        str(folder / "plt"),
+        threads=THREADS,
+        seed=0,
+        liblinear_solver="L2R_L2LOSS_SVC_DUAL",
+        liblinear_c=1,
+        **settings,
+    )
+    features, labels, queries = map(sparse.csr_matrix, split[:3])
+    fitting = seconds(lambda: model.fit(features, labels))
+    model.load()
+    ranked, predicting = timed(lambda: model.predict(queries, top_k=5))
+    return ranked, fitting, predicting, None
+
+
+def _pairs(matrix: sparse.csr_array) -> list[list[tuple[int, float]]]:
+    rows = matrix.tolil()
+    return [list(zip(*row, strict=True)) for row in zip(rows.rows, rows.data, strict=True)]
+
+
+def omikuji(split: Split, folder: Path):
+    import omikuji
+
+    with (folder / "train.txt").open("w") as file:
+        print(*split.features.shape, split.labels.shape[1], file=file)
+        for labels, pairs in zip(split.labels.tolil().rows, _pairs(split.features), strict=True):
+            print(
+                ",".join(map(str, labels)), *(f"{at}:{value:.6g}" for at, value in pairs), file=file
+            )
+    model, fitting = timed(
+        lambda: omikuji.Model.train_on_data(str(folder / "train.txt"), n_threads=THREADS)
+    )
+    rows = _pairs(split.queries)
+    ranked, predicting = timed(lambda: [model.predict(row, top_k=5) for row in rows])
+    single = seconds(lambda: [model.predict(row, top_k=5) for row in rows[:SINGLE_QUERIES]])
+    return [[label for label, _ in pairs] for pairs in ranked], fitting, predicting, single
+
+
+RUNNERS = {
+    "`label-tree`": ours("label-tree"),
+    "`parabel`, 1 tree": ours("parabel", n_trees=1),
+    "omikuji, 3 trees": omikuji,
+    "PECOS, 1 tree": pecos,
+    "napkinXC, 1 tree": napkinxc,
+}
+
+
+def peers():
+    def rows():
+        for name in LARGE + SMALL:
+            for title, run in RUNNERS.items():
+                with tempfile.TemporaryDirectory() as folder:
+                    ranked, fitting, predicting, single = run(split_of(name), Path(folder))
+                query = f"{1000 * single / SINGLE_QUERIES:.2f}" if single else ""
+                yield (
+                    name,
+                    title,
+                    *split_of(name).measures(ranked),
+                    f"{fitting:.1f}",
+                    f"{predicting:.2f}",
+                    query,
+                )
+
+    print_table(["Corpus", "Model", *MEASURES, "Fit, s", "Predict, s", "One query, ms"], rows())
+    print_table(
+        ["`hxmc train` on tibsid, s", "MB"],
+        [np.round(run_hxmc("train", str(path_of("tibsid", "train"))))],
+    )
+
+
+def builders():
+    settings = {
+        "Hyperbolic": {},
+        "Euclidean twin": {"geometry": "euclidean"},
+        "K-means": {"tree": "kmeans"},
+        "Taxonomy": {"tree": "taxonomy"},
+        "Random": {"tree": "random"},
+    }
+
+    def rows():
+        for name in LARGE:
+            split = split_of(name)
+            for title in settings:
+                model = hx.LabelTreeClassifier(**settings[title]).fit(split.features, split.labels)
+                plain, reranked = (
+                    split.measures(model.set_params(rerank=rerank).rank(split.queries))
+                    for rerank in (False, True)
+                )
+                yield name, title, *plain, *reranked
+
+    print_table(
+        ["Corpus", "Trees", *MEASURES, *(f"Re-ranked {title}" for title in MEASURES)], rows()
+    )
+
+
+def export():
+    """Train napkinXC on one of our trees, and check our measures against its own."""
+    from napkinxc import metrics
+
+    split = split_of("citeulike")
+    tree = hx.LabelTreeClassifier(n_trees=1).fit(split.features, split.labels).tree_
+    with tempfile.TemporaryDirectory() as folder:
+        (file := Path(folder, "tree.txt")).write_text(
+            tree_napkinxc(tree, list(range(tree.n_labels)))
+        )
+        ranked = napkinxc(split, Path(folder), tree_structure=str(file))[0]
+        kept = Path(folder, "plt", "tree.txt").read_text()
+        assert sorted(kept.split()) == sorted(file.read_text().split())
+    print_table(["napkinXC on our tree", *MEASURES], [["citeulike", *split.measures(ranked)]])
+
+    ranking = hx.Ranking(ranked, np.tile(-np.arange(5), (len(ranked), 1)))
+    truth, weights = (
+        split.truth.tolil().rows.tolist(),
+        metrics.Jain_et_al_inverse_propensity(sparse.csr_matrix(split.labels)),
+    )
+    for measure in ("precision", "recall", "ndcg", "coverage", "psprecision", "psndcg"):
+        extra, own = [weights] * measure.startswith("ps"), measure.replace("psprecision", "psp")
+        theirs = getattr(metrics, f"{measure}_at_k")(truth, ranked, *extra, k=5)[-1]
+        assert np.isclose(
+            getattr(hx.metrics, f"{own}_at_k")(split.truth, ranking, 5, *extra), theirs
+        ), measure
+
+
+if __name__ == "__main__":
+    run_parts(__doc__, peers, builders, export)

@@ -1,0 +1,58 @@
+"""`hxmc plot`."""
+
+from typing import Literal
+
+from hypergraph_xmc.cli.job import start_job
+from hypergraph_xmc.cli.options import Natural, Output, Threads
+from hypergraph_xmc.runtime.errors import InputError
+from hypergraph_xmc.runtime.progress import stage
+
+
+def plot(
+    model: str,
+    /,
+    *more: str,
+    figure: Literal["disk", "mixture", "regions", "tree", "losses", "mean-rank"] = "disk",
+    format: Literal["png", "svg", "pdf"] = "png",
+    color: Literal["community", "class", "branch", "frequency", "degree", "none"] | None = None,
+    names: Natural | None = None,
+    center: str | None = None,
+    no_edges: bool = False,
+    threads: Threads = None,
+    output: Output = Output(),
+) -> None:
+    """Draw a saved model.
+
+    Args:
+        model: A model.hxmc file, or the folder that holds it.
+        more: Further models, for mean rank against dimension.
+        figure: What to draw. The disk also comes as a page to explore.
+        format: The kind of file.
+        color: What colours stand for. By default, what the model found.
+        names: How many of the most important points to name.
+        center: The name of the point to move to the middle.
+        no_edges: Draw no edges.
+    """
+    from hypergraph_xmc.plots.figures import save_curves
+    from hypergraph_xmc.workflows.loading import load
+
+    if more and figure != "mean-rank":
+        raise InputError("Only --figure mean-rank takes several models.")
+    files = [f"{figure}.{format}", *["disk.html"] * (figure == "disk")]
+    with start_job("plot", output, model) as job:
+        with stage("reading"):
+            models = [load(path) for path in (model, *more)]
+        if figure in ("losses", "mean-rank"):
+            save_curves(figure, models, job.path(files[0]))
+        else:
+            job.draw(
+                models[0],
+                files,
+                threads,
+                color=color,
+                names=names,
+                center=center,
+                edges=not no_edges,
+            )
+        job.keep_metrics({}, {"figure": figure})
+    job.report_table(["Figure"], [[job.folder / name] for name in files])

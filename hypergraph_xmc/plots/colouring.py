@@ -1,0 +1,86 @@
+"""What the colours of a scene stand for."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from hypergraph_xmc.core.names import Names
+from hypergraph_xmc.plots.palette import SEQUENTIAL, group_colours
+from hypergraph_xmc.plots.scene import Scene, frequencies_of
+from hypergraph_xmc.runtime.errors import InputError, check_choice
+
+COLOURINGS = "community", "class", "branch", "frequency", "degree", "none"
+
+
+class Colouring(NamedTuple):
+    """A title, and each point's group (−1 for none), with each group's name and colour."""
+
+    title: str
+    groups: np.ndarray
+    names: Names
+    colours: list[str]
+    ordered: bool = False
+
+
+def colouring_of(scene: Scene, color: Any) -> Colouring:
+    """Colour by a named property, by one value per node, or by what suits the model."""
+    model = scene.model
+    if color is None:
+        marks = {"labels_": "community", "classifier_": "class", "tree_": "branch"}
+        usual = "degree" if hasattr(model, "graph_") else "none"
+        usual = usual if frequencies_of(model) is None else "frequency"
+        color = next((name for mark, name in marks.items() if hasattr(model, mark)), usual)
+    if not isinstance(color, str):
+        values, size = np.asarray(color), len(getattr(model, "embedding_", model))
+        if values.shape != (size,):
+            raise InputError(f"color must be a name, or one value for each of the {size:,} points.")
+        names, groups = np.unique(
+            values if values.dtype != object else values.astype(str), return_inverse=True
+        )
+        return _by_group("", groups[scene.rows], tuple(map(str, names)))
+    check_choice("color", color, COLOURINGS)
+    if color == "none":
+        return _by_group("", np.zeros(len(scene.rows), int), ("",))
+    if color == "community" and hasattr(model, "labels_"):
+        return _by_group(
+            "Community", model.labels_[scene.rows], tuple(map(str, range(model.n_communities_)))
+        )
+    if color == "class" and (truth := getattr(getattr(model, "graph_", None), "truth", None)):
+        classes = np.where(truth.known, truth.membership.argmax(axis=1), -1)[scene.rows]
+        if hasattr(model, "classifier_") and (unknown := classes < 0).any():
+            classes[unknown] = model.classifier_.predict_proba(
+                model.embedding_[scene.rows[unknown]]
+            ).argmax(axis=1)
+        return _by_group("Class", classes, truth.names)
+    if color == "branch" and hasattr(model, "tree_"):
+        return _by_branch(scene)
+    if color in ("frequency", "degree") and hasattr(model, "embedding_"):
+        return _by_amount("Degree" if hasattr(model, "graph_") else "Examples", scene.importances)
+    raise InputError(f"This {type(model).__name__} has no {color} to colour by.")
+
+
+def _by_group(title: str, groups: np.ndarray, names: Names) -> Colouring:
+    return Colouring(title, groups, names, group_colours(len(names)))
+
+
+def _by_branch(scene: Scene) -> Colouring:
+    """Group labels by the root's children, each named after its most frequent label."""
+    tree = scene.model.tree_
+    nodes = np.argsort(tree.labels)[-tree.n_labels :][scene.rows]
+    while (deep := tree.parents[nodes] > 0).any():
+        nodes[deep] = tree.parents[nodes[deep]]
+    _, first, groups = np.unique(nodes, return_index=True, return_inverse=True)
+    return _by_group("Branch", groups, tuple(f"{scene.embedding.names[at]}, …" for at in first))
+
+
+def _by_amount(title: str, amounts: np.ndarray) -> Colouring:
+    from matplotlib import colormaps
+    from matplotlib.colors import to_hex
+
+    steps = np.outer(10 ** np.arange(10), [1, 3]).ravel()
+    starts, groups = np.unique(
+        np.searchsorted(steps, amounts.clip(1), side="right") - 1, return_inverse=True
+    )
+    names = tuple(f"{steps[at]:,}–{steps[at + 1] - 1:,}" for at in starts)
+    shades = colormaps[SEQUENTIAL](np.linspace(0.12, 1, len(starts)))
+    return Colouring(title, groups, names, list(map(to_hex, shades)), ordered=True)

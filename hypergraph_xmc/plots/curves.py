@@ -1,0 +1,65 @@
+"""Line charts: the losses during training, and mean rank against dimension."""
+
+from collections.abc import Iterable, Mapping
+from typing import TYPE_CHECKING, Any
+
+from hypergraph_xmc.plots.canvas import axes_or_new, plain_text
+from hypergraph_xmc.plots.palette import group_colours
+from hypergraph_xmc.runtime.errors import InputError
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+SIZE = 6.0, 4.0
+_GEOMETRY_NAMES = {"poincare": "Poincaré", "euclidean": "Euclidean"}
+
+
+def plot_losses(model: Any, *, ax: "Axes | None" = None) -> "Axes":
+    """Draw the course of each loss in a fitted model's `losses_`."""
+    if not hasattr(model, "losses_"):
+        raise InputError(f"This {type(model).__name__} has no losses to draw.")
+    ax = _lines(ax, {name: dict(course.tolist()) for name, course in model.losses_.items()})
+    ax.set(xlabel="Share of training", ylabel="Mean loss on a fixed sample")
+    return ax
+
+
+def plot_mean_rank(
+    ranks: Mapping[str, Mapping[int, float]] | Iterable[Any], *, ax: "Axes | None" = None
+) -> "Axes":
+    """Draw mean rank against dimension, from {name: {dimension: rank}} or `LabelEmbedding`s."""
+    ranks = ranks if isinstance(ranks, Mapping) else _ranks_of(ranks)
+    ax = _lines(ax, ranks)
+    dimensions = sorted({dimension for line in ranks.values() for dimension in line})
+    ax.set(xscale="log", yscale="log", xlabel="Dimension", ylabel="Mean rank (lower is better)")
+    ax.set_xticks(dimensions, map(str, dimensions))
+    ax.set_xticks([], minor=True)
+    return ax
+
+
+def _ranks_of(models: Iterable[Any]) -> dict[str, dict[int, float]]:
+    ranks: dict[str, dict[int, float]] = {}
+    for model in models:
+        if "mean_rank" not in getattr(model, "scores_", {}):
+            raise InputError(f"This {type(model).__name__} has no mean rank to draw.")
+        name, dimension = _GEOMETRY_NAMES[model.embedding_.geometry], model.embedding_.shape[1]
+        ranks.setdefault(name, {})[dimension] = model.scores_["mean_rank"]
+    return ranks
+
+
+def _lines(ax: "Axes | None", lines: Mapping[str, Mapping[Any, float]]) -> "Axes":
+    ax = axes_or_new(ax, SIZE)
+    for number, ((name, line), colour) in enumerate(
+        zip(lines.items(), group_colours(len(lines)), strict=False)
+    ):
+        ax.plot(
+            *zip(*sorted(line.items()), strict=True),
+            marker="os^D"[number % 4],
+            markersize=4,
+            color=colour,
+            label=name,
+        )
+    ax.spines[["top", "right"]].set_visible(False)
+    ax.grid(color="0.92")
+    for text in ax.legend(frameon=False).get_texts():
+        text.set(**plain_text())
+    return ax

@@ -1,0 +1,42 @@
+"""The figures of a model, by the names of their files."""
+
+from pathlib import Path
+from typing import Any
+
+from hypergraph_xmc.plots import curves
+from hypergraph_xmc.plots.canvas import saved_figure
+from hypergraph_xmc.plots.disk import plot_disk
+from hypergraph_xmc.plots.overlays import CLASSIFIERS
+from hypergraph_xmc.plots.page import explore
+from hypergraph_xmc.plots.scene import Scene
+
+
+def save_figure(name: str, scene: Scene, path: Path, **options: Any) -> None:
+    """Write "disk", "mixture", "tree" or "regions". The options are those of `plot_disk`."""
+    if path.suffix == ".html":
+        explore(scene, color=options.get("color"), center=options.get("center")).save(path)
+    elif name == "regions":
+        with saved_figure(path, (15, 5.2)) as figure:
+            for ax, method in zip(
+                figure.subplots(1, 3, gridspec_kw={"left": 0, "right": 1, "wspace": 0.02}),
+                CLASSIFIERS,
+                strict=True,
+            ):
+                panel: dict[str, Any] = options | {
+                    "color": "class",
+                    "edges": False,
+                    "names": options.get("names") or 0,
+                }
+                plot_disk(scene, ax=ax, overlay=method, legend=method == "logistic", **panel)
+                ax.set_title(method.capitalize())
+    else:
+        plot_disk(scene, path, overlay=None if name == "disk" else name, **options)
+
+
+def save_curves(name: str, models: list[Any], path: Path) -> None:
+    """Write "losses" of the first model, or "mean-rank" of them all."""
+    with saved_figure(path, curves.SIZE) as figure:
+        if name == "losses":
+            curves.plot_losses(models[0], ax=figure.subplots())
+        else:
+            curves.plot_mean_rank(models, ax=figure.subplots())

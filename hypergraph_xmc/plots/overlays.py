@@ -1,0 +1,173 @@
+"""The thesis's drawings over a disk: a mixture, a classifier's regions, a taxonomy, a tree."""
+
+from collections.abc import Callable
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+import numpy as np
+
+from hypergraph_xmc.core.graph import Truth
+from hypergraph_xmc.core.label_tree import LabelTree
+from hypergraph_xmc.core.taxonomy import Taxonomy
+from hypergraph_xmc.geometry.barycenters import indicator
+from hypergraph_xmc.learning.expectation_maximisation import Mixture, mixture_of_groups
+from hypergraph_xmc.learning.logistic import HyperbolicLogisticRegression
+from hypergraph_xmc.learning.prototypes import BarycenterClassifier, GaussianClassifier
+from hypergraph_xmc.plots.canvas import INK, View, draw_edges
+from hypergraph_xmc.plots.palette import group_colours
+from hypergraph_xmc.plots.scene import Scene, family_edges
+from hypergraph_xmc.runtime.errors import InputError, check_choice
+from hypergraph_xmc.runtime.tasks import batches
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+CLASSIFIERS: dict[str, Any] = {
+    "barycenter": BarycenterClassifier,
+    "gaussian": GaussianClassifier,
+    "logistic": HyperbolicLogisticRegression,
+}
+OVERLAYS = "mixture", *CLASSIFIERS, "taxonomy", "tree"
+_PIXELS, _MOST_BOUNDARIES, _MOST_TRAINING_CELLS = 360, 12, 60_000
+
+
+class Stage(NamedTuple):
+    """A scene on its axes."""
+
+    ax: "Axes"
+    scene: Scene
+    view: View
+
+
+def draw_overlay(stage: Stage, overlay: Any) -> str:
+    """Draw an overlay, and return the sentence that explains it."""
+    model = stage.scene.model
+    if isinstance(overlay, Taxonomy):
+        return _taxonomy(stage, overlay)
+    if isinstance(overlay, LabelTree):
+        return _tree(stage, overlay)
+    check_choice("overlay", overlay, OVERLAYS)
+    if overlay in ("taxonomy", "tree") and hasattr(model, f"{overlay}_"):
+        return draw_overlay(stage, getattr(model, f"{overlay}_"))
+    if overlay == "mixture" and hasattr(model, "mixture_"):
+        return _mixture(stage)
+    if overlay in CLASSIFIERS and getattr(getattr(model, "graph_", None), "truth", None):
+        return _regions(stage, overlay)
+    lacking = "known classes" if overlay in CLASSIFIERS else overlay
+    raise InputError(f"This {type(model).__name__} has no {lacking} to draw.")
+
+
+def _mixture(stage: Stage) -> str:
+    ax, scene, view = stage
+    model, space, colours = (
+        scene.model,
+        scene.embedding.space,
+        group_colours(scene.model.n_communities_),
+    )
+    mixture, shown = (
+        Mixture(model.mixture_.weights_, model.mixture_.means_, model.mixture_.sigmas_),
+        np.arange(model.n_communities_),
+    )
+    if refitted := model.embedding_.shape[1] != 2:
+        shown, groups = np.unique(model.labels_[scene.rows], return_inverse=True)
+        mixture = mixture_of_groups(scene.embedding.points, indicator(groups, len(shown)), space)
+    turn = np.linspace(0, 2 * np.pi, 200)
+    ring = np.stack([np.cos(turn), np.sin(turn)], axis=1)
+    for group, mean, sigma in zip(shown, mixture.means, mixture.sigmas, strict=True):
+        for multiple in (1, 2):
+            contour = view(space.translate(mean, space.from_tangent(multiple * sigma * ring)))
+            ax.fill(*contour.T, color=colours[group], alpha=0.08, linewidth=0, zorder=1)
+            ax.plot(*contour.T, color=colours[group], linewidth=1.4 / multiple, zorder=4)
+    x, y = view(mixture.means).T
+    ax.scatter(x, y, marker="X", s=70, color=INK, edgecolors="white", zorder=5)
+    return f"Means, and contours at σ and 2σ{', fitted to this map' * refitted}."
+
+
+def _regions(stage: Stage, method: str) -> str:
+    from matplotlib.colors import to_rgba_array
+
+    ax, scene, view = stage
+    truth = scene.model.graph_.truth
+    known = np.flatnonzero(truth.known[scene.rows])
+    known = known[:: 1 + len(known) * len(truth.names) // _MOST_TRAINING_CELLS]
+    classifier = CLASSIFIERS[method](geometry=scene.embedding.geometry)
+    classifier.fit(scene.embedding[known], Truth(truth.membership[scene.rows[known]], truth.names))
+    ticks = np.linspace(-1, 1, _PIXELS)
+    pixels = np.stack(np.meshgrid(ticks, ticks), axis=-1).reshape(-1, 2)
+    points = view.behind(
+        pixels / np.maximum(1, 1.001 * np.linalg.norm(pixels, axis=1, keepdims=True))
+    )
+
+    def image(function: Callable[[np.ndarray], np.ndarray]) -> np.ndarray:
+        parts = [function(points[part]) for part in batches(len(points), len(truth.names))]
+        return np.concatenate(parts).reshape(_PIXELS, _PIXELS, *parts[0].shape[1:])
+
+    best = image(lambda part: classifier.predict_proba(part).argmax(axis=1))
+    shades = to_rgba_array(group_colours(len(truth.names)), 0.25)
+    layers: list[Any] = [
+        ax.imshow(
+            shades[best], extent=(-1, 1, -1, 1), origin="lower", zorder=1, interpolation="bilinear"
+        )
+    ]
+    if lined := method == "logistic" and len(truth.names) <= _MOST_BOUNDARIES:
+        logits = np.moveaxis(image(classifier._scores), 2, 0)
+        for logit, shade in zip(logits, shades[:-1][classifier.observed_], strict=True):
+            if logit.min() < 0 < logit.max():
+                layers.append(
+                    ax.contour(
+                        ticks, ticks, logit, [0], colors=[shade[:3]], linewidths=1.3, zorder=4
+                    )
+                )
+    for layer in layers:
+        layer.set_clip_path(ax.patches[0])
+    return "Regions of a classifier fitted to these points." + " Lines are its geodesics." * lined
+
+
+def _label_rows(scene: Scene, names: tuple[str, ...]) -> np.ndarray:
+    """Return which of `names` each drawn point is."""
+    whole = getattr(scene.model, "embedding_", scene.model)
+    if len(names) != len(whole):
+        raise InputError(
+            f"The overlay has {len(names):,} labels, and the embedding {len(whole):,}."
+        )
+    return np.argsort(whole.rows(names))[scene.rows]
+
+
+def _taxonomy(stage: Stage, taxonomy: Taxonomy) -> str:
+    ax, scene, view = stage
+    ends = family_edges(taxonomy.parents, _label_rows(scene, taxonomy.names))
+    weights = np.sqrt(scene.importances[ends[:, 0]] / scene.importances.max())
+    strength = float(np.clip(20 / np.sqrt(len(ends) + 1), 0.1, 0.6))
+    draw_edges(
+        ax,
+        view(scene.embedding.points)[ends],
+        curved=scene.hyperbolic,
+        colors="0.3",
+        linewidths=0.4 + 2.5 * weights,
+        alpha=strength,
+    )
+    return "Lines join labels to their parents."
+
+
+def _tree(stage: Stage, tree: LabelTree) -> str:
+    ax, scene, view = stage
+    space, size = scene.embedding.space, len(tree.parents)
+    leaves = np.argsort(tree.labels)[-tree.n_labels :][_label_rows(scene, tree.label_names)]
+    totals, counts = np.zeros((size, 3)), np.zeros(size)
+    totals[leaves], counts[leaves] = space.lift(scene.embedding.points), 1
+    for start, stop in zip(tree.level_bounds[-2:0:-1], tree.level_bounds[:1:-1], strict=True):
+        np.add.at(totals, tree.parents[start:stop], totals[start:stop])
+        np.add.at(counts, tree.parents[start:stop], counts[start:stop])
+    places = np.zeros((size, 2))
+    places[counts > 0] = view(space.lower(totals[counts > 0]))
+    inner = (counts > 0) & (tree.labels < 0)
+    nodes = np.flatnonzero(inner | ((counts > 0) & (len(leaves) <= 2000)))[1:]
+    draw_edges(
+        ax,
+        places[np.stack([nodes, tree.parents[nodes]], axis=1)],
+        curved=scene.hyperbolic,
+        colors=INK,
+        linewidths=0.3 + 6 * np.sqrt(counts[nodes] / counts[0]) * inner[nodes],
+        alpha=np.where(inner[nodes], 0.55, 0.15),
+    )
+    ax.scatter(places[inner, 0], places[inner, 1], marker="s", s=10, color=INK, zorder=5)
+    return "Squares are the tree's inner nodes, at the centres of their labels."

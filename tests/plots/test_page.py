@@ -1,0 +1,117 @@
+"""The explorer page, driven as a user would in headless Chromium."""
+
+import shutil
+
+import numpy as np
+import pytest
+from playwright.sync_api import expect, sync_playwright
+
+import hypergraph_xmc as hx
+
+NAMES = "</script><b>", "$x_1$", "[red]", "<!--<script>", "São Paulo", "${style}"
+EDGES = [
+    (NAMES[first], NAMES[second])
+    for first, second in ((0, 1), (1, 2), (0, 2), (2, 3), (3, 4), (4, 5), (3, 5))
+]
+WIDTH, HEIGHT, RADIUS = 800, 600, 288
+
+
+@pytest.fixture(scope="module")
+def browser():
+    if not (program := shutil.which("chromium")):
+        pytest.skip("chromium is not installed")
+    with sync_playwright() as driver:
+        yield driver.chromium.launch(
+            executable_path=program, args=["--disable-background-networking"]
+        )
+
+
+@pytest.fixture
+def tab(browser):
+    tab, problems = (
+        browser.new_page(
+            viewport={"width": WIDTH + 270, "height": HEIGHT}, reduced_motion="reduce"
+        ),
+        [],
+    )
+    tab.on(
+        "console",
+        lambda message: problems.append(message.text) if message.type == "error" else None,
+    )
+    tab.on("pageerror", problems.append)
+    tab.on(
+        "request",
+        lambda request: None if request.is_navigation_request() else problems.append(request.url),
+    )
+    yield tab
+    tab.close()
+    assert not problems
+
+
+@pytest.fixture(params=["poincare", "euclidean"])
+def model(request, tab, tmp_path):
+    model = hx.CommunityEmbedding(2, 2, geometry=request.param, random_state=0).fit(EDGES)
+    turn = np.arange(6) * np.pi / 3
+    model.embedding_ = hx.Embedding(
+        0.6 * np.stack([np.cos(turn), np.sin(turn)], axis=1), NAMES, request.param
+    )
+    hx.explore(model).save(tmp_path / "disk.html")
+    tab.goto((tmp_path / "disk.html").as_uri())
+    return model
+
+
+def point_at(tab, x, y):
+    tab.evaluate("new Promise(requestAnimationFrame)")
+    tab.mouse.move(WIDTH / 2 + RADIUS * x, HEIGHT / 2 - RADIUS * y)
+    return tab.locator("#tooltip")
+
+
+def search(tab, text):
+    tab.fill("#search", text)
+    tab.press("#search", "Enter")
+
+
+def test_search_centres_a_name_as_typed_and_lists_its_neighbours(tab, model):
+    for name in NAMES:
+        search(tab, name)
+        expect(tab.locator("#selected")).to_have_text(name)
+        expect(point_at(tab, 0.001, 0)).to_contain_text(name)
+    search(tab, "sao")
+    expect(tab.locator("#neighbours button")).to_have_text([NAMES[3], NAMES[5]])
+    search(tab, "nobody")
+    expect(tab.locator("#matches")).to_have_text("No name matches.")
+
+
+def test_dragging_translates_and_zoom_enlarges(tab, model):
+    embedding, shift = model.embedding_, np.array([0.2, 0.3])
+    search(tab, NAMES[0])
+    point_at(tab, 0, 0)
+    tab.mouse.down()
+    point_at(tab, *shift)
+    tab.mouse.up()
+    points = embedding.points / (1 if embedding.geometry == "poincare" else 1.04 * 0.6)
+    moved = embedding.space.translate(shift, embedding.space.translate(-points[0], points))
+    expect(point_at(tab, *moved[5])).to_contain_text(NAMES[5])
+    point_at(tab, 0, 0)
+    tab.mouse.wheel(0, -500 * np.log(2))
+    tab.wait_for_timeout(300)
+    expect(point_at(tab, *2 * shift)).to_contain_text(NAMES[0])
+    tab.mouse.down()
+    tab.mouse.up()
+    expect(point_at(tab, 0, 0)).to_contain_text(NAMES[0])
+
+
+def test_the_legend_filters(tab, model):
+    search(tab, NAMES[0])
+    tab.locator("#legend button").nth(1 - int(model.labels_[0])).click()
+    expect(point_at(tab, 0, 0)).to_be_hidden()
+    expect(tab.locator("#status")).to_contain_text("of 7 edges")
+    tab.click("#reset")
+    expect(tab.locator("#status")).not_to_contain_text("edges")
+
+
+def test_a_notebook_shows_it_inline(tab):
+    tab.set_content(hx.explore(hx.WalkEmbedding(2, random_state=0).fit(EDGES))._repr_html_())
+    frame = tab.frame_locator("iframe")
+    frame.locator("#search").fill("script")
+    expect(frame.locator("#matches button")).to_have_count(2)
