@@ -36,6 +36,7 @@ from .runtime.errors import InputError as InputError
 from .runtime.errors import InputWarning as InputWarning
 from .runtime.progress import show_progress as show_progress
 from .sampling.hold_out import split_edges as split_edges
+from .workflows.comparison import compare as compare
 from .workflows.evaluation import evaluate as evaluate
 from .workflows.label_embedding import LabelEmbedding as LabelEmbedding
 from .workflows.loading import load as load

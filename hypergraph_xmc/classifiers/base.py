@@ -19,22 +19,21 @@ from hypergraph_xmc.classifiers.thresholds import macro_f1_thresholds
 from hypergraph_xmc.core.corpus import Corpus
 from hypergraph_xmc.core.estimator import Estimator
 from hypergraph_xmc.core.matrices import with_values
-from hypergraph_xmc.core.names import Names
 from hypergraph_xmc.core.ranking import Ranking
 from hypergraph_xmc.core.rows import Rows, matrix_of, row_range, rows_of
+from hypergraph_xmc.core.settings import Count, check_settings, with_settings
+from hypergraph_xmc.learning.inner_products import Best, largest_entries
 from hypergraph_xmc.metrics.ranking import precision_at_k
 from hypergraph_xmc.runtime import progress
 from hypergraph_xmc.runtime.errors import InputError, check_integer, check_real
 from hypergraph_xmc.runtime.seeds import RandomState, generator
 from hypergraph_xmc.runtime.tasks import Pool, batches, open_pool
 
-# Labels and their scores, each examples × k, best first.
-Best = tuple[np.ndarray, np.ndarray]
-
 _ROWS_PER_BATCH, _CELLS_PER_BATCH = 256, 1 << 22
 _FIRST_DEPTH = 32
 
 
+@with_settings
 class MultiLabelClassifier(Estimator):
     """The base of all multi-label classifiers.
 
@@ -42,7 +41,7 @@ class MultiLabelClassifier(Estimator):
     row is scaled to length 1. Labels are a 0/1 matrix, or a name or a list of names per example.
 
     Every classifier takes `ngrams` (the most words in a term of a text), `random_state` and
-    `n_jobs`. A new one supplies `_fit` and `_rank`.
+    `n_jobs`. A new one supplies `_fit`, and either `_scores` for a batch or `_rank`.
 
     Attributes:
         label_names_, label_ids_: As in the training `Corpus`.
@@ -51,13 +50,9 @@ class MultiLabelClassifier(Estimator):
         thresholds_: One per label after `tune_thresholds`, else None.
     """
 
-    ngrams: int
-    random_state: RandomState
-    n_jobs: int | None
-    features_: FeatureSpace
-    label_names_: Names
-    label_ids_: Names
-    thresholds_: np.ndarray | None
+    ngrams: Count = 1
+    random_state: RandomState = 0
+    n_jobs: int | None = None
 
     gives_probabilities = True
     _multiplies_dense_matrices = True
@@ -71,8 +66,11 @@ class MultiLabelClassifier(Estimator):
     ) -> None:
         raise NotImplementedError
 
-    def _rank(self, queries: Rows, count: int) -> Best:
+    def _scores(self, queries: sparse.csr_array) -> np.ndarray:
         raise NotImplementedError
+
+    def _rank(self, queries: Rows, count: int) -> Best:
+        return largest_entries(self._scores(self._matrix(queries)), count)
 
     def _scores_per_example(self) -> int:
         """Return how many values `_rank` holds for one example, which bounds its batches."""
@@ -85,6 +83,7 @@ class MultiLabelClassifier(Estimator):
 
     def fit(self, X: Any, y: Any = None) -> Self:
         """Train on the corpus X, or on the examples X with the labels y."""
+        check_settings(self)
         corpus, random = labelled_corpus(X, y), generator(self.random_state)
         if not corpus.labels.nnz:
             raise InputError("No example has a label, so there is nothing to learn.")
@@ -93,7 +92,8 @@ class MultiLabelClassifier(Estimator):
             self.features_, features = learn_features(content_of(corpus), self.ngrams)
             self.label_names_, self.label_ids_ = corpus.label_names, corpus.label_ids
             self.label_counts_ = np.bincount(corpus.labels.indices, minlength=corpus.n_labels)
-            self.n_examples_, self.thresholds_ = corpus.n_examples, None
+            self.n_examples_ = corpus.n_examples
+            self.thresholds_: np.ndarray | None = None
             features = self._matrix(self.features_.rows(features))
             with open_pool(self.n_jobs) as pool:
                 self._fit(features, corpus.labels, random, pool)
@@ -153,6 +153,17 @@ class MultiLabelClassifier(Estimator):
             )
         return truth
 
+    def set_params(self, **params: Any) -> Self:
+        """Change settings. Those that concern prediction take effect without a new fit."""
+        self._forget(fitted=False)
+        return super().set_params(**params)
+
+    @cached_property
+    def _checked_features(self) -> FeatureSpace:
+        self._check_fitted()
+        check_settings(self)
+        return self.features_
+
     @property
     def _labels_per_example(self) -> float:
         return float(self.label_counts_.sum() / self.n_examples_)
@@ -171,8 +182,8 @@ class MultiLabelClassifier(Estimator):
             )
 
     def _queries(self, examples: Any) -> Rows:
-        self._check_fitted()
-        return self.features_.rows(self.features_.matrix(content_of(examples)))
+        features = self._checked_features
+        return features.rows(features.matrix(content_of(examples)))
 
     def _matrix(self, queries: Rows) -> sparse.csr_array:
         return matrix_of(queries, len(self.features_.columns))

@@ -12,6 +12,20 @@ MODELS = {
     "plt": "ProbabilisticLabelTree",
     "hsm": "HierarchicalSoftmax",
     "popular": "PopularLabels",
+    "hyperbolic-joint": "HyperbolicJoint",
+    "hyperbolic-neighbors": "HyperbolicNeighbors",
+    "dsnc": "DSNC",
+    "ecoc": "ECOC",
+    "atoms": "AtomsNetwork",
+    "dismec": "DiSMEC",
+    "pd-sparse": "PDSparse",
+    "compressed-sensing": "CompressedSensing",
+    "cplst": "CPLST",
+    "leml": "LEML",
+    "sleec": "SLEEC",
+    "annexml": "AnnexML",
+    "fastxml": "FastXML",
+    "pfastrexml": "PfastreXML",
 }
 
 

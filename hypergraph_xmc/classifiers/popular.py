@@ -6,18 +6,14 @@ import numpy as np
 
 from hypergraph_xmc.classifiers.base import Best, MultiLabelClassifier
 from hypergraph_xmc.core.rows import Rows
-from hypergraph_xmc.runtime.seeds import RandomState
+from hypergraph_xmc.core.settings import (
+    with_settings,
+)
 
 
+@with_settings
 class PopularLabels(MultiLabelClassifier):
     """Gives every example the most frequent labels, with their shares of the training examples."""
-
-    def __init__(
-        self, *, ngrams: int = 1, random_state: RandomState = 0, n_jobs: int | None = None
-    ) -> None:
-        self.ngrams = ngrams
-        self.random_state = random_state
-        self.n_jobs = n_jobs
 
     def _fit(self, *_: Any) -> None:
         self.order_ = np.argsort(-self.label_counts_, kind="stable").astype(np.int32)

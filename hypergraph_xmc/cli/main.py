@@ -11,6 +11,7 @@ from hypergraph_xmc import __version__
 from hypergraph_xmc.cli import terminal
 from hypergraph_xmc.cli.classify import classify
 from hypergraph_xmc.cli.communities import communities
+from hypergraph_xmc.cli.compare import compare
 from hypergraph_xmc.cli.embed import embed, score
 from hypergraph_xmc.cli.info import datasets, info
 from hypergraph_xmc.cli.labels import labels
@@ -39,6 +40,7 @@ _COMMANDS: list[Callable[..., None]] = [
     train,
     predict,
     evaluate,
+    compare,
     tree,
     plot,
     score,

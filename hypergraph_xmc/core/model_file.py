@@ -97,12 +97,12 @@ def _encode(value: Any, arrays: list[np.ndarray]) -> Any:
     if isinstance(value, sparse.csr_array):
         parts = [value.data, value.indices, value.indptr]
         return {"csr": _encode(parts, arrays), "shape": [int(size) for size in value.shape]}
-    if dataclasses.is_dataclass(value):
-        named = {field.name: getattr(value, field.name) for field in dataclasses.fields(value)}
-        return {"kind": type(value).__name__, "arguments": fields(named), "fitted": {}}
     if hasattr(value, "_stored_state"):
         kind, arguments, fitted = value._stored_state()
         return {"kind": kind, "arguments": fields(arguments), "fitted": fields(fitted)}
+    if dataclasses.is_dataclass(value):
+        named = {field.name: getattr(value, field.name) for field in dataclasses.fields(value)}
+        return {"kind": type(value).__name__, "arguments": fields(named), "fitted": {}}
     raise InputError(f"A model file cannot hold a {type(value).__name__}.")
 
 

@@ -8,6 +8,7 @@ from hypergraph_xmc.runtime import heap
 from hypergraph_xmc.runtime.jit import kernel
 from hypergraph_xmc.runtime.tasks import batches
 
+# Columns and their scores, each rows × k, best first.
 Best = tuple[np.ndarray, np.ndarray]
 
 _TARGETS_PER_BLOCK, _CELLS_PER_BLOCK = 2048, 1 << 18

@@ -8,12 +8,9 @@ from scipy import sparse
 
 from hypergraph_xmc.core.rows import Rows
 from hypergraph_xmc.learning.linear_kernel import Problem, Stopping, descend_duals
-from hypergraph_xmc.runtime.errors import check_choice, check_integer, check_real
 from hypergraph_xmc.runtime.jit import kernel
 from hypergraph_xmc.runtime.lanes import LANES
 from hypergraph_xmc.runtime.tiles import aligned_zeros
-
-LOSSES = "squared-hinge", "logistic"
 
 
 class Weights(NamedTuple):
@@ -50,13 +47,6 @@ class LinearSolver:
     prune: float
     tolerance: float = 0.1
     passes: int = 100
-
-    def __post_init__(self) -> None:
-        check_choice("loss", self.loss, LOSSES)
-        check_real("C", self.cost, positive=True)
-        check_real("prune", self.prune)
-        check_real("tol", self.tolerance)
-        check_integer("max_iter", self.passes, 1)
 
     def solve(
         self,

@@ -36,7 +36,7 @@ class DiskPage:
     def _repr_html_(self) -> str:
         return (
             f'<iframe sandbox="allow-scripts" srcdoc="{html.escape(self.html)}"'
-            ' title="Poincaré disk" style="width: 100%; height: 640px; border: 1px solid #ddd"></iframe>'
+            ' title="Poincaré disk" style="width: 100%; height: 640px; border: 0"></iframe>'
         )
 
 

@@ -25,10 +25,9 @@ def _worse(score: float, item: int, other_score: float, other_item: int) -> bool
 
 
 @inline
-def _replace_root(
-    scores: np.ndarray, items: np.ndarray, size: int, score: float, item: int
+def _sink(
+    scores: np.ndarray, items: np.ndarray, size: int, place: int, score: float, item: int
 ) -> None:
-    place = 0
     while 2 * place + 1 < size:
         child = 2 * place + 1
         if child + 1 < size:
@@ -40,10 +39,17 @@ def _replace_root(
 
 
 @inline
+def arrange(scores: np.ndarray, items: np.ndarray) -> None:
+    """Turn pairs in any order into a heap."""
+    for place in range(len(scores) // 2 - 1, -1, -1):
+        _sink(scores, items, len(scores), place, scores[place], items[place])
+
+
+@inline
 def offer(scores: np.ndarray, items: np.ndarray, score: Any, item: Any) -> None:
     """Take the pair in, if it beats the worst one."""
     if _worse(scores[0], items[0], score, item):
-        _replace_root(scores, items, len(scores), score, item)
+        _sink(scores, items, len(scores), 0, score, item)
 
 
 @inline
@@ -52,4 +58,4 @@ def sort_best_first(scores: np.ndarray, items: np.ndarray) -> None:
     for size in range(len(scores) - 1, 0, -1):
         score, item = scores[size], items[size]
         scores[size], items[size] = scores[0], items[0]
-        _replace_root(scores, items, size, score, item)
+        _sink(scores, items, size, 0, score, item)

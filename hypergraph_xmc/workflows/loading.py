@@ -28,6 +28,11 @@ _MODULES = {
     "WalkEmbedding": "embedding.walk_embedding",
     "CommunityEmbedding": "communities.community_embedding",
     "FeatureSpace": "classifiers.inputs",
+    "ExampleTree": "classifiers.example_trees.tree",
+    "Part": "classifiers.neighbours.partitioned",
+    "Partition": "classifiers.neighbours.partitioned",
+    "Learner": "classifiers.neighbours.hyperbolic",
+    "Dictionary": "classifiers.codes.atoms",
     "Evidence": "classifiers.trees.reranking",
 }
 

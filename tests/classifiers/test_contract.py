@@ -24,8 +24,9 @@ pytestmark = pytest.mark.parametrize("name", MODELS)
 
 def new(name, **settings):
     model = make_classifier(name, **settings)
-    # Only a CPU repeats its sums to the bit.
-    return model.set_params(device="cpu") if "device" in model.get_params() else model
+    # Only a CPU repeats its sums to the bit, and two members are enough to share threads.
+    quick = {"device": "cpu", "n_estimators": 2}
+    return model.set_params(**{key: quick[key] for key in quick.keys() & model.get_params().keys()})
 
 
 @cache

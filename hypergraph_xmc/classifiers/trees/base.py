@@ -1,6 +1,7 @@
 """What the classifiers on label trees share."""
 
 from functools import cached_property
+from typing import TYPE_CHECKING, Literal
 
 import numpy as np
 from scipy import sparse
@@ -12,14 +13,22 @@ from hypergraph_xmc.classifiers.trees.growing import Grower, TreeSource
 from hypergraph_xmc.classifiers.trees.training import train_tree
 from hypergraph_xmc.core.label_tree import LabelTree
 from hypergraph_xmc.core.rows import Rows
+from hypergraph_xmc.core.settings import (
+    Count,
+    Positive,
+    Weight,
+    with_settings,
+)
 from hypergraph_xmc.learning.linear import LinearSolver, join_weights, weight_matrix
-from hypergraph_xmc.runtime.errors import check_integer
 from hypergraph_xmc.runtime.tasks import Pool
 
 # Each tree offers at least so many labels, so that the best few do not depend on top_k.
 CANDIDATES = 32
 
+Loss = Literal["squared-hinge", "logistic"]
 
+
+@with_settings
 class TreeClassifier(MultiLabelClassifier):
     """Probabilistic label trees (Jasinska et al., 2016): a label's score is a product along a path.
 
@@ -29,16 +38,17 @@ class TreeClassifier(MultiLabelClassifier):
         biases_: One per node.
     """
 
-    tree: TreeSource
-    n_trees: int
-    arity: int
-    leaf_size: int
-    loss: str
-    C: float
-    prune: float
-    max_iter: int
-    beam_width: int
-    trees_: list[LabelTree]
+    arity: Count = 16
+    leaf_size: Count = 96
+    C: Positive = 1.0
+    prune: Weight = 0.1
+    max_iter: Count = 10
+    beam_width: Count = 10
+
+    if TYPE_CHECKING:  # A subclass fixes these, or makes them settings.
+        tree: TreeSource = "kmeans"
+        n_trees: int = 1
+        loss: str = "logistic"
 
     _multiplies_dense_matrices = False
     _picks_one_label = False
@@ -55,17 +65,13 @@ class TreeClassifier(MultiLabelClassifier):
         random: np.random.Generator,
         pool: Pool,
     ) -> None:
-        solver, randoms = self._solver(), random.spawn(self._tree_count())
+        solver, randoms = self._solver(), random.spawn(self.n_trees)
         grower = Grower(self.tree, self.arity, self.leaf_size)
         grown = grower.grow(features, labels, self.label_names_, randoms, pool)
-        self.trees_ = [tree for tree, _ in grown]
+        self.trees_: list[LabelTree] = [tree for tree, _ in grown]
         self._train(solver, features, labels, np.full(labels.shape[0], -1), random, pool)
 
-    def _tree_count(self) -> int:
-        return check_integer("n_trees", self.n_trees, 1, 1000)
-
     def _solver(self) -> LinearSolver:
-        check_integer("beam_width", self.beam_width, 1)
         return LinearSolver(self.loss, self.C, self.prune, passes=self.max_iter)
 
     def _train(
@@ -108,13 +114,11 @@ class TreeClassifier(MultiLabelClassifier):
         return 0
 
     def _candidates(self, queries: Rows, count: int, tree: int | None = None) -> Best:
-        width = check_integer("beam_width", self.beam_width, 1)
         count = min(max(count, CANDIDATES), len(self.label_ids_))
-        return self._searcher.search(queries, count, width, tree)
+        return self._searcher.search(queries, count, self.beam_width, tree)
 
     def _rank(self, queries: Rows, count: int) -> Best:
         if len(self.trees_) == 1:
-            width = check_integer("beam_width", self.beam_width, 1)
-            return self._searcher.search(queries, count, width)
+            return self._searcher.search(queries, count, self.beam_width)
         labels, scores = self._candidates(queries, count)
         return labels[:, :count], scores[:, :count]

@@ -43,7 +43,7 @@ class Searcher:
             forest = forest._replace(roots=forest.roots[tree : tree + 1])
         labels, scores = np.empty(shape, np.int32), np.empty(shape, np.float32)
         width, terms = (
-            min(width, self._label_count),
+            max(1, min(width, self._label_count)),
             min(len(queries.values), len(forest.weights.bounds)),
         )
         beams = allocate_beams(forest, width, count, self._fan_out, terms)

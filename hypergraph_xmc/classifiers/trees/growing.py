@@ -13,13 +13,12 @@ from hypergraph_xmc.core.label_tree import LabelTree
 from hypergraph_xmc.core.names import Names, positions_of
 from hypergraph_xmc.core.taxonomy import Taxonomy
 from hypergraph_xmc.embedding.ranking_embedding import RankingEmbedding
-from hypergraph_xmc.geometry.protocol import GEOMETRIES
 from hypergraph_xmc.labels import trees
 from hypergraph_xmc.labels.centroids import label_centroids
 from hypergraph_xmc.labels.cooccurrence import frequencies
 from hypergraph_xmc.labels.taxonomies import build_taxonomy
 from hypergraph_xmc.labels.tree_graph import tree_graph
-from hypergraph_xmc.runtime import limits, progress
+from hypergraph_xmc.runtime import progress
 from hypergraph_xmc.runtime.errors import InputError, check_choice, check_integer
 from hypergraph_xmc.runtime.tasks import Pool
 
@@ -45,9 +44,6 @@ class Grower:
         if not isinstance(self.source, LabelTree | Taxonomy | Embedding):
             check_choice("tree", self.source, BUILDERS)
         check_integer("arity", self.arity, 2)
-        check_integer("leaf_size", self.leaf_size, 1)
-        check_integer("n_components", self.dimension, 1, limits.DIMENSIONS)
-        check_choice("geometry", self.geometry, GEOMETRIES)
 
     def grow(
         self,

@@ -1,27 +1,33 @@
 """`LabelTreeClassifier`: the default classifier."""
 
-from dataclasses import replace
+from dataclasses import field, replace
 from functools import cached_property
 
 import numpy as np
 from scipy import sparse
 
 from hypergraph_xmc.classifiers.base import Best
-from hypergraph_xmc.classifiers.trees.base import CANDIDATES, TreeClassifier
+from hypergraph_xmc.classifiers.trees.base import CANDIDATES, Loss, TreeClassifier
 from hypergraph_xmc.classifiers.trees.growing import Grower, TreeSource
 from hypergraph_xmc.classifiers.trees.reranking import Evidence, fit_regression, rerank
 from hypergraph_xmc.core.ranking import Ranking
 from hypergraph_xmc.core.rows import Rows, rows_of
+from hypergraph_xmc.core.settings import (
+    Dimension,
+    GeometryName,
+    Members,
+    Weight,
+    with_settings,
+)
 from hypergraph_xmc.metrics.ranking import hits, inverse_propensities
 from hypergraph_xmc.runtime import progress
-from hypergraph_xmc.runtime.errors import check_flag, check_real
-from hypergraph_xmc.runtime.seeds import RandomState
 from hypergraph_xmc.runtime.tasks import Pool
 
 _FEWEST_EXAMPLES_TO_RERANK, _FEWEST_OF_EITHER_OUTCOME = 500, 30
 _MOST_HIDDEN, _HIDDEN_SHARE_PER_TREE, _MOST_HIDDEN_SHARE = 4000, 0.05, 0.2
 
 
+@with_settings
 class LabelTreeClassifier(TreeClassifier):
     """A small forest of label trees from hyperbolic label embeddings, with re-ranking.
 
@@ -53,42 +59,13 @@ class LabelTreeClassifier(TreeClassifier):
         'drink'
     """
 
-    def __init__(
-        self,
-        tree: TreeSource = "embedding",
-        *,
-        n_trees: int = 4,
-        n_components: int = 32,
-        geometry: str = "poincare",
-        arity: int = 16,
-        leaf_size: int = 96,
-        loss: str = "squared-hinge",
-        C: float = 1.0,
-        prune: float = 0.1,
-        max_iter: int = 10,
-        beam_width: int = 10,
-        rerank: bool = True,
-        tail_weight: float = 0.2,
-        ngrams: int = 1,
-        random_state: RandomState = 0,
-        n_jobs: int | None = None,
-    ) -> None:
-        self.tree = tree
-        self.n_trees = n_trees
-        self.n_components = n_components
-        self.geometry = geometry
-        self.arity = arity
-        self.leaf_size = leaf_size
-        self.loss = loss
-        self.C = C
-        self.prune = prune
-        self.max_iter = max_iter
-        self.beam_width = beam_width
-        self.rerank = rerank
-        self.tail_weight = tail_weight
-        self.ngrams = ngrams
-        self.random_state = random_state
-        self.n_jobs = n_jobs
+    tree: TreeSource = field(default="embedding", kw_only=False)
+    n_trees: Members = 4
+    n_components: Dimension = 32
+    geometry: GeometryName = "poincare"
+    loss: Loss = "squared-hinge"
+    rerank: bool = True
+    tail_weight: Weight = 0.2
 
     def _fit(
         self,
@@ -97,9 +74,7 @@ class LabelTreeClassifier(TreeClassifier):
         random: np.random.Generator,
         pool: Pool,
     ) -> None:
-        solver, randoms = self._solver(), random.spawn(self._tree_count())
-        check_real("tail_weight", self.tail_weight)
-        check_flag("rerank", self.rerank)
+        solver, randoms = self._solver(), random.spawn(self.n_trees)
         grower = Grower(self.tree, self.arity, self.leaf_size, self.n_components, self.geometry)
         self.trees_, embeddings = map(
             list, zip(*grower.grow(features, labels, self.label_names_, randoms, pool), strict=True)

@@ -1,5 +1,6 @@
 """`ProbabilisticLabelTree`, trained at once or batch by batch."""
 
+from dataclasses import field
 from typing import Any, Self
 
 import numpy as np
@@ -13,11 +14,17 @@ from hypergraph_xmc.core.corpus import Corpus
 from hypergraph_xmc.core.label_tree import LabelTree
 from hypergraph_xmc.core.names import checked_names
 from hypergraph_xmc.core.rows import rows_of, unit_rows
+from hypergraph_xmc.core.settings import (
+    Count,
+    Positive,
+    with_settings,
+)
 from hypergraph_xmc.learning.linear import weight_matrix
-from hypergraph_xmc.runtime.seeds import RandomState, generator
+from hypergraph_xmc.runtime.seeds import generator
 from hypergraph_xmc.runtime.tasks import Pool, open_pool
 
 
+@with_settings
 class ProbabilisticLabelTree(TreeClassifier):
     """One label tree with a logistic regression at each node (Jasinska et al., 2016).
 
@@ -30,30 +37,9 @@ class ProbabilisticLabelTree(TreeClassifier):
 
     n_trees, loss = 1, "logistic"
 
-    def __init__(
-        self,
-        tree: TreeSource = "kmeans",
-        *,
-        arity: int = 16,
-        leaf_size: int = 96,
-        C: float = 10.0,
-        prune: float = 0.1,
-        max_iter: int = 20,
-        beam_width: int = 10,
-        ngrams: int = 1,
-        random_state: RandomState = 0,
-        n_jobs: int | None = None,
-    ) -> None:
-        self.tree = tree
-        self.arity = arity
-        self.leaf_size = leaf_size
-        self.C = C
-        self.prune = prune
-        self.max_iter = max_iter
-        self.beam_width = beam_width
-        self.ngrams = ngrams
-        self.random_state = random_state
-        self.n_jobs = n_jobs
+    tree: TreeSource = field(default="kmeans", kw_only=False)
+    C: Positive = 10.0
+    max_iter: Count = 20
 
     def _fit(
         self,

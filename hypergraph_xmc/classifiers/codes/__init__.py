@@ -1,0 +1,1 @@
+"""Classifiers that describe an example by bits."""

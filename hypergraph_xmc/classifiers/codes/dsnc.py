@@ -1,0 +1,122 @@
+"""`DSNC`: deep stochastic neural codes."""
+
+from functools import cached_property
+from typing import Any, Literal
+
+import numpy as np
+from scipy import sparse
+from scipy.special import expit, softmax
+
+from hypergraph_xmc.classifiers.base import Best, MultiLabelClassifier
+from hypergraph_xmc.classifiers.voting import votes
+from hypergraph_xmc.core.rows import Rows
+from hypergraph_xmc.core.settings import Count, Dimension, Positive, Share, Weight, with_settings
+from hypergraph_xmc.learning.inner_products import largest_entries
+from hypergraph_xmc.learning.ridge import affine
+from hypergraph_xmc.runtime.errors import InputError
+from hypergraph_xmc.runtime.tasks import Pool, batches
+
+_MOST_TABLE_BITS, _TABLE_DEPTH = 20, 10
+
+
+@with_settings
+class DSNC(MultiLabelClassifier):
+    """Learns a binary code for each example, jointly with its decoder (Gerald 2020, section 3.1).
+
+    Training samples the bits; prediction takes the likelier value of each. The loss is a softmax if
+    every example has one label, and else a sigmoid per label. It departs from the thesis in using
+    AdaGrad and dropout, in sampling labels if there are many, and in a baseline for REINFORCE.
+
+    Args:
+        n_components: The number of bits.
+        estimator: The gradient through the bits: "straight-through" or "reinforce".
+        decoding: "linear"; "table", which holds the linear answer to every code of up to 20 bits;
+            or "hamming", the votes of the nearest training codes. It can be changed after fitting.
+        n_neighbors: The number of these votes.
+        intra_weight, inter_weight: β and γ, on the distances between the codes of examples that
+            share a label, and of those that share none.
+        epochs, learning_rate, dropout: The passes, the first step, the share of features hidden.
+        device: Where to train. By default, a GPU if there is one.
+    """
+
+    n_components: Dimension = 200
+    estimator: Literal["straight-through", "reinforce"] = "straight-through"
+    decoding: Literal["linear", "table", "hamming"] = "linear"
+    n_neighbors: Count = 30
+    intra_weight: Weight = 1.0
+    inter_weight: Weight = 1.0
+    epochs: Count = 30
+    learning_rate: Positive = 1.0
+    dropout: Share = 0.2
+    device: str | None = None
+
+    def _fit(
+        self,
+        features: sparse.csr_array,
+        labels: sparse.csr_array,
+        random: np.random.Generator,
+        pool: Pool,
+    ) -> None:
+        from hypergraph_xmc.classifiers.codes.code_training import train_codes
+
+        self._check_table()
+        self.exclusive_ = bool(np.all(np.diff(labels.indptr) == 1))
+        self.encoder_, self.decoder_ = train_codes(
+            self.get_params(), features, labels, self.exclusive_, random
+        )
+        self.codes_, self.voters_ = np.packbits(self._bits(features), axis=1), labels.copy()
+
+    def encode(self, X: Any) -> np.ndarray:
+        """Return each example's bits."""
+        return self._bits(self._matrix(self._queries(X)))
+
+    def _bits(self, features: sparse.csr_array) -> np.ndarray:
+        return affine(features, self.encoder_) > 0
+
+    def _decoded(self, bits: np.ndarray) -> np.ndarray:
+        logits = (bits - np.float32(0.5)) @ self.decoder_[:, :-1].T + self.decoder_[:, -1]
+        return (
+            softmax(logits.astype(np.float64), axis=1)
+            if self.exclusive_
+            else expit(logits.astype(np.float64))
+        )
+
+    def _rank(self, queries: Rows, count: int) -> Best:
+        bits = self._bits(self._matrix(queries))
+        if self.decoding == "hamming":
+            nearest = self._index.search(
+                np.packbits(bits, axis=1), min(self.n_neighbors, len(self.codes_))
+            )[1]
+            return largest_entries(votes(nearest[:, None], self.voters_), count)
+        if self.decoding == "table" and count <= _TABLE_DEPTH:
+            (labels, scores), codes = self._table, bits @ (1 << np.arange(bits.shape[1]))
+            return labels[codes, :count], scores[codes, :count]
+        return largest_entries(self._decoded(bits), count)
+
+    def _check_table(self) -> None:
+        if self.decoding == "table" and self.n_components > _MOST_TABLE_BITS:
+            raise InputError(
+                f"A table holds codes of up to {_MOST_TABLE_BITS} bits. Lower n_components."
+            )
+
+    @cached_property
+    def _table(self) -> Best:
+        self._check_table()
+        shifts, depth = np.arange(self.encoder_.shape[1]), min(_TABLE_DEPTH, len(self.decoder_))
+        codes = (
+            np.arange(part.start, part.stop)
+            for part in batches(2 ** len(shifts), len(self.decoder_))
+        )
+        parts = [
+            largest_entries(self._decoded(some[:, None] >> shifts & 1 > 0), depth) for some in codes
+        ]
+        labels, scores = map(np.concatenate, zip(*parts, strict=True))
+        return labels, scores
+
+    @cached_property
+    def _index(self) -> Any:
+        import faiss
+
+        index = faiss.IndexBinaryFlat(8 * self.codes_.shape[1])
+        index.add(np.array(self.codes_))
+        return index

@@ -1,0 +1,61 @@
+"""`ECOC`: random error-correcting output codes."""
+
+from typing import Literal
+
+import numpy as np
+from scipy import sparse
+
+from hypergraph_xmc.classifiers.base import MultiLabelClassifier
+from hypergraph_xmc.core.rows import rows_of
+from hypergraph_xmc.core.settings import Dimension, Positive, with_settings
+from hypergraph_xmc.learning.linear import LinearSolver, Weights, join_weights, weight_matrix
+from hypergraph_xmc.learning.ridge import affine
+from hypergraph_xmc.runtime.lanes import LANES
+from hypergraph_xmc.runtime.seeds import task_seeds
+from hypergraph_xmc.runtime.tasks import Pool, batches
+
+
+@with_settings
+class ECOC(MultiLabelClassifier):
+    """A random code for each label, and a classifier per bit (Dietterich and Bakiri, 1995).
+
+    Beyond the paper, an example with several labels learns the mean of their codes.
+
+    Args:
+        n_components: The number of bits.
+        C: The cost of errors in each bit's logistic regression.
+        decoding: "hamming" compares bits, as DSNC does. "soft" compares their probabilities, which
+            is more accurate and needs more than a code. It can be changed after fitting.
+    """
+
+    n_components: Dimension = 200
+    C: Positive = 10.0
+    decoding: Literal["hamming", "soft"] = "hamming"
+
+    gives_probabilities = False
+
+    def _fit(
+        self,
+        features: sparse.csr_array,
+        labels: sparse.csr_array,
+        random: np.random.Generator,
+        pool: Pool,
+    ) -> None:
+        self.codes_ = random.random((labels.shape[1], self.n_components)) < 0.5
+        solver, rows = LinearSolver("logistic", self.C, 0.0), rows_of(features)
+        counts, parts = np.diff(labels.indptr), batches(self.n_components, 1, LANES)
+        seeds, codes = task_seeds(random, self.n_components), self.codes_
+
+        def train(bits: slice) -> Weights:
+            targets = sparse.csr_array((labels @ codes[:, bits]).T / counts.clip(1))
+            return solver.solve(
+                rows, features.shape[1], np.flatnonzero(counts), targets, seeds[bits.start]
+            )
+
+        found = join_weights(pool.distribute("training", train, parts))
+        self.weights_ = np.vstack([weight_matrix(found, features.shape[1]).toarray(), found.biases])
+
+    def _scores(self, queries: sparse.csr_array) -> np.ndarray:
+        margins = affine(queries, self.weights_)
+        signs = np.tanh(margins / 2) if self.decoding == "soft" else np.sign(margins)
+        return signs @ np.where(self.codes_, np.float32(1), np.float32(-1)).T / self.codes_.shape[1]

@@ -1,0 +1,148 @@
+"""Minibatch descent in torch on sparse features. A step touches only the rows that it uses."""
+
+import math
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import NamedTuple
+
+import numpy as np
+import torch
+from scipy import sparse
+from torch import Tensor
+from torch.nn.functional import embedding_bag, softplus
+
+from hypergraph_xmc.core.matrices import with_values
+from hypergraph_xmc.embedding.torch_table import checked_device, torch_threads
+from hypergraph_xmc.learning.ridge import with_constant
+
+_LARGEST_BATCH, _FEWEST_BATCHES = 256, 8
+_MOST_LABELS_TO_SCORE, _DRAWN_LABELS = 1200, 400
+
+
+class Table:
+    """Rows that descend by AdaGrad (Duchi et al., 2011), with one sum of squares per row."""
+
+    def __init__(self, values: Tensor, rate: float) -> None:
+        self.values, self._rate = values, rate
+        self._squares = torch.full_like(values[:, :1], 1e-8)
+
+    def descend(self, rows: Tensor, gradient: Tensor, pace: float) -> None:
+        """Step on some distinct rows."""
+        squares = (
+            self._squares[rows]
+            + torch.linalg.vector_norm(gradient, dim=1, keepdim=True) ** 2 / gradient.shape[1]
+        )
+        self._squares[rows] = squares
+        self.values.index_add_(0, rows, gradient.mul_(-pace * self._rate * squares.rsqrt()))
+
+    def numpy(self) -> np.ndarray:
+        """Return a copy of the rows."""
+        return self.values.cpu().numpy().copy()
+
+
+class Candidates(NamedTuple):
+    """The labels that a batch scores, whether each is true, and 1 / the chance of being scored."""
+
+    labels: np.ndarray
+    truth: Tensor
+    weights: Tensor
+
+    def cross_entropy(self, logits: Tensor) -> Tensor:
+        """Return each example's binary cross-entropy, estimated over all labels."""
+        return (
+            softplus(logits) * torch.where(self.truth, 1, self.weights) - logits * self.truth
+        ).sum(dim=1)
+
+
+class Descent:
+    """One run of training. Get one from `descent`; in each batch, build a loss and `step` on it."""
+
+    def __init__(self, random: np.random.Generator, device: torch.device) -> None:
+        self.random, self.device, self.done = random, device, 0.0
+        self._used: list[tuple[Table, Tensor, Tensor, sparse.csr_array | None]] = []
+
+    def tensor(self, values: np.ndarray) -> Tensor:
+        """Move an array to the device."""
+        return torch.as_tensor(values, device=self.device)
+
+    def table(self, rows: int, width: int, spread: float, rate: float) -> Table:
+        """Return a table of normal draws."""
+        return Table(
+            self.tensor(spread * self.random.standard_normal((rows, width), np.float32)), rate
+        )
+
+    def batches(
+        self, features: sparse.csr_array, epochs: int, dropout: float
+    ) -> Iterator[tuple[np.ndarray, sparse.csr_array]]:
+        """Yield rows and their features, with some dropped at random and a constant appended."""
+        size = features.shape[0]
+        batch = min(_LARGEST_BATCH, math.ceil(size / _FEWEST_BATCHES))
+        for epoch in range(epochs):
+            order = self.random.permutation(size)
+            kept = self.random.random(features.nnz, np.float32) >= dropout
+            shuffled = with_constant(
+                with_values(features, features.data * kept / (1 - dropout))[order]
+            )
+            shuffled.eliminate_zeros()
+            for start in range(0, size, batch):
+                self.done = (epoch + start / size) / epochs
+                yield order[start : start + batch], shuffled[start : start + batch]
+
+    def rows(self, table: Table, rows: np.ndarray) -> Tensor:
+        """Return some distinct rows, to be trained."""
+        places = self.tensor(rows.astype(np.int64))
+        self._used.append((table, places, leaf := table.values[places].requires_grad_(), None))
+        return leaf
+
+    def product(self, features: sparse.csr_array, table: Table) -> Tensor:
+        """Return features @ table, to be trained."""
+        used, columns = np.unique(features.indices, return_inverse=True)
+        local = sparse.csr_array(
+            (features.data, columns, features.indptr), (features.shape[0], len(used))
+        )
+        leaf = self._times(features, table.values).requires_grad_()
+        self._used.append((table, self.tensor(used.astype(np.int64)), leaf, local.T.tocsr()))
+        return leaf
+
+    def step(self, loss: Tensor) -> None:
+        """Descend on all that was taken since the last step, at a falling pace."""
+        loss.backward()
+        for table, rows, leaf, transposed in self._used:
+            if leaf.grad is not None:
+                gradient = leaf.grad if transposed is None else self._times(transposed, leaf.grad)
+                table.descend(rows, gradient, min(1.0, 2 * (1 - self.done)))
+        self._used.clear()
+
+    def candidates(self, labels: sparse.csr_array, shares: np.ndarray) -> Candidates:
+        """Pick a batch's own labels and some at random, or all if they are few."""
+        size, count = labels.shape
+        chosen, chances = np.arange(count), np.ones(count)
+        if count > _MOST_LABELS_TO_SCORE:
+            chosen = np.union1d(labels.indices, self.random.integers(count, size=_DRAWN_LABELS))
+            chances = 1 - (1 - shares[chosen]) ** (size - 1) * (1 - 1 / count) ** _DRAWN_LABELS
+        truth = labels.astype(bool)[:, chosen].toarray()
+        return Candidates(chosen, self.tensor(truth), self.tensor((1 / chances).astype(np.float32)))
+
+    def sample(self, chances: Tensor) -> Tensor:
+        """Draw bits, through which the gradient passes straight (Bengio et al., 2013)."""
+        bits = self.tensor(self.random.random(tuple(chances.shape), np.float32)) < chances
+        return chances + (bits.float() - chances).detach()
+
+    def _times(self, matrix: sparse.csr_array, dense: Tensor) -> Tensor:
+        columns, starts = (
+            self.tensor(part.astype(np.int64)) for part in (matrix.indices, matrix.indptr[:-1])
+        )
+        return embedding_bag(
+            columns,
+            dense.contiguous(),
+            starts,
+            mode="sum",
+            per_sample_weights=self.tensor(matrix.data),
+        )
+
+
+@contextmanager
+def descent(random: np.random.Generator, device: str | None) -> Iterator[Descent]:
+    """Train on one thread, whose sums repeat to the bit. An ensemble's members share the cores."""
+    with torch_threads(1):
+        yield Descent(random, checked_device(device))

@@ -1,0 +1,1 @@
+"""Forests that split the examples, not the labels."""

@@ -1,0 +1,57 @@
+"""`FastXML`."""
+
+from functools import partial
+
+import numpy as np
+from scipy import sparse
+
+from hypergraph_xmc.classifiers.base import MultiLabelClassifier
+from hypergraph_xmc.classifiers.example_trees.tree import grow_tree
+from hypergraph_xmc.core.matrices import entry_rows, with_values
+from hypergraph_xmc.core.rows import rows_of
+from hypergraph_xmc.core.settings import Count, Members, Positive, with_settings
+from hypergraph_xmc.learning.ridge import with_constant
+from hypergraph_xmc.runtime.tasks import Pool
+
+
+@with_settings
+class FastXML(MultiLabelClassifier):
+    """A forest whose nodes split examples to maximise nDCG (Prabhu and Varma, 2014).
+
+    At each node, two label rankings and the examples' sides are improved in turn, and one
+    L1-regularised logistic regression then learns the sides, as in the paper's default.
+
+    Args:
+        n_trees: The number of trees.
+        leaf_size: Nodes with more examples are split, unless their separator cannot part them.
+        C: The cost of errors in a separator.
+
+    Attributes:
+        trees_: The trees.
+    """
+
+    n_trees: Members = 50
+    leaf_size: Count = 10
+    C: Positive = 10.0
+
+    def _fit(
+        self,
+        features: sparse.csr_array,
+        labels: sparse.csr_array,
+        random: np.random.Generator,
+        pool: Pool,
+    ) -> None:
+        counts = np.diff(labels.indptr)
+        ideals = np.cumsum(1 / np.log2(np.arange(counts.max()) + 2))[counts - 1]
+        gains = with_values(labels, (labels.data / ideals[entry_rows(labels)]).astype(np.float32))
+        grow = partial(
+            grow_tree, with_constant(features), gains, labels, float(self.C), self.leaf_size
+        )
+        self.trees_ = pool.distribute("training", grow, random.spawn(self.n_trees))
+
+    def _scores(self, queries: sparse.csr_array) -> np.ndarray:
+        rows = rows_of(with_constant(queries))
+        found = sparse.vstack([tree.scores(rows) for tree in self.trees_], "coo")
+        places = found.row % queries.shape[0], found.col
+        total = sparse.coo_array((found.data, places), (queries.shape[0], len(self.label_ids_)))
+        return total.toarray() / len(self.trees_)

@@ -1,0 +1,49 @@
+"""`PfastreXML`."""
+
+import numpy as np
+from scipy import sparse
+
+from hypergraph_xmc.classifiers.example_trees.fastxml import FastXML
+from hypergraph_xmc.core.matrices import with_values
+from hypergraph_xmc.core.settings import Positive, Share, with_settings
+from hypergraph_xmc.labels.centroids import label_centroids
+from hypergraph_xmc.metrics.ranking import inverse_propensities
+from hypergraph_xmc.runtime.tasks import Pool
+
+_FEATURES_PER_CENTROID = 512
+
+
+@with_settings
+class PfastreXML(FastXML):
+    """FastXML on propensity-scored labels, re-ranked by tail classifiers (Jain et al., 2016).
+
+    A label's tail classifier is 1 / (1 + exp(γ |x − μ|² / 2)). It departs from the paper in that
+    the centroid μ has length 1, and keeps its 512 heaviest features.
+
+    Args:
+        tail_share: 1 − α, the tail classifier's share in a label's log-score.
+        gamma: γ.
+    """
+
+    tail_share: Share = 0.2
+    gamma: Positive = 10.0
+
+    gives_probabilities = False
+
+    def _fit(
+        self,
+        features: sparse.csr_array,
+        labels: sparse.csr_array,
+        random: np.random.Generator,
+        pool: Pool,
+    ) -> None:
+        weights = inverse_propensities(self.label_counts_, self.n_examples_).astype(np.float32)
+        super()._fit(features, with_values(labels, weights[labels.indices]), random, pool)
+        self.centroids_ = label_centroids(features, labels, pool, _FEATURES_PER_CENTROID).T.tocsr()
+
+    def _scores(self, queries: sparse.csr_array) -> np.ndarray:
+        scores, cosines = super()._scores(queries), (queries @ self.centroids_).toarray()
+        found = scores.nonzero()
+        log_tails = -np.logaddexp(0, self.gamma * (1 - cosines[found]))
+        scores[found] = scores[found] ** (1 - self.tail_share) * np.exp(self.tail_share * log_tails)
+        return scores

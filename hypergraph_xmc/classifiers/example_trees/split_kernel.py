@@ -1,0 +1,174 @@
+"""Splitting a node's examples: two label rankings by nDCG, then a sparse linear separator."""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from hypergraph_xmc.core.rows import Rows
+from hypergraph_xmc.runtime import heap
+from hypergraph_xmc.runtime.jit import inline, kernel
+from hypergraph_xmc.runtime.seeds import random_bits
+
+_RANKING_ROUNDS, _PASSES, _LONGEST_STEP = 8, 6, 2.0
+
+
+class Work(NamedTuple):
+    """Memory for one tree. `gains`, `sizes` and `weights` are all zero between uses."""
+
+    sides: np.ndarray
+    margins: np.ndarray
+    errors: np.ndarray
+    gains: np.ndarray
+    ranked_gains: np.ndarray
+    ranked_labels: np.ndarray
+    discounts: np.ndarray
+    sizes: np.ndarray
+    used: np.ndarray
+    weights: np.ndarray
+    columns: Rows
+
+
+def allocate_work(examples: int, features: int, labels: int, entries: int) -> Work:
+    """Allocate for a training set of this size."""
+    columns = Rows(
+        np.empty(features + 1, np.uint64), np.empty(entries, np.uint32), np.empty(entries, "f4")
+    )
+    return Work(
+        sides=np.empty(examples),
+        margins=np.empty(examples),
+        errors=np.empty(examples),
+        gains=np.zeros(labels, np.float32),
+        ranked_gains=np.empty(labels, np.float32),
+        ranked_labels=np.empty(labels, np.int32),
+        discounts=1 / np.log2(np.arange(labels, dtype=np.float32) + 2),
+        sizes=np.zeros(features, np.int64),
+        used=np.empty(features, np.int64),
+        weights=np.zeros(features),
+        columns=columns,
+    )
+
+
+@inline
+def _add_ndcg(labels: Rows, rows: np.ndarray, side: float, work: Work) -> None:
+    """Rank one side's labels, and add ± each example's nDCG under that ranking to its margin."""
+    count = 0
+    for place, row in enumerate(rows):
+        for entry in range(
+            labels.bounds[row],
+            labels.bounds[row + 1] if work.sides[place] == side else labels.bounds[row],
+        ):
+            label = labels.columns[entry]
+            if work.gains[label] == 0:
+                work.ranked_labels[count], count = label, count + 1
+            work.gains[label] += labels.values[entry]
+    gains, ranked = work.ranked_gains[:count], work.ranked_labels[:count]
+    for place, label in enumerate(ranked):
+        gains[place] = work.gains[label]
+    heap.arrange(gains, ranked)
+    heap.sort_best_first(gains, ranked)
+    # Absent labels all come next, so only a label's lead over that place counts.
+    floor = work.discounts[min(count, len(work.discounts) - 1)]
+    for place, label in enumerate(ranked):
+        work.gains[label] = work.discounts[place] - floor
+    for place, row in enumerate(rows):
+        for entry in range(labels.bounds[row], labels.bounds[row + 1]):
+            work.margins[place] += (
+                side * labels.values[entry] * (floor + work.gains[labels.columns[entry]])
+            )
+    for label in ranked:
+        work.gains[label] = 0
+
+
+@inline
+def _choose_sides(labels: Rows, rows: np.ndarray, seed: np.uint64, work: Work) -> None:
+    for place, row in enumerate(rows):
+        work.sides[place] = 1.0 if random_bits(seed, row) & np.uint64(1) else -1.0
+    for _ in range(_RANKING_ROUNDS):
+        work.margins[: len(rows)], moved = 0, 0
+        for side in (-1.0, 1.0):
+            _add_ndcg(labels, rows, side, work)
+        for place in range(len(rows)):
+            if work.margins[place] * work.sides[place] < 0:
+                work.sides[place], moved = -work.sides[place], moved + 1
+        if moved <= len(rows) // 100:
+            break
+
+
+@inline
+def _transpose(features: Rows, rows: np.ndarray, work: Work) -> int:
+    """List the features that the rows use, each with its signed entries. Returns their number."""
+    count, columns = 0, work.columns
+    for row in rows:
+        for feature in features.columns[features.bounds[row] : features.bounds[row + 1]]:
+            if work.sizes[feature] == 0:
+                work.used[count], count = feature, count + 1
+            work.sizes[feature] += 1
+    columns.bounds[0] = 0
+    for number, feature in enumerate(work.used[:count]):
+        columns.bounds[number + 1] = columns.bounds[number] + np.uint64(work.sizes[feature])
+        work.sizes[feature] = columns.bounds[number]
+    for place, row in enumerate(rows):
+        for entry in range(features.bounds[row], features.bounds[row + 1]):
+            at = work.sizes[features.columns[entry]]
+            columns.columns[at], columns.values[at] = (
+                place,
+                work.sides[place] * features.values[entry],
+            )
+            work.sizes[features.columns[entry]] += 1
+    for feature in work.used[:count]:
+        work.sizes[feature] = 0
+    return count
+
+
+@inline
+def _newton_step(work: Work, number: int, cost: float) -> None:
+    """Improve one weight for |w|₁ + C Σ log(1 + exp(−margin))."""
+    columns, weight = work.columns, work.weights[number]
+    entries, slope, curve = range(columns.bounds[number], columns.bounds[number + 1]), 0.0, 1e-9
+    for entry in entries:
+        error, value = work.errors[columns.columns[entry]], columns.values[entry]
+        slope += cost * error * value
+        curve += cost * error * (1 - error) * value * value
+    free = weight + slope / curve
+    step = free - min(max(free, -1 / curve), 1 / curve) - weight
+    if abs(step) > 1e-3 or (step != 0 and step == -weight):
+        step = min(max(step, -_LONGEST_STEP), _LONGEST_STEP)
+        work.weights[number] += step
+        for entry in entries:
+            place = columns.columns[entry]
+            work.margins[place] += step * columns.values[entry]
+            work.errors[place] = 1 / (1 + math.exp(np.float32(work.margins[place])))
+
+
+@kernel
+def split_level(
+    features: Rows,
+    labels: Rows,
+    order: np.ndarray,
+    spans: np.ndarray,
+    cost: float,
+    seed: np.uint64,
+    work: Work,
+    separators: Rows,
+    right: np.ndarray,
+) -> None:
+    """Give each span of `order` a separator, and mark the places of the examples on its right."""
+    separators.bounds[0], size = 0, 0
+    for node in range(len(spans)):
+        start, rows = spans[node, 0], order[spans[node, 0] : spans[node, 1]]
+        _choose_sides(labels, rows, seed, work)
+        count = _transpose(features, rows, work)
+        work.margins[: len(rows)], work.errors[: len(rows)] = 0, 0.5
+        for turn in range(_PASSES * count):
+            _newton_step(work, turn % count, cost)
+        for number in range(count):
+            if work.weights[number]:
+                separators.columns[size], separators.values[size] = (
+                    work.used[number],
+                    work.weights[number],
+                )
+                work.weights[number], size = 0, size + 1
+        separators.bounds[node + 1] = size
+        for place in range(len(rows)):
+            right[start + place] = work.margins[place] * work.sides[place] > 0

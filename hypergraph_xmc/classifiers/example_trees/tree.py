@@ -1,0 +1,115 @@
+"""`ExampleTree`: growing one, and finding a query's leaf."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+from scipy import sparse
+
+from hypergraph_xmc.classifiers.example_trees.split_kernel import allocate_work, split_level
+from hypergraph_xmc.core.rows import Rows, matrix_of, rows_of
+from hypergraph_xmc.learning.sparse_search import largest_per_row
+from hypergraph_xmc.runtime.errors import InputError
+from hypergraph_xmc.runtime.jit import kernel
+from hypergraph_xmc.runtime.seeds import task_seeds
+
+_LABELS_PER_LEAF, _DEEPEST = 50, 100
+
+
+@dataclass(frozen=True, eq=False)
+class ExampleTree:
+    """A binary tree whose inner nodes are numbered from the root, 0; leaf i is −1 − i.
+
+    Attributes:
+        children: Inner nodes × (left, right).
+        separators: Inner nodes × features. A positive product leads right.
+        leaves: Leaves × labels: the mean of the examples' labels, for the most frequent ones.
+    """
+
+    children: np.ndarray
+    separators: sparse.csr_array
+    leaves: sparse.csr_array
+
+    def __post_init__(self) -> None:
+        count, own = len(self.children), np.arange(len(self.children))[:, None]
+        onward = (self.children < 0) | ((own < self.children) & (self.children < count))
+        if not onward.all() or self.separators.shape[0] != count:
+            raise InputError("The tree's nodes do not fit together.")
+
+    @cached_property
+    def _separators(self) -> Rows:
+        return rows_of(self.separators)
+
+    def scores(self, queries: Rows) -> sparse.csr_array:
+        """Return the labels of each query's leaf."""
+        found, query = (
+            np.zeros(len(queries.bounds) - 1, np.int32),
+            np.zeros(self.separators.shape[1], "f4"),
+        )
+        _descend(np.array(self.children), self._separators, queries, query, found)
+        return self.leaves[found]
+
+
+def grow_tree(
+    features: sparse.csr_array,
+    gains: sparse.csr_array,
+    labels: sparse.csr_array,
+    cost: float,
+    leaf_size: int,
+    random: np.random.Generator,
+) -> ExampleTree:
+    """Split level by level. `gains` are the labels, scaled so that an example's best DCG is 1."""
+    (size, width), rows = features.shape, (rows_of(features), rows_of(gains))
+    work, order = allocate_work(size, width, labels.shape[1], features.nnz), np.arange(size)
+    spans, levels = np.array([[0, size]]), []
+    found = np.empty(features.nnz, np.uint32), np.empty(features.nnz, np.float32)
+    for depth, seed in enumerate(task_seeds(random, _DEEPEST + 1)):
+        tried = (spans[:, 1] - spans[:, 0] > leaf_size) & (depth < _DEEPEST)
+        separators, right = Rows(np.empty(tried.sum() + 1, np.uint64), *found), np.zeros(size, bool)
+        split_level(*rows, order, spans[tried], cost, seed, work, separators, right)
+        middles = spans[:, 1] - np.diff(np.append(0, np.cumsum(right))[spans])[:, 0]
+        split = (spans[:, 0] < middles) & (middles < spans[:, 1])
+        levels.append((spans, split, matrix_of(separators, width)[split[tried]]))
+        if not split.any():
+            break
+        families = np.cumsum(np.bincount(spans.ravel(), minlength=size + 1))[:-1]
+        order = order[np.argsort(2 * families + right, kind="stable")]
+        spans = np.stack([spans[:, 0], middles, middles, spans[:, 1]], axis=1)[split].reshape(-1, 2)
+    all_spans, inner, all_separators = zip(*levels, strict=True)
+    spans, split = np.concatenate(all_spans), np.concatenate(inner)
+    numbers = np.where(split, np.cumsum(split) - 1, -np.cumsum(~split)).astype(np.int32)
+    return ExampleTree(
+        numbers[1:].reshape(-1, 2),
+        sparse.vstack(all_separators, "csr"),
+        _leaves(labels[order], spans[~split]),
+    )
+
+
+def _leaves(labels: sparse.csr_array, spans: np.ndarray) -> sparse.csr_array:
+    by_start, sizes = np.argsort(spans[:, 0]), spans[:, 1] - spans[:, 0]
+    leaves = by_start.repeat(sizes[by_start])
+    means = sparse.csr_array(
+        (1 / sizes[leaves], (leaves, np.arange(len(leaves)))), dtype=np.float32
+    )
+    return largest_per_row(means @ labels, _LABELS_PER_LEAF)
+
+
+@kernel
+def _descend(
+    children: np.ndarray, separators: Rows, queries: Rows, query: np.ndarray, leaves: np.ndarray
+) -> None:
+    for row in range(len(leaves)):
+        entries, node = (
+            range(queries.bounds[row], queries.bounds[row + 1]),
+            0 if len(children) else -1,
+        )
+        for entry in entries:
+            query[queries.columns[entry]] = queries.values[entry]
+        while node >= 0:
+            margin = 0.0
+            for entry in range(separators.bounds[node], separators.bounds[node + 1]):
+                margin += separators.values[entry] * query[separators.columns[entry]]
+            node = children[node, int(margin > 0)]
+        leaves[row] = -1 - node
+        for entry in entries:
+            query[queries.columns[entry]] = 0

@@ -1,0 +1,66 @@
+"""Label filtering: the best labels as a maximum-inner-product search."""
+
+import math
+from functools import cached_property
+from typing import Literal
+
+import numpy as np
+from scipy import sparse
+
+from hypergraph_xmc.classifiers.base import Best, MultiLabelClassifier
+from hypergraph_xmc.core.rows import Rows
+from hypergraph_xmc.core.settings import Count, with_settings
+from hypergraph_xmc.geometry import flat
+from hypergraph_xmc.geometry.neighbours import closest
+from hypergraph_xmc.geometry.vectors import norm
+from hypergraph_xmc.learning.inner_products import CellIndex, largest_products
+from hypergraph_xmc.learning.neighbours import cell_centres
+
+
+@with_settings
+class ProductClassifier(MultiLabelClassifier):
+    """A classifier whose scores are products of a query's vector, which ends in 1, and a label's.
+
+    Args:
+        search: "exact", or "approximate" to read only some of about √labels cells of similar
+            labels. It can be changed after fitting.
+        probes: The number of cells to read.
+    """
+
+    search: Literal["exact", "approximate"] = "exact"
+    probes: Count = 12
+
+    gives_probabilities = False
+
+    def _query_vectors(self, queries: sparse.csr_array) -> np.ndarray:
+        raise NotImplementedError
+
+    def _label_vectors(self) -> np.ndarray:
+        raise NotImplementedError
+
+    def _exact(self, queries: Rows, count: int) -> Best:
+        return largest_products(self._ending_in_one(queries), self._label_vectors(), count)
+
+    def _rank(self, queries: Rows, count: int) -> Best:
+        if self.search == "exact":
+            return self._exact(queries, count)
+        return self._index.largest_products(self._ending_in_one(queries), count)
+
+    def _ending_in_one(self, queries: Rows) -> np.ndarray:
+        return np.pad(
+            self._query_vectors(self._matrix(queries)), ((0, 0), (0, 1)), constant_values=1
+        )
+
+    @cached_property
+    def _index(self) -> CellIndex:
+        """Group labels by direction. The frequent ones get a cell that every query reads."""
+        vectors = self._label_vectors()
+        directions = vectors[:, :-1] / norm(vectors[:, :-1].astype(np.float64))
+        centres = cell_centres(directions, flat)
+        cells = closest(flat.lift(directions), centres, flat)
+        cells[np.argsort(-self.label_counts_, kind="stable")[: 4 * math.isqrt(len(cells))]] = len(
+            centres
+        )
+        keys = np.pad(centres / norm(centres), (0, 1))
+        keys[-1, -1] = 1e9
+        return CellIndex(vectors, cells, keys, self.probes + 1)

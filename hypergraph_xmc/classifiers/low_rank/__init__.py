@@ -1,0 +1,1 @@
+"""Classifiers that regress on a few combinations of the labels."""

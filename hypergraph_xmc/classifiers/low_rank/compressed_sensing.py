@@ -1,0 +1,70 @@
+"""`CompressedSensing`."""
+
+import math
+
+import numpy as np
+from scipy import linalg, sparse
+
+from hypergraph_xmc.classifiers.base import MultiLabelClassifier
+from hypergraph_xmc.core.settings import Count, Dimension, Positive, with_settings
+from hypergraph_xmc.learning.ridge import Ridge, affine
+from hypergraph_xmc.runtime import progress
+from hypergraph_xmc.runtime.tasks import Pool
+
+
+@with_settings
+class CompressedSensing(MultiLabelClassifier):
+    """Regresses on random measurements of the labels, and recovers these (Hsu et al., 2009).
+
+    Recovery is by orthogonal matching pursuit. Beyond the paper, labels that it does not pick are
+    ranked by their correlation with its residual.
+
+    Args:
+        n_components: The measurements, which are cut to the number of labels.
+        alpha: The weight of the L2 penalty.
+        n_nonzero: The labels to recover. By default, twice as many as an example has, and 5 more.
+    """
+
+    n_components: Dimension = 512
+    alpha: Positive = 2.0
+    n_nonzero: Count | None = None
+
+    gives_probabilities = False
+
+    def _fit(
+        self,
+        features: sparse.csr_array,
+        labels: sparse.csr_array,
+        random: np.random.Generator,
+        pool: Pool,
+    ) -> None:
+        count = labels.shape[1]
+        with progress.stage("training"):
+            sensors = linalg.qr(
+                random.standard_normal((count, min(self.n_components, count)), np.float32),
+                mode="economic",
+            )[0]
+            self.sensors_ = np.ascontiguousarray(
+                sensors / linalg.norm(sensors, axis=1, keepdims=True)
+            )
+            self.weights_ = Ridge(features, self.alpha, pool).solve(labels @ self.sensors_)
+
+    def _scores(self, queries: sparse.csr_array) -> np.ndarray:
+        steps = self.n_nonzero or 5 + math.ceil(2 * self._labels_per_example)
+        steps = min(steps, max(1, self.sensors_.shape[1] // 4))
+        return matching_pursuit(affine(queries, self.weights_), self.sensors_, steps)
+
+
+def matching_pursuit(measured: np.ndarray, sensors: np.ndarray, steps: int) -> np.ndarray:
+    """Explain each row by `steps` unit rows of `sensors`, and add the residual's correlations."""
+    rows, picked = np.arange(len(measured))[:, None], np.empty((len(measured), 0), int)
+    correlations = measured @ sensors.T
+    for step in range(steps):
+        correlations[rows, picked] = -np.inf
+        picked = np.column_stack([picked, correlations.argmax(axis=1)])
+        basis = sensors[picked]
+        gram = basis @ basis.mT + 1e-6 * np.eye(step + 1, dtype=np.float32)
+        amounts = np.linalg.solve(gram, basis @ measured[:, :, None])
+        correlations = (measured - (amounts.mT @ basis)[:, 0]) @ sensors.T
+    correlations[rows, picked] = amounts[:, :, 0]
+    return correlations

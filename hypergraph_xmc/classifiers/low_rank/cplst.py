@@ -1,0 +1,50 @@
+"""`CPLST`."""
+
+import numpy as np
+from scipy import sparse
+
+from hypergraph_xmc.classifiers.low_rank.base import LowRankClassifier
+from hypergraph_xmc.core.settings import with_settings
+from hypergraph_xmc.learning.low_rank import leading_eigenpairs
+from hypergraph_xmc.learning.ridge import Ridge
+from hypergraph_xmc.runtime import progress
+from hypergraph_xmc.runtime.tasks import Pool
+
+
+@with_settings
+class CPLST(LowRankClassifier):
+    """Conditional principal label space transformation (Chen and Lin, 2012).
+
+    With centred labels Z and the hat matrix H of ridge regression, it regresses on the leading
+    eigenvectors of ZᵀHZ. It finds them by subspace iteration, where the paper decomposes exactly.
+
+    Args:
+        conditional: False uses ZᵀZ, which is PLST (Tai and Lin, 2012).
+    """
+
+    conditional: bool = True
+
+    def _fit(
+        self,
+        features: sparse.csr_array,
+        labels: sparse.csr_array,
+        random: np.random.Generator,
+        pool: Pool,
+    ) -> None:
+        ridge, means = Ridge(features, self.alpha, pool), labels.mean(axis=0, dtype=np.float32)
+
+        def codes(vectors: np.ndarray) -> np.ndarray:
+            return labels @ vectors - means @ vectors
+
+        def scatter(vectors: np.ndarray) -> np.ndarray:
+            fitted = (
+                ridge.features @ ridge.solve(codes(vectors)) if self.conditional else codes(vectors)
+            )
+            return labels.T @ fitted - np.outer(means, fitted.sum(axis=0))
+
+        with progress.stage("training"):
+            start = random.standard_normal(
+                (len(means), min(self.n_components, len(means))), np.float32
+            )
+            vectors = leading_eigenpairs(scatter, start * np.sqrt(means + 1e-9)[:, None], 3)[1]
+            self._keep(ridge.solve(codes(vectors)), vectors, means)

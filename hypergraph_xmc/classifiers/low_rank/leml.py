@@ -1,0 +1,116 @@
+"""`LEML`."""
+
+from typing import Any, Self
+
+import numpy as np
+from scipy import linalg, sparse
+
+from hypergraph_xmc.classifiers.low_rank.base import LowRankClassifier
+from hypergraph_xmc.core.matrices import binary
+from hypergraph_xmc.core.settings import Count, Positive, with_settings
+from hypergraph_xmc.learning.low_rank import products_at
+from hypergraph_xmc.learning.ridge import conjugate_gradients, with_constant
+from hypergraph_xmc.runtime import progress
+from hypergraph_xmc.runtime.errors import InputError
+from hypergraph_xmc.runtime.tasks import Pool, batches
+
+_STEPS = 8
+
+
+@with_settings
+class LEML(LowRankClassifier):
+    """Low-rank empirical risk minimisation with the squared loss (Yu et al., 2014).
+
+    It minimises |Y − XWHᵀ|² + alpha (|W|² + |H|²) over the known labels, in W and H by turns.
+
+    Args:
+        max_iter: The number of turns.
+    """
+
+    alpha: Positive = 2.0
+    max_iter: Count = 5
+
+    def fit(self, X: Any, y: Any = None, *, observed: Any = None) -> Self:
+        """Train. If labels are missing, `observed` is a 0/1 matrix of those known to be absent."""
+        self._observed = None if observed is None else binary(observed, "observed matrix")
+        try:
+            return super().fit(X, y)
+        finally:
+            del self._observed
+
+    def _fit(
+        self,
+        features: sparse.csr_array,
+        labels: sparse.csr_array,
+        random: np.random.Generator,
+        pool: Pool,
+    ) -> None:
+        if (known := self._observed) is not None:
+            if known.shape != labels.shape:
+                raise InputError(
+                    f"observed has shape {known.shape}, and the labels {labels.shape}."
+                )
+            known = known + labels
+        examples, rank = with_constant(features), min(self.n_components, labels.shape[1])
+        vectors = labels.T @ random.standard_normal((labels.shape[0], rank), np.float32)
+        vectors = linalg.qr(vectors, mode="economic")[0]
+        weights, alpha = np.zeros((examples.shape[1], rank), np.float32), np.float32(self.alpha)
+        with progress.stage("training", self.max_iter) as report:
+            for _ in range(self.max_iter):
+                if known is None:
+                    weights, vectors = _full_turn(examples, labels, weights, vectors, alpha, pool)
+                else:
+                    weights, vectors = _partial_turn(
+                        examples, labels, known, weights, vectors, alpha
+                    )
+                report(1)
+        self._keep(weights, vectors, np.zeros(len(vectors)))
+
+
+def _full_turn(
+    examples: sparse.csr_array,
+    labels: sparse.csr_array,
+    weights: np.ndarray,
+    vectors: np.ndarray,
+    alpha: np.float32,
+    pool: Pool,
+) -> tuple[np.ndarray, np.ndarray]:
+    # Once H's columns are orthogonal, each column of W is a problem of its own.
+    squares, rotation = linalg.eigh(vectors.T @ vectors)
+    start, goal = weights @ rotation, examples.T @ (labels @ (vectors @ rotation))
+
+    def solve(part: slice) -> np.ndarray:
+        def operator(columns: np.ndarray) -> np.ndarray:
+            return examples.T @ (examples @ columns) * squares[part] + alpha * columns
+
+        return conjugate_gradients(operator, goal[:, part], start[:, part], _STEPS)
+
+    weights = np.hstack(pool.map(solve, batches(len(squares), 1, 32)))
+    codes = examples @ weights
+    gram = (codes.T @ codes).astype(np.float64) + alpha * np.eye(len(squares))
+    return weights, (labels.T @ codes) @ linalg.inv(gram).astype(np.float32)
+
+
+def _partial_turn(
+    examples: sparse.csr_array,
+    labels: sparse.csr_array,
+    known: sparse.csr_array,
+    weights: np.ndarray,
+    vectors: np.ndarray,
+    alpha: np.float32,
+) -> tuple[np.ndarray, np.ndarray]:
+    def on_weights(trial: np.ndarray) -> np.ndarray:
+        return (
+            examples.T @ (products_at(known, examples @ trial, vectors) @ vectors) + alpha * trial
+        )
+
+    def on_vectors(trial: np.ndarray) -> np.ndarray:
+        return codes.T @ products_at(known, codes, np.ascontiguousarray(trial.T)) + alpha * trial
+
+    weights = conjugate_gradients(
+        on_weights, examples.T @ (labels @ vectors), weights, 2 * _STEPS, by_column=False
+    )
+    codes = examples @ weights
+    return weights, np.ascontiguousarray(
+        conjugate_gradients(on_vectors, codes.T @ labels, vectors.T, _STEPS).T
+    )

@@ -1,0 +1,1 @@
+"""Classifiers that embed examples, and let the nearest training examples vote."""

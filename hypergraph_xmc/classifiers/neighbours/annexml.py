@@ -1,0 +1,101 @@
+"""`AnnexML`."""
+
+import numpy as np
+from scipy import sparse
+
+from hypergraph_xmc.classifiers.neighbours.label_neighbours import (
+    drawn_neighbours,
+    label_neighbours,
+)
+from hypergraph_xmc.classifiers.neighbours.partitioned import PartitionedClassifier, kmeans_router
+from hypergraph_xmc.core.rows import rows_of
+from hypergraph_xmc.core.settings import Count, Dimension, Positive, Share, with_settings
+from hypergraph_xmc.geometry.barycenters import indicator
+from hypergraph_xmc.learning.linear import LinearSolver, weight_matrix
+from hypergraph_xmc.learning.ridge import affine, with_constant
+from hypergraph_xmc.runtime.seeds import task_seeds
+from hypergraph_xmc.runtime.tasks import Pool
+
+_ROUTING_ROUNDS = 3
+
+
+@with_settings
+class AnnexML(PartitionedClassifier):
+    """Label-aware partitions, and embeddings that rank label neighbours first (Tagami, 2017).
+
+    A part's classifier learns to accept the label neighbours of its examples. It departs from the
+    paper in fitting these by rounds of logistic regression, not by FTRL, in taking a batch's other
+    neighbours as negatives, in using dropout, and in searching a part exactly.
+
+    Args:
+        sharpness: γ, the factor on cosines in the softmax.
+        epochs, learning_rate, dropout, device: As in `DSNC`.
+    """
+
+    n_components: Dimension = 64
+    label_neighbors: Count = 10
+    sharpness: Positive = 10.0
+    epochs: Count = 10
+    learning_rate: Positive = 0.1
+    dropout: Share = 0.3
+    device: str | None = None
+
+    def _router(
+        self,
+        features: sparse.csr_array,
+        labels: sparse.csr_array,
+        count: int,
+        random: np.random.Generator,
+        pool: Pool,
+    ) -> np.ndarray:
+        router, (size, width) = kmeans_router(features, count, random), features.shape
+        if count == 1:
+            return router
+        near = label_neighbours(labels, self.label_neighbors, random, pool) + sparse.eye_array(size)
+        solver = LinearSolver("logistic", 3.0, 0.0, passes=5)
+        for seed in task_seeds(random, _ROUTING_ROUNDS):
+            wanted = indicator(affine(features, router).argmax(axis=1), count) @ near
+            found = solver.solve(
+                rows_of(features),
+                width,
+                np.arange(size),
+                (wanted / wanted.sum(axis=0)).tocsr(),
+                seed,
+            )
+            # Without each part's prior, large parts do not swallow the small ones.
+            priors = np.log((wanted.sum(axis=1) + 1) / wanted.sum())
+            router = np.vstack(
+                [weight_matrix(found, width).toarray(), found.biases - priors]
+            ).astype(np.float32)
+        return router
+
+    def _map(
+        self,
+        features: sparse.csr_array,
+        labels: sparse.csr_array,
+        random: np.random.Generator,
+        pool: Pool,
+    ) -> np.ndarray:
+        import torch
+        from torch.nn.functional import cross_entropy, normalize
+
+        from hypergraph_xmc.classifiers.descent import descent
+
+        near, whole = (
+            label_neighbours(labels, self.label_neighbors, random, pool),
+            with_constant(features),
+        )
+        with descent(random, self.device) as run:
+            weights = run.table(
+                whole.shape[1], self.n_components, 0.3 * self.learning_rate, self.learning_rate
+            )
+            for rows, batch in run.batches(features, self.epochs, self.dropout):
+                pairs = sparse.vstack([batch, whole[drawn_neighbours(near, rows, random)]], "csr")
+                own, partners = normalize(run.product(pairs, weights)).chunk(2)
+                run.step(
+                    cross_entropy(
+                        self.sharpness * own @ partners.T,
+                        torch.arange(len(rows), device=run.device),
+                    )
+                )
+        return weights.numpy()

@@ -1,0 +1,154 @@
+"""Training one member of `HyperbolicNeighbors`: the examples' points, and then the map."""
+
+from typing import Any
+
+import numpy as np
+from scipy import sparse
+
+from hypergraph_xmc.classifiers.descent import Descent, Table, descent
+from hypergraph_xmc.classifiers.neighbours.ball_training import projected
+from hypergraph_xmc.classifiers.neighbours.hyperbolic import LARGEST_RADIUS, Learner, mapped
+from hypergraph_xmc.classifiers.neighbours.label_neighbours import (
+    drawn_neighbours,
+    label_neighbours,
+)
+from hypergraph_xmc.classifiers.voting import usual_voters, votes
+from hypergraph_xmc.core.graph import Graph
+from hypergraph_xmc.core.rows import unit_rows
+from hypergraph_xmc.embedding.ranking_embedding import RankingEmbedding
+from hypergraph_xmc.geometry import ball
+from hypergraph_xmc.geometry.protocol import geometry_named
+from hypergraph_xmc.learning.neighbours import NeighbourSearch, neighbours_within
+from hypergraph_xmc.losses import distance, ranking_loss
+from hypergraph_xmc.runtime.tasks import Pool, batches
+
+_SAMPLES, _NEAREST, _LOCAL_NEGATIVES, _LOCALITY_EPOCHS = 300, 50, 10, 6
+_MOST_VALIDATION, _PATIENCE, _RADIUS, _SCALE = 2000, 3, 0.9, 6.0
+
+
+def train_by_examples(
+    settings: dict[str, Any],
+    features: sparse.csr_array,
+    labels: sparse.csr_array,
+    random: np.random.Generator,
+    pool: Pool,
+) -> Learner:
+    """Embed, sharpen locally, and map."""
+    neighbours = label_neighbours(labels, settings["label_neighbors"], random, pool)
+    points = _embedded(settings, neighbours, random, pool)
+    with descent(random, settings["device"]) as run:
+        if settings["locality_weight"] and len(points) > 4 * _NEAREST:
+            points = _sharpened(run, settings, points, neighbours, labels, pool)
+        weights = _learned_map(run, settings, features, labels, points)
+    return Learner(weights, mapped(features, weights))
+
+
+def _embedded(
+    settings: dict[str, Any], neighbours: sparse.csr_array, random: np.random.Generator, pool: Pool
+) -> np.ndarray:
+    graph, space = Graph(neighbours.maximum(neighbours.T)), geometry_named(settings["geometry"])
+    # An example that shares no label needs only a direction of its own.
+    points = random.standard_normal((graph.n_nodes, settings["n_components"]))
+    points /= np.linalg.norm(points, axis=1, keepdims=True)
+    if graph.n_edges:
+        embedder = RankingEmbedding(
+            points.shape[1],
+            geometry=settings["geometry"],
+            samples=_SAMPLES,
+            random_state=random,
+            n_jobs=pool.threads,
+        )
+        tangents = space.to_tangent(embedder.fit(graph).embedding_[graph.linked])
+        points[graph.linked] = tangents / np.median(np.linalg.norm(tangents, axis=1))
+    depth = space.to_tangent(np.array([_RADIUS]))
+    return ball.project(space.from_tangent(depth * points), LARGEST_RADIUS).astype(np.float32)
+
+
+def local_negatives(
+    points: np.ndarray, labels: sparse.csr_array, geometry: str, pool: Pool
+) -> np.ndarray:
+    """Return, of each point's 50 nearest, the 10 of lowest label cosine."""
+    search, units = NeighbourSearch(points, geometry_named(geometry)), unit_rows(labels)
+    nearest = neighbours_within(points, np.arange(len(points)), _NEAREST, search, pool)
+    cosines = np.stack([(units * units[column]).sum(axis=1) for column in nearest.T], axis=1)
+    return np.take_along_axis(
+        nearest, np.argsort(cosines, axis=1, kind="stable")[:, :_LOCAL_NEGATIVES], axis=1
+    )
+
+
+def _sharpened(
+    run: Descent,
+    settings: dict[str, Any],
+    points: np.ndarray,
+    neighbours: sparse.csr_array,
+    labels: sparse.csr_array,
+    pool: Pool,
+) -> np.ndarray:
+    """Descend on the similarity loss and the locality loss together."""
+    geometry, size = settings["geometry"], len(points)
+    local, table = (
+        local_negatives(points, labels, geometry, pool),
+        Table(run.tensor(points), 0.1 / points.shape[1] ** 0.5),
+    )
+    space = {"geometry": geometry, "scale": _SCALE * (1 if geometry == "poincare" else 4)}
+    for _ in range(_LOCALITY_EPOCHS):
+        order = run.random.permutation(size)
+        for rows in (order[part] for part in batches(size, 1, 256)):
+            uniform = run.random.integers(size, size=(len(rows), _LOCAL_NEGATIVES))
+            others = np.column_stack(
+                [rows, drawn_neighbours(neighbours, rows, run.random), local[rows], uniform]
+            )
+            used, places = np.unique(others, return_inverse=True)
+            taken = projected(run.rows(table, used))[run.tensor(places)]
+            near, far = taken[:, 2:].chunk(2, dim=1)
+            run.step(
+                ranking_loss(taken[:, 0], taken[:, 1], far, **space)
+                + settings["locality_weight"]
+                * ranking_loss(taken[:, 0], taken[:, 1], near, **space)
+            )
+    return projected(table.values).cpu().numpy()
+
+
+def _learned_map(
+    run: Descent,
+    settings: dict[str, Any],
+    features: sparse.csr_array,
+    labels: sparse.csr_array,
+    points: np.ndarray,
+) -> np.ndarray:
+    (size, dimension), order = points.shape, run.random.permutation(len(points))
+    held, taught = np.split(order, [min(size // 10, _MOST_VALIDATION) if size >= 500 else 0])
+    rate = settings["learning_rate"] * (64 / dimension) ** 0.5
+    weights, targets = (
+        run.table(features.shape[1] + 1, dimension, 0, rate),
+        run.tensor(points[taught]),
+    )
+
+    def precision(trial: np.ndarray) -> float:
+        search = NeighbourSearch(
+            mapped(features[taught], trial), geometry_named(settings["geometry"]), False
+        )
+        nearest = taught[search.nearest(mapped(features[held], trial), usual_voters(labels))]
+        best = [
+            votes(nearest[part, None], labels).argmax(axis=1)
+            for part in batches(len(held), labels.shape[1], 1 << 22)
+        ]
+        return float(labels[held, np.concatenate(best)].mean())
+
+    best, best_precision, waited = weights.numpy(), -1.0, 0
+    for epoch in range(settings["epochs"]):
+        for rows, batch in run.batches(features[taught], 1, settings["dropout"]):
+            run.done = epoch / settings["epochs"]
+            run.step(
+                distance(
+                    projected(run.product(batch, weights)), targets[rows], settings["geometry"]
+                )
+                .square()
+                .sum()
+            )
+        score, waited = precision(weights.numpy()) if len(held) else epoch, waited + 1
+        if score >= best_precision:
+            best, best_precision, waited = weights.numpy(), score, 0
+        if waited == _PATIENCE:
+            break
+    return best

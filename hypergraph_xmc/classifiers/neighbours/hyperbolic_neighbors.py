@@ -1,0 +1,42 @@
+"""`HyperbolicNeighbors`."""
+
+from functools import partial
+
+import numpy as np
+from scipy import sparse
+
+from hypergraph_xmc.classifiers.neighbours.hyperbolic import BallClassifier
+from hypergraph_xmc.core.settings import Count, Positive, Weight, with_settings
+from hypergraph_xmc.runtime.tasks import Pool
+
+
+@with_settings
+class HyperbolicNeighbors(BallClassifier):
+    """Embeds examples by their labels, then learns to map there (Gerald 2020, section 5.3).
+
+    The map stops at its best P@1 on a tenth of the examples, which it does not learn from. It
+    departs from the thesis in embedding by `RankingEmbedding` before the locality loss, in
+    minimising the map's squared distance by AdaGrad with dropout, and in letting nearer neighbours
+    weigh more.
+
+    Args:
+        label_neighbors: The examples of highest label cosine that each is drawn to.
+        locality_weight: The weight of the locality loss; 0 leaves it out.
+    """
+
+    label_neighbors: Count = 10
+    locality_weight: Weight = 2.0
+    epochs: Count = 15
+    learning_rate: Positive = 1.0
+
+    def _fit(
+        self,
+        features: sparse.csr_array,
+        labels: sparse.csr_array,
+        random: np.random.Generator,
+        pool: Pool,
+    ) -> None:
+        from hypergraph_xmc.classifiers.neighbours.example_training import train_by_examples
+
+        train = partial(train_by_examples, self.get_params(), features, labels)
+        self._keep(pool.members("training", train, random.spawn(self.n_estimators)), labels)

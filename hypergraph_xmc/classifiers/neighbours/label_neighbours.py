@@ -1,0 +1,52 @@
+"""The training examples whose labels are most alike."""
+
+import numpy as np
+from scipy import sparse
+
+from hypergraph_xmc.core.matrices import entry_rows, with_values, without_diagonal
+from hypergraph_xmc.core.rows import unit_rows
+from hypergraph_xmc.learning.sparse_search import largest_per_row, top_products
+from hypergraph_xmc.runtime.tasks import Pool
+
+_PAIRS_PER_EXAMPLE, _EXAMPLES_PER_HEAD_LABEL = 3000, 50
+
+
+def label_neighbours(
+    labels: sparse.csr_array, count: int, random: np.random.Generator, pool: Pool
+) -> sparse.csr_array:
+    """Link each example to the `count` others of highest label cosine, with head labels set aside.
+
+    As in AnnexML, the rarest labels are searched until their pairs of examples fill a budget.
+    A head label keeps a few examples at random, so that one with only such labels is not alone.
+    """
+    units = unit_rows(labels)
+    postings = units.T.tocsr()
+    sizes = np.diff(postings.indptr).astype(np.int64)
+    rarest_first = np.sort(sizes)
+    affordable = (
+        np.cumsum(rarest_first * (rarest_first - 1) // 2) <= _PAIRS_PER_EXAMPLE * labels.shape[0]
+    )
+    chances = np.where(
+        sizes <= rarest_first[affordable].max(initial=0),
+        1,
+        _EXAMPLES_PER_HEAD_LABEL / sizes.clip(1),
+    )
+    lots = random.random(postings.nnz)
+    # The slight noise breaks ties at random.
+    postings = with_values(
+        postings, postings.data * (lots < chances[entry_rows(postings)]) * (1 + 1e-4 * lots)
+    )
+    postings.eliminate_zeros()
+    return largest_per_row(without_diagonal(top_products(units, postings, count + 1, pool)), count)
+
+
+def drawn_neighbours(
+    neighbours: sparse.csr_array, rows: np.ndarray, random: np.random.Generator
+) -> np.ndarray:
+    """Return one neighbour of each row at random, or the row itself if it has none."""
+    sizes = neighbours.indptr[rows + 1] - neighbours.indptr[rows]
+    drawn, found = rows.copy(), sizes > 0
+    drawn[found] = neighbours.indices[
+        neighbours.indptr[rows[found]] + random.integers(sizes[found])
+    ]
+    return drawn

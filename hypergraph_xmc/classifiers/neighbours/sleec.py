@@ -1,0 +1,70 @@
+"""`SLEEC`."""
+
+import numpy as np
+from scipy import sparse
+
+from hypergraph_xmc.classifiers.neighbours.label_neighbours import label_neighbours
+from hypergraph_xmc.classifiers.neighbours.partitioned import PartitionedClassifier
+from hypergraph_xmc.core.settings import Positive, Weight, with_settings
+from hypergraph_xmc.learning.low_rank import leading_eigenpairs, products_at
+from hypergraph_xmc.learning.ridge import Ridge
+from hypergraph_xmc.runtime.tasks import Pool
+
+_PROJECTIONS, _SHRINKAGE_STEPS = 8, 10
+
+
+@with_settings
+class SLEEC(PartitionedClassifier):
+    """Sparse local embeddings (Bhatia et al., 2015).
+
+    In each K-means cluster, singular value projection finds points whose products match those of
+    the labels of near neighbours, and sparse regressors map the features there. It departs from the
+    paper in scaling label vectors to length 1, and in putting the L1 penalty on the regressors,
+    which proximal steps fit, where the paper puts it on their output and uses ADMM.
+
+    Args:
+        alpha, l1: The weights of the L2 and L1 penalties.
+    """
+
+    alpha: Positive = 1.0
+    l1: Weight = 0.005
+
+    def _map(
+        self,
+        features: sparse.csr_array,
+        labels: sparse.csr_array,
+        random: np.random.Generator,
+        pool: Pool,
+    ) -> np.ndarray:
+        near = label_neighbours(labels, self.label_neighbors, random, pool)
+        goal = (
+            near.maximum(near.T) + sparse.diags_array(np.diff(labels.indptr) > 0, dtype=np.float32)
+        ).tocsr()
+        points = completed(goal, min(self.n_components, goal.shape[0]), random)
+        return elastic_net(Ridge(features, self.alpha, pool), points, self.l1)
+
+
+def completed(goal: sparse.csr_array, rank: int, random: np.random.Generator) -> np.ndarray:
+    """Return Z whose ZZᵀ nears a symmetric matrix at its stored entries (Jain et al., 2010)."""
+    basis = random.standard_normal((goal.shape[0], rank), np.float32)
+    points = np.zeros_like(basis)
+
+    def after_step(vectors: np.ndarray) -> np.ndarray:
+        return points @ (points.T @ vectors) + errors @ vectors
+
+    for _ in range(_PROJECTIONS):
+        errors = goal - products_at(goal, points, points)
+        values, basis = leading_eigenpairs(after_step, basis, 1)
+        points = basis * np.sqrt(values.clip(0))
+    return points
+
+
+def elastic_net(ridge: Ridge, targets: np.ndarray, l1: float) -> np.ndarray:
+    """Add an L1 penalty to a ridge solution, by proximal steps of each feature's own size."""
+    weights, goal = ridge.solve(targets), ridge.transposed @ targets
+    # Row sums of |XᵀX| bound the curvature, so that no step overshoots.
+    steps = 1 / (abs(ridge.transposed) @ abs(ridge.features).sum(axis=1) + ridge.penalty)[:, None]
+    for _ in range(_SHRINKAGE_STEPS):
+        weights -= steps * (ridge.normal(weights) - goal)
+        weights -= weights.clip(-l1 * steps, l1 * steps)
+    return weights

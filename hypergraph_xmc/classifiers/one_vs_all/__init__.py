@@ -1,0 +1,1 @@
+"""Classifiers with one sparse weight vector per label."""

@@ -1,0 +1,40 @@
+"""What the one-vs-all classifiers share."""
+
+import numpy as np
+from scipy import sparse
+
+from hypergraph_xmc.classifiers.base import Best
+from hypergraph_xmc.classifiers.filtering import ProductClassifier
+from hypergraph_xmc.core.rows import Rows
+from hypergraph_xmc.learning.inner_products import largest_entries
+from hypergraph_xmc.runtime.errors import InputError
+
+_MOST_DENSE_WEIGHTS = 1 << 27
+
+
+class OneVsAll(ProductClassifier):
+    """Scores are margins. Exact search reads only the weights of a query's own features.
+
+    Attributes:
+        weights_: Features × labels.
+        biases_: One per label.
+    """
+
+    weights_: sparse.csr_array
+    biases_: np.ndarray
+
+    def _exact(self, queries: Rows, count: int) -> Best:
+        return largest_entries(
+            (self._matrix(queries) @ self.weights_).toarray() + self.biases_, count
+        )
+
+    def _query_vectors(self, queries: sparse.csr_array) -> np.ndarray:
+        return queries.toarray()
+
+    def _label_vectors(self) -> np.ndarray:
+        if np.prod(self.weights_.shape, dtype=float) > _MOST_DENSE_WEIGHTS:
+            raise InputError(
+                f"Approximate search holds the weights densely, up to {_MOST_DENSE_WEIGHTS:,} "
+                'features × labels. For so many sparse features, use search="exact".'
+            )
+        return np.hstack([self.weights_.T.toarray(), self.biases_[:, None]])

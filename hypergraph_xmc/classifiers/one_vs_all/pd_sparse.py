@@ -1,0 +1,121 @@
+"""`PDSparse`."""
+
+import numpy as np
+from scipy import sparse
+
+from hypergraph_xmc.classifiers.one_vs_all.base import OneVsAll
+from hypergraph_xmc.classifiers.one_vs_all.separation_kernel import ascend_blocks
+from hypergraph_xmc.core.matrices import entry_rows, with_values
+from hypergraph_xmc.core.rows import rows_of
+from hypergraph_xmc.core.settings import Count, Positive, Weight, with_settings
+from hypergraph_xmc.learning.inner_products import largest_entries
+from hypergraph_xmc.learning.ridge import with_constant
+from hypergraph_xmc.runtime import progress
+from hypergraph_xmc.runtime.tasks import Pool, batches
+
+_NEW_RIVALS, _MOST_CELLS = 8, 1 << 24
+
+
+@with_settings
+class PDSparse(OneVsAll):
+    """Ranks each example's worst label above its best rival, by a margin (Yen et al., 2016).
+
+    It minimises ½|W|² + l1 |W|₁ + C Σ max(0, 1 + best rival − worst label), over an active set of
+    rivals per example. It departs from the paper in searching for rivals exactly and once per
+    round, where the paper samples features at each step, and in averaging the rounds' weights.
+
+    Args:
+        C: The cost of errors.
+        l1: The weight of the L1 penalty.
+        max_iter: The rounds of search and optimisation.
+        prior: Whether to add the multiple of each label's frequency that is best for P@1 in
+            training. Where labels overlap too much to be separated, the loss forgets how common
+            they are. The paper has no such step.
+    """
+
+    C: Positive = 1.0
+    l1: Weight = 0.01
+    max_iter: Count = 12
+    prior: bool = True
+
+    def _fit(
+        self,
+        features: sparse.csr_array,
+        labels: sparse.csr_array,
+        random: np.random.Generator,
+        pool: Pool,
+    ) -> None:
+        examples, duals = with_constant(features), sparse.csr_array(labels.shape, dtype=np.float32)
+        count, weights = min(_NEW_RIVALS, labels.shape[1]), None
+        mean = sparse.csr_array((examples.shape[1], labels.shape[1]), dtype=np.float32)
+        with progress.stage("training", self.max_iter) as report:
+            for _ in range(self.max_iter):
+                if weights is None:
+                    rivals = random.integers(labels.shape[1], size=(labels.shape[0], count))
+                else:
+                    rivals = _best_rivals(examples, labels, weights, count, pool)
+                duals, sums = self._optimised(
+                    examples, _active_signs(labels, duals, rivals), duals, random
+                )
+                sums.data -= sums.data.clip(-self.l1, self.l1)
+                sums.eliminate_zeros()
+                weights, mean = sums, mean + sums / np.float32(self.max_iter)
+                report(1)
+        self.weights_, self.biases_ = mean[:-1], mean[[-1]].toarray()[0]
+        if self.prior:
+            sample = random.permutation(labels.shape[0])[: 1 + _MOST_CELLS // labels.shape[1]]
+            self.biases_ += _best_prior(
+                (examples[sample] @ mean).toarray(), labels[sample], labels.mean(axis=0)
+            )
+
+    def _optimised(
+        self,
+        examples: sparse.csr_array,
+        signs: sparse.csr_array,
+        duals: sparse.csr_array,
+        random: np.random.Generator,
+    ) -> tuple[sparse.csr_array, sparse.csr_array]:
+        """Return better duals on the active set, and Xᵀα."""
+        values = duals[entry_rows(signs), signs.indices]
+        # An imaginary part that cannot cancel keeps a place for every sum that may change.
+        sums = (
+            examples.T.tocsr()
+            @ with_values(signs, values + 1j * random.uniform(1, 2, len(values)).astype("f4"))
+        ).sorted_indices()
+        sums = with_values(sums, np.ascontiguousarray(sums.data.real, np.float32))
+        work = np.empty(np.diff(signs.indptr).max())
+        order, penalties = random.permutation(examples.shape[0]), (float(self.C), float(self.l1))
+        ascend_blocks(
+            rows_of(examples), rows_of(signs), values, rows_of(sums), *penalties, order, work
+        )
+        return with_values(signs, values), sums
+
+
+def _active_signs(
+    labels: sparse.csr_array, duals: sparse.csr_array, rivals: np.ndarray
+) -> sparse.csr_array:
+    """Return +1 for each label, and −1 for each rival that is new or still holds a dual."""
+    places = np.arange(len(rivals)).repeat(rivals.shape[1]), rivals.ravel()
+    new = sparse.csr_array((np.ones(rivals.size, bool), places), labels.shape)
+    return 2 * labels - (new + (duals < 0) + (labels > 0)).astype(np.float32)
+
+
+def _best_prior(margins: np.ndarray, labels: sparse.csr_array, shares: np.ndarray) -> np.ndarray:
+    rows, unit = np.arange(len(margins)), (shares * margins.std() / shares.max()).astype(np.float32)
+    priors = (factor * unit for factor in (0, 0.5, 1, 2, 4, 8, 16))
+    return max(priors, key=lambda prior: labels[rows, (margins + prior).argmax(axis=1)].sum())
+
+
+def _best_rivals(
+    examples: sparse.csr_array,
+    labels: sparse.csr_array,
+    weights: sparse.csr_array,
+    count: int,
+    pool: Pool,
+) -> np.ndarray:
+    def search(rows: slice) -> np.ndarray:
+        margins = (examples[rows] @ weights).toarray()
+        margins[labels[rows].nonzero()] = -1e30
+        return largest_entries(margins, count)[0]
+
+    return np.concatenate(pool.map(search, batches(labels.shape[0], labels.shape[1], 1 << 21)))

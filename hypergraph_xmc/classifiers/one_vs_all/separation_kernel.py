@@ -1,0 +1,94 @@
+"""Block coordinate ascent on the dual of the separation loss with an elastic net.
+
+An example's duals are positive on its labels and negative on its active rivals. They add up to 0,
+and the positive ones to at most C. The weights are Xᵀα, shrunk towards 0 by the L1 penalty.
+"""
+
+import numpy as np
+
+from hypergraph_xmc.core.rows import Rows
+from hypergraph_xmc.runtime.bisection import first_not_below
+from hypergraph_xmc.runtime.jit import inline, kernel
+
+
+@inline
+def _mass(wishes: np.ndarray, signs: np.ndarray, side: float, level: float) -> float:
+    """Return the size of one side's duals, if each is its wish less `level`, or else 0."""
+    total = 0.0
+    for place, wish in enumerate(wishes):
+        total += max(0.0, side * (wish - level)) * (signs[place] == side)
+    return total
+
+
+@inline
+def _level(wishes: np.ndarray, signs: np.ndarray, up: float, down: float, goal: float) -> float:
+    """Return the level at which `up` × positive mass − `down` × negative mass is `goal`."""
+    low = high = 0.0
+    for wish in wishes:
+        low, high = min(low, wish - abs(goal)), max(high, wish + abs(goal))
+    for _ in range(22):
+        level = (low + high) / 2
+        balance = up * _mass(wishes, signs, 1.0, level) - down * _mass(wishes, signs, -1.0, level)
+        low, high = (level, high) if balance > goal else (low, level)
+    return (low + high) / 2
+
+
+@inline
+def _project(wishes: np.ndarray, signs: np.ndarray, cost: float) -> None:
+    upper = lower = _level(wishes, signs, 1.0, 1.0, 0.0)
+    if _mass(wishes, signs, 1.0, upper) > cost:
+        upper, lower = _level(wishes, signs, 1.0, 0.0, cost), _level(wishes, signs, 0.0, 1.0, -cost)
+    for place, wish in enumerate(wishes):
+        wishes[place] = max(0.0, wish - upper) if signs[place] > 0 else min(0.0, wish - lower)
+
+
+@inline
+def _place_of(sums: Rows, feature: int, label: int) -> np.uint64:
+    start = sums.bounds[feature]
+    return start + first_not_below(sums.columns[start : sums.bounds[feature + 1]], label)
+
+
+@inline
+def _margin(examples: Rows, row: int, sums: Rows, label: int, shrink: float) -> float:
+    margin = 0.0
+    for entry in range(examples.bounds[row], examples.bounds[row + 1]):
+        total = sums.values[_place_of(sums, examples.columns[entry], label)]
+        margin += examples.values[entry] * (total - min(max(total, -shrink), shrink))
+    return margin
+
+
+@kernel
+def ascend_blocks(
+    examples: Rows,
+    active: Rows,
+    duals: np.ndarray,
+    sums: Rows,
+    cost: float,
+    shrink: float,
+    order: np.ndarray,
+    work: np.ndarray,
+) -> None:
+    """Optimise each example's duals in turn. `active` holds their signs, and `sums` holds Xᵀα."""
+    for row in order:
+        first, last = active.bounds[row], active.bounds[row + 1]
+        labels, signs, own = (
+            active.columns[first:last],
+            active.values[first:last],
+            duals[first:last],
+        )
+        wishes, entries = work[: len(labels)], range(examples.bounds[row], examples.bounds[row + 1])
+        square = 0.0
+        for entry in entries:
+            square += examples.values[entry] ** 2
+        for place, label in enumerate(labels):
+            margin = _margin(examples, row, sums, label, shrink)
+            wishes[place] = own[place] + ((signs[place] > 0) - margin) / square
+        _project(wishes, signs, cost)
+        for place, label in enumerate(labels):
+            step = wishes[place] - own[place]
+            if step != 0:
+                own[place] = wishes[place]
+                for entry in entries:
+                    sums.values[_place_of(sums, examples.columns[entry], label)] += (
+                        step * examples.values[entry]
+                    )

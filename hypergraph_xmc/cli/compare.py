@@ -1,0 +1,63 @@
+"""`hxmc compare`."""
+
+import os
+from dataclasses import replace
+
+from hypergraph_xmc.classifiers.catalogue import MODELS
+from hypergraph_xmc.cli import terminal
+from hypergraph_xmc.cli.job import show_notes, start_job
+from hypergraph_xmc.cli.options import CorpusReading, Output, estimator_arguments
+from hypergraph_xmc.cli.train import ClassifierTraining
+from hypergraph_xmc.runtime.errors import InputError
+from hypergraph_xmc.runtime.progress import stage
+
+
+def compare(
+    train: str,
+    test: str | None = None,
+    /,
+    *,
+    models: str | None = None,
+    memory: float | None = None,
+    test_labels: str | None = None,
+    reading: CorpusReading = CorpusReading(),
+    training: ClassifierTraining = ClassifierTraining(),
+    output: Output = Output(),
+) -> None:
+    """Train several classifiers, and compare their precision, time and size.
+
+    Args:
+        train: A file, or the name of a data set such as wordnet-animals.
+        test: The examples to score on. For a named data set, by default its test split.
+        models: Names with commas between them. By default, all.
+        memory: The gigabytes at which a model is stopped. By default, most of what is free.
+        test_labels: A separate file of the test examples' labels.
+    """
+    from hypergraph_xmc.plots.comparison import plot_comparison
+    from hypergraph_xmc.workflows import comparison
+
+    if test is None and os.path.isfile(train):
+        raise InputError("Give a file of test examples after the training file.")
+    names = (models or "").replace(",", " ").split() or list(MODELS)
+    with start_job("compare", output, train, test, reading.labels, test_labels) as job:
+        with stage("reading"):
+            taught = reading.corpus(train)
+            held = replace(reading, labels=test_labels, label_names=None).corpus(
+                test or train, "test"
+            )
+        show_notes(taught.notes + held.notes, output)
+        rows = comparison.compare(
+            taught, held, names, memory=memory, **estimator_arguments(training)
+        )
+        job.write_table("comparison.csv", comparison.COLUMNS, (list(row.values()) for row in rows))
+        if not output.no_plot:
+            plot_comparison(rows, job.path("comparison.png"))
+        job.write_metrics(
+            {"examples": held.n_examples, "labels": taught.n_labels, "models": rows},
+            {"seed": training.seed},
+        )
+    shown = [key for key in comparison.COLUMNS if key != "error" or any(row[key] for row in rows)]
+    job.report_table(
+        [terminal.heading(key) for key in shown],
+        ([terminal.formatted(key, row[key]) for key in shown] for row in rows),
+    )
