@@ -2,23 +2,10 @@
 
 import argparse
 
-import numpy as np
 from common import THREADS, deepwalk, percent, print_table, seconds
-from scipy import sparse
 
 import hypergraph_xmc as hx
 from hypergraph_xmc.sampling.walks import pairs_per_walk
-
-
-def planted(nodes: int, groups: int) -> hx.Graph:
-    """Return a graph of mean degree 20, with a fifth of its edges at random."""
-    random, size = np.random.default_rng(0), nodes // groups
-    sources, anywhere = random.integers(nodes, size=(2, 10 * nodes))
-    targets = np.where(
-        random.random(10 * nodes) < 0.2, anywhere, sources // size * size + anywhere % size
-    )
-    edges = sparse.coo_array((np.ones(len(sources)), (sources, targets)), (nodes, nodes))
-    return hx.load_graph(edges, truth=np.arange(nodes) // size)
 
 
 def row(name: str, graph: hx.Graph, **settings: object) -> list[object]:
@@ -46,7 +33,7 @@ def rows(device: str):
     for optimizer in ["rsgd"] if device == "cpu" else ["rsgd", "projected", "adam", "amsgrad"]:
         yield row("dblp", dblp, optimizer=optimizer, n_jobs=THREADS, **torch)
     if device != "cpu":
-        large = planted(200_000, 20)
+        large = hx.planted_graph(200_000, 2_000_000, 20)
         for dimension in (10, 128):
             for settings in ({}, torch):
                 yield row(

@@ -32,10 +32,14 @@ from .learning.prototypes import MostCommonClassifier as MostCommonClassifier
 from .learning.text_features import TextFeatures as TextFeatures
 from .plots.disk import plot_disk as plot_disk
 from .plots.page import explore as explore
+from .runtime.cluster import use_cluster as use_cluster
 from .runtime.errors import InputError as InputError
 from .runtime.errors import InputWarning as InputWarning
 from .runtime.progress import show_progress as show_progress
 from .sampling.hold_out import split_edges as split_edges
+from .sampling.synthetic import planted_corpus as planted_corpus
+from .sampling.synthetic import planted_graph as planted_graph
+from .workflows.checkpointing import checkpoints as checkpoints
 from .workflows.comparison import compare as compare
 from .workflows.evaluation import evaluate as evaluate
 from .workflows.label_embedding import LabelEmbedding as LabelEmbedding

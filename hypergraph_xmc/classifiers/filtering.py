@@ -28,7 +28,7 @@ class ProductClassifier(MultiLabelClassifier):
     """
 
     search: Literal["exact", "approximate"] = "exact"
-    probes: Count = 12
+    probes: Count = 4
 
     gives_probabilities = False
 

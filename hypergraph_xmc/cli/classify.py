@@ -3,7 +3,7 @@
 from typing import Any, Literal
 
 from hypergraph_xmc.cli.job import DISK_FILES, Job, show_notes, start_job
-from hypergraph_xmc.cli.options import GraphReading, Output, Positive, WalkTraining
+from hypergraph_xmc.cli.options import GraphReading, Output, Positive, Running, WalkTraining
 from hypergraph_xmc.runtime.progress import stage
 
 
@@ -16,6 +16,7 @@ def classify(
     top_k: Positive = 5,
     reading: GraphReading = GraphReading(),
     training: WalkTraining = WalkTraining(),
+    running: Running = Running(),
     output: Output = Output(),
 ) -> None:
     """Cross-validate on the nodes of known class, and label the others.
@@ -42,7 +43,8 @@ def classify(
             random_state=training.seed,
             n_jobs=training.threads,
         )
-        model.fit(network)
+        with job.fitting(running, model, network):
+            model.fit(network)
         predicted = write_unlabelled(job, model, top_k)
         job.write_embedding(model.embedding_)
         job.write_model(model)

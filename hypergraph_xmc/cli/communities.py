@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Annotated, Literal
 from cyclopts import Parameter
 
 from hypergraph_xmc.cli.job import Job, show_notes, start_job
-from hypergraph_xmc.cli.options import GraphReading, Output, Positive, WalkTraining
+from hypergraph_xmc.cli.options import GraphReading, Output, Positive, Running, WalkTraining
 from hypergraph_xmc.runtime.progress import stage
 
 if TYPE_CHECKING:
@@ -25,6 +25,7 @@ def communities(
     louvain: bool = False,
     reading: GraphReading = GraphReading(),
     training: WalkTraining = WalkTraining(),
+    running: Running = Running(),
     output: Output = Output(),
 ) -> None:
     """Find the communities of a graph.
@@ -46,7 +47,8 @@ def communities(
         model = CommunityEmbedding(
             k, method=method, edge_aware=not no_edge_aware, **training.arguments()
         )
-        model.fit(network)
+        with job.fitting(running, model, network):
+            model.fit(network)
         with stage("scoring"):
             scores = partitions.graph_counts(network) | partitions.score_partition(
                 network, model.labels_

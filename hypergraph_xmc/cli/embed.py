@@ -12,6 +12,7 @@ from hypergraph_xmc.cli.options import (
     Positive,
     Printing,
     RankingTraining,
+    Running,
     WalkTraining,
 )
 from hypergraph_xmc.io.results import as_json
@@ -33,6 +34,7 @@ def embed(
     hold_out: float | None = None,
     reading: GraphReading = GraphReading(),
     training: _AnyTraining = _AnyTraining(),
+    running: Running = Running(),
     output: EmbeddingOutput = EmbeddingOutput(),
 ) -> None:
     """Embed a graph's nodes as points.
@@ -61,7 +63,8 @@ def embed(
         scores: dict[str, Any] = graph_counts(network)
         if hold_out:
             network, held = split_edges(network, hold_out, training.seed)
-        model.set_params(**arguments).fit(network)
+        with job.fitting(running, model.set_params(**arguments), network):
+            model.fit(network)
         if objective == "ranking" or hold_out:
             scores |= score_links(network, model.embedding_, held, training.threads)
         write_points(job, model, output)

@@ -3,15 +3,16 @@
 import os
 import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from hypergraph_xmc.cli import terminal
-from hypergraph_xmc.cli.options import Output, Printing
+from hypergraph_xmc.cli.options import Output, Printing, Running
 from hypergraph_xmc.io import results
 from hypergraph_xmc.runtime import progress
+from hypergraph_xmc.runtime.cluster import use_cluster
 from hypergraph_xmc.runtime.errors import InputError
 
 if TYPE_CHECKING:
@@ -44,6 +45,22 @@ class Job:
                 f"{path} is an input of this run, and would be replaced. Choose another --out."
             )
         return path
+
+    @contextmanager
+    def fitting(self, running: Running, *job: Any) -> Iterator[None]:
+        """Keep checkpoints of the block, whose result depends on `job`, and use the cluster."""
+        from hypergraph_xmc.workflows.checkpointing import checkpoints
+
+        with (
+            use_cluster(running.scheduler) if running.scheduler else nullcontext(),
+            checkpoints(
+                self.folder / "checkpoints",
+                *job,
+                resume=running.resume,
+                seconds=running.checkpoint_seconds,
+            ),
+        ):
+            yield
 
     def write_table(self, name: str, header: Sequence[str], rows: Iterable[Sequence[Any]]) -> None:
         """Write a CSV file."""

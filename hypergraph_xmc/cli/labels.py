@@ -10,6 +10,7 @@ from hypergraph_xmc.cli.options import (
     Natural,
     Positive,
     RankingTraining,
+    Running,
 )
 from hypergraph_xmc.runtime.progress import stage
 
@@ -28,6 +29,7 @@ def labels(
     hold_out: float | None = None,
     reading: CorpusReading = CorpusReading(),
     training: RankingTraining = RankingTraining(),
+    running: Running = Running(),
     output: EmbeddingOutput = EmbeddingOutput(),
 ) -> None:
     """Embed a corpus's labels, score the embedding, and derive a taxonomy.
@@ -62,7 +64,9 @@ def labels(
             hold_out=hold_out,
             random_state=training.seed,
             n_jobs=training.threads,
-        ).fit(corpus)
+        )
+        with job.fitting(running, model, corpus):
+            model.fit(corpus)
         job.write_table("taxonomy.csv", ("label", "parent"), model.taxonomy_.pairs())
         write_points(job, model, output)
         job.draw(model, threads=training.threads)

@@ -14,7 +14,9 @@ Positive = Annotated[int, Parameter(validator=validators.Number(gte=1))]
 Natural = Annotated[int, Parameter(validator=validators.Number(gte=0))]
 Threads = Annotated[Positive | None, Parameter(help="Threads to use. By default, all.")]
 
-_INPUT, TRAINING, _OUTPUT = (Group.create_ordered(name) for name in ("Input", "Training", "Output"))
+_INPUT, TRAINING, _LONG_RUNS, _OUTPUT = (
+    Group.create_ordered(name) for name in ("Input", "Training", "Long runs", "Output")
+)
 
 
 def estimator_arguments(options: object) -> dict[str, Any]:
@@ -151,6 +153,19 @@ class RankingTraining(Training):
 
     samples: Positive | None = None
     """Edges that ranking draws per node over the whole run. By default, 1,500 or more."""
+
+
+@Parameter(name="*", group=_LONG_RUNS)
+@dataclass(frozen=True, kw_only=True)
+class Running:
+    """Where a fit runs, and how it survives a kill."""
+
+    scheduler: str | None = None
+    """The address of a trusted Dask cluster to train on, such as tcp://10.0.0.1:8786."""
+    resume: bool = False
+    """Go on from the checkpoints that the same command left in its folder."""
+    checkpoint_seconds: float = 60
+    """The least time between two checkpoints."""
 
 
 @Parameter(name="*", group=_OUTPUT)

@@ -14,6 +14,7 @@ from hypergraph_xmc.cli.options import (
     Natural,
     Output,
     Positive,
+    Running,
     estimator_arguments,
 )
 from hypergraph_xmc.runtime.errors import InputError
@@ -71,6 +72,7 @@ def train(
     tune_thresholds: bool = False,
     reading: CorpusReading = CorpusReading(),
     training: ClassifierTraining = ClassifierTraining(),
+    running: Running = Running(),
     output: Output = Output(),
 ) -> None:
     """Train a multi-label classifier on features or on raw text.
@@ -88,7 +90,8 @@ def train(
         with stage("reading"):
             corpus = reading.corpus(data)
         show_notes(corpus.notes, output)
-        fit_with_thresholds(classifier, corpus) if tune_thresholds else classifier.fit(corpus)
+        with job.fitting(running, classifier, corpus, tune_thresholds):
+            fit_with_thresholds(classifier, corpus) if tune_thresholds else classifier.fit(corpus)
         job.write_model(classifier)
         scores = {
             "examples": corpus.n_examples,

@@ -1,6 +1,7 @@
 """Clustering an embedding's points, with or without a given number of communities."""
 
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 from scipy import sparse
@@ -12,7 +13,7 @@ from hypergraph_xmc.geometry.barycenters import group_barycenters, indicator
 from hypergraph_xmc.geometry.neighbours import closest
 from hypergraph_xmc.geometry.protocol import Geometry
 from hypergraph_xmc.learning.expectation_maximisation import Fitter, Mixture, mixture_of_groups
-from hypergraph_xmc.learning.kmeans import Clustering, lloyd, seed_centres
+from hypergraph_xmc.learning.kmeans import Clustering, best_clustering, lloyd, seed_centres
 from hypergraph_xmc.runtime.tasks import Pool
 
 MOST_CHOSEN = 100
@@ -62,8 +63,9 @@ class Clusterer:
             starts.append(known.means)
         if 2 * count <= min(len(points) // 2, _MOST_MERGED):
             starts.append(self._merged_centres(points, count))
-        runs = self.pool.map(lambda start: self._kmeans(sample, count, start), starts)
-        best = min(runs, key=lambda run: run.inertia)
+        best = best_clustering(
+            self.pool.distribute("", partial(_kmeans, sample, count, self.geometry), starts)
+        )
         return self.refine(points, self._mixture(sample, best.labels), iterations=20)
 
     def refine(self, points: np.ndarray, mixture: Mixture, iterations: int) -> Mixture:
@@ -81,19 +83,12 @@ class Clusterer:
         size = max(_SMALLEST_SAMPLE, _SAMPLE_PER_COMMUNITY * count)
         return points if len(points) <= size else self.random.choice(points, size, replace=False)
 
-    def _kmeans(
-        self, points: np.ndarray, count: int, start: np.ndarray | np.random.Generator
-    ) -> Clustering:
-        if isinstance(start, np.random.Generator):
-            start = seed_centres(points, count, self.geometry, start)
-        return lloyd(points, start, self.geometry, 30, 1e-4)
-
     def _mixture(self, points: np.ndarray, labels: np.ndarray) -> Mixture:
         groups = indicator(labels, labels.max() + 1)
         return mixture_of_groups(points, groups, self.geometry, pooling=np.inf, steps=5)
 
     def _pieces(self, points: np.ndarray, count: int) -> np.ndarray:
-        centres = self._kmeans(self._sample(points, count), count, self.random).centres
+        centres = _kmeans(self._sample(points, count), count, self.geometry, self.random).centres
         return _renumbered(closest(self.geometry.lift(points), centres, self.geometry))
 
     def _voted(self, points: np.ndarray, labels: np.ndarray) -> np.ndarray:
@@ -110,6 +105,14 @@ class Clusterer:
         return group_barycenters(
             points, indicator(level.merged[pieces], count), self.geometry, steps=1
         )
+
+
+def _kmeans(
+    points: np.ndarray, count: int, geometry: Geometry, start: np.ndarray | np.random.Generator
+) -> Clustering:
+    if isinstance(start, np.random.Generator):
+        start = seed_centres(points, count, geometry, start)
+    return lloyd(points, start, geometry, 30, 1e-4)
 
 
 def _renumbered(labels: np.ndarray) -> np.ndarray:

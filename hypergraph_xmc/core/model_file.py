@@ -4,7 +4,9 @@
 """
 
 import dataclasses
+import hashlib
 import json
+import struct
 import zipfile
 from collections.abc import Callable
 from pathlib import Path
@@ -13,6 +15,7 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
+from hypergraph_xmc.core.zipped_arrays import aligned_entry, array_reader
 from hypergraph_xmc.runtime.errors import InputError
 from hypergraph_xmc.runtime.files import PathLike, replacing
 
@@ -20,21 +23,37 @@ FILE_NAME = "model.hxmc"
 FORMAT_VERSION = 1
 _FORMAT = "hypergraph_xmc"
 _MANIFEST = "model.json"
+_SMALLEST_MAPPED_FILE = 100_000_000
 
 
 def write_model(model: Any, path: PathLike) -> None:
     """Write `model` atomically. Equal models give equal bytes."""
     arrays: list[np.ndarray] = []
     manifest = {"format": _FORMAT, "version": FORMAT_VERSION, "model": _encode(model, arrays)}
-    with replacing(_located(path)) as temporary, zipfile.ZipFile(temporary, "w") as archive:
+    with (
+        replacing(_located(path)) as temporary,
+        temporary.open("wb") as stream,
+        zipfile.ZipFile(stream, "w") as archive,
+    ):
         # A bare ZipInfo carries a fixed date.
         archive.writestr(zipfile.ZipInfo(_MANIFEST), json.dumps(manifest))
         for number, array in enumerate(arrays):
-            with archive.open(zipfile.ZipInfo(f"{number}.npy"), "w", force_zip64=True) as member:
+            entry = aligned_entry(f"{number}.npy", stream.tell())
+            with archive.open(entry, "w", force_zip64=True) as member:
                 np.lib.format.write_array(member, array, allow_pickle=False)
 
 
-def read_model(path: PathLike, class_of: Callable[[str], Any]) -> Any:
+def digest(value: Any) -> str:
+    """Return a hash of all that a file would hold of a value."""
+    arrays: list[np.ndarray] = []
+    total = hashlib.sha256(json.dumps(_encode(value, arrays)).encode())
+    for array in arrays:
+        total.update(f"{array.dtype}{array.shape}".encode())
+        total.update(array.data)
+    return total.hexdigest()
+
+
+def read_model(path: PathLike, class_of: Callable[[str], Any], mmap: bool | None = None) -> Any:
     """Read a model. `class_of` maps a stored kind to its class, or raises KeyError."""
     file = _located(path)
     if not file.exists():
@@ -49,7 +68,8 @@ def read_model(path: PathLike, class_of: Callable[[str], Any]) -> Any:
             if manifest["format"] != _FORMAT:
                 raise ValueError("it is of another format")
             if manifest["version"] <= FORMAT_VERSION:
-                return _decode(manifest["model"], archive, class_of)
+                mapped = file.stat().st_size >= _SMALLEST_MAPPED_FILE if mmap is None else mmap
+                return _decode(manifest["model"], array_reader(archive, file, mapped), class_of)
     except _DAMAGE as error:
         raise InputError(
             f"{file} is not a whole hypergraph_xmc model ({error}). Copy it again, or train anew."
@@ -69,6 +89,7 @@ _DAMAGE = (
     EOFError,
     MemoryError,
     RuntimeError,
+    struct.error,
 )
 
 
@@ -106,9 +127,11 @@ def _encode(value: Any, arrays: list[np.ndarray]) -> Any:
     raise InputError(f"A model file cannot hold a {type(value).__name__}.")
 
 
-def _decode(node: Any, archive: zipfile.ZipFile, class_of: Callable[[str], Any]) -> Any:
+def _decode(
+    node: Any, read_array: Callable[[str], np.ndarray], class_of: Callable[[str], Any]
+) -> Any:
     def decode(item: Any) -> Any:
-        return _decode(item, archive, class_of)
+        return _decode(item, read_array, class_of)
 
     def fields(named: dict[str, Any]) -> dict[str, Any]:
         return {name: decode(item) for name, item in named.items()}
@@ -123,8 +146,7 @@ def _decode(node: Any, archive: zipfile.ZipFile, class_of: Callable[[str], Any])
         case {"objects": items}:
             return np.array(decode(items), dtype=object)
         case {"array": name}:
-            with archive.open(name) as member:
-                return np.lib.format.read_array(member, allow_pickle=False)
+            return read_array(name)
         case {"csr": parts, "shape": shape}:
             matrix = sparse.csr_array(tuple(decode(parts)), shape=tuple(shape))
             matrix.check_format()  # Kernels trust the indices.

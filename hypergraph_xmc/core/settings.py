@@ -1,6 +1,6 @@
 """Estimators whose settings are fields, each with a type that says how to check it."""
 
-from dataclasses import Field, dataclass, field, fields
+from dataclasses import dataclass, field, fields
 from functools import partial
 from typing import Annotated, Any, Literal, TypeVar, cast, dataclass_transform, get_args, get_origin
 
@@ -37,17 +37,18 @@ def with_settings(kind: Kind) -> Kind:
 
 
 def check_settings(estimator: Any) -> None:
-    """Refuse any setting that its type does not allow. None passes where it is the default."""
+    """Refuse any setting that its type does not allow."""
     for setting in fields(estimator):
-        if (value := getattr(estimator, setting.name)) is not None or setting.default is not None:
-            _check(setting, value)
+        kind, value = setting.type, getattr(estimator, setting.name)
+        optional = type(None) in get_args(kind)
+        if value is not None or not optional:
+            _check(setting.name, get_args(kind)[0] if optional else kind, value)
 
 
-def _check(setting: Field, value: object) -> None:
-    kind = get_args(setting.type)[0] if setting.default is None else setting.type
+def _check(name: str, kind: Any, value: object) -> None:
     if kind is bool:
-        check_flag(setting.name, value)
+        check_flag(name, value)
     elif get_origin(kind) is Literal:
-        check_choice(setting.name, value, get_args(kind))
+        check_choice(name, value, get_args(kind))
     elif get_origin(kind) is Annotated:
-        get_args(kind)[1](setting.name, value)
+        get_args(kind)[1](name, value)

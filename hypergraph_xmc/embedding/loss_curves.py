@@ -30,6 +30,10 @@ class LossCurves:
         """Return each curve as two columns."""
         return {name: np.array(course) for name, course in self._courses.items()}
 
+    def restore(self, arrays: dict[str, np.ndarray]) -> None:
+        """Undo `arrays`."""
+        self._courses = defaultdict(list, {name: arrays[name].tolist() for name in arrays})
+
     def _distance(self, x: np.ndarray, y: np.ndarray) -> np.ndarray:
         return self._scale * self._geometry.distance(x, y)
 

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Callable
 from functools import partial
+from typing import Any
 
 import numpy as np
 from scipy import sparse
@@ -15,7 +16,7 @@ from hypergraph_xmc.embedding.ranking_engine import descend_by_blocks
 from hypergraph_xmc.embedding.ranking_settings import RankingSettings
 from hypergraph_xmc.geometry import ball
 from hypergraph_xmc.geometry.protocol import geometry_named
-from hypergraph_xmc.runtime import progress
+from hypergraph_xmc.runtime import journal, progress
 from hypergraph_xmc.runtime.tasks import Pool
 from hypergraph_xmc.sampling.edges import EdgeSampler
 from hypergraph_xmc.sampling.schedule import block_count
@@ -53,8 +54,16 @@ def train_ranking(
     points = random.uniform(-1e-3, 1e-3, (sampler.node_count, dimension(0))).astype(np.float32)
     losses = RankingLosses(settings, adjacency)
     losses.record(0, points)
-    with progress.stage("embedding", chunks) as report:
-        for chunk in range(chunks):
+    loop, first = journal.Loop(), 0
+
+    def state() -> tuple[Any, ...]:
+        return chunk + 1, points, random.bit_generator.state, losses.arrays()
+
+    if saved := loop.saved():
+        first, points, random.bit_generator.state, curves = saved
+        losses.restore(curves)
+    with progress.stage("embedding", chunks - first) as report:
+        for chunk in range(first, chunks):
             begun, done = chunk / chunks, (chunk + 1) / chunks
             pace = _BURN_IN_RATE if done <= settings.burn_in else 1 - begun
             descend(points, settings.learning_rate * pace)
@@ -65,6 +74,8 @@ def train_ranking(
                 points = principal_projection(wide, dimension(done), geometry)(wide).astype("f4")
             if is_due(chunk + 1, chunks):
                 losses.record(done, points)
+            if settings.engine == "numba":
+                loop.reached(state)
             report(1)
     return points.astype(np.float64), losses.arrays()
 

@@ -1,8 +1,8 @@
 """Training on streamed walks: O1 and O2 chunk by chunk, and O3 on request."""
 
-import itertools
 import math
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
+from typing import Any, cast
 
 import numpy as np
 from scipy import sparse
@@ -14,6 +14,7 @@ from hypergraph_xmc.embedding.projection import dimension_at, principal_projecti
 from hypergraph_xmc.embedding.settings import WalkSettings
 from hypergraph_xmc.geometry.protocol import geometry_named
 from hypergraph_xmc.learning.expectation_maximisation import Mixture
+from hypergraph_xmc.runtime import journal
 from hypergraph_xmc.runtime.tasks import Pool, batches
 from hypergraph_xmc.sampling.schedule import deal_blocks
 from hypergraph_xmc.sampling.walks import WalkSampler, pairs_per_walk
@@ -51,7 +52,7 @@ class WalkTraining:
             _PAIRS_PER_BUCKET * max(self._blocks.count, 4) ** 2, _MOST_PAIRS_PER_CHUNK
         )
         size = max(1, min(int(chunk_pairs / self._walk_pairs), walks // _FEWEST_CHUNKS))
-        self._chunks = _start_chunks(nodes, settings.num_walks, size, random)
+        self._starts = _Starts(nodes, settings.num_walks, size)
         self._chunk_count, self._done = math.ceil(walks / size), 0
 
         self._engine = self._new_engine(walks * self._walk_pairs, device)
@@ -62,16 +63,20 @@ class WalkTraining:
 
     def advance_to(self, share: float, report: Callable[[float], None]) -> None:
         """Train until `share` of all walks are used, and report each step of that share."""
-        for starts in itertools.islice(
-            self._chunks, math.ceil(share * self._chunk_count) - self._done
-        ):
-            self._train_on(starts)
+        loop, before = journal.Loop(), self._done
+        if saved := loop.saved():
+            self._restore(saved)
+            report((self._done - before) / self._chunk_count)
+        while self._done < min(share, 1) * self._chunk_count:
+            self._train_on(self._starts.deal(self._random))
             self._done += 1
             self._narrow(self._dimension_at(self._done / self._chunk_count))
             if (self._chunk_count - self._done) % math.ceil(self._chunk_count / _DRIFT_CHECKS) == 0:
                 self._recentre(_DRIFT_ALLOWED if self._done < self._chunk_count else 0)
             if is_due(self._done, self._chunk_count):
                 self.losses.record(self._done / self._chunk_count, self._engine)
+            if self._settings.engine == "numba":
+                loop.reached(self._state)
             report(1 / self._chunk_count)
 
     def points(self) -> np.ndarray:
@@ -94,6 +99,22 @@ class WalkTraining:
             self._engine.community(rows, mixture.means, responsibilities * steps)
 
         self._pool.map(pull, batches(len(points), len(steps)))
+
+    def _state(self) -> dict[str, Any]:
+        return {
+            "done": self._done,
+            "tables": cast(NumbaEngine, self._engine).tables,
+            "starts": (self._starts.passes, self._starts.waiting),
+            "random": self._random.bit_generator.state,
+            "losses": self.losses.arrays(),
+        }
+
+    def _restore(self, state: dict[str, Any]) -> None:
+        self._done, self._random.bit_generator.state = state["done"], state["random"]
+        self._starts.passes, self._starts.waiting = state["starts"]
+        self._dimension = self._dimension_at(self._done / self._chunk_count)
+        self._engine.load(*(table[:, : self._dimension] for table in state["tables"]))
+        self.losses.restore(state["losses"])
 
     def _new_engine(self, total_pairs: float, device: str | None) -> Engine:
         settings, random = self._settings, self._random
@@ -143,17 +164,17 @@ class WalkTraining:
             self._dimension = dimension
 
 
-def _start_chunks(
-    nodes: int, passes: int, size: int, random: np.random.Generator
-) -> Iterator[np.ndarray]:
-    """Yield the starts of `size` walks at a time; each pass starts once from every node."""
-    waiting = np.empty(0, np.int64)
-    while passes or len(waiting):
-        missing = min(passes, max(0, math.ceil((size - len(waiting)) / nodes)))
-        if missing:
-            waiting = np.concatenate(
-                [waiting, *(random.permutation(nodes) for _ in range(missing))]
-            )
-            passes -= missing
-        yield waiting[:size]
-        waiting = waiting[size:]
+class _Starts:
+    """Deals the starts of `size` walks at a time; each pass starts once from every node."""
+
+    def __init__(self, nodes: int, passes: int, size: int) -> None:
+        self._nodes, self._size = nodes, size
+        self.passes, self.waiting = passes, np.empty(0, np.int64)
+
+    def deal(self, random: np.random.Generator) -> np.ndarray:
+        missing = min(self.passes, math.ceil((self._size - len(self.waiting)) / self._nodes))
+        if missing > 0:
+            more = (random.permutation(self._nodes) for _ in range(missing))
+            self.waiting, self.passes = np.concatenate([self.waiting, *more]), self.passes - missing
+        dealt, self.waiting = np.split(self.waiting, [self._size])
+        return dealt

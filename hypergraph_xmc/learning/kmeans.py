@@ -1,5 +1,6 @@
 """K-means with geodesic distances and Riemannian barycenters."""
 
+from collections.abc import Iterable
 from typing import Any, NamedTuple, Self
 
 import numpy as np
@@ -69,6 +70,11 @@ def lloyd(
     return Clustering(centres, labels, inertia, iteration)
 
 
+def best_clustering(runs: Iterable[tuple[Any, ...]]) -> Clustering:
+    """Return the run of least inertia."""
+    return min((Clustering(*run) for run in runs), key=lambda run: run.inertia)
+
+
 class HyperbolicKMeans(ClusterMixin, TransformerMixin, PointEstimator):
     """K-means in the Poincaré ball (Gerald 2020, algorithm 4.3).
 
@@ -128,7 +134,7 @@ class HyperbolicKMeans(ClusterMixin, TransformerMixin, PointEstimator):
             return lloyd(points, seed_centres(points, count, space, random), space, *stopping)
 
         with open_pool(self.n_jobs) as pool:
-            best = min(pool.map(restart, restarts), key=lambda run: run.inertia)
+            best = best_clustering(pool.distribute("", restart, restarts))
             centres = group_barycenters(points, indicator(best.labels, count), space, best.centres)
             final = lloyd(points, centres, space, 1, 0)
         self.cluster_centers_, self.labels_ = final.centres, final.labels

@@ -1,5 +1,6 @@
 """Many sparse linear classifiers on one set of examples."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -22,8 +23,9 @@ class Weights(NamedTuple):
     biases: np.ndarray
 
 
-def join_weights(parts: list[Weights]) -> Weights:
+def join_weights(parts: Sequence[tuple[np.ndarray, ...]]) -> Weights:
     """Put classifiers side by side."""
+    parts = [Weights(*part) for part in parts]
     offsets = np.cumsum([0, *(len(part.biases) for part in parts)], dtype=np.int32)
     moved = (
         part._replace(classifiers=part.classifiers + offset)

@@ -81,7 +81,9 @@ class HyperbolicGaussianMixture(DensityMixin, PointEstimator):
             return Fitter(space, self.shared_sigma, Pool()).converge(points, start, *stopping)
 
         with open_pool(self.n_jobs) as pool:
-            mixture, course = max(pool.map(restart, restarts), key=lambda run: run[1][-1])
+            mixture, course = max(
+                pool.distribute("", restart, restarts), key=lambda run: run[1][-1]
+            )
         self.log_likelihoods_, self.n_iter_ = np.array(course), len(course)
         self.converged_ = bool(len(course) > 1 and course[-1] - course[-2] < self.tol)
         return self._holding(mixture)

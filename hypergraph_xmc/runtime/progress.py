@@ -21,7 +21,8 @@ class Display:
 
 
 _display: ContextVar[Display | None] = ContextVar("display", default=None)
-_hidden: ContextVar[bool] = ContextVar("hidden", default=False)
+# Set within a task, whose stages are parts of a larger one.
+hidden: ContextVar[bool] = ContextVar("hidden", default=False)
 
 
 @contextmanager
@@ -52,7 +53,7 @@ def show_progress(*, quiet: bool = False) -> Iterator[dict[str, float]]:
 def stage(name: str, total: float | None = None) -> Iterator[Callable[[float], None]]:
     """Time a stage of `total` units of work. Yields a function that reports units done."""
     display = _display.get()
-    if display is None or _hidden.get():
+    if display is None or hidden.get() or not name:
         yield lambda _: None
         return
     task = display.bars.add_task(name.capitalize(), total=total)
@@ -62,16 +63,6 @@ def stage(name: str, total: float | None = None) -> Iterator[Callable[[float], N
     finally:
         display.seconds[name] += time.perf_counter() - start
         display.bars.remove_task(task)
-
-
-@contextmanager
-def hidden() -> Iterator[None]:
-    """Neither show nor time the stages in the block, which are parts of a larger one."""
-    token = _hidden.set(True)
-    try:
-        yield
-    finally:
-        _hidden.reset(token)
 
 
 def note_once(message: str) -> None:

@@ -12,7 +12,7 @@ from typing import Any, NamedTuple, TypeVar
 from joblib import cpu_count
 from threadpoolctl import ThreadpoolController
 
-from hypergraph_xmc.runtime import limits, progress
+from hypergraph_xmc.runtime import cluster, journal, limits, progress
 from hypergraph_xmc.runtime.errors import InputError, check_integer
 
 Item = TypeVar("Item")
@@ -106,29 +106,50 @@ class Pool:
     def distribute(
         self, stage: str, task: Callable[[Item], Result], items: Iterable[Item]
     ) -> list[Result]:
-        """Map a task that changes nothing but what it returns, and show its progress."""
-        items = list(items)
-        with progress.stage(stage, len(items)) as report:
+        """Map a task that changes nothing but what it returns, on the cluster if one is in use.
 
-            def run(item: Item) -> Result:
-                with progress.hidden():
-                    result = task(item)
+        Results go into the journal if one is kept, so they must be what a model file can hold. A
+        stage without a name is not shown.
+        """
+        items, book, lock = list(items), journal.current.get(), threading.Lock()
+        step = book.next_step() if book else ""
+        results = book.results(step) if book else {}
+        missing = [position for position in range(len(items)) if position not in results]
+        with progress.stage(stage, len(missing)) as report:
+
+            def keep(position: int, result: Result) -> None:
+                with lock:
+                    results[position] = result
+                    if book:
+                        book.add_result(step, position, result)
                 report(1)
-                return result
 
-            return self.map(run, items)
+            if missing and (workers := cluster.current.get()):
+                for number, result in workers.runner(task)([items[at] for at in missing]):
+                    keep(missing[number], result)
+            else:
+                self.map(lambda at: keep(at, _on_its_own(task, items[at])), missing)
+        return [results[position] for position in range(len(items))]
 
     def members(
         self, stage: str, task: Callable[[Item, "Pool"], Result], items: Iterable[Item]
     ) -> list[Result]:
         """Distribute a few large tasks. Each gets a pool with its share of the threads."""
         items = list(items)
-        share = max(1, self.threads // max(1, len(items)))
+        share = 1 if cluster.current.get() else max(1, self.threads // max(1, len(items)))
         return self.distribute(stage, partial(_in_own_pool, task, share), items)
 
     def close(self) -> None:
         """Let the threads end."""
         self._executor.shutdown()
+
+
+def _on_its_own(task: Callable[[Item], Result], item: Item) -> Result:
+    """Run a task whose inner steps are neither shown nor journalled."""
+    context = contextvars.copy_context()
+    context.run(journal.current.set, None)
+    context.run(progress.hidden.set, True)
+    return context.run(task, item)
 
 
 def _in_own_pool(task: Callable[[Item, Pool], Result], threads: int, item: Item) -> Result:

@@ -43,9 +43,10 @@ def _class_of(kind: str) -> Any:
     return getattr(import_module(f"hypergraph_xmc.{_MODULES[kind]}"), kind)
 
 
-def load(path: PathLike) -> Any:
+def load(path: PathLike, *, mmap: bool | None = None) -> Any:
     """Load a model from a `model.hxmc` file, or from the folder that holds one.
 
-    No code from the file runs.
+    No code from the file runs. With `mmap`, which is the default from 100 MB, arrays are read from
+    the file as they are needed, so it must not be changed in place while the model is in use.
     """
-    return read_model(path, _class_of)
+    return read_model(path, _class_of, mmap)

@@ -22,11 +22,11 @@ class PfastreXML(FastXML):
 
     Args:
         tail_share: 1 − α, the tail classifier's share in a label's log-score.
-        gamma: γ.
+        gamma: γ. By default 40 / √(examples per label), since centroids help where labels are rare.
     """
 
     tail_share: Share = 0.2
-    gamma: Positive = 10.0
+    gamma: Positive | None = None
 
     gives_probabilities = False
 
@@ -44,6 +44,7 @@ class PfastreXML(FastXML):
     def _scores(self, queries: sparse.csr_array) -> np.ndarray:
         scores, cosines = super()._scores(queries), (queries @ self.centroids_).toarray()
         found = scores.nonzero()
-        log_tails = -np.logaddexp(0, self.gamma * (1 - cosines[found]))
+        gamma = self.gamma or 40 / np.sqrt(max(1, self.label_counts_.mean()))
+        log_tails = -np.logaddexp(0, gamma * (1 - cosines[found]))
         scores[found] = scores[found] ** (1 - self.tail_share) * np.exp(self.tail_share * log_tails)
         return scores

@@ -49,7 +49,7 @@ class BallClassifier(MultiLabelClassifier):
     Args:
         n_components, geometry: The space.
         n_estimators: The members whose votes are averaged.
-        n_neighbors: The votes per member. By default it grows with the examples per label.
+        n_neighbors: The votes per member. None lets it grow with the examples per label.
         search: "exact", "clustered", or "auto", which clusters above 30,000 examples.
         epochs, learning_rate, dropout, device: As in `DSNC`, for the map.
 

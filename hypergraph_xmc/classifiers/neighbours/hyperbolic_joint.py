@@ -9,7 +9,7 @@ from scipy.special import softmax
 
 from hypergraph_xmc.classifiers.neighbours.hyperbolic import BallClassifier, mapped
 from hypergraph_xmc.core.embedding import Embedding
-from hypergraph_xmc.core.settings import Positive, with_settings
+from hypergraph_xmc.core.settings import Count, Positive, Share, with_settings
 from hypergraph_xmc.geometry.protocol import geometry_named
 from hypergraph_xmc.runtime.tasks import Pool
 
@@ -31,7 +31,10 @@ class HyperbolicJoint(BallClassifier):
     """
 
     decoding: Literal["neighbors", "labels"] = "neighbors"
-    sharpness: Positive = 8.0
+    sharpness: Positive = 6.0
+    n_neighbors: Count | None = 20
+    learning_rate: Positive = 0.6
+    dropout: Share = 0.4
 
     @property
     def gives_probabilities(self) -> bool:  # type: ignore[override]

@@ -10,7 +10,7 @@ from hypergraph_xmc.classifiers.base import Best, MultiLabelClassifier
 from hypergraph_xmc.classifiers.trees.beam_search import HINGE, LOGISTIC
 from hypergraph_xmc.classifiers.trees.forest import Searcher
 from hypergraph_xmc.classifiers.trees.growing import Grower, TreeSource
-from hypergraph_xmc.classifiers.trees.training import train_tree
+from hypergraph_xmc.classifiers.trees.training import Trainer
 from hypergraph_xmc.core.label_tree import LabelTree
 from hypergraph_xmc.core.rows import Rows
 from hypergraph_xmc.core.settings import (
@@ -19,7 +19,7 @@ from hypergraph_xmc.core.settings import (
     Weight,
     with_settings,
 )
-from hypergraph_xmc.learning.linear import LinearSolver, join_weights, weight_matrix
+from hypergraph_xmc.learning.linear import LinearSolver, weight_matrix
 from hypergraph_xmc.runtime.tasks import Pool
 
 # Each tree offers at least so many labels, so that the best few do not depend on top_k.
@@ -84,22 +84,8 @@ class TreeClassifier(MultiLabelClassifier):
         pool: Pool,
     ) -> None:
         """Train every tree on the examples that are not `hidden_from` it."""
-        one = self._picks_one_label
-        weights = join_weights(
-            [
-                train_tree(
-                    tree,
-                    features,
-                    labels,
-                    hidden_from != number,
-                    solver,
-                    random,
-                    pool,
-                    pick_one=one,
-                )
-                for number, tree in enumerate(self.trees_)
-            ]
-        )
+        trainer = Trainer(features, labels, hidden_from, solver, self._picks_one_label)
+        weights = trainer.train(self.trees_, random, pool)
         self.weights_, self.biases_ = weight_matrix(weights, features.shape[1]), weights.biases
         self.link_ = self._link()
 

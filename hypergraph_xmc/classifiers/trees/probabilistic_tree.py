@@ -9,7 +9,7 @@ from scipy import sparse
 from hypergraph_xmc.classifiers.inputs import aligned_labels, content_of, labelled_corpus
 from hypergraph_xmc.classifiers.trees.base import TreeClassifier
 from hypergraph_xmc.classifiers.trees.growing import TreeSource
-from hypergraph_xmc.classifiers.trees.training import Earlier, node_counts, train_tree
+from hypergraph_xmc.classifiers.trees.training import Earlier, Trainer, node_counts
 from hypergraph_xmc.core.corpus import Corpus
 from hypergraph_xmc.core.label_tree import LabelTree
 from hypergraph_xmc.core.names import checked_names
@@ -67,11 +67,9 @@ class ProbabilisticLabelTree(TreeClassifier):
         if len(new):
             self._add_labels(corpus, new, unit_rows(labels.T.tocsr()[-len(new) :] @ features))
         earlier = Earlier(self.weights_.T.tocsr(), self.biases_, self.visits_)
-        everything, random = np.ones(corpus.n_examples, bool), generator(self.random_state)
+        trainer = Trainer(features, labels, np.full(corpus.n_examples, -1), solver, earlier=earlier)
         with open_pool(self.n_jobs) as pool:
-            step = train_tree(
-                self.trees_[0], features, labels, everything, solver, random, pool, earlier=earlier
-            )
+            step = trainer.train(self.trees_, generator(self.random_state), pool)
         self.weights_ = self.weights_ + weight_matrix(step, features.shape[1])
         self.biases_, self.visits_ = self.biases_ + step.biases, self.visits_ + self._visits(labels)
         self.label_counts_ = self.label_counts_ + np.bincount(

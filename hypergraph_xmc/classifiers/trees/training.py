@@ -1,5 +1,7 @@
 """Training a probabilistic label tree: each node learns from the examples that reach its parent."""
 
+from dataclasses import dataclass
+from functools import cached_property, partial
 from typing import NamedTuple
 
 import numpy as np
@@ -7,7 +9,7 @@ from scipy import sparse
 
 from hypergraph_xmc.core.label_tree import LabelTree
 from hypergraph_xmc.core.matrices import with_values
-from hypergraph_xmc.core.rows import rows_of
+from hypergraph_xmc.core.rows import Rows, rows_of
 from hypergraph_xmc.learning.linear import LinearSolver, Weights, join_weights
 from hypergraph_xmc.runtime.seeds import task_seeds
 from hypergraph_xmc.runtime.tasks import Pool
@@ -21,6 +23,13 @@ class Earlier(NamedTuple):
     weights: sparse.csr_array
     biases: np.ndarray
     visits: np.ndarray
+
+
+class _Family(NamedTuple):
+    tree: int
+    parent: int
+    children: slice
+    seed: np.uint64
 
 
 def node_counts(tree: LabelTree, labels: sparse.csr_array) -> sparse.csr_array:
@@ -37,57 +46,66 @@ def node_counts(tree: LabelTree, labels: sparse.csr_array) -> sparse.csr_array:
     return (labels @ under.T.tocsr()).T.tocsr()
 
 
-def train_tree(
-    tree: LabelTree,
-    features: sparse.csr_array,
-    labels: sparse.csr_array,
-    examples: np.ndarray,
-    solver: LinearSolver,
-    random: np.random.Generator,
-    pool: Pool,
-    *,
-    pick_one: bool = False,
-    earlier: Earlier | None = None,
-) -> Weights:
-    """Return one classifier per node, of which the root's is empty.
+@dataclass(frozen=True)
+class Trainer:
+    """Trains the nodes of label trees on one training set.
 
-    Args:
-        tree, features, labels: The tree, and the whole training set.
-        examples: Whether to use each example.
-        solver, random, pool: How to train.
+    Attributes:
+        hidden_from: The tree that must not see each example, or −1.
         pick_one: Learn the path to one of the example's labels, picked at random. Each pick is
             weighted by its chance, in place of being drawn.
         earlier: Learn a correction to these classifiers.
     """
-    counts = node_counts(tree, sparse.diags_array(examples, dtype=np.float32) @ labels)
-    rows, label_counts = rows_of(features), np.diff(labels.indptr)
-    tasks = [
-        (parent, slice(first, min(first + _CHILDREN_PER_TASK, tree.child_bounds[parent + 1])))
-        for parent in np.flatnonzero(tree.labels < 0).tolist()
-        for first in range(
-            tree.child_bounds[parent], tree.child_bounds[parent + 1], _CHILDREN_PER_TASK
-        )
-    ]
-    seeds = task_seeds(random, len(tree.parents))
 
-    def train(task: tuple[int, slice]) -> Weights:
-        parent, children = task
+    features: sparse.csr_array
+    labels: sparse.csr_array
+    hidden_from: np.ndarray
+    solver: LinearSolver
+    pick_one: bool = False
+    earlier: Earlier | None = None
+
+    def train(self, trees: list[LabelTree], random: np.random.Generator, pool: Pool) -> Weights:
+        """Return one classifier per node of each tree, of which the root's is empty."""
+        families, counts = [], []
+        for number, tree in enumerate(trees):
+            visible = sparse.diags_array(self.hidden_from != number, dtype=np.float32)
+            counts.append(node_counts(tree, visible @ self.labels))
+            seeds, bounds = task_seeds(random, len(tree.parents)), tree.child_bounds.tolist()
+            families += [_Family(number, -1, slice(0, 1), seeds[0])] + [
+                _Family(
+                    number,
+                    parent,
+                    slice(first, min(first + _CHILDREN_PER_TASK, bounds[parent + 1])),
+                    seeds[first],
+                )
+                for parent in np.flatnonzero(tree.labels < 0).tolist()
+                for first in range(bounds[parent], bounds[parent + 1], _CHILDREN_PER_TASK)
+            ]
+        return join_weights(
+            pool.distribute("training", partial(self._train_family, counts), families)
+        )
+
+    @cached_property
+    def _rows(self) -> Rows:
+        return rows_of(self.features)
+
+    def _train_family(self, all_counts: list[sparse.csr_array], family: _Family) -> Weights:
+        (tree, parent, children, seed), counts = family, all_counts[family.tree]
+        if parent < 0:
+            nothing = np.empty(0, np.int32)
+            return Weights(nothing, nothing, np.empty(0, "f4"), np.zeros(1, "f4"))
         entries, targets = slice(*counts.indptr[parent : parent + 2]), counts[children]
         reaching, importances, offsets = counts.indices[entries], 1.0, None
-        if pick_one:
+        if self.pick_one:
             under = counts.data[entries]
             targets.data /= under[np.searchsorted(reaching, targets.indices)]
-            importances = under / label_counts[reaching]
+            importances = under / (self.labels.indptr[reaching + 1] - self.labels.indptr[reaching])
         else:
             targets = with_values(targets, np.ones_like(targets.data))
-            reaching = np.flatnonzero(examples) if parent == 0 else reaching
-        if earlier is not None:
-            offsets = (earlier.weights[children] @ features[reaching].T).toarray()
+            reaching = np.flatnonzero(self.hidden_from != tree) if parent == 0 else reaching
+        if (earlier := self.earlier) is not None:
+            offsets = (earlier.weights[children] @ self.features[reaching].T).toarray()
             offsets += earlier.biases[children, None]
             importances /= np.sqrt(1 + earlier.visits[parent] / 100)
-        seed = seeds[children.start]
-        return solver.solve(rows, features.shape[1], reaching, targets, seed, importances, offsets)
-
-    nothing = np.empty(0, np.int32)
-    root = Weights(nothing, nothing, np.empty(0, "f4"), np.zeros(1, "f4"))
-    return join_weights([root, *pool.distribute("training", train, tasks)])
+        width = self.features.shape[1]
+        return self.solver.solve(self._rows, width, reaching, targets, seed, importances, offsets)

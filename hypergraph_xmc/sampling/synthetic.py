@@ -1,0 +1,145 @@
+"""Seeded graphs and corpora of any size, with a known structure."""
+
+import numpy as np
+from scipy import sparse
+
+from hypergraph_xmc.core.corpus import Corpus
+from hypergraph_xmc.core.graph import Graph, Truth
+from hypergraph_xmc.geometry.barycenters import indicator
+from hypergraph_xmc.runtime import limits
+from hypergraph_xmc.runtime.errors import InputError, check_integer, check_real
+from hypergraph_xmc.runtime.seeds import RandomState, generator
+
+_ARITY, _LEVELS, _WORDS_PER_TOPIC = 8, 4, 6
+
+
+def _drawn(
+    cumulative: np.ndarray, low: np.ndarray, high: np.ndarray, random: np.random.Generator
+) -> np.ndarray:
+    """Draw an index from each range, by the weights whose running sums start at 0."""
+    lots = random.uniform(cumulative[low], cumulative[high])
+    return (
+        (np.searchsorted(cumulative, lots, side="right") - 1).clip(low, high - 1).astype(np.int32)
+    )
+
+
+def planted_graph(
+    n_nodes: int,
+    n_edges: int,
+    n_communities: int,
+    *,
+    mixing: float = 0.2,
+    exponent: float = 2.5,
+    random_state: RandomState = 0,
+) -> Graph:
+    """Return a degree-corrected planted partition, with its equal communities as the truth.
+
+    Args:
+        n_nodes, n_communities: The sizes.
+        n_edges: The number of edges, which a community that is nearly complete may keep it under.
+        mixing: The share of edges that ignore the communities.
+        exponent: That of the degrees' power law, which is cut off at the root of a community's
+            volume so that hubs find enough distinct neighbours.
+        random_state: The seed.
+
+    Example:
+        >>> planted_graph(1000, 5000, 4).n_edges
+        5000
+    """
+    size, random = check_integer("n_nodes", n_nodes, 2, limits.NODES), generator(random_state)
+    wanted = check_integer("n_edges", n_edges, 1, min(limits.EDGES, size * (size - 1) // 2))
+    count = check_integer("n_communities", n_communities, 1, size)
+    if check_real("mixing", mixing) > 1 or check_real("exponent", exponent) <= 1:
+        raise InputError("mixing must be from 0 to 1, and exponent above 1.")
+    bounds = np.arange(count + 1) * size // count
+    groups = np.arange(count).repeat(np.diff(bounds))
+    weights = 1 + random.pareto(exponent - 1, size)
+    weights = np.minimum(weights, max(1, np.sqrt(2 * wanted / count) * size / wanted))
+    cumulative, keys = np.append(0, np.cumsum(weights)), np.empty(0, np.int64)
+    for _ in range(20):
+        if (missing := wanted - len(keys)) <= 0:
+            break
+        sources = np.arange(size).repeat(
+            random.multinomial(missing * 5 // 4 + 10, weights / weights.sum())
+        )
+        anywhere, own = random.random(len(sources)) < mixing, groups[sources]
+        targets = _drawn(
+            cumulative,
+            np.where(anywhere, 0, bounds[own]),
+            np.where(anywhere, size, bounds[own + 1]),
+            random,
+        )
+        drawn = (np.minimum(sources, targets) * size + np.maximum(sources, targets))[
+            sources != targets
+        ]
+        keys = np.sort(np.concatenate([keys, drawn]))
+        keys = keys[np.diff(keys, prepend=-1) > 0]
+    # Node numbers must not give the communities away.
+    shuffled = random.permutation(size).astype(np.int32)
+    ends = tuple(shuffled[end] for end in np.divmod(random.permutation(keys)[:wanted], size))
+    edges = sparse.csr_array((np.ones(len(ends[0])), ends), (size, size))
+    truth = Truth(indicator(groups[np.argsort(shuffled)], count).T)
+    return Graph(edges + edges.T, truth=truth)
+
+
+def planted_corpus(
+    n_examples: int,
+    n_labels: int,
+    *,
+    n_features: int | None = None,
+    labels_per_example: int = 4,
+    words_per_example: int = 40,
+    random_state: RandomState = 0,
+) -> Corpus:
+    """Return a corpus whose labels have a long tail, and are the leaves of a hidden hierarchy.
+
+    An example draws one label by Zipf's law, and others from nearby branches. Each word comes from
+    one of its labels or from an ancestor of that, or else is noise. A `subset` can test.
+
+    Args:
+        n_examples, n_labels: The sizes.
+        n_features: The size of the vocabulary. By default, 1,000 more than the labels.
+        labels_per_example, words_per_example: The draws per example, of which some coincide.
+        random_state: The seed.
+
+    Example:
+        >>> planted_corpus(500, 100)
+        Corpus(500 examples, 1,100 features, 100 labels)
+    """
+    size, random = (
+        check_integer("n_examples", n_examples, 1, limits.EXAMPLES),
+        generator(random_state),
+    )
+    count = check_integer("n_labels", n_labels, 1, limits.LABELS)
+    width = check_integer(
+        "n_features", count + 1000 if n_features is None else n_features, 1, limits.FEATURES
+    )
+    shape = size, check_integer("labels_per_example", labels_per_example, 1, limits.COUNT)
+    cumulative = np.append(0, np.cumsum(random.permutation(np.arange(1, count + 1) ** -0.7)))
+    first = _drawn(cumulative, np.zeros((size, 1), int), np.full((size, 1), count), random)
+    spans = _ARITY ** random.integers(1, _LEVELS, shape)
+    labels = _drawn(
+        cumulative, first // spans * spans, np.minimum((first // spans + 1) * spans, count), random
+    )
+    labels[:, :1] = first
+
+    shape = size, check_integer("words_per_example", words_per_example, 1, limits.COUNT)
+    levels = random.integers(_LEVELS + 1, size=shape, dtype=np.int32)
+    topics = (
+        np.take_along_axis(labels, random.integers(labels.shape[1], size=shape), axis=1)
+        // _ARITY**levels
+    )
+    vocabulary = random.integers(width, size=(_LEVELS + 1, count, _WORDS_PER_TOPIC), dtype=np.int32)
+    words = vocabulary[levels, topics, random.integers(_WORDS_PER_TOPIC, size=shape)]
+    noise = levels == _LEVELS
+    words[noise] = width ** random.random(noise.sum()) - 1
+    return Corpus(_counts(words, width), _counts(random.permutation(count)[labels], count))
+
+
+def _counts(draws: np.ndarray, width: int) -> sparse.csr_array:
+    parts = (
+        np.ones(draws.size, np.float32),
+        draws.ravel(),
+        np.arange(len(draws) + 1) * draws.shape[1],
+    )
+    return sparse.csr_array(parts, (len(draws), width))

@@ -1,0 +1,97 @@
+"""`checkpoints`: fits that can be taken up after they were killed."""
+
+from collections.abc import Iterator, MutableMapping
+from contextlib import contextmanager, suppress
+from numbers import Integral
+from pathlib import Path
+from typing import Any
+
+from sklearn.base import clone
+
+from hypergraph_xmc import __version__
+from hypergraph_xmc.core.model_file import digest, write_model
+from hypergraph_xmc.runtime import journal
+from hypergraph_xmc.runtime.errors import InputError, check_real
+from hypergraph_xmc.runtime.files import PathLike
+from hypergraph_xmc.workflows.loading import load
+
+_ENDING = ".checkpoint"
+
+
+class _Folder(MutableMapping[str, Any]):
+    """Values in the container of model files, under names that start with their run's digest."""
+
+    def __init__(self, path: Path, run: str) -> None:
+        self._path, self._prefix = path, f"{run}."
+
+    def _file(self, name: str) -> Path:
+        return self._path / f"{self._prefix}{name}{_ENDING}"
+
+    def __getitem__(self, name: str) -> Any:
+        if not self._file(name).exists():
+            raise KeyError(name)
+        return load(self._file(name), mmap=False)
+
+    def __setitem__(self, name: str, value: Any) -> None:
+        write_model(value, self._file(name))
+
+    def __delitem__(self, name: str) -> None:
+        self._file(name).unlink()
+
+    def __iter__(self) -> Iterator[str]:
+        return (
+            path.stem.removeprefix(self._prefix)
+            for path in sorted(self._path.glob(self._file("*").name))
+        )
+
+    def __len__(self) -> int:
+        return sum(1 for _ in self)
+
+    def discard(self) -> None:
+        """Delete this run's files, half-written ones too, and the folder if that empties it."""
+        for path in self._path.glob(f"*{self._prefix}*{_ENDING}"):
+            path.unlink()
+        with suppress(OSError):
+            self._path.rmdir()
+
+
+@contextmanager
+def checkpoints(
+    folder: PathLike, *job: Any, resume: bool = True, seconds: float = 60
+) -> Iterator[None]:
+    """Keep checkpoints of the fits in the block, and delete them once it ends well.
+
+    Args:
+        folder: Where to keep them.
+        job: All that the result depends on: the unfitted model, whose seed must be a number, and
+            its `Graph`, `Corpus` or arrays. The checkpoints of another job are never used.
+        resume: Whether to go on from checkpoints that are there, or to start anew.
+        seconds: The least time between two checkpoints.
+
+    Example:
+        >>> from hypergraph_xmc import WalkEmbedding, load_graph
+        >>> model, graph = WalkEmbedding(random_state=0), load_graph("karate")
+        >>> with checkpoints("checkpoints", model, graph):
+        ...     model = model.fit(graph)
+    """
+    path, parts = Path(folder), [clone(part) if hasattr(part, "fit") else part for part in job]
+    if not parts or any(
+        not isinstance(getattr(part, "random_state", 0), Integral) for part in parts
+    ):
+        raise InputError(
+            "Checkpoints need the model, with a number as its random_state, and its data."
+        )
+    store = _Folder(path, digest([__version__, *parts])[:16])
+    if resume and not store and any(path.glob(f"[!.]*{_ENDING}")):
+        raise InputError(
+            f"{path} holds the checkpoints of other data or settings. Repeat the first command "
+            "exactly, or start anew without --resume."
+        )
+    if not resume:
+        store.discard()
+    token = journal.current.set(journal.Journal(store, check_real("seconds", seconds)))
+    try:
+        yield
+    finally:
+        journal.current.reset(token)
+    store.discard()

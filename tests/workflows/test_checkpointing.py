@@ -1,0 +1,95 @@
+import errno
+import os
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+import hypergraph_xmc as hx
+from hypergraph_xmc.classifiers import make_classifier
+from hypergraph_xmc.core.model_file import digest
+from hypergraph_xmc.workflows import checkpointing
+from tests.samples import topical
+
+GRAPH, CORPUS = hx.planted_graph(300, 1500, 3), hx.Corpus(*topical(600, 300))
+JOBS = {
+    "communities": (hx.CommunityEmbedding(n_components=2, num_walks=3, random_state=0), GRAPH),
+    "ranking": (hx.RankingEmbedding(2, samples=100, random_state=0), GRAPH),
+    **{name: (make_classifier(name), CORPUS) for name in ("label-tree", "dismec")},
+    "fastxml": (make_classifier("fastxml", n_trees=6), CORPUS),
+    "sleec": (make_classifier("sleec", n_components=8), CORPUS),
+}
+
+
+def run(model, data, monkeypatch, stop_after=None):
+    """Fit with a checkpoint at every chance, and return how many were written."""
+    written = []
+
+    def write(value, path):
+        if len(written) == stop_after:
+            raise KeyboardInterrupt
+        written.append(hx.core.model_file.write_model(value, path))
+
+    monkeypatch.setattr(checkpointing, "write_model", write)
+    with hx.checkpoints("saved", model, data, seconds=0):
+        model.fit(data)
+    return len(written)
+
+
+@pytest.mark.parametrize("share", [0.2, 0.55, 0.85])
+@pytest.mark.parametrize("job", JOBS)
+def test_a_resumed_fit_does_only_the_rest_and_gives_the_same_bytes(job, share, monkeypatch):
+    model, data = JOBS[job]
+    unbroken, total = digest(model.fit(data)), run(model, data, monkeypatch)
+    with pytest.raises(KeyboardInterrupt):
+        run(model, data, monkeypatch, done := int(share * total))
+    assert run(model, data, monkeypatch) == total - done
+    assert digest(model) == unbroken
+    assert not Path("saved").exists()
+
+
+def test_a_killed_command_resumes_to_the_same_files(hxmc):
+    command = (
+        "communities karate -k 2 --no-plot --num-walks 3000 --checkpoint-seconds 0 --out".split()
+    )
+    with subprocess.Popen([sys.executable, "-m", "hypergraph_xmc", *command, "killed"]) as process:
+        while not list(Path("killed").glob("checkpoints/[!.]*")) and process.poll() is None:
+            time.sleep(0.002)
+        process.kill()
+    assert not Path("killed/model.hxmc").exists()
+    assert "other data or settings" in hxmc(*command, "killed", "--resume", "--seed", 1).err
+    assert hxmc(*command, "killed", "--resume").status == hxmc(*command, "whole").status == 0
+    assert sorted(os.listdir("killed")) == sorted(os.listdir("whole"))
+    for name in ("model.hxmc", "communities.csv", "embedding.csv"):
+        assert Path("killed", name).read_bytes() == Path("whole", name).read_bytes()
+
+
+def test_a_full_disk_spares_the_earlier_model_and_the_run(monkeypatch):
+    def full(*_, **__):
+        raise OSError(errno.ENOSPC, "No space left on device")
+
+    model, graph = JOBS["ranking"]
+    model.fit(graph).save("model.hxmc")
+    monkeypatch.setattr(np.lib.format, "write_array", full)
+    with pytest.raises(OSError, match="No space"):
+        model.save("model.hxmc")
+    assert (os.listdir(), digest(hx.load("model.hxmc"))) == (["model.hxmc"], digest(model))
+    with (
+        pytest.warns(hx.InputWarning, match="checkpoint could not be written"),
+        hx.checkpoints("saved", model, graph, seconds=0),
+    ):
+        model.fit(graph)
+
+
+def test_a_mapped_model_is_the_same_and_survives_its_files_replacement():
+    model = hx.LabelTreeClassifier().fit(CORPUS)
+    model.save("model.hxmc")
+    mapped = hx.load("model.hxmc", mmap=True)
+    assert not mapped.biases_.flags.owndata
+    assert mapped.biases_.ctypes.data % 64 == 0
+    make_classifier("popular").fit(CORPUS).save("model.hxmc")
+    assert digest(mapped) == digest(model)
+    np.testing.assert_array_equal(mapped.rank(CORPUS).scores, model.rank(CORPUS).scores)
