@@ -7,12 +7,14 @@ import numpy as np
 from hypergraph_xmc.runtime.jit import inline
 from hypergraph_xmc.runtime.lanes import LANES
 from hypergraph_xmc.runtime.seeds import random_bits
+from hypergraph_xmc.runtime.tiles import prefetch
 from hypergraph_xmc.sampling.alias import AliasTable, draw
 
 # The batches: nodes, their partners, then one batch per negative.
 NODE, PARTNER, FIRST_NEGATIVE = 0, 1, 2
 
 _ROWS_PER_SHARED_TURN = 64
+_CACHED_ROWS = 2000
 
 
 class Task(NamedTuple):
@@ -56,6 +58,17 @@ def deal_pairs(task: Task, turn: int, rows: np.ndarray) -> int:
         place = np.uint64((lane + shift) & (LANES - 1))
         rows[NODE, place], rows[PARTNER, place] = pairs[pair, 0], pairs[pair, 1]
     return min(LANES, len(pairs) - turn * LANES)
+
+
+@inline
+def prefetch_pairs(task: Task, turn: int, nodes: np.ndarray, partners: np.ndarray) -> None:
+    """Start loading the rows of a later turn, if blocks are too large to stay in the cache."""
+    stretch, bounds = len(task.pairs) // LANES, task.negatives.bounds
+    if turn < stretch and bounds[task.block + 1] - bounds[task.block] > _CACHED_ROWS:
+        for lane in range(LANES):
+            pair = np.uint64(turn + lane * stretch)
+            prefetch(nodes, task.pairs[pair, 0])
+            prefetch(partners, task.pairs[pair, 1])
 
 
 @inline

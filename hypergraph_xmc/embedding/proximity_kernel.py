@@ -17,6 +17,7 @@ from hypergraph_xmc.embedding.dealing import (
     Task,
     deal_negatives,
     deal_pairs,
+    prefetch_pairs,
     shared_turns,
     turn_count,
 )
@@ -53,6 +54,7 @@ def train_bucket(
             deal_negatives(task, turn, batches.rows)
         for batch in range(len(batches.rows) if uses == 0 else FIRST_NEGATIVE):
             fetch(nodes if batch == NODE else contexts, batches, batch, space)
+        prefetch_pairs(task, turn + 1, nodes, contexts)
         _add_gradients(batches, first_lanes(filled), space)
         uses = 0 if uses + 1 == sharing or turn + 1 == turns else uses + 1
         for batch in range(len(batches.rows) if uses == 0 else FIRST_NEGATIVE):

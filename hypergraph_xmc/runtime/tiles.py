@@ -11,6 +11,7 @@ from typing import Any
 import numpy as np
 from llvmlite import ir
 from numba import types
+from numba.core import cgutils
 from numba.extending import intrinsic
 
 from hypergraph_xmc.runtime.jit import inline
@@ -137,3 +138,21 @@ def scatter_add(table: np.ndarray, rows: np.ndarray, tile: np.ndarray) -> None:
     else:
         for first in range(0, table.shape[1], LANES):
             _scatter_wide(table, rows, tile, first)
+
+
+@intrinsic
+def prefetch(_: Any, table: Any, row: Any) -> Any:
+    """Start loading the beginning of `table[row]` into the cache."""
+
+    def emit(context: Any, builder: Any, signature: Any, values: Any) -> None:
+        array = context.make_array(signature.args[0])(context, builder, values[0])
+        number = context.cast(builder, values[1], signature.args[1], types.intp)
+        start = builder.gep(
+            array.data, [builder.mul(number, builder.extract_value(array.shape, 1))]
+        )
+        kind = ir.FunctionType(ir.VoidType(), [start.type, *[ir.IntType(32)] * 3])
+        function = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")
+        # For reading, into every level, as data.
+        builder.call(function, [start, *map(ir.IntType(32), (0, 3, 1))])
+
+    return types.void(table, row), emit
