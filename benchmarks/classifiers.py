@@ -183,7 +183,7 @@ def search():
     def filtered(corpus: str, name: str):
         model, split = fitted(corpus, name), split_of(corpus)
         exact, slow = timed(lambda: model.rank(split.queries))
-        for probes in (4, 12, 36):
+        for probes in (4, 12):
             model.set_params(search="approximate", probes=probes).rank(split.queries[:1])
             found, fast = timed(lambda: model.rank(split.queries))
             yield corpus, name, probes, recall(exact.labels, found.labels), f"{slow / fast:.1f}"

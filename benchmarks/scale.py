@@ -1,6 +1,7 @@
 """Whole commands on planted data of two sizes, by stage, and one job on a small cluster."""
 
 import json
+import shutil
 import tempfile
 from contextlib import nullcontext
 from pathlib import Path
@@ -65,21 +66,20 @@ def flickr_shape():
     )
 
 
+def write_corpus(corpus: hx.Corpus, path: Path) -> None:
+    with path.open("wb") as file:
+        file.write(f"{corpus.n_examples} {corpus.n_features} {corpus.n_labels}\n".encode())
+        matrices = map(sparse.csr_matrix, (corpus.features, corpus.labels))
+        dump_svmlight_file(*matrices, file, multilabel=True)
+
+
 def train_trees(size: int) -> dict:
     corpus = hx.planted_corpus(size + 10_000, size)
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
         for part, rows in (("train", slice(size)), ("test", slice(size, None))):
-            with (folder / part).open("wb") as file:
-                some = corpus.subset(rows)
-                file.write(f"{some.n_examples} {some.n_features} {size}\n".encode())
-                dump_svmlight_file(
-                    sparse.csr_matrix(some.features),
-                    sparse.csr_matrix(some.labels),
-                    file,
-                    multilabel=True,
-                )
-        del corpus, some
+            write_corpus(corpus.subset(rows), folder / part)
+        del corpus
         run, scores = (
             measured(folder, "train", folder / "train"),
             measured(folder, "evaluate", folder, folder / "test"),
@@ -91,6 +91,41 @@ def train_trees(size: int) -> dict:
 def label_tree():
     small, large = map(train_trees, (50_000, 500_000))
     print_growth(f"P@1 {percent(small['p@1'])} and {percent(large['p@1'])}", small, large)
+
+
+def embed_labels(size: int) -> dict:
+    with tempfile.TemporaryDirectory() as name:
+        write_corpus(hx.planted_corpus(size, size), file := Path(name, "train"))
+        return measured(Path(name), "labels", file, "--feature-neighbors", 10)
+
+
+def labels():
+    print_growth("`hxmc labels`", *map(embed_labels, (50_000, 500_000)))
+
+
+def figures():
+    from playwright.sync_api import sync_playwright
+
+    with tempfile.TemporaryDirectory() as name, sync_playwright() as driver:
+        costs = [measured(Path(name), "communities", "dblp", "-k", 5)["costs"] for _ in range(2)][1]
+        print_table(["DBLP", *costs], [["", *np.round(list(costs.values()), 1)]])
+        model = hx.CommunityEmbedding(20, num_walks=3, random_state=0)
+        hx.explore(model.fit(hx.planted_graph(50_000, 500_000, 20))).save(
+            page := Path(name, "large.html")
+        )
+        browser = driver.chromium.launch(
+            executable_path=shutil.which("chromium"), args=["--disable-background-networking"]
+        )
+        (tab := browser.new_page()).goto(page.as_uri())
+        tab.mouse.move(500, 360)
+        tab.mouse.down()
+
+        def drag():
+            for step in range(60):
+                tab.mouse.move(505 + 2 * step, 360)
+                tab.evaluate("new Promise(requestAnimationFrame)")
+
+        print_table(["Frames a second in a drag, 50,000 nodes"], [[f"{60 / seconds(drag):.0f}"]])
 
 
 def cluster():
@@ -128,4 +163,4 @@ def cluster():
 
 
 if __name__ == "__main__":
-    run_parts(__doc__, communities, flickr_shape, label_tree, cluster)
+    run_parts(__doc__, communities, flickr_shape, label_tree, labels, figures, cluster)

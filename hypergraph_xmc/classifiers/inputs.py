@@ -20,9 +20,13 @@ from hypergraph_xmc.runtime.jit import kernel
 
 Content: TypeAlias = sparse.csr_array | tuple[str, ...]
 
+_LARGEST_FLOAT32 = np.finfo(np.float32).max
+
 
 def content_of(examples: Any) -> Content:
     """Return the feature matrix or the texts. A lone string is one text."""
+    if _is_ready(examples):
+        return examples
     if isinstance(examples, os.PathLike | Corpus):
         corpus = load_corpus(examples)
         if corpus.features is None and corpus.texts is None:
@@ -42,6 +46,16 @@ def content_of(examples: Any) -> Content:
     if np.ndim(examples[0] if isinstance(examples, list) else 0) == 0 and _is_one_row(examples):
         examples = examples.reshape(1, -1) if sparse.issparse(examples) else [examples]
     return canonical(examples, np.float32, "feature matrix")
+
+
+def _is_ready(examples: Any) -> bool:
+    """Tell whether a matrix needs no conversion, which would take as long as ranking one row."""
+    return bool(
+        sparse.issparse(examples)
+        and (examples.format, examples.ndim, examples.dtype.kind) == ("csr", 2, "f")
+        and examples.has_canonical_format
+        and np.abs(examples.data).max(initial=0) < _LARGEST_FLOAT32
+    )
 
 
 def _is_one_row(examples: Any) -> bool:

@@ -96,9 +96,10 @@ class Job:
         model: Any,
         files: Sequence[str] = DISK_FILES,
         threads: int | None = None,
+        figure: str | None = None,
         **options: Any,
     ) -> None:
-        """Write the figures, unless the user declined them."""
+        """Write the figures that the files are named after, unless the user declined them."""
         if not self.output.no_plot:
             from hypergraph_xmc.plots.figures import save_figure
             from hypergraph_xmc.plots.scene import scene_of
@@ -106,7 +107,7 @@ class Job:
             with progress.stage("drawing"):
                 scene = scene_of(model, center=options.get("center"), n_jobs=threads)
                 for name in files:
-                    save_figure(Path(name).stem, scene, self.path(name), **options)
+                    save_figure(figure or Path(name).stem, scene, self.path(name), **options)
             if scene.neighbors_kept is not None:
                 self.metrics["projection_neighbors_kept"] = scene.neighbors_kept
 

@@ -1,5 +1,6 @@
 """`hxmc plot`."""
 
+from dataclasses import replace
 from typing import Literal
 
 from hypergraph_xmc.cli.job import start_job
@@ -27,7 +28,7 @@ def plot(
         model: A model.hxmc file, or the folder that holds it.
         more: Further models, for mean rank against dimension.
         figure: What to draw. The disk also comes as a page to explore.
-        format: The kind of file.
+        format: The kind of file. Or name one file, as in --out disk.svg.
         color: What colours stand for. By default, what the model found.
         names: How many of the most important points to name.
         center: The name of the point to move to the middle.
@@ -39,6 +40,10 @@ def plot(
     if more and figure != "mean-rank":
         raise InputError("Only --figure mean-rank takes several models.")
     files = [f"{figure}.{format}", *["disk.html"] * (figure == "disk")]
+    if output.out and (ending := output.out.suffix.lower()) in (".png", ".svg", ".pdf", ".html"):
+        if ending == ".html" and figure != "disk":
+            raise InputError("Only the disk comes as a page.")
+        files, output = [output.out.name], replace(output, out=output.out.parent)
     with start_job("plot", output, model) as job:
         with stage("reading"):
             models = [load(path) for path in (model, *more)]
@@ -49,6 +54,7 @@ def plot(
                 models[0],
                 files,
                 threads,
+                figure,
                 color=color,
                 names=names,
                 center=center,

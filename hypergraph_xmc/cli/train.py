@@ -85,6 +85,8 @@ def train(
     from hypergraph_xmc.workflows.training import fit_with_thresholds, plain_settings
 
     given = estimator_arguments(training) | parsed_settings(settings or [])
+    if given.get("device") == "cpu" and not hasattr(make_classifier(model), "device"):
+        del given["device"]
     classifier = make_classifier(model, **given)
     with start_job("train", output, data, reading.labels, reading.label_names) as job:
         with stage("reading"):

@@ -123,7 +123,10 @@ def corpus_format(source: Source) -> str | None:
 def format_for_text_model(source: Source) -> str:
     """Return the format of a file that should hold text: plain lines, unless it shows another."""
     name = corpus_format(source)
-    return "text" if name in (None, "labels") else str(name)
+    if name is None or name == "labels":
+        # As lines, a table's header and ids would silently become text.
+        return "csv" if source.suffix == ".csv" else "text"
+    return name
 
 
 def read_corpus_file(

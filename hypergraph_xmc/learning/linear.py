@@ -1,5 +1,6 @@
 """Many sparse linear classifiers on one set of examples."""
 
+import threading
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
@@ -12,6 +13,9 @@ from hypergraph_xmc.learning.linear_kernel import Problem, Stopping, descend_dua
 from hypergraph_xmc.runtime.jit import kernel
 from hypergraph_xmc.runtime.lanes import LANES
 from hypergraph_xmc.runtime.tiles import aligned_zeros
+
+# Each thread keeps one zero per feature. New ones for every node would cost labels × features.
+_spare = threading.local()
 
 
 class Weights(NamedTuple):
@@ -109,8 +113,11 @@ def _compact(
     np.cumsum(features.bounds[examples + 1] - features.bounds[examples], out=bounds[1:])
     size, squares = int(bounds[-1]), np.empty(len(examples), np.float32)
     local = Rows(bounds, np.empty(size, np.uint32), np.empty(size, np.float32))
-    used, places = np.empty(min(size, width) + 1, np.int32), np.zeros(width, np.uint32)
+    used, places = np.empty(min(size, width) + 1, np.int32), vars(_spare).pop("zeros", ())
+    places = places if len(places) >= width else np.zeros(width, np.uint32)
     count = _copy_rows(features, examples.astype(np.int64), places, local, squares, used)
+    places[used[:count]] = 0
+    _spare.zeros = places
     return local, squares, used[:count]
 
 

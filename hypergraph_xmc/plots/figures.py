@@ -13,7 +13,7 @@ from hypergraph_xmc.plots.scene import Scene
 
 def save_figure(name: str, scene: Scene, path: Path, **options: Any) -> None:
     """Write "disk", "mixture", "tree" or "regions". The options are those of `plot_disk`."""
-    if path.suffix == ".html":
+    if path.suffix.lower() == ".html":
         explore(scene, color=options.get("color"), center=options.get("center")).save(path)
     elif name == "regions":
         with saved_figure(path, (15, 5.2)) as figure:

@@ -105,6 +105,7 @@ def test_a_tree_is_printed_and_exported(hxmc, model):
         ("train train.txt --set n_trees", "NAME=VALUE"),
         ("train train.txt --set C=-1", "C must"),
         ("train train.txt --model popular --dim 3", "has no setting"),
+        ("predict model other.csv", "no column headed 'text'"),
         ("predict model wordnet-animals", "trained on text"),
         ("predict model train.txt --threshold 50", "from 0 to 1"),
         ("predict train.txt train.txt", "not a whole"),
@@ -112,6 +113,12 @@ def test_a_tree_is_printed_and_exported(hxmc, model):
         ("tree model --member 9", "below 4"),
     ],
 )
-def test_mistakes_are_named(hxmc, model, arguments, message):
+def test_mistakes_are_named(hxmc, write, model, arguments, message):
+    write("id,review\n1,fine wine\n", "other.csv")
     run = hxmc(*arguments.split())
     assert (run.status, message in run.err) == (2, True), run.err
+
+
+def test_a_label_embeddings_taxonomy_prints_as_a_tree(hxmc, write):
+    assert hxmc("labels", write(TRAIN), "--no-plot", "--out", "labels").status == 0
+    assert "3 labels: [red]drink, " in hxmc("tree", "labels").out

@@ -166,3 +166,8 @@ def test_the_losses_fall():
     for course in (communities().losses_["O2"], ranking.losses_["ranking"]):
         assert course[-1, 0] == 1
         assert course[-1, 1] < course[0, 1]
+
+
+def test_one_file_can_be_named(hxmc):
+    assert hxmc("plot", FOLDER / "v1/WalkEmbedding.hxmc", "--out", "figures/mine.PDF").status == 0
+    assert [path.name for path in Path("figures").iterdir()] == ["mine.PDF"]

@@ -124,13 +124,12 @@ class LabelTreeClassifier(TreeClassifier):
         return fit_regression(clues, right) if enough else None
 
     @cached_property
-    def _log_inverse_propensities(self) -> np.ndarray:
-        return np.log(inverse_propensities(self.label_counts_, self.n_examples_))
+    def _boosts(self) -> np.ndarray:
+        return self.tail_weight * np.log(inverse_propensities(self.label_counts_, self.n_examples_))
 
     def _rank(self, queries: Rows, count: int) -> Best:
         if self.evidence_ is None or self.coefficients_ is None or not self.rerank:
             return super()._rank(queries, count)
         candidates, scores = self._candidates(queries, count)
         clues = self.evidence_.clues(queries, candidates, scores)
-        boosts = self.tail_weight * self._log_inverse_propensities
-        return rerank(clues, candidates, self.coefficients_, boosts, count)
+        return rerank(clues, candidates, self.coefficients_, self._boosts, count)
