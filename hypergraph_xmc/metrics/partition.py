@@ -11,17 +11,20 @@ from scipy.optimize import linear_sum_assignment
 from scipy.special import xlogy
 
 from hypergraph_xmc.core.graph import Graph, Truth
-from hypergraph_xmc.core.matrices import binary, canonical
+from hypergraph_xmc.core.matrices import binary, canonical, with_values
 from hypergraph_xmc.geometry.barycenters import indicator
 from hypergraph_xmc.runtime.errors import InputError
 
 
-def _one_hot(labels: Any) -> sparse.csr_array:
-    """Return the nodes × groups matrix of any labels; the number −1 stands for no group."""
+def _numbered(labels: Any) -> tuple[np.ndarray, int]:
+    """Number any labels in sorted order, and count the groups. The number −1, no group, stays."""
     values, codes = np.unique(np.asarray(labels), return_inverse=True)
-    if values.dtype.kind in "if":
-        codes = np.where(values[codes] == -1, -1, codes)
-    return sparse.csr_array(indicator(codes, len(values)).T)
+    real = values != -1 if values.dtype.kind in "if" else np.ones(len(values), bool)
+    return np.where(real, np.cumsum(real) - 1, -1)[codes], int(real.sum())
+
+
+def _one_hot(labels: Any) -> sparse.csr_array:
+    return sparse.csr_array(indicator(*_numbered(labels)).T)
 
 
 def _membership(truth: Any) -> sparse.csr_array:
@@ -86,12 +89,18 @@ def _inner_and_volumes(graph: Any, communities: Any) -> tuple[np.ndarray, np.nda
         adjacency = graph.undirected().adjacency
     else:
         adjacency = canonical(graph, np.float64, "adjacency matrix")
-    groups = _one_hot(communities)
-    if groups.shape[0] != adjacency.shape[0]:
-        raise InputError(f"The graph has {adjacency.shape[0]:,} nodes, not {groups.shape[0]:,}.")
-    groups = groups[:, groups.sum(axis=0) > 0]
-    inner = (adjacency @ groups).multiply(groups).sum(axis=0)
-    return inner, adjacency.sum(axis=1) @ groups, adjacency.sum()
+    codes, count = _numbered(communities)
+    if len(codes) != adjacency.shape[0]:
+        raise InputError(f"The graph has {adjacency.shape[0]:,} nodes, not {len(codes):,}.")
+    # Each edge looks up its far end, which is fast while the codes are narrow enough for the cache.
+    narrow = (codes + 1).astype(np.min_scalar_type(count))
+    inside = narrow[adjacency.indices] == np.repeat(narrow, np.diff(adjacency.indptr))
+    inner, degrees = (
+        with_values(adjacency, adjacency.data * inside).sum(axis=1),
+        adjacency.sum(axis=1),
+    )
+    groups = indicator(codes, count)
+    return groups @ inner, groups @ degrees, degrees.sum()
 
 
 def conductances(graph: Any, communities: Any) -> np.ndarray:
