@@ -14,6 +14,15 @@ from sklearn.datasets import dump_svmlight_file
 
 import hypergraph_xmc as hx
 
+# Moves are made within the page, since each call from Python would cost a frame or two.
+DRAG = """async (frames) => {
+  for (let frame = 0; frame < frames; frame++) {
+    const move = new PointerEvent("pointermove", { clientX: 505 + frame, clientY: 360 });
+    document.getElementById("disk").dispatchEvent(move);
+    await new Promise(requestAnimationFrame);
+  }
+}"""
+
 
 def measured(folder: Path, *arguments: object) -> dict:
     """Run a command, and return its metrics, its stages' seconds, and its peak memory."""
@@ -119,13 +128,8 @@ def figures():
         (tab := browser.new_page()).goto(page.as_uri())
         tab.mouse.move(500, 360)
         tab.mouse.down()
-
-        def drag():
-            for step in range(60):
-                tab.mouse.move(505 + 2 * step, 360)
-                tab.evaluate("new Promise(requestAnimationFrame)")
-
-        print_table(["Frames a second in a drag, 50,000 nodes"], [[f"{60 / seconds(drag):.0f}"]])
+        time = seconds(lambda: tab.evaluate(DRAG, 120))
+        print_table(["Frames a second in a drag, 50,000 nodes"], [[f"{120 / time:.0f}"]])
 
 
 def cluster():
@@ -134,13 +138,13 @@ def cluster():
 
     corpus, graph = hx.planted_corpus(20_000, 20_000), hx.planted_graph(32_000, 320_000, 20)
     jobs = {
-        "`label-tree`, 20,000 labels": (hx.LabelTreeClassifier(n_jobs=THREADS), corpus),
+        "`label-tree`": (hx.LabelTreeClassifier(n_jobs=THREADS), corpus),
         "`fastxml`, 10 trees": (hx.classifiers.FastXML(n_trees=10, n_jobs=THREADS), corpus),
         "Walks, 32,000 nodes, 10-D": (
             hx.WalkEmbedding(10, num_walks=5, window=5, n_jobs=THREADS),
             graph,
         ),
-        "Walks, 128-D": (hx.WalkEmbedding(128, num_walks=5, window=5, n_jobs=THREADS), graph),
+        "`dismec`": (hx.classifiers.DiSMEC(n_jobs=THREADS), corpus),
     }
     with Client(n_workers=THREADS, threads_per_worker=1, dashboard_address=None) as client:
 

@@ -58,7 +58,7 @@ def run_buckets(
     rounds = one_table_rounds(count) if plan.one_table else two_table_rounds(count)
     seeds = task_seeds(random, count * count).reshape(count, count)
     if count > 1 and (workers := cluster.current.get()):
-        run = workers.runner(partial(_train_parcel, plan))
+        run = workers.runner(partial(_train_parcel, plan), equal_work=True)
         for buckets in rounds:
             parcels = [
                 _Parcel(bucket, pairs[bucket], seeds[bucket], _blocks(plan, tables, bucket))

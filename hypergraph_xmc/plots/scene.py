@@ -46,11 +46,6 @@ class Scene:
         """Whether the plane is the Poincaré disk."""
         return self.embedding.space is ball
 
-    @property
-    def places(self) -> np.ndarray:
-        """The points as complex numbers."""
-        return self.embedding.points @ np.array([1, 1j])
-
     def place_of(self, name: object) -> np.ndarray:
         """Return the point of a node, or explain why it has none."""
         whole = getattr(self.model, "embedding_", self.model)

@@ -27,16 +27,22 @@ class Cluster:
     def __init__(self, client: Any) -> None:
         self._client = client
 
-    def runner(self, task: Callable[[Any], Any]) -> Runner:
-        """Send a task once, with all the data that it holds, to be run on many items."""
+    def runner(self, task: Callable[[Any], Any], equal_work: bool = False) -> Runner:
+        """Send a task once, with all the data that it holds, to be run on many items.
+
+        Dask's cost is per call, so items of equal work go in one call per thread. Others go in
+        several, to even out the load.
+        """
         import cloudpickle
 
         # As a task's result, not scattered data, it survives the loss of any worker.
         with warnings.catch_warnings(action="ignore"):
             sent = self._client.submit(bytes, cloudpickle.dumps(task), pure=False)
-        return partial(self._run, uuid.uuid4().hex, sent)
+        return partial(self._run, uuid.uuid4().hex, sent, 1 if equal_work else _GROUPS_PER_THREAD)
 
-    def _run(self, token: str, sent: Any, items: Sequence[Any]) -> Iterator[tuple[int, Any]]:
+    def _run(
+        self, token: str, sent: Any, groups_per_thread: int, items: Sequence[Any]
+    ) -> Iterator[tuple[int, Any]]:
         from distributed import KilledWorker, as_completed
 
         try:
@@ -45,7 +51,7 @@ class Cluster:
                 for worker, threads in self._client.nthreads().items()
                 for _ in range(threads)
             ] or [None]
-            count, groups = min(len(items), _GROUPS_PER_THREAD * len(slots)), {}
+            count, groups = min(len(items), groups_per_thread * len(slots)), {}
             for first in range(count):
                 # Dask would rather queue all groups where the data first arrives.
                 place = (

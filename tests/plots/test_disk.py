@@ -89,7 +89,7 @@ def test_dblp_shows_five_regions_and_fills_the_disk(data):
         ).mean()
         > 0.9
     )
-    lower, upper = np.quantile(np.abs(shown.places), [0.1, 0.9])
+    lower, upper = np.quantile(np.hypot(*shown.embedding.points.T), [0.1, 0.9])
     assert 0.15 < lower < 0.5 < 0.75 < upper < 0.95
 
 
@@ -97,7 +97,7 @@ def test_dblp_shows_five_regions_and_fills_the_disk(data):
     "points", [np.zeros((9, 3)), [[0.1, 0.2, 0.3]], [[0.5], [-0.2]], np.eye(6) * 0.99999]
 )
 def test_degenerate_points_stay_finite(points):
-    assert np.all(np.abs(hx.plots.scene_of(hx.Embedding(points)).places) < 1)
+    assert np.all(np.hypot(*hx.plots.scene_of(hx.Embedding(points)).embedding.points.T) < 1)
 
 
 def test_a_large_graph_is_sampled_with_its_hubs_and_its_centre(monkeypatch):

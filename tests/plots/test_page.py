@@ -7,6 +7,7 @@ import pytest
 from playwright.sync_api import expect, sync_playwright
 
 import hypergraph_xmc as hx
+from hypergraph_xmc.plots.palette import group_colours
 
 NAMES = "</script><b>", "$x_1$", "[red]", "<!--<script>", "São Paulo", "${style}"
 EDGES = [
@@ -99,6 +100,25 @@ def test_dragging_translates_and_zoom_enlarges(tab, model):
     tab.mouse.down()
     tab.mouse.up()
     expect(point_at(tab, 0, 0)).to_contain_text(NAMES[0])
+
+
+def test_a_crowd_keeps_its_place_and_colour_while_it_moves(tab, tmp_path):
+    groups = np.arange(4000) // 2000
+    points = np.random.default_rng(0).normal(0, 0.01, (4000, 2)) + np.outer(groups, [0.5, 0])
+    hx.explore(hx.Embedding(points), color=groups).save(tmp_path / "disk.html")
+    tab.goto((tmp_path / "disk.html").as_uri())
+    # The full picture follows a move on a timer, which would hide a wrong sketch.
+    tab.evaluate("window.setTimeout = () => 0")
+    point_at(tab, 0.5, 0)
+    tab.mouse.down()
+    point_at(tab, 0.6, 0)
+    point_at(tab, 0.6, 0)
+    pixels = tab.evaluate(
+        "([x, y]) => [...document.getElementById('disk').getContext('2d').getImageData(x, y, 8, 8).data]",
+        [int(WIDTH / 2 + 0.6 * RADIUS) - 4, HEIGHT // 2 - 4],
+    )
+    colours = [f"#{bytes(pixel[:3]).hex()}" for pixel in np.reshape(pixels, (-1, 4)).tolist()]
+    assert colours.count(group_colours(2)[1]) > 32
 
 
 def test_the_legend_filters(tab, model):

@@ -1,9 +1,12 @@
 // Painting the canvas. Points come most important first, and edges in random order.
 
-const EDGES_AT_REST = 8000, EDGES_IN_MOTION = 1200, NAMES = 40, ROUND_POINTS = 4000;
+const EDGES_AT_REST = 8000, EDGES_IN_MOTION = 1200, POINTS_IN_MOTION = 1000, NAMES = 40;
 const canvas = element("disk");
 const context = canvas.getContext("2d");
 const colourOf = (group) => data.legend.colours.at(group);
+const pixelColours = new Uint32Array(Uint8Array.from(data.legend.colours.flatMap((colour) =>
+  `${colour}ff`.match(/\w\w/g).map((digits) => parseInt(digits, 16)))).buffer);
+const sketch = document.createElement("canvas");
 const baseRadius = Math.max(0.9, Math.min(6, 24 / count ** 0.31));
 const members = Map.groupBy(data.names.keys(), (node) => data.groups[node]);
 
@@ -56,14 +59,34 @@ function drawDot(node, radius) {
   context.fill();
 }
 
+// One picture of the lesser points costs far less than a call to the canvas for each.
+function sketchPoints(first) {
+  const { clientWidth: width, clientHeight: height } = canvas;
+  if (first >= count || !width || !height) return;
+  const image = new ImageData(width, height), pixels = new Uint32Array(image.data.buffer);
+  for (let node = count - 1; node >= first; node--) {
+    if (!shown(node) || !inSight(node)) continue;
+    const side = Math.round(1.8 * radiusOf(node)), colour = pixelColours.at(data.groups[node]);
+    const left = Math.round(screenX(node) - side / 2), top = Math.round(screenY(node) - side / 2);
+    for (let y = Math.max(0, top); y < Math.min(height, top + side); y++) {
+      for (let x = Math.max(0, left); x < Math.min(width, left + side); x++) pixels[y * width + x] = colour;
+    }
+  }
+  Object.assign(sketch, { width, height }).getContext("2d").putImageData(image, 0, 0);
+  context.drawImage(sketch, 0, 0);
+}
+
 function drawPoints() {
+  const detailed = state.moving ? POINTS_IN_MOTION : count;
+  sketchPoints(detailed);
   for (const [group, nodes] of members) {
     context.fillStyle = colourOf(group);
     for (const node of nodes) {
+      if (node >= detailed) break;
       if (!shown(node) || !inSight(node)) continue;
       const radius = radiusOf(node);
-      // Squares are far cheaper, and look the same when tiny or in motion.
-      if (radius > 1.5 && (!state.moving || node < ROUND_POINTS)) drawDot(node, radius);
+      // Squares are far cheaper, and look the same when tiny.
+      if (radius > 1.5) drawDot(node, radius);
       else context.fillRect(screenX(node) - 0.9 * radius, screenY(node) - 0.9 * radius, 1.8 * radius, 1.8 * radius);
     }
   }
