@@ -71,6 +71,9 @@ def _number(cell: str) -> float | None:
 
 def _coordinates(source: Source, row: Row, width: int) -> np.ndarray:
     point = np.array([_number(cell) for cell in row.cells[1:]], float)
-    if len(point) != width or not np.isfinite(point).all():
-        raise source.error(f"should hold a name and {width} finite numbers.", row.line)
+    expected = f"should hold a name and {width} finite numbers"
+    if len(point) != width:
+        raise source.error(f"{expected}, but holds {len(point)}.", row.line)
+    if not (finite := np.isfinite(point)).all():
+        raise source.error(f"{expected}, but holds {row.cells[1 + finite.argmin()]!r}.", row.line)
     return point
