@@ -1,4 +1,4 @@
-"""Reading speed beside pandas and scikit-learn. Each time is the best of two, in turn."""
+"""Reading speed beside pandas and scikit-learn. Each time is the best of three, in turn."""
 
 import gzip
 import tempfile
@@ -15,7 +15,7 @@ from hypergraph_xmc.io.downloads import data_folder
 EDGES, NODES = 10_000_000, 1_000_000
 
 
-def compare(name: str, path: Path, loader: str, peer, repeats: int = 2) -> list[str]:
+def compare(name: str, path: Path, loader: str, peer, repeats: int = 3) -> list[str]:
     runs = [
         (seconds(lambda: getattr(hx, loader)(path)), seconds(lambda: peer(path)))
         for _ in range(repeats)

@@ -20,7 +20,7 @@ def adjacency_of(
     """Return the matrix of edges that are not loops. Of repeats, the largest weight is kept."""
     ends = np.ascontiguousarray(sources, np.int32), np.ascontiguousarray(targets, np.int32)
     sides = [ends] if directed else [ends, ends[::-1]]
-    given = np.empty(0) if weights is None else np.array(weights, np.float64)
+    given = np.empty(0) if weights is None else np.require(weights, np.float64, ["C", "W"])
 
     def rows_between(limits: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         first, height = int(limits[0]), int(limits[1] - limits[0])

@@ -20,7 +20,8 @@ from hypergraph_xmc.runtime.seeds import random_bits
 from hypergraph_xmc.runtime.tasks import open_pool
 
 _BLOCK_CHARACTERS = 1 << 22
-_NEWLINE, _TAB, _SPACE, _ZERO = b"\n\t 0"
+_NEWLINE, _TAB, _SPACE, _ZERO, _POINT = b"\n\t 0."
+_EXACT_DIGITS = 15
 _IRREGULAR = b'"', b"#", b"%", b"{", b"`", b"\0"
 
 
@@ -67,16 +68,20 @@ def _parse(text: bytes, delimiter: str, columns: Columns, width: int) -> _Block 
     characters = np.frombuffer(text, np.uint8)
     cells = 2 * np.count_nonzero(characters == _NEWLINE)
     keys, spans = np.empty(cells, np.int64), np.empty((cells, 2), np.int32)
-    rows = _scan(characters, ord(delimiter), width, columns.source, columns.target, keys, spans)
-    weights = np.empty(0)
-    if rows > 0 and columns.weight is not None:
-        weights = _weights(text, delimiter, columns.weight)
+    weights = np.full(0 if columns.weight is None else cells // 2, np.nan)
+    roles = columns.source, columns.target, -1 if columns.weight is None else columns.weight
+    rows = _scan(characters, ord(delimiter), width, roles, keys, spans, weights)
+    if rows < 0:
+        return None
+    if np.isnan(weights := weights[:rows]).any():
+        weights = _weights(text, delimiter, roles[2])
         if len(weights) != rows or not np.all((weights >= 0) & (weights < np.inf)):
             return None
-    return None if rows < 0 else _Block(text, keys[: 2 * rows], spans, weights)
+    return _Block(text, keys[: 2 * rows], spans, weights)
 
 
 def _weights(text: bytes, delimiter: str, column: int) -> np.ndarray:
+    """Read weights that are too long for `_decimal`, or have signs or exponents."""
     import pandas as pd
 
     separator = r"\s+" if delimiter == SPACES else delimiter
@@ -99,20 +104,35 @@ def _hash(text: np.ndarray, start: int, stop: int) -> int:
     return -1 - int(bits >> np.uint64(1))
 
 
+@inline
+def _decimal(text: np.ndarray, start: int, stop: int) -> float:
+    """Return a short number such as 12.5, or NaN. Its one division rounds as `float` does."""
+    whole, divisor, points = 0, 1, 0
+    for character in text[start:stop]:
+        if character == _POINT:
+            points += 1
+        elif _ZERO <= character <= _ZERO + 9:
+            whole, divisor = 10 * whole + (character - _ZERO), divisor * (10 if points else 1)
+        else:
+            return np.nan
+    return whole / divisor if points <= 1 and 0 < stop - start - points <= _EXACT_DIGITS else np.nan
+
+
 @kernel
 def _scan(
     text: np.ndarray,
     delimiter: int,
     width: int,
-    source: int,
-    target: int,
+    roles: tuple[int, int, int],
     keys: np.ndarray,
     spans: np.ndarray,
+    weights: np.ndarray,
 ) -> int:
-    """Fill in keys and spans, and return the number of rows, or −1 if a row is irregular.
+    """Fill in keys, spans and weights, and return the number of rows, or −1 if one is irregular.
 
     The key of a plainly written integer is its value.
     """
+    source, target, weight = roles
     second_delimiter = _TAB if delimiter == _SPACE else delimiter
     row = column = start = value = 0
     plain = True
@@ -128,6 +148,8 @@ def _scan(
             plain &= length <= 18 and (length == 1 or text[start] != _ZERO)
             keys[cell] = value if plain else _hash(text, start, position)
             spans[cell, 0], spans[cell, 1] = start, position
+        elif length and column == weight:
+            weights[row] = _decimal(text, start, position)
         elif not length and delimiter != _SPACE and (column or character != _NEWLINE):
             return -1
         column += length > 0

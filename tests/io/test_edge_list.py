@@ -131,6 +131,14 @@ def test_what_the_csv_module_writes_reads_back(write, seed):
     assert edge_weights(hx.load_graph(write(text.getvalue()))) == edges
 
 
+def graph_or_message(path):
+    try:
+        graph = hx.load_graph(path)
+    except hx.InputError as error:
+        return str(error)
+    return graph.names, edge_weights(graph)
+
+
 @pytest.mark.parametrize(
     "odd", [None, "007", "+7", "-0", "7.0", "1e3", "x", "", "# 1", " 7", "é", "9" * 25]
 )
@@ -143,18 +151,24 @@ def test_the_fast_reader_agrees_with_the_plain_one(write, monkeypatch, odd, deli
     ]
     rows[250][0] = rows[250][0] if odd is None else odd
     path = write("# comment\n" + "\n".join(map(delimiter.join, rows)))
-
-    def outcome():
-        try:
-            graph = hx.load_graph(path)
-        except hx.InputError as error:
-            return str(error)
-        return graph.names, edge_weights(graph)
-
-    plain = outcome()
+    plain = graph_or_message(path)
     monkeypatch.setattr(edge_list, "_LARGE_FILE", 0)
     monkeypatch.setattr(adjacency, "_EDGES_PER_THREAD", 10)
     monkeypatch.setattr(large_edge_list, "_BLOCK_CHARACTERS", 900)
     if odd not in ("", "# 1", " 7", "9" * 25):
         monkeypatch.delattr(edge_list, "_read_rows")
-    assert outcome() == plain
+    assert graph_or_message(path) == plain
+
+
+@pytest.mark.parametrize("odd", ["5.", ".5", "007", "0", "2e3", "1" * 17, ".", "1.2.3", "-1", "x"])
+def test_the_fast_reader_takes_short_weights_as_the_plain_one_does(write, monkeypatch, odd):
+    random = np.random.default_rng(0)
+    weights = [f"{random.random() * 10 ** (row % 7):.{row % 9}f}" for row in range(300)]
+    weights[250] = odd
+    path = write("".join(f"{row},{row + 1},{weight}\n" for row, weight in enumerate(weights)))
+    plain = graph_or_message(path)
+    monkeypatch.setattr(edge_list, "_LARGE_FILE", 0)
+    monkeypatch.setattr(large_edge_list, "_BLOCK_CHARACTERS", 900)
+    if not isinstance(plain, str):
+        monkeypatch.delattr(edge_list, "_read_rows")
+    assert graph_or_message(path) == plain
