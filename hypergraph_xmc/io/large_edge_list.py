@@ -6,7 +6,6 @@ decline; the row-by-row reader then decides what is an error, and on which line.
 """
 
 import io
-from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
@@ -19,7 +18,6 @@ from hypergraph_xmc.runtime.jit import inline, kernel
 from hypergraph_xmc.runtime.seeds import random_bits
 from hypergraph_xmc.runtime.tasks import open_pool
 
-_BLOCK_CHARACTERS = 1 << 22
 _NEWLINE, _TAB, _SPACE, _ZERO, _POINT = b"\n\t 0."
 _EXACT_DIGITS = 15
 _IRREGULAR = b'"', b"#", b"%", b"{", b"`", b"\0"
@@ -39,7 +37,7 @@ def read_large_edge_list(table: Table, columns: Columns, width: int) -> Edges | 
     with open_pool(None) as pool:
         parsed = pool.map(
             lambda text: _parse(text, table.delimiter, columns, width),
-            _texts(table, columns.first_line),
+            table.source.blocks(columns.first_line),
         )
     blocks = [block for block in parsed if block is not None]
     if len(blocks) < len(parsed) or width < 2:
@@ -52,14 +50,6 @@ def read_large_edge_list(table: Table, columns: Columns, width: int) -> Edges | 
         None if columns.weight is None else np.concatenate([block.weights for block in blocks])
     )
     return Edges(names, ends[::2], ends[1::2], weights, distinct=True)
-
-
-def _texts(table: Table, first_line: int) -> Iterator[bytes]:
-    with table.source.text() as stream:
-        for _ in range(first_line - 1):
-            stream.readline()
-        while text := stream.read(_BLOCK_CHARACTERS):
-            yield f"{text}{stream.readline()}\n".encode()
 
 
 def _parse(text: bytes, delimiter: str, columns: Columns, width: int) -> _Block | None:

@@ -15,6 +15,7 @@ from typing import IO, Any
 from hypergraph_xmc.runtime.errors import InputError
 
 _OPENERS: dict[str, Callable[..., Any]] = {".gz": gzip.open, ".bz2": bz2.open, ".xz": lzma.open}
+_BLOCK_CHARACTERS = 1 << 22
 
 
 @dataclass(frozen=True)
@@ -79,6 +80,14 @@ class Source:
                 if "\0" in line:
                     raise self._wrong_encoding()
                 yield number, line.rstrip("\n")
+
+    def blocks(self, first_line: int) -> Iterator[bytes]:
+        """Yield the lines from this one on as UTF-8, many at a time, each with its line end."""
+        with self.text() as stream:
+            for _ in range(first_line - 1):
+                stream.readline()
+            while text := stream.read(_BLOCK_CHARACTERS) + stream.readline():
+                yield (text if text.endswith("\n") else f"{text}\n").encode()
 
     @contextmanager
     def parsing(self, kind: str) -> Iterator[None]:

@@ -1,27 +1,21 @@
 """Sparse matrices as text: the Extreme Classification Repository's format and its relatives.
 
-A row is `label,label feature:value feature:value`, and either part may be missing. Scikit-learn's
-svmlight reader refuses the header, unsorted features and `0, 1`, and names no line in its errors.
+Scikit-learn's svmlight reader refuses the header, unsorted features and `0, 1`, and names no line
+in its errors.
 """
 
 import re
-from collections.abc import Iterator, Sequence
-from io import BytesIO
-from itertools import islice
 
 import numpy as np
 from scipy import sparse
 
 from hypergraph_xmc.core.corpus import Corpus
 from hypergraph_xmc.io.source import Source
+from hypergraph_xmc.io.sparse_rows import ROW, Entries, parse_rows
 from hypergraph_xmc.runtime import limits
+from hypergraph_xmc.runtime.errors import InputError
 
-_VALUE = r"[-+]?+(?:[0-9]++\.?+[0-9]*+|\.[0-9]++)(?:[eE][-+]?+[0-9]++)?+"
-_ROW = re.compile(
-    rf"[ \t]*+((?:[0-9]++(?!:)[, \t]*+)*+)((?:[0-9]++:{_VALUE}(?:[ \t]++|$))*+)(?:#.*)?"
-)
 _COUNTS = re.compile(r"\s*[0-9]+(?:[ \t]+[0-9]+){1,2}\s*")
-_BLOCK_ROWS = 5000
 
 
 class _Part:
@@ -30,17 +24,14 @@ class _Part:
     def __init__(self, source: Source, what: str, limit: int) -> None:
         self._source, self._what, self._limit = source, what, limit
         self._columns, self._values = [np.empty(0, np.int32)], [np.empty(0, np.float32)]
-        self._sizes = [0]
+        self._sizes = [np.zeros(1, np.int64)]
 
-    def add(self, lines: Sequence[int], texts: list[str], sizes: list[int]) -> None:
-        """Take each row's words, which are `id` or `id:value`, and their number."""
-        self._sizes += sizes
-        if not any(sizes):
-            return
-        ids, *rest = _columns(" ".join(texts))
-        values = rest[0] if rest else np.ones(len(ids))
+    def add(self, entries: Entries, is_row: np.ndarray, first_line: int) -> None:
+        """Take the entries of the lines from `first_line` on."""
+        ids, values, sizes = entries
+        self._sizes.append(sizes[is_row])
         if len(wrong := np.flatnonzero((ids >= self._limit) | (np.abs(values) > 3e38))):
-            line = lines[np.searchsorted(np.cumsum(sizes), wrong[0], "right")]
+            line = first_line + int(np.searchsorted(np.cumsum(sizes), wrong[0], "right"))
             _check(self._source, self._what, int(min(ids[wrong[0]], 1e30)) + 1, self._limit, line)
             raise self._source.error("a value is too large for 32-bit arithmetic.", line)
         self._columns.append(ids.astype(np.int32))
@@ -54,21 +45,17 @@ class _Part:
             self._source.note(
                 f"ids go beyond the header's {declared[0]:,} {self._what}, and are kept."
             )
-        parts = np.concatenate(self._values), columns, np.cumsum(self._sizes[: rows + 1])
+        parts = (
+            np.concatenate(self._values),
+            columns,
+            np.concatenate(self._sizes)[: rows + 1].cumsum(),
+        )
         return sparse.csr_array(parts, (rows, max([needed, *declared])))
-
-
-def _columns(words: str) -> np.ndarray:
-    """Parse the words as the rows of a table, which pandas does thrice as fast as numpy."""
-    import pandas as pd
-
-    lines = BytesIO(words.encode().translate(bytes.maketrans(b" \t", b"\n\n")))
-    return pd.read_csv(lines, sep=":", header=None, dtype=np.float64).to_numpy().T
 
 
 def looks_sparse(lines: list[str]) -> bool:
     """Tell whether most opening lines are rows of this format, and some have a feature."""
-    rows = [row for line in lines if (row := _ROW.fullmatch(line))]
+    rows = [row for line in lines if (row := ROW.fullmatch(line))]
     return 2 * len(rows) >= len(lines) and any(row[2] for row in rows)
 
 
@@ -86,17 +73,14 @@ def _check(source: Source, what: str, count: int, limit: int, line: int | None) 
         raise source.error(f"{count:,} {what} is above the limit of {limit:,}.", line)
 
 
-def _matches(source: Source, header_line: int) -> Iterator[tuple[int, re.Match[str]]]:
-    for line, text in source.lines():
-        if line > header_line and not text.startswith("#"):
-            if not (row := _ROW.fullmatch(text)):
-                fault = next((word for word in text.split() if not _ROW.fullmatch(word)), text)
-                raise source.error(
-                    f"{fault[:40]!r} does not fit 'label,label feature:value feature:value', with "
-                    "whole numbers from 0 as ids and finite numbers as values.",
-                    line,
-                )
-            yield line, row
+def _fault(source: Source, line: int) -> InputError:
+    text = next(text for number, text in source.lines() if number == line)
+    fault = next((word for word in text.split() if not ROW.fullmatch(word)), text)
+    return source.error(
+        f"{fault[:40]!r} does not fit 'label,label feature:value feature:value', with "
+        "whole numbers from 0 as ids and finite numbers as values.",
+        line,
+    )
 
 
 def _read_rows(source: Source, header_size: int) -> tuple[sparse.csr_array, sparse.csr_array]:
@@ -106,19 +90,17 @@ def _read_rows(source: Source, header_size: int) -> tuple[sparse.csr_array, spar
     for (what, limit), count in zip(kinds, header, strict=False):
         _check(source, what, count, limit, header_line)
     features, labels = _Part(source, *kinds[1]), _Part(source, *kinds[2])
-    read, filled, matches = 0, 0, _matches(source, header_line)
-    while block := list(islice(matches, _BLOCK_ROWS)):
-        lines, rows = zip(*block, strict=True)
-        label_texts, feature_texts = (
-            [row[1].replace(",", " ") for row in rows],
-            [row[2] for row in rows],
-        )
-        labels.add(lines, label_texts, [len(text.split()) for text in label_texts])
-        features.add(lines, feature_texts, [text.count(":") for text in feature_texts])
-        filled = next(
-            (read + at + 1 for at in range(len(rows))[::-1] if any(rows[at].groups())), filled
-        )
-        read += len(rows)
+    read, filled, line = 0, 0, header_line + 1
+    for rows in map(parse_rows, source.blocks(line)):
+        labels.add(rows.labels, rows.is_row, line)
+        features.add(rows.features, rows.is_row, line)
+        line += len(rows.is_row)
+        if rows.faulty:
+            raise _fault(source, line)
+        sizes = (rows.labels.sizes + rows.features.sizes)[rows.is_row]
+        if sizes.any():
+            filled = read + int(np.flatnonzero(sizes)[-1]) + 1
+        read += len(sizes)
     # A blank line is an example with nothing in it, except at the end of the file.
     count = header[0] if header else filled
     if not filled <= count <= read:

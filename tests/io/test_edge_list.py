@@ -9,7 +9,7 @@ import numpy as np
 import pytest
 
 import hypergraph_xmc as hx
-from hypergraph_xmc.io import adjacency, edge_list, large_edge_list
+from hypergraph_xmc.io import adjacency, edge_list, source
 from tests.samples import edge_weights
 
 CLEAN = "source,target,weight\nalice,007,1.5\n007,NA,2\nNA,alice,0.25\n"
@@ -154,7 +154,7 @@ def test_the_fast_reader_agrees_with_the_plain_one(write, monkeypatch, odd, deli
     plain = graph_or_message(path)
     monkeypatch.setattr(edge_list, "_LARGE_FILE", 0)
     monkeypatch.setattr(adjacency, "_EDGES_PER_THREAD", 10)
-    monkeypatch.setattr(large_edge_list, "_BLOCK_CHARACTERS", 900)
+    monkeypatch.setattr(source, "_BLOCK_CHARACTERS", 900)
     if odd not in ("", "# 1", " 7", "9" * 25):
         monkeypatch.delattr(edge_list, "_read_rows")
     assert graph_or_message(path) == plain
@@ -168,7 +168,7 @@ def test_the_fast_reader_takes_short_weights_as_the_plain_one_does(write, monkey
     path = write("".join(f"{row},{row + 1},{weight}\n" for row, weight in enumerate(weights)))
     plain = graph_or_message(path)
     monkeypatch.setattr(edge_list, "_LARGE_FILE", 0)
-    monkeypatch.setattr(large_edge_list, "_BLOCK_CHARACTERS", 900)
+    monkeypatch.setattr(source, "_BLOCK_CHARACTERS", 900)
     if not isinstance(plain, str):
         monkeypatch.delattr(edge_list, "_read_rows")
     assert graph_or_message(path) == plain
