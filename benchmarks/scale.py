@@ -33,6 +33,12 @@ def measured(folder: Path, *arguments: object) -> dict:
     return metrics | {"costs": metrics["seconds"] | {"all": time, "peak, MB": peak}}
 
 
+def at_two_sizes(job, size: int) -> tuple[dict, dict]:
+    """Run at a tenth and at full size. A first run compiles, which would flatter the ratios."""
+    job(size // 10)
+    return job(size // 10), job(size)
+
+
 def print_growth(title: str, small: dict, large: dict) -> None:
     pairs = ((stage, small["costs"][stage], cost) for stage, cost in large["costs"].items())
     print_table(
@@ -64,7 +70,7 @@ def find_communities(nodes: int, edges: int, count: int) -> dict:
 
 
 def communities():
-    small, large = (find_communities(size, 10 * size, 100) for size in (100_000, 1_000_000))
+    small, large = at_two_sizes(lambda size: find_communities(size, 10 * size, 100), 1_000_000)
     print_growth(f"NMI {percent(small['nmi'])} and {percent(large['nmi'])}", small, large)
 
 
@@ -98,7 +104,7 @@ def train_trees(size: int) -> dict:
 
 
 def label_tree():
-    small, large = map(train_trees, (50_000, 500_000))
+    small, large = at_two_sizes(train_trees, 500_000)
     print_growth(f"P@1 {percent(small['p@1'])} and {percent(large['p@1'])}", small, large)
 
 
@@ -109,7 +115,7 @@ def embed_labels(size: int) -> dict:
 
 
 def labels():
-    print_growth("`hxmc labels`", *map(embed_labels, (50_000, 500_000)))
+    print_growth("`hxmc labels`", *at_two_sizes(embed_labels, 500_000))
 
 
 def figures():
