@@ -32,7 +32,9 @@ def label_centroids(
         centroids = unit_rows(examples[part] @ features)
         return centroids if most is None else largest_per_row(centroids, most)
 
-    return sparse.vstack(pool.map(summed, batches(labels.shape[1], 1, 1024)), format="csr")
+    # Each product clears a buffer as long as the features, so wide ones need large batches.
+    parts = batches(labels.shape[1], 1, max(1024, features.shape[1] // 64))
+    return sparse.vstack(pool.map(summed, parts), format="csr")
 
 
 def similar_labels(centroids: sparse.csr_array, count: int, pool: Pool) -> sparse.csr_array:

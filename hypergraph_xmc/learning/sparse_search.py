@@ -5,8 +5,11 @@ from scipy import sparse
 
 from hypergraph_xmc.core.rows import Rows, matrix_of, row_range, rows_of
 from hypergraph_xmc.runtime import heap
-from hypergraph_xmc.runtime.jit import kernel
+from hypergraph_xmc.runtime.jit import inline, kernel
 from hypergraph_xmc.runtime.tasks import Pool, shares
+from hypergraph_xmc.runtime.tiles import prefetch
+
+_LOOK_AHEAD = 8
 
 
 def largest_per_row(matrix: sparse.csr_array, count: int) -> sparse.csr_array:
@@ -54,6 +57,16 @@ def _select(matrix: Rows, bounds: np.ndarray, values: np.ndarray, columns: np.nd
                 heap.offer(best[0], best[1], value, column)
 
 
+@inline
+def _prefetch_postings(queries: Rows, postings: Rows, entry: int) -> None:
+    """Start loading the postings that are due soon, and the bounds of those due later."""
+    if np.int64(entry) + 2 * _LOOK_AHEAD < len(queries.columns):
+        prefetch(postings.bounds, queries.columns[np.int64(entry) + 2 * _LOOK_AHEAD])
+        start = postings.bounds[queries.columns[np.int64(entry) + _LOOK_AHEAD]]
+        prefetch(postings.columns, start)
+        prefetch(postings.values, start)
+
+
 @kernel
 def _search(
     queries: Rows,
@@ -66,6 +79,7 @@ def _search(
     for row in range(len(values)):
         count = np.uint64(0)
         for entry in range(queries.bounds[row], queries.bounds[row + 1]):
+            _prefetch_postings(queries, postings, entry)
             inner, weight = queries.columns[entry], queries.values[entry]
             for posting in range(postings.bounds[inner], postings.bounds[inner + 1]):
                 column = postings.columns[posting]

@@ -147,9 +147,9 @@ def prefetch(_: Any, table: Any, row: Any) -> Any:
     def emit(context: Any, builder: Any, signature: Any, values: Any) -> None:
         array = context.make_array(signature.args[0])(context, builder, values[0])
         number = context.cast(builder, values[1], signature.args[1], types.intp)
-        start = builder.gep(
-            array.data, [builder.mul(number, builder.extract_value(array.shape, 1))]
-        )
+        if signature.args[0].ndim > 1:
+            number = builder.mul(number, builder.extract_value(array.shape, 1))
+        start = builder.bitcast(builder.gep(array.data, [number]), cgutils.voidptr_t)
         kind = ir.FunctionType(ir.VoidType(), [start.type, *[ir.IntType(32)] * 3])
         function = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")
         # For reading, into every level, as data.
