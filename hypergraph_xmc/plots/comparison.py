@@ -22,7 +22,7 @@ def plot_comparison(rows: list[dict[str, Any]], path: PathLike) -> None:
         panels = figure.subplots(1, len(_SHARES) + len(_COSTS), sharey=True)
         for ax, (key, title) in zip(panels, (_SHARES | _COSTS).items(), strict=True):
             _draw_panel(ax, np.array([row[key] for row in rows], float), costs=key in _COSTS)
-            ax.set_title(title, fontsize=10, loc="left")
+            ax.set_title(title + " (log scale)" * (key in _COSTS), fontsize=10, loc="left")
         names = [shortened(row["model"]) + " (failed)" * bool(row["error"]) for row in rows]
         panels[0].set_yticks(range(len(rows)), names, **plain_text())
         panels[0].set_ylim(-0.6, len(rows) - 0.4)
