@@ -20,7 +20,7 @@ from hypergraph_xmc.runtime.tasks import open_pool
 
 _NEWLINE, _TAB, _SPACE, _ZERO, _POINT = b"\n\t 0."
 _EXACT_DIGITS = 15
-_IRREGULAR = b'"', b"#", b"%", b"{", b"`", b"\0"
+_IRREGULAR = b'"', b"#", b"%", b"{", b"`"
 
 
 class _Block(NamedTuple):

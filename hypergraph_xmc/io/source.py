@@ -87,6 +87,8 @@ class Source:
             for _ in range(first_line - 1):
                 stream.readline()
             while text := stream.read(_BLOCK_CHARACTERS) + stream.readline():
+                if "\0" in text:
+                    raise self._wrong_encoding()
                 yield (text if text.endswith("\n") else f"{text}\n").encode()
 
     @contextmanager

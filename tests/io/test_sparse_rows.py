@@ -42,3 +42,8 @@ def test_rows_and_line_numbers_carry_over_from_block_to_block(write, monkeypatch
     for fault in ("1 2:x", "1 2:1e99"):
         with pytest.raises(hx.InputError, match="line 91"):
             hx.load_corpus(write(text + fault, "rows.txt"))
+
+
+def test_a_file_that_ends_in_zero_bytes_is_refused_even_after_a_comment(write):
+    with pytest.raises(hx.InputError, match="is not utf-8 text"):
+        hx.load_corpus(write("0 1:1\n" * 400 + "1 2:1 # cut\0\0\0", "rows.txt"))
