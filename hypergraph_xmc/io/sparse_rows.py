@@ -25,7 +25,7 @@ class Entries(NamedTuple):
     sizes: np.ndarray
 
 
-class Rows(NamedTuple):
+class Lines(NamedTuple):
     """The lines up to the first faulty one, and which of them are rows and not comments."""
 
     labels: Entries
@@ -34,14 +34,14 @@ class Rows(NamedTuple):
     faulty: bool
 
 
-def parse_rows(text: bytes) -> Rows:
+def parse_rows(text: bytes) -> Lines:
     """Parse whole lines, each with its line end."""
     characters, lines = np.frombuffer(text, np.uint8), text.count(b"\n")
     labels, features = np.empty(len(text) // 2), np.empty((2, text.count(b":")))
     sizes, is_row = np.zeros((2, lines), np.int64), np.empty(lines, bool)
     read = _scan(characters, labels, features, sizes, is_row)
     n_labels, n_features = sizes[:, :read].sum(axis=1)
-    return Rows(
+    return Lines(
         Entries(labels[:n_labels], np.ones(n_labels), sizes[0, :read]),
         Entries(features[0, :n_features], features[1, :n_features], sizes[1, :read]),
         is_row[:read],

@@ -24,7 +24,7 @@ class _Part:
     def __init__(self, source: Source, what: str, limit: int) -> None:
         self._source, self._what, self._limit = source, what, limit
         self._columns, self._values = [np.empty(0, np.int32)], [np.empty(0, np.float32)]
-        self._sizes = [np.zeros(1, np.int64)]
+        self._sizes = [np.empty(0, np.int64)]
 
     def add(self, entries: Entries, is_row: np.ndarray, first_line: int) -> None:
         """Take the entries of the lines from `first_line` on."""
@@ -37,6 +37,11 @@ class _Part:
         self._columns.append(ids.astype(np.int32))
         self._values.append(values.astype(np.float32))
 
+    @property
+    def sizes(self) -> np.ndarray:
+        """The number of entries in each row."""
+        return np.concatenate(self._sizes)
+
     def matrix(self, rows: int, declared: list[int]) -> sparse.csr_array:
         """Return the matrix. Ids are never shifted, or a test file might be shifted differently."""
         columns = np.concatenate(self._columns)
@@ -45,11 +50,7 @@ class _Part:
             self._source.note(
                 f"ids go beyond the header's {declared[0]:,} {self._what}, and are kept."
             )
-        parts = (
-            np.concatenate(self._values),
-            columns,
-            np.concatenate(self._sizes)[: rows + 1].cumsum(),
-        )
+        parts = np.concatenate(self._values), columns, np.append(0, self.sizes[:rows]).cumsum()
         return sparse.csr_array(parts, (rows, max([needed, *declared])))
 
 
@@ -90,20 +91,18 @@ def _read_rows(source: Source, header_size: int) -> tuple[sparse.csr_array, spar
     for (what, limit), count in zip(kinds, header, strict=False):
         _check(source, what, count, limit, header_line)
     features, labels = _Part(source, *kinds[1]), _Part(source, *kinds[2])
-    read, filled, line = 0, 0, header_line + 1
+    line = header_line + 1
     for rows in map(parse_rows, source.blocks(line)):
         labels.add(rows.labels, rows.is_row, line)
         features.add(rows.features, rows.is_row, line)
         line += len(rows.is_row)
         if rows.faulty:
             raise _fault(source, line)
-        sizes = (rows.labels.sizes + rows.features.sizes)[rows.is_row]
-        if sizes.any():
-            filled = read + int(np.flatnonzero(sizes)[-1]) + 1
-        read += len(sizes)
+    sizes = labels.sizes + features.sizes
     # A blank line is an example with nothing in it, except at the end of the file.
+    filled = int(np.flatnonzero(sizes).max(initial=-1)) + 1
     count = header[0] if header else filled
-    if not filled <= count <= read:
+    if not filled <= count <= len(sizes):
         raise source.error(
             f"the header promises {count:,} rows, but there are {filled:,}. The file may be cut "
             "off or have stray blank lines; if not, correct or remove the header.",
