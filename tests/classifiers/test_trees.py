@@ -65,6 +65,11 @@ def test_reranking_gives_calibrated_probabilities_on_any_number_of_threads():
         assert first.scores[part].mean() == pytest.approx(right[part].mean(), abs=0.04)
 
 
+def test_reranking_keeps_a_certain_label_ahead_of_a_likely_one():
+    train, test = (hx.load_corpus("wordnet-animals", split=split) for split in ("train", "test"))
+    assert hx.LabelTreeClassifier().fit(train).score(test) > 0.99
+
+
 def test_a_given_tree_or_embedding_is_matched_by_name():
     corpus = hx.Corpus(X, Y, [f"label {number}" for number in range(60)])
     embedding = (

@@ -20,7 +20,7 @@ from hypergraph_xmc.runtime.jit import inline, kernel
 from hypergraph_xmc.runtime.tasks import Pool
 
 _NEIGHBOURS, _EXAMPLES_PER_FEATURE, _FEATURES_PER_CENTROID = 30, 500, 256
-_CLUES = 11
+_CLUES = 12
 
 
 class _Tables(NamedTuple):
@@ -144,9 +144,11 @@ def _gather_clues(
             clue[0], clue[1], clue[2] = score, log_score, log_score * log_count
             clue[3], clue[4], clue[5] = cosine, math.sqrt(cosine), cosine * log_count
             clue[6], clue[7], clue[8] = vote, math.sqrt(vote), log_count
+            # The other half of the score's log-odds, which tells a certain label from a likely one.
+            clue[9] = math.log(max(1 - score, 1e-3))
             best_cosine = max(best_cosine, cosine)
         for clue in clues[row]:
-            clue[9], clue[10] = clues[row, 0, 1], best_cosine
+            clue[10], clue[11] = clues[row, 0, 1], best_cosine
         _clear_votes(tables.labels, neighbours[row], votes)
         for entry in entries:
             query[queries.columns[entry]] = 0
