@@ -1,0 +1,45 @@
+"""Every released name, argument, import path and flag still works."""
+
+import json
+from importlib import import_module
+
+import pytest
+
+from tests.fixtures import surface
+from tests.fixtures.models import FOLDER
+
+RELEASED = json.loads((FOLDER / "surface-0.1.0.json").read_text())
+NAMES = surface.names()
+
+
+def assert_accepts(now, released):
+    """New parameters must be optional, and leave the released positions alone."""
+
+    def positional(parameters):
+        return [one for one in parameters if "positional" in one.split()[1]]
+
+    assert set(released) <= set(now)
+    assert positional(now)[: len(positional(released))] == positional(released)
+    assert not [one for one in set(now) - set(released) if one.endswith(" required")]
+
+
+@pytest.mark.parametrize("path", RELEASED["names"])
+def test_a_released_name_keeps_its_arguments_and_its_import_path(path):
+    released, now = RELEASED["names"][path], NAMES[path]
+    package, _, name = path.rpartition(".")
+    value = getattr(import_module(package), name)
+    if "module" in released:
+        assert getattr(import_module(released["module"]), name) is value
+    assert_accepts(now.get("parameters", []), released.get("parameters", []))
+    for member, parameters in released.get("members", {}).items():
+        found = getattr(value, member)
+        if parameters is not None:
+            assert_accepts(surface.parameters(found), parameters)
+
+
+@pytest.mark.parametrize("command", RELEASED["commands"])
+def test_a_released_flag_keeps_its_values(command):
+    now = surface.flags(command)
+    for flag, (count, *choices) in RELEASED["commands"][command].items():
+        assert now[flag][0] == count, flag
+        assert set(choices) <= set(now[flag][1:]), flag
