@@ -9,7 +9,7 @@ _ROOT = Path(__file__).parent
 
 def _compiled_sources_digest() -> str:
     sources = [path.read_bytes() for path in sorted((_ROOT / "hypergraph_xmc").rglob("*.py"))]
-    compiled = [source for source in sources if b"runtime.jit" in source or b"numba" in source]
+    compiled = [source for source in sources if b"kernels." in source or b"numba" in source]
     return hashlib.sha256(b"".join(compiled)).hexdigest()[:16]
 
 

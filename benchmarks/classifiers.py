@@ -14,9 +14,10 @@ from hypergraph_xmc.classifiers import make_classifier
 from hypergraph_xmc.classifiers.neighbours.hyperbolic import mapped
 from hypergraph_xmc.classifiers.voting import votes
 from hypergraph_xmc.geometry import ball
-from hypergraph_xmc.learning.neighbours import NeighbourSearch
-from hypergraph_xmc.learning.sparse_search import top_products
-from hypergraph_xmc.runtime.tasks import batches, open_pool
+from hypergraph_xmc.parallel.batches import batches
+from hypergraph_xmc.parallel.pool import open_pool
+from hypergraph_xmc.search.neighbours import NeighbourSearch
+from hypergraph_xmc.search.sparse_products import top_products
 
 
 def fitted(corpus: str, name: str, **settings):

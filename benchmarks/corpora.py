@@ -9,9 +9,9 @@ from scipy import sparse
 
 import hypergraph_xmc as hx
 from hypergraph_xmc.classifiers.inputs import aligned_labels
-from hypergraph_xmc.core.matrices import with_width
-from hypergraph_xmc.core.rows import unit_rows
-from hypergraph_xmc.io.downloads import data_folder
+from hypergraph_xmc.data.matrices import with_width
+from hypergraph_xmc.data.rows import unit_rows
+from hypergraph_xmc.io.datasets.downloads import data_folder
 
 ENDINGS = {
     "citeulike": "txt.gz",

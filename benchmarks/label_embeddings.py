@@ -7,7 +7,7 @@ import numpy as np
 from common import THREADS, percent, print_table, run_hxmc, run_parts, seconds
 
 import hypergraph_xmc as hx
-from hypergraph_xmc.io.downloads import data_folder
+from hypergraph_xmc.io.datasets.downloads import data_folder
 from hypergraph_xmc.labels.cooccurrence import frequencies
 
 DATA = data_folder() / "xmc"

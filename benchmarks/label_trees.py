@@ -15,7 +15,7 @@ from scipy import sparse
 
 import hypergraph_xmc as hx
 from hypergraph_xmc.classifiers import make_classifier
-from hypergraph_xmc.io.tree_files import tree_napkinxc
+from hypergraph_xmc.io.results.tree_files import tree_napkinxc
 
 LARGE, SMALL = ("citeulike", "wordnet", "tibsid"), ("bibtex", "delicious", "cooking")
 SINGLE_QUERIES = 1000

@@ -10,7 +10,7 @@ from common import print_table, run_python, seconds
 from sklearn.datasets import load_svmlight_file
 
 import hypergraph_xmc as hx
-from hypergraph_xmc.io.downloads import data_folder
+from hypergraph_xmc.io.datasets.downloads import data_folder
 
 EDGES, NODES = 10_000_000, 1_000_000
 

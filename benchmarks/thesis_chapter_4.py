@@ -13,15 +13,15 @@ import numpy as np
 from common import deepwalk, percent, print_table
 
 import hypergraph_xmc as hx
-from hypergraph_xmc.runtime.tasks import open_pool
-from hypergraph_xmc.workflows.cross_validation import (
+from hypergraph_xmc.communities.partitions import score_partition
+from hypergraph_xmc.nodes.cross_validation import (
     BASELINE,
     METHODS,
     CrossValidation,
     deal_folds,
     precisions,
 )
-from hypergraph_xmc.workflows.partitions import score_partition
+from hypergraph_xmc.parallel.pool import open_pool
 
 SMALL, LARGE = ("karate", "polblogs", "polbooks", "football"), ("dblp", "wikipedia", "blogcatalog")
 DEEPWALK_DIMENSIONS = 2, 10, 128

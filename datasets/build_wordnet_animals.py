@@ -15,7 +15,7 @@ import numpy as np
 from scipy import sparse
 from sklearn.feature_extraction.text import CountVectorizer
 
-from hypergraph_xmc.io.corpus_catalogue import BUNDLED
+from hypergraph_xmc.io.datasets.corpora import BUNDLED
 
 ANIMAL = "00015388"
 TEST_SHARE = 0.2

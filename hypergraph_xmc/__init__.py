@@ -6,5 +6,8 @@ package is instant.
 
 import lazy_loader
 
-__version__ = "0.1.0"
+from hypergraph_xmc import released_paths
+
+__version__ = "0.2.0"
 __getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)
+released_paths.install()

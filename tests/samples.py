@@ -5,7 +5,7 @@ import numpy as np
 from scipy import sparse
 
 import hypergraph_xmc as hx
-from hypergraph_xmc.learning.expectation_maximisation import Mixture
+from hypergraph_xmc.points.expectation_maximisation import Mixture
 
 
 def ball_points(count, dimension, seed=0, radius=0.9):

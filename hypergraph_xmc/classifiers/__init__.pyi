@@ -16,7 +16,7 @@ from .neighbours.sleec import SLEEC as SLEEC
 from .one_vs_all.dismec import DiSMEC as DiSMEC
 from .one_vs_all.pd_sparse import PDSparse as PDSparse
 from .popular import PopularLabels as PopularLabels
-from .trees.hierarchical_softmax import HierarchicalSoftmax as HierarchicalSoftmax
+from .trees.hsm import HierarchicalSoftmax as HierarchicalSoftmax
 from .trees.label_tree import LabelTreeClassifier as LabelTreeClassifier
 from .trees.parabel import Parabel as Parabel
-from .trees.probabilistic_tree import ProbabilisticLabelTree as ProbabilisticLabelTree
+from .trees.plt import ProbabilisticLabelTree as ProbabilisticLabelTree

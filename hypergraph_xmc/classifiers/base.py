@@ -16,18 +16,19 @@ from hypergraph_xmc.classifiers.inputs import (
     learn_features,
 )
 from hypergraph_xmc.classifiers.thresholds import macro_f1_thresholds
-from hypergraph_xmc.core.corpus import Corpus
-from hypergraph_xmc.core.estimator import Estimator
-from hypergraph_xmc.core.matrices import with_values
-from hypergraph_xmc.core.ranking import Ranking
-from hypergraph_xmc.core.rows import Rows, matrix_of, row_range, rows_of
-from hypergraph_xmc.core.settings import Count, check_settings, with_settings
-from hypergraph_xmc.learning.inner_products import Best, largest_entries
+from hypergraph_xmc.data.corpus import Corpus
+from hypergraph_xmc.data.matrices import with_values
+from hypergraph_xmc.data.ranking import Ranking
+from hypergraph_xmc.data.rows import Rows, matrix_of, row_range, rows_of
 from hypergraph_xmc.metrics.ranking import precision_at_k
+from hypergraph_xmc.parallel.batches import batches
+from hypergraph_xmc.parallel.pool import Pool, open_pool
+from hypergraph_xmc.persistence.estimator import Estimator
 from hypergraph_xmc.runtime import progress
 from hypergraph_xmc.runtime.errors import InputError, check_integer, check_real
 from hypergraph_xmc.runtime.seeds import RandomState, generator
-from hypergraph_xmc.runtime.tasks import Pool, batches, open_pool
+from hypergraph_xmc.runtime.settings import Count, check_settings, with_settings
+from hypergraph_xmc.search.inner_products import Best, largest_entries
 
 _ROWS_PER_BATCH, _CELLS_PER_BATCH = 256, 1 << 22
 _FIRST_DEPTH = 32

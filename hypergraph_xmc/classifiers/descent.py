@@ -11,9 +11,9 @@ from scipy import sparse
 from torch import Tensor
 from torch.nn.functional import embedding_bag, softplus
 
-from hypergraph_xmc.core.matrices import with_values
-from hypergraph_xmc.embedding.torch_table import checked_device, torch_threads
-from hypergraph_xmc.learning.ridge import with_constant
+from hypergraph_xmc.data.matrices import with_values
+from hypergraph_xmc.embedding.engines.torch_table import checked_device, torch_threads
+from hypergraph_xmc.solvers.ridge import with_constant
 
 _LARGEST_BATCH, _FEWEST_BATCHES = 256, 8
 _MOST_LABELS_TO_SCORE, _DRAWN_LABELS = 1200, 400

@@ -8,13 +8,13 @@ import numpy as np
 from scipy import sparse
 
 from hypergraph_xmc.classifiers.base import Best, MultiLabelClassifier
-from hypergraph_xmc.core.rows import Rows
-from hypergraph_xmc.core.settings import Count, with_settings
+from hypergraph_xmc.data.rows import Rows
 from hypergraph_xmc.geometry import flat
 from hypergraph_xmc.geometry.neighbours import closest
 from hypergraph_xmc.geometry.vectors import norm
-from hypergraph_xmc.learning.inner_products import CellIndex, largest_products
-from hypergraph_xmc.learning.neighbours import cell_centres
+from hypergraph_xmc.runtime.settings import Count, with_settings
+from hypergraph_xmc.search.inner_products import CellIndex, largest_products
+from hypergraph_xmc.search.neighbours import cell_centres
 
 
 @with_settings

@@ -7,16 +7,16 @@ from typing import Any, TypeAlias
 import numpy as np
 from scipy import sparse
 
-from hypergraph_xmc.core.corpus import Corpus
-from hypergraph_xmc.core.matrices import binary, canonical, entry_rows, with_width
-from hypergraph_xmc.core.names import Names, composed, positions_of
-from hypergraph_xmc.core.rows import Rows, rows_of
-from hypergraph_xmc.io.corpora import load_corpus
-from hypergraph_xmc.io.labelled import label_matrix
-from hypergraph_xmc.learning.text_features import TextFeatures
-from hypergraph_xmc.runtime.bisection import first_not_below
+from hypergraph_xmc.data.corpus import Corpus
+from hypergraph_xmc.data.matrices import binary, canonical, entry_rows, with_width
+from hypergraph_xmc.data.names import Names, composed, positions_of
+from hypergraph_xmc.data.rows import Rows, rows_of
+from hypergraph_xmc.features.text import TextFeatures
+from hypergraph_xmc.io.corpora.labelled import label_matrix
+from hypergraph_xmc.io.corpus_loading import load_corpus
+from hypergraph_xmc.kernels.bisection import first_not_below
+from hypergraph_xmc.kernels.jit import kernel
 from hypergraph_xmc.runtime.errors import InputError, warn
-from hypergraph_xmc.runtime.jit import kernel
 
 Content: TypeAlias = sparse.csr_array | tuple[str, ...]
 

@@ -5,10 +5,8 @@ from typing import Any
 import numpy as np
 
 from hypergraph_xmc.classifiers.base import Best, MultiLabelClassifier
-from hypergraph_xmc.core.rows import Rows
-from hypergraph_xmc.core.settings import (
-    with_settings,
-)
+from hypergraph_xmc.data.rows import Rows
+from hypergraph_xmc.runtime.settings import with_settings
 
 
 @with_settings

@@ -3,7 +3,7 @@
 import numpy as np
 from scipy import sparse
 
-from hypergraph_xmc.core.ranking import Ranking
+from hypergraph_xmc.data.ranking import Ranking
 from hypergraph_xmc.metrics.ranking import hits
 from hypergraph_xmc.metrics.sets import Tally
 

@@ -27,9 +27,9 @@ def classify(
         folds: The number of folds.
         top_k: The number of classes to list for each node.
     """
-    from hypergraph_xmc.embedding.walk_embedding import WalkEmbedding
-    from hypergraph_xmc.workflows.node_classifier import NodeClassifier
-    from hypergraph_xmc.workflows.partitions import graph_counts
+    from hypergraph_xmc.communities.partitions import graph_counts
+    from hypergraph_xmc.embedding.walks.estimator import WalkEmbedding
+    from hypergraph_xmc.nodes.node_classifier import NodeClassifier
 
     with start_job("classify", output, graph, reading.truth) as job:
         with stage("reading"):

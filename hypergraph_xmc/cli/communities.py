@@ -37,8 +37,8 @@ def communities(
         no_edge_aware: Assign nodes by their points alone, without their neighbours' votes.
         louvain: Show networkx's Louvain beside the result.
     """
+    from hypergraph_xmc.communities import partitions
     from hypergraph_xmc.communities.community_embedding import CommunityEmbedding
-    from hypergraph_xmc.workflows import partitions
 
     with start_job("communities", output, graph, reading.truth) as job:
         with stage("reading"):

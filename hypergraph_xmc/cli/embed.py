@@ -15,7 +15,7 @@ from hypergraph_xmc.cli.options import (
     Running,
     WalkTraining,
 )
-from hypergraph_xmc.io.results import as_json
+from hypergraph_xmc.io.results.reports import as_json
 from hypergraph_xmc.runtime.errors import InputError
 from hypergraph_xmc.runtime.progress import show_progress, stage
 
@@ -45,11 +45,11 @@ def embed(
         directed: Read each edge as going from a node to its ancestor. It needs ranking.
         hold_out: The share of edges to set aside for link prediction, such as 0.1.
     """
-    from hypergraph_xmc.embedding.ranking_embedding import RankingEmbedding
-    from hypergraph_xmc.embedding.walk_embedding import WalkEmbedding
+    from hypergraph_xmc.communities.partitions import graph_counts
+    from hypergraph_xmc.embedding.ranking.estimator import RankingEmbedding
+    from hypergraph_xmc.embedding.walks.estimator import WalkEmbedding
+    from hypergraph_xmc.metrics.link_scores import score_links
     from hypergraph_xmc.sampling.hold_out import split_edges
-    from hypergraph_xmc.workflows.link_scores import score_links
-    from hypergraph_xmc.workflows.partitions import graph_counts
 
     model = WalkEmbedding() if objective == "walks" else RankingEmbedding()
     arguments = training.arguments() | ({"directed": True} if directed else {})
@@ -92,10 +92,10 @@ def score(
         directed: Read each edge as going from a node to its ancestor.
         threads: Threads to use. By default, all.
     """
-    from hypergraph_xmc.io.embedding_files import load_embedding
+    from hypergraph_xmc.communities.partitions import graph_counts
+    from hypergraph_xmc.io.results.embedding_files import load_embedding
     from hypergraph_xmc.labels.graphs import label_graph
-    from hypergraph_xmc.workflows.link_scores import score_links
-    from hypergraph_xmc.workflows.partitions import graph_counts
+    from hypergraph_xmc.metrics.link_scores import score_links
 
     with show_progress(quiet=printing.quiet):
         points = load_embedding(embedding, geometry=geometry, encoding=reading.encoding)
@@ -118,7 +118,7 @@ def score(
 
 def write_points(job: Job, model: Any, output: EmbeddingOutput) -> None:
     """Write the model, and its embedding in the formats that were asked for."""
-    from hypergraph_xmc.io.embedding_files import save_word2vec
+    from hypergraph_xmc.io.results.embedding_files import save_word2vec
 
     job.write_embedding(model.embedding_)
     if output.word2vec:

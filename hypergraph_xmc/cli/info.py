@@ -4,7 +4,7 @@ from typing import Any
 
 from hypergraph_xmc.cli import terminal
 from hypergraph_xmc.cli.options import AnyReading, Printing
-from hypergraph_xmc.io.results import as_json
+from hypergraph_xmc.io.results.reports import as_json
 
 
 def info(
@@ -34,9 +34,9 @@ def info(
 
 def datasets(*, printing: Printing = Printing()) -> None:
     """List the graphs and corpora that can be loaded by name."""
-    from hypergraph_xmc.io.catalogue import GRAPHS
-    from hypergraph_xmc.io.corpus_catalogue import CORPORA
-    from hypergraph_xmc.io.downloads import addresses, data_folder, find
+    from hypergraph_xmc.io.datasets.corpora import CORPORA
+    from hypergraph_xmc.io.datasets.downloads import addresses, data_folder, find
+    from hypergraph_xmc.io.datasets.graphs import GRAPHS
 
     entries: list[dict[str, Any]] = []
     for name, graph in GRAPHS.items():

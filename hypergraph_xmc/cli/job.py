@@ -10,13 +10,13 @@ from typing import TYPE_CHECKING, Any
 
 from hypergraph_xmc.cli import terminal
 from hypergraph_xmc.cli.options import Output, Printing, Running
-from hypergraph_xmc.io import results
+from hypergraph_xmc.io.results import reports
+from hypergraph_xmc.parallel.cluster import use_cluster
 from hypergraph_xmc.runtime import progress
-from hypergraph_xmc.runtime.cluster import use_cluster
 from hypergraph_xmc.runtime.errors import InputError
 
 if TYPE_CHECKING:
-    from hypergraph_xmc.core.embedding import Embedding
+    from hypergraph_xmc.data.embedding import Embedding
 
 DISK_FILES = "disk.png", "disk.html"
 
@@ -65,7 +65,7 @@ class Job:
     def write_table(self, name: str, header: Sequence[str], rows: Iterable[Sequence[Any]]) -> None:
         """Write a CSV file."""
         with progress.stage("writing"):
-            results.write_csv(self.path(name), header, rows, raw_names=self.output.raw_names)
+            reports.write_csv(self.path(name), header, rows, raw_names=self.output.raw_names)
 
     def write_embedding(self, embedding: "Embedding") -> None:
         """Write `embedding.csv`."""
@@ -119,7 +119,7 @@ class Job:
     def write_metrics(self, scores: Mapping[str, Any], settings: Mapping[str, Any]) -> None:
         """Keep the metrics, and write them to `metrics.json`."""
         self.keep_metrics(scores, settings)
-        results.write_json(self.path("metrics.json"), self.metrics)
+        reports.write_json(self.path("metrics.json"), self.metrics)
 
     def report(self, columns: Mapping[str, Mapping[str, Any]]) -> None:
         """Print the result, once the progress bars are gone."""
@@ -128,7 +128,7 @@ class Job:
     def report_table(self, header: Sequence[str], rows: Iterable[Sequence[Any]]) -> None:
         """Print a result that is not a table of scores."""
         if self.output.json:
-            print(results.as_json(self.metrics))
+            print(reports.as_json(self.metrics))
         else:
             terminal.print_table(header, rows)
         if not self.output.quiet:

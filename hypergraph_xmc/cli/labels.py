@@ -45,8 +45,8 @@ def labels(
         root: Where the thesis's taxonomies start.
         hold_out: The share of edges to set aside for link prediction, such as 0.1.
     """
-    from hypergraph_xmc.embedding.ranking_embedding import RankingEmbedding
-    from hypergraph_xmc.workflows.label_embedding import LabelEmbedding
+    from hypergraph_xmc.embedding.ranking.estimator import RankingEmbedding
+    from hypergraph_xmc.labels.label_embedding import LabelEmbedding
 
     with start_job("labels", output, data, reading.labels, reading.label_names) as job:
         with stage("reading"):

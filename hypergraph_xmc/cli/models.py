@@ -9,7 +9,7 @@ from hypergraph_xmc.cli.classify import write_unlabelled
 from hypergraph_xmc.cli.communities import write_communities
 from hypergraph_xmc.cli.job import show_notes, start_job
 from hypergraph_xmc.cli.options import EdgeReading, Output, Positive, Printing
-from hypergraph_xmc.io.results import as_json
+from hypergraph_xmc.io.results.reports import as_json
 from hypergraph_xmc.runtime.errors import InputError
 from hypergraph_xmc.runtime.progress import stage
 

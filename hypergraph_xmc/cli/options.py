@@ -7,8 +7,8 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal
 from cyclopts import Group, Parameter, validators
 
 if TYPE_CHECKING:
-    from hypergraph_xmc.core.corpus import Corpus
-    from hypergraph_xmc.core.graph import Graph
+    from hypergraph_xmc.data.corpus import Corpus
+    from hypergraph_xmc.data.graph import Graph
 
 Positive = Annotated[int, Parameter(validator=validators.Number(gte=1))]
 Natural = Annotated[int, Parameter(validator=validators.Number(gte=0))]
@@ -49,7 +49,7 @@ class EdgeReading(Reading):
 
     def graph(self, source: str, *, directed: bool | None = False) -> "Graph":
         """Read the graph."""
-        from hypergraph_xmc.io.graphs import load_graph
+        from hypergraph_xmc.io.graph_loading import load_graph
 
         shared = "format", "encoding", "header", "truth", "truth_format"
         options = {name: value for name, value in vars(self).items() if name in shared}
@@ -79,7 +79,7 @@ class CorpusReading(Reading):
 
     def corpus(self, source: str, split: str = "train") -> "Corpus":
         """Read the corpus."""
-        from hypergraph_xmc.io.corpora import load_corpus
+        from hypergraph_xmc.io.corpus_loading import load_corpus
 
         return load_corpus(
             source,

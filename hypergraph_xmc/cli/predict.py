@@ -18,7 +18,7 @@ from hypergraph_xmc.runtime.progress import stage
 
 if TYPE_CHECKING:
     from hypergraph_xmc.classifiers.base import MultiLabelClassifier
-    from hypergraph_xmc.core.corpus import Corpus
+    from hypergraph_xmc.data.corpus import Corpus
 
 Data = Annotated[str, Parameter(allow_leading_hyphen=True)]
 
@@ -39,8 +39,8 @@ def _load_classifier(path: str, threads: int | None) -> "MultiLabelClassifier":
 
 def _read(data: str, reading: CorpusReading, model: "MultiLabelClassifier") -> "Corpus":
     """Read the test split, a file or standard input. A model of text takes any lines as texts."""
-    from hypergraph_xmc.io.corpus_files import format_for_text_model
-    from hypergraph_xmc.io.source import Source
+    from hypergraph_xmc.io.corpora.formats import format_for_text_model
+    from hypergraph_xmc.io.tables.source import Source
 
     if data == "-":
         with tempfile.TemporaryDirectory() as folder:

@@ -10,7 +10,7 @@ from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
-from hypergraph_xmc.core.names import visible
+from hypergraph_xmc.data.names import visible
 
 _SHARES = re.compile(
     r"(.*precision|.*nmi|conductance|modularity|.*map(_error)?|.*@(\d+|k)|.*accuracy|.*_f1|.*_share|missing_mass)"

@@ -25,8 +25,8 @@ def tree(
         depth: The levels that the outline shows. By default, all.
         member: Which tree of a forest, from 0.
     """
-    from hypergraph_xmc.core.names import is_plain_integer
-    from hypergraph_xmc.io import tree_files
+    from hypergraph_xmc.data.names import is_plain_integer
+    from hypergraph_xmc.io.results import tree_files
     from hypergraph_xmc.workflows.loading import load
 
     fitted = load(model)

@@ -5,9 +5,9 @@ from scipy import sparse
 
 from hypergraph_xmc.communities.voting import vote
 from hypergraph_xmc.geometry.protocol import Geometry
-from hypergraph_xmc.learning.expectation_maximisation import Mixture
-from hypergraph_xmc.learning.kmeans import fill_empty
-from hypergraph_xmc.runtime.tasks import batches
+from hypergraph_xmc.parallel.batches import batches
+from hypergraph_xmc.points.expectation_maximisation import Mixture
+from hypergraph_xmc.points.kmeans import fill_empty
 
 # The points were learned from the very edges that vote, so their evidence counts for less.
 _EVIDENCE_WEIGHT = 0.4

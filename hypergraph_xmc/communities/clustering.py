@@ -12,9 +12,9 @@ from hypergraph_xmc.communities.voting import vote
 from hypergraph_xmc.geometry.barycenters import group_barycenters, indicator
 from hypergraph_xmc.geometry.neighbours import closest
 from hypergraph_xmc.geometry.protocol import Geometry
-from hypergraph_xmc.learning.expectation_maximisation import Fitter, Mixture, mixture_of_groups
-from hypergraph_xmc.learning.kmeans import Clustering, best_clustering, lloyd, seed_centres
-from hypergraph_xmc.runtime.tasks import Pool
+from hypergraph_xmc.parallel.pool import Pool
+from hypergraph_xmc.points.expectation_maximisation import Fitter, Mixture, mixture_of_groups
+from hypergraph_xmc.points.kmeans import Clustering, best_clustering, lloyd, seed_centres
 
 MOST_CHOSEN = 100
 

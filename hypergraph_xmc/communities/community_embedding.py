@@ -9,18 +9,18 @@ from sklearn.utils.validation import check_is_fitted
 from hypergraph_xmc.communities.assignment import late_memberships, memberships
 from hypergraph_xmc.communities.clustering import Clusterer
 from hypergraph_xmc.communities.summary import CommunitySummary, summarise
-from hypergraph_xmc.core.graph import Graph
+from hypergraph_xmc.data.graph import Graph
 from hypergraph_xmc.embedding.base import linked_adjacency
-from hypergraph_xmc.embedding.walk_embedding import WalkEmbedding
-from hypergraph_xmc.embedding.walk_training import WalkTraining
+from hypergraph_xmc.embedding.walks.estimator import WalkEmbedding
+from hypergraph_xmc.embedding.walks.training import WalkTraining
 from hypergraph_xmc.geometry.protocol import geometry_named
-from hypergraph_xmc.io.graphs import load_graph
-from hypergraph_xmc.learning.expectation_maximisation import Mixture
-from hypergraph_xmc.learning.mixture import HyperbolicGaussianMixture
+from hypergraph_xmc.io.graph_loading import load_graph
+from hypergraph_xmc.parallel.pool import open_pool
+from hypergraph_xmc.points.expectation_maximisation import Mixture
+from hypergraph_xmc.points.mixture import HyperbolicGaussianMixture
 from hypergraph_xmc.runtime import limits, progress
 from hypergraph_xmc.runtime.errors import InputError, check_choice, check_integer, check_real
 from hypergraph_xmc.runtime.seeds import RandomState, generator
-from hypergraph_xmc.runtime.tasks import open_pool
 
 METHODS = "em", "kmeans"
 

@@ -4,8 +4,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from hypergraph_xmc.core.graph import Graph
-from hypergraph_xmc.core.matrices import entry_rows
+from hypergraph_xmc.data.graph import Graph
+from hypergraph_xmc.data.matrices import entry_rows
 from hypergraph_xmc.metrics.partition import conductances
 
 _CENTRAL_NODES = 5

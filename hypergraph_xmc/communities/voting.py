@@ -6,7 +6,7 @@ import numpy as np
 from scipy import sparse
 
 from hypergraph_xmc.communities.planted_partition import Affinity, fit_affinity
-from hypergraph_xmc.runtime.jit import kernel
+from hypergraph_xmc.kernels.jit import kernel
 
 _ROUNDS = 12
 

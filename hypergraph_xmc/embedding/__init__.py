@@ -1,1 +1,1 @@
-"""The losses, the engines that minimise them, and the estimators that embed a graph."""
+"""The estimators that embed a graph, and the engines that train them."""

@@ -8,13 +8,13 @@ import numpy as np
 from scipy import sparse
 from sklearn.utils.validation import check_is_fitted
 
-from hypergraph_xmc.core.embedding import Embedding
-from hypergraph_xmc.core.estimator import Estimator
-from hypergraph_xmc.core.graph import Graph
+from hypergraph_xmc.data.embedding import Embedding
+from hypergraph_xmc.data.graph import Graph
 from hypergraph_xmc.embedding.placing import place_points, with_new_nodes
-from hypergraph_xmc.io.graphs import load_graph
+from hypergraph_xmc.io.graph_loading import load_graph
+from hypergraph_xmc.parallel.pool import open_pool
+from hypergraph_xmc.persistence.estimator import Estimator
 from hypergraph_xmc.runtime.errors import InputError, warn
-from hypergraph_xmc.runtime.tasks import open_pool
 
 
 class GraphEstimator(Estimator):

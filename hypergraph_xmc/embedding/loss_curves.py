@@ -6,9 +6,9 @@ import numpy as np
 from scipy import sparse
 from scipy.special import logsumexp
 
-from hypergraph_xmc.embedding.engine import Engine
-from hypergraph_xmc.embedding.ranking_settings import RankingSettings
-from hypergraph_xmc.embedding.settings import WalkSettings
+from hypergraph_xmc.embedding.engines.protocol import Engine
+from hypergraph_xmc.embedding.ranking.settings import RankingSettings
+from hypergraph_xmc.embedding.walks.settings import WalkSettings
 from hypergraph_xmc.geometry.protocol import geometry_named
 from hypergraph_xmc.sampling.walks import WalkSampler
 

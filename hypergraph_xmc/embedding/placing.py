@@ -3,9 +3,9 @@
 import numpy as np
 from scipy import sparse
 
-from hypergraph_xmc.core.graph import Graph, Truth
-from hypergraph_xmc.core.matrices import entry_rows
-from hypergraph_xmc.core.names import positions_of
+from hypergraph_xmc.data.graph import Graph, Truth
+from hypergraph_xmc.data.matrices import entry_rows
+from hypergraph_xmc.data.names import positions_of
 from hypergraph_xmc.geometry.barycenters import group_barycenters
 from hypergraph_xmc.geometry.protocol import Geometry
 from hypergraph_xmc.runtime.errors import InputError

@@ -3,7 +3,7 @@
 import numpy as np
 
 from hypergraph_xmc.geometry.protocol import Geometry
-from hypergraph_xmc.runtime.tasks import batches
+from hypergraph_xmc.parallel.batches import batches
 
 
 def closest(lifted: np.ndarray, targets: np.ndarray, geometry: Geometry) -> np.ndarray:

@@ -1,1 +1,1 @@
-"""One reader or writer per format, and the catalogue of named data sets."""
+"""Reading graphs, corpora and named data sets, and writing results."""

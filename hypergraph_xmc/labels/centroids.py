@@ -2,13 +2,14 @@
 
 from scipy import sparse
 
-from hypergraph_xmc.core.corpus import Corpus
-from hypergraph_xmc.core.matrices import without_diagonal
-from hypergraph_xmc.core.rows import unit_rows
-from hypergraph_xmc.learning.sparse_search import largest_per_row, top_products
-from hypergraph_xmc.learning.text_features import TextFeatures
+from hypergraph_xmc.data.corpus import Corpus
+from hypergraph_xmc.data.matrices import without_diagonal
+from hypergraph_xmc.data.rows import unit_rows
+from hypergraph_xmc.features.text import TextFeatures
+from hypergraph_xmc.parallel.batches import batches
+from hypergraph_xmc.parallel.pool import Pool
 from hypergraph_xmc.runtime.errors import InputError
-from hypergraph_xmc.runtime.tasks import Pool, batches
+from hypergraph_xmc.search.sparse_products import largest_per_row, top_products
 
 _FEATURES_PER_LABEL, _LABELS_PER_FEATURE = 48, 128
 

@@ -3,7 +3,7 @@
 import numpy as np
 from scipy import sparse
 
-from hypergraph_xmc.core.matrices import without_diagonal
+from hypergraph_xmc.data.matrices import without_diagonal
 from hypergraph_xmc.runtime import limits
 
 

@@ -6,14 +6,14 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
-from hypergraph_xmc.core.graph import Graph
-from hypergraph_xmc.core.matrices import entry_rows, with_values
-from hypergraph_xmc.io.corpora import as_corpus
+from hypergraph_xmc.data.graph import Graph
+from hypergraph_xmc.data.matrices import entry_rows, with_values
+from hypergraph_xmc.io.corpus_loading import as_corpus
 from hypergraph_xmc.labels.centroids import features_of, label_centroids, similar_labels
 from hypergraph_xmc.labels.cooccurrence import cooccurrence_counts, frequencies
-from hypergraph_xmc.learning.sparse_search import largest_per_row
+from hypergraph_xmc.parallel.pool import open_pool
 from hypergraph_xmc.runtime.errors import check_choice, check_integer
-from hypergraph_xmc.runtime.tasks import open_pool
+from hypergraph_xmc.search.sparse_products import largest_per_row
 
 # Each takes the numbers of examples with both labels, with the first, with the second, and in all.
 WEIGHTINGS: dict[str, Callable[..., np.ndarray]] = {

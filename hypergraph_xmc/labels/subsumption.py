@@ -4,10 +4,10 @@ import numpy as np
 from scipy import sparse
 from scipy.special import rel_entr
 
-from hypergraph_xmc.core.embedding import Embedding
-from hypergraph_xmc.core.matrices import entry_rows
+from hypergraph_xmc.data.embedding import Embedding
+from hypergraph_xmc.data.matrices import entry_rows
 from hypergraph_xmc.labels.cooccurrence import cooccurrence_counts, frequencies
-from hypergraph_xmc.runtime.tasks import batches
+from hypergraph_xmc.parallel.batches import batches
 
 _TRUSTED_FREQUENCY = 10
 # A parent meets its child at least this often, as a share of the usual rate.

@@ -5,11 +5,11 @@ from typing import Any
 
 import numpy as np
 
-from hypergraph_xmc.core.embedding import Embedding
-from hypergraph_xmc.core.taxonomy import Taxonomy
+from hypergraph_xmc.data.embedding import Embedding
+from hypergraph_xmc.data.taxonomy import Taxonomy
 from hypergraph_xmc.geometry import barycenter
 from hypergraph_xmc.geometry.protocol import Geometry
-from hypergraph_xmc.io.corpora import as_corpus
+from hypergraph_xmc.io.corpus_loading import as_corpus
 from hypergraph_xmc.labels.cooccurrence import frequencies
 from hypergraph_xmc.labels.subsumption import subsuming_parents
 from hypergraph_xmc.runtime.errors import check_choice, check_integer

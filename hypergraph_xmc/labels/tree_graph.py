@@ -2,12 +2,12 @@
 
 from scipy import sparse
 
-from hypergraph_xmc.core.graph import Graph
-from hypergraph_xmc.core.matrices import without_diagonal
-from hypergraph_xmc.core.rows import unit_rows
+from hypergraph_xmc.data.graph import Graph
+from hypergraph_xmc.data.matrices import without_diagonal
+from hypergraph_xmc.data.rows import unit_rows
 from hypergraph_xmc.labels.centroids import similar_labels
-from hypergraph_xmc.learning.sparse_search import top_products
-from hypergraph_xmc.runtime.tasks import Pool
+from hypergraph_xmc.parallel.pool import Pool
+from hypergraph_xmc.search.sparse_products import top_products
 
 _COMPANIONS, _LOOKALIKES = 10, 30
 _COMPANION_WEIGHT = 0.7

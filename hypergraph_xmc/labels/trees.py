@@ -8,16 +8,16 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
-from hypergraph_xmc.core.embedding import Embedding
-from hypergraph_xmc.core.label_tree import LabelTree, tree_of_parents
-from hypergraph_xmc.core.taxonomy import Taxonomy
-from hypergraph_xmc.io.corpora import as_corpus
+from hypergraph_xmc.data.embedding import Embedding
+from hypergraph_xmc.data.label_tree import LabelTree, tree_of_parents
+from hypergraph_xmc.data.taxonomy import Taxonomy
+from hypergraph_xmc.io.corpus_loading import as_corpus
 from hypergraph_xmc.labels.centroids import features_of, label_centroids
 from hypergraph_xmc.labels.cooccurrence import frequencies
-from hypergraph_xmc.learning.balanced import equal_sizes, split_points, split_vectors
+from hypergraph_xmc.parallel.pool import Pool, open_pool
+from hypergraph_xmc.points.balanced import equal_sizes, split_points, split_vectors
 from hypergraph_xmc.runtime.errors import InputError, check_choice, check_integer
 from hypergraph_xmc.runtime.seeds import RandomState, generator
-from hypergraph_xmc.runtime.tasks import Pool, open_pool
 
 # Given some labels and the sizes of groups, it returns the group of each label.
 Splitter = Callable[[np.ndarray, np.ndarray, np.random.Generator], np.ndarray]

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 
-from hypergraph_xmc.core.taxonomy import Taxonomy
+from hypergraph_xmc.data.taxonomy import Taxonomy
 from hypergraph_xmc.runtime.errors import InputError
 
 

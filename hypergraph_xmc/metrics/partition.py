@@ -10,8 +10,8 @@ from scipy import sparse
 from scipy.optimize import linear_sum_assignment
 from scipy.special import xlogy
 
-from hypergraph_xmc.core.graph import Graph, Truth
-from hypergraph_xmc.core.matrices import binary, canonical, with_values
+from hypergraph_xmc.data.graph import Graph, Truth
+from hypergraph_xmc.data.matrices import binary, canonical, with_values
 from hypergraph_xmc.geometry.barycenters import indicator
 from hypergraph_xmc.runtime.errors import InputError
 

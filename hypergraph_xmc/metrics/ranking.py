@@ -5,9 +5,9 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
-from hypergraph_xmc.core.graph import Truth
-from hypergraph_xmc.core.matrices import binary, entry_rows, with_width
-from hypergraph_xmc.core.ranking import Ranking
+from hypergraph_xmc.data.graph import Truth
+from hypergraph_xmc.data.matrices import binary, entry_rows, with_width
+from hypergraph_xmc.data.ranking import Ranking
 from hypergraph_xmc.runtime.errors import InputError, check_integer
 
 

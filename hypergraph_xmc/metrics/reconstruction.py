@@ -5,13 +5,14 @@ from typing import Any, NamedTuple
 import numpy as np
 from scipy import sparse
 
-from hypergraph_xmc.core.embedding import Embedding
-from hypergraph_xmc.core.graph import Graph
+from hypergraph_xmc.data.embedding import Embedding
+from hypergraph_xmc.data.graph import Graph
 from hypergraph_xmc.metrics.rival_counts import Keys, distance_keys, rival_counts
+from hypergraph_xmc.parallel.batches import batches
+from hypergraph_xmc.parallel.pool import open_pool
 from hypergraph_xmc.runtime import progress
 from hypergraph_xmc.runtime.errors import InputError, check_integer
 from hypergraph_xmc.runtime.seeds import RandomState, generator
-from hypergraph_xmc.runtime.tasks import batches, open_pool
 
 
 class RankScores(NamedTuple):

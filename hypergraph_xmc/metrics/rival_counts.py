@@ -5,9 +5,9 @@ from collections.abc import Callable
 import numpy as np
 from scipy import sparse
 
-from hypergraph_xmc.core.embedding import Embedding
-from hypergraph_xmc.runtime.bisection import first_not_below
-from hypergraph_xmc.runtime.jit import kernel
+from hypergraph_xmc.data.embedding import Embedding
+from hypergraph_xmc.kernels.bisection import first_not_below
+from hypergraph_xmc.kernels.jit import kernel
 
 # Fills its second argument with numbers that order all nodes by their distance from the first.
 Keys = Callable[[int, np.ndarray], None]

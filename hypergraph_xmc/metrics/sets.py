@@ -4,7 +4,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from hypergraph_xmc.core.matrices import binary, with_width
+from hypergraph_xmc.data.matrices import binary, with_width
 from hypergraph_xmc.runtime.errors import InputError
 
 

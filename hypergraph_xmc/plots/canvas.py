@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
-from hypergraph_xmc.core.names import visible
+from hypergraph_xmc.data.names import visible
 from hypergraph_xmc.geometry import ball
 from hypergraph_xmc.geometry.protocol import Geometry
 from hypergraph_xmc.runtime.errors import InputError, warn

@@ -4,7 +4,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from hypergraph_xmc.core.names import Names
+from hypergraph_xmc.data.names import Names
 from hypergraph_xmc.plots.palette import SEQUENTIAL, group_colours
 from hypergraph_xmc.plots.scene import Scene, frequencies_of
 from hypergraph_xmc.runtime.errors import InputError, check_choice

@@ -5,18 +5,18 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
-from hypergraph_xmc.core.graph import Truth
-from hypergraph_xmc.core.label_tree import LabelTree
-from hypergraph_xmc.core.taxonomy import Taxonomy
+from hypergraph_xmc.data.graph import Truth
+from hypergraph_xmc.data.label_tree import LabelTree
+from hypergraph_xmc.data.taxonomy import Taxonomy
 from hypergraph_xmc.geometry.barycenters import indicator
-from hypergraph_xmc.learning.expectation_maximisation import Mixture, mixture_of_groups
-from hypergraph_xmc.learning.logistic import HyperbolicLogisticRegression
-from hypergraph_xmc.learning.prototypes import BarycenterClassifier, GaussianClassifier
+from hypergraph_xmc.parallel.batches import batches
 from hypergraph_xmc.plots.canvas import INK, View, draw_edges
 from hypergraph_xmc.plots.palette import group_colours
 from hypergraph_xmc.plots.scene import Scene, family_edges
+from hypergraph_xmc.points.expectation_maximisation import Mixture, mixture_of_groups
+from hypergraph_xmc.points.logistic import HyperbolicLogisticRegression
+from hypergraph_xmc.points.prototypes import BarycenterClassifier, GaussianClassifier
 from hypergraph_xmc.runtime.errors import InputError, check_choice
-from hypergraph_xmc.runtime.tasks import batches
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes

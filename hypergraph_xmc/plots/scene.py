@@ -5,13 +5,13 @@ from typing import Any
 
 import numpy as np
 
-from hypergraph_xmc.core.embedding import Embedding
-from hypergraph_xmc.core.matrices import entry_rows
-from hypergraph_xmc.core.names import Names
-from hypergraph_xmc.embedding.disk_map import map_to_disk
+from hypergraph_xmc.data.embedding import Embedding
+from hypergraph_xmc.data.matrices import entry_rows
+from hypergraph_xmc.data.names import Names
 from hypergraph_xmc.geometry import ball
+from hypergraph_xmc.parallel.pool import open_pool
+from hypergraph_xmc.plots.disk_map import map_to_disk
 from hypergraph_xmc.runtime.errors import InputError
-from hypergraph_xmc.runtime.tasks import open_pool
 
 MOST_NODES, MOST_EDGES = 50_000, 200_000
 _SHARE_BY_IMPORTANCE = 0.1

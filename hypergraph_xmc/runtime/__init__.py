@@ -1,1 +1,1 @@
-"""Errors, limits, seeds, compilation, threads and progress."""
+"""Errors, limits, seeds, settings, progress and atomic files."""

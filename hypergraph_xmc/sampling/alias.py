@@ -4,8 +4,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from hypergraph_xmc.runtime.jit import inline, kernel
-from hypergraph_xmc.runtime.seeds import below, fraction
+from hypergraph_xmc.kernels.jit import inline, kernel
+from hypergraph_xmc.kernels.random_bits import below, fraction
 
 
 class AliasTable(NamedTuple):

@@ -3,9 +3,10 @@
 import numpy as np
 from scipy import sparse
 
-from hypergraph_xmc.runtime.jit import kernel
-from hypergraph_xmc.runtime.seeds import random_bits, task_seeds
-from hypergraph_xmc.runtime.tasks import Pool
+from hypergraph_xmc.kernels.jit import kernel
+from hypergraph_xmc.kernels.random_bits import random_bits
+from hypergraph_xmc.parallel.pool import Pool
+from hypergraph_xmc.runtime.seeds import task_seeds
 from hypergraph_xmc.sampling.alias import AliasTable, alias_table, draw
 from hypergraph_xmc.sampling.schedule import Blocks, BucketedPairs
 

@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 from scipy import sparse
 
-from hypergraph_xmc.core.graph import Graph
+from hypergraph_xmc.data.graph import Graph
 from hypergraph_xmc.runtime.errors import InputError, check_real
 from hypergraph_xmc.runtime.seeds import RandomState, generator
 

@@ -3,8 +3,8 @@
 import numpy as np
 from scipy import sparse
 
-from hypergraph_xmc.core.corpus import Corpus
-from hypergraph_xmc.core.graph import Graph, Truth
+from hypergraph_xmc.data.corpus import Corpus
+from hypergraph_xmc.data.graph import Graph, Truth
 from hypergraph_xmc.geometry.barycenters import indicator
 from hypergraph_xmc.runtime import limits
 from hypergraph_xmc.runtime.errors import InputError, check_integer, check_real

@@ -1,1 +1,1 @@
-"""Whole jobs that Python and the command line share."""
+"""Jobs that span several families of models."""

@@ -9,8 +9,8 @@ from typing import Any
 from sklearn.base import clone
 
 from hypergraph_xmc import __version__
-from hypergraph_xmc.core.model_file import digest, write_model
-from hypergraph_xmc.runtime import journal
+from hypergraph_xmc.parallel import journal
+from hypergraph_xmc.persistence.model_file import digest, write_model
 from hypergraph_xmc.runtime.errors import InputError, check_real
 from hypergraph_xmc.runtime.files import PathLike
 from hypergraph_xmc.workflows.loading import load

@@ -17,8 +17,8 @@ from sklearn.base import clone
 from hypergraph_xmc.classifiers.base import MultiLabelClassifier
 from hypergraph_xmc.classifiers.catalogue import MODELS, make_classifier
 from hypergraph_xmc.classifiers.popular import PopularLabels
-from hypergraph_xmc.core.corpus import Corpus
-from hypergraph_xmc.io.corpora import load_corpus
+from hypergraph_xmc.data.corpus import Corpus
+from hypergraph_xmc.io.corpus_loading import load_corpus
 from hypergraph_xmc.metrics.ranking import inverse_propensities, precision_at_k, psp_at_k
 from hypergraph_xmc.runtime import progress
 from hypergraph_xmc.runtime.errors import InputError, check_real

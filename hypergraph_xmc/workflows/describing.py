@@ -8,18 +8,18 @@ from typing import Any
 import numpy as np
 from scipy.sparse.csgraph import connected_components
 
-from hypergraph_xmc.core.corpus import Corpus
-from hypergraph_xmc.core.graph import Graph
-from hypergraph_xmc.io.catalogue import GRAPHS, unknown_name
-from hypergraph_xmc.io.corpus_catalogue import CORPORA
-from hypergraph_xmc.io.corpus_files import CORPUS_FORMATS, corpus_format
-from hypergraph_xmc.io.graph_files import GRAPH_FORMATS, declared_format
-from hypergraph_xmc.io.matrix_files import read_variables
-from hypergraph_xmc.io.source import Source
+from hypergraph_xmc.communities.partitions import graph_counts
+from hypergraph_xmc.data.corpus import Corpus
+from hypergraph_xmc.data.graph import Graph
+from hypergraph_xmc.io.corpora.formats import CORPUS_FORMATS, corpus_format
+from hypergraph_xmc.io.datasets.corpora import CORPORA
+from hypergraph_xmc.io.datasets.graphs import GRAPHS, unknown_name
+from hypergraph_xmc.io.graphs.formats import GRAPH_FORMATS, declared_format
+from hypergraph_xmc.io.graphs.matrix_files import read_variables
+from hypergraph_xmc.io.tables.source import Source
 from hypergraph_xmc.labels.connectivity import algebraic_connectivity
 from hypergraph_xmc.labels.cooccurrence import cooccurrence_counts
 from hypergraph_xmc.runtime.errors import check_choice
-from hypergraph_xmc.workflows.partitions import graph_counts
 
 _TAIL_EXAMPLES = 5
 # In the tutorial's table, embeddings win at λ₂ ≥ 0.05 with over 100 examples per label, and lose

@@ -8,8 +8,8 @@ from scipy import sparse
 
 from hypergraph_xmc.classifiers.base import MultiLabelClassifier
 from hypergraph_xmc.classifiers.inputs import aligned_labels, labelled_corpus
-from hypergraph_xmc.core.ranking import Ranking
-from hypergraph_xmc.io.labelled import matrix_of_lists
+from hypergraph_xmc.data.ranking import Ranking
+from hypergraph_xmc.io.corpora.labelled import matrix_of_lists
 from hypergraph_xmc.metrics import ranking as measures
 from hypergraph_xmc.metrics import sets
 from hypergraph_xmc.runtime import progress

@@ -5,27 +5,27 @@ from typing import Any
 
 from hypergraph_xmc import classifiers
 from hypergraph_xmc.classifiers.catalogue import MODELS
-from hypergraph_xmc.core.model_file import read_model
+from hypergraph_xmc.persistence.model_file import read_model
 from hypergraph_xmc.runtime.files import PathLike
 
 # What a model file may name, besides the classifiers. Released names must stay.
 _MODULES = {
-    "Graph": "core.graph",
-    "Truth": "core.graph",
-    "Embedding": "core.embedding",
-    "LabelTree": "core.label_tree",
-    "HyperbolicKMeans": "learning.kmeans",
-    "HyperbolicGaussianMixture": "learning.mixture",
-    "BarycenterClassifier": "learning.prototypes",
-    "GaussianClassifier": "learning.prototypes",
-    "MostCommonClassifier": "learning.prototypes",
-    "HyperbolicLogisticRegression": "learning.logistic",
-    "NodeClassifier": "workflows.node_classifier",
-    "Taxonomy": "core.taxonomy",
-    "TextFeatures": "learning.text_features",
-    "RankingEmbedding": "embedding.ranking_embedding",
-    "LabelEmbedding": "workflows.label_embedding",
-    "WalkEmbedding": "embedding.walk_embedding",
+    "Graph": "data.graph",
+    "Truth": "data.graph",
+    "Embedding": "data.embedding",
+    "LabelTree": "data.label_tree",
+    "HyperbolicKMeans": "points.kmeans",
+    "HyperbolicGaussianMixture": "points.mixture",
+    "BarycenterClassifier": "points.prototypes",
+    "GaussianClassifier": "points.prototypes",
+    "MostCommonClassifier": "points.prototypes",
+    "HyperbolicLogisticRegression": "points.logistic",
+    "NodeClassifier": "nodes.node_classifier",
+    "Taxonomy": "data.taxonomy",
+    "TextFeatures": "features.text",
+    "RankingEmbedding": "embedding.ranking.estimator",
+    "LabelEmbedding": "labels.label_embedding",
+    "WalkEmbedding": "embedding.walks.estimator",
     "CommunityEmbedding": "communities.community_embedding",
     "FeatureSpace": "classifiers.inputs",
     "ExampleTree": "classifiers.example_trees.tree",

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from hypergraph_xmc.classifiers.base import MultiLabelClassifier
-from hypergraph_xmc.core.corpus import Corpus
+from hypergraph_xmc.data.corpus import Corpus
 from hypergraph_xmc.runtime.errors import InputError
 from hypergraph_xmc.runtime.seeds import generator
 

@@ -12,8 +12,8 @@ import hypergraph_xmc as hx
 from hypergraph_xmc.classifiers import CPLST, LEML, DiSMEC, PDSparse
 from hypergraph_xmc.classifiers.low_rank.compressed_sensing import matching_pursuit
 from hypergraph_xmc.classifiers.neighbours import sleec
-from hypergraph_xmc.learning import ridge
-from hypergraph_xmc.runtime.tasks import Pool
+from hypergraph_xmc.parallel.pool import Pool
+from hypergraph_xmc.solvers import ridge
 from tests.samples import topical
 
 X, Y = topical()

@@ -20,7 +20,7 @@ from hypergraph_xmc.classifiers.codes.code_training import reinforced
 from hypergraph_xmc.classifiers.descent import descent
 from hypergraph_xmc.classifiers.neighbours.ball_training import all_distances
 from hypergraph_xmc.classifiers.neighbours.label_neighbours import label_neighbours
-from hypergraph_xmc.runtime.tasks import Pool
+from hypergraph_xmc.parallel.pool import Pool
 from tests.samples import ball_points, topical
 
 X, Y = topical(600)

@@ -5,12 +5,12 @@ from numpy.testing import assert_allclose
 from torch.nn.functional import logsigmoid
 
 import hypergraph_xmc as hx
-from hypergraph_xmc.embedding.batch import Space, allocate_batches
-from hypergraph_xmc.embedding.dealing import FIRST_NEGATIVE, Task
-from hypergraph_xmc.embedding.proximity_kernel import train_bucket
-from hypergraph_xmc.embedding.ranking_kernel import Links, rank_bucket
+from hypergraph_xmc.embedding.engines.dealing import FIRST_NEGATIVE, Task
+from hypergraph_xmc.embedding.engines.proximity_kernel import train_bucket
+from hypergraph_xmc.embedding.engines.ranking_kernel import Links, rank_bucket
+from hypergraph_xmc.geometry.batch import Space, allocate_batches
 from hypergraph_xmc.geometry.protocol import geometry_named
-from hypergraph_xmc.runtime.tiles import as_table
+from hypergraph_xmc.kernels.tiles import as_table
 from hypergraph_xmc.sampling.alias import alias_table
 from tests.embedding.oracle import distance, leaf, riemannian_gradient
 from tests.samples import ball_points

@@ -6,7 +6,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 from scipy import sparse
 
 import hypergraph_xmc as hx
-from hypergraph_xmc.runtime.tasks import Pool
+from hypergraph_xmc.parallel.pool import Pool
 from hypergraph_xmc.sampling.edges import EdgeSampler
 from hypergraph_xmc.sampling.schedule import shuffled_blocks
 from tests.samples import planted

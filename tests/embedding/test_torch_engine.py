@@ -6,7 +6,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 
 import hypergraph_xmc as hx
 from hypergraph_xmc import losses
-from hypergraph_xmc.embedding.torch_table import TorchTable
+from hypergraph_xmc.embedding.engines.torch_table import TorchTable
 from tests.samples import ball_points, planted
 
 DEVICES = ["cpu", *(["cuda"] if torch.cuda.is_available() else [])]

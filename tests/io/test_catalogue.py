@@ -14,9 +14,9 @@ import scipy.io
 from scipy import sparse
 
 import hypergraph_xmc as hx
-from hypergraph_xmc.io import downloads
-from hypergraph_xmc.io.catalogue import GRAPHS
-from hypergraph_xmc.io.corpus_catalogue import BUNDLED, CORPORA
+from hypergraph_xmc.io.datasets import downloads
+from hypergraph_xmc.io.datasets.corpora import BUNDLED, CORPORA
+from hypergraph_xmc.io.datasets.graphs import GRAPHS
 
 FOOTBALL = "graphs/football/football.gml"
 

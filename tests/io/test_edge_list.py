@@ -9,7 +9,8 @@ import numpy as np
 import pytest
 
 import hypergraph_xmc as hx
-from hypergraph_xmc.io import adjacency, edge_list, source
+from hypergraph_xmc.io.graphs import adjacency, edge_list
+from hypergraph_xmc.io.tables import source
 from tests.samples import edge_weights
 
 CLEAN = "source,target,weight\nalice,007,1.5\n007,NA,2\nNA,alice,0.25\n"

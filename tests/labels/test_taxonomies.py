@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 
 import hypergraph_xmc as hx
-from hypergraph_xmc.io.corpus_catalogue import BUNDLED
+from hypergraph_xmc.io.datasets.corpora import BUNDLED
 from tests.samples import ball_points
 
 

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 import hypergraph_xmc as hx
-from hypergraph_xmc.learning.balanced import balanced_assignment
+from hypergraph_xmc.points.balanced import balanced_assignment
 from tests.samples import ball_points, known_mixture, topical
 
 

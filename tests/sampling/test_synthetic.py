@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 import hypergraph_xmc as hx
-from hypergraph_xmc.core.model_file import digest
+from hypergraph_xmc.persistence.model_file import digest
 
 
 def test_a_planted_graph_has_its_size_mixing_and_hubs():

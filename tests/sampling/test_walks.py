@@ -5,8 +5,8 @@ import pytest
 from numpy.testing import assert_allclose
 
 import hypergraph_xmc as hx
-from hypergraph_xmc.runtime.seeds import random_bits
-from hypergraph_xmc.runtime.tasks import Pool
+from hypergraph_xmc.kernels.random_bits import random_bits
+from hypergraph_xmc.parallel.pool import Pool
 from hypergraph_xmc.sampling.alias import alias_table, draw
 from hypergraph_xmc.sampling.schedule import Blocks, deal_blocks, one_table_rounds, two_table_rounds
 from hypergraph_xmc.sampling.walks import WalkSampler, pairs_per_walk

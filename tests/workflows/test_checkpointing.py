@@ -10,7 +10,7 @@ import pytest
 
 import hypergraph_xmc as hx
 from hypergraph_xmc.classifiers import make_classifier
-from hypergraph_xmc.core.model_file import digest
+from hypergraph_xmc.persistence.model_file import digest, write_model
 from hypergraph_xmc.workflows import checkpointing
 from tests.samples import topical
 
@@ -31,7 +31,7 @@ def run(model, data, monkeypatch, stop_after=None):
     def write(value, path):
         if len(written) == stop_after:
             raise KeyboardInterrupt
-        written.append(hx.core.model_file.write_model(value, path))
+        written.append(write_model(value, path))
 
     monkeypatch.setattr(checkpointing, "write_model", write)
     with hx.checkpoints("saved", model, data, seconds=0):

@@ -8,7 +8,9 @@ from scipy import sparse
 from scipy.special import expit
 
 from hypergraph_xmc.classifiers.base import MultiLabelClassifier
-from hypergraph_xmc.core.settings import (
+from hypergraph_xmc.parallel.pool import Pool
+from hypergraph_xmc.runtime.errors import check_integer
+from hypergraph_xmc.runtime.settings import (
     Count,
     Dimension,
     Members,
@@ -17,9 +19,7 @@ from hypergraph_xmc.core.settings import (
     Weight,
     with_settings,
 )
-from hypergraph_xmc.learning.ridge import affine
-from hypergraph_xmc.runtime.errors import check_integer
-from hypergraph_xmc.runtime.tasks import Pool
+from hypergraph_xmc.solvers.ridge import affine
 
 
 @dataclass(frozen=True, eq=False)

@@ -9,12 +9,13 @@ from scipy.special import expit, softmax
 
 from hypergraph_xmc.classifiers.base import Best, MultiLabelClassifier
 from hypergraph_xmc.classifiers.voting import votes
-from hypergraph_xmc.core.rows import Rows
-from hypergraph_xmc.core.settings import Count, Dimension, Positive, Share, Weight, with_settings
-from hypergraph_xmc.learning.inner_products import largest_entries
-from hypergraph_xmc.learning.ridge import affine
+from hypergraph_xmc.data.rows import Rows
+from hypergraph_xmc.parallel.batches import batches
+from hypergraph_xmc.parallel.pool import Pool
 from hypergraph_xmc.runtime.errors import InputError
-from hypergraph_xmc.runtime.tasks import Pool, batches
+from hypergraph_xmc.runtime.settings import Count, Dimension, Positive, Share, Weight, with_settings
+from hypergraph_xmc.search.inner_products import largest_entries
+from hypergraph_xmc.solvers.ridge import affine
 
 _MOST_TABLE_BITS, _TABLE_DEPTH = 20, 10
 

@@ -6,13 +6,14 @@ import numpy as np
 from scipy import sparse
 
 from hypergraph_xmc.classifiers.base import MultiLabelClassifier
-from hypergraph_xmc.core.rows import rows_of
-from hypergraph_xmc.core.settings import Dimension, Positive, with_settings
-from hypergraph_xmc.learning.linear import LinearSolver, Weights, join_weights, weight_matrix
-from hypergraph_xmc.learning.ridge import affine
-from hypergraph_xmc.runtime.lanes import LANES
+from hypergraph_xmc.data.rows import rows_of
+from hypergraph_xmc.kernels.lanes import LANES
+from hypergraph_xmc.parallel.batches import batches
+from hypergraph_xmc.parallel.pool import Pool
 from hypergraph_xmc.runtime.seeds import task_seeds
-from hypergraph_xmc.runtime.tasks import Pool, batches
+from hypergraph_xmc.runtime.settings import Dimension, Positive, with_settings
+from hypergraph_xmc.solvers.linear import LinearSolver, Weights, join_weights, weight_matrix
+from hypergraph_xmc.solvers.ridge import affine
 
 
 @with_settings

@@ -7,11 +7,11 @@ from scipy import sparse
 
 from hypergraph_xmc.classifiers.base import MultiLabelClassifier
 from hypergraph_xmc.classifiers.example_trees.tree import grow_tree
-from hypergraph_xmc.core.matrices import entry_rows, with_values
-from hypergraph_xmc.core.rows import rows_of
-from hypergraph_xmc.core.settings import Count, Members, Positive, with_settings
-from hypergraph_xmc.learning.ridge import with_constant
-from hypergraph_xmc.runtime.tasks import Pool
+from hypergraph_xmc.data.matrices import entry_rows, with_values
+from hypergraph_xmc.data.rows import rows_of
+from hypergraph_xmc.parallel.pool import Pool
+from hypergraph_xmc.runtime.settings import Count, Members, Positive, with_settings
+from hypergraph_xmc.solvers.ridge import with_constant
 
 
 @with_settings

@@ -4,11 +4,11 @@ import numpy as np
 from scipy import sparse
 
 from hypergraph_xmc.classifiers.example_trees.fastxml import FastXML
-from hypergraph_xmc.core.matrices import with_values
-from hypergraph_xmc.core.settings import Positive, Share, with_settings
+from hypergraph_xmc.data.matrices import with_values
 from hypergraph_xmc.labels.centroids import label_centroids
 from hypergraph_xmc.metrics.ranking import inverse_propensities
-from hypergraph_xmc.runtime.tasks import Pool
+from hypergraph_xmc.parallel.pool import Pool
+from hypergraph_xmc.runtime.settings import Positive, Share, with_settings
 
 _FEATURES_PER_CENTROID = 512
 

@@ -5,10 +5,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from hypergraph_xmc.core.rows import Rows
-from hypergraph_xmc.runtime import heap
-from hypergraph_xmc.runtime.jit import inline, kernel
-from hypergraph_xmc.runtime.seeds import random_bits
+from hypergraph_xmc.data.rows import Rows
+from hypergraph_xmc.kernels import heap
+from hypergraph_xmc.kernels.jit import inline, kernel
+from hypergraph_xmc.kernels.random_bits import random_bits
 
 _RANKING_ROUNDS, _PASSES, _LONGEST_STEP = 8, 6, 2.0
 

@@ -7,11 +7,11 @@ import numpy as np
 from scipy import sparse
 
 from hypergraph_xmc.classifiers.example_trees.split_kernel import allocate_work, split_level
-from hypergraph_xmc.core.rows import Rows, matrix_of, rows_of
-from hypergraph_xmc.learning.sparse_search import largest_per_row
+from hypergraph_xmc.data.rows import Rows, matrix_of, rows_of
+from hypergraph_xmc.kernels.jit import kernel
 from hypergraph_xmc.runtime.errors import InputError
-from hypergraph_xmc.runtime.jit import kernel
 from hypergraph_xmc.runtime.seeds import task_seeds
+from hypergraph_xmc.search.sparse_products import largest_per_row
 
 _LABELS_PER_LEAF, _DEEPEST = 50, 100
 

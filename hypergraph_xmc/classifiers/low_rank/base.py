@@ -4,8 +4,8 @@ import numpy as np
 from scipy import sparse
 
 from hypergraph_xmc.classifiers.filtering import ProductClassifier
-from hypergraph_xmc.core.settings import Dimension, Positive, with_settings
-from hypergraph_xmc.learning.ridge import affine
+from hypergraph_xmc.runtime.settings import Dimension, Positive, with_settings
+from hypergraph_xmc.solvers.ridge import affine
 
 
 @with_settings

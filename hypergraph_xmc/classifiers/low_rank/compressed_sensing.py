@@ -6,10 +6,10 @@ import numpy as np
 from scipy import linalg, sparse
 
 from hypergraph_xmc.classifiers.base import MultiLabelClassifier
-from hypergraph_xmc.core.settings import Count, Dimension, Positive, with_settings
-from hypergraph_xmc.learning.ridge import Ridge, affine
+from hypergraph_xmc.parallel.pool import Pool
 from hypergraph_xmc.runtime import progress
-from hypergraph_xmc.runtime.tasks import Pool
+from hypergraph_xmc.runtime.settings import Count, Dimension, Positive, with_settings
+from hypergraph_xmc.solvers.ridge import Ridge, affine
 
 
 @with_settings

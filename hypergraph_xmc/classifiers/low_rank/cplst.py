@@ -4,11 +4,11 @@ import numpy as np
 from scipy import sparse
 
 from hypergraph_xmc.classifiers.low_rank.base import LowRankClassifier
-from hypergraph_xmc.core.settings import with_settings
-from hypergraph_xmc.learning.low_rank import leading_eigenpairs
-from hypergraph_xmc.learning.ridge import Ridge
+from hypergraph_xmc.parallel.pool import Pool
 from hypergraph_xmc.runtime import progress
-from hypergraph_xmc.runtime.tasks import Pool
+from hypergraph_xmc.runtime.settings import with_settings
+from hypergraph_xmc.solvers.low_rank import leading_eigenpairs
+from hypergraph_xmc.solvers.ridge import Ridge
 
 
 @with_settings

@@ -6,13 +6,14 @@ import numpy as np
 from scipy import linalg, sparse
 
 from hypergraph_xmc.classifiers.low_rank.base import LowRankClassifier
-from hypergraph_xmc.core.matrices import binary
-from hypergraph_xmc.core.settings import Count, Positive, with_settings
-from hypergraph_xmc.learning.low_rank import products_at
-from hypergraph_xmc.learning.ridge import conjugate_gradients, with_constant
+from hypergraph_xmc.data.matrices import binary
+from hypergraph_xmc.parallel.batches import batches
+from hypergraph_xmc.parallel.pool import Pool
 from hypergraph_xmc.runtime import progress
 from hypergraph_xmc.runtime.errors import InputError
-from hypergraph_xmc.runtime.tasks import Pool, batches
+from hypergraph_xmc.runtime.settings import Count, Positive, with_settings
+from hypergraph_xmc.solvers.low_rank import products_at
+from hypergraph_xmc.solvers.ridge import conjugate_gradients, with_constant
 
 _STEPS = 8
 

@@ -8,13 +8,13 @@ from hypergraph_xmc.classifiers.neighbours.label_neighbours import (
     label_neighbours,
 )
 from hypergraph_xmc.classifiers.neighbours.partitioned import PartitionedClassifier, kmeans_router
-from hypergraph_xmc.core.rows import rows_of
-from hypergraph_xmc.core.settings import Count, Dimension, Positive, Share, with_settings
+from hypergraph_xmc.data.rows import rows_of
 from hypergraph_xmc.geometry.barycenters import indicator
-from hypergraph_xmc.learning.linear import LinearSolver, weight_matrix
-from hypergraph_xmc.learning.ridge import affine, with_constant
+from hypergraph_xmc.parallel.pool import Pool
 from hypergraph_xmc.runtime.seeds import task_seeds
-from hypergraph_xmc.runtime.tasks import Pool
+from hypergraph_xmc.runtime.settings import Count, Dimension, Positive, Share, with_settings
+from hypergraph_xmc.solvers.linear import LinearSolver, weight_matrix
+from hypergraph_xmc.solvers.ridge import affine, with_constant
 
 _ROUTING_ROUNDS = 3
 

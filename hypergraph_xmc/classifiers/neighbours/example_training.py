@@ -13,14 +13,15 @@ from hypergraph_xmc.classifiers.neighbours.label_neighbours import (
     label_neighbours,
 )
 from hypergraph_xmc.classifiers.voting import usual_voters, votes
-from hypergraph_xmc.core.graph import Graph
-from hypergraph_xmc.core.rows import unit_rows
-from hypergraph_xmc.embedding.ranking_embedding import RankingEmbedding
+from hypergraph_xmc.data.graph import Graph
+from hypergraph_xmc.data.rows import unit_rows
+from hypergraph_xmc.embedding.ranking.estimator import RankingEmbedding
 from hypergraph_xmc.geometry import ball
 from hypergraph_xmc.geometry.protocol import geometry_named
-from hypergraph_xmc.learning.neighbours import NeighbourSearch, neighbours_within
 from hypergraph_xmc.losses import distance, ranking_loss
-from hypergraph_xmc.runtime.tasks import Pool, batches
+from hypergraph_xmc.parallel.batches import batches
+from hypergraph_xmc.parallel.pool import Pool
+from hypergraph_xmc.search.neighbours import NeighbourSearch, neighbours_within
 
 _SAMPLES, _NEAREST, _LOCAL_NEGATIVES, _LOCALITY_EPOCHS = 300, 50, 10, 6
 _MOST_VALIDATION, _PATIENCE, _RADIUS, _SCALE = 2000, 3, 0.9, 6.0

@@ -9,7 +9,9 @@ from scipy import sparse
 
 from hypergraph_xmc.classifiers.base import MultiLabelClassifier
 from hypergraph_xmc.classifiers.voting import usual_voters, votes
-from hypergraph_xmc.core.settings import (
+from hypergraph_xmc.geometry import ball
+from hypergraph_xmc.geometry.protocol import geometry_named
+from hypergraph_xmc.runtime.settings import (
     Count,
     Dimension,
     GeometryName,
@@ -18,10 +20,8 @@ from hypergraph_xmc.core.settings import (
     Share,
     with_settings,
 )
-from hypergraph_xmc.geometry import ball
-from hypergraph_xmc.geometry.protocol import geometry_named
-from hypergraph_xmc.learning.neighbours import NeighbourSearch
-from hypergraph_xmc.learning.ridge import affine
+from hypergraph_xmc.search.neighbours import NeighbourSearch
+from hypergraph_xmc.solvers.ridge import affine
 
 LARGEST_RADIUS = 0.9
 

@@ -8,10 +8,10 @@ from scipy import sparse
 from scipy.special import softmax
 
 from hypergraph_xmc.classifiers.neighbours.hyperbolic import BallClassifier, mapped
-from hypergraph_xmc.core.embedding import Embedding
-from hypergraph_xmc.core.settings import Count, Positive, Share, with_settings
+from hypergraph_xmc.data.embedding import Embedding
 from hypergraph_xmc.geometry.protocol import geometry_named
-from hypergraph_xmc.runtime.tasks import Pool
+from hypergraph_xmc.parallel.pool import Pool
+from hypergraph_xmc.runtime.settings import Count, Positive, Share, with_settings
 
 
 @with_settings

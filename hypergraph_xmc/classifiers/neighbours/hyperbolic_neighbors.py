@@ -6,8 +6,8 @@ import numpy as np
 from scipy import sparse
 
 from hypergraph_xmc.classifiers.neighbours.hyperbolic import BallClassifier
-from hypergraph_xmc.core.settings import Count, Positive, Weight, with_settings
-from hypergraph_xmc.runtime.tasks import Pool
+from hypergraph_xmc.parallel.pool import Pool
+from hypergraph_xmc.runtime.settings import Count, Positive, Weight, with_settings
 
 
 @with_settings

@@ -3,10 +3,10 @@
 import numpy as np
 from scipy import sparse
 
-from hypergraph_xmc.core.matrices import entry_rows, with_values, without_diagonal
-from hypergraph_xmc.core.rows import unit_rows
-from hypergraph_xmc.learning.sparse_search import largest_per_row, top_products
-from hypergraph_xmc.runtime.tasks import Pool
+from hypergraph_xmc.data.matrices import entry_rows, with_values, without_diagonal
+from hypergraph_xmc.data.rows import unit_rows
+from hypergraph_xmc.parallel.pool import Pool
+from hypergraph_xmc.search.sparse_products import largest_per_row, top_products
 
 _PAIRS_PER_EXAMPLE, _EXAMPLES_PER_HEAD_LABEL = 3000, 50
 

@@ -9,13 +9,13 @@ from scipy import sparse
 
 from hypergraph_xmc.classifiers.base import MultiLabelClassifier
 from hypergraph_xmc.classifiers.voting import usual_voters, votes
-from hypergraph_xmc.core.settings import Count, Dimension, Members, with_settings
 from hypergraph_xmc.geometry.barycenters import indicator
 from hypergraph_xmc.geometry.vectors import norm
-from hypergraph_xmc.learning.balanced import equal_sizes, split_vectors
-from hypergraph_xmc.learning.inner_products import largest_products
-from hypergraph_xmc.learning.ridge import affine, with_constant
-from hypergraph_xmc.runtime.tasks import Pool
+from hypergraph_xmc.parallel.pool import Pool
+from hypergraph_xmc.points.balanced import equal_sizes, split_vectors
+from hypergraph_xmc.runtime.settings import Count, Dimension, Members, with_settings
+from hypergraph_xmc.search.inner_products import largest_products
+from hypergraph_xmc.solvers.ridge import affine, with_constant
 
 
 @dataclass(frozen=True, eq=False)

@@ -5,10 +5,10 @@ from scipy import sparse
 
 from hypergraph_xmc.classifiers.neighbours.label_neighbours import label_neighbours
 from hypergraph_xmc.classifiers.neighbours.partitioned import PartitionedClassifier
-from hypergraph_xmc.core.settings import Positive, Weight, with_settings
-from hypergraph_xmc.learning.low_rank import leading_eigenpairs, products_at
-from hypergraph_xmc.learning.ridge import Ridge
-from hypergraph_xmc.runtime.tasks import Pool
+from hypergraph_xmc.parallel.pool import Pool
+from hypergraph_xmc.runtime.settings import Positive, Weight, with_settings
+from hypergraph_xmc.solvers.low_rank import leading_eigenpairs, products_at
+from hypergraph_xmc.solvers.ridge import Ridge
 
 _PROJECTIONS, _SHRINKAGE_STEPS = 8, 10
 

@@ -5,9 +5,9 @@ from scipy import sparse
 
 from hypergraph_xmc.classifiers.base import Best
 from hypergraph_xmc.classifiers.filtering import ProductClassifier
-from hypergraph_xmc.core.rows import Rows
-from hypergraph_xmc.learning.inner_products import largest_entries
+from hypergraph_xmc.data.rows import Rows
 from hypergraph_xmc.runtime.errors import InputError
+from hypergraph_xmc.search.inner_products import largest_entries
 
 _MOST_DENSE_WEIGHTS = 1 << 27
 

@@ -4,11 +4,12 @@ import numpy as np
 from scipy import sparse
 
 from hypergraph_xmc.classifiers.one_vs_all.base import OneVsAll
-from hypergraph_xmc.core.rows import rows_of
-from hypergraph_xmc.core.settings import Count, Positive, Weight, with_settings
-from hypergraph_xmc.learning.linear import LinearSolver, weight_matrix
+from hypergraph_xmc.data.rows import rows_of
+from hypergraph_xmc.parallel.batches import batches
+from hypergraph_xmc.parallel.pool import Pool
 from hypergraph_xmc.runtime.seeds import task_seeds
-from hypergraph_xmc.runtime.tasks import Pool, batches
+from hypergraph_xmc.runtime.settings import Count, Positive, Weight, with_settings
+from hypergraph_xmc.solvers.linear import LinearSolver, weight_matrix
 
 _LABELS_PER_BATCH = 64
 

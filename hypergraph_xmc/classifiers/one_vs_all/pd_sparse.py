@@ -5,13 +5,14 @@ from scipy import sparse
 
 from hypergraph_xmc.classifiers.one_vs_all.base import OneVsAll
 from hypergraph_xmc.classifiers.one_vs_all.separation_kernel import ascend_blocks
-from hypergraph_xmc.core.matrices import entry_rows, with_values
-from hypergraph_xmc.core.rows import rows_of
-from hypergraph_xmc.core.settings import Count, Positive, Weight, with_settings
-from hypergraph_xmc.learning.inner_products import largest_entries
-from hypergraph_xmc.learning.ridge import with_constant
+from hypergraph_xmc.data.matrices import entry_rows, with_values
+from hypergraph_xmc.data.rows import rows_of
+from hypergraph_xmc.parallel.batches import batches
+from hypergraph_xmc.parallel.pool import Pool
 from hypergraph_xmc.runtime import progress
-from hypergraph_xmc.runtime.tasks import Pool, batches
+from hypergraph_xmc.runtime.settings import Count, Positive, Weight, with_settings
+from hypergraph_xmc.search.inner_products import largest_entries
+from hypergraph_xmc.solvers.ridge import with_constant
 
 _NEW_RIVALS, _MOST_CELLS = 8, 1 << 24
 

@@ -6,9 +6,9 @@ and the positive ones to at most C. The weights are Xᵀα, shrunk towards 0 by 
 
 import numpy as np
 
-from hypergraph_xmc.core.rows import Rows
-from hypergraph_xmc.runtime.bisection import first_not_below
-from hypergraph_xmc.runtime.jit import inline, kernel
+from hypergraph_xmc.data.rows import Rows
+from hypergraph_xmc.kernels.bisection import first_not_below
+from hypergraph_xmc.kernels.jit import inline, kernel
 
 
 @inline

@@ -11,16 +11,11 @@ from hypergraph_xmc.classifiers.trees.beam_search import HINGE, LOGISTIC
 from hypergraph_xmc.classifiers.trees.forest import Searcher
 from hypergraph_xmc.classifiers.trees.growing import Grower, TreeSource
 from hypergraph_xmc.classifiers.trees.training import Trainer
-from hypergraph_xmc.core.label_tree import LabelTree
-from hypergraph_xmc.core.rows import Rows
-from hypergraph_xmc.core.settings import (
-    Count,
-    Positive,
-    Weight,
-    with_settings,
-)
-from hypergraph_xmc.learning.linear import LinearSolver, weight_matrix
-from hypergraph_xmc.runtime.tasks import Pool
+from hypergraph_xmc.data.label_tree import LabelTree
+from hypergraph_xmc.data.rows import Rows
+from hypergraph_xmc.parallel.pool import Pool
+from hypergraph_xmc.runtime.settings import Count, Positive, Weight, with_settings
+from hypergraph_xmc.solvers.linear import LinearSolver, weight_matrix
 
 # Each tree offers at least so many labels, so that the best few do not depend on top_k.
 CANDIDATES = 32

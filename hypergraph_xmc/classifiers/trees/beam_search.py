@@ -5,10 +5,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from hypergraph_xmc.core.rows import Rows
-from hypergraph_xmc.runtime import heap
-from hypergraph_xmc.runtime.bisection import first_not_below
-from hypergraph_xmc.runtime.jit import inline, kernel
+from hypergraph_xmc.data.rows import Rows
+from hypergraph_xmc.kernels import heap
+from hypergraph_xmc.kernels.bisection import first_not_below
+from hypergraph_xmc.kernels.jit import inline, kernel
 
 # How a node's margin becomes a probability.
 HINGE, LOGISTIC, NORMALISED = range(3)

@@ -4,10 +4,10 @@ import numpy as np
 from scipy import sparse
 
 from hypergraph_xmc.classifiers.trees.beam_search import Forest, allocate_beams, search_forest
-from hypergraph_xmc.core.label_tree import LabelTree
-from hypergraph_xmc.core.rows import Rows, rows_of
+from hypergraph_xmc.data.label_tree import LabelTree
+from hypergraph_xmc.data.rows import Rows, rows_of
+from hypergraph_xmc.kernels.heap import NOTHING
 from hypergraph_xmc.runtime.errors import InputError
-from hypergraph_xmc.runtime.heap import NOTHING
 
 
 class Searcher:

@@ -6,21 +6,21 @@ from functools import partial
 import numpy as np
 from scipy import sparse
 
-from hypergraph_xmc.core.corpus import Corpus
-from hypergraph_xmc.core.embedding import Embedding
-from hypergraph_xmc.core.graph import Graph
-from hypergraph_xmc.core.label_tree import LabelTree
-from hypergraph_xmc.core.names import Names, positions_of
-from hypergraph_xmc.core.taxonomy import Taxonomy
-from hypergraph_xmc.embedding.ranking_embedding import RankingEmbedding
+from hypergraph_xmc.data.corpus import Corpus
+from hypergraph_xmc.data.embedding import Embedding
+from hypergraph_xmc.data.graph import Graph
+from hypergraph_xmc.data.label_tree import LabelTree
+from hypergraph_xmc.data.names import Names, positions_of
+from hypergraph_xmc.data.taxonomy import Taxonomy
+from hypergraph_xmc.embedding.ranking.estimator import RankingEmbedding
 from hypergraph_xmc.labels import trees
 from hypergraph_xmc.labels.centroids import label_centroids
 from hypergraph_xmc.labels.cooccurrence import frequencies
 from hypergraph_xmc.labels.taxonomies import build_taxonomy
 from hypergraph_xmc.labels.tree_graph import tree_graph
+from hypergraph_xmc.parallel.pool import Pool
 from hypergraph_xmc.runtime import progress
 from hypergraph_xmc.runtime.errors import InputError, check_choice, check_integer
-from hypergraph_xmc.runtime.tasks import Pool
 
 TreeSource = str | LabelTree | Taxonomy | Embedding
 Grown = tuple[LabelTree, Embedding | None]

@@ -10,18 +10,12 @@ from hypergraph_xmc.classifiers.base import Best
 from hypergraph_xmc.classifiers.trees.base import CANDIDATES, Loss, TreeClassifier
 from hypergraph_xmc.classifiers.trees.growing import Grower, TreeSource
 from hypergraph_xmc.classifiers.trees.reranking import Evidence, fit_regression, rerank
-from hypergraph_xmc.core.ranking import Ranking
-from hypergraph_xmc.core.rows import Rows, rows_of
-from hypergraph_xmc.core.settings import (
-    Dimension,
-    GeometryName,
-    Members,
-    Weight,
-    with_settings,
-)
+from hypergraph_xmc.data.ranking import Ranking
+from hypergraph_xmc.data.rows import Rows, rows_of
 from hypergraph_xmc.metrics.ranking import hits, inverse_propensities
+from hypergraph_xmc.parallel.pool import Pool
 from hypergraph_xmc.runtime import progress
-from hypergraph_xmc.runtime.tasks import Pool
+from hypergraph_xmc.runtime.settings import Dimension, GeometryName, Members, Weight, with_settings
 
 _FEWEST_EXAMPLES_TO_RERANK, _FEWEST_OF_EITHER_OUTCOME = 500, 30
 _MOST_HIDDEN, _HIDDEN_SHARE_PER_TREE, _MOST_HIDDEN_SHARE = 4000, 0.05, 0.2

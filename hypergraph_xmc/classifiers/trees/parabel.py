@@ -1,10 +1,7 @@
 """`Parabel`."""
 
 from hypergraph_xmc.classifiers.trees.base import Loss, TreeClassifier
-from hypergraph_xmc.core.settings import (
-    Members,
-    with_settings,
-)
+from hypergraph_xmc.runtime.settings import Members, with_settings
 
 
 @with_settings

@@ -12,12 +12,12 @@ from typing import NamedTuple, Self
 import numpy as np
 from scipy import sparse
 
-from hypergraph_xmc.core.rows import Rows, rows_of
+from hypergraph_xmc.data.rows import Rows, rows_of
+from hypergraph_xmc.kernels import heap
+from hypergraph_xmc.kernels.jit import inline, kernel
 from hypergraph_xmc.labels.centroids import label_centroids
-from hypergraph_xmc.learning.sparse_search import best_products, largest_per_row
-from hypergraph_xmc.runtime import heap
-from hypergraph_xmc.runtime.jit import inline, kernel
-from hypergraph_xmc.runtime.tasks import Pool
+from hypergraph_xmc.parallel.pool import Pool
+from hypergraph_xmc.search.sparse_products import best_products, largest_per_row
 
 _NEIGHBOURS, _EXAMPLES_PER_FEATURE, _FEATURES_PER_CENTROID = 30, 500, 256
 _CLUES = 12

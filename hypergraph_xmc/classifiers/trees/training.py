@@ -7,12 +7,12 @@ from typing import NamedTuple
 import numpy as np
 from scipy import sparse
 
-from hypergraph_xmc.core.label_tree import LabelTree
-from hypergraph_xmc.core.matrices import with_values
-from hypergraph_xmc.core.rows import Rows, rows_of
-from hypergraph_xmc.learning.linear import LinearSolver, Weights, join_weights
+from hypergraph_xmc.data.label_tree import LabelTree
+from hypergraph_xmc.data.matrices import with_values
+from hypergraph_xmc.data.rows import Rows, rows_of
+from hypergraph_xmc.parallel.pool import Pool
 from hypergraph_xmc.runtime.seeds import task_seeds
-from hypergraph_xmc.runtime.tasks import Pool
+from hypergraph_xmc.solvers.linear import LinearSolver, Weights, join_weights
 
 _CHILDREN_PER_TASK = 128
 

@@ -1,0 +1,113 @@
+"""`ProbabilisticLabelTree`, trained at once or batch by batch."""
+
+from dataclasses import field
+from typing import Any, Self
+
+import numpy as np
+from scipy import sparse
+
+from hypergraph_xmc.classifiers.inputs import aligned_labels, content_of, labelled_corpus
+from hypergraph_xmc.classifiers.trees.base import TreeClassifier
+from hypergraph_xmc.classifiers.trees.growing import TreeSource
+from hypergraph_xmc.classifiers.trees.training import Earlier, Trainer, node_counts
+from hypergraph_xmc.data.corpus import Corpus
+from hypergraph_xmc.data.label_tree import LabelTree
+from hypergraph_xmc.data.names import checked_names
+from hypergraph_xmc.data.rows import rows_of, unit_rows
+from hypergraph_xmc.parallel.pool import Pool, open_pool
+from hypergraph_xmc.runtime.seeds import generator
+from hypergraph_xmc.runtime.settings import Count, Positive, with_settings
+from hypergraph_xmc.solvers.linear import weight_matrix
+
+
+@with_settings
+class ProbabilisticLabelTree(TreeClassifier):
+    """One label tree with a logistic regression at each node (Jasinska et al., 2016).
+
+    Prediction is by beam search, where the paper has a priority queue. The arguments are as in
+    `LabelTreeClassifier`.
+
+    Attributes:
+        visits_: The number of examples that each node's children have learnt from.
+    """
+
+    n_trees, loss = 1, "logistic"
+
+    tree: TreeSource = field(default="kmeans", kw_only=False)
+    C: Positive = 10.0
+    max_iter: Count = 20
+
+    def _fit(
+        self,
+        features: sparse.csr_array,
+        labels: sparse.csr_array,
+        random: np.random.Generator,
+        pool: Pool,
+    ) -> None:
+        super()._fit(features, labels, random, pool)
+        self.visits_ = self._visits(labels)
+
+    def partial_fit(self, X: Any, y: Any = None) -> Self:
+        """Learn from one more batch, by a proximal step that shrinks as a node sees more.
+
+        The first batch builds the tree and fixes the vocabulary of text. Later ones may bring new
+        numeric features, and new labels: each is put beside the label that suits its examples.
+        """
+        if not hasattr(self, "trees_"):
+            return self.fit(X, y)
+        corpus, solver = labelled_corpus(X, y), self._solver()
+        labels, new = aligned_labels(corpus, self.label_ids_, self.label_names_)
+        given = self.features_.matrix(content_of(corpus))
+        self._add_features(given)
+        features = self._matrix(self.features_.rows(given))
+        if len(new):
+            self._add_labels(corpus, new, unit_rows(labels.T.tocsr()[-len(new) :] @ features))
+        earlier = Earlier(self.weights_.T.tocsr(), self.biases_, self.visits_)
+        trainer = Trainer(features, labels, np.full(corpus.n_examples, -1), solver, earlier=earlier)
+        with open_pool(self.n_jobs) as pool:
+            step = trainer.train(self.trees_, generator(self.random_state), pool)
+        self.weights_ = self.weights_ + weight_matrix(step, features.shape[1])
+        self.biases_, self.visits_ = self.biases_ + step.biases, self.visits_ + self._visits(labels)
+        self.label_counts_ = self.label_counts_ + np.bincount(
+            labels.indices, minlength=labels.shape[1]
+        )
+        self.n_examples_, self.thresholds_ = self.n_examples_ + corpus.n_examples, None
+        self._forget(fitted=False)
+        return self
+
+    def _visits(self, labels: sparse.csr_array) -> np.ndarray:
+        return np.append(labels.shape[0], np.diff(node_counts(self.trees_[0], labels).indptr)[1:])
+
+    def _add_features(self, features: sparse.csr_array) -> None:
+        known, self.features_ = self.features_, self.features_.including(features)
+        places = np.searchsorted(self.features_.columns, known.columns)
+        self.weights_ = _moved(
+            self.weights_.T.tocsr(), places, len(self.features_.columns)
+        ).T.tocsr()
+        self._forget(fitted=False)
+
+    def _add_labels(self, corpus: Corpus, new: np.ndarray, centroids: sparse.csr_array) -> None:
+        tree, names = (
+            self.trees_[0],
+            self.label_names_ + tuple(corpus.label_names[at] for at in new),
+        )
+        names = checked_names(names, len(names), "label")
+        leaves = np.argsort(tree.labels)[-tree.n_labels :]
+        parents = tree.parents[leaves[self._rank(rows_of(centroids), 1)[0][:, 0]]]
+        all_parents = np.concatenate([tree.parents, parents])
+        order = np.argsort(all_parents, kind="stable")
+        number = np.append(np.argsort(order), -1)
+        labels = np.concatenate([tree.labels, tree.n_labels + np.arange(len(new))])
+        self.trees_ = [LabelTree(number[all_parents[order]], labels[order])]
+        self.weights_ = _moved(self.weights_, number[: len(tree.parents)], len(order))
+        # A new label was absent from all that its parent has seen.
+        self.biases_ = np.append(self.biases_, -np.log1p(self.visits_[parents]))[order].astype("f4")
+        self.visits_ = np.pad(self.visits_, (0, len(new)))[order]
+        self.label_counts_, self.label_names_ = np.pad(self.label_counts_, (0, len(new))), names
+        self.label_ids_ += tuple(corpus.label_ids[at] for at in new)
+
+
+def _moved(matrix: sparse.csr_array, places: np.ndarray, width: int) -> sparse.csr_array:
+    """Move the columns to ascending `places` in a wider matrix."""
+    parts = matrix.data, places.astype(np.int32)[matrix.indices], matrix.indptr
+    return sparse.csr_array(parts, (matrix.shape[0], width))

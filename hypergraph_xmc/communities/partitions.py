@@ -1,0 +1,42 @@
+"""Scoring a partition by every measure that applies, and the Louvain baseline."""
+
+import numpy as np
+
+from hypergraph_xmc import metrics
+from hypergraph_xmc.data.graph import Graph
+
+
+def graph_counts(graph: Graph) -> dict[str, int]:
+    """Count the nodes, edges and isolated nodes."""
+    return {
+        "nodes": graph.n_nodes,
+        "edges": graph.n_edges,
+        "isolated_nodes": int(np.sum(~graph.linked)),
+    }
+
+
+def score_partition(graph: Graph, labels: np.ndarray) -> dict[str, float]:
+    """Score communities on the graph's edges and, where it has some, on its ground truth."""
+    scores: dict[str, float] = {"communities": int(labels.max()) + 1}
+    if truth := graph.truth:
+        scores["scored_nodes"] = int(np.sum(truth.known & (labels >= 0)))
+        if scores["scored_nodes"]:
+            scores["matched_precision"] = metrics.matched_precision(truth, labels)
+            measure = metrics.overlapping_nmi if truth.overlapping else metrics.nmi
+            scores[measure.__name__] = measure(truth, labels)
+    return scores | {
+        "conductance": metrics.conductance(graph, labels),
+        "modularity": metrics.modularity(graph, labels),
+    }
+
+
+def louvain(graph: Graph, seed: int) -> np.ndarray:
+    """Return networkx's Louvain communities (Blondel et al., 2008); −1 for isolated nodes."""
+    import networkx as nx
+
+    linked = np.flatnonzero(graph.linked)
+    network = nx.from_scipy_sparse_array(graph.undirected().adjacency[linked][:, linked])
+    labels = np.full(graph.n_nodes, -1)
+    for community, members in enumerate(nx.community.louvain_communities(network, seed=seed)):
+        labels[linked[list(members)]] = community
+    return labels

@@ -1,0 +1,1 @@
+"""The shared types, which carry data between the other folders."""

@@ -1,0 +1,95 @@
+"""`Corpus`: examples with their features or text, and their labels."""
+
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+from scipy import sparse
+
+from hypergraph_xmc.data.matrices import binary, canonical
+from hypergraph_xmc.data.names import Names, checked_names
+from hypergraph_xmc.runtime import limits
+from hypergraph_xmc.runtime.errors import InputError
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Corpus:
+    """Examples for multi-label learning. `load_corpus` makes one from files.
+
+    Attributes:
+        features: Examples × features, or None if there is only text, or only labels.
+        labels: Examples × labels, 0/1. Unlabelled examples have no columns.
+        label_names: One distinct name per label, for people to read.
+        label_ids: What the file calls each label; by default its name. Two corpora, or a corpus
+            and a model, match their labels by these.
+        texts: The raw text of each example, if any.
+        example_ids: The input's own id of each example, if any.
+        notes: What was assumed or changed while reading.
+    """
+
+    features: sparse.csr_array | None
+    labels: sparse.csr_array
+    label_names: Names = ()
+    label_ids: Names = ()
+    texts: tuple[str, ...] | None = None
+    example_ids: tuple[str, ...] | None = None
+    notes: tuple[str, ...] = ()
+
+    def __post_init__(self) -> None:
+        labels = binary(self.labels, "label matrix")
+        examples, count = labels.shape
+        limits.check_size("labels", count, limits.LABELS)
+        names = checked_names(self.label_names or self.label_ids, count, "label")
+        ids = checked_names(self.label_ids, count, "label") if self.label_ids else names
+        object.__setattr__(self, "labels", labels)
+        object.__setattr__(self, "label_names", names)
+        object.__setattr__(self, "label_ids", ids)
+        rows = {}
+        if self.features is not None:
+            features = canonical(self.features, np.float32, "feature matrix")
+            limits.check_size("features", features.shape[1], limits.FEATURES)
+            object.__setattr__(self, "features", features)
+            rows["features"] = features.shape[0]
+        for field in ("texts", "example_ids"):
+            if (values := getattr(self, field)) is not None:
+                object.__setattr__(self, field, tuple(map(str, values)))
+                rows[field] = len(values)
+        for field, size in rows.items():
+            if size != examples:
+                raise InputError(
+                    f"There are {size:,} rows of {field} but {examples:,} rows of labels."
+                )
+
+    @property
+    def n_examples(self) -> int:
+        """The number of examples."""
+        return int(self.labels.shape[0])
+
+    @property
+    def n_features(self) -> int:
+        """The number of features; 0 for raw text and for labels alone."""
+        return 0 if self.features is None else int(self.features.shape[1])
+
+    @property
+    def n_labels(self) -> int:
+        """The number of labels."""
+        return len(self.label_names)
+
+    def subset(self, examples: Any) -> "Corpus":
+        """Return the examples that an index array, a mask or a slice picks."""
+        rows = np.arange(self.n_examples)[examples]
+
+        def picked(values: tuple[str, ...] | None) -> tuple[str, ...] | None:
+            return None if values is None else tuple(values[row] for row in rows)
+
+        return replace(
+            self,
+            features=None if self.features is None else self.features[rows],
+            labels=self.labels[rows],
+            texts=picked(self.texts),
+            example_ids=picked(self.example_ids),
+        )
+
+    def __repr__(self) -> str:
+        content = "text" if self.texts is not None else f"{self.n_features:,} features"
+        return f"Corpus({self.n_examples:,} examples, {content}, {self.n_labels:,} labels)"

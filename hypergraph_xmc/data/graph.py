@@ -1,0 +1,128 @@
+"""`Graph`, and the ground truth that may come with one."""
+
+from dataclasses import dataclass, fields, replace
+from functools import cached_property
+from typing import Any, Self
+
+import numpy as np
+from scipy import sparse
+
+from hypergraph_xmc.data.matrices import binary, canonical
+from hypergraph_xmc.data.names import Names, checked_names
+from hypergraph_xmc.runtime import limits
+from hypergraph_xmc.runtime.errors import InputError
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Truth:
+    """Known classes: a nodes × classes 0/1 matrix. A node may have several classes, or none."""
+
+    membership: sparse.csr_array
+    names: Names = ()
+
+    def __post_init__(self) -> None:
+        membership = binary(self.membership, "class membership")
+        object.__setattr__(self, "membership", membership)
+        object.__setattr__(self, "names", checked_names(self.names, membership.shape[1], "class"))
+
+    @property
+    def known(self) -> np.ndarray:
+        """Whether each node has a class."""
+        return np.diff(self.membership.indptr) > 0
+
+    @property
+    def overlapping(self) -> bool:
+        """Whether some node has more than one class."""
+        return bool(np.any(np.diff(self.membership.indptr) > 1))
+
+    def __repr__(self) -> str:
+        return f"Truth({len(self.names):,} classes, {self.known.sum():,} nodes known)"
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Graph:
+    """A weighted graph without self-loops. `load_graph` makes one from files and other objects.
+
+    Attributes:
+        adjacency: Positive weights; symmetric unless `directed`.
+        names: One distinct name per node.
+        directed: Whether `adjacency[i, j]` is an arc from i to j only.
+        truth: Known classes, which are used for scoring and never for training.
+        notes: What was merged or dropped while reading.
+    """
+
+    adjacency: sparse.csr_array
+    names: Names = ()
+    directed: bool = False
+    truth: Truth | None = None
+    notes: tuple[str, ...] = ()
+
+    def __post_init__(self) -> None:
+        limits.check_size("nodes", max(np.shape(self.adjacency), default=0), limits.NODES)
+        adjacency = canonical(self.adjacency, np.float64, "adjacency matrix")
+        rows, columns = adjacency.shape
+        if rows != columns:
+            raise InputError(f"An adjacency matrix must be square, not {rows:,} × {columns:,}.")
+        if np.any(adjacency.data < 0):
+            raise InputError("Edge weights cannot be negative.")
+        if adjacency.diagonal().any() or not (self.directed or _is_symmetric(adjacency)):
+            raise InputError(
+                "A Graph has no self-loops, and is symmetric unless directed. "
+                "Pass the matrix to load_graph, which makes it so."
+            )
+        object.__setattr__(self, "adjacency", adjacency)
+        object.__setattr__(self, "names", checked_names(self.names, rows, "node"))
+        self._check_truth()
+
+    @classmethod
+    def _of_checked_parts(cls, *parts: Any) -> Self:
+        """Skip the checks, which on a large graph would cost half as much as reading it."""
+        graph = cls.__new__(cls)
+        vars(graph).update(zip((field.name for field in fields(cls)), parts, strict=True))
+        graph._check_truth()
+        return graph
+
+    def _check_truth(self) -> None:
+        if self.truth is not None and self.truth.membership.shape[0] != self.n_nodes:
+            raise InputError(
+                f"The ground truth needs a row for each of the {self.n_nodes:,} nodes."
+            )
+
+    @property
+    def n_nodes(self) -> int:
+        """The number of nodes."""
+        return len(self.names)
+
+    @property
+    def n_edges(self) -> int:
+        """The number of distinct undirected pairs."""
+        return int(self.undirected().adjacency.nnz // 2)
+
+    @cached_property
+    def linked(self) -> np.ndarray:
+        """Whether each node has an edge."""
+        return np.diff(self.undirected().adjacency.indptr) > 0
+
+    def undirected(self) -> "Graph":
+        """Return the graph without directions; opposite arcs keep the larger weight."""
+        if not self.directed:
+            return self
+        return replace(self, adjacency=self.adjacency.maximum(self.adjacency.T), directed=False)
+
+    def subgraph(self, nodes: np.ndarray) -> "Graph":
+        """Return the graph on the nodes that an index array or a mask picks."""
+        kept = np.arange(self.n_nodes)[nodes]
+        truth = self.truth and Truth(self.truth.membership[kept], self.truth.names)
+        names = tuple(self.names[node] for node in kept)
+        return replace(self, adjacency=self.adjacency[kept][:, kept], names=names, truth=truth)
+
+    def __repr__(self) -> str:
+        kind = ", directed" if self.directed else ""
+        truth = f", {len(self.truth.names):,} classes" if self.truth else ""
+        return f"Graph({self.n_nodes:,} nodes, {self.n_edges:,} edges{kind}{truth})"
+
+
+def _is_symmetric(matrix: sparse.csr_array) -> bool:
+    """Compare A x with Aᵀ x for a random x, which costs far less than transposing."""
+    probe = np.random.default_rng(0).uniform(1e-12, 2e-12, matrix.shape[0])
+    return np.allclose(matrix @ probe, matrix.T @ probe, rtol=1e-12, atol=0)

@@ -1,0 +1,91 @@
+"""`LabelTree`: a rooted tree whose leaves are the labels."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+from scipy import sparse
+from scipy.sparse.csgraph import breadth_first_order
+
+from hypergraph_xmc.data.names import Names, checked_names
+from hypergraph_xmc.runtime.errors import InputError
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class LabelTree:
+    """A tree in flat arrays. Each label is exactly one leaf, at any depth.
+
+    Nodes are in breadth-first order from the root, node 0, so siblings are adjacent.
+
+    Attributes:
+        parents: Each node's parent; −1 for the root.
+        labels: Each leaf's label; −1 for an inner node.
+        label_names: One distinct name per label.
+    """
+
+    parents: np.ndarray
+    labels: np.ndarray
+    label_names: Names = ()
+
+    def __post_init__(self) -> None:
+        parents, labels = np.asarray(self.parents, np.int32), np.asarray(self.labels, np.int32)
+        if parents.ndim != 1 or parents.shape != labels.shape or len(parents) < 2:
+            raise InputError(
+                "A label tree needs a root, a leaf, and one parent and label per node."
+            )
+        ordered = np.all(np.diff(parents) >= 0) and np.all(parents < np.arange(len(parents)))
+        if not (ordered and parents[0] == -1 and parents[1] == 0):
+            raise InputError("A label tree's nodes must be in breadth-first order from one root.")
+        is_leaf = np.bincount(parents[1:], minlength=len(parents)) == 0
+        if np.any(labels[~is_leaf] != -1) or np.any(
+            np.sort(labels[is_leaf]) != np.arange(is_leaf.sum())
+        ):
+            raise InputError("Each label must be exactly one leaf, and each leaf one label.")
+        object.__setattr__(self, "parents", parents)
+        object.__setattr__(self, "labels", labels)
+        object.__setattr__(
+            self, "label_names", checked_names(self.label_names, is_leaf.sum(), "label")
+        )
+
+    @property
+    def n_labels(self) -> int:
+        """The number of labels."""
+        return len(self.label_names)
+
+    @cached_property
+    def child_bounds(self) -> np.ndarray:
+        """The children of node i are the nodes `child_bounds[i]:child_bounds[i + 1]`."""
+        return np.searchsorted(self.parents, np.arange(len(self.parents) + 1)).astype(np.int32)
+
+    @cached_property
+    def level_bounds(self) -> np.ndarray:
+        """The nodes at depth d are `level_bounds[d]:level_bounds[d + 1]`."""
+        bounds = [0]
+        while bounds[-1] < len(self.parents):
+            bounds.append(int(self.child_bounds[bounds[-1]]))
+        return np.array(bounds)
+
+    @property
+    def depth(self) -> int:
+        """The depth of the deepest leaf."""
+        return len(self.level_bounds) - 2
+
+    def named(self, label_names: Names) -> "LabelTree":
+        """Return the same tree with other names."""
+        return replace(self, label_names=label_names)
+
+    def __repr__(self) -> str:
+        return (
+            f"LabelTree({self.n_labels:,} labels, {len(self.parents):,} nodes, depth {self.depth})"
+        )
+
+
+def tree_of_parents(parents: np.ndarray, label_count: int) -> LabelTree:
+    """Renumber a tree whose first nodes are the labels, and whose root has the parent −1."""
+    if not label_count:
+        raise InputError("A label tree needs at least one label.")
+    children, size = np.flatnonzero(parents >= 0), len(parents)
+    arcs = sparse.csr_array((np.ones(len(children)), (parents[children], children)), (size, size))
+    order = breadth_first_order(arcs, parents.argmin(), return_predecessors=False)
+    number = np.append(np.argsort(order), -1)
+    return LabelTree(number[parents[order]], np.where(order < label_count, order, -1))

@@ -1,0 +1,52 @@
+"""`Ranking`: the best labels of each example."""
+
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+
+from hypergraph_xmc.data.names import Names
+from hypergraph_xmc.runtime.errors import InputError
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Ranking:
+    """Examples × k labels and scores. Scores descend along a row, and ties go to the lower label.
+
+    Attributes:
+        labels: The label numbers.
+        scores: Their scores.
+        label_names: The name of each label number, if known.
+    """
+
+    labels: np.ndarray
+    scores: np.ndarray
+    label_names: Names = ()
+
+    def __post_init__(self) -> None:
+        labels, scores = np.asarray(self.labels, np.int32), np.asarray(self.scores)
+        if labels.ndim != 2 or labels.shape != scores.shape:
+            raise InputError("A ranking needs labels and scores of one shape, examples × k.")
+        tied = (scores[:, :-1] == scores[:, 1:]) & (labels[:, :-1] < labels[:, 1:])
+        if not np.all((scores[:, :-1] > scores[:, 1:]) | tied):
+            raise InputError("A ranking's scores must descend, with ties broken by label.")
+        object.__setattr__(self, "labels", labels)
+        object.__setattr__(self, "scores", scores)
+
+    @classmethod
+    def of_scores(cls, scores: np.ndarray, top_k: int, label_names: Names = ()) -> Self:
+        """Rank a dense examples × labels matrix of scores."""
+        labels = np.argsort(-scores, axis=1, kind="stable")[:, :top_k]
+        return cls(labels, np.take_along_axis(scores, labels, axis=1), label_names)
+
+    def named(self) -> list[list[tuple[str, float]]]:
+        """Return each example's (label name, score) pairs."""
+        name = self.label_names.__getitem__ if self.label_names else str
+        rows = zip(self.labels.tolist(), self.scores.tolist(), strict=True)
+        return [list(zip(map(name, labels), scores, strict=True)) for labels, scores in rows]
+
+    def __len__(self) -> int:
+        return len(self.labels)
+
+    def __repr__(self) -> str:
+        return f"Ranking({len(self):,} examples, top {self.labels.shape[1]})"

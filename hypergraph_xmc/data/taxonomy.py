@@ -1,0 +1,48 @@
+"""`Taxonomy`: a forest whose every node is a label."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from hypergraph_xmc.data.names import Names, checked_names
+from hypergraph_xmc.runtime.errors import InputError
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Taxonomy:
+    """One parent per label, without cycles.
+
+    Attributes:
+        parents: Each label's parent; −1 for a root.
+        names: One distinct name per label.
+    """
+
+    parents: np.ndarray
+    names: Names = ()
+
+    def __post_init__(self) -> None:
+        parents = np.asarray(self.parents, np.int32)
+        if parents.ndim != 1 or np.any((parents < -1) | (parents >= len(parents))):
+            raise InputError("A taxonomy needs one parent per label: another label, or -1.")
+        object.__setattr__(self, "parents", parents)
+        object.__setattr__(self, "names", checked_names(self.names, len(parents), "label"))
+        if np.any(self.depths >= len(parents)):
+            raise InputError("A taxonomy cannot have a cycle.")
+
+    @cached_property
+    def depths(self) -> np.ndarray:
+        """The number of ancestors of each label."""
+        # Jumps double in length. The last place stands for −1, and leads to itself.
+        jumps, depths = np.append(self.parents, -1), np.append(self.parents >= 0, 0)
+        for _ in range(len(self.parents).bit_length()):
+            jumps, depths = jumps[jumps], depths + depths[jumps]
+        return depths[:-1]
+
+    def pairs(self) -> list[tuple[str, str | None]]:
+        """Return the name of each label and of its parent, which is None for a root."""
+        parents = (self.names[parent] if parent >= 0 else None for parent in self.parents.tolist())
+        return list(zip(self.names, parents, strict=True))
+
+    def __repr__(self) -> str:
+        return f"Taxonomy({len(self.names):,} labels, {np.sum(self.parents < 0):,} roots)"

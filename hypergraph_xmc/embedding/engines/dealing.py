@@ -1,0 +1,80 @@
+"""Dealing a bucket's pairs, and their negatives, into the lanes of batches."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from hypergraph_xmc.kernels.jit import inline
+from hypergraph_xmc.kernels.lanes import LANES
+from hypergraph_xmc.kernels.random_bits import random_bits
+from hypergraph_xmc.kernels.tiles import prefetch
+from hypergraph_xmc.sampling.alias import AliasTable, draw
+
+# The batches: nodes, their partners, then one batch per negative.
+NODE, PARTNER, FIRST_NEGATIVE = 0, 1, 2
+
+_ROWS_PER_SHARED_TURN = 64
+_CACHED_ROWS = 2000
+
+
+class Task(NamedTuple):
+    """One bucket of pairs, the block that its negatives come from, and its seed."""
+
+    pairs: np.ndarray
+    negatives: AliasTable
+    block: int
+    seed: np.uint64
+
+
+@inline
+def turn_count(task: Task) -> int:
+    """Return the number of batches that the pairs fill."""
+    return (len(task.pairs) + LANES - 1) // LANES
+
+
+@inline
+def shared_turns(task: Task) -> int:
+    """Return the number of turns that one draw of negatives serves.
+
+    In a small block each row is drawn many times over, and its delayed steps would overshoot.
+    """
+    rows = task.negatives.bounds[task.block + 1] - task.negatives.bounds[task.block]
+    return min(max(rows // _ROWS_PER_SHARED_TURN, 1), LANES)
+
+
+@inline
+def deal_pairs(task: Task, turn: int, rows: np.ndarray) -> int:
+    """Give each lane a pair from its own stretch of the bucket, hence from its own walk.
+
+    The stretches rotate through the lanes, so a node meets other negatives at each turn. The
+    last turn takes what is left over. Returns the number of lanes that hold a pair of their own.
+    """
+    pairs = task.pairs
+    stretch = len(pairs) // LANES
+    start, stride = (turn, stretch) if turn < stretch else (stretch * LANES, 1)
+    shift = turn if turn < stretch else 0
+    for lane in range(LANES):
+        pair = np.uint64(min(start + lane * stride, len(pairs) - 1))
+        place = np.uint64((lane + shift) & (LANES - 1))
+        rows[NODE, place], rows[PARTNER, place] = pairs[pair, 0], pairs[pair, 1]
+    return min(LANES, len(pairs) - turn * LANES)
+
+
+@inline
+def prefetch_pairs(task: Task, turn: int, nodes: np.ndarray, partners: np.ndarray) -> None:
+    """Start loading the rows of a later turn, if blocks are too large to stay in the cache."""
+    stretch, bounds = len(task.pairs) // LANES, task.negatives.bounds
+    if turn < stretch and bounds[task.block + 1] - bounds[task.block] > _CACHED_ROWS:
+        for lane in range(LANES):
+            pair = np.uint64(turn + lane * stretch)
+            prefetch(nodes, task.pairs[pair, 0])
+            prefetch(partners, task.pairs[pair, 1])
+
+
+@inline
+def deal_negatives(task: Task, turn: int, rows: np.ndarray) -> None:
+    """Draw a row for each lane of each batch of negatives."""
+    for batch in range(FIRST_NEGATIVE, len(rows)):
+        for lane in range(LANES):
+            bits = random_bits(task.seed, (turn * len(rows) + batch) * LANES + lane)
+            rows[batch, lane] = draw(task.negatives, task.block, bits)

@@ -1,0 +1,54 @@
+"""Stochastic descent on the thesis's proximity losses O1 and O2, for one bucket of pairs."""
+
+import numpy as np
+
+from hypergraph_xmc.embedding.engines.dealing import (
+    FIRST_NEGATIVE,
+    NODE,
+    PARTNER,
+    Task,
+    deal_negatives,
+    deal_pairs,
+    prefetch_pairs,
+    shared_turns,
+    turn_count,
+)
+from hypergraph_xmc.geometry.batch import Batches, Space, add_gradient, descend, fetch, measure
+from hypergraph_xmc.kernels.jit import inline, kernel
+from hypergraph_xmc.kernels.lane_functions import exp
+from hypergraph_xmc.kernels.lanes import Lanes, first_lanes, load, store
+
+
+@inline
+def _add_gradients(batches: Batches, weight: Lanes, space: Space) -> None:
+    """Differentiate −log σ(−d²) for the partner and −log σ(d²) for each negative."""
+    measure(batches, NODE, space)
+    others = range(np.uint64(PARTNER), np.uint64(len(batches.rows)))
+    for other in others:
+        d, sinh = load(batches.distances, other), load(batches.sinhs, other)
+        sign = 1.0 if other == PARTNER else -1.0
+        # ±2 σ(±d²) d / sinh d with a single division. The scale shows only inside σ, because the
+        # step is measured by the scaled metric too.
+        odds = exp(-sign * space.scale**2 * d * d)
+        store(batches.slopes, other, 2.0 * sign * weight * d / (sinh * (1.0 + odds)))
+    for other in others:
+        add_gradient(batches, NODE, other, load(batches.slopes, other), space)
+
+
+@kernel
+def train_bucket(
+    nodes: np.ndarray, contexts: np.ndarray, task: Task, rate: float, space: Space, batches: Batches
+) -> None:
+    """Take one step per pair. With no negatives and one table for both ends, this is O1."""
+    turns, sharing, uses = turn_count(task), shared_turns(task), 0
+    for turn in range(turns):
+        filled = deal_pairs(task, turn, batches.rows)
+        if uses == 0:
+            deal_negatives(task, turn, batches.rows)
+        for batch in range(len(batches.rows) if uses == 0 else FIRST_NEGATIVE):
+            fetch(nodes if batch == NODE else contexts, batches, batch, space)
+        prefetch_pairs(task, turn + 1, nodes, contexts)
+        _add_gradients(batches, first_lanes(filled), space)
+        uses = 0 if uses + 1 == sharing or turn + 1 == turns else uses + 1
+        for batch in range(len(batches.rows) if uses == 0 else FIRST_NEGATIVE):
+            descend(nodes if batch == NODE else contexts, batches, batch, rate, space)

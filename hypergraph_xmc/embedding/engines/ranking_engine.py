@@ -1,0 +1,50 @@
+"""The numba engine for the ranking loss."""
+
+from functools import partial
+
+import numpy as np
+
+from hypergraph_xmc.embedding.engines.buckets import Plan, Tables, run_buckets
+from hypergraph_xmc.embedding.engines.dealing import Task
+from hypergraph_xmc.embedding.engines.ranking_kernel import Links, rank_bucket
+from hypergraph_xmc.embedding.ranking.settings import RankingSettings
+from hypergraph_xmc.geometry.batch import Batches, Space
+from hypergraph_xmc.kernels.tiles import as_table
+from hypergraph_xmc.parallel.pool import Pool
+from hypergraph_xmc.sampling.alias import alias_table
+from hypergraph_xmc.sampling.edges import EdgeSampler
+from hypergraph_xmc.sampling.schedule import (
+    block_count,
+    shuffled_blocks,
+)
+
+
+def descend_by_blocks(
+    settings: RankingSettings,
+    sampler: EdgeSampler,
+    link_bits: np.ndarray,
+    random: np.random.Generator,
+    pool: Pool,
+    points: np.ndarray,
+    rate: float,
+) -> None:
+    """Train the points in place on one chunk of edges.
+
+    A node meets only the negatives in its neighbours' blocks, so each chunk deals new blocks.
+    """
+    (size, dimension), count = points.shape, block_count(len(points))
+    blocks = shuffled_blocks(size, count, random)
+    table, pairs = as_table(points.take(blocks.nodes, axis=0)), sampler.pairs(blocks, random, pool)
+    negatives, links = alias_table(blocks.bounds, np.ones(size)), Links(blocks.nodes, link_bits)
+    space = Space(dimension, settings.geometry == "poincare", settings.scale)
+    plan = Plan(
+        partial(_descend, links, rate, space), negatives, settings.negatives, table.shape, True
+    )
+    run_buckets(plan, (table, table), pairs, random, pool)
+    points[blocks.nodes] = table[:, :dimension]
+
+
+def _descend(
+    links: Links, rate: float, space: Space, tables: Tables, task: Task, memory: Batches
+) -> None:
+    rank_bucket(tables[0], task, links, rate, space, memory)

@@ -1,0 +1,1 @@
+"""Embedding by the ranking loss."""

@@ -1,0 +1,1 @@
+"""Embedding by random walks."""

@@ -1,0 +1,1 @@
+"""Turning texts and matrices into the features that models learn from."""

@@ -1,0 +1,126 @@
+"""Sparse matrices as text: the Extreme Classification Repository's format and its relatives.
+
+Scikit-learn's svmlight reader refuses the header, unsorted features and `0, 1`, and names no line
+in its errors.
+"""
+
+import re
+
+import numpy as np
+from scipy import sparse
+
+from hypergraph_xmc.data.corpus import Corpus
+from hypergraph_xmc.io.corpora.sparse_rows import ROW, Entries, parse_rows
+from hypergraph_xmc.io.tables.source import Source
+from hypergraph_xmc.runtime import limits
+from hypergraph_xmc.runtime.errors import InputError
+
+_COUNTS = re.compile(r"\s*[0-9]+(?:[ \t]+[0-9]+){1,2}\s*")
+
+
+class _Part:
+    """Collects the labels, or the features, of block after block of rows."""
+
+    def __init__(self, source: Source, what: str, limit: int) -> None:
+        self._source, self._what, self._limit = source, what, limit
+        self._columns, self._values = [np.empty(0, np.int32)], [np.empty(0, np.float32)]
+        self._sizes = [np.empty(0, np.int64)]
+
+    def add(self, entries: Entries, is_row: np.ndarray, first_line: int) -> None:
+        """Take the entries of the lines from `first_line` on."""
+        ids, values, sizes = entries
+        self._sizes.append(sizes[is_row])
+        if len(wrong := np.flatnonzero((ids >= self._limit) | (np.abs(values) > 3e38))):
+            line = first_line + int(np.searchsorted(np.cumsum(sizes), wrong[0], "right"))
+            _check(self._source, self._what, int(min(ids[wrong[0]], 1e30)) + 1, self._limit, line)
+            raise self._source.error("a value is too large for 32-bit arithmetic.", line)
+        self._columns.append(ids.astype(np.int32))
+        self._values.append(values.astype(np.float32))
+
+    @property
+    def sizes(self) -> np.ndarray:
+        """The number of entries in each row."""
+        return np.concatenate(self._sizes)
+
+    def matrix(self, rows: int, declared: list[int]) -> sparse.csr_array:
+        """Return the matrix. Ids are never shifted, or a test file might be shifted differently."""
+        columns = np.concatenate(self._columns)
+        needed = int(columns.max(initial=-1)) + 1
+        if declared and needed > declared[0]:
+            self._source.note(
+                f"ids go beyond the header's {declared[0]:,} {self._what}, and are kept."
+            )
+        parts = np.concatenate(self._values), columns, np.append(0, self.sizes[:rows]).cumsum()
+        return sparse.csr_array(parts, (rows, max([needed, *declared])))
+
+
+def looks_sparse(lines: list[str]) -> bool:
+    """Tell whether most opening lines are rows of this format, and some have a feature."""
+    rows = [row for line in lines if (row := ROW.fullmatch(line))]
+    return 2 * len(rows) >= len(lines) and any(row[2] for row in rows)
+
+
+def _header(source: Source, size: int) -> tuple[int, list[int]]:
+    """Return the header's line and its `size` counts, or 0 and none."""
+    for line, text in source.lines():
+        if text.strip() and not text.startswith("#"):
+            counts = text.split() if _COUNTS.fullmatch(text) and len(text) < 100 else []
+            return (line, list(map(int, counts))) if len(counts) == size else (0, [])
+    raise source.error("is empty: it has no row of data.", 1)
+
+
+def _check(source: Source, what: str, count: int, limit: int, line: int | None) -> None:
+    if count > limit:
+        raise source.error(f"{count:,} {what} is above the limit of {limit:,}.", line)
+
+
+def _fault(source: Source, line: int) -> InputError:
+    text = next(text for number, text in source.lines() if number == line)
+    fault = next((word for word in text.split() if not ROW.fullmatch(word)), text)
+    return source.error(
+        f"{fault[:40]!r} does not fit 'label,label feature:value feature:value', with "
+        "whole numbers from 0 as ids and finite numbers as values.",
+        line,
+    )
+
+
+def _read_rows(source: Source, header_size: int) -> tuple[sparse.csr_array, sparse.csr_array]:
+    """Return the features and the labels."""
+    header_line, header = _header(source, header_size)
+    kinds = ("examples", limits.EXAMPLES), ("features", limits.FEATURES), ("labels", limits.LABELS)
+    for (what, limit), count in zip(kinds, header, strict=False):
+        _check(source, what, count, limit, header_line)
+    features, labels = _Part(source, *kinds[1]), _Part(source, *kinds[2])
+    line = header_line + 1
+    for rows in map(parse_rows, source.blocks(line)):
+        labels.add(rows.labels, rows.is_row, line)
+        features.add(rows.features, rows.is_row, line)
+        line += len(rows.is_row)
+        if rows.faulty:
+            raise _fault(source, line)
+    sizes = labels.sizes + features.sizes
+    # A blank line is an example with nothing in it, except at the end of the file.
+    filled = int(np.flatnonzero(sizes).max(initial=-1)) + 1
+    count = header[0] if header else filled
+    if not filled <= count <= len(sizes):
+        raise source.error(
+            f"the header promises {count:,} rows, but there are {filled:,}. The file may be cut "
+            "off or have stray blank lines; if not, correct or remove the header.",
+            header_line,
+        )
+    return features.matrix(count, header[1:2]), labels.matrix(count, header[2:])
+
+
+def read_repository(source: Source) -> Corpus:
+    """Read labels and features, with or without the header `examples features labels`."""
+    return Corpus(*_read_rows(source, 3))
+
+
+def read_sparse_matrix(source: Source) -> sparse.csr_array:
+    """Read rows of `column:value`, with or without the header `rows columns`."""
+    entries, labels = _read_rows(source, 2)
+    if labels.nnz:
+        raise source.error(
+            "has entries without a value, so it is no matrix. Try --format repository."
+        )
+    return entries

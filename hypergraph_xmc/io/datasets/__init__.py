@@ -1,0 +1,1 @@
+"""The graphs and corpora that can be loaded by name."""

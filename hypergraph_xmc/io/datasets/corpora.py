@@ -1,0 +1,102 @@
+"""The corpora that can be loaded by name."""
+
+import shutil
+import tarfile
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+
+from hypergraph_xmc.data.corpus import Corpus
+from hypergraph_xmc.io.corpora.formats import read_corpus_file
+from hypergraph_xmc.io.corpora.labelled import with_label_names
+from hypergraph_xmc.io.datasets.downloads import fetch, find, writable_folder
+from hypergraph_xmc.io.datasets.graphs import check_counts
+from hypergraph_xmc.io.tables.source import Source
+from hypergraph_xmc.runtime.files import replacing
+
+SPLITS = "train", "test"
+BUNDLED = Path(__file__).parent / "bundled" / "wordnet-animals"
+
+
+@dataclass(frozen=True)
+class NamedCorpus:
+    """A corpus's published counts, its makers, its reader, and files that show it to be here."""
+
+    train: int
+    test: int
+    labels: int
+    credit: str
+    reader: Callable[[str, str], Corpus]
+    signs: tuple[str, ...] = ()
+
+
+def _named(corpus: Corpus, names: Path | None) -> Corpus:
+    return with_label_names(corpus, Source(names)) if names else corpus
+
+
+def _bundled(name: str, split: str) -> Corpus:
+    return _named(read_corpus_file(Source(BUNDLED / f"{split}.txt.xz")), BUNDLED / "labels.txt")
+
+
+def _delicious(name: str, split: str) -> Corpus:
+    corpus = read_corpus_file(Source(fetch(f"xmc/delicious/{split}.txt")))
+    return _named(corpus, find("xmc/delicious/labels.txt"))
+
+
+def _bibtex(name: str, split: str) -> Corpus:
+    if prepared := find(f"xmc/bibtex/{split}.txt.gz"):
+        corpus = read_corpus_file(Source(prepared))
+    else:
+        whole = read_corpus_file(Source(fetch("xmc/bibtex/bibtex.mat")))
+        splits = Source(fetch(f"xmc/bibtex/Bibtex_{'tr' if split == 'train' else 'tst'}Split.txt"))
+        with splits.parsing("split data"):
+            # The first of ten splits, whose rows count from 1.
+            corpus = whole.subset(np.sort(np.loadtxt(splits.path, int, usecols=0, ndmin=1)) - 1)
+    return _named(corpus, find("xmc/bibtex/labels.txt"))
+
+
+def _pecos(name: str, split: str) -> Corpus:
+    part = "trn" if split == "train" else "tst"
+    members = f"tfidf-attnxml/X.{part}.npz", f"Y.{part}.npz", "output-items.txt"
+    features, labels, names = (_unpacked(name, member) for member in members)
+    corpus = _named(read_corpus_file(Source(features), "features", Source(labels)), names)
+    published = {"examples": getattr(CORPORA[name], split), "labels": CORPORA[name].labels}
+    check_counts(name, published, {"examples": corpus.n_examples, "labels": corpus.n_labels})
+    return corpus
+
+
+def _unpacked(name: str, member: str) -> Path:
+    """Return one file of a PECOS archive. Paths inside the archive never choose where it goes."""
+    if path := find(f"xmc/{name}/{member}"):
+        return path
+    source, target = Source(fetch(f"xmc/{name}.tar.gz")), writable_folder() / "xmc" / name / member
+    with source.parsing("tar data"), tarfile.open(source.path) as archive:
+        wanted = (
+            entry for entry in archive if entry.isfile() and entry.name.endswith(f"{name}/{member}")
+        )
+        if not (entry := next(wanted, None)) or not (content := archive.extractfile(entry)):
+            raise source.error(f"does not hold xmc-base/{name}/{member}.")
+        with replacing(target) as temporary, temporary.open("wb") as copy:
+            shutil.copyfileobj(content, copy)
+    return target
+
+
+# fmt: off
+CORPORA = {
+    "wordnet-animals": NamedCorpus(3213, 803, 1059, "Princeton WordNet 3.0", _bundled),
+    "bibtex": NamedCorpus(
+        4880, 2515, 159, "Katakis et al. 2008; BibSonomy users",
+        _bibtex, ("xmc/bibtex/train.txt.gz", "xmc/bibtex/bibtex.mat")),
+    "delicious": NamedCorpus(
+        12_920, 3185, 983, "Tsoumakas et al. 2008; del.icio.us users",
+        _delicious, ("xmc/delicious/train.txt",)),
+    "eurlex-4k": NamedCorpus(
+        15_449, 3865, 3956, "Loza Mencía and Fürnkranz 2008; EU Publications Office",
+        _pecos, ("xmc/eurlex-4k.tar.gz", "xmc/eurlex-4k/Y.trn.npz")),
+    "wiki10-31k": NamedCorpus(
+        14_146, 6616, 30_938, "Zubiaga; del.icio.us users",
+        _pecos, ("xmc/wiki10-31k.tar.gz", "xmc/wiki10-31k/Y.trn.npz")),
+}
+# fmt: on

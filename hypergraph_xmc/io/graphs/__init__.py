@@ -1,0 +1,5 @@
+"""One reader for each format of graphs."""
+
+from hypergraph_xmc.released_paths import forward
+
+__getattr__ = forward("load_graph", ".io.graph_loading")

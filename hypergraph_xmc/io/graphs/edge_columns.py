@@ -1,0 +1,156 @@
+"""Finding the header of an edge list, and which columns hold the ends and the weight."""
+
+import re
+from typing import NamedTuple
+
+from hypergraph_xmc.io.tables.numbers import is_number
+from hypergraph_xmc.io.tables.table import TITLE_ROWS, Row, Table, column_key, find_column
+
+_END_STEMS = {
+    "source": "target",
+    "from": "to",
+    "src": "dst",
+    "start": "end",
+    "head": "tail",
+    "child": "parent",
+    "origin": "destination",
+    "sender": "recipient",
+    "follower": "followee",
+    "citing": "cited",
+    "ego": "alter",
+}
+_END_ENDINGS = "", "id", "node", "nodeid", "name", "label"
+_SOURCES = tuple(stem + ending for ending in _END_ENDINGS for stem in _END_STEMS)
+_TARGETS = tuple(
+    stem + ending for ending in _END_ENDINGS for stem in (*_END_STEMS.values(), "dest", "receiver")
+)
+_WEIGHTS = (
+    "weight",
+    "weights",
+    "edgeweight",
+    "value",
+    "count",
+    "strength",
+    "score",
+    "combinedscore",
+    "frequency",
+    "freq",
+    "w",
+    "wt",
+)
+# Headings such as `protein1,protein2`, `Node A,Node B` and `user,friend`.
+_NOUN = re.compile(
+    "(node|vertex|id|name|user|person|friend|author|gene|protein|character|item|actor|label|word"
+    "|page|paper|member|account|column|col|[uv])(id|name)?[12ab]?"
+)
+
+
+class Columns(NamedTuple):
+    """Where the data starts, and where its parts are. `header` is empty if there is none."""
+
+    first_line: int
+    header: list[str]
+    source: int = 0
+    target: int = 1
+    weight: int | None = None
+
+
+def named_columns(header: list[str], first_line: int = 1) -> Columns:
+    """Pick columns by their headings. Without known ones, the first two named are the ends."""
+    source, target = find_column(header, _SOURCES), find_column(header, _TARGETS)
+    weight = find_column(header, _WEIGHTS)
+    if weight is None:  # As in `Weight (kg)`.
+        weight = next(
+            (at for at, cell in enumerate(header) if re.match(r"(?i)weight\b", str(cell))), None
+        )
+    if source is None or target is None:
+        others = [at for at, cell in enumerate(header) if cell and at != weight]
+        source, target = others[:2] if len(others) > 1 else (0, 1)
+    return Columns(
+        first_line, header, source, target, None if weight in (source, target) else weight
+    )
+
+
+def find_columns(table: Table, header: bool | None) -> Columns:
+    """Lay out an edge list. `header` says whether it has one; None leaves that to the data."""
+    head, source = table.head, table.source
+    position = None if header is False else _header_position(head)
+    if position is None and header is not False:
+        # A title has a single cell, where every edge has two.
+        titles = next((at for at, row in enumerate(head[:TITLE_ROWS]) if len(row.cells) > 1), 0)
+        if titles:
+            source.note(f"the text above line {head[titles].line} was taken for a title.")
+        head, position = head[titles:], 0 if header else None
+    if position is None:
+        if header is None and _stands_apart(head):
+            source.note(
+                f"line {head[0].line} ({', '.join(head[0].cells[:2])}) was read as an edge, though "
+                "its names occur nowhere else nearby. If it is a header, pass --header."
+            )
+        if len(head[0].cells) > 3:
+            source.note("the third column was read as the weight, and later ones were ignored.")
+        return Columns(head[0].line, [], weight=2 if len(head[0].cells) > 2 else None)
+    line, cells = head[position]
+    if position + 1 == len(head):
+        raise source.error("has a header but no edges below it.", line)
+    columns = named_columns(cells, head[position + 1].line)
+    if len(cells) == 2 and "weight" in map(column_key, cells):
+        raise source.error(
+            f"has the columns {cells}, but an edge needs a source and a target.", line
+        )
+    unused = [cell for at, cell in enumerate(cells) if cell and at not in columns[2:]]
+    if unused and columns.weight is None:
+        source.note(f"no column is headed 'weight', so these were ignored: {', '.join(unused)}.")
+    if not names_both_ends(cells):
+        source.note(f"line {line} ({', '.join(cells)}) was taken for a header.")
+    return columns
+
+
+def names_both_ends(cells: list[str]) -> bool:
+    """Tell whether a row heads both a source and a target column."""
+    return None not in (find_column(cells, _SOURCES), find_column(cells, _TARGETS))
+
+
+def _header_position(head: list[Row]) -> int | None:
+    for position, (_, cells) in enumerate(head[:TITLE_ROWS]):
+        below = [row.cells for row in head[position + 1 :] if row.cells != cells]
+        mentioned = {cell for row in below for cell in row}
+        # `start` and `end`, or `node1` and `node2`, may well be nodes; then they come again.
+        if len(cells) < 2 or not mentioned.isdisjoint(filter(None, cells)):
+            if cells[0] and cells[0] in mentioned:
+                return None  # The edges have begun.
+            continue
+        headed = names_both_ends(cells) or "weight" in map(column_key, cells)
+        if headed or _is_nouns(cells, mentioned) or _tops_numbers(cells, below):
+            return position
+    return None
+
+
+def _is_nouns(cells: list[str], mentioned: set[str]) -> bool:
+    def stem(cell: str) -> str:
+        return column_key(cell).rstrip("0123456789")
+
+    ends = [cell for cell in cells if cell][:2]
+    nouns = all(_NOUN.fullmatch(column_key(cell)) for cell in ends)
+    return nouns and stem(ends[0]) not in map(stem, mentioned)
+
+
+def _tops_numbers(cells: list[str], below: list[list[str]]) -> bool:
+    """Tell whether a row of words stands on numeric ends, or a heading on numeric weights."""
+
+    def numeric(column: int) -> bool:
+        return bool(below) and all(len(row) > column and is_number(row[column]) for row in below)
+
+    if any(map(is_number, cells)):
+        return False
+    if numeric(0) and numeric(1):
+        return True
+    # A first edge with a mistyped weight must stay an error.
+    weighted = len(cells) > 2 and numeric(2) and cells[2].lower() not in ("nan", "inf", "na")
+    return weighted and (find_column(cells, _WEIGHTS) is not None or len(below) > 3)
+
+
+def _stands_apart(head: list[Row]) -> bool:
+    """Tell whether the first row's names are words that no other row repeats."""
+    first, others = head[0].cells[:2], [cell for row in head[1:] for cell in row.cells[:2]]
+    return bool(others) and not any(is_number(cell) or cell in others for cell in first)

@@ -1,0 +1,185 @@
+"""Ground truth: a node-to-class table, one community per line, one class per line, or values."""
+
+import re
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any
+
+import numpy as np
+from scipy import sparse
+
+from hypergraph_xmc.data.graph import Truth
+from hypergraph_xmc.data.names import composed, positions_of, sorted_names
+from hypergraph_xmc.io.tables.numbers import is_number
+from hypergraph_xmc.io.tables.table import SPACES, TITLE_ROWS, Row, Table, find_column
+from hypergraph_xmc.runtime.errors import check_choice
+
+TRUTH_FORMATS = "table", "communities", "column"
+
+_NODE_HEADINGS = "node", "nodeid", "id", "name", "vertex", "nodename", "user", "userid", "member"
+_CLASS_HEADINGS = (
+    "class",
+    "classes",
+    "community",
+    "communities",
+    "group",
+    "groups",
+    "cluster",
+    "category",
+    "truth",
+    "groundtruth",
+    "department",
+    "club",
+    "label",
+    "labels",
+    "value",
+    "target",
+)
+
+
+def truth_of_pairs(pairs: Iterable[tuple[int, str]], count: int) -> Truth:
+    """Build the truth of `count` nodes from (node, class name) pairs. Classes are sorted."""
+    listed = list(pairs)
+    names = sorted_names(name for _, name in listed)
+    column = positions_of(names)
+    places = [node for node, _ in listed], [column[name] for _, name in listed]
+    return Truth(sparse.coo_array((np.ones(len(listed)), places), (count, len(names))), names)
+
+
+def _is_missing(value: Any) -> bool:
+    return value == "" if isinstance(value, str) else str(value) in ("None", "nan", "<NA>")
+
+
+def truth_of_values(values: Mapping[int, Any], count: int) -> Truth:
+    """Build the truth from each node's value: a class, a collection of classes, None or NaN."""
+
+    def classes(value: Any) -> list[str]:
+        items = value if isinstance(value, list | tuple | set | frozenset | np.ndarray) else [value]
+        return [str(item) for item in items if not _is_missing(item)]
+
+    return truth_of_pairs(
+        ((node, name) for node in values for name in classes(values[node])), count
+    )
+
+
+def read_truth(table: Table, names: Sequence[str], layout: str | None, *, numbered: bool) -> Truth:
+    """Read the truth of the nodes called `names`; `numbered` says that those are row numbers."""
+    source, names = table.source, [composed(name) for name in names]
+    position_of = positions_of(names)
+    rows = [Row(line, list(map(composed, cells))) for line, cells in table.rows(table.head[0].line)]
+    if layout is not None:
+        check_choice("truth_format", layout, TRUTH_FORMATS)
+    layout = layout or _layout(table, rows, position_of)
+    if layout == "column":
+        pairs = _column_pairs(table, rows, names)
+    elif layout == "communities":
+        rows = [row for row in rows if any(cell in position_of for cell in row.cells)] or rows
+        pairs = [
+            (cell, str(number)) for number, row in enumerate(rows) for cell in row.cells if cell
+        ]
+    else:
+        pairs = _table_pairs(table, rows, position_of)
+    mentioned = {node for node, _ in pairs}
+    if numbered and "0" not in mentioned and str(len(names)) in mentioned:
+        source.note("it counts nodes from 1, so its node 1 is the matrix's row 0.")
+        position_of = {str(position + 1): position for position in range(len(names))}
+    unknown = sorted(mentioned - position_of.keys())
+    if len(unknown) == len(mentioned):
+        raise source.error(
+            f"gives a class to no node of the graph: it has {unknown[:3]} where the graph has "
+            f"{list(names[:3])}. Use the graph's names, or give --truth-format."
+        )
+    if unknown:
+        source.note(f"nodes not in the graph, such as {unknown[0]!r}, ignored: {len(unknown):,}.")
+    return truth_of_pairs(
+        ((position_of[node], name) for node, name in pairs if node in position_of), len(names)
+    )
+
+
+def _layout(table: Table, rows: list[Row], nodes: dict[str, int]) -> str:
+    widths = {len(row.cells) for row in rows}
+    if ".cmty" in table.source.name.lower():
+        return "communities"
+    if widths == {1}:
+        return "column"
+    if max(widths) == 2 or _header_position(rows, nodes) is not None:
+        return "table"
+    later = [cell for row in rows for cell in row.cells[1:]]
+    firsts = {row.cells[0] for row in rows}
+    if sum(cell in nodes for cell in later) < len(later) / 2:
+        return "table"
+    # Classes that are numbers look like nodes, but a few of them come again and again.
+    if len(set(later)) >= len(rows):
+        return "communities"
+    if len(firsts) == len(rows):
+        return "table"
+    raise table.source.error(
+        "could list a node and its classes on each line, or one community on each line. "
+        "Say which, with --truth-format table or --truth-format communities."
+    )
+
+
+def _header_position(rows: list[Row], nodes: dict[str, int]) -> int | None:
+    """Find the header: a row that names no node, and is headed so or stands above numbers."""
+    found = None
+    for position, (_, cells) in enumerate(rows[:TITLE_ROWS]):
+        if any(cell in nodes or is_number(cell) for cell in cells):
+            break
+        below = rows[position + 1 :]
+        headed = find_column(cells, _NODE_HEADINGS + _CLASS_HEADINGS) is not None
+        on_numbers = any(all(is_number(row.cells[at]) for row in below) for at in (0, -1))
+        if len(cells) > 1 and (headed or on_numbers):
+            found = position
+    return found
+
+
+def _column_pairs(table: Table, rows: list[Row], names: Sequence[str]) -> list[tuple[str, str]]:
+    if len(rows) == len(names) + 1 and find_column(rows[0].cells, _CLASS_HEADINGS) is not None:
+        rows = rows[1:]
+    if len(rows) != len(names):
+        raise table.source.error(
+            f"has one class per line, but {len(rows):,} lines for {len(names):,} nodes. "
+            "Write a node and its class on each line."
+        )
+    table.source.note(f"its lines were matched to the nodes in order: {', '.join(names[:3])}, …")
+    return [(name, " ".join(row.cells)) for name, row in zip(names, rows, strict=True)]
+
+
+def _table_pairs(table: Table, rows: list[Row], nodes: dict[str, int]) -> list[tuple[str, str]]:
+    position = _header_position(rows, nodes)
+    node, classes = 0, slice(1, None)
+    if position is not None:
+        header, rows = rows[position], rows[position + 1 :]
+        node, classes = _headed_columns(table, header, rows, nodes)
+        rows = [row for row in rows if row.cells != header.cells]
+    # Several classes in one cell are parted by a sign that does not delimit the table.
+    parting = re.compile(r"\s*[;|]\s*" if table.delimiter != SPACES else r"[;|,]")
+    return [
+        (row.cells[node], name)
+        for row in rows
+        for cell in (row.cells[classes] if len(row.cells) > node else [])
+        for name in parting.split(cell)
+        if name
+    ]
+
+
+def _headed_columns(
+    table: Table, header: Row, rows: list[Row], nodes: dict[str, int]
+) -> tuple[int, slice]:
+    cells = header.cells
+    named = find_column(cells, _CLASS_HEADINGS)
+
+    def matches(column: int) -> tuple[int, bool]:
+        found = {row.cells[column] for row in rows if len(row.cells) > column} & nodes.keys()
+        return len(found), column == find_column(cells, _NODE_HEADINGS)
+
+    columns = [at for at, cell in enumerate(cells) if cell]
+    node = max(columns, key=lambda at: (matches(at)[0] > 0 and at != named, *matches(at)))
+    others = [at for at in columns if at != node]
+    if named is None or named == node:
+        if len(others) != 1:
+            raise table.source.error(
+                f"it is unclear which of {', '.join(cells)} holds the class. Head it 'class'.",
+                header.line,
+            )
+        named = others[0]
+    return node, slice(named, None if named == len(cells) - 1 else named + 1)

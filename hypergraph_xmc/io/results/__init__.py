@@ -1,0 +1,1 @@
+"""Writing tables, embeddings and trees."""

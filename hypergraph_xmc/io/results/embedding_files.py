@@ -1,0 +1,79 @@
+"""Embeddings as text: a table such as `embedding.csv`, or word2vec's format."""
+
+import re
+from collections.abc import Iterator
+from pathlib import Path
+from urllib.parse import quote, unquote
+
+import numpy as np
+
+from hypergraph_xmc.data.embedding import Embedding
+from hypergraph_xmc.io.results.reports import as_typed
+from hypergraph_xmc.io.tables.source import Source
+from hypergraph_xmc.io.tables.table import Row, Table
+from hypergraph_xmc.runtime.files import PathLike, replacing
+
+# White space, and a percent sign that would be mistaken for an escape.
+_ESCAPED = re.compile(r"\s|%(?=[0-9A-Fa-f]{2})")
+_SHAPE = re.compile(r"\s*(\d+) +(\d+)\s*")
+
+
+def save_word2vec(embedding: Embedding, path: PathLike) -> None:
+    """Write word2vec text, which gensim's `PoincareKeyedVectors` reads. Spaces become `%20`."""
+    with replacing(path) as temporary, temporary.open("w", encoding="utf-8", newline="") as stream:
+        print(*embedding.shape, file=stream)
+        for name, point in zip(embedding.names, embedding.points, strict=True):
+            print(_ESCAPED.sub(lambda found: quote(found[0]), name), *point.tolist(), file=stream)
+
+
+def load_embedding(
+    path: PathLike, *, geometry: str = "poincare", encoding: str = "utf-8"
+) -> Embedding:
+    """Read word2vec text, or a table with a name and then the coordinates on each row."""
+    source = Source(Path(path), encoding)
+    source.refuse_spreadsheet()
+    shape = _SHAPE.fullmatch(next(source.lines(), (1, ""))[1])
+    rows = list(_word2vec_rows(source) if shape else _table_rows(source))
+    if shape and len(rows) != int(shape[1]):
+        raise source.error(f"announces {int(shape[1]):,} points, but holds {len(rows):,}.", 1)
+    if not rows or len(rows[0].cells) < 2:
+        raise source.error("needs a name and its coordinates on each row.")
+    width = int(shape[2]) if shape else len(rows[0].cells) - 1
+    points = [_coordinates(source, row, width) for row in rows]
+    with source.parsing("coordinates"):
+        return Embedding(np.array(points), tuple(row.cells[0] for row in rows), geometry)
+
+
+def _word2vec_rows(source: Source) -> Iterator[Row]:
+    for line, text in source.lines():
+        if line > 1 and text.strip():
+            name, _, coordinates = text.partition(" ")
+            yield Row(line, [unquote(name), *coordinates.split()])
+
+
+def _table_rows(source: Source) -> Iterator[Row]:
+    started = False
+    # A name may start with a comment's sign, so what precedes the numbers is skipped instead.
+    for line, (name, *cells) in Table(source, comments=False, headings=("x1",)).rows():
+        # Pandas heads unnamed columns 0, 1, 2, ….
+        numbered = cells == [str(axis) for axis in range(max(2, len(cells)))]
+        started = started or (any(_number(cell) is not None for cell in cells) and not numbered)
+        if started:
+            yield Row(line, [as_typed(name), *cells])
+
+
+def _number(cell: str) -> float | None:
+    try:
+        return float(cell.replace(",", "."))
+    except ValueError:
+        return None
+
+
+def _coordinates(source: Source, row: Row, width: int) -> np.ndarray:
+    point = np.array([_number(cell) for cell in row.cells[1:]], float)
+    expected = f"should hold a name and {width} finite numbers"
+    if len(point) != width:
+        raise source.error(f"{expected}, but holds {len(point)}.", row.line)
+    if not (finite := np.isfinite(point)).all():
+        raise source.error(f"{expected}, but holds {row.cells[1 + finite.argmin()]!r}.", row.line)
+    return point

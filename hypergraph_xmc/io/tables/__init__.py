@@ -1,0 +1,1 @@
+"""Text files as lines, and delimited text as rows of cells."""

@@ -1,0 +1,70 @@
+"""Weights as people type them: with a decimal point or a decimal comma."""
+
+import math
+import re
+
+from hypergraph_xmc.io.tables.source import Source
+
+_NUMBER = re.compile(r"[-+−]?(\d[\d.,]*|[.,]\d+)([eE][-+]?\d+)?")
+_GROUPED = r"[1-9]\d{{0,2}}(\{0}\d{{3}})+(\{1}\d*)?"
+_COMMA_GROUPS, _POINT_GROUPS = (
+    re.compile(_GROUPED.format(",", ".")),
+    re.compile(_GROUPED.format(".", ",")),
+)
+
+
+def is_number(cell: str) -> bool:
+    """Tell whether a cell is written like a number."""
+    return _NUMBER.fullmatch(cell) is not None
+
+
+class WeightReader:
+    """Reads the weights of one file, and works out from all of them what a comma means.
+
+    `read` returns a value at once. `1,234` is taken for 1.234 on trust, and `finish` refuses the
+    file unless another cell, such as `0,5`, has proved the comma decimal.
+    """
+
+    def __init__(self, source: Source) -> None:
+        self._source = source
+        self._first: dict[str, tuple[str, int]] = {}
+
+    def read(self, cell: str, line: int) -> float:
+        """Return the weight in a cell."""
+        text = cell
+        if "," in cell and "." in cell:
+            if _COMMA_GROUPS.fullmatch(cell):
+                text = cell.replace(",", "")
+            elif _POINT_GROUPS.fullmatch(cell):
+                text = cell.replace(".", "")
+        if "," in text:
+            doubtful = _COMMA_GROUPS.fullmatch(cell)
+            self._first.setdefault("doubtful" if doubtful else "comma", (cell, line))
+        elif "." in text and "point" not in self._first:
+            self._first["point"] = cell, line
+        try:
+            weight = float(text.replace(",", ".").replace("_", " "))
+        except ValueError:
+            weight = math.nan
+        if not 0 <= weight < math.inf:
+            raise self._source.error(
+                f"the weight {cell!r} is not a finite number of 0 or more. Correct it, or pass "
+                "--unweighted to ignore weights.",
+                line,
+            )
+        return weight
+
+    def finish(self) -> None:
+        """Refuse the file if its commas could mean two things."""
+        first = self._first
+        if "doubtful" in first and "comma" not in first:
+            cell, line = first["doubtful"]
+            problem = f"the comma in the weight {cell!r} could mark decimals or thousands."
+        elif "comma" in first and "point" in first:
+            cell, line = first["comma"]
+            problem = f"the weight {cell!r} has a decimal comma, but {first['point'][0]!r} a point."
+        else:
+            return
+        raise self._source.error(
+            f"{problem} Write decimal points and no thousands separators.", line
+        )

@@ -1,0 +1,127 @@
+"""`NodeClassifier`: from a partly labelled graph to a class for every node."""
+
+from typing import Any, Self
+
+import numpy as np
+from sklearn.base import clone
+from sklearn.utils.validation import check_is_fitted
+
+from hypergraph_xmc.data.graph import Truth
+from hypergraph_xmc.data.ranking import Ranking
+from hypergraph_xmc.embedding.base import GraphEstimator
+from hypergraph_xmc.embedding.walks.estimator import WalkEmbedding
+from hypergraph_xmc.io.graph_loading import load_graph
+from hypergraph_xmc.nodes import cross_validation as validation
+from hypergraph_xmc.nodes.cross_validation import BASELINE, METHODS, CrossValidation
+from hypergraph_xmc.parallel.pool import open_pool
+from hypergraph_xmc.runtime import progress
+from hypergraph_xmc.runtime.errors import InputError, check_choice, check_integer
+from hypergraph_xmc.runtime.seeds import RandomState, generator
+
+
+class NodeClassifier(GraphEstimator):
+    """Embeds a graph without its classes, then classifies the points (Gerald 2020, section 4.4).
+
+    It departs from the thesis in embedding without O3, unless `embedder` is a
+    `CommunityEmbedding`. Isolated nodes take no part in training or scoring.
+
+    Args:
+        embedder: The graph estimator to fit. By default, a `WalkEmbedding`.
+        method: "logistic", "gaussian" or "barycenter". By default, the best in cross-validation.
+        folds: The number of folds.
+        random_state: The seed of the folds, and of the default embedder.
+        n_jobs: Threads, by default all.
+
+    Attributes:
+        method_: The method that was used.
+        scores_: Cross-validated P@1, P@3 and P@5. If the method was chosen, each fold is scored by
+            a choice that was made without it.
+        n_scored_: The number of nodes that were scored.
+        method_scores_: The same for each method that was tried, and for "most_common".
+        classifier_: The classifier of points, fitted to all labelled nodes.
+        baseline_: The `MostCommonClassifier`, which answers for isolated nodes.
+        embedding_, graph_, settings_: Those of the embedder.
+
+    Example:
+        >>> model = NodeClassifier(random_state=0).fit("karate", {0: "a", 1: "a", 32: "b", 33: "b"})
+        >>> model.predict([4, 29]).tolist()
+        ['a', 'b']
+    """
+
+    def __init__(
+        self,
+        embedder: GraphEstimator | None = None,
+        *,
+        method: str | None = None,
+        folds: int = 5,
+        random_state: RandomState = None,
+        n_jobs: int | None = None,
+    ) -> None:
+        self.embedder = embedder
+        self.method = method
+        self.folds = folds
+        self.random_state = random_state
+        self.n_jobs = n_jobs
+
+    def fit(self, X: Any, y: Any = None) -> Self:
+        """Learn from the graph X and the truth y, both as in `load_graph`; by default, X's own."""
+        graph = load_graph(X, truth=y)
+        if graph.truth is None:
+            raise InputError("No node has a class. Give the known classes with --truth.")
+        labelled, folds = graph.truth.known & graph.linked, check_integer("folds", self.folds, 2)
+        if labelled.sum() < 2:
+            raise InputError("Cross-validation needs two nodes that have both a class and an edge.")
+        methods = (
+            list(METHODS) if self.method is None else [check_choice("method", self.method, METHODS)]
+        )
+        default = WalkEmbedding(random_state=self.random_state, n_jobs=self.n_jobs)
+        embedder = (default if self.embedder is None else clone(self.embedder)).fit(graph)
+        self.embedding_, self.graph_, self.settings_ = (
+            embedder.embedding_,
+            embedder.graph_,
+            embedder.settings_,
+        )
+        self.losses_ = embedder.losses_
+
+        self.n_scored_ = int(labelled.sum())
+        points, membership = self.embedding_[labelled], graph.truth.membership[labelled]
+        random, geometry = generator(self.random_state), self.embedding_.geometry
+        split = CrossValidation(
+            points, membership, geometry, validation.deal_folds(membership, folds, random)
+        )
+        with open_pool(self.n_jobs) as pool, progress.stage("classifying"):
+            found = {method: split.hits(method, pool) for method in (*methods, BASELINE)}
+            self.method_ = self.method or validation.best_method(found)
+            self.scores_ = validation.precisions(
+                found[self.method] if self.method else split.nested_hits(found, random, pool)
+            )
+            self.method_scores_ = {method: validation.precisions(found[method]) for method in found}
+            truth = Truth(membership, graph.truth.names)
+            self.classifier_ = validation.new_classifier(self.method_, geometry).fit(points, truth)
+            self.baseline_ = validation.new_classifier(BASELINE, geometry).fit(points, truth)
+        return self
+
+    def predict_proba(self, nodes: Any = None) -> np.ndarray:
+        """Return the probability of each class of `classifier_` for the named nodes, or for all."""
+        check_is_fitted(self)
+        points = (
+            self.embedding_.points
+            if nodes is None
+            else self.embedding_[self.embedding_.rows(nodes)]
+        )
+        placed = points.any(axis=1, keepdims=True)
+        return np.where(
+            placed, self.classifier_.predict_proba(points), self.baseline_.predict_proba(points)
+        )
+
+    def rank(self, nodes: Any = None, top_k: int = 5) -> Ranking:
+        """Return the most probable classes of the named nodes, or of all."""
+        probabilities = self.predict_proba(nodes)
+        return Ranking.of_scores(
+            probabilities, check_integer("top_k", top_k, 1), tuple(self.classifier_.classes_)
+        )
+
+    def predict(self, nodes: Any = None) -> np.ndarray:
+        """Return the name of the most probable class of the named nodes, or of all."""
+        best = self.predict_proba(nodes).argmax(axis=1)
+        return self.classifier_.classes_[best]

@@ -1,0 +1,174 @@
+"""One pool of threads for independent tasks."""
+
+import contextvars
+import threading
+from collections import deque
+from collections.abc import Callable, Hashable, Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor, wait
+from contextlib import closing, contextmanager
+from functools import cache, partial
+from typing import Any, NamedTuple, TypeVar
+
+from joblib import cpu_count
+from threadpoolctl import ThreadpoolController
+
+from hypergraph_xmc.parallel import cluster, journal
+from hypergraph_xmc.runtime import limits, progress
+from hypergraph_xmc.runtime.errors import InputError, check_integer
+
+Item = TypeVar("Item")
+Result = TypeVar("Result")
+
+
+def thread_count(n_jobs: int | None) -> int:
+    """Resolve `n_jobs`: None and -1 mean every core, -2 all but one, and so on."""
+    if n_jobs is None:
+        return int(cpu_count())
+    if check_integer("n_jobs", n_jobs, -limits.THREADS, limits.THREADS) == 0:
+        raise InputError("n_jobs cannot be 0; use 1 for one thread or -1 for all cores.")
+    return n_jobs if n_jobs > 0 else max(1, int(cpu_count()) + 1 + n_jobs)
+
+
+class _Job(NamedTuple):
+    position: int
+    item: Any
+    after: list[threading.Event]
+    done: threading.Event
+
+
+def _ordered(
+    items: Iterable[Item], touches: Callable[[Item], Iterable[Hashable]]
+) -> Iterator[_Job]:
+    last_to_touch: dict[Hashable, threading.Event] = {}
+    for position, item in enumerate(items):
+        things, done = list(touches(item)), threading.Event()
+        yield _Job(
+            position,
+            item,
+            [last_to_touch[thing] for thing in things if thing in last_to_touch],
+            done,
+        )
+        last_to_touch.update(dict.fromkeys(things, done))
+
+
+def _next_job(queue: deque[_Job]) -> _Job | None:
+    try:
+        return queue.popleft()
+    except IndexError:
+        return None
+
+
+class Pool:
+    """Runs tasks on the calling thread and `threads - 1` others. Get one from `open_pool`."""
+
+    def __init__(self, threads: int = 1) -> None:
+        self.threads = threads
+        self._executor = ThreadPoolExecutor(max(1, threads - 1))
+
+    def map(
+        self,
+        task: Callable[[Item], Result],
+        items: Iterable[Item],
+        touches: Callable[[Item], Iterable[Hashable]] = lambda _: (),
+    ) -> list[Result]:
+        """Return `[task(item) for item in items]`. A task must not use the same pool.
+
+        Items that `touches` the same thing run one after the other, in their given order.
+        """
+        queue = deque(_ordered(items, touches))
+        jobs = list(queue)
+        results: dict[int, Result] = {}
+
+        def drain() -> None:
+            try:
+                while job := _next_job(queue):
+                    for earlier in job.after:
+                        earlier.wait()
+                    results[job.position] = task(job.item)
+                    job.done.set()
+            except BaseException:  # After an error or Ctrl-C, no thread waits or starts a task.
+                queue.clear()
+                for job in jobs:
+                    job.done.set()
+                raise
+
+        others = [
+            self._executor.submit(contextvars.copy_context().run, drain)
+            for _ in range(min(self.threads, len(jobs)) - 1)
+        ]
+        try:
+            drain()
+        finally:
+            wait(others)
+        for other in others:
+            other.result()
+        return [results[position] for position in range(len(results))]
+
+    def distribute(
+        self, stage: str, task: Callable[[Item], Result], items: Iterable[Item]
+    ) -> list[Result]:
+        """Map a task that changes nothing but what it returns, on the cluster if one is in use.
+
+        Results go into the journal if one is kept, so they must be what a model file can hold. A
+        stage without a name is not shown.
+        """
+        items, book, lock = list(items), journal.current.get(), threading.Lock()
+        step = book.next_step() if book else ""
+        results = book.results(step) if book else {}
+        missing = [position for position in range(len(items)) if position not in results]
+        with progress.stage(stage, len(missing)) as report:
+
+            def keep(position: int, result: Result) -> None:
+                with lock:
+                    results[position] = result
+                    if book:
+                        book.add_result(step, position, result)
+                report(1)
+
+            if missing and (workers := cluster.current.get()):
+                for number, result in workers.runner(task)([items[at] for at in missing]):
+                    keep(missing[number], result)
+            else:
+                self.map(lambda at: keep(at, _on_its_own(task, items[at])), missing)
+        return [results[position] for position in range(len(items))]
+
+    def members(
+        self, stage: str, task: Callable[[Item, "Pool"], Result], items: Iterable[Item]
+    ) -> list[Result]:
+        """Distribute a few large tasks. Each gets a pool with its share of the threads."""
+        items = list(items)
+        share = 1 if cluster.current.get() else max(1, self.threads // max(1, len(items)))
+        return self.distribute(stage, partial(_in_own_pool, task, share), items)
+
+    def close(self) -> None:
+        """Let the threads end."""
+        self._executor.shutdown()
+
+
+def _on_its_own(task: Callable[[Item], Result], item: Item) -> Result:
+    """Run a task whose inner steps are neither shown nor journalled."""
+    context = contextvars.copy_context()
+    context.run(journal.current.set, None)
+    context.run(progress.hidden.set, True)
+    return context.run(task, item)
+
+
+def _in_own_pool(task: Callable[[Item, Pool], Result], threads: int, item: Item) -> Result:
+    with closing(Pool(threads)) as pool:
+        return task(item, pool)
+
+
+@cache
+def _native_libraries() -> ThreadpoolController:
+    return ThreadpoolController()
+
+
+@contextmanager
+def open_pool(n_jobs: int | None) -> Iterator[Pool]:
+    """Open a pool, and hold BLAS to one thread: its sums vary with its thread count."""
+    pool = Pool(thread_count(n_jobs))
+    try:
+        with _native_libraries().limit(limits=1, user_api="blas"):
+            yield pool
+    finally:
+        pool.close()

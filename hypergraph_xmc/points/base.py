@@ -1,0 +1,37 @@
+"""What the estimators on points share."""
+
+from typing import Any
+
+import numpy as np
+from sklearn.utils.validation import check_is_fitted, validate_data
+
+from hypergraph_xmc.data.embedding import Embedding, check_inside
+from hypergraph_xmc.geometry.protocol import Geometry, geometry_named
+from hypergraph_xmc.persistence.estimator import Estimator
+from hypergraph_xmc.runtime.errors import InputError
+
+
+class PointEstimator(Estimator):
+    """An estimator whose samples are points of its `geometry`."""
+
+    geometry: str
+    n_features_in_: int
+
+    @property
+    def _space(self) -> Geometry:
+        return geometry_named(self.geometry)
+
+    def _points(self, X: Any, *, fitting: bool = False) -> np.ndarray:
+        if not fitting:
+            check_is_fitted(self)
+        if isinstance(X, Embedding) and X.geometry != self.geometry:
+            raise InputError(f'This embedding needs an estimator with geometry="{X.geometry}".')
+        points = validate_data(self, X, reset=fitting, dtype=np.float64, order="C")
+        check_inside(points, self.geometry)
+        return points
+
+
+def check_enough_points(points: np.ndarray, name: str, count: int) -> None:
+    """Refuse more clusters than points."""
+    if count > len(points):
+        raise InputError(f"{name} is {count:,}, but there are only n_samples={len(points)} points.")

@@ -1,0 +1,145 @@
+"""The Gaussian mixture as a scikit-learn estimator."""
+
+from typing import Any, Self
+
+import numpy as np
+from sklearn.base import DensityMixin
+from sklearn.utils.validation import check_is_fitted
+
+from hypergraph_xmc.geometry.barycenters import indicator
+from hypergraph_xmc.geometry.vectors import norm
+from hypergraph_xmc.parallel.batches import batches
+from hypergraph_xmc.parallel.pool import Pool, open_pool
+from hypergraph_xmc.points.base import PointEstimator, check_enough_points
+from hypergraph_xmc.points.expectation_maximisation import Fitter, Mixture, mixture_of_groups
+from hypergraph_xmc.points.kmeans import lloyd, seed_centres
+from hypergraph_xmc.runtime.errors import check_integer, check_real
+from hypergraph_xmc.runtime.seeds import RandomState, generator
+
+
+class HyperbolicGaussianMixture(DensityMixin, PointEstimator):
+    """A mixture of Riemannian Gaussians in the Poincaré ball, fitted by EM.
+
+    It follows Said et al. (2018) and Gerald (2020, section 4.1), and starts from K-means. It
+    departs from the thesis in finding σ by Newton's method, not on a grid, and in moving each
+    mean by one monotone step per iteration.
+
+    Args:
+        n_components: The number of Gaussians.
+        geometry: "poincare", or "euclidean" for spherical Gaussians in flat space.
+        shared_sigma: Whether all components have one σ.
+        n_init: The number of restarts; the most likely one is kept.
+        max_iter: The most iterations of one restart.
+        tol: A restart ends when the mean log-likelihood gains less than this.
+        random_state: The seed.
+        n_jobs: Threads, by default all. The result does not depend on them.
+
+    Attributes:
+        weights_: The share π of each component.
+        means_: The mean μ of each component.
+        sigmas_: The deviation σ of each component.
+        log_likelihoods_: The mean log-likelihood before each iteration of the kept restart.
+        converged_: Whether that restart met `tol`.
+        n_iter_: The iterations that it took.
+    """
+
+    def __init__(
+        self,
+        n_components: int = 1,
+        *,
+        geometry: str = "poincare",
+        shared_sigma: bool = False,
+        n_init: int = 4,
+        max_iter: int = 200,
+        tol: float = 1e-4,
+        random_state: RandomState = None,
+        n_jobs: int | None = None,
+    ) -> None:
+        self.n_components = n_components
+        self.geometry = geometry
+        self.shared_sigma = shared_sigma
+        self.n_init = n_init
+        self.max_iter = max_iter
+        self.tol = tol
+        self.random_state = random_state
+        self.n_jobs = n_jobs
+
+    def fit(self, X: Any, y: Any = None) -> Self:
+        """Fit the mixture to the points X."""
+        points, space = self._points(X, fitting=True), self._space
+        count = check_integer("n_components", self.n_components, 1)
+        check_enough_points(points, "n_components", count)
+        stopping = check_integer("max_iter", self.max_iter, 1), check_real("tol", self.tol)
+        restarts = generator(self.random_state).spawn(check_integer("n_init", self.n_init, 1))
+
+        def restart(random: np.random.Generator) -> tuple[Mixture, list[float]]:
+            labels = lloyd(
+                points, seed_centres(points, count, space, random), space, 30, 1e-4
+            ).labels
+            start = mixture_of_groups(
+                points, indicator(labels, count), space, pooling=np.inf, steps=5
+            )
+            return Fitter(space, self.shared_sigma, Pool()).converge(points, start, *stopping)
+
+        with open_pool(self.n_jobs) as pool:
+            mixture, course = max(
+                pool.distribute("", restart, restarts), key=lambda run: run[1][-1]
+            )
+        self.log_likelihoods_, self.n_iter_ = np.array(course), len(course)
+        self.converged_ = bool(len(course) > 1 and course[-1] - course[-2] < self.tol)
+        return self._holding(mixture)
+
+    def _holding(self, mixture: Mixture) -> Self:
+        self.weights_, self.means_, self.sigmas_ = mixture
+        self.n_features_in_ = mixture.means.shape[1]
+        return self
+
+    def _posterior(self, X: Any, part: int) -> np.ndarray:
+        points = self._points(X)
+        mixture = Mixture(self.weights_, self.means_, self.sigmas_)
+        slices = batches(len(points), len(self.weights_))
+        return np.concatenate(
+            [mixture.posterior(points[rows], self._space)[part] for rows in slices]
+        )
+
+    def predict_proba(self, X: Any) -> np.ndarray:
+        """Return the probability that each point comes from each component."""
+        return self._posterior(X, 0)
+
+    def predict(self, X: Any) -> np.ndarray:
+        """Return the most probable component of each point."""
+        return self.predict_proba(X).argmax(axis=1)
+
+    def fit_predict(self, X: Any, y: Any = None) -> np.ndarray:
+        """Fit the mixture, and return the most probable component of each point."""
+        return self.fit(X).predict(X)
+
+    def score_samples(self, X: Any) -> np.ndarray:
+        """Return the log density at each point, with respect to the Riemannian volume."""
+        return self._posterior(X, 1)
+
+    def score(self, X: Any, y: Any = None) -> float:
+        """Return the mean log density."""
+        return float(self.score_samples(X).mean())
+
+    def bic(self, X: Any) -> float:
+        """Return the Bayesian information criterion on X; lower is better."""
+        log_densities = self.score_samples(X)
+        parameters = self.means_.size + 2 * len(self.weights_) - 1
+        return float(parameters * np.log(len(log_densities)) - 2 * log_densities.sum())
+
+    def sample(self, n_samples: int = 1) -> tuple[np.ndarray, np.ndarray]:
+        """Draw points from the mixture. Returns them and their components."""
+        check_is_fitted(self)
+        random, space, dimension = generator(self.random_state), self._space, self.means_.shape[1]
+        sizes = random.multinomial(check_integer("n_samples", n_samples, 1), self.weights_)
+        radii = np.concatenate(
+            [
+                space.sample_radii(sigma, dimension, size, random)
+                for sigma, size in zip(self.sigmas_, sizes, strict=True)
+            ]
+        )
+        directions = random.standard_normal((n_samples, dimension))
+        components = np.repeat(np.arange(len(sizes)), sizes)
+        offsets = space.from_tangent(radii[:, None] * directions / norm(directions))
+        return space.translate(self.means_[components], offsets), components

@@ -1,0 +1,96 @@
+"""The largest entries of sparse rows, and of products of sparse matrices."""
+
+import numpy as np
+from scipy import sparse
+
+from hypergraph_xmc.data.rows import Rows, matrix_of, row_range, rows_of
+from hypergraph_xmc.kernels import heap
+from hypergraph_xmc.kernels.jit import inline, kernel
+from hypergraph_xmc.kernels.tiles import prefetch
+from hypergraph_xmc.parallel.batches import shares
+from hypergraph_xmc.parallel.pool import Pool
+
+_LOOK_AHEAD = 8
+
+
+def largest_per_row(matrix: sparse.csr_array, count: int) -> sparse.csr_array:
+    """Keep the `count` largest stored entries of each row, in no particular order."""
+    bounds = np.cumsum([0, *np.minimum(np.diff(matrix.indptr), count).tolist()], dtype=np.uint64)
+    columns, values = np.empty(bounds[-1], np.int32), np.empty(bounds[-1], np.float32)
+    _select(rows_of(matrix), bounds, values, columns)
+    return matrix_of(Rows(bounds, columns, values), matrix.shape[1])
+
+
+def top_products(
+    left: sparse.csr_array, right: sparse.csr_array, count: int, pool: Pool
+) -> sparse.csr_array:
+    """Return the `count` largest positive entries of each row of left @ right, largest first."""
+    queries, postings = rows_of(left), rows_of(right)
+    parts = pool.map(
+        lambda part: best_products(row_range(queries, part), postings, right.shape[1], count),
+        shares(left.shape[0], 4 * pool.threads),
+    )
+    columns, values = map(np.concatenate, zip(*parts, strict=True))
+    found = values > 0
+    bounds = np.concatenate([[0], np.cumsum(found.sum(axis=1))])
+    return matrix_of(Rows(bounds, columns[found], values[found]), right.shape[1])
+
+
+def best_products(left: Rows, right: Rows, width: int, count: int) -> tuple[np.ndarray, np.ndarray]:
+    """Return the columns and values of each row's `count` largest products; −∞ fills a row up."""
+    shape = len(left.bounds) - 1, count
+    columns, values = np.empty(shape, np.int32), np.empty(shape, np.float32)
+    _search(left, right, np.zeros(width, "f4"), np.empty(width + 1, np.uint32), values, columns)
+    return columns, values
+
+
+@kernel
+def _select(matrix: Rows, bounds: np.ndarray, values: np.ndarray, columns: np.ndarray) -> None:
+    for row in range(len(bounds) - 1):
+        best = values[bounds[row] : bounds[row + 1]], columns[bounds[row] : bounds[row + 1]]
+        heap.clear(best[0], best[1])
+        start = matrix.bounds[row]
+        for entry in range(start, matrix.bounds[row + 1]):
+            value, column = matrix.values[entry], np.int32(matrix.columns[entry])
+            if matrix.bounds[row + 1] - start == len(best[0]):
+                best[0][entry - start], best[1][entry - start] = value, column
+            else:
+                heap.offer(best[0], best[1], value, column)
+
+
+@inline
+def _prefetch_postings(queries: Rows, postings: Rows, entry: int) -> None:
+    """Start loading the postings that are due soon, and the bounds of those due later."""
+    if np.int64(entry) + 2 * _LOOK_AHEAD < len(queries.columns):
+        prefetch(postings.bounds, queries.columns[np.int64(entry) + 2 * _LOOK_AHEAD])
+        start = postings.bounds[queries.columns[np.int64(entry) + _LOOK_AHEAD]]
+        prefetch(postings.columns, start)
+        prefetch(postings.values, start)
+
+
+@kernel
+def _search(
+    queries: Rows,
+    postings: Rows,
+    totals: np.ndarray,
+    touched: np.ndarray,
+    values: np.ndarray,
+    columns: np.ndarray,
+) -> None:
+    for row in range(len(values)):
+        count = np.uint64(0)
+        for entry in range(queries.bounds[row], queries.bounds[row + 1]):
+            _prefetch_postings(queries, postings, entry)
+            inner, weight = queries.columns[entry], queries.values[entry]
+            for posting in range(postings.bounds[inner], postings.bounds[inner + 1]):
+                column = postings.columns[posting]
+                touched[count], before = column, totals[column]
+                count += np.uint64(before == 0)
+                total = before + weight * postings.values[posting]
+                # Zero marks a column as untouched, so a sum that cancels must not return to it.
+                totals[column] = total if total != 0 else np.float32(-1e-30)
+        heap.clear(values[row], columns[row])
+        for column in touched[:count]:
+            heap.offer(values[row], columns[row], totals[column], np.int32(column))
+            totals[column] = 0
+        heap.sort_best_first(values[row], columns[row])

@@ -1,0 +1,1 @@
+"""Linear and low-rank solvers for sparse features."""

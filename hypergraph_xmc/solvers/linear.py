@@ -1,0 +1,146 @@
+"""Many sparse linear classifiers on one set of examples."""
+
+import threading
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+from scipy import sparse
+
+from hypergraph_xmc.data.rows import Rows
+from hypergraph_xmc.kernels.jit import kernel
+from hypergraph_xmc.kernels.lanes import LANES
+from hypergraph_xmc.kernels.tiles import aligned_zeros
+from hypergraph_xmc.solvers.linear_kernel import Problem, Stopping, descend_duals
+
+# Each thread keeps one zero per feature. New ones for every node would cost labels × features.
+_spare = threading.local()
+
+
+class Weights(NamedTuple):
+    """The entries of a features × classifiers matrix, and one bias per classifier."""
+
+    features: np.ndarray
+    classifiers: np.ndarray
+    values: np.ndarray
+    biases: np.ndarray
+
+
+def join_weights(parts: Sequence[tuple[np.ndarray, ...]]) -> Weights:
+    """Put classifiers side by side."""
+    parts = [Weights(*part) for part in parts]
+    offsets = np.cumsum([0, *(len(part.biases) for part in parts)], dtype=np.int32)
+    moved = (
+        part._replace(classifiers=part.classifiers + offset)
+        for part, offset in zip(parts, offsets, strict=False)
+    )
+    return Weights(*map(np.concatenate, zip(*moved, strict=True)))
+
+
+def weight_matrix(weights: Weights, width: int) -> sparse.csr_array:
+    """Return the features × classifiers matrix."""
+    places = weights.features, weights.classifiers
+    return sparse.csr_array((weights.values, places), (width, len(weights.biases)))
+
+
+@dataclass(frozen=True)
+class LinearSolver:
+    """L2-regularised classifiers, with liblinear's objective. Weights up to `prune` are dropped."""
+
+    loss: str
+    cost: float
+    prune: float
+    tolerance: float = 0.1
+    passes: int = 100
+
+    def solve(
+        self,
+        features: Rows,
+        width: int,
+        examples: np.ndarray,
+        targets: sparse.csr_array,
+        seed: np.uint64,
+        importances: np.ndarray | float = 1.0,
+        offsets: np.ndarray | None = None,
+    ) -> Weights:
+        """Fit one classifier per row of `targets`, on some rows of the features.
+
+        Args:
+            features: All examples, of `width` features.
+            examples: The rows to learn from, in ascending order.
+            targets: Classifiers × all examples: 1 for a positive, or a share if logistic.
+            seed: The seed of the order of examples.
+            importances: Factors on the cost of each of `examples`.
+            offsets: Margins to add to the classifiers' own, one row per classifier.
+        """
+        local, squares, used = _compact(features, width, examples)
+        costs = np.full(len(examples), self.cost * importances, np.float32)
+        order, stopping = (
+            np.arange(len(examples)),
+            Stopping(float(self.tolerance), int(self.passes)),
+        )
+        places, parts = np.searchsorted(examples, targets.indices), []
+        for first in range(0, targets.shape[0], LANES):
+            bounds = targets.indptr[first : first + LANES + 1]
+            count, entries = len(bounds) - 1, slice(bounds[0], bounds[-1])
+            goals, duals = aligned_zeros(2, len(examples), LANES)
+            goals[places[entries], np.arange(count).repeat(np.diff(bounds))] = targets.data[entries]
+            starts = aligned_zeros(0 if offsets is None else len(examples), LANES)
+            if offsets is not None:
+                starts[:, :count] = offsets[first : first + count].T
+            problem, table = (
+                Problem(local, squares, costs, goals, starts),
+                aligned_zeros(len(used) + 1, LANES),
+            )
+            descend_duals(problem, self.loss == "logistic", stopping, seed, order, duals, table)
+            parts.append(self._pruned(table, used, count))
+        return join_weights(parts)
+
+    def _pruned(self, table: np.ndarray, used: np.ndarray, count: int) -> Weights:
+        table[:-1, count:] = 0
+        kept = np.flatnonzero(np.abs(table[:-1]) > self.prune).astype(np.int32)
+        return Weights(
+            used[kept // LANES], kept % LANES, table.take(kept), table[-1, :count].copy()
+        )
+
+
+def _compact(
+    features: Rows, width: int, examples: np.ndarray
+) -> tuple[Rows, np.ndarray, np.ndarray]:
+    """Copy some rows, with only the columns they use. Also return their |x|² and those columns."""
+    bounds = np.zeros(len(examples) + 1, np.uint64)
+    np.cumsum(features.bounds[examples + 1] - features.bounds[examples], out=bounds[1:])
+    size, squares = int(bounds[-1]), np.empty(len(examples), np.float32)
+    local = Rows(bounds, np.empty(size, np.uint32), np.empty(size, np.float32))
+    used, places = np.empty(min(size, width) + 1, np.int32), vars(_spare).pop("zeros", ())
+    places = places if len(places) >= width else np.zeros(width, np.uint32)
+    count = _copy_rows(features, examples.astype(np.int64), places, local, squares, used)
+    places[used[:count]] = 0
+    _spare.zeros = places
+    return local, squares, used[:count]
+
+
+@kernel
+def _copy_rows(
+    features: Rows,
+    examples: np.ndarray,
+    places: np.ndarray,
+    local: Rows,
+    squares: np.ndarray,
+    used: np.ndarray,
+) -> int:
+    count, target = 0, 0
+    for row, example in enumerate(examples):
+        square = 1.0
+        for entry in range(features.bounds[example], features.bounds[example + 1]):
+            column, value = features.columns[entry], features.values[entry]
+            # Places count from 1, so that 0 can mean a column not met yet.
+            known, used[count] = places[column], column
+            count += known == 0
+            places[column] = count if known == 0 else known
+            local.columns[target], local.values[target] = places[column] - 1, value
+            square += value * value
+            target += 1
+        squares[row] = square
+    return count

@@ -1,0 +1,76 @@
+"""Least squares on sparse features, for many targets at once."""
+
+from collections.abc import Callable
+
+import numpy as np
+from scipy import linalg, sparse
+
+from hypergraph_xmc.parallel.batches import batches
+from hypergraph_xmc.parallel.pool import Pool
+
+_MOST_FEATURES_TO_FACTOR, _TARGETS_PER_TASK, _STEPS = 3000, 32, 30
+
+
+def with_constant(features: sparse.csr_array) -> sparse.csr_array:
+    """Append a column of ones, whose weight is the intercept."""
+    return sparse.hstack([features, sparse.csr_array(np.ones((features.shape[0], 1), "f4"))], "csr")
+
+
+def affine(features: sparse.csr_array, weights: np.ndarray) -> np.ndarray:
+    """Return `with_constant(features) @ weights`."""
+    return features @ weights[:-1] + weights[-1]
+
+
+def conjugate_gradients(
+    operator: Callable[[np.ndarray], np.ndarray],
+    goal: np.ndarray,
+    start: np.ndarray,
+    steps: int,
+    *,
+    by_column: bool = True,
+) -> np.ndarray:
+    """Solve `operator(x) = goal`, for a positive definite operator on each column, or on all."""
+
+    def dot(left: np.ndarray, right: np.ndarray) -> np.ndarray:
+        return np.einsum("ij,ij->j" if by_column else "ij,ij->", left, right) + np.float32(1e-30)
+
+    solution, residual = start.copy(), goal - operator(start)
+    direction, square, enough = residual.copy(), dot(residual, residual), 1e-7 * dot(goal, goal)
+    for _ in range(steps):
+        if np.all(square <= enough):
+            break
+        image = operator(direction)
+        step = square / dot(direction, image)
+        solution += step * direction
+        residual -= step * image
+        previous, square = square, dot(residual, residual)
+        direction = residual + square / previous * direction
+    return solution
+
+
+class Ridge:
+    """Minimises |XW − T|² + penalty |W|², where X is `with_constant(features)`."""
+
+    def __init__(self, features: sparse.csr_array, penalty: float, pool: Pool) -> None:
+        self.features, self.penalty, self._pool = with_constant(features), np.float32(penalty), pool
+        self.transposed, self._factor = self.features.T.tocsr(), None
+        if self.features.shape[1] <= _MOST_FEATURES_TO_FACTOR:
+            gram = (self.transposed.astype(np.float64) @ self.features).toarray()
+            self._factor = linalg.cho_factor(gram + penalty * np.eye(len(gram)))
+
+    def normal(self, weights: np.ndarray) -> np.ndarray:
+        """Return (XᵀX + penalty) W."""
+        return self.transposed @ (self.features @ weights) + self.penalty * weights
+
+    def solve(self, targets: np.ndarray) -> np.ndarray:
+        """Return W."""
+
+        def solve(part: slice) -> np.ndarray:
+            goal = self.transposed @ targets[:, part].astype(np.float32)
+            if self._factor is not None:
+                return linalg.cho_solve(self._factor, goal, check_finite=False).astype(np.float32)
+            return conjugate_gradients(self.normal, goal, np.zeros_like(goal), _STEPS)
+
+        return np.ascontiguousarray(
+            np.hstack(self._pool.map(solve, batches(targets.shape[1], 1, _TARGETS_PER_TASK)))
+        )
