@@ -10,6 +10,7 @@ from .data.embedding import Embedding as Embedding
 from .data.graph import Graph as Graph
 from .data.graph import Truth as Truth
 from .data.label_tree import LabelTree as LabelTree
+from .data.node_table import NodeTable as NodeTable
 from .data.ranking import Ranking as Ranking
 from .data.taxonomy import Taxonomy as Taxonomy
 from .embedding.ranking.estimator import RankingEmbedding as RankingEmbedding
@@ -24,7 +25,7 @@ from .io.results.embedding_files import save_word2vec as save_word2vec
 from .labels.graphs import label_graph as label_graph
 from .labels.label_embedding import LabelEmbedding as LabelEmbedding
 from .labels.taxonomies import build_taxonomy as build_taxonomy
-from .labels.trees import build_label_tree as build_label_tree
+from .labels.tree_builder import build_label_tree as build_label_tree
 from .nodes.node_classifier import NodeClassifier as NodeClassifier
 from .parallel.cluster import use_cluster as use_cluster
 from .plots.disk import plot_disk as plot_disk

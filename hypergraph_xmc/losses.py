@@ -8,8 +8,9 @@ import torch
 from torch import Tensor
 from torch.nn.functional import softplus
 
-from hypergraph_xmc.geometry import flat
+from hypergraph_xmc.geometry.ball import FLOAT32_RADIUS
 from hypergraph_xmc.geometry.protocol import geometry_named
+from hypergraph_xmc.geometry.tensors import TINY, distance_from
 
 __all__ = [
     "community_loss",
@@ -20,14 +21,11 @@ __all__ = [
     "to_ball",
 ]
 
-_TINY = 1e-12
-_LARGEST_RADIUS = 1 - 1e-5
-
 
 def to_ball(vectors: Tensor) -> Tensor:
     """Map any vectors, such as an encoder's output, into the ball: tanh(|v|) v / |v|."""
-    lengths = (_square(vectors) + _TINY).sqrt().unsqueeze(-1)
-    return lengths.tanh().clamp_max(_LARGEST_RADIUS) * vectors / lengths
+    lengths = (_square(vectors) + TINY).sqrt().unsqueeze(-1)
+    return lengths.tanh().clamp_max(FLOAT32_RADIUS) * vectors / lengths
 
 
 def distance(x: Tensor, y: Tensor, geometry: str = "poincare") -> Tensor:
@@ -35,20 +33,11 @@ def distance(x: Tensor, y: Tensor, geometry: str = "poincare") -> Tensor:
 
     Unlike geoopt's, it does not stop growing at 16.8, and it costs no Möbius addition.
     """
-    return _distance(_square(x - y), _square(x), _square(y), geometry)
+    return distance_from(_square(x - y), _square(x), _square(y), geometry)
 
 
 def _square(vectors: Tensor) -> Tensor:
     return torch.linalg.vector_norm(vectors, dim=-1).square()
-
-
-def _distance(gaps: Tensor, x_squares: Tensor, y_squares: Tensor, geometry: str) -> Tensor:
-    """Return the distance from |x − y|², |x|² and |y|²."""
-    gaps = gaps + _TINY
-    if geometry_named(geometry) is flat:
-        return gaps.sqrt()
-    excess = gaps * (2 / (1 - x_squares)) / (1 - y_squares)
-    return torch.log1p(excess + (excess * (excess + 2)).sqrt())
 
 
 def first_order_loss(
@@ -99,10 +88,10 @@ def _near_and_far(
     nodes: Tensor, partners: Tensor, negatives: Tensor, geometry: str, scale: float
 ) -> tuple[Tensor, Tensor]:
     own, theirs = _square(nodes), _square(negatives)
-    near = _distance(_square(nodes - partners), own, _square(partners), geometry)
+    near = distance_from(_square(nodes - partners), own, _square(partners), geometry)
     # A matrix product, so that shared negatives are not copied for each pair.
     gaps = own[..., None] + theirs - 2 * torch.einsum("...d,...kd->...k", nodes, negatives)
-    return scale * near, scale * _distance(gaps.relu(), own[..., None], theirs, geometry)
+    return scale * near, scale * distance_from(gaps.relu(), own[..., None], theirs, geometry)
 
 
 def community_loss(

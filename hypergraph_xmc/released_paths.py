@@ -33,7 +33,7 @@ _OLD_FOLDERS = f"{__package__}.core", f"{__package__}.learning"
 
 
 def forward(name: str, module: str) -> Callable[[str], Any]:
-    """Return the `__getattr__` of a folder that was once the module of the function `name`."""
+    """Return the `__getattr__` of a module from which the function `name` has moved."""
 
     def attribute(wanted: str) -> Any:
         if wanted != name:

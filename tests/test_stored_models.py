@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 import hypergraph_xmc as hx
-from hypergraph_xmc.persistence.model_file import FORMAT_VERSION
+from hypergraph_xmc.persistence.migrations import FORMAT_VERSION
 from tests.fixtures.models import FOLDER, MODELS, answers, record
 
 STORED = sorted(FOLDER.glob("v*/*.hxmc"))

@@ -5,44 +5,63 @@ from functools import cached_property
 from typing import Any, Self
 
 import numpy as np
+from numpy.random import Generator
 from scipy import sparse
+from scipy.sparse import csr_array
+from sklearn.base import ClassifierMixin
 from sklearn.exceptions import NotFittedError
+from sklearn.utils import Tags
+from sklearn.utils.metaestimators import available_if
 
-from hypergraph_xmc.classifiers.inputs import (
-    FeatureSpace,
-    aligned_labels,
-    content_of,
-    labelled_corpus,
-    learn_features,
-)
+from hypergraph_xmc.classifiers.inputs import aligned_labels, examples_of, labelled
+from hypergraph_xmc.classifiers.settings import ClassifierSettings
 from hypergraph_xmc.classifiers.thresholds import macro_f1_thresholds
 from hypergraph_xmc.data.corpus import Corpus
-from hypergraph_xmc.data.matrices import with_values
+from hypergraph_xmc.data.matrices import canonical, with_values
+from hypergraph_xmc.data.names import is_plain_integer
 from hypergraph_xmc.data.ranking import Ranking
 from hypergraph_xmc.data.rows import Rows, matrix_of, row_range, rows_of
+from hypergraph_xmc.features.content import Features
+from hypergraph_xmc.features.space import FeatureSpace
+from hypergraph_xmc.features.text import TextFeatures
 from hypergraph_xmc.metrics.ranking import precision_at_k
 from hypergraph_xmc.parallel.batches import batches
 from hypergraph_xmc.parallel.pool import Pool, open_pool
 from hypergraph_xmc.persistence.estimator import Estimator
-from hypergraph_xmc.runtime import progress
-from hypergraph_xmc.runtime.errors import InputError, check_integer, check_real
-from hypergraph_xmc.runtime.seeds import RandomState, generator
-from hypergraph_xmc.runtime.settings import Count, check_settings, with_settings
+from hypergraph_xmc.persistence.schema import floats, integers, maybe, part, size, stored, texts
+from hypergraph_xmc.persistence.values import is_cached
+from hypergraph_xmc.runtime import limits, progress
+from hypergraph_xmc.runtime.checks import check_integer, check_real
+from hypergraph_xmc.runtime.errors import InputError
+from hypergraph_xmc.runtime.seeds import generator
+from hypergraph_xmc.runtime.settings import check_settings, with_settings
 from hypergraph_xmc.search.inner_products import Best, largest_entries
+
+# Scaled examples: `Rows`, or an array where a classifier takes dense features.
+Queries = Any
 
 _ROWS_PER_BATCH, _CELLS_PER_BATCH = 256, 1 << 22
 _FIRST_DEPTH = 32
 
 
+@stored(
+    "multi-label-classifier",
+    features=part(FeatureSpace, "features"),
+    label_names=texts("labels"),
+    label_ids=texts("labels"),
+    label_counts=integers("labels"),
+    n_examples=size("examples"),
+    thresholds=maybe(floats("labels")),
+)
 @with_settings
-class MultiLabelClassifier(Estimator):
+class MultiLabelClassifier(ClassifierMixin, ClassifierSettings, Estimator):
     """The base of all multi-label classifiers.
 
     Examples are a `Corpus`, a dense or sparse matrix, or texts. Texts go through TF-IDF, and every
     row is scaled to length 1. Labels are a 0/1 matrix, or a name or a list of names per example.
 
-    Every classifier takes `ngrams` (the most words in a term of a text), `random_state` and
-    `n_jobs`. A new one supplies `_fit`, and either `_scores` for a batch or `_rank`.
+    A new classifier supplies `_fit`, and either `_scores` for a batch or `_rank`. They get sparse
+    features, or dense ones as they were given if the class sets `_takes_dense`.
 
     Attributes:
         label_names_, label_ids_: As in the training `Corpus`.
@@ -51,23 +70,14 @@ class MultiLabelClassifier(Estimator):
         thresholds_: One per label after `tune_thresholds`, else None.
     """
 
-    ngrams: Count = 1
-    random_state: RandomState = 0
-    n_jobs: int | None = None
-
     gives_probabilities = True
     _multiplies_dense_matrices = True
+    _takes_dense = False
 
-    def _fit(
-        self,
-        features: sparse.csr_array,
-        labels: sparse.csr_array,
-        random: np.random.Generator,
-        pool: Pool,
-    ) -> None:
+    def _fit(self, features: csr_array, labels: csr_array, random: Generator, pool: Pool) -> None:
         raise NotImplementedError
 
-    def _scores(self, queries: sparse.csr_array) -> np.ndarray:
+    def _scores(self, queries: csr_array) -> np.ndarray:
         raise NotImplementedError
 
     def _rank(self, queries: Rows, count: int) -> Best:
@@ -82,22 +92,28 @@ class MultiLabelClassifier(Estimator):
         """The number of features, or of terms, in training."""
         return self.features_.width
 
+    @cached_property
+    def classes_(self) -> np.ndarray:
+        """The label of each column of a prediction: its number if all are numbered, or its name."""
+        numbered = all(is_plain_integer(name) and len(name) < 19 for name in self.label_names_)
+        return np.array(self.label_names_, dtype=np.int64 if numbered else object)
+
     def fit(self, X: Any, y: Any = None) -> Self:
         """Train on the corpus X, or on the examples X with the labels y."""
         check_settings(self)
-        corpus, random = labelled_corpus(X, y), generator(self.random_state)
+        content, corpus = labelled(X, y)
         if not corpus.labels.nnz:
             raise InputError("No example has a label, so there is nothing to learn.")
         self._forget(fitted=True)
         try:
-            self.features_, features = learn_features(content_of(corpus), self.ngrams)
+            self.features_, features = FeatureSpace.learn(content, TextFeatures(ngrams=self.ngrams))
             self.label_names_, self.label_ids_ = corpus.label_names, corpus.label_ids
             self.label_counts_ = np.bincount(corpus.labels.indices, minlength=corpus.n_labels)
             self.n_examples_ = corpus.n_examples
             self.thresholds_: np.ndarray | None = None
-            features = self._matrix(self.features_.rows(features))
+            features = self._matrix(self._scaled(features))
             with open_pool(self.n_jobs) as pool:
-                self._fit(features, corpus.labels, random, pool)
+                self._fit(features, corpus.labels, generator(self.random_state), pool)
         except BaseException:
             self._forget(fitted=True)
             raise
@@ -107,7 +123,27 @@ class MultiLabelClassifier(Estimator):
         """Return the `top_k` best labels of each example. A lone string is one text."""
         return self._ranking(self._queries(X), check_integer("top_k", top_k, 1))
 
-    def select(self, X: Any, threshold: float | None = None) -> sparse.csr_array:
+    def decision_function(self, X: Any) -> np.ndarray:
+        """Return every label's score, as a dense examples × labels array.
+
+        With many labels `rank` is far quicker. A label tree searches less widely there, so its
+        scores can differ a little.
+        """
+        queries = self._queries(X)
+        limits.check_size(
+            "examples × labels", _height(queries) * len(self.label_ids_), limits.DENSE_CELLS
+        )
+        ranking = self._ranking(queries, len(self.label_ids_))
+        scores = np.empty_like(ranking.scores)
+        np.put_along_axis(scores, ranking.labels, ranking.scores, axis=1)
+        return scores
+
+    @available_if(lambda model: model.gives_probabilities)
+    def predict_proba(self, X: Any) -> np.ndarray:
+        """Return `decision_function`. Only a model whose scores are probabilities has this."""
+        return self.decision_function(X)
+
+    def select(self, X: Any, threshold: float | None = None) -> csr_array:
         """Return the scores of the labels that apply, as an examples × labels matrix.
 
         Those are the labels whose probability reaches `threshold`. Without one, they are those
@@ -124,24 +160,24 @@ class MultiLabelClassifier(Estimator):
             return _chosen(ranking, np.ones(ranking.labels.shape, bool), count)
         return self._reaching(queries, np.full(count, 0.5 if threshold is None else threshold))
 
-    def predict(self, X: Any, threshold: float | None = None) -> sparse.csr_array:
+    def predict(self, X: Any, threshold: float | None = None) -> csr_array:
         """Return the labels that `select` picks, as a 0/1 matrix."""
         chosen = self.select(X, threshold)
         return with_values(chosen, np.ones(chosen.nnz, np.int32))
 
     def tune_thresholds(self, X: Any, y: Any = None) -> Self:
         """Set `thresholds_` for the best macro-F1 on examples that were not used in training."""
-        corpus = labelled_corpus(X, y)
-        ranking = self.rank(corpus, max(_FIRST_DEPTH, math.ceil(4 * self._labels_per_example)))
+        content, corpus = labelled(X, y)
+        ranking = self.rank(content, max(_FIRST_DEPTH, math.ceil(4 * self._labels_per_example)))
         self.thresholds_ = macro_f1_thresholds(self.truth(corpus), ranking, len(self.label_ids_))
         return self
 
     def score(self, X: Any, y: Any = None) -> float:
         """Return P@1."""
-        corpus = labelled_corpus(X, y)
-        return precision_at_k(self.truth(corpus), self.rank(corpus, 1), 1)
+        content, corpus = labelled(X, y)
+        return precision_at_k(self.truth(corpus), self.rank(content, 1), 1)
 
-    def truth(self, corpus: Corpus) -> sparse.csr_array:
+    def truth(self, corpus: Corpus) -> csr_array:
         """Return a corpus's labels in the model's columns. Unknown labels get further ones."""
         self._check_fitted()
         if not corpus.labels.nnz:
@@ -182,15 +218,23 @@ class MultiLabelClassifier(Estimator):
                 "applies. Take the top k, or tune thresholds in training."
             )
 
-    def _queries(self, examples: Any) -> Rows:
-        features = self._checked_features
-        return features.rows(features.matrix(content_of(examples)))
+    def _queries(self, examples: Any) -> Queries:
+        return self._scaled(self._checked_features.extract(examples_of(examples)))
 
-    def _matrix(self, queries: Rows) -> sparse.csr_array:
-        return matrix_of(queries, len(self.features_.columns))
+    def _scaled(self, features: Features) -> Queries:
+        if isinstance(features, np.ndarray) and not self._takes_dense:
+            features = canonical(features, np.float32, "feature matrix")
+        return self.features_.scaled(features)
 
-    def _ranking(self, queries: Rows, top_k: int) -> Ranking:
-        rows, count = len(queries.bounds) - 1, min(top_k, len(self.label_ids_))
+    def _matrix(self, queries: Queries) -> Any:
+        return (
+            matrix_of(queries, len(self.features_.columns))
+            if isinstance(queries, Rows)
+            else queries
+        )
+
+    def _ranking(self, queries: Queries, top_k: int) -> Ranking:
+        rows, count = _height(queries), min(top_k, len(self.label_ids_))
         if not rows:
             return Ranking(np.empty((0, count)), np.empty((0, count), "f4"), self.label_names_)
         if rows == 1 and not self._multiplies_dense_matrices:
@@ -203,7 +247,8 @@ class MultiLabelClassifier(Estimator):
         ):
 
             def rank(part: slice) -> Best:
-                best = self._rank(row_range(queries, part), count)
+                some = row_range(queries, part) if isinstance(queries, Rows) else queries[part]
+                best = self._rank(some, count)
                 report(1)
                 return best
 
@@ -211,8 +256,8 @@ class MultiLabelClassifier(Estimator):
         return Ranking(labels, scores, self.label_names_)
 
     def _reaching(
-        self, queries: Rows, thresholds: np.ndarray, depth: int = _FIRST_DEPTH
-    ) -> sparse.csr_array:
+        self, queries: Queries, thresholds: np.ndarray, depth: int = _FIRST_DEPTH
+    ) -> csr_array:
         """Look down each ranking until its last quarter has no label that reaches its threshold."""
         ranking = self._ranking(queries, depth)
         chosen = ranking.scores >= thresholds[ranking.labels]
@@ -220,25 +265,34 @@ class MultiLabelClassifier(Estimator):
         if not open_ended.any():
             return _chosen(ranking, chosen, len(thresholds))
         found = _chosen(ranking, chosen, len(thresholds))[~open_ended]
-        deeper = self._reaching(rows_of(self._matrix(queries)[open_ended]), thresholds, 4 * depth)
+        rest = self._matrix(queries)[open_ended]
+        deeper = self._reaching(
+            rows_of(rest) if sparse.issparse(rest) else rest, thresholds, 4 * depth
+        )
         places = np.argsort(np.argsort(open_ended, kind="stable"))
         return sparse.vstack([found, deeper], format="csr")[places]
 
     def _forget(self, *, fitted: bool) -> None:
         """Drop what is cached and, if asked, what was fitted."""
         for name in list(vars(self)):
-            if self._is_cached(name) or (fitted and name.endswith("_")):
+            if is_cached(self, name) or (fitted and name.endswith("_")):
                 delattr(self, name)
-
-    def _is_cached(self, name: str) -> bool:
-        return isinstance(getattr(type(self), name, None), cached_property)
 
     def __getstate__(self) -> dict[str, Any]:
         state = super().__getstate__()
-        return {name: value for name, value in state.items() if not self._is_cached(name)}
+        return {name: value for name, value in state.items() if not is_cached(self, name)}
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.sparse = tags.classifier_tags.multi_label = True
+        return tags
 
 
-def _chosen(ranking: Ranking, chosen: np.ndarray, width: int) -> sparse.csr_array:
+def _height(queries: Queries) -> int:
+    return len(queries.bounds) - 1 if isinstance(queries, Rows) else len(queries)
+
+
+def _chosen(ranking: Ranking, chosen: np.ndarray, width: int) -> csr_array:
     bounds = np.concatenate([[0], np.cumsum(chosen.sum(axis=1))])
     rows = Rows(bounds, ranking.labels[chosen], ranking.scores[chosen])
     return matrix_of(rows, width).sorted_indices()

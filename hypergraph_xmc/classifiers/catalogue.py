@@ -1,31 +1,19 @@
 """The classifiers by the names that `--model` takes."""
 
+import ast
 from importlib import import_module
+from pathlib import Path
 from typing import Any
 
-from hypergraph_xmc.runtime.errors import InputError, check_choice
+from hypergraph_xmc.runtime.checks import check_choice
+from hypergraph_xmc.runtime.errors import InputError
 
-# Each name's class in `hypergraph_xmc.classifiers`. Model files hold the latter.
+_LISTING = ast.parse(Path(__file__).with_name("__init__.pyi").read_text("utf-8"))
+# Each name's class in `hypergraph_xmc.classifiers`. A classifier is named after its file.
 MODELS = {
-    "label-tree": "LabelTreeClassifier",
-    "parabel": "Parabel",
-    "plt": "ProbabilisticLabelTree",
-    "hsm": "HierarchicalSoftmax",
-    "popular": "PopularLabels",
-    "hyperbolic-joint": "HyperbolicJoint",
-    "hyperbolic-neighbors": "HyperbolicNeighbors",
-    "dsnc": "DSNC",
-    "ecoc": "ECOC",
-    "atoms": "AtomsNetwork",
-    "dismec": "DiSMEC",
-    "pd-sparse": "PDSparse",
-    "compressed-sensing": "CompressedSensing",
-    "cplst": "CPLST",
-    "leml": "LEML",
-    "sleec": "SLEEC",
-    "annexml": "AnnexML",
-    "fastxml": "FastXML",
-    "pfastrexml": "PfastreXML",
+    line.module.rpartition(".")[2].replace("_", "-"): line.names[0].name
+    for line in _LISTING.body
+    if isinstance(line, ast.ImportFrom) and line.module and line.module not in ("base", "catalogue")
 }
 
 

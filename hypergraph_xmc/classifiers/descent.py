@@ -1,18 +1,21 @@
 """Minibatch descent in torch on sparse features. A step touches only the rows that it uses."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import torch
-from scipy import sparse
+from numpy.random import Generator
+from scipy.sparse import csr_array
 from torch import Tensor
 from torch.nn.functional import embedding_bag, softplus
 
 from hypergraph_xmc.data.matrices import with_values
 from hypergraph_xmc.embedding.engines.torch_table import checked_device, torch_threads
+from hypergraph_xmc.parallel.batches import batches
+from hypergraph_xmc.runtime import progress
 from hypergraph_xmc.solvers.ridge import with_constant
 
 _LARGEST_BATCH, _FEWEST_BATCHES = 256, 8
@@ -55,11 +58,11 @@ class Candidates(NamedTuple):
 
 
 class Descent:
-    """One run of training. Get one from `descent`; in each batch, build a loss and `step` on it."""
+    """One run of training. Get one from `descent`, make its tables, and `minimise` a loss."""
 
-    def __init__(self, random: np.random.Generator, device: torch.device) -> None:
+    def __init__(self, random: Generator, device: torch.device) -> None:
         self.random, self.device, self.done = random, device, 0.0
-        self._used: list[tuple[Table, Tensor, Tensor, sparse.csr_array | None]] = []
+        self._used: list[tuple[Table, Tensor, Tensor, csr_array | None]] = []
 
     def tensor(self, values: np.ndarray) -> Tensor:
         """Move an array to the device."""
@@ -71,22 +74,31 @@ class Descent:
             self.tensor(spread * self.random.standard_normal((rows, width), np.float32)), rate
         )
 
-    def batches(
-        self, features: sparse.csr_array, epochs: int, dropout: float
-    ) -> Iterator[tuple[np.ndarray, sparse.csr_array]]:
-        """Yield rows and their features, with some dropped at random and a constant appended."""
-        size = features.shape[0]
-        batch = min(_LARGEST_BATCH, math.ceil(size / _FEWEST_BATCHES))
-        for epoch in range(epochs):
-            order = self.random.permutation(size)
-            kept = self.random.random(features.nnz, np.float32) >= dropout
-            shuffled = with_constant(
-                with_values(features, features.data * kept / (1 - dropout))[order]
-            )
-            shuffled.eliminate_zeros()
-            for start in range(0, size, batch):
-                self.done = (epoch + start / size) / epochs
-                yield order[start : start + batch], shuffled[start : start + batch]
+    def minimise(
+        self,
+        features: csr_array,
+        settings: dict[str, Any],
+        loss: Callable[[np.ndarray, csr_array], Tensor],
+        after_step: Callable[[], None] = lambda: None,
+    ) -> None:
+        """Descend on the loss of each batch of rows, for the epochs and the dropout in `settings`.
+
+        The loss gets the rows, and their features with some dropped and a constant appended.
+        """
+        size, epochs, dropout = features.shape[0], settings["epochs"], settings["dropout"]
+        parts = batches(size, 1, min(_LARGEST_BATCH, math.ceil(size / _FEWEST_BATCHES)))
+        with progress.stage("training", epochs * len(parts)) as report:
+            for epoch in range(epochs):
+                order = self.random.permutation(size)
+                kept = self.random.random(features.nnz, np.float32) >= dropout
+                thinned = with_values(features, features.data * kept / (1 - dropout))
+                shuffled = with_constant(thinned[order])
+                shuffled.eliminate_zeros()
+                for part in parts:
+                    self.done = (epoch + part.start / size) / epochs
+                    self.step(loss(order[part], shuffled[part]))
+                    after_step()
+                    report(1)
 
     def rows(self, table: Table, rows: np.ndarray) -> Tensor:
         """Return some distinct rows, to be trained."""
@@ -94,12 +106,10 @@ class Descent:
         self._used.append((table, places, leaf := table.values[places].requires_grad_(), None))
         return leaf
 
-    def product(self, features: sparse.csr_array, table: Table) -> Tensor:
+    def product(self, features: csr_array, table: Table) -> Tensor:
         """Return features @ table, to be trained."""
         used, columns = np.unique(features.indices, return_inverse=True)
-        local = sparse.csr_array(
-            (features.data, columns, features.indptr), (features.shape[0], len(used))
-        )
+        local = csr_array((features.data, columns, features.indptr), (features.shape[0], len(used)))
         leaf = self._times(features, table.values).requires_grad_()
         self._used.append((table, self.tensor(used.astype(np.int64)), leaf, local.T.tocsr()))
         return leaf
@@ -113,7 +123,7 @@ class Descent:
                 table.descend(rows, gradient, min(1.0, 2 * (1 - self.done)))
         self._used.clear()
 
-    def candidates(self, labels: sparse.csr_array, shares: np.ndarray) -> Candidates:
+    def candidates(self, labels: csr_array, shares: np.ndarray) -> Candidates:
         """Pick a batch's own labels and some at random, or all if they are few."""
         size, count = labels.shape
         chosen, chances = np.arange(count), np.ones(count)
@@ -128,7 +138,7 @@ class Descent:
         bits = self.tensor(self.random.random(tuple(chances.shape), np.float32)) < chances
         return chances + (bits.float() - chances).detach()
 
-    def _times(self, matrix: sparse.csr_array, dense: Tensor) -> Tensor:
+    def _times(self, matrix: csr_array, dense: Tensor) -> Tensor:
         columns, starts = (
             self.tensor(part.astype(np.int64)) for part in (matrix.indices, matrix.indptr[:-1])
         )
@@ -141,8 +151,13 @@ class Descent:
         )
 
 
+def smoothed_shares(labels: csr_array) -> np.ndarray:
+    """Return the share of examples that have each label, kept away from 0 and 1."""
+    return (labels.sum(axis=0) + 0.5) / (labels.shape[0] + 1)
+
+
 @contextmanager
-def descent(random: np.random.Generator, device: str | None) -> Iterator[Descent]:
+def descent(random: Generator, device: str | None) -> Iterator[Descent]:
     """Train on one thread, whose sums repeat to the bit. An ensemble's members share the cores."""
     with torch_threads(1):
         yield Descent(random, checked_device(device))

@@ -5,14 +5,14 @@ from functools import cached_property
 from typing import Literal
 
 import numpy as np
-from scipy import sparse
+from scipy.sparse import csr_array
 
 from hypergraph_xmc.classifiers.base import Best, MultiLabelClassifier
 from hypergraph_xmc.data.rows import Rows
 from hypergraph_xmc.geometry import flat
 from hypergraph_xmc.geometry.neighbours import closest
 from hypergraph_xmc.geometry.vectors import norm
-from hypergraph_xmc.runtime.settings import Count, with_settings
+from hypergraph_xmc.runtime.settings import Count, setting, with_settings
 from hypergraph_xmc.search.inner_products import CellIndex, largest_products
 from hypergraph_xmc.search.neighbours import cell_centres
 
@@ -21,18 +21,17 @@ from hypergraph_xmc.search.neighbours import cell_centres
 class ProductClassifier(MultiLabelClassifier):
     """A classifier whose scores are products of a query's vector, which ends in 1, and a label's.
 
-    Args:
-        search: "exact", or "approximate" to read only some of about √labels cells of similar
-            labels. It can be changed after fitting.
-        probes: The number of cells to read.
+    `search` and `probes` can be changed after fitting.
     """
 
-    search: Literal["exact", "approximate"] = "exact"
-    probes: Count = 4
+    search: Literal["exact", "approximate"] = setting(
+        "exact", "Whether to read all labels, or some of about √labels cells of them."
+    )
+    probes: Count = setting(4, "The cells that an approximate search reads.")
 
     gives_probabilities = False
 
-    def _query_vectors(self, queries: sparse.csr_array) -> np.ndarray:
+    def _query_vectors(self, queries: csr_array) -> np.ndarray:
         raise NotImplementedError
 
     def _label_vectors(self) -> np.ndarray:

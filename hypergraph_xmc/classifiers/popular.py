@@ -6,9 +6,11 @@ import numpy as np
 
 from hypergraph_xmc.classifiers.base import Best, MultiLabelClassifier
 from hypergraph_xmc.data.rows import Rows
+from hypergraph_xmc.persistence.schema import integers, stored
 from hypergraph_xmc.runtime.settings import with_settings
 
 
+@stored("popular", order=integers("labels", below="labels"))
 @with_settings
 class PopularLabels(MultiLabelClassifier):
     """Gives every example the most frequent labels, with their shares of the training examples."""

@@ -1,7 +1,7 @@
 """Thresholds for macro-F1, by the tutorial's fixed-threshold and sorting-based searches."""
 
 import numpy as np
-from scipy import sparse
+from scipy.sparse import csr_array
 
 from hypergraph_xmc.data.ranking import Ranking
 from hypergraph_xmc.metrics.ranking import hits
@@ -11,7 +11,7 @@ from hypergraph_xmc.metrics.sets import Tally
 _FEWEST_POSITIVES = 10
 
 
-def macro_f1_thresholds(truth: sparse.csr_array, ranking: Ranking, label_count: int) -> np.ndarray:
+def macro_f1_thresholds(truth: csr_array, ranking: Ranking, label_count: int) -> np.ndarray:
     """Return each label's best threshold. Rare labels share the one that is best for them all."""
     labels, scores = ranking.labels.ravel(), ranking.scores.ravel().astype(np.float64)
     right = hits(truth, ranking, ranking.labels.shape[1]).ravel()

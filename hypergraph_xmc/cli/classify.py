@@ -1,21 +1,27 @@
 """`hxmc classify`."""
 
-from typing import Any, Literal
+from typing import Any
 
 from hypergraph_xmc.cli.job import DISK_FILES, Job, show_notes, start_job
-from hypergraph_xmc.cli.options import GraphReading, Output, Positive, Running, WalkTraining
+from hypergraph_xmc.cli.options import GraphReading, OneOrMore, Output, Running
+from hypergraph_xmc.cli.setting_flags import SettingFlags, flags_of
+from hypergraph_xmc.embedding.settings import WalkSettings
+from hypergraph_xmc.nodes.settings import NodeSettings
 from hypergraph_xmc.runtime.progress import stage
+
+
+@flags_of(NodeSettings, WalkSettings)
+class _Flags(SettingFlags):
+    """The settings of the classifier and of its embedding."""
 
 
 def classify(
     graph: str,
     /,
     *,
-    method: Literal["gaussian", "barycenter", "logistic"] | None = None,
-    folds: Positive = 5,
-    top_k: Positive = 5,
+    top_k: OneOrMore = 5,
     reading: GraphReading = GraphReading(),
-    training: WalkTraining = WalkTraining(),
+    training: _Flags = _Flags(),
     running: Running = Running(),
     output: Output = Output(),
 ) -> None:
@@ -23,42 +29,38 @@ def classify(
 
     Args:
         graph: A file, or the name of a data set such as karate or dblp.
-        method: The classifier. By default, the one that does best in cross-validation.
-        folds: The number of folds.
         top_k: The number of classes to list for each node.
     """
     from hypergraph_xmc.communities.partitions import graph_counts
     from hypergraph_xmc.embedding.walks.estimator import WalkEmbedding
     from hypergraph_xmc.nodes.node_classifier import NodeClassifier
 
+    model = NodeClassifier(WalkEmbedding())
+    training.apply(model, model.embedder)
     with start_job("classify", output, graph, reading.truth) as job:
         with stage("reading"):
             network = reading.graph(graph)
         show_notes(network.notes, output)
-        embedder = WalkEmbedding(**training.arguments())
-        model = NodeClassifier(
-            embedder,
-            method=method,
-            folds=folds,
-            random_state=training.seed,
-            n_jobs=training.threads,
-        )
         with job.fitting(running, model, network):
             model.fit(network)
         predicted = write_unlabelled(job, model, top_k)
         job.write_embedding(model.embedding_)
         job.write_model(model)
-        job.draw(model, [*DISK_FILES, "regions.png"], training.threads)
+        job.draw(model, [*DISK_FILES, "regions.png"], model.n_jobs)
         scores = graph_counts(network) | {
-            "classes": len(model.classifier_.classes_),
+            "classes": len(model.classes_),
             "scored_nodes": model.n_scored_,
             "predicted_nodes": predicted,
             "method": model.method_,
             **model.scores_,
         }
-        others = {name: values for name, values in model.method_scores_.items() if name != method}
+        others = {
+            name: values for name, values in model.method_scores_.items() if name != model.method
+        }
         flat = {f"{name}_{key}": value for name in others for key, value in others[name].items()}
-        job.write_metrics(scores | flat, model.settings_ | {"folds": folds, "seed": training.seed})
+        job.write_metrics(
+            scores | flat, model.settings_ | {"folds": model.folds, "seed": model.random_state}
+        )
     job.report(
         {"hxmc": scores} | {name.replace("_", " "): values for name, values in others.items()}
     )

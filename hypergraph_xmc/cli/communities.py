@@ -1,11 +1,12 @@
 """`hxmc communities`."""
 
-from typing import TYPE_CHECKING, Annotated, Literal
-
-from cyclopts import Parameter
+from typing import TYPE_CHECKING
 
 from hypergraph_xmc.cli.job import Job, show_notes, start_job
-from hypergraph_xmc.cli.options import GraphReading, Output, Positive, Running, WalkTraining
+from hypergraph_xmc.cli.options import GraphReading, Output, Running
+from hypergraph_xmc.cli.setting_flags import SettingFlags, flags_of
+from hypergraph_xmc.communities.settings import CommunitySettings
+from hypergraph_xmc.embedding.settings import WalkSettings
 from hypergraph_xmc.runtime.progress import stage
 
 if TYPE_CHECKING:
@@ -15,16 +16,18 @@ if TYPE_CHECKING:
 _PLAUSIBLE_SHARE = 0.15
 
 
+@flags_of(CommunitySettings, WalkSettings)
+class _Flags(SettingFlags):
+    """The settings of the communities and of their embedding."""
+
+
 def communities(
     graph: str,
     /,
     *,
-    k: Annotated[Positive | None, Parameter(name=["-k", "--communities"])] = None,
-    method: Literal["em", "kmeans"] = "em",
-    no_edge_aware: bool = False,
     louvain: bool = False,
     reading: GraphReading = GraphReading(),
-    training: WalkTraining = WalkTraining(),
+    training: _Flags = _Flags(),
     running: Running = Running(),
     output: Output = Output(),
 ) -> None:
@@ -32,21 +35,16 @@ def communities(
 
     Args:
         graph: A file, or the name of a data set such as karate or dblp.
-        k: The number of communities. By default it is chosen from the graph.
-        method: Cluster the points by a Gaussian mixture or by K-means.
-        no_edge_aware: Assign nodes by their points alone, without their neighbours' votes.
         louvain: Show networkx's Louvain beside the result.
     """
     from hypergraph_xmc.communities import partitions
     from hypergraph_xmc.communities.community_embedding import CommunityEmbedding
 
+    training.apply(model := CommunityEmbedding())
     with start_job("communities", output, graph, reading.truth) as job:
         with stage("reading"):
             network = reading.graph(graph)
         show_notes(network.notes, output)
-        model = CommunityEmbedding(
-            k, method=method, edge_aware=not no_edge_aware, **training.arguments()
-        )
         with job.fitting(running, model, network):
             model.fit(network)
         with stage("scoring"):
@@ -57,14 +55,14 @@ def communities(
         if louvain:
             with stage("louvain"):
                 columns["Louvain"] = partitions.score_partition(
-                    network, partitions.louvain(network, training.seed)
+                    network, partitions.louvain(network, training.random_state)
                 )
         write_communities(job, model)
         job.write_embedding(model.embedding_)
         job.write_model(model)
-        job.draw(model, threads=training.threads)
+        job.draw(model, threads=model.n_jobs)
         baseline = {f"louvain_{key}": value for key, value in columns.get("Louvain", {}).items()}
-        job.write_metrics(scores | baseline, model.settings_ | {"seed": training.seed})
+        job.write_metrics(scores | baseline, model.settings_ | {"seed": training.random_state})
     job.report(columns)
 
 

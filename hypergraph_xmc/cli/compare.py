@@ -3,11 +3,11 @@
 import os
 from dataclasses import replace
 
-from hypergraph_xmc.classifiers.catalogue import MODELS
+from hypergraph_xmc.classifiers.catalogue import MODELS, make_classifier
 from hypergraph_xmc.cli import terminal
 from hypergraph_xmc.cli.job import show_notes, start_job
-from hypergraph_xmc.cli.options import CorpusReading, Output, estimator_arguments
-from hypergraph_xmc.cli.train import ClassifierTraining
+from hypergraph_xmc.cli.options import CorpusReading, Output
+from hypergraph_xmc.cli.train import ClassifierFlags
 from hypergraph_xmc.runtime.errors import InputError
 from hypergraph_xmc.runtime.progress import stage
 
@@ -21,7 +21,7 @@ def compare(
     memory: float | None = None,
     test_labels: str | None = None,
     reading: CorpusReading = CorpusReading(),
-    training: ClassifierTraining = ClassifierTraining(),
+    training: ClassifierFlags = ClassifierFlags(),
     output: Output = Output(),
 ) -> None:
     """Train several classifiers, and compare their precision, time and size.
@@ -39,6 +39,8 @@ def compare(
     if test is None and os.path.isfile(train):
         raise InputError("Give a file of test examples after the training file.")
     names = (models or "").replace(",", " ").split() or list(MODELS)
+    chosen = {name: make_classifier(name) for name in names}
+    training.apply(*chosen.values())
     with start_job("compare", output, train, test, reading.labels, test_labels) as job:
         with stage("reading"):
             taught = reading.corpus(train)
@@ -46,15 +48,13 @@ def compare(
                 test or train, "test"
             )
         show_notes(taught.notes + held.notes, output)
-        rows = comparison.compare(
-            taught, held, names, memory=memory, **estimator_arguments(training)
-        )
+        rows = comparison.compare(taught, held, chosen, memory=memory)
         job.write_table("comparison.csv", comparison.COLUMNS, (list(row.values()) for row in rows))
         if not output.no_plot:
             plot_comparison(rows, job.path("comparison.png"))
         job.write_metrics(
             {"examples": held.n_examples, "labels": taught.n_labels, "models": rows},
-            {"seed": training.seed},
+            {"seed": training.random_state},
         )
     shown = [key for key in comparison.COLUMNS if key != "error" or any(row[key] for row in rows)]
     job.report_table(

@@ -1,6 +1,5 @@
 """`hxmc embed` and `hxmc score`."""
 
-from dataclasses import dataclass
 from typing import Any, Literal
 
 from hypergraph_xmc.cli import terminal
@@ -9,20 +8,21 @@ from hypergraph_xmc.cli.options import (
     AnyReading,
     EmbeddingOutput,
     GraphReading,
-    Positive,
     Printing,
-    RankingTraining,
     Running,
-    WalkTraining,
+    ThreadsFlag,
 )
+from hypergraph_xmc.cli.setting_flags import SettingFlags, flags_of
+from hypergraph_xmc.embedding.settings import RankingSettings, WalkSettings
 from hypergraph_xmc.io.results.reports import as_json
 from hypergraph_xmc.runtime.errors import InputError
 from hypergraph_xmc.runtime.progress import show_progress, stage
+from hypergraph_xmc.runtime.settings import GeometryName
 
 
-@dataclass(frozen=True, kw_only=True)
-class _AnyTraining(RankingTraining, WalkTraining):
-    """What either objective takes."""
+@flags_of(WalkSettings, RankingSettings)
+class _Flags(SettingFlags):
+    """The settings of either objective."""
 
 
 def embed(
@@ -33,7 +33,7 @@ def embed(
     directed: bool = False,
     hold_out: float | None = None,
     reading: GraphReading = GraphReading(),
-    training: _AnyTraining = _AnyTraining(),
+    training: _Flags = _Flags(),
     running: Running = Running(),
     output: EmbeddingOutput = EmbeddingOutput(),
 ) -> None:
@@ -52,8 +52,9 @@ def embed(
     from hypergraph_xmc.sampling.hold_out import split_edges
 
     model = WalkEmbedding() if objective == "walks" else RankingEmbedding()
-    arguments = training.arguments() | ({"directed": True} if directed else {})
-    if foreign := sorted(arguments.keys() - model.get_params().keys()):
+    if directed and objective == "ranking":
+        model.set_params(directed=True)
+    if foreign := training.apply(model) + ["directed"] * (directed and objective == "walks"):
         other = "ranking" if objective == "walks" else "walks"
         raise InputError(f"--{foreign[0].replace('_', '-')} needs --objective {other}.")
     with start_job("embed", output, graph, reading.truth) as job:
@@ -62,13 +63,15 @@ def embed(
         show_notes(network.notes, output)
         scores: dict[str, Any] = graph_counts(network)
         if hold_out:
-            network, held = split_edges(network, hold_out, training.seed)
-        with job.fitting(running, model.set_params(**arguments), network):
+            network, held = split_edges(network, hold_out, model.random_state)
+        with job.fitting(running, model, network):
             model.fit(network)
         if objective == "ranking" or hold_out:
-            scores |= score_links(network, model.embedding_, held, training.threads)
+            scores |= score_links(network, model.embedding_, held, model.n_jobs)
         write_points(job, model, output)
-        job.write_metrics(scores, model.settings_ | {"objective": objective, "seed": training.seed})
+        job.write_metrics(
+            scores, model.settings_ | {"objective": objective, "seed": model.random_state}
+        )
     job.report(beside_degree(scores))
 
 
@@ -77,9 +80,9 @@ def score(
     source: str,
     /,
     *,
-    geometry: Literal["poincare", "euclidean"] = "poincare",
+    geometry: GeometryName = "poincare",
     directed: bool = False,
-    threads: Positive | None = None,
+    threads: ThreadsFlag = None,
     reading: AnyReading = AnyReading(),
     printing: Printing = Printing(),
 ) -> None:
@@ -90,7 +93,6 @@ def score(
         source: The graph, or the corpus whose labels were embedded.
         geometry: The space that the points lie in.
         directed: Read each edge as going from a node to its ancestor.
-        threads: Threads to use. By default, all.
     """
     from hypergraph_xmc.communities.partitions import graph_counts
     from hypergraph_xmc.io.results.embedding_files import load_embedding

@@ -1,24 +1,23 @@
 """`hxmc nearest` and `hxmc place`, which work on a saved embedding."""
 
-from typing import Annotated, Any
-
-from cyclopts import Parameter
+from typing import Any
 
 from hypergraph_xmc.cli import terminal
 from hypergraph_xmc.cli.classify import write_unlabelled
 from hypergraph_xmc.cli.communities import write_communities
 from hypergraph_xmc.cli.job import show_notes, start_job
-from hypergraph_xmc.cli.options import EdgeReading, Output, Positive, Printing
+from hypergraph_xmc.cli.options import EdgeReading, Output, Printing, TopK
 from hypergraph_xmc.io.results.reports import as_json
 from hypergraph_xmc.runtime.errors import InputError
 from hypergraph_xmc.runtime.progress import stage
 
 
 def _load_embedded(path: str) -> Any:
+    from hypergraph_xmc.data.embedding import Embedded
     from hypergraph_xmc.workflows.loading import load
 
     model = load(path)
-    if not hasattr(model, "embedding_"):
+    if not isinstance(model, Embedded):
         raise InputError(f"{path} holds a {type(model).__name__}, which has no embedding.")
     return model
 
@@ -28,7 +27,7 @@ def nearest(
     name: str,
     /,
     *,
-    top_k: Annotated[Positive, Parameter(name=["--top-k", "-k"])] = 10,
+    top_k: TopK = 10,
     printing: Printing = Printing(),
 ) -> None:
     """List the points nearest to a node or a label.
@@ -56,18 +55,22 @@ def place(
         model: A model.hxmc file, or the folder that holds it.
         graph: The edges of the new nodes, to known nodes and to each other.
     """
+    from hypergraph_xmc.communities.community_embedding import CommunityEmbedding
+    from hypergraph_xmc.embedding.base import GraphEstimator
+    from hypergraph_xmc.nodes.node_classifier import NodeClassifier
+
     with start_job("place", output, graph) as job:
         with stage("reading"):
             fitted = _load_embedded(model)
-            if not hasattr(fitted, "place"):
+            if not isinstance(fitted, GraphEstimator):
                 raise InputError(f"{model} is a model of labels. Only a graph's model takes nodes.")
             arriving = reading.graph(graph, directed=fitted.graph_.directed)
         show_notes(arriving.notes, output)
         with stage("placing"):
             grown = fitted.place(arriving)
-        if hasattr(grown, "membership_"):
+        if isinstance(grown, CommunityEmbedding):
             write_communities(job, grown)
-        if hasattr(grown, "classifier_"):
+        if isinstance(grown, NodeClassifier):
             write_unlabelled(job, grown, top_k=5)
         job.write_embedding(grown.embedding_)
         job.write_model(grown)

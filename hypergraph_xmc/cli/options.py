@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any, Literal
+from typing import TYPE_CHECKING, Annotated, Literal
 
 from cyclopts import Group, Parameter, validators
 
@@ -10,20 +10,14 @@ if TYPE_CHECKING:
     from hypergraph_xmc.data.corpus import Corpus
     from hypergraph_xmc.data.graph import Graph
 
-Positive = Annotated[int, Parameter(validator=validators.Number(gte=1))]
-Natural = Annotated[int, Parameter(validator=validators.Number(gte=0))]
-Threads = Annotated[Positive | None, Parameter(help="Threads to use. By default, all.")]
+OneOrMore = Annotated[int, Parameter(validator=validators.Number(gte=1))]
+ZeroOrMore = Annotated[int, Parameter(validator=validators.Number(gte=0))]
+TopK = Annotated[OneOrMore, Parameter(name=["--top-k", "-k"])]
+ThreadsFlag = Annotated[OneOrMore | None, Parameter(help="Threads to use. By default, all.")]
 
 _INPUT, TRAINING, _LONG_RUNS, _OUTPUT = (
     Group.create_ordered(name) for name in ("Input", "Training", "Long runs", "Output")
 )
-
-
-def estimator_arguments(options: object) -> dict[str, Any]:
-    """Return the options that are set, under scikit-learn's names."""
-    renamed = {"dim": "n_components", "seed": "random_state", "threads": "n_jobs"}
-    given = vars(options).items()
-    return {renamed.get(name, name): value for name, value in given if value is not None}
 
 
 @Parameter(name="*", group=_INPUT)
@@ -100,59 +94,6 @@ class AnyReading(CorpusReading, GraphReading):
         from hypergraph_xmc.workflows.describing import is_corpus
 
         return bool(self.labels) or is_corpus(source, self.format, self.encoding)
-
-
-@Parameter(name="*", group=TRAINING)
-@dataclass(frozen=True, kw_only=True)
-class Training:
-    """What every embedding takes."""
-
-    dim: Positive = 10
-    """The dimension of the embedding."""
-    geometry: Literal["poincare", "euclidean"] = "poincare"
-    """The space to embed in."""
-    curvature: float | None = None
-    """c, for a ball of curvature -c. By default it follows the dimension."""
-    negatives: Positive | None = None
-    """Negative samples per pair."""
-    learning_rate: float | None = None
-    """The first step size."""
-    engine: Literal["numba", "torch"] = "numba"
-    """Numba is the fastest on a CPU; torch also runs on a GPU."""
-    optimizer: Literal["rsgd", "projected", "adam", "amsgrad"] | None = None
-    """The torch engine's optimiser. By default, rsgd."""
-    device: str | None = None
-    """The torch engine's device, such as cpu or cuda. By default, a GPU if there is one."""
-    seed: Natural = 0
-    """The same seed gives the same files."""
-    threads: Positive | None = None
-    """Threads to use. By default, all."""
-
-    def arguments(self) -> dict[str, Any]:
-        """Return the estimator's arguments, leaving unset ones to its defaults."""
-        return estimator_arguments(self)
-
-
-@Parameter(name="*", group=TRAINING)
-@dataclass(frozen=True, kw_only=True)
-class WalkTraining(Training):
-    """What an embedding by random walks takes."""
-
-    num_walks: Positive | None = None
-    """Walks per node over the whole run. By default it follows the graph's density."""
-    walk_length: Positive | None = None
-    """Nodes per walk. By default, 80."""
-    window: Positive | None = None
-    """The reach of a node's context along a walk. By default it follows how fast walks mix."""
-
-
-@Parameter(name="*", group=TRAINING)
-@dataclass(frozen=True, kw_only=True)
-class RankingTraining(Training):
-    """What an embedding by the ranking loss takes."""
-
-    samples: Positive | None = None
-    """Edges that ranking draws per node over the whole run. By default, 1,500 or more."""
 
 
 @Parameter(name="*", group=_LONG_RUNS)

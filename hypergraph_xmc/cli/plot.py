@@ -4,7 +4,7 @@ from dataclasses import replace
 from typing import Literal
 
 from hypergraph_xmc.cli.job import start_job
-from hypergraph_xmc.cli.options import Natural, Output, Threads
+from hypergraph_xmc.cli.options import Output, ThreadsFlag, ZeroOrMore
 from hypergraph_xmc.runtime.errors import InputError
 from hypergraph_xmc.runtime.progress import stage
 
@@ -16,10 +16,10 @@ def plot(
     figure: Literal["disk", "mixture", "regions", "tree", "losses", "mean-rank"] = "disk",
     format: Literal["png", "svg", "pdf"] = "png",
     color: Literal["community", "class", "branch", "frequency", "degree", "none"] | None = None,
-    names: Natural | None = None,
+    names: ZeroOrMore | None = None,
     center: str | None = None,
     no_edges: bool = False,
-    threads: Threads = None,
+    threads: ThreadsFlag = None,
     output: Output = Output(),
 ) -> None:
     """Draw a saved model.

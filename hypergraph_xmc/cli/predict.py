@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 from cyclopts import Parameter
 
 from hypergraph_xmc.cli.job import show_notes, start_job
-from hypergraph_xmc.cli.options import CorpusReading, Output, Positive, Threads
+from hypergraph_xmc.cli.options import CorpusReading, OneOrMore, Output, ThreadsFlag, TopK
 from hypergraph_xmc.runtime.errors import InputError
 from hypergraph_xmc.runtime.progress import stage
 
@@ -76,10 +76,10 @@ def predict(
     data: Data,
     /,
     *,
-    top_k: Annotated[Positive | None, Parameter(name=["--top-k", "-k"])] = None,
+    top_k: Annotated[OneOrMore | None, Parameter(name=["--top-k", "-k"])] = None,
     threshold: float | None = None,
     tuned: bool = False,
-    threads: Threads = None,
+    threads: ThreadsFlag = None,
     reading: CorpusReading = CorpusReading(),
     output: Output = Output(),
 ) -> None:
@@ -123,10 +123,10 @@ def evaluate(
     data: Data,
     /,
     *,
-    top_k: Annotated[Positive, Parameter(name=["--top-k", "-k"])] = 5,
+    top_k: TopK = 5,
     threshold: float | None = None,
     propensity: tuple[float, float] = (0.55, 1.5),
-    threads: Threads = None,
+    threads: ThreadsFlag = None,
     reading: CorpusReading = CorpusReading(),
     output: Output = Output(),
 ) -> None:

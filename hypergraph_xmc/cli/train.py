@@ -1,66 +1,23 @@
 """`hxmc train`, and the options of classifiers."""
 
-import json
-from dataclasses import dataclass
-from typing import Annotated, Any, Literal
+from typing import Annotated
 
 from cyclopts import Parameter
 
 from hypergraph_xmc.classifiers.catalogue import MODELS, make_classifier
+from hypergraph_xmc.classifiers.settings import ClassifierSettings, DescentSettings, SpaceSettings
 from hypergraph_xmc.cli.job import show_notes, start_job
-from hypergraph_xmc.cli.options import (
-    TRAINING,
-    CorpusReading,
-    Natural,
-    Output,
-    Positive,
-    Running,
-    estimator_arguments,
-)
+from hypergraph_xmc.cli.options import CorpusReading, Output, Running
+from hypergraph_xmc.cli.setting_flags import SettingFlags, flags_of
 from hypergraph_xmc.runtime.errors import InputError
 from hypergraph_xmc.runtime.progress import stage
 
 ModelName = Annotated[str, Parameter(help=f"One of {', '.join(MODELS)}.")]
 
 
-@Parameter(name="*", group=TRAINING)
-@dataclass(frozen=True, kw_only=True)
-class ClassifierTraining:
-    """What a classifier takes. Unset options are left to the model."""
-
-    dim: Positive | None = None
-    """The dimension of the model's embedding."""
-    geometry: Literal["poincare", "euclidean"] | None = None
-    """The space to embed in."""
-    ngrams: Positive | None = None
-    """The most words in a term of raw text. By default, 1."""
-    device: str | None = None
-    """Where a torch model trains, such as cpu or cuda. By default, a GPU if there is one."""
-    seed: Natural = 0
-    """The same seed gives the same files."""
-    threads: Positive | None = None
-    """Threads to use. By default, all."""
-
-
-def parsed_settings(settings: list[str]) -> dict[str, Any]:
-    """Read NAME=VALUE pairs, in which a value is a number, true, false, none or a word."""
-    parsed = {}
-    for setting in settings:
-        name, sign, value = map(str.strip, setting.partition("="))
-        if not sign:
-            raise InputError(f"--set takes NAME=VALUE, such as n_trees=1, not {setting!r}.")
-        for parse in (
-            int,
-            float,
-            lambda word: json.loads(word.lower().replace("none", "null")),
-            str,
-        ):
-            try:
-                parsed[name.replace("-", "_")] = parse(value)
-                break
-            except ValueError:
-                continue
-    return parsed
+@flags_of(SpaceSettings, DescentSettings, ClassifierSettings, defaults=False)
+class ClassifierFlags(SettingFlags):
+    """The settings that many classifiers have. Each has its own defaults."""
 
 
 def train(
@@ -68,10 +25,9 @@ def train(
     /,
     *,
     model: ModelName = "label-tree",
-    settings: Annotated[list[str] | None, Parameter(name="--set")] = None,
     tune_thresholds: bool = False,
     reading: CorpusReading = CorpusReading(),
-    training: ClassifierTraining = ClassifierTraining(),
+    training: ClassifierFlags = ClassifierFlags(),
     running: Running = Running(),
     output: Output = Output(),
 ) -> None:
@@ -79,15 +35,16 @@ def train(
 
     Args:
         data: A file, or the name of a data set such as wordnet-animals.
-        settings: Any other argument of the model, such as --set n_trees=1. It can be repeated.
         tune_thresholds: Also find each label's threshold for macro-F1, by one more fit.
     """
     from hypergraph_xmc.workflows.training import fit_with_thresholds, plain_settings
 
-    given = estimator_arguments(training) | parsed_settings(settings or [])
-    if given.get("device") == "cpu" and not hasattr(make_classifier(model), "device"):
-        del given["device"]
-    classifier = make_classifier(model, **given)
+    foreign = training.apply(classifier := make_classifier(model))
+    if vars(training)["device"] == "cpu" and "device" in foreign:
+        foreign.remove("device")  # A model without a device trains on the CPU anyway.
+    if foreign:
+        known = ", ".join(classifier.get_params(deep=False))
+        raise InputError(f"{model} has no setting {foreign[0]}. It has {known}.")
     with start_job("train", output, data, reading.labels, reading.label_names) as job:
         with stage("reading"):
             corpus = reading.corpus(data)

@@ -4,7 +4,7 @@ import sys
 from typing import Any, Literal
 
 from hypergraph_xmc.cli import terminal
-from hypergraph_xmc.cli.options import Natural, Printing
+from hypergraph_xmc.cli.options import Printing, ZeroOrMore
 from hypergraph_xmc.runtime.errors import InputError
 
 
@@ -13,8 +13,8 @@ def tree(
     /,
     *,
     format: Literal["text", "json", "newick", "napkinxc"] = "text",
-    depth: Natural | None = None,
-    member: Natural = 0,
+    depth: ZeroOrMore | None = None,
+    member: ZeroOrMore = 0,
     printing: Printing = Printing(),
 ) -> None:
     """Print a model's label tree, to read or to export.
@@ -30,11 +30,10 @@ def tree(
     from hypergraph_xmc.workflows.loading import load
 
     fitted = load(model)
-    chosen, importances = _tree_of(fitted, member, model)
+    chosen, importances, ids = _tree_of(fitted, member, model)
     if printing.json or format == "json":
         print(tree_files.tree_json(chosen))
     elif format == "napkinxc":
-        ids = getattr(fitted, "label_ids_", chosen.label_names)
         numbers = ids if all(map(is_plain_integer, ids)) else range(len(ids))
         print(tree_files.tree_napkinxc(chosen, list(map(int, numbers))))
     elif format == "newick":
@@ -47,13 +46,16 @@ def tree(
             print(terminal.printable(line))
 
 
-def _tree_of(model: Any, member: int, path: str) -> tuple[Any, Any]:
-    from hypergraph_xmc.labels.trees import build_label_tree
+def _tree_of(model: Any, member: int, path: str) -> tuple[Any, Any, tuple[str, ...]]:
+    """Return the tree, with the importance and the id of each label."""
+    from hypergraph_xmc.classifiers.trees.base import TreeClassifier
+    from hypergraph_xmc.labels.label_embedding import LabelEmbedding
+    from hypergraph_xmc.labels.tree_builder import build_label_tree
 
-    if hasattr(model, "taxonomy_"):
-        return build_label_tree(model.taxonomy_), -model.taxonomy_.depths
-    if not hasattr(model, "tree_"):
+    if isinstance(model, LabelEmbedding):
+        return build_label_tree(model.taxonomy_), -model.taxonomy_.depths, model.taxonomy_.names
+    if not isinstance(model, TreeClassifier):
         raise InputError(f"{path} holds a {type(model).__name__}, which has no label tree.")
     if member >= len(model.trees_):
         raise InputError(f"--member must be below {len(model.trees_)}, the number of trees.")
-    return model.trees_[member].named(model.label_names_), model.label_counts_
+    return model.trees_[member].named(model.label_names_), model.label_counts_, model.label_ids_

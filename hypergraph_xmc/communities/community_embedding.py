@@ -1,6 +1,5 @@
 """`CommunityEmbedding`: embedding and clustering in one loop."""
 
-from dataclasses import asdict
 from typing import Any, Self
 
 import numpy as np
@@ -8,27 +7,37 @@ from sklearn.utils.validation import check_is_fitted
 
 from hypergraph_xmc.communities.assignment import late_memberships, memberships
 from hypergraph_xmc.communities.clustering import Clusterer
+from hypergraph_xmc.communities.settings import CommunitySettings
 from hypergraph_xmc.communities.summary import CommunitySummary, summarise
 from hypergraph_xmc.data.graph import Graph
 from hypergraph_xmc.embedding.base import linked_adjacency
+from hypergraph_xmc.embedding.walks.defaults import with_defaults
 from hypergraph_xmc.embedding.walks.estimator import WalkEmbedding
 from hypergraph_xmc.embedding.walks.training import WalkTraining
 from hypergraph_xmc.geometry.protocol import geometry_named
 from hypergraph_xmc.io.graph_loading import load_graph
 from hypergraph_xmc.parallel.pool import open_pool
+from hypergraph_xmc.persistence.schema import floats, integers, part, size, stored
 from hypergraph_xmc.points.expectation_maximisation import Mixture
 from hypergraph_xmc.points.mixture import HyperbolicGaussianMixture
 from hypergraph_xmc.runtime import limits, progress
-from hypergraph_xmc.runtime.errors import InputError, check_choice, check_integer, check_real
-from hypergraph_xmc.runtime.seeds import RandomState, generator
-
-METHODS = "em", "kmeans"
+from hypergraph_xmc.runtime.errors import InputError
+from hypergraph_xmc.runtime.seeds import generator
+from hypergraph_xmc.runtime.settings import checked, with_settings
 
 _WARM_UP = 0.6
 _JOINT_ROUNDS = 8
 
 
-class CommunityEmbedding(WalkEmbedding):
+@stored(
+    "community-embedding",
+    n_communities=size("communities"),
+    labels=integers("nodes", least=-1, below="communities"),
+    membership=floats("nodes", "communities"),
+    mixture=part(HyperbolicGaussianMixture, "dimensions", components="communities"),
+)
+@with_settings
+class CommunityEmbedding(WalkEmbedding, CommunitySettings):
     """Finds communities by minimising α O1 + β O2 + γ O3 (Gerald 2020, algorithm 4.2).
 
     After a warm-up on O1 and O2, it fits a Gaussian mixture to the points, draws them towards
@@ -36,16 +45,6 @@ class CommunityEmbedding(WalkEmbedding):
 
     Beyond the departures of `WalkEmbedding`, the components share one σ and neighbours vote on
     the final assignment. Both can be turned off.
-
-    Args:
-        n_communities: The number of communities. By default it is chosen from the graph.
-        n_components: The dimension.
-        method: "em" for the mixture, or "kmeans".
-        edge_aware: Whether neighbours vote on each node's community.
-        shared_sigma: Whether the mixture's components have one σ.
-        community_weight: γ.
-
-    The other arguments are those of `WalkEmbedding`.
 
     Attributes:
         labels_: Each node's community, numbered from the largest; −1 for an isolated node.
@@ -62,71 +61,20 @@ class CommunityEmbedding(WalkEmbedding):
         True
     """
 
-    labels_: np.ndarray
-    membership_: np.ndarray
-    mixture_: HyperbolicGaussianMixture
-
-    def __init__(
-        self,
-        n_communities: int | None = None,
-        n_components: int = 10,
-        *,
-        method: str = "em",
-        edge_aware: bool = True,
-        shared_sigma: bool = True,
-        community_weight: float = 0.1,
-        geometry: str = "poincare",
-        curvature: float | None = None,
-        num_walks: int | None = None,
-        walk_length: int = 80,
-        window: int | None = None,
-        negatives: int = 5,
-        learning_rate: float | None = None,
-        first_order_weight: float = 1.0,
-        second_order_weight: float = 1.0,
-        engine: str = "numba",
-        optimizer: str | None = None,
-        device: str | None = None,
-        random_state: RandomState = None,
-        n_jobs: int | None = None,
-    ) -> None:
-        super().__init__(
-            n_components,
-            geometry=geometry,
-            curvature=curvature,
-            num_walks=num_walks,
-            walk_length=walk_length,
-            window=window,
-            negatives=negatives,
-            learning_rate=learning_rate,
-            first_order_weight=first_order_weight,
-            second_order_weight=second_order_weight,
-            engine=engine,
-            optimizer=optimizer,
-            device=device,
-            random_state=random_state,
-            n_jobs=n_jobs,
-        )
-        self.n_communities = n_communities
-        self.method = method
-        self.edge_aware = edge_aware
-        self.shared_sigma = shared_sigma
-        self.community_weight = community_weight
-
     def fit(self, X: Any, y: Any = None) -> Self:
         """Find the communities of the graph X, which may be anything that `load_graph` accepts."""
         graph, random = load_graph(X).undirected(), generator(self.random_state)
         adjacency, geometry = linked_adjacency(graph), geometry_named(self.geometry)
+        own = checked(CommunitySettings, self)
         count = self._checked_count(adjacency.shape[0])
-        method = check_choice("method", self.method, METHODS)
-        weight = check_real("community_weight", self.community_weight)
+        weight = own.community_weight
         with open_pool(self.n_jobs) as pool:
             clusterer = Clusterer(
-                adjacency, geometry, method, self.shared_sigma, random.spawn(1)[0], pool
+                adjacency, geometry, own.method, self.shared_sigma, random.spawn(1)[0], pool
             )
             with progress.stage("embedding", 1) as report:
-                settings = self._settings(adjacency, random)
-                training = WalkTraining(adjacency, settings, random, pool, self.device)
+                settings = with_defaults(self, adjacency, random)
+                training = WalkTraining(adjacency, settings, random, pool)
                 training.advance_to(_WARM_UP, report)
                 points = training.points()
                 count = count or clusterer.choose_count(points)
@@ -142,15 +90,9 @@ class CommunityEmbedding(WalkEmbedding):
                 shares = memberships(
                     points, mixture, geometry, adjacency if self.edge_aware else None
                 )
-        self._keep(graph, points, settings.scale)
+        self._keep(graph, points, settings, training.losses.arrays())
         self._keep_communities(graph, shares, mixture)
-        self.losses_ = training.losses.arrays()
-        self.settings_ = asdict(settings) | {
-            "method": method,
-            "edge_aware": bool(self.edge_aware),
-            "shared_sigma": bool(self.shared_sigma),
-            "community_weight": weight,
-        }
+        self.settings_ |= vars(own)
         return self
 
     def fit_predict(self, X: Any, y: Any = None) -> np.ndarray:
@@ -164,7 +106,7 @@ class CommunityEmbedding(WalkEmbedding):
 
     def _assign_placed(self, first: int) -> None:
         points, placed = self.embedding_.points, self.embedding_.placed
-        mixture = Mixture(self.mixture_.weights_, self.mixture_.means_, self.mixture_.sigmas_)
+        mixture = self.mixture_._mixture
         labels = np.pad(self.labels_, (0, len(points) - first), constant_values=-1)
         shares = np.pad(self.membership_, ((0, len(points) - first), (0, 0)))
         new = placed & (np.arange(len(points)) >= first)
@@ -178,18 +120,18 @@ class CommunityEmbedding(WalkEmbedding):
                 points[placed], mixture, self.embedding_.space, edges, labels[placed]
             )
             labels[new] = shares[new].argmax(axis=1)
-        self.labels_, self.membership_ = labels, shares
+        self.labels_: np.ndarray = labels
+        self.membership_: np.ndarray = shares
 
     def _checked_count(self, linked: int) -> int | None:
-        if self.n_communities is None:
+        if (count := self.n_communities) is None:
             return None
-        count = check_integer("n_communities", self.n_communities, 1)
         if count > linked:
             raise InputError(
                 f"{count:,} communities were asked for, but only {linked:,} nodes have an edge. "
                 "Ask for fewer."
             )
-        limits.check_size("nodes × communities", linked * count, limits.MEMBERSHIP_CELLS)
+        limits.check_size("nodes × communities", linked * count, limits.DENSE_CELLS)
         return count
 
     def _keep_communities(self, graph: Graph, shares: np.ndarray, mixture: Mixture) -> None:
@@ -200,6 +142,6 @@ class CommunityEmbedding(WalkEmbedding):
         self.labels_[graph.linked] = np.argsort(by_size)[labels]
         self.membership_ = np.zeros((graph.n_nodes, len(by_size)), np.float32)
         self.membership_[graph.linked] = shares[:, by_size]
-        self.mixture_ = HyperbolicGaussianMixture(
+        self.mixture_: HyperbolicGaussianMixture = HyperbolicGaussianMixture(
             len(by_size), geometry=self.geometry, shared_sigma=self.shared_sigma
         )._holding(Mixture(*(part[by_size] for part in mixture)))

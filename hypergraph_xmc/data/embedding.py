@@ -4,30 +4,28 @@ import difflib
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any
+from typing import Any, Protocol, runtime_checkable
 
 import numpy as np
 
 from hypergraph_xmc.data.names import Names, checked_names, positions_of
 from hypergraph_xmc.geometry.protocol import Geometry, geometry_named
-from hypergraph_xmc.runtime.errors import InputError, check_integer, check_real
+from hypergraph_xmc.runtime.checks import check_integer, check_real
+from hypergraph_xmc.runtime.errors import InputError
 
 
 def check_inside(points: np.ndarray, geometry: str) -> None:
     """Refuse points that do not belong to the geometry."""
     if not np.isfinite(points).all():
         raise InputError("The points hold a coordinate that is NaN or infinite.")
-    squares = np.einsum("ij,ij->i", points, points)
-    if geometry == "poincare" and np.any(squares >= 1):
-        raise InputError(
-            f"Point {np.argmax(squares)} has norm {np.sqrt(squares.max()):.6g}, but the Poincaré "
-            'ball holds only norms below 1. For flat coordinates, use geometry="euclidean".'
-        )
+    geometry_named(geometry).check_inside(points)
 
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Embedding:
     """One named point per node or label. `numpy.asarray` gives the points.
+
+    Text indexes by name, as in `embedding["ann"]`. Numbers index by row, as in an array.
 
     Attributes:
         points: Coordinates: in the unit ball at any curvature, or unbounded if Euclidean.
@@ -45,7 +43,6 @@ class Embedding:
         points = np.asarray(self.points, dtype=np.float64)
         if points.ndim != 2:
             raise InputError("The points must be a matrix with one row per point.")
-        geometry_named(self.geometry)
         check_inside(points, self.geometry)
         object.__setattr__(self, "points", points)
         object.__setattr__(self, "names", checked_names(self.names, len(points), "point"))
@@ -97,11 +94,21 @@ class Embedding:
     def __array__(self, dtype: Any = None, copy: bool | None = None) -> np.ndarray:
         return np.array(self.points, dtype=dtype, copy=copy)
 
-    def __getitem__(self, rows: Any) -> np.ndarray:
-        return self.points[rows]
+    def __getitem__(self, key: Any) -> np.ndarray:
+        if isinstance(key, str):
+            return self.points[self.rows([key])[0]]
+        listed = isinstance(key, list | tuple | np.ndarray) and np.iterable(key) and len(key) > 0
+        return self.points[self.rows(key) if listed and isinstance(key[0], str) else key]
 
     def __len__(self) -> int:
         return len(self.points)
 
     def __repr__(self) -> str:
         return f"Embedding({len(self):,} points, {self.shape[1]} dimensions, {self.geometry})"
+
+
+@runtime_checkable
+class Embedded(Protocol):
+    """A fitted model that has an embedding."""
+
+    embedding_: Embedding

@@ -9,8 +9,11 @@ from scipy import sparse
 
 from hypergraph_xmc.data.matrices import binary, canonical
 from hypergraph_xmc.data.names import Names, checked_names
+from hypergraph_xmc.data.node_table import NodeTable
 from hypergraph_xmc.runtime import limits
 from hypergraph_xmc.runtime.errors import InputError
+
+_NO_ATTRIBUTES = NodeTable()
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -49,6 +52,7 @@ class Graph:
         directed: Whether `adjacency[i, j]` is an arc from i to j only.
         truth: Known classes, which are used for scoring and never for training.
         notes: What was merged or dropped while reading.
+        attributes: A `NodeTable`, or any mapping of columns, with what else is known of the nodes.
     """
 
     adjacency: sparse.csr_array
@@ -56,6 +60,7 @@ class Graph:
     directed: bool = False
     truth: Truth | None = None
     notes: tuple[str, ...] = ()
+    attributes: NodeTable = _NO_ATTRIBUTES
 
     def __post_init__(self) -> None:
         limits.check_size("nodes", max(np.shape(self.adjacency), default=0), limits.NODES)
@@ -72,21 +77,24 @@ class Graph:
             )
         object.__setattr__(self, "adjacency", adjacency)
         object.__setattr__(self, "names", checked_names(self.names, rows, "node"))
-        self._check_truth()
+        object.__setattr__(self, "attributes", NodeTable(dict(self.attributes.items())))
+        self._check_rows()
 
     @classmethod
     def _of_checked_parts(cls, *parts: Any) -> Self:
         """Skip the checks, which on a large graph would cost half as much as reading it."""
         graph = cls.__new__(cls)
         vars(graph).update(zip((field.name for field in fields(cls)), parts, strict=True))
-        graph._check_truth()
+        graph._check_rows()
         return graph
 
-    def _check_truth(self) -> None:
+    def _check_rows(self) -> None:
         if self.truth is not None and self.truth.membership.shape[0] != self.n_nodes:
             raise InputError(
                 f"The ground truth needs a row for each of the {self.n_nodes:,} nodes."
             )
+        if any(len(column) != self.n_nodes for column in self.attributes.values()):
+            raise InputError(f"An attribute needs a value for each of the {self.n_nodes:,} nodes.")
 
     @property
     def n_nodes(self) -> int:
@@ -114,7 +122,8 @@ class Graph:
         kept = np.arange(self.n_nodes)[nodes]
         truth = self.truth and Truth(self.truth.membership[kept], self.truth.names)
         names = tuple(self.names[node] for node in kept)
-        return replace(self, adjacency=self.adjacency[kept][:, kept], names=names, truth=truth)
+        adjacency, attributes = self.adjacency[kept][:, kept], self.attributes.take(kept)
+        return replace(self, adjacency=adjacency, names=names, truth=truth, attributes=attributes)
 
     def __repr__(self) -> str:
         kind = ", directed" if self.directed else ""

@@ -10,17 +10,25 @@ from sklearn.utils.validation import check_is_fitted
 
 from hypergraph_xmc.data.embedding import Embedding
 from hypergraph_xmc.data.graph import Graph
+from hypergraph_xmc.embedding.engines.protocol import scale_of
 from hypergraph_xmc.embedding.placing import place_points, with_new_nodes
+from hypergraph_xmc.embedding.settings import EmbeddingSettings, as_used
 from hypergraph_xmc.io.graph_loading import load_graph
 from hypergraph_xmc.parallel.pool import open_pool
 from hypergraph_xmc.persistence.estimator import Estimator
+from hypergraph_xmc.persistence.schema import floats, named, part, plain, stored
 from hypergraph_xmc.runtime.errors import InputError, warn
 
 
+@stored(
+    graph=part(Graph, "nodes", "classes"),
+    embedding=part(Embedding, "dimensions", points="nodes"),
+    settings=plain(dict),
+    losses=named(floats("records", 2)),
+)
 class GraphEstimator(Estimator):
     """An estimator whose `fit` takes whatever `load_graph` takes, and sets `embedding_`."""
 
-    geometry: str
     graph_: Graph
     embedding_: Embedding
     settings_: dict[str, Any]
@@ -33,6 +41,11 @@ class GraphEstimator(Estimator):
     def fit_transform(self, X: Any, y: Any = None) -> np.ndarray:
         """Embed the graph X, and return one point per node."""
         return self.fit(X, y).embedding_.points
+
+    def get_feature_names_out(self, input_features: Any = None) -> np.ndarray:
+        """Return the names of the coordinates, as in `embedding.csv`."""
+        check_is_fitted(self)
+        return np.array([f"x{axis + 1}" for axis in range(self.embedding_.shape[1])], dtype=object)
 
     def place(self, edges: Any) -> Self:
         """Return a copy of the model that also holds the new nodes in `edges`.
@@ -57,13 +70,20 @@ class GraphEstimator(Estimator):
         """Extend any other fitted attribute to the nodes from `first` on."""
 
     def _keep(
-        self, graph: Graph, linked_points: np.ndarray, scale: float, isolated: Any = 0.0
+        self,
+        graph: Graph,
+        linked_points: np.ndarray,
+        settings: EmbeddingSettings,
+        losses: dict[str, np.ndarray],
+        isolated: Any = 0.0,
     ) -> None:
-        """Set the fitted graph and its embedding, with isolated nodes at the given point."""
+        """Set the fitted attributes, with isolated nodes at the given point."""
         points = np.full((graph.n_nodes, linked_points.shape[1]), isolated)
         points[graph.linked] = linked_points
         self.graph_ = graph
-        self.embedding_ = Embedding(points, graph.names, self.geometry, scale)
+        self.embedding_ = Embedding(points, graph.names, settings.geometry, scale_of(settings))
+        self.settings_ = as_used(settings)
+        self.losses_ = losses
 
 
 def linked_adjacency(graph: Graph) -> sparse.csr_array:

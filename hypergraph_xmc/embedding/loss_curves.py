@@ -6,9 +6,8 @@ import numpy as np
 from scipy import sparse
 from scipy.special import logsumexp
 
-from hypergraph_xmc.embedding.engines.protocol import Engine
-from hypergraph_xmc.embedding.ranking.settings import RankingSettings
-from hypergraph_xmc.embedding.walks.settings import WalkSettings
+from hypergraph_xmc.embedding.engines.protocol import Engine, scale_of
+from hypergraph_xmc.embedding.settings import EmbeddingSettings, RankingSettings, WalkSettings
 from hypergraph_xmc.geometry.protocol import geometry_named
 from hypergraph_xmc.sampling.walks import WalkSampler
 
@@ -18,8 +17,8 @@ _PROBES, _POINTS_PER_CURVE = 500, 20
 class LossCurves:
     """Collects (share of the run, mean loss) pairs under the name of each loss."""
 
-    def __init__(self, settings: WalkSettings | RankingSettings) -> None:
-        self._geometry, self._scale = geometry_named(settings.geometry), settings.scale
+    def __init__(self, settings: EmbeddingSettings) -> None:
+        self._geometry, self._scale = geometry_named(settings.geometry), scale_of(settings)
         self._courses: dict[str, list[tuple[float, float]]] = defaultdict(list)
 
     def add(self, name: str, share: float, losses: np.ndarray) -> None:

@@ -32,7 +32,9 @@ def with_new_nodes(old: Graph, arriving: Graph) -> Graph:
         sparse.block_diag([old.truth.membership, padding[:, :0]]), old.truth.names
     )
     adjacency = sparse.block_diag([old.adjacency, padding]) + added
-    return Graph(adjacency, tuple(position_of), old.directed, truth, old.notes)
+    rows = np.pad(np.arange(old.n_nodes), (0, count - old.n_nodes), constant_values=-1)
+    attributes = old.attributes.take(rows)
+    return Graph(adjacency, tuple(position_of), old.directed, truth, old.notes, attributes)
 
 
 def place_points(

@@ -7,9 +7,24 @@ import numpy as np
 from scipy.spatial.distance import cdist
 
 from hypergraph_xmc.geometry import gaussian
-from hypergraph_xmc.geometry.vectors import dot, norm
+from hypergraph_xmc.geometry.vectors import Backward, dot, norm
+from hypergraph_xmc.runtime.errors import InputError
 
-LARGEST_RADIUS = 1 - 1e-12
+TITLE = "Poincaré"
+CURVED = True
+RIM_OPACITY = 1.0
+# No point that float64 can hold lies much farther than this from the origin.
+REACH = 30.0
+# This factor gives the distances among norms up to 0.9 about the same range in either geometry.
+STRETCH = 1
+# The ranking loss learns best at this rate per dimension.
+RANKING_RATE = 0.14
+
+# Points are kept within these radii. In float32, that still resolves a hundredth of a distance.
+FLOAT64_RADIUS = 1 - 1e-12
+FLOAT32_RADIUS = 1 - 1e-5
+# Other tools can still tell this radius from 1 in float32.
+_FAR_RADIUS = 1 - 1e-7
 
 log_normaliser = gaussian.log_normaliser
 sigma_for = gaussian.sigma_for
@@ -26,9 +41,41 @@ def conformal_factor(x: np.ndarray) -> np.ndarray:
     return 2 / margin(x)
 
 
-def project(x: np.ndarray, radius: float = LARGEST_RADIUS) -> np.ndarray:
+def project(x: np.ndarray, radius: float = FLOAT64_RADIUS) -> np.ndarray:
     """Scale the points that lie beyond `radius` back to it."""
     return x * np.minimum(1, radius / norm(x))
+
+
+def check_inside(points: np.ndarray) -> None:
+    """Refuse rows that are not points of this geometry."""
+    squares = dot(points, points)
+    if np.any(squares >= 1):
+        raise InputError(
+            f"Point {np.argmax(squares)} has norm {np.sqrt(squares.max()):.6g}, but the Poincaré "
+            'ball holds only norms below 1. For flat coordinates, use geometry="euclidean".'
+        )
+
+
+def scale_of(curvature: float) -> float:
+    """Return the factor on distances that gives the ball the curvature −`curvature`."""
+    return curvature**-0.5
+
+
+def far_point(points: np.ndarray) -> np.ndarray:
+    """Return a point that is far from all the given ones."""
+    return np.eye(points.shape[1])[0] * _FAR_RADIUS
+
+
+def confine(points: np.ndarray, radius: float) -> None:
+    """Shrink a cloud in place until half of it is within `radius` of the origin.
+
+    In the ball, noise drives points outwards, where they can no longer pass each other.
+    """
+    norms = np.sqrt(np.einsum("ij,ij->i", points, points), dtype=np.float64).clip(1e-30)
+    depths = 2 * np.arctanh(np.minimum(norms, FLOAT32_RADIUS))
+    shrinking = min(1.0, radius / float(np.median(depths)))
+    if shrinking < 1 or norms.max() > FLOAT32_RADIUS:
+        points *= (np.tanh(shrinking * depths / 2) / norms)[:, None]
 
 
 def _distance_from(ratio: np.ndarray) -> np.ndarray:
@@ -124,3 +171,50 @@ def weighted_log_map(x: np.ndarray, y: np.ndarray, weights: np.ndarray) -> np.nd
     factors = weights * pull(pairwise_distance(x, y)) / margin(y).T
     inward = np.sum(factors * (margin(x) + cdist(x, y, "sqeuclidean")), axis=1, keepdims=True)
     return margin(x) * (factors @ y) - inward * x
+
+
+def logits(
+    points: np.ndarray, normals: np.ndarray, offsets: np.ndarray
+) -> tuple[np.ndarray, Backward]:
+    """Return |z| times the signed distance from each point to each hyperplane.
+
+    A hyperplane crosses the ray along its normal z at distance r from the origin. For the point
+    (t, s) of the hyperboloid, the signed distance is arsinh(⟨z / |z|, s⟩ cosh r − t sinh r).
+    """
+    lifted = lift(points)
+    lengths = norm(normals)
+    units = normals / lengths
+    cosh, sinh = np.cosh(offsets)[:, None], np.sinh(offsets)[:, None]
+    heights = lifted @ np.hstack([-sinh, cosh * units]).T
+    distances = np.arcsinh(heights)
+
+    def backward(gradient: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        at_planes = (gradient / np.sqrt(1 + heights**2)).T @ lifted
+        at_time, at_space = at_planes[:, :1], at_planes[:, 1:]
+        along = np.sum(at_space * units, axis=1, keepdims=True)
+        at_lengths = np.einsum("ik,ik->k", gradient, distances)[:, None]
+        at_normals = at_lengths * units + cosh * (at_space - along * units)
+        return at_normals, (lengths * (sinh * along - cosh * at_time))[:, 0]
+
+    return lengths.T * distances, backward
+
+
+def geodesics(ends: np.ndarray, steps: int) -> np.ndarray:
+    """Return points along the geodesic of each (start, end) pair of points in the plane.
+
+    In the disk that is a circle's arc, which leaves its chord at the angle −arg(1 − x̄y).
+    """
+    x, y = (ends @ np.array([1, 1j])).T[:, :, None]
+    t = np.linspace(0, 1, steps + 1)
+    angle = -np.angle(1 - x.conj() * y)
+    share = t * np.sinc(angle * t / np.pi) / np.sinc(angle / np.pi)
+    path = x + (y - x) * share * np.exp(1j * angle * (1 - t))
+    return np.stack([path.real, path.imag], axis=-1)
+
+
+def frame(points: np.ndarray, centre: np.ndarray | None, room: float) -> tuple[np.ndarray, float]:
+    """Return the centre and the radius of a picture that shows all points.
+
+    Where the geometry has no rim of its own, the radius is `room` times that of the points.
+    """
+    return np.zeros(2) if centre is None else centre, 1.0

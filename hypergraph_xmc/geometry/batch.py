@@ -10,6 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from hypergraph_xmc.geometry.ball import FLOAT32_RADIUS
 from hypergraph_xmc.kernels.jit import inline
 from hypergraph_xmc.kernels.lane_functions import log
 from hypergraph_xmc.kernels.lanes import (
@@ -25,8 +26,6 @@ from hypergraph_xmc.kernels.lanes import (
 )
 from hypergraph_xmc.kernels.tiles import aligned_zeros, gather, scatter_add
 
-# Float32 still resolves a hundredth of a unit of distance at this radius.
-LARGEST_RADIUS = 1 - 1e-5
 # One step of at most this length cannot leave the ball.
 LONGEST_STEP = 0.5
 _TINY = 1e-7
@@ -39,7 +38,7 @@ class Space(NamedTuple):
     """What compiled code needs to know of a geometry."""
 
     dimension: int
-    hyperbolic: bool
+    curved: bool
     scale: float
 
 
@@ -86,7 +85,7 @@ def _pull_inside(table: np.ndarray, rows: np.ndarray, tile: np.ndarray) -> None:
         square = 0.0
         for axis in range(len(row)):
             square += row[axis] * row[axis]
-        factor = LARGEST_RADIUS / math.sqrt(square) if square > LARGEST_RADIUS**2 else 1.0
+        factor = FLOAT32_RADIUS / math.sqrt(square) if square > FLOAT32_RADIUS**2 else 1.0
         for axis in range(len(row)):
             row[axis] *= factor
             tile[axis, lane] = row[axis]
@@ -98,9 +97,9 @@ def fetch(table: np.ndarray, batches: Batches, batch: int, space: Space) -> None
     points, scalars = batches.points[batch], batches.scalars[batch]
     gather(table, batches.rows[batch], points)
     margin = spread(1.0)
-    if space.hyperbolic:
+    if space.curved:
         square = _squared_norm(points, space.dimension)
-        if any_above(square, LARGEST_RADIUS**2):
+        if any_above(square, FLOAT32_RADIUS**2):
             _pull_inside(table, batches.rows[batch], points)
             square = _squared_norm(points, space.dimension)
         margin = 1.0 - square
@@ -124,7 +123,7 @@ def measure(batches: Batches, u: int, space: Space) -> None:
             gap = load(batches.points[u], axis) - load(batches.points[v], axis)
             s += gap * gap
         store(batches.gaps, v, s)
-        if space.hyperbolic:
+        if space.curved:
             over_ab = load(batches.scalars[u], _INVERSE_MARGIN) * load(
                 batches.scalars[v], _INVERSE_MARGIN
             )
@@ -135,7 +134,7 @@ def measure(batches: Batches, u: int, space: Space) -> None:
         else:
             store(batches.sinhs, v, sqrt(maximum(s, _TINY)))
     for v in others:
-        d = log(load(batches.distances, v)) if space.hyperbolic else load(batches.sinhs, v)
+        d = log(load(batches.distances, v)) if space.curved else load(batches.sinhs, v)
         store(batches.distances, v, d)
 
 
@@ -144,7 +143,7 @@ def add_gradient(batches: Batches, u: int, v: int, slope: Lanes, space: Space) -
     """Add to both batches the gradient of a loss L(d), given `slope` = L′(d) / sinh d."""
     of_u, of_v, s = batches.scalars[u], batches.scalars[v], load(batches.gaps, v)
     over_a, over_b = slope * load(of_u, _INVERSE_MARGIN), slope * load(of_v, _INVERSE_MARGIN)
-    if space.hyperbolic:
+    if space.curved:
         store(of_u, _RADIAL, load(of_u, _RADIAL) + over_b * s)
         store(of_v, _RADIAL, load(of_v, _RADIAL) + over_a * s)
     at_u, at_v = over_b * load(of_u, _MARGIN), over_a * load(of_v, _MARGIN)
@@ -163,7 +162,7 @@ def descend(table: np.ndarray, batches: Batches, batch: int, rate: float, space:
         whole = load(gradient, axis) + radial * load(batches.points[batch], axis)
         store(gradient, axis, whole)
         square += whole * whole
-    unit_length = load(scalars, _MARGIN) * (0.5 if space.hyperbolic else 1.0)
+    unit_length = load(scalars, _MARGIN) * (0.5 if space.curved else 1.0)
     factor = 0.0 - minimum(LONGEST_STEP * unit_length / sqrt(square), rate)
     for axis in range(space.dimension):
         store(gradient, axis, load(gradient, axis) * factor)

@@ -3,7 +3,37 @@
 import numpy as np
 from scipy.spatial.distance import cdist
 
-from hypergraph_xmc.geometry.vectors import dot
+from hypergraph_xmc.geometry.vectors import Backward, dot
+
+TITLE = "Euclidean"
+CURVED = False
+RIM_OPACITY = 0.0
+REACH = np.inf
+STRETCH = 4
+RANKING_RATE = 0.08
+
+
+def project(x: np.ndarray, radius: float = np.inf) -> np.ndarray:
+    """Return x, since there is no rim to keep it from."""
+    return x
+
+
+def check_inside(points: np.ndarray) -> None:
+    """Accept any rows."""
+
+
+def scale_of(curvature: float) -> float:
+    """Return 1."""
+    return 1.0
+
+
+def far_point(points: np.ndarray) -> np.ndarray:
+    """Return a point three times as far from the origin as any of the given ones."""
+    return np.eye(points.shape[1])[0] * 3 * np.linalg.norm(points, axis=1).max()
+
+
+def confine(points: np.ndarray, radius: float) -> None:
+    """Leave the points as they are."""
 
 
 def conformal_factor(x: np.ndarray) -> np.ndarray:
@@ -91,3 +121,19 @@ def sample_radii(
 ) -> np.ndarray:
     """Draw distances from the mean of a Gaussian."""
     return sigma * np.sqrt(random.chisquare(dimension, count))
+
+
+def logits(x: np.ndarray, normals: np.ndarray, offsets: np.ndarray) -> tuple[np.ndarray, Backward]:
+    """Return ⟨z, x⟩ − r, as in ordinary logistic regression."""
+    return x @ normals.T - offsets, lambda gradient: (gradient.T @ x, -gradient.sum(axis=0))
+
+
+def geodesics(ends: np.ndarray, steps: int) -> np.ndarray:
+    """Return the ends, which straight lines join."""
+    return ends
+
+
+def frame(points: np.ndarray, centre: np.ndarray | None, room: float) -> tuple[np.ndarray, float]:
+    """Return the mean of the points unless a centre is given, and a radius that holds them."""
+    centre = points.mean(axis=0) if centre is None else centre
+    return centre, room * float(np.linalg.norm(points - centre, axis=1).max()) or 1.0

@@ -1,6 +1,11 @@
 """Products and norms along the last axis, which is kept so that results broadcast."""
 
+from collections.abc import Callable
+
 import numpy as np
+
+# Turns the gradient at some logits into the gradients at their normals and their offsets.
+Backward = Callable[[np.ndarray], tuple[np.ndarray, np.ndarray]]
 
 
 def dot(x: np.ndarray, y: np.ndarray) -> np.ndarray:

@@ -11,7 +11,8 @@ from hypergraph_xmc.io.corpora.labelled import label_matrix, with_label_names
 from hypergraph_xmc.io.datasets.corpora import CORPORA, SPLITS
 from hypergraph_xmc.io.datasets.graphs import unknown_name
 from hypergraph_xmc.io.tables.source import Source
-from hypergraph_xmc.runtime.errors import InputError, check_choice
+from hypergraph_xmc.runtime.checks import check_choice
+from hypergraph_xmc.runtime.errors import InputError
 from hypergraph_xmc.runtime.files import PathLike
 
 

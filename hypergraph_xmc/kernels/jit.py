@@ -11,7 +11,8 @@ from hypergraph_xmc.runtime import progress
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 # Compiled code never allocates: callers pass every buffer. That turns off numba's atomic
-# reference counts, which threads would fight over, and shortens compilation.
+# reference counts, which threads would fight over, and shortens compilation. The option is
+# private to numba, so its version is bounded and a test checks that the option still holds.
 _OPTIONS: dict[str, Any] = {"error_model": "numpy", "no_cfunc_wrapper": True, "_nrt": False}
 
 

@@ -5,10 +5,10 @@ from scipy import sparse
 from hypergraph_xmc.data.corpus import Corpus
 from hypergraph_xmc.data.matrices import without_diagonal
 from hypergraph_xmc.data.rows import unit_rows
+from hypergraph_xmc.features.content import content_of
 from hypergraph_xmc.features.text import TextFeatures
 from hypergraph_xmc.parallel.batches import batches
 from hypergraph_xmc.parallel.pool import Pool
-from hypergraph_xmc.runtime.errors import InputError
 from hypergraph_xmc.search.sparse_products import largest_per_row, top_products
 
 _FEATURES_PER_LABEL, _LABELS_PER_FEATURE = 48, 128
@@ -16,11 +16,10 @@ _FEATURES_PER_LABEL, _LABELS_PER_FEATURE = 48, 128
 
 def features_of(corpus: Corpus) -> sparse.csr_array:
     """Return the corpus's features with rows of length 1, or the TF-IDF of its texts."""
-    if corpus.features is not None:
-        return unit_rows(corpus.features)
-    if corpus.texts is None:
-        raise InputError("This needs features or text, and the corpus has labels alone.")
-    return TextFeatures().fit_transform(corpus.texts)
+    content = content_of(corpus)
+    return (
+        TextFeatures().fit_transform(content) if isinstance(content, tuple) else unit_rows(content)
+    )
 
 
 def label_centroids(

@@ -12,7 +12,7 @@ from hypergraph_xmc.io.corpus_loading import as_corpus
 from hypergraph_xmc.labels.centroids import features_of, label_centroids, similar_labels
 from hypergraph_xmc.labels.cooccurrence import cooccurrence_counts, frequencies
 from hypergraph_xmc.parallel.pool import open_pool
-from hypergraph_xmc.runtime.errors import check_choice, check_integer
+from hypergraph_xmc.runtime.checks import check_choice, check_integer
 from hypergraph_xmc.search.sparse_products import largest_per_row
 
 # Each takes the numbers of examples with both labels, with the first, with the second, and in all.

@@ -5,32 +5,39 @@ from typing import Any, Self
 
 from sklearn.base import clone
 
+from hypergraph_xmc.data.embedding import Embedding
+from hypergraph_xmc.data.taxonomy import Taxonomy
 from hypergraph_xmc.embedding.base import GraphEstimator
 from hypergraph_xmc.embedding.ranking.estimator import RankingEmbedding
 from hypergraph_xmc.io.corpus_loading import as_corpus
 from hypergraph_xmc.labels.cooccurrence import frequencies
 from hypergraph_xmc.labels.graphs import label_graph
-from hypergraph_xmc.labels.taxonomies import METHODS, ROOTS, build_taxonomy
+from hypergraph_xmc.labels.settings import LabelSettings
+from hypergraph_xmc.labels.taxonomies import build_taxonomy
 from hypergraph_xmc.metrics.link_scores import score_links
 from hypergraph_xmc.persistence.estimator import Estimator
+from hypergraph_xmc.persistence.schema import floats, integers, mask, named, part, plain, stored
 from hypergraph_xmc.runtime import progress
-from hypergraph_xmc.runtime.errors import InputError, check_choice, check_integer
-from hypergraph_xmc.runtime.seeds import RandomState
+from hypergraph_xmc.runtime.errors import InputError
+from hypergraph_xmc.runtime.settings import check_settings, positional, with_settings
 from hypergraph_xmc.sampling.hold_out import split_edges
 
 _GRAPH_SETTINGS = "weighting", "min_count", "max_neighbors", "feature_neighbors"
 
 
-class LabelEmbedding(Estimator):
+@stored(
+    "label-embedding",
+    embedding=part(Embedding, points="labels"),
+    taxonomy=part(Taxonomy, "labels"),
+    frequencies=integers("labels"),
+    linked=mask("labels"),
+    scores=plain(dict),
+    settings=plain(dict),
+    losses=named(floats("records", 2)),
+)
+@with_settings
+class LabelEmbedding(LabelSettings, Estimator):
     """Embeds a corpus's label graph, scores that, and reads a taxonomy (Gerald 2020, section 5.4).
-
-    Args:
-        embedder: The graph estimator to fit. By default, a `RankingEmbedding`.
-        weighting, min_count, max_neighbors, feature_neighbors: As in `label_graph`.
-        taxonomy, arity, root: The method and its settings, as in `build_taxonomy`.
-        hold_out: The share of co-occurring pairs to keep from the embedding, for link prediction.
-        random_state: The seed of that split, and of the default embedder.
-        n_jobs: Threads, by default all.
 
     Attributes:
         embedding_: An `Embedding` of every label.
@@ -46,41 +53,18 @@ class LabelEmbedding(Estimator):
         [('cat', 'pet'), ('dog', 'pet'), ('pet', None), ('pug', 'dog')]
     """
 
-    def __init__(
-        self,
-        embedder: GraphEstimator | None = None,
-        *,
-        weighting: str | None = None,
-        min_count: int = 1,
-        max_neighbors: int | None = None,
-        feature_neighbors: int = 0,
-        taxonomy: str = "blend",
-        arity: int = 5,
-        root: str = "origin",
-        hold_out: float | None = None,
-        random_state: RandomState = None,
-        n_jobs: int | None = None,
-    ) -> None:
-        self.embedder = embedder
-        self.weighting = weighting
-        self.min_count = min_count
-        self.max_neighbors = max_neighbors
-        self.feature_neighbors = feature_neighbors
-        self.taxonomy = taxonomy
-        self.arity = arity
-        self.root = root
-        self.hold_out = hold_out
-        self.random_state = random_state
-        self.n_jobs = n_jobs
+    embedder: GraphEstimator | None = positional(
+        default=None,
+        help="The graph estimator to fit. By default, a `RankingEmbedding`.",
+        kw_only=False,
+    )
 
     def fit(self, X: Any, y: Any = None) -> Self:
         """Learn from X: what `load_corpus` takes, a label matrix, or each example's labels."""
-        corpus, options = as_corpus(X), {name: getattr(self, name) for name in _GRAPH_SETTINGS}
-        rules: dict[str, Any] = {
-            "method": check_choice("taxonomy", self.taxonomy, METHODS),
-            "arity": check_integer("arity", self.arity, 1),
-            "root": check_choice("root", self.root, ROOTS),
-        }
+        check_settings(self)
+        corpus = as_corpus(X)
+        options = {name: getattr(self, name) for name in _GRAPH_SETTINGS}
+        rules: dict[str, Any] = {"method": self.taxonomy, "arity": self.arity, "root": self.root}
         with progress.stage("linking labels"):
             plain, graph = label_graph(corpus), label_graph(corpus, **options, n_jobs=self.n_jobs)
         if not graph.linked.any():

@@ -1,7 +1,7 @@
 """`build_taxonomy`, and the two methods that the thesis sketches."""
 
 from collections import deque
-from typing import Any
+from typing import Any, get_args
 
 import numpy as np
 
@@ -11,11 +11,9 @@ from hypergraph_xmc.geometry import barycenter
 from hypergraph_xmc.geometry.protocol import Geometry
 from hypergraph_xmc.io.corpus_loading import as_corpus
 from hypergraph_xmc.labels.cooccurrence import frequencies
+from hypergraph_xmc.labels.settings import Root, TaxonomyMethod
 from hypergraph_xmc.labels.subsumption import subsuming_parents
-from hypergraph_xmc.runtime.errors import check_choice, check_integer
-
-METHODS = "blend", "counts", "deeper", "rarer"
-ROOTS = "origin", "barycenter"
+from hypergraph_xmc.runtime.checks import check_choice, check_integer
 
 
 def build_taxonomy(
@@ -40,14 +38,14 @@ def build_taxonomy(
     """
     corpus = as_corpus(corpus)
     embedding, totals = embedding.of(corpus.label_names), frequencies(corpus.labels)
-    if check_choice("method", method, METHODS) in ("blend", "counts"):
+    if check_choice("method", method, get_args(TaxonomyMethod)) in ("blend", "counts"):
         parents = subsuming_parents(corpus.labels, embedding if method == "blend" else None)
         return Taxonomy(parents, corpus.label_names)
     # A label that meets no other has no meaningful point.
     met = np.flatnonzero(corpus.labels.T @ (np.diff(corpus.labels.indptr) > 1))
     points, space, parents = embedding[met], embedding.space, np.full(len(totals), -1)
     centre = np.zeros(embedding.shape[1])
-    if check_choice("root", root, ROOTS) == "barycenter" and len(met):
+    if check_choice("root", root, get_args(Root)) == "barycenter" and len(met):
         centre = barycenter(points, geometry=space)
     levels = space.distance(points, centre) if method == "deeper" else -totals[met]
     adopted = _adopt_nearest(points, levels, centre, check_integer("arity", arity, 1), space)

@@ -1,9 +1,8 @@
-"""`build_label_tree`: label trees from embeddings, taxonomies, features or frequencies."""
+"""Label trees by balanced splits, by Huffman's merges, or from a taxonomy."""
 
 import heapq
 import math
 from collections.abc import Callable
-from typing import Any
 
 import numpy as np
 from scipy import sparse
@@ -11,63 +10,12 @@ from scipy import sparse
 from hypergraph_xmc.data.embedding import Embedding
 from hypergraph_xmc.data.label_tree import LabelTree, tree_of_parents
 from hypergraph_xmc.data.taxonomy import Taxonomy
-from hypergraph_xmc.io.corpus_loading import as_corpus
-from hypergraph_xmc.labels.centroids import features_of, label_centroids
-from hypergraph_xmc.labels.cooccurrence import frequencies
-from hypergraph_xmc.parallel.pool import Pool, open_pool
+from hypergraph_xmc.parallel.pool import Pool
 from hypergraph_xmc.points.balanced import equal_sizes, split_points, split_vectors
-from hypergraph_xmc.runtime.errors import InputError, check_choice, check_integer
-from hypergraph_xmc.runtime.seeds import RandomState, generator
+from hypergraph_xmc.released_paths import forward
 
 # Given some labels and the sizes of groups, it returns the group of each label.
 Splitter = Callable[[np.ndarray, np.ndarray, np.random.Generator], np.ndarray]
-
-CORPUS_METHODS = "kmeans", "huffman", "random"
-
-
-def build_label_tree(
-    source: Any,
-    *,
-    method: str | None = None,
-    arity: int = 16,
-    leaf_size: int = 96,
-    random_state: RandomState = 0,
-    n_jobs: int | None = None,
-) -> LabelTree:
-    """Build a tree whose leaves are the labels.
-
-    Args:
-        source: An `Embedding`, which is split by balanced K-means in its own geometry; a
-            `Taxonomy`, in which each inner label gets a leaf of its own; or a corpus.
-        method: For a corpus: "kmeans" (the default) halves the labels' feature centroids over and
-            over, as Parabel does; "huffman" gives frequent labels short paths; "random".
-        arity: The most children of a node, unless they are all labels.
-        leaf_size: The most labels under one parent. A taxonomy's larger families are divided.
-        random_state: The seed.
-        n_jobs: Threads, by default all.
-
-    Example:
-        >>> build_label_tree(Embedding([[0.5], [-0.5], [0.6], [-0.6]]), arity=2, leaf_size=2)
-        LabelTree(4 labels, 7 nodes, depth 2)
-    """
-    shape = check_integer("arity", arity, 2), check_integer("leaf_size", leaf_size, 1)
-    if isinstance(source, Embedding | Taxonomy) and method is not None:
-        raise InputError(f"The method {method!r} builds from a corpus.")
-    with open_pool(n_jobs) as pool:
-        if isinstance(source, Taxonomy):
-            return taxonomy_tree(source, max(2, leaf_size))
-        if isinstance(source, Embedding):
-            names, splitter = source.names, point_splitter(source)
-        else:
-            corpus, method = as_corpus(source), method or "kmeans"
-            names, splitter = corpus.label_names, split_at_random
-            if check_choice("method", method, CORPUS_METHODS) == "huffman":
-                return huffman_tree(frequencies(corpus.labels), arity).named(names)
-            if method == "kmeans":
-                splitter = halving(label_centroids(features_of(corpus), corpus.labels, pool))
-        return balanced_tree(len(names), splitter, *shape, generator(random_state), pool).named(
-            names
-        )
 
 
 def point_splitter(embedding: Embedding) -> Splitter:
@@ -159,3 +107,6 @@ def taxonomy_tree(taxonomy: Taxonomy, fan_out: int) -> LabelTree:
         for member in members:
             parents[member] = node_of[label]
     return tree_of_parents(np.array(parents), count).named(taxonomy.names)
+
+
+__getattr__ = forward("build_label_tree", ".labels.tree_builder")

@@ -8,7 +8,8 @@ from scipy import sparse
 from hypergraph_xmc.data.graph import Truth
 from hypergraph_xmc.data.matrices import binary, entry_rows, with_width
 from hypergraph_xmc.data.ranking import Ranking
-from hypergraph_xmc.runtime.errors import InputError, check_integer
+from hypergraph_xmc.runtime.checks import check_integer
+from hypergraph_xmc.runtime.errors import InputError
 
 
 def _true_labels(truth: Any) -> sparse.csr_array:

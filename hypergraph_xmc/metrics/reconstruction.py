@@ -11,7 +11,8 @@ from hypergraph_xmc.metrics.rival_counts import Keys, distance_keys, rival_count
 from hypergraph_xmc.parallel.batches import batches
 from hypergraph_xmc.parallel.pool import open_pool
 from hypergraph_xmc.runtime import progress
-from hypergraph_xmc.runtime.errors import InputError, check_integer
+from hypergraph_xmc.runtime.checks import check_integer
+from hypergraph_xmc.runtime.errors import InputError
 from hypergraph_xmc.runtime.seeds import RandomState, generator
 
 

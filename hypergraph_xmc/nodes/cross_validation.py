@@ -1,6 +1,7 @@
 """Cross-validating classifiers of points, and choosing among them."""
 
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 from scipy import sparse
@@ -27,7 +28,7 @@ _DEPTHS = 1, 3, 5
 _INNER_FOLDS = 3
 
 
-def new_classifier(method: str, geometry: str) -> PointClassifier:
+def new_classifier(method: str, geometry: Any) -> PointClassifier:
     """Return an unfitted classifier."""
     return (METHODS | {BASELINE: MostCommonClassifier})[method](geometry=geometry)
 

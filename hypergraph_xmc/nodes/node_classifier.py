@@ -3,7 +3,7 @@
 from typing import Any, Self
 
 import numpy as np
-from sklearn.base import clone
+from sklearn.base import ClassifierMixin, clone
 from sklearn.utils.validation import check_is_fitted
 
 from hypergraph_xmc.data.graph import Truth
@@ -13,24 +13,33 @@ from hypergraph_xmc.embedding.walks.estimator import WalkEmbedding
 from hypergraph_xmc.io.graph_loading import load_graph
 from hypergraph_xmc.nodes import cross_validation as validation
 from hypergraph_xmc.nodes.cross_validation import BASELINE, METHODS, CrossValidation
+from hypergraph_xmc.nodes.settings import NodeSettings
 from hypergraph_xmc.parallel.pool import open_pool
+from hypergraph_xmc.persistence.schema import part, plain, stored
+from hypergraph_xmc.points.classifier import PointClassifier
+from hypergraph_xmc.points.prototypes import MostCommonClassifier
 from hypergraph_xmc.runtime import progress
-from hypergraph_xmc.runtime.errors import InputError, check_choice, check_integer
-from hypergraph_xmc.runtime.seeds import RandomState, generator
+from hypergraph_xmc.runtime.checks import check_integer
+from hypergraph_xmc.runtime.errors import InputError
+from hypergraph_xmc.runtime.seeds import generator
+from hypergraph_xmc.runtime.settings import check_settings, positional, with_settings
 
 
-class NodeClassifier(GraphEstimator):
+@stored(
+    "node-classifier",
+    classifier=part(PointClassifier, "classes", "dimensions"),
+    baseline=part(MostCommonClassifier, "classes", "dimensions"),
+    method=plain(str),
+    n_scored=plain(int),
+    scores=plain(dict),
+    method_scores=plain(dict),
+)
+@with_settings
+class NodeClassifier(ClassifierMixin, NodeSettings, GraphEstimator):
     """Embeds a graph without its classes, then classifies the points (Gerald 2020, section 4.4).
 
     It departs from the thesis in embedding without O3, unless `embedder` is a
     `CommunityEmbedding`. Isolated nodes take no part in training or scoring.
-
-    Args:
-        embedder: The graph estimator to fit. By default, a `WalkEmbedding`.
-        method: "logistic", "gaussian" or "barycenter". By default, the best in cross-validation.
-        folds: The number of folds.
-        random_state: The seed of the folds, and of the default embedder.
-        n_jobs: Threads, by default all.
 
     Attributes:
         method_: The method that was used.
@@ -48,46 +57,37 @@ class NodeClassifier(GraphEstimator):
         ['a', 'b']
     """
 
-    def __init__(
-        self,
-        embedder: GraphEstimator | None = None,
-        *,
-        method: str | None = None,
-        folds: int = 5,
-        random_state: RandomState = None,
-        n_jobs: int | None = None,
-    ) -> None:
-        self.embedder = embedder
-        self.method = method
-        self.folds = folds
-        self.random_state = random_state
-        self.n_jobs = n_jobs
+    embedder: GraphEstimator | None = positional(
+        default=None,
+        help="The graph estimator to fit. By default, a `WalkEmbedding`.",
+        kw_only=False,
+    )
+
+    @property
+    def classes_(self) -> np.ndarray:
+        """The names of the classes, in the order of the columns of `predict_proba`."""
+        return self.classifier_.classes_
 
     def fit(self, X: Any, y: Any = None) -> Self:
         """Learn from the graph X and the truth y, both as in `load_graph`; by default, X's own."""
+        check_settings(self)
         graph = load_graph(X, truth=y)
         if graph.truth is None:
             raise InputError("No node has a class. Give the known classes with --truth.")
-        labelled, folds = graph.truth.known & graph.linked, check_integer("folds", self.folds, 2)
+        labelled = graph.truth.known & graph.linked
         if labelled.sum() < 2:
             raise InputError("Cross-validation needs two nodes that have both a class and an edge.")
-        methods = (
-            list(METHODS) if self.method is None else [check_choice("method", self.method, METHODS)]
-        )
+        methods = list(METHODS) if self.method is None else [self.method]
         default = WalkEmbedding(random_state=self.random_state, n_jobs=self.n_jobs)
         embedder = (default if self.embedder is None else clone(self.embedder)).fit(graph)
-        self.embedding_, self.graph_, self.settings_ = (
-            embedder.embedding_,
-            embedder.graph_,
-            embedder.settings_,
-        )
-        self.losses_ = embedder.losses_
+        self.embedding_, self.graph_ = embedder.embedding_, embedder.graph_
+        self.settings_, self.losses_ = embedder.settings_, embedder.losses_
 
         self.n_scored_ = int(labelled.sum())
         points, membership = self.embedding_[labelled], graph.truth.membership[labelled]
         random, geometry = generator(self.random_state), self.embedding_.geometry
         split = CrossValidation(
-            points, membership, geometry, validation.deal_folds(membership, folds, random)
+            points, membership, geometry, validation.deal_folds(membership, self.folds, random)
         )
         with open_pool(self.n_jobs) as pool, progress.stage("classifying"):
             found = {method: split.hits(method, pool) for method in (*methods, BASELINE)}
@@ -114,14 +114,23 @@ class NodeClassifier(GraphEstimator):
             placed, self.classifier_.predict_proba(points), self.baseline_.predict_proba(points)
         )
 
+    def decision_function(self, nodes: Any = None) -> np.ndarray:
+        """Return the log probability of each class. For two, return the second one's lead."""
+        scores = np.log(self.predict_proba(nodes).clip(1e-300))
+        return (
+            np.diff(scores)[:, 0]
+            if scores.shape[1] == 2 and not self.classifier_.overlapping_
+            else scores
+        )
+
     def rank(self, nodes: Any = None, top_k: int = 5) -> Ranking:
         """Return the most probable classes of the named nodes, or of all."""
         probabilities = self.predict_proba(nodes)
         return Ranking.of_scores(
-            probabilities, check_integer("top_k", top_k, 1), tuple(self.classifier_.classes_)
+            probabilities, check_integer("top_k", top_k, 1), tuple(self.classes_)
         )
 
     def predict(self, nodes: Any = None) -> np.ndarray:
         """Return the name of the most probable class of the named nodes, or of all."""
         best = self.predict_proba(nodes).argmax(axis=1)
-        return self.classifier_.classes_[best]
+        return self.classes_[best]

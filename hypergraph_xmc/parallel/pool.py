@@ -14,7 +14,8 @@ from threadpoolctl import ThreadpoolController
 
 from hypergraph_xmc.parallel import cluster, journal
 from hypergraph_xmc.runtime import limits, progress
-from hypergraph_xmc.runtime.errors import InputError, check_integer
+from hypergraph_xmc.runtime.checks import check_integer
+from hypergraph_xmc.runtime.errors import InputError
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")

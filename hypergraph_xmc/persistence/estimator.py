@@ -1,16 +1,15 @@
 """The base class of every estimator."""
 
-import numbers
-from typing import Any
-
 from sklearn.base import BaseEstimator
 from sklearn.utils.validation import check_is_fitted
 
 from hypergraph_xmc.persistence.model_file import write_model
+from hypergraph_xmc.persistence.schema import KINDS
+from hypergraph_xmc.persistence.values import is_cached
+from hypergraph_xmc.runtime.errors import InputError
 from hypergraph_xmc.runtime.files import PathLike
 
-# These describe the machine, not the model, so a file is the same wherever it was trained.
-_MACHINE_SETTINGS = "n_jobs", "device"
+_SCIKIT_LEARN_STATE = "_metadata_request", "_sklearn_output_config"
 
 
 class Estimator(BaseEstimator):
@@ -19,12 +18,16 @@ class Estimator(BaseEstimator):
     def save(self, path: PathLike) -> None:
         """Write the fitted model to a file, or into a folder, for `hypergraph_xmc.load`."""
         check_is_fitted(self)
+        if type(self) not in KINDS.values():
+            self._check_subclass()
         write_model(self, path)
 
-    def _stored_state(self) -> tuple[str, dict[str, Any], dict[str, Any]]:
-        settings = self.get_params(deep=False)
-        arguments = {name: settings[name] for name in settings if name not in _MACHINE_SETTINGS}
-        if not isinstance(arguments.get("random_state"), numbers.Integral):
-            arguments.pop("random_state", None)
-        fitted = {name: value for name, value in sorted(vars(self).items()) if name.endswith("_")}
-        return type(self).__name__, arguments, fitted
+    def _check_subclass(self) -> None:
+        """Refuse a user's subclass whose file would lack something that it has learnt."""
+        unfitted = type(self)(**self.get_params(deep=False))
+        for name in sorted(vars(self).keys() - vars(unfitted).keys() - {*_SCIKIT_LEARN_STATE}):
+            if not (name.endswith("_") or is_cached(self, name)):
+                raise InputError(
+                    f"This {type(self).__name__} cannot be saved, because its attribute {name} "
+                    "would be lost. End the names of fitted attributes with an underscore."
+                )

@@ -1,51 +1,47 @@
-"""Arrays in an uncompressed zip, laid out so that they can be mapped into memory."""
+"""Arrays in an uncompressed zip, which numpy reads as `.npz` but can neither align nor map."""
 
-import mmap
+import math
 import struct
 import zipfile
 from collections.abc import Callable
-from pathlib import Path
+from typing import IO
 
 import numpy as np
+from numpy.lib import format as npy
 
 _ALIGNMENT = 64
-# The fixed part of an entry's header, which ends in the lengths of its name and its extra fields.
-_HEADER, _FIELD, _ZIP64_FIELD = struct.Struct("<26xHH"), struct.Struct("<HH"), 20
+# A member's header, its Zip64 field and the start of its padding field take this many bytes.
+_OVERHEAD = 30 + 20 + 4
 _PADDING_FIELD = 0xA220
 
 
-def aligned_entry(name: str, position: int) -> zipfile.ZipInfo:
-    """Return an undated Zip64 entry for this position, padded so that its data is aligned."""
+def write_array(archive: zipfile.ZipFile, name: str, array: np.ndarray) -> None:
+    """Add an undated member, padded so that its values can be mapped where they lie."""
     entry = zipfile.ZipInfo(name)
-    padding = -(position + _HEADER.size + len(name) + _FIELD.size + _ZIP64_FIELD) % _ALIGNMENT
-    entry.extra = _FIELD.pack(_PADDING_FIELD, padding) + bytes(padding)
-    return entry
+    padding = -(archive.start_dir + _OVERHEAD + len(name)) % _ALIGNMENT
+    entry.extra = struct.pack("<HH", _PADDING_FIELD, padding) + bytes(padding)
+    with archive.open(entry, "w", force_zip64=True) as member:
+        npy.write_array(member, array, allow_pickle=False)
 
 
-def array_reader(archive: zipfile.ZipFile, path: Path, mapped: bool) -> Callable[[str], np.ndarray]:
+def array_reader(
+    archive: zipfile.ZipFile, stream: IO[bytes], mapped: bool
+) -> Callable[[str], np.ndarray]:
     """Return the function that reads a member. Changes to a mapped array never reach the file."""
+    memory = np.asarray(np.memmap(stream, np.uint8, "c")) if mapped else None
 
     def read(name: str) -> np.ndarray:
         with archive.open(name) as member:
-            return np.lib.format.read_array(member, allow_pickle=False)
+            # Opening a member leaves the archive's stream where the member begins.
+            start, length = stream.tell(), archive.getinfo(name).file_size
+            npy.read_magic(member)
+            shape, by_column, kind = npy.read_array_header_1_0(member)
+            # A header that lies about the size must not be mistaken for a lack of memory.
+            if not kind.hasobject and member.tell() + math.prod(shape) * kind.itemsize != length:
+                raise ValueError(f"{name} has the wrong length")
+            if memory is None or start % _ALIGNMENT or by_column or kind.hasobject:
+                member.seek(0)
+                return npy.read_array(member, allow_pickle=False)
+            return memory[start + member.tell() : start + length].view(kind).reshape(shape)
 
-    if not mapped:
-        return read
-    with path.open("rb") as file:
-        memory = mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_COPY)
-
-    def view(name: str) -> np.ndarray:
-        entry = archive.getinfo(name)
-        start = (
-            entry.header_offset
-            + _HEADER.size
-            + sum(_HEADER.unpack_from(memory, entry.header_offset))
-        )
-        with archive.open(name) as member:
-            if start % _ALIGNMENT or np.lib.format.read_magic(member) != (1, 0):
-                return read(name)
-            shape, by_column, kind = np.lib.format.read_array_header_1_0(member)
-            values = memoryview(memory)[start + member.tell() : start + entry.file_size]
-        return np.frombuffer(values, kind).reshape(shape, order="F" if by_column else "C")
-
-    return view
+    return read

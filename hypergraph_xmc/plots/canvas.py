@@ -9,7 +9,6 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import numpy as np
 
 from hypergraph_xmc.data.names import visible
-from hypergraph_xmc.geometry import ball
 from hypergraph_xmc.geometry.protocol import Geometry
 from hypergraph_xmc.runtime.errors import InputError, warn
 from hypergraph_xmc.runtime.files import PathLike, replacing
@@ -43,33 +42,14 @@ class View(NamedTuple):
 
 def view_of(points: np.ndarray, geometry: Geometry, centre: np.ndarray | None) -> View:
     """Return the view that shows all points."""
-    if geometry is ball:
-        return View(ball, np.zeros(2) if centre is None else centre, 1.0)
-    centre = points.mean(axis=0) if centre is None else centre
-    return View(
-        geometry, centre, 1.04 * float(np.linalg.norm(points - centre, axis=1).max()) or 1.0
-    )
+    return View(geometry, *geometry.frame(points, centre, 1.04))
 
 
-def geodesics(ends: np.ndarray, *, curved: bool, steps: int = 16) -> np.ndarray:
-    """Return points along the geodesic of each (start, end) pair of points.
-
-    In the disk that is a circle's arc, which leaves its chord at the angle −arg(1 − x̄y).
-    """
-    if not curved:
-        return ends
-    (x, y), t = (ends @ np.array([1, 1j])).T[:, :, None], np.linspace(0, 1, steps + 1)
-    angle = -np.angle(1 - x.conj() * y)
-    share = t * np.sinc(angle * t / np.pi) / np.sinc(angle / np.pi)
-    path = x + (y - x) * share * np.exp(1j * angle * (1 - t))
-    return np.stack([path.real, path.imag], axis=-1)
-
-
-def draw_edges(ax: "Axes", ends: np.ndarray, *, curved: bool, **style: Any) -> None:
+def draw_edges(ax: "Axes", ends: np.ndarray, geometry: Geometry, **style: Any) -> None:
     """Draw a geodesic for each pair of points."""
     from matplotlib.collections import LineCollection
 
-    lines = geodesics(ends, curved=curved, steps=32 if len(ends) < 3000 else 12)
+    lines = geometry.geodesics(ends, 32 if len(ends) < 3000 else 12)
     ax.add_collection(LineCollection(list(lines), zorder=2, **style), autolim=False)
 
 

@@ -4,10 +4,16 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from hypergraph_xmc.classifiers.trees.base import TreeClassifier
+from hypergraph_xmc.communities.community_embedding import CommunityEmbedding
+from hypergraph_xmc.data.embedding import Embedded
 from hypergraph_xmc.data.names import Names
+from hypergraph_xmc.embedding.base import GraphEstimator
+from hypergraph_xmc.nodes.node_classifier import NodeClassifier
 from hypergraph_xmc.plots.palette import SEQUENTIAL, group_colours
-from hypergraph_xmc.plots.scene import Scene, frequencies_of
-from hypergraph_xmc.runtime.errors import InputError, check_choice
+from hypergraph_xmc.plots.scene import Scene, embedding_of, frequencies_of, truth_of
+from hypergraph_xmc.runtime.checks import check_choice
+from hypergraph_xmc.runtime.errors import InputError
 
 COLOURINGS = "community", "class", "branch", "frequency", "degree", "none"
 
@@ -26,12 +32,12 @@ def colouring_of(scene: Scene, color: Any) -> Colouring:
     """Colour by a named property, by one value per node, or by what suits the model."""
     model = scene.model
     if color is None:
-        marks = {"labels_": "community", "classifier_": "class", "tree_": "branch"}
-        usual = "degree" if hasattr(model, "graph_") else "none"
+        marks = {CommunityEmbedding: "community", NodeClassifier: "class", TreeClassifier: "branch"}
+        usual = "degree" if isinstance(model, GraphEstimator) else "none"
         usual = usual if frequencies_of(model) is None else "frequency"
-        color = next((name for mark, name in marks.items() if hasattr(model, mark)), usual)
+        color = next((name for mark, name in marks.items() if isinstance(model, mark)), usual)
     if not isinstance(color, str):
-        values, size = np.asarray(color), len(getattr(model, "embedding_", model))
+        values, size = np.asarray(color), len(embedding_of(model))
         if values.shape != (size,):
             raise InputError(f"color must be a name, or one value for each of the {size:,} points.")
         names, groups = np.unique(
@@ -41,21 +47,23 @@ def colouring_of(scene: Scene, color: Any) -> Colouring:
     check_choice("color", color, COLOURINGS)
     if color == "none":
         return _by_group("", np.zeros(len(scene.rows), int), ("",))
-    if color == "community" and hasattr(model, "labels_"):
+    if color == "community" and isinstance(model, CommunityEmbedding):
         return _by_group(
             "Community", model.labels_[scene.rows], tuple(map(str, range(model.n_communities_)))
         )
-    if color == "class" and (truth := getattr(getattr(model, "graph_", None), "truth", None)):
+    if color == "class" and (truth := truth_of(model)):
         classes = np.where(truth.known, truth.membership.argmax(axis=1), -1)[scene.rows]
-        if hasattr(model, "classifier_") and (unknown := classes < 0).any():
+        if isinstance(model, NodeClassifier) and (unknown := classes < 0).any():
             classes[unknown] = model.classifier_.predict_proba(
                 model.embedding_[scene.rows[unknown]]
             ).argmax(axis=1)
         return _by_group("Class", classes, truth.names)
-    if color == "branch" and hasattr(model, "tree_"):
+    if color == "branch" and isinstance(model, TreeClassifier):
         return _by_branch(scene)
-    if color in ("frequency", "degree") and hasattr(model, "embedding_"):
-        return _by_amount("Degree" if hasattr(model, "graph_") else "Examples", scene.importances)
+    if color in ("frequency", "degree") and isinstance(model, Embedded):
+        return _by_amount(
+            "Degree" if isinstance(model, GraphEstimator) else "Examples", scene.importances
+        )
     raise InputError(f"This {type(model).__name__} has no {color} to colour by.")
 
 

@@ -3,6 +3,9 @@
 from collections.abc import Iterable, Mapping
 from typing import TYPE_CHECKING, Any
 
+from hypergraph_xmc.data.embedding import Embedded
+from hypergraph_xmc.embedding.base import GraphEstimator
+from hypergraph_xmc.labels.label_embedding import LabelEmbedding
 from hypergraph_xmc.plots.canvas import axes_or_new, plain_text
 from hypergraph_xmc.plots.palette import group_colours
 from hypergraph_xmc.runtime.errors import InputError
@@ -11,12 +14,11 @@ if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
 SIZE = 6.0, 4.0
-_GEOMETRY_NAMES = {"poincare": "Poincaré", "euclidean": "Euclidean"}
 
 
 def plot_losses(model: Any, *, ax: "Axes | None" = None) -> "Axes":
     """Draw the course of each loss in a fitted model's `losses_`."""
-    if not hasattr(model, "losses_"):
+    if not isinstance(model, GraphEstimator | LabelEmbedding) or not isinstance(model, Embedded):
         raise InputError(f"This {type(model).__name__} has no losses to draw.")
     ax = _lines(ax, {name: dict(course.tolist()) for name, course in model.losses_.items()})
     ax.set(xlabel="Share of training", ylabel="Mean loss on a fixed sample")
@@ -39,9 +41,11 @@ def plot_mean_rank(
 def _ranks_of(models: Iterable[Any]) -> dict[str, dict[int, float]]:
     ranks: dict[str, dict[int, float]] = {}
     for model in models:
-        if "mean_rank" not in getattr(model, "scores_", {}):
+        if not isinstance(model, LabelEmbedding) or "mean_rank" not in vars(model).get(
+            "scores_", {}
+        ):
             raise InputError(f"This {type(model).__name__} has no mean rank to draw.")
-        name, dimension = _GEOMETRY_NAMES[model.embedding_.geometry], model.embedding_.shape[1]
+        name, dimension = model.embedding_.space.TITLE, model.embedding_.shape[1]
         ranks.setdefault(name, {})[dimension] = model.scores_["mean_rank"]
     return ranks
 

@@ -5,12 +5,14 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from hypergraph_xmc.embedding.base import GraphEstimator
+from hypergraph_xmc.labels.label_embedding import LabelEmbedding
 from hypergraph_xmc.plots import canvas
 from hypergraph_xmc.plots.colouring import Colouring, colouring_of
 from hypergraph_xmc.plots.overlays import Stage, draw_overlay
 from hypergraph_xmc.plots.palette import DISTINCT
 from hypergraph_xmc.plots.scene import Scene, scene_of
-from hypergraph_xmc.runtime.errors import check_integer
+from hypergraph_xmc.runtime.checks import check_integer
 from hypergraph_xmc.runtime.files import PathLike
 
 if TYPE_CHECKING:
@@ -66,11 +68,11 @@ def plot_disk(
     stage = Stage(ax, scene, canvas.view_of(scene.embedding.points, scene.embedding.space, centre))
     _draw_ground(stage)
     notes = list(scene.notes)
-    if overlay is None and edges and hasattr(scene.model, "taxonomy_"):
+    if overlay is None and edges and isinstance(scene.model, LabelEmbedding):
         overlay = "taxonomy"
     if overlay is not None:
         notes.append(draw_overlay(stage, overlay))
-    if edges and hasattr(scene.model, "graph_"):
+    if edges and isinstance(scene.model, GraphEstimator):
         notes += _draw_edges(stage, colouring)
     areas = _draw_points(stage, colouring)
     _write_names(stage, colouring, areas, names, center)
@@ -103,8 +105,8 @@ def _inches(ax: "Axes") -> float:
 def _draw_ground(stage: Stage) -> None:
     from matplotlib.patches import Circle
 
-    rim = "0.25" if stage.scene.hyperbolic else "none"
-    stage.ax.add_patch(Circle((0, 0), 1, facecolor="#fbfbfc", edgecolor=rim, linewidth=1, zorder=0))
+    rim = "0.25", stage.view.geometry.RIM_OPACITY
+    stage.ax.add_patch(Circle((0, 0), 1, facecolor="#fbfbfc", edgecolor=rim, zorder=0))
     stage.ax.set(xlim=(-1.03, 1.03), ylim=(-1.03, 1.03), aspect="equal", autoscale_on=False)
     stage.ax.set_axis_off()
 
@@ -121,13 +123,8 @@ def _draw_edges(stage: Stage, colouring: Colouring) -> list[str]:
     ]
     colours[:, 3] = np.clip(7 / np.sqrt(len(ends) + 1), 0.08, 0.45) * np.where(inside, 1.5, 1)
     width = 0.8 if len(ends) < 300 else 0.5
-    canvas.draw_edges(
-        ax,
-        view(scene.embedding.points)[ends],
-        curved=scene.hyperbolic,
-        colors=colours,
-        linewidths=width,
-    )
+    drawn = view(scene.embedding.points)[ends]
+    canvas.draw_edges(ax, drawn, view.geometry, colors=colours, linewidths=width)
     return [f"{len(ends):,} of {scene.n_edges:,} edges are drawn."] * (len(ends) < scene.n_edges)
 
 

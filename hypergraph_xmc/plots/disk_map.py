@@ -12,8 +12,9 @@ import numpy as np
 from hypergraph_xmc.data.rows import Rows
 from hypergraph_xmc.embedding.projection import principal_projection
 from hypergraph_xmc.geometry import ball
+from hypergraph_xmc.geometry.plane import moved, towards
 from hypergraph_xmc.geometry.protocol import Geometry
-from hypergraph_xmc.kernels.jit import inline, kernel
+from hypergraph_xmc.kernels.jit import kernel
 from hypergraph_xmc.kernels.random_bits import below, random_bits
 from hypergraph_xmc.parallel.pool import Pool
 from hypergraph_xmc.runtime.seeds import task_seeds
@@ -96,7 +97,7 @@ def _refined(
     for done, seed in enumerate(task_seeds(random, _ROUNDS)):
         moving = np.ascontiguousarray(flat).view(np.complex128)[:, 0]
         sweeps = _SWEEPS_PER_ROUND * (1 + 4000 // (len(flat) + 400))
-        _sweep(moving, partners, geometry is ball, unit, 1 - done / _ROUNDS, sweeps, seed)
+        _sweep(moving, partners, geometry.CURVED, unit, 1 - done / _ROUNDS, sweeps, seed)
         flat, factor = _framed(moving[:, None].view(np.float64), geometry)
         unit *= factor
     return _evened(flat, geometry)
@@ -106,7 +107,7 @@ def _evened(flat: np.ndarray, geometry: Geometry) -> np.ndarray:
     """Move the radii part of the way to those of an evenly filled disk, keeping their order."""
     radii = np.linalg.norm(flat, axis=1).clip(1e-12)
     even = _FILLED * np.sqrt((np.argsort(np.argsort(radii)) + 0.5) / len(radii))
-    own = radii if geometry is ball else radii * _FILLED / radii.max()
+    own = radii / geometry.frame(flat, np.zeros(2), 1 / _FILLED)[1]
     return flat * ((own + _EVENING * (even - own)) / radii)[:, None]
 
 
@@ -118,22 +119,11 @@ def _framed(flat: np.ndarray, geometry: Geometry) -> tuple[np.ndarray, float]:
     return geometry.from_tangent(factor * tangents), factor
 
 
-@inline
-def _towards(x: complex, y: complex, hyperbolic: bool) -> tuple[complex, float]:
-    """Return the direction from x to y, and their distance."""
-    turn = 1 - x * y.conjugate() if hyperbolic else 1 + 0j
-    direction, square = (y - x) * turn, turn.real**2 + turn.imag**2
-    length = math.sqrt(direction.real**2 + direction.imag**2) + 1e-30
-    gap = length / square
-    distance = math.log((1 + gap) / max(1 - gap, 1e-12)) if hyperbolic else gap
-    return direction * (1 / length), distance
-
-
 @kernel
 def _sweep(
     points: np.ndarray,
     partners: Rows,
-    hyperbolic: bool,
+    curved: bool,
     unit: float,
     rate: float,
     sweeps: int,
@@ -145,12 +135,7 @@ def _sweep(
         for draw in range(_PULLS + _PUSHES):
             bits, pulling = random_bits(seed, visit * (_PULLS + _PUSHES) + draw), draw < _PULLS
             other = np.int64(own[below(bits, len(own))]) if pulling else below(bits, len(points))
-            direction, distance = _towards(x, points[other], hyperbolic)
+            direction, distance = towards(x, points[other], curved)
             u = distance / unit
             force += direction * (u / (1 + u * u) * (1.0 if pulling else -_PUSH / (0.05 + u * u)))
-        step = force * (rate * unit * 2 / _PULLS)
-        if hyperbolic:
-            step *= 0.5 / math.sqrt(1 + 0.25 * (step.real**2 + step.imag**2))
-            points[row] = (x + step) / (1 + x.conjugate() * step)
-        else:
-            points[row] = x + step
+        points[row] = moved(x, force * (rate * unit * 2 / _PULLS), curved)

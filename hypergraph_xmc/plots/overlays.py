@@ -5,27 +5,26 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
+from hypergraph_xmc.classifiers.trees.base import TreeClassifier
+from hypergraph_xmc.communities.community_embedding import CommunityEmbedding
 from hypergraph_xmc.data.graph import Truth
 from hypergraph_xmc.data.label_tree import LabelTree
 from hypergraph_xmc.data.taxonomy import Taxonomy
 from hypergraph_xmc.geometry.barycenters import indicator
+from hypergraph_xmc.labels.label_embedding import LabelEmbedding
+from hypergraph_xmc.nodes.cross_validation import METHODS, new_classifier
 from hypergraph_xmc.parallel.batches import batches
 from hypergraph_xmc.plots.canvas import INK, View, draw_edges
 from hypergraph_xmc.plots.palette import group_colours
-from hypergraph_xmc.plots.scene import Scene, family_edges
-from hypergraph_xmc.points.expectation_maximisation import Mixture, mixture_of_groups
-from hypergraph_xmc.points.logistic import HyperbolicLogisticRegression
-from hypergraph_xmc.points.prototypes import BarycenterClassifier, GaussianClassifier
-from hypergraph_xmc.runtime.errors import InputError, check_choice
+from hypergraph_xmc.plots.scene import Scene, embedding_of, family_edges, truth_of
+from hypergraph_xmc.points.expectation_maximisation import mixture_of_groups
+from hypergraph_xmc.runtime.checks import check_choice
+from hypergraph_xmc.runtime.errors import InputError
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
-CLASSIFIERS: dict[str, Any] = {
-    "barycenter": BarycenterClassifier,
-    "gaussian": GaussianClassifier,
-    "logistic": HyperbolicLogisticRegression,
-}
+CLASSIFIERS = sorted(METHODS)
 OVERLAYS = "mixture", *CLASSIFIERS, "taxonomy", "tree"
 _PIXELS, _MOST_BOUNDARIES, _MOST_TRAINING_CELLS = 360, 12, 60_000
 
@@ -46,11 +45,13 @@ def draw_overlay(stage: Stage, overlay: Any) -> str:
     if isinstance(overlay, LabelTree):
         return _tree(stage, overlay)
     check_choice("overlay", overlay, OVERLAYS)
-    if overlay in ("taxonomy", "tree") and hasattr(model, f"{overlay}_"):
-        return draw_overlay(stage, getattr(model, f"{overlay}_"))
-    if overlay == "mixture" and hasattr(model, "mixture_"):
+    if overlay == "taxonomy" and isinstance(model, LabelEmbedding):
+        return _taxonomy(stage, model.taxonomy_)
+    if overlay == "tree" and isinstance(model, TreeClassifier):
+        return _tree(stage, model.tree_)
+    if overlay == "mixture" and isinstance(model, CommunityEmbedding):
         return _mixture(stage)
-    if overlay in CLASSIFIERS and getattr(getattr(model, "graph_", None), "truth", None):
+    if overlay in CLASSIFIERS and truth_of(model):
         return _regions(stage, overlay)
     lacking = "known classes" if overlay in CLASSIFIERS else overlay
     raise InputError(f"This {type(model).__name__} has no {lacking} to draw.")
@@ -58,15 +59,10 @@ def draw_overlay(stage: Stage, overlay: Any) -> str:
 
 def _mixture(stage: Stage) -> str:
     ax, scene, view = stage
-    model, space, colours = (
-        scene.model,
-        scene.embedding.space,
-        group_colours(scene.model.n_communities_),
-    )
-    mixture, shown = (
-        Mixture(model.mixture_.weights_, model.mixture_.means_, model.mixture_.sigmas_),
-        np.arange(model.n_communities_),
-    )
+    model, space = scene.model, scene.embedding.space
+    colours = group_colours(model.n_communities_)
+    mixture = model.mixture_._mixture
+    shown = np.arange(model.n_communities_)
     if refitted := model.embedding_.shape[1] != 2:
         shown, groups = np.unique(model.labels_[scene.rows], return_inverse=True)
         mixture = mixture_of_groups(scene.embedding.points, indicator(groups, len(shown)), space)
@@ -89,7 +85,7 @@ def _regions(stage: Stage, method: str) -> str:
     truth = scene.model.graph_.truth
     known = np.flatnonzero(truth.known[scene.rows])
     known = known[:: 1 + len(known) * len(truth.names) // _MOST_TRAINING_CELLS]
-    classifier = CLASSIFIERS[method](geometry=scene.embedding.geometry)
+    classifier = new_classifier(method, scene.embedding.geometry)
     classifier.fit(scene.embedding[known], Truth(truth.membership[scene.rows[known]], truth.names))
     ticks = np.linspace(-1, 1, _PIXELS)
     pixels = np.stack(np.meshgrid(ticks, ticks), axis=-1).reshape(-1, 2)
@@ -124,7 +120,7 @@ def _regions(stage: Stage, method: str) -> str:
 
 def _label_rows(scene: Scene, names: tuple[str, ...]) -> np.ndarray:
     """Return which of `names` each drawn point is."""
-    whole = getattr(scene.model, "embedding_", scene.model)
+    whole = embedding_of(scene.model)
     if len(names) != len(whole):
         raise InputError(
             f"The overlay has {len(names):,} labels, and the embedding {len(whole):,}."
@@ -136,15 +132,11 @@ def _taxonomy(stage: Stage, taxonomy: Taxonomy) -> str:
     ax, scene, view = stage
     ends = family_edges(taxonomy.parents, _label_rows(scene, taxonomy.names))
     weights = np.sqrt(scene.importances[ends[:, 0]] / scene.importances.max())
-    strength = float(np.clip(20 / np.sqrt(len(ends) + 1), 0.1, 0.6))
-    draw_edges(
-        ax,
-        view(scene.embedding.points)[ends],
-        curved=scene.hyperbolic,
-        colors="0.3",
-        linewidths=0.4 + 2.5 * weights,
-        alpha=strength,
-    )
+    style = {
+        "linewidths": 0.4 + 2.5 * weights,
+        "alpha": float(np.clip(20 / np.sqrt(len(ends) + 1), 0.1, 0.6)),
+    }
+    draw_edges(ax, view(scene.embedding.points)[ends], view.geometry, colors="0.3", **style)
     return "Lines join labels to their parents."
 
 
@@ -164,7 +156,7 @@ def _tree(stage: Stage, tree: LabelTree) -> str:
     draw_edges(
         ax,
         places[np.stack([nodes, tree.parents[nodes]], axis=1)],
-        curved=scene.hyperbolic,
+        space,
         colors=INK,
         linewidths=0.3 + 6 * np.sqrt(counts[nodes] / counts[0]) * inner[nodes],
         alpha=np.where(inner[nodes], 0.55, 0.15),

@@ -9,6 +9,7 @@ from typing import Any
 
 import numpy as np
 
+from hypergraph_xmc.embedding.base import GraphEstimator
 from hypergraph_xmc.plots.canvas import view_of
 from hypergraph_xmc.plots.colouring import colouring_of
 from hypergraph_xmc.plots.disk import point_sizes
@@ -45,7 +46,7 @@ def explore(model: Any, *, color: Any = None, center: object = None) -> DiskPage
     scene = scene_of(model, center=center)
     colouring, embedding = colouring_of(scene, color), scene.embedding
     centre = None if center is None else scene.place_of(center)
-    measure = "degree" if hasattr(scene.model, "graph_") else "examples"
+    measure = "degree" if isinstance(scene.model, GraphEstimator) else "examples"
     counted = measure == "degree" or frequencies_of(scene.model) is not None
     data = {
         "hyperbolic": scene.hyperbolic,

@@ -5,10 +5,13 @@ from typing import Any
 
 import numpy as np
 
-from hypergraph_xmc.data.embedding import Embedding
+from hypergraph_xmc.classifiers.base import MultiLabelClassifier
+from hypergraph_xmc.data.embedding import Embedded, Embedding
+from hypergraph_xmc.data.graph import Truth
 from hypergraph_xmc.data.matrices import entry_rows
 from hypergraph_xmc.data.names import Names
-from hypergraph_xmc.geometry import ball
+from hypergraph_xmc.embedding.base import GraphEstimator
+from hypergraph_xmc.labels.label_embedding import LabelEmbedding
 from hypergraph_xmc.parallel.pool import open_pool
 from hypergraph_xmc.plots.disk_map import map_to_disk
 from hypergraph_xmc.runtime.errors import InputError
@@ -44,11 +47,11 @@ class Scene:
     @property
     def hyperbolic(self) -> bool:
         """Whether the plane is the Poincaré disk."""
-        return self.embedding.space is ball
+        return self.embedding.space.CURVED
 
     def place_of(self, name: object) -> np.ndarray:
         """Return the point of a node, or explain why it has none."""
-        whole = getattr(self.model, "embedding_", self.model)
+        whole = embedding_of(self.model)
         if whole.rows([name])[0] not in self.rows:
             raise InputError(f"{name!r} is isolated, or not in the drawn sample.")
         return self.embedding.points[self.embedding.rows([name])[0]]
@@ -58,9 +61,7 @@ def scene_of(model: Any, *, center: object = None, n_jobs: int | None = None) ->
     """Map a fitted model or an `Embedding` to the plane. A large one is sampled, with `center`."""
     if isinstance(model, Scene):
         return model
-    embedding = getattr(model, "embedding_", model)
-    if not isinstance(embedding, Embedding):
-        raise InputError(f"This {type(model).__name__} has no embedding to draw.")
+    embedding = embedding_of(model)
     importances, linked = _importances(model, embedding)
     if not linked.any():
         raise InputError("Every point is isolated, so there is nothing to draw.")
@@ -82,18 +83,33 @@ def scene_of(model: Any, *, center: object = None, n_jobs: int | None = None) ->
     return Scene(model, plane, rows, importances[rows], edges, total, kept, tuple(notes))
 
 
+def embedding_of(model: Any) -> Embedding:
+    """Return the points of a fitted model, or the points themselves."""
+    embedding = model.embedding_ if isinstance(model, Embedded) else model
+    if not isinstance(embedding, Embedding):
+        raise InputError(f"This {type(model).__name__} has no embedding to draw.")
+    return embedding
+
+
+def truth_of(model: Any) -> Truth | None:
+    """Return the known classes, if the model's points are nodes that have some."""
+    return model.graph_.truth if isinstance(model, GraphEstimator) else None
+
+
 def frequencies_of(model: Any) -> np.ndarray | None:
     """Return the examples per label, if the model's points are labels."""
-    return getattr(model, "frequencies_", getattr(model, "label_counts_", None))
+    if isinstance(model, MultiLabelClassifier):
+        return model.label_counts_
+    return model.frequencies_ if isinstance(model, LabelEmbedding) else None
 
 
 def _importances(model: Any, embedding: Embedding) -> tuple[np.ndarray, np.ndarray]:
     """Return each point's importance, and whether it has a place of its own."""
-    if hasattr(model, "graph_"):
+    if isinstance(model, GraphEstimator):
         graph = model.graph_
         return np.diff(graph.undirected().adjacency.indptr), graph.linked & embedding.placed
     if (counts := frequencies_of(model)) is not None:
-        return counts, getattr(model, "linked_", counts > 0)
+        return counts, model.linked_ if isinstance(model, LabelEmbedding) else counts > 0
     depths = embedding.space.distance(embedding.points, np.zeros(1))
     return 1 / (1 + depths), np.ones(len(embedding), bool)
 
@@ -109,21 +125,18 @@ def _drawn_rows(importances: np.ndarray, linked: np.ndarray, wanted: list[int]) 
 
 
 def _edges(model: Any, rows: np.ndarray) -> tuple[np.ndarray, int]:
-    if hasattr(model, "graph_"):
+    if isinstance(model, GraphEstimator):
         graph = model.graph_.undirected()
         among = graph.adjacency[rows][:, rows]
         ends, total = np.stack([entry_rows(among), among.indices], axis=1), graph.n_edges
         ends = ends[ends[:, 0] < ends[:, 1]]
-    elif hasattr(model, "taxonomy_"):
-        ends, total = (
-            family_edges(model.taxonomy_.parents, rows),
-            int(np.sum(model.taxonomy_.parents >= 0)),
-        )
+    elif isinstance(model, LabelEmbedding):
+        ends = family_edges(model.taxonomy_.parents, rows)
+        total = int(np.sum(model.taxonomy_.parents >= 0))
     else:
         return np.empty((0, 2), int), 0
-    return ends[
-        np.random.default_rng(0).choice(len(ends), min(len(ends), MOST_EDGES), replace=False)
-    ], total
+    drawn = np.random.default_rng(0).choice(len(ends), min(len(ends), MOST_EDGES), replace=False)
+    return ends[drawn], total
 
 
 def family_edges(parents: np.ndarray, rows: np.ndarray) -> np.ndarray:

@@ -8,21 +8,26 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 from hypergraph_xmc.data.embedding import Embedding, check_inside
 from hypergraph_xmc.geometry.protocol import Geometry, geometry_named
 from hypergraph_xmc.persistence.estimator import Estimator
+from hypergraph_xmc.persistence.schema import optional, size, stored, values
 from hypergraph_xmc.runtime.errors import InputError
+from hypergraph_xmc.runtime.settings import GeometryName, check_settings, setting, with_settings
 
 
+@stored(n_features_in=size("dimensions"), feature_names_in=optional(values("dimensions")))
+@with_settings
 class PointEstimator(Estimator):
     """An estimator whose samples are points of its `geometry`."""
 
-    geometry: str
-    n_features_in_: int
+    geometry: GeometryName = setting("poincare", "The space that the points lie in.")
 
     @property
     def _space(self) -> Geometry:
         return geometry_named(self.geometry)
 
     def _points(self, X: Any, *, fitting: bool = False) -> np.ndarray:
-        if not fitting:
+        if fitting:
+            check_settings(self)
+        else:
             check_is_fitted(self)
         if isinstance(X, Embedding) and X.geometry != self.geometry:
             raise InputError(f'This embedding needs an estimator with geometry="{X.geometry}".')

@@ -13,11 +13,14 @@ from hypergraph_xmc.data.matrices import binary
 from hypergraph_xmc.data.ranking import Ranking
 from hypergraph_xmc.geometry.barycenters import indicator
 from hypergraph_xmc.parallel.pool import open_pool
+from hypergraph_xmc.persistence.schema import mask, plain, stored, values
 from hypergraph_xmc.points.base import PointEstimator
 from hypergraph_xmc.points.expectation_maximisation import normalise
-from hypergraph_xmc.runtime.errors import InputError, check_integer
+from hypergraph_xmc.runtime.checks import check_integer
+from hypergraph_xmc.runtime.errors import InputError
 
 
+@stored(classes=values("classes"), observed=mask("classes", true="seen"), overlapping=plain(bool))
 class PointClassifier(ClassifierMixin, PointEstimator):
     """A classifier of points. A subclass fits and scores the classes that have a member.
 
@@ -60,15 +63,21 @@ class PointClassifier(ClassifierMixin, PointEstimator):
         probabilities[:, self.observed_] = self._probabilities(self._scores(points))
         return probabilities
 
+    def decision_function(self, X: Any) -> np.ndarray:
+        """Return each class's score. For two exclusive classes, return the second one's lead."""
+        points = self._points(X)
+        scores = np.full((len(points), len(self.classes_)), np.finfo(np.float32).min, np.float64)
+        scores[:, self.observed_] = self._scores(points)
+        return np.diff(scores)[:, 0] if scores.shape[1] == 2 and not self.overlapping_ else scores
+
     def predict(self, X: Any) -> np.ndarray:
         """Return each point's best class; if classes overlap, also all others above ½, as 0/1."""
         probabilities = self.predict_proba(X)
         best = probabilities.argmax(axis=1)
         if not self.overlapping_:
             return self.classes_[best]
-        return ((probabilities > 0.5) | (best[:, None] == np.arange(len(self.classes_)))).astype(
-            int
-        )
+        chosen = (probabilities > 0.5) | (best[:, None] == np.arange(len(self.classes_)))
+        return chosen.astype(int)
 
     def rank(self, X: Any, top_k: int = 5) -> Ranking:
         """Return each point's most probable classes, as positions in `classes_`."""

@@ -4,15 +4,23 @@ from collections.abc import Iterable
 from typing import Any, NamedTuple, Self
 
 import numpy as np
-from sklearn.base import ClusterMixin, TransformerMixin
+from sklearn.base import ClassNamePrefixFeaturesOutMixin, ClusterMixin, TransformerMixin
 
 from hypergraph_xmc.geometry.barycenters import group_barycenters, indicator
 from hypergraph_xmc.geometry.neighbours import closest
 from hypergraph_xmc.geometry.protocol import Geometry
 from hypergraph_xmc.parallel.pool import open_pool
+from hypergraph_xmc.persistence.schema import floats, integers, plain, stored
 from hypergraph_xmc.points.base import PointEstimator, check_enough_points
-from hypergraph_xmc.runtime.errors import check_integer, check_real
-from hypergraph_xmc.runtime.seeds import RandomState, generator
+from hypergraph_xmc.runtime.seeds import generator
+from hypergraph_xmc.runtime.settings import (
+    AtLeastOne,
+    RunSettings,
+    Weight,
+    positional,
+    setting,
+    with_settings,
+)
 
 
 class Clustering(NamedTuple):
@@ -75,20 +83,21 @@ def best_clustering(runs: Iterable[tuple[Any, ...]]) -> Clustering:
     return min((Clustering(*run) for run in runs), key=lambda run: run.inertia)
 
 
-class HyperbolicKMeans(ClusterMixin, TransformerMixin, PointEstimator):
+@stored(
+    "k-means",
+    cluster_centers=floats("clusters", "dimensions"),
+    labels=integers("points", below="clusters"),
+    inertia=plain(float),
+    n_iter=plain(int),
+)
+@with_settings
+class HyperbolicKMeans(
+    ClassNamePrefixFeaturesOutMixin, ClusterMixin, TransformerMixin, RunSettings, PointEstimator
+):
     """K-means in the Poincaré ball (Gerald 2020, algorithm 4.3).
 
     It departs from the thesis in starting from k-means++ (Arthur and Vassilvitskii, 2007) and in
     keeping the best of several restarts. No cluster is left empty.
-
-    Args:
-        n_clusters: The number of clusters.
-        geometry: "poincare", or "euclidean" for ordinary K-means.
-        n_init: The number of restarts; the one with the least inertia is kept.
-        max_iter: The most iterations of one restart.
-        tol: A restart ends when an iteration lowers the inertia by less than this share.
-        random_state: The seed.
-        n_jobs: Threads, by default all. The result does not depend on them.
 
     Attributes:
         cluster_centers_: The barycenter of each cluster.
@@ -103,32 +112,22 @@ class HyperbolicKMeans(ClusterMixin, TransformerMixin, PointEstimator):
         [-0.858, 0.858]
     """
 
-    def __init__(
-        self,
-        n_clusters: int = 8,
-        *,
-        geometry: str = "poincare",
-        n_init: int = 10,
-        max_iter: int = 300,
-        tol: float = 1e-6,
-        random_state: RandomState = None,
-        n_jobs: int | None = None,
-    ) -> None:
-        self.n_clusters = n_clusters
-        self.geometry = geometry
-        self.n_init = n_init
-        self.max_iter = max_iter
-        self.tol = tol
-        self.random_state = random_state
-        self.n_jobs = n_jobs
+    n_clusters: AtLeastOne = positional(default=8, help="The number of clusters.", kw_only=False)
+    n_init: AtLeastOne = setting(10, "The restarts, of which the one of least inertia is kept.")
+    max_iter: AtLeastOne = setting(300, "The most iterations of one restart.")
+    tol: Weight = setting(1e-6, "A restart ends when the inertia falls by less than this share.")
+
+    @property
+    def _n_features_out(self) -> int:
+        return len(self.cluster_centers_)
 
     def fit(self, X: Any, y: Any = None) -> Self:
         """Cluster the points X."""
         points, space = self._points(X, fitting=True), self._space
-        count = check_integer("n_clusters", self.n_clusters, 1)
+        count = self.n_clusters
         check_enough_points(points, "n_clusters", count)
-        stopping = check_integer("max_iter", self.max_iter, 1), check_real("tol", self.tol)
-        restarts = generator(self.random_state).spawn(check_integer("n_init", self.n_init, 1))
+        stopping = self.max_iter, self.tol
+        restarts = generator(self.random_state).spawn(self.n_init)
 
         def restart(random: np.random.Generator) -> Clustering:
             return lloyd(points, seed_centres(points, count, space, random), space, *stopping)

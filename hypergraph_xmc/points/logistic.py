@@ -1,58 +1,25 @@
 """Logistic regression whose boundaries are geodesic hyperplanes."""
 
-from collections.abc import Callable
-
 import numpy as np
 from scipy import sparse
 from scipy.optimize import minimize
 from scipy.special import expit
 
-from hypergraph_xmc.geometry import ball
 from hypergraph_xmc.geometry.vectors import norm
+from hypergraph_xmc.persistence.schema import floats, plain, stored
 from hypergraph_xmc.points.classifier import PointClassifier
 from hypergraph_xmc.points.expectation_maximisation import normalise
-from hypergraph_xmc.runtime.errors import check_integer, check_real
-
-# From the gradient at the logits to those at the normals and the offsets.
-Backward = Callable[[np.ndarray], tuple[np.ndarray, np.ndarray]]
-
-_FARTHEST_OFFSET = 30.0
+from hypergraph_xmc.runtime.settings import AtLeastOne, Positive, setting, with_settings
 
 
-def hyperbolic_logits(
-    points: np.ndarray, normals: np.ndarray, offsets: np.ndarray
-) -> tuple[np.ndarray, Backward]:
-    """Return |z| times the signed distance from each point to each hyperplane.
-
-    A hyperplane crosses the ray along its normal z at distance r from the origin. For the point
-    (t, s) of the hyperboloid, the signed distance is arsinh(⟨z / |z|, s⟩ cosh r − t sinh r).
-    """
-    lifted, lengths = ball.lift(points), norm(normals)
-    units, cosh, sinh = normals / lengths, np.cosh(offsets)[:, None], np.sinh(offsets)[:, None]
-    heights = lifted @ np.hstack([-sinh, cosh * units]).T
-    distances = np.arcsinh(heights)
-
-    def backward(gradient: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        at_planes = (gradient / np.sqrt(1 + heights**2)).T @ lifted
-        at_time, at_space = at_planes[:, :1], at_planes[:, 1:]
-        along = np.sum(at_space * units, axis=1, keepdims=True)
-        at_lengths = np.einsum("ik,ik->k", gradient, distances)[:, None]
-        at_normals = at_lengths * units + cosh * (at_space - along * units)
-        return at_normals, (lengths * (sinh * along - cosh * at_time))[:, 0]
-
-    return lengths.T * distances, backward
-
-
-def flat_logits(
-    points: np.ndarray, normals: np.ndarray, offsets: np.ndarray
-) -> tuple[np.ndarray, Backward]:
-    """Return ⟨z, x⟩ − r, as in ordinary logistic regression."""
-    return points @ normals.T - offsets, lambda gradient: (
-        gradient.T @ points,
-        -gradient.sum(axis=0),
-    )
-
-
+@stored(
+    "logistic-regression",
+    normals=floats("seen", "dimensions"),
+    offsets=floats("seen"),
+    exclusive=plain(bool),
+    n_iter=plain(int),
+)
+@with_settings
 class HyperbolicLogisticRegression(PointClassifier):
     """Logistic regression in the Poincaré ball (Ganea et al., 2018; Gerald 2020, section 4.4).
 
@@ -61,45 +28,29 @@ class HyperbolicLogisticRegression(PointClassifier):
     thesis. It departs from both in placing a hyperplane by a normal and one offset (Shimizu et
     al., 2021), which describes the same functions, and in fitting by L-BFGS.
 
-    Args:
-        geometry: "poincare", or "euclidean" for ordinary logistic regression.
-        C: The inverse strength of the L2 penalty on the normals, as in scikit-learn.
-        max_iter: The most iterations.
-
     Attributes:
         normals_, offsets_: The hyperplane of each class that has a member.
         exclusive_: Whether each training point had one class.
         n_iter_: The iterations taken.
     """
 
-    def __init__(
-        self, *, geometry: str = "poincare", C: float = 100.0, max_iter: int = 150
-    ) -> None:
-        self.geometry = geometry
-        self.C = C
-        self.max_iter = max_iter
-
-    def _logits(
-        self, points: np.ndarray, normals: np.ndarray, offsets: np.ndarray
-    ) -> tuple[np.ndarray, Backward]:
-        return (hyperbolic_logits if self._space is ball else flat_logits)(points, normals, offsets)
+    C: Positive = setting(100.0, "The inverse strength of the L2 penalty, as in scikit-learn.")
+    max_iter: AtLeastOne = setting(150, "The most iterations.")
 
     def _fit(self, points: np.ndarray, membership: sparse.csr_array) -> None:
-        (size, count), penalty = membership.shape, 1 / check_real("C", self.C, positive=True)
+        (size, count), penalty = membership.shape, 1 / self.C
         self.exclusive_ = membership.nnz == size
         members, tangents = membership.nonzero(), self._space.to_tangent(points)
         # Normals are searched in units of the points' spread, which conditions the problem.
         spread = max(float(tangents.std(axis=0).mean()), 1e-3)
 
         def split(parameters: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-            offsets = parameters[:count]
-            if self._space is ball:
-                offsets = np.clip(offsets, -_FARTHEST_OFFSET, _FARTHEST_OFFSET)
+            offsets = parameters[:count].clip(-self._space.REACH, self._space.REACH)
             return parameters[count:].reshape(count, -1) / spread, offsets
 
         def objective(parameters: np.ndarray) -> tuple[float, np.ndarray]:
             normals, offsets = split(parameters)
-            logits, backward = self._logits(points, normals, offsets)
+            logits, backward = self._space.logits(points, normals, offsets)
             errors, partitions = (
                 normalise(logits) if self.exclusive_ else _sigmoid_and_softplus(logits)
             )
@@ -118,16 +69,12 @@ class HyperbolicLogisticRegression(PointClassifier):
             + 1e-6
         )
         start = np.concatenate([np.zeros(count), (towards / norm(towards)).ravel() / 2])
-        options = {
-            "maxiter": check_integer("max_iter", self.max_iter, 1),
-            "ftol": 1e-6,
-            "gtol": 1e-6,
-        }
+        options = {"maxiter": self.max_iter, "ftol": 1e-6, "gtol": 1e-6}
         result = minimize(objective, start, jac=True, method="L-BFGS-B", options=options)
         (self.normals_, self.offsets_), self.n_iter_ = split(result.x), int(result.nit)
 
     def _scores(self, points: np.ndarray) -> np.ndarray:
-        return self._logits(points, self.normals_, self.offsets_)[0]
+        return self._space.logits(points, self.normals_, self.offsets_)[0]
 
     def _probabilities(self, scores: np.ndarray) -> np.ndarray:
         return normalise(scores)[0] if self.exclusive_ else expit(scores)

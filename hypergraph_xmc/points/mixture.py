@@ -10,29 +10,39 @@ from hypergraph_xmc.geometry.barycenters import indicator
 from hypergraph_xmc.geometry.vectors import norm
 from hypergraph_xmc.parallel.batches import batches
 from hypergraph_xmc.parallel.pool import Pool, open_pool
+from hypergraph_xmc.persistence.schema import floats, optional, plain, size, stored
 from hypergraph_xmc.points.base import PointEstimator, check_enough_points
 from hypergraph_xmc.points.expectation_maximisation import Fitter, Mixture, mixture_of_groups
 from hypergraph_xmc.points.kmeans import lloyd, seed_centres
-from hypergraph_xmc.runtime.errors import check_integer, check_real
-from hypergraph_xmc.runtime.seeds import RandomState, generator
+from hypergraph_xmc.runtime.checks import check_integer
+from hypergraph_xmc.runtime.seeds import generator
+from hypergraph_xmc.runtime.settings import (
+    AtLeastOne,
+    RunSettings,
+    Weight,
+    positional,
+    setting,
+    with_settings,
+)
 
 
-class HyperbolicGaussianMixture(DensityMixin, PointEstimator):
+@stored(
+    "gaussian-mixture",
+    weights=floats("components"),
+    means=floats("components", "dimensions"),
+    sigmas=floats("components"),
+    # The mixture inside a model of communities was not fitted on its own, and lacks these.
+    n_iter=optional(size("iterations")),
+    log_likelihoods=optional(floats("iterations")),
+    converged=optional(plain(bool)),
+)
+@with_settings
+class HyperbolicGaussianMixture(DensityMixin, RunSettings, PointEstimator):
     """A mixture of Riemannian Gaussians in the Poincaré ball, fitted by EM.
 
     It follows Said et al. (2018) and Gerald (2020, section 4.1), and starts from K-means. It
     departs from the thesis in finding σ by Newton's method, not on a grid, and in moving each
     mean by one monotone step per iteration.
-
-    Args:
-        n_components: The number of Gaussians.
-        geometry: "poincare", or "euclidean" for spherical Gaussians in flat space.
-        shared_sigma: Whether all components have one σ.
-        n_init: The number of restarts; the most likely one is kept.
-        max_iter: The most iterations of one restart.
-        tol: A restart ends when the mean log-likelihood gains less than this.
-        random_state: The seed.
-        n_jobs: Threads, by default all. The result does not depend on them.
 
     Attributes:
         weights_: The share π of each component.
@@ -43,34 +53,19 @@ class HyperbolicGaussianMixture(DensityMixin, PointEstimator):
         n_iter_: The iterations that it took.
     """
 
-    def __init__(
-        self,
-        n_components: int = 1,
-        *,
-        geometry: str = "poincare",
-        shared_sigma: bool = False,
-        n_init: int = 4,
-        max_iter: int = 200,
-        tol: float = 1e-4,
-        random_state: RandomState = None,
-        n_jobs: int | None = None,
-    ) -> None:
-        self.n_components = n_components
-        self.geometry = geometry
-        self.shared_sigma = shared_sigma
-        self.n_init = n_init
-        self.max_iter = max_iter
-        self.tol = tol
-        self.random_state = random_state
-        self.n_jobs = n_jobs
+    n_components: AtLeastOne = positional(default=1, help="The number of Gaussians.", kw_only=False)
+    shared_sigma: bool = setting(False, "Whether all components have one σ.")
+    n_init: AtLeastOne = setting(4, "The restarts, of which the most likely one is kept.")
+    max_iter: AtLeastOne = setting(200, "The most iterations of one restart.")
+    tol: Weight = setting(1e-4, "A restart ends when the mean log-likelihood gains less than this.")
 
     def fit(self, X: Any, y: Any = None) -> Self:
         """Fit the mixture to the points X."""
         points, space = self._points(X, fitting=True), self._space
-        count = check_integer("n_components", self.n_components, 1)
+        count = self.n_components
         check_enough_points(points, "n_components", count)
-        stopping = check_integer("max_iter", self.max_iter, 1), check_real("tol", self.tol)
-        restarts = generator(self.random_state).spawn(check_integer("n_init", self.n_init, 1))
+        stopping = self.max_iter, self.tol
+        restarts = generator(self.random_state).spawn(self.n_init)
 
         def restart(random: np.random.Generator) -> tuple[Mixture, list[float]]:
             labels = lloyd(
@@ -94,12 +89,15 @@ class HyperbolicGaussianMixture(DensityMixin, PointEstimator):
         self.n_features_in_ = mixture.means.shape[1]
         return self
 
+    @property
+    def _mixture(self) -> Mixture:
+        return Mixture(self.weights_, self.means_, self.sigmas_)
+
     def _posterior(self, X: Any, part: int) -> np.ndarray:
         points = self._points(X)
-        mixture = Mixture(self.weights_, self.means_, self.sigmas_)
         slices = batches(len(points), len(self.weights_))
         return np.concatenate(
-            [mixture.posterior(points[rows], self._space)[part] for rows in slices]
+            [self._mixture.posterior(points[rows], self._space)[part] for rows in slices]
         )
 
     def predict_proba(self, X: Any) -> np.ndarray:

@@ -5,18 +5,18 @@ from scipy import sparse
 from sklearn.utils import Tags
 
 from hypergraph_xmc.geometry.barycenters import group_barycenters
+from hypergraph_xmc.persistence.schema import floats, stored
 from hypergraph_xmc.points.classifier import PointClassifier
 from hypergraph_xmc.points.expectation_maximisation import Mixture, mixture_of_groups
-from hypergraph_xmc.runtime.errors import check_real
+from hypergraph_xmc.runtime.settings import Weight, setting, with_settings
 
 
+@stored("barycenter-classifier", barycenters=floats("seen", "dimensions"))
+@with_settings
 class BarycenterClassifier(PointClassifier):
     """Ranks classes by the distance to their barycenters (Gerald 2020, section 4.4).
 
     Its probabilities are a softmax of −d²: they rank the classes, and are not calibrated.
-
-    Args:
-        geometry: "poincare" or "euclidean".
 
     Attributes:
         barycenters_: The barycenter of each class that has a member.
@@ -27,9 +27,6 @@ class BarycenterClassifier(PointClassifier):
         ['a']
     """
 
-    def __init__(self, *, geometry: str = "poincare") -> None:
-        self.geometry = geometry
-
     def _fit(self, points: np.ndarray, membership: sparse.csr_array) -> None:
         self.barycenters_ = group_barycenters(points, membership.T.tocsr(), self._space)
 
@@ -37,29 +34,29 @@ class BarycenterClassifier(PointClassifier):
         return -(self._space.pairwise_distance(points, self.barycenters_) ** 2)
 
 
+@stored(
+    "gaussian-classifier",
+    weights=floats("seen"),
+    means=floats("seen", "dimensions"),
+    sigmas=floats("seen"),
+)
+@with_settings
 class GaussianClassifier(PointClassifier):
     """Picks the largest πₖ f(x | μₖ, σₖ), with one Gaussian per class (Gerald 2020, section 4.4).
 
     A point in several classes is shared equally among them. It departs from the thesis in
     shrinking each σ a little towards the common one, so that a class of one member is usable.
 
-    Args:
-        geometry: "poincare" or "euclidean".
-        pooling: The strength of that shrinkage, as a number of points.
-
     Attributes:
         weights_, means_, sigmas_: The Gaussian of each class that has a member.
     """
 
-    def __init__(self, *, geometry: str = "poincare", pooling: float = 5.0) -> None:
-        self.geometry = geometry
-        self.pooling = pooling
+    pooling: Weight = setting(5.0, "How strongly each σ is shrunk, as a number of points.")
 
     def _fit(self, points: np.ndarray, membership: sparse.csr_array) -> None:
         shares = (membership / membership.sum(axis=1)[:, None]).T.tocsr()
-        pooling = check_real("pooling", self.pooling)
         self.weights_, self.means_, self.sigmas_ = mixture_of_groups(
-            points, shares, self._space, pooling=pooling
+            points, shares, self._space, pooling=self.pooling
         )
 
     def _scores(self, points: np.ndarray) -> np.ndarray:
@@ -67,18 +64,14 @@ class GaussianClassifier(PointClassifier):
         return log_joint(self._space.pairwise_distance(points, self.means_))
 
 
+@stored("most-common-classifier", weights=floats("seen"))
+@with_settings
 class MostCommonClassifier(PointClassifier):
     """Ranks classes by size, whatever the point: the baseline of Gerald (2020, equation 4.13).
-
-    Args:
-        geometry: The geometry of the points, which are checked and not used.
 
     Attributes:
         weights_: The share of each class that has a member.
     """
-
-    def __init__(self, *, geometry: str = "poincare") -> None:
-        self.geometry = geometry
 
     def _fit(self, points: np.ndarray, membership: sparse.csr_array) -> None:
         self.weights_ = membership.sum(axis=0) / membership.sum()

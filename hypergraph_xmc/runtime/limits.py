@@ -16,7 +16,7 @@ NEGATIVES = 1000
 MEMBERS = 1000
 COUNT = 1_000_000
 THREADS = 4096
-MEMBERSHIP_CELLS = 2_000_000_000
+DENSE_CELLS = 2_000_000_000
 
 
 def check_size(what: str, count: int, limit: int) -> None:

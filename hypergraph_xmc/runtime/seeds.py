@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from hypergraph_xmc.runtime.errors import check_integer
+from hypergraph_xmc.runtime.checks import check_integer
 
 RandomState = int | np.random.RandomState | np.random.Generator | None
 

@@ -1,54 +1,166 @@
-"""Estimators whose settings are fields, each with a type that says how to check it."""
+"""Settings. One declaration gives the type, the range, the default and the help of each.
 
-from dataclasses import dataclass, field, fields
-from functools import partial
-from typing import Annotated, Any, Literal, TypeVar, cast, dataclass_transform, get_args, get_origin
+The estimator's constructor, its checks and its docstring follow from that, as do the flags,
+`--set` and `docs/settings.md`.
+"""
 
-from hypergraph_xmc.runtime import limits
-from hypergraph_xmc.runtime.errors import (
-    InputError,
-    check_choice,
-    check_flag,
-    check_integer,
-    check_real,
+import inspect
+import textwrap
+from dataclasses import Field, dataclass, field, fields
+from types import NoneType, UnionType
+from typing import (
+    TYPE_CHECKING,
+    Annotated,
+    Any,
+    Literal,
+    TypeAlias,
+    TypeVar,
+    Union,
+    cast,
+    dataclass_transform,
+    get_args,
+    get_origin,
 )
 
-Kind = TypeVar("Kind", bound=type)
+from numpy.random import Generator, RandomState
 
+from hypergraph_xmc.runtime import limits
+from hypergraph_xmc.runtime.checks import Range
+from hypergraph_xmc.runtime.errors import InputError
 
-def _check_share(name: str, value: object) -> None:
-    if check_real(name, value) >= 1:
-        raise InputError(f"{name} is a share, from 0 to below 1; got {value}.")
+Declared = TypeVar("Declared")
 
-
-Count = Annotated[int, partial(check_integer, minimum=1, maximum=limits.COUNT)]
-Dimension = Annotated[int, partial(check_integer, minimum=1, maximum=limits.DIMENSIONS)]
-Members = Annotated[int, partial(check_integer, minimum=1, maximum=limits.MEMBERS)]
-Positive = Annotated[float, partial(check_real, positive=True)]
-Weight = Annotated[float, check_real]
-Share = Annotated[float, _check_share]
+Natural = Annotated[int, Range(int, 0)]
+AtLeastOne = Annotated[int, Range(int, 1)]
+AtLeastTwo = Annotated[int, Range(int, 2)]
+Count = Annotated[int, Range(int, 1, limits.COUNT)]
+Dimension = Annotated[int, Range(int, 1, limits.DIMENSIONS)]
+Members = Annotated[int, Range(int, 1, limits.MEMBERS)]
+Threads = Annotated[int, Range(int, -limits.THREADS, limits.THREADS)]
+Positive = Annotated[float, Range(float, 0, closed="right")]
+Weight = Annotated[float, Range(float, 0)]
+Share = Annotated[float, Range(float, 0, 1, "left")]
 GeometryName = Literal["poincare", "euclidean"]
+Seed = Natural | RandomState | Generator | None
+# Torch says best whether it knows a device.
+Device = str | Any | None
+
+if TYPE_CHECKING:
+    Derived: TypeAlias = Any
+else:
+    # A default of None that a fit replaces by a value from the data, before anything reads it.
+    Derived = None
 
 
-@dataclass_transform(eq_default=False, kw_only_default=True, field_specifiers=(field,))
-def with_settings(kind: Kind) -> Kind:
-    """Give an estimator the constructor that scikit-learn expects, from its fields."""
-    return cast(Kind, dataclass(eq=False, repr=False, kw_only=True)(kind))
+def setting(default: Any, help: str, *, flag: str = "") -> Any:
+    """Declare a setting. The commands that train its estimator offer the `flag`, if it has one."""
+    return positional(default=default, help=help, flag=flag, kw_only=True)
 
 
-def check_settings(estimator: Any) -> None:
-    """Refuse any setting that its type does not allow."""
-    for setting in fields(estimator):
-        kind, value = setting.type, getattr(estimator, setting.name)
-        optional = type(None) in get_args(kind)
-        if value is not None or not optional:
-            _check(setting.name, get_args(kind)[0] if optional else kind, value)
+def positional(*, default: Any, help: str, flag: str = "", kw_only: bool) -> Any:
+    """Declare a setting that may be given without its name. Type checkers need these keywords."""
+    return field(default=default, kw_only=kw_only, metadata={"help": help, "flag": flag})
 
 
-def _check(name: str, kind: Any, value: object) -> None:
-    if kind is bool:
-        check_flag(name, value)
-    elif get_origin(kind) is Literal:
-        check_choice(name, value, get_args(kind))
-    elif get_origin(kind) is Annotated:
-        get_args(kind)[1](name, value)
+@dataclass_transform(eq_default=False, kw_only_default=True, field_specifiers=(positional, field))
+def with_settings(kind: type[Declared]) -> type[Declared]:
+    """Give a class the constructor that scikit-learn expects, and list its settings in its help.
+
+    A subclass may restate a setting with a bare default, and inherits the rest of its declaration.
+    """
+    inherited = {one.name: one for base in kind.__mro__[:0:-1] for one in settings_of(base)}
+    for name in inspect.get_annotations(kind).keys() & inherited.keys() & vars(kind).keys():
+        if not isinstance(default := vars(kind)[name], Field):
+            base = inherited[name]
+            setattr(
+                kind, name, field(default=default, kw_only=base.kw_only, metadata=base.metadata)
+            )
+    summary = inspect.cleandoc(kind.__doc__ or "")
+    kind = dataclass(eq=False, repr=False, kw_only=True)(kind)
+    wrap = textwrap.TextWrapper(96, " " * 4, " " * 8).fill
+    lines = [wrap(f"{one.name}: {help_of(one)}") for one in settings_of(kind)]
+    kind.__doc__ = "\n".join([summary, "", "Args:", *lines])
+    return kind
+
+
+def settings_of(kind: type) -> list[Field]:
+    """Return the declarations of a class, with the positional ones first."""
+    declared = getattr(kind, "__dataclass_fields__", {})
+    return sorted(declared.values(), key=lambda one: one.kw_only)
+
+
+def help_of(declared: Field) -> str:
+    """Return a setting's help. A user's own setting may have none."""
+    return declared.metadata.get("help", "")
+
+
+def alternatives(declared: Field) -> list[Any]:
+    """Return what a setting may be, as ranges, tuples of words and classes."""
+    kind, found = declared.type, list[Any]()
+    for one in get_args(kind) if get_origin(kind) in (Union, UnionType) else [kind]:
+        if get_origin(one) is Annotated:
+            found.append(get_args(one)[1])
+        else:
+            found.append(get_args(one) if get_origin(one) is Literal else one)
+    return found
+
+
+def allowed(declared: Field) -> str:
+    """Say in words what a setting may be."""
+    plain = {NoneType: "None", bool: "true or false", str: "a name"}
+
+    def words(one: Any) -> str:
+        if isinstance(one, type):
+            return plain.get(one, f"{'an' if one.__name__[0] in 'AEIOU' else 'a'} {one.__name__}")
+        return f"one of {', '.join(one)}" if isinstance(one, tuple) else str(one)
+
+    return ", or ".join(words(one) for one in alternatives(declared) if one is not Any)
+
+
+def checked_value(declared: Field, value: Any, name: str = "") -> Any:
+    """Return a value that the setting allows, with numbers made plain. Errors call it `name`."""
+    for one in alternatives(declared):
+        if isinstance(one, Range):
+            if value in one:
+                return one.kind(value)
+        elif isinstance(one, tuple):
+            if isinstance(value, str) and value in one:
+                return value
+        elif one is bool:
+            if value in (True, False):
+                return bool(value)
+        elif one in (Any, int, float) or not isinstance(one, type) or isinstance(value, one):
+            return value
+    raise InputError(f"{name or declared.name} must be {allowed(declared)}; got {value!r}.")
+
+
+def parsed_value(declared: Field, text: str) -> Any:
+    """Return the value that a setting has on the command line, such as 3, 0.5, true or none."""
+    words = {"true": True, "false": False, "none": None, "null": None}
+    for parse in (int, float, lambda word: words[word.lower()]):
+        try:
+            return checked_value(declared, parse(text))
+        except (KeyError, ValueError):
+            continue
+    return checked_value(declared, text)
+
+
+def check_settings(model: Any) -> None:
+    """Refuse any setting that its declaration does not allow."""
+    for one in settings_of(type(model)):
+        checked_value(one, getattr(model, one.name))
+
+
+def checked(kind: type[Declared], model: Any) -> Declared:
+    """Check all settings of a model, and return a copy of those that its base `kind` declares."""
+    check_settings(model)
+    own = fields(cast(Any, kind))
+    return kind(**{one.name: checked_value(one, getattr(model, one.name)) for one in own})
+
+
+@with_settings
+class RunSettings:
+    """What every estimator takes that draws random numbers."""
+
+    random_state: Seed = setting(None, "The seed. One seed gives one result.", flag="--seed")
+    n_jobs: Threads | None = setting(None, "Threads to use. By default, all.", flag="--threads")

@@ -6,7 +6,8 @@ import numpy as np
 from scipy import sparse
 
 from hypergraph_xmc.data.graph import Graph
-from hypergraph_xmc.runtime.errors import InputError, check_real
+from hypergraph_xmc.runtime.checks import check_real
+from hypergraph_xmc.runtime.errors import InputError
 from hypergraph_xmc.runtime.seeds import RandomState, generator
 
 

@@ -7,7 +7,8 @@ from hypergraph_xmc.data.corpus import Corpus
 from hypergraph_xmc.data.graph import Graph, Truth
 from hypergraph_xmc.geometry.barycenters import indicator
 from hypergraph_xmc.runtime import limits
-from hypergraph_xmc.runtime.errors import InputError, check_integer, check_real
+from hypergraph_xmc.runtime.checks import check_integer, check_real
+from hypergraph_xmc.runtime.errors import InputError
 from hypergraph_xmc.runtime.seeds import RandomState, generator
 
 _ARITY, _LEVELS, _WORDS_PER_TOPIC = 8, 4, 6

@@ -6,14 +6,15 @@ from numbers import Integral
 from pathlib import Path
 from typing import Any
 
-from sklearn.base import clone
+from sklearn.base import BaseEstimator, clone
 
 from hypergraph_xmc import __version__
 from hypergraph_xmc.parallel import journal
-from hypergraph_xmc.persistence.model_file import digest, write_model
-from hypergraph_xmc.runtime.errors import InputError, check_real
+from hypergraph_xmc.persistence.model_file import digest, read_model, write_model
+from hypergraph_xmc.runtime.checks import check_real
+from hypergraph_xmc.runtime.errors import InputError
 from hypergraph_xmc.runtime.files import PathLike
-from hypergraph_xmc.workflows.loading import load
+from hypergraph_xmc.workflows.loading import class_of
 
 _ENDING = ".checkpoint"
 
@@ -30,7 +31,7 @@ class _Folder(MutableMapping[str, Any]):
     def __getitem__(self, name: str) -> Any:
         if not self._file(name).exists():
             raise KeyError(name)
-        return load(self._file(name), mmap=False)
+        return read_model(self._file(name), class_of, mmap=False)
 
     def __setitem__(self, name: str, value: Any) -> None:
         write_model(value, self._file(name))
@@ -74,10 +75,10 @@ def checkpoints(
         >>> with checkpoints("checkpoints", model, graph):
         ...     model = model.fit(graph)
     """
-    path, parts = Path(folder), [clone(part) if hasattr(part, "fit") else part for part in job]
-    if not parts or any(
-        not isinstance(getattr(part, "random_state", 0), Integral) for part in parts
-    ):
+    path = Path(folder)
+    parts = [clone(part) if isinstance(part, BaseEstimator) else part for part in job]
+    settings = [part.get_params() for part in parts if isinstance(part, BaseEstimator)]
+    if not parts or not all(isinstance(own.get("random_state", 0), Integral) for own in settings):
         raise InputError(
             "Checkpoints need the model, with a number as its random_state, and its data."
         )

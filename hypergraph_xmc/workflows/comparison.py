@@ -20,8 +20,10 @@ from hypergraph_xmc.classifiers.popular import PopularLabels
 from hypergraph_xmc.data.corpus import Corpus
 from hypergraph_xmc.io.corpus_loading import load_corpus
 from hypergraph_xmc.metrics.ranking import inverse_propensities, precision_at_k, psp_at_k
+from hypergraph_xmc.persistence.model_file import write_model
 from hypergraph_xmc.runtime import progress
-from hypergraph_xmc.runtime.errors import InputError, check_real
+from hypergraph_xmc.runtime.checks import check_real
+from hypergraph_xmc.runtime.errors import InputError
 
 COLUMNS = (
     "model",
@@ -113,7 +115,7 @@ def _measure(model: MultiLabelClassifier, train: Corpus, test: Corpus) -> dict[s
     scores = {f"p@{k}": precision_at_k(truth, ranking, k) for k in (1, 3, 5)}
     scores["psp@5"] = psp_at_k(truth, ranking, 5, inverse_propensities(counts, train.n_examples))
     with tempfile.TemporaryDirectory() as folder:
-        model.save(path := Path(folder, "model.hxmc"))
+        write_model(model, path := Path(folder, "model.hxmc"))
         return scores | seconds | {"model_megabytes": path.stat().st_size / 1e6}
 
 

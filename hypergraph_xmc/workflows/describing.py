@@ -19,7 +19,7 @@ from hypergraph_xmc.io.graphs.matrix_files import read_variables
 from hypergraph_xmc.io.tables.source import Source
 from hypergraph_xmc.labels.connectivity import algebraic_connectivity
 from hypergraph_xmc.labels.cooccurrence import cooccurrence_counts
-from hypergraph_xmc.runtime.errors import check_choice
+from hypergraph_xmc.runtime.checks import check_choice
 
 _TAIL_EXAMPLES = 5
 # In the tutorial's table, embeddings win at λ₂ ≥ 0.05 with over 100 examples per label, and lose

@@ -7,13 +7,13 @@ import numpy as np
 from scipy import sparse
 
 from hypergraph_xmc.classifiers.base import MultiLabelClassifier
-from hypergraph_xmc.classifiers.inputs import aligned_labels, labelled_corpus
+from hypergraph_xmc.classifiers.inputs import aligned_labels, labelled
 from hypergraph_xmc.data.ranking import Ranking
 from hypergraph_xmc.io.corpora.labelled import matrix_of_lists
 from hypergraph_xmc.metrics import ranking as measures
 from hypergraph_xmc.metrics import sets
 from hypergraph_xmc.runtime import progress
-from hypergraph_xmc.runtime.errors import check_integer, check_real
+from hypergraph_xmc.runtime.checks import check_integer, check_real
 
 _USUAL_DEPTHS = 1, 3, 5
 
@@ -48,11 +48,11 @@ def evaluate(
         threshold: What the model's `predict` takes, for the measures of sets.
         propensity: A and B of Jain et al. (2016).
     """
-    corpus = labelled_corpus(X, y)
+    content, corpus = labelled(X, y)
     truth, depths = model.truth(corpus), sorted({*_USUAL_DEPTHS, check_integer("top_k", top_k, 1)})
     a, b = (check_real("propensity", value, positive=True) for value in propensity)
-    chosen = model.predict(corpus, threshold)
-    ranking = model.rank(corpus, depths[-1])
+    chosen = model.predict(content, threshold)
+    ranking = model.rank(content, depths[-1])
     with progress.stage("scoring"):
         counts = np.pad(model.label_counts_, (0, truth.shape[1] - len(model.label_ids_)))
         weights = measures.inverse_propensities(counts, model.n_examples_, a, b)

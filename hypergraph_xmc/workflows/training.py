@@ -6,6 +6,7 @@ import numpy as np
 
 from hypergraph_xmc.classifiers.base import MultiLabelClassifier
 from hypergraph_xmc.data.corpus import Corpus
+from hypergraph_xmc.persistence.values import stored_settings
 from hypergraph_xmc.runtime.errors import InputError
 from hypergraph_xmc.runtime.seeds import generator
 
@@ -29,5 +30,5 @@ def fit_with_thresholds(model: MultiLabelClassifier, corpus: Corpus) -> MultiLab
 
 def plain_settings(model: MultiLabelClassifier) -> dict[str, Any]:
     """Return the model's arguments for `metrics.json`, without those that describe the machine."""
-    settings = model._stored_state()[1]
+    settings = stored_settings(model)
     return {"seed" if name == "random_state" else name: settings[name] for name in settings}

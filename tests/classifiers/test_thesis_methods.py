@@ -18,8 +18,8 @@ from hypergraph_xmc.classifiers import (
 from hypergraph_xmc.classifiers.codes.atom_training import redundancy
 from hypergraph_xmc.classifiers.codes.code_training import reinforced
 from hypergraph_xmc.classifiers.descent import descent
-from hypergraph_xmc.classifiers.neighbours.ball_training import all_distances
 from hypergraph_xmc.classifiers.neighbours.label_neighbours import label_neighbours
+from hypergraph_xmc.geometry.tensors import all_distances
 from hypergraph_xmc.parallel.pool import Pool
 from tests.samples import ball_points, topical
 

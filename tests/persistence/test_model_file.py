@@ -50,7 +50,7 @@ def test_a_newer_format_is_refused(saved):
 
 
 def test_a_file_cannot_name_other_classes(saved):
-    rewrite(saved, "model.json", lambda text: text.replace(b"HyperbolicKMeans", b"pathlib.Path"))
+    rewrite(saved, "model.json", lambda text: text.replace(b"k-means", b"pathlib.Path"))
     with pytest.raises(hx.InputError, match="not a whole"):
         hx.load(saved)
 

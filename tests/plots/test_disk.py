@@ -10,8 +10,8 @@ from sklearn.model_selection import cross_val_score
 from sklearn.neighbors import KNeighborsClassifier
 
 import hypergraph_xmc as hx
+from hypergraph_xmc.geometry.ball import geodesics
 from hypergraph_xmc.plots import palette, scene
-from hypergraph_xmc.plots.canvas import geodesics
 from tests.fixtures.models import FOLDER
 from tests.samples import ball_points, planted
 
@@ -31,7 +31,7 @@ def new_axes():
 
 def test_edges_are_geodesics():
     ends = ball_points(200, 2, radius=0.999).reshape(100, 2, 2)
-    paths = geodesics(np.concatenate([ends, [[[0.5, 0], [-0.3, 0]]]]), curved=True)
+    paths = geodesics(np.concatenate([ends, [[[0.5, 0], [-0.3, 0]]]]), 16)
     np.testing.assert_allclose(paths[:100, [0, -1]], ends, atol=1e-12)
     lengths = hx.geometry.distance(paths[:, :-1], paths[:, 1:]).sum(axis=1)
     np.testing.assert_allclose(lengths, hx.geometry.distance(paths[:, 0], paths[:, -1]))

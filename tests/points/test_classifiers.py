@@ -9,7 +9,7 @@ from sklearn.utils.estimator_checks import parametrize_with_checks
 
 import hypergraph_xmc as hx
 from hypergraph_xmc.geometry import ball, barycenter, log_normaliser
-from hypergraph_xmc.points.logistic import hyperbolic_logits
+from hypergraph_xmc.geometry.ball import logits as hyperbolic_logits
 from tests.embedding.oracle import BALL, leaf
 from tests.samples import ball_points, known_mixture
 

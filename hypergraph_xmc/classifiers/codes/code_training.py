@@ -1,15 +1,16 @@
 """Training DSNC's encoder and decoder."""
 
+from functools import partial
 from typing import Any
 
 import numpy as np
 import torch
-from scipy import sparse
+from numpy.random import Generator
+from scipy.sparse import csr_array
 from torch import Tensor
 from torch.nn.functional import binary_cross_entropy_with_logits
 
-from hypergraph_xmc.classifiers.descent import Candidates, descent
-from hypergraph_xmc.runtime import progress
+from hypergraph_xmc.classifiers.descent import Candidates, descent, smoothed_shares
 
 _DECODER_PACE = 0.1
 
@@ -22,13 +23,9 @@ def structure_loss(
     gaps = (squares[:, None] + squares - 2 * chances @ chances.T) / chances.shape[1]
     related = truth.float() @ truth.float().T > 0
     intra, inter = related & ~torch.eye(len(gaps), dtype=torch.bool, device=gaps.device), ~related
-    return (
-        gaps
-        * (
-            intra_weight * intra / intra.sum().clamp_min(1)
-            - inter_weight * inter / inter.sum().clamp_min(1)
-        )
-    ).sum()
+    drawing = intra_weight * intra / intra.sum().clamp_min(1)
+    parting = inter_weight * inter / inter.sum().clamp_min(1)
+    return (gaps * (drawing - parting)).sum()
 
 
 def reinforced(logits: Tensor, bits: Tensor, losses: Tensor) -> Tensor:
@@ -41,49 +38,41 @@ def reinforced(logits: Tensor, bits: Tensor, losses: Tensor) -> Tensor:
 
 def train_codes(
     settings: dict[str, Any],
-    features: sparse.csr_array,
-    labels: sparse.csr_array,
+    features: csr_array,
+    labels: csr_array,
     exclusive: bool,
-    random: np.random.Generator,
+    random: Generator,
 ) -> tuple[np.ndarray, np.ndarray]:
     """Return the encoder, features × bits, and the decoder, labels × bits. Each ends in a bias."""
     width, rate = settings["n_components"], settings["learning_rate"]
-    shares = (labels.sum(axis=0) + 0.5) / (labels.shape[0] + 1)
-    with (
-        descent(random, settings["device"]) as run,
-        progress.stage("training", labels.shape[0] * settings["epochs"]) as report,
-    ):
+    shares = smoothed_shares(labels)
+    structure = settings["intra_weight"], settings["inter_weight"]
+    with descent(random, settings["device"]) as run:
         encoder = run.table(features.shape[1] + 1, width, 0.1, rate)
         decoder = run.table(
             labels.shape[1], width + 1, 0.1, _DECODER_PACE * rate * (200 / width) ** 0.5
         )
         decoder.values[:, -1] = run.tensor(np.log(shares / (1 - shares)))
-        for rows, batch in run.batches(features, settings["epochs"], settings["dropout"]):
-            logits, candidates = run.product(batch, encoder), run.candidates(labels[rows], shares)
-            chances, own = logits.sigmoid(), run.rows(decoder, candidates.labels)
+
+        def loss(rows: np.ndarray, batch: csr_array) -> Tensor:
+            logits = run.product(batch, encoder)
+            chances = logits.sigmoid()
+            candidates = run.candidates(labels[rows], shares)
+            losses = partial(_losses, run.rows(decoder, candidates.labels), candidates, exclusive)
             if settings["estimator"] == "reinforce":
                 bits = torch.stack([run.sample(chances), run.sample(chances)]).detach()
-                loss = reinforced(
-                    logits,
-                    bits,
-                    torch.stack([_losses(draw, own, candidates, exclusive) for draw in bits]),
-                )
+                fit = reinforced(logits, bits, torch.stack([losses(draw) for draw in bits]))
             else:
-                loss = _losses(run.sample(chances), own, candidates, exclusive).mean()
-            run.step(
-                loss
-                + structure_loss(
-                    chances, candidates.truth, settings["intra_weight"], settings["inter_weight"]
-                )
-            )
-            report(len(rows))
+                fit = losses(run.sample(chances)).mean()
+            return fit + structure_loss(chances, candidates.truth, *structure)
+
+        run.minimise(features, settings, loss)
     return encoder.numpy(), decoder.numpy()
 
 
-def _losses(bits: Tensor, decoder: Tensor, candidates: Candidates, exclusive: bool) -> Tensor:
+def _losses(decoder: Tensor, candidates: Candidates, exclusive: bool, bits: Tensor) -> Tensor:
     logits = (bits - 0.5) @ decoder[:, :-1].T + decoder[:, -1]
     if not exclusive:
         return candidates.cross_entropy(logits)
-    return (logits + candidates.weights.log() * ~candidates.truth).logsumexp(dim=1) - (
-        logits * candidates.truth
-    ).sum(dim=1)
+    all_labels = (logits + candidates.weights.log() * ~candidates.truth).logsumexp(dim=1)
+    return all_labels - (logits * candidates.truth).sum(dim=1)

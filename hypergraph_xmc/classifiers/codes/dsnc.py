@@ -1,63 +1,63 @@
 """`DSNC`: deep stochastic neural codes."""
 
+import math
 from functools import cached_property
 from typing import Any, Literal
 
 import numpy as np
-from scipy import sparse
+from numpy.random import Generator
+from scipy.sparse import csr_array
 from scipy.special import expit, softmax
 
 from hypergraph_xmc.classifiers.base import Best, MultiLabelClassifier
+from hypergraph_xmc.classifiers.settings import DescentSettings
 from hypergraph_xmc.classifiers.voting import votes
 from hypergraph_xmc.data.rows import Rows
 from hypergraph_xmc.parallel.batches import batches
 from hypergraph_xmc.parallel.pool import Pool
+from hypergraph_xmc.persistence.schema import floats, matrix, plain, stored, values
 from hypergraph_xmc.runtime.errors import InputError
-from hypergraph_xmc.runtime.settings import Count, Dimension, Positive, Share, Weight, with_settings
+from hypergraph_xmc.runtime.settings import Count, Dimension, Weight, setting, with_settings
 from hypergraph_xmc.search.inner_products import largest_entries
 from hypergraph_xmc.solvers.ridge import affine
 
 _MOST_TABLE_BITS, _TABLE_DEPTH = 20, 10
 
 
+@stored(
+    "dsnc",
+    encoder=floats("features+1", "bits"),
+    decoder=floats("labels", "bits+1"),
+    codes=values("examples", "bytes", types=(np.uint8,)),
+    voters=matrix("examples", "labels"),
+    exclusive=plain(bool),
+    rule=lambda model: model.codes_.shape[1] == math.ceil(model.encoder_.shape[1] / 8),
+)
 @with_settings
-class DSNC(MultiLabelClassifier):
+class DSNC(DescentSettings, MultiLabelClassifier):
     """Learns a binary code for each example, jointly with its decoder (Gerald 2020, section 3.1).
 
     Training samples the bits; prediction takes the likelier value of each. The loss is a softmax if
     every example has one label, and else a sigmoid per label. It departs from the thesis in using
     AdaGrad and dropout, in sampling labels if there are many, and in a baseline for REINFORCE.
 
-    Args:
-        n_components: The number of bits.
-        estimator: The gradient through the bits: "straight-through" or "reinforce".
-        decoding: "linear"; "table", which holds the linear answer to every code of up to 20 bits;
-            or "hamming", the votes of the nearest training codes. It can be changed after fitting.
-        n_neighbors: The number of these votes.
-        intra_weight, inter_weight: β and γ, on the distances between the codes of examples that
-            share a label, and of those that share none.
-        epochs, learning_rate, dropout: The passes, the first step, the share of features hidden.
-        device: Where to train. By default, a GPU if there is one.
+    `decoding` can be changed after fitting. A "table" holds the linear answer to every code of
+    up to 20 bits, and "hamming" lets the nearest training codes vote.
     """
 
-    n_components: Dimension = 200
-    estimator: Literal["straight-through", "reinforce"] = "straight-through"
-    decoding: Literal["linear", "table", "hamming"] = "linear"
-    n_neighbors: Count = 30
-    intra_weight: Weight = 1.0
-    inter_weight: Weight = 1.0
+    n_components: Dimension = setting(200, "The number of bits.")
+    estimator: Literal["straight-through", "reinforce"] = setting(
+        "straight-through", "How the gradient passes through the bits."
+    )
+    decoding: Literal["linear", "table", "hamming"] = setting("linear", "How bits become labels.")
+    n_neighbors: Count = setting(30, "The number of votes in Hamming decoding.")
+    intra_weight: Weight = setting(
+        1.0, "β, which draws together the codes of examples that share a label."
+    )
+    inter_weight: Weight = setting(1.0, "γ, which parts the codes of examples that share none.")
     epochs: Count = 30
-    learning_rate: Positive = 1.0
-    dropout: Share = 0.2
-    device: str | None = None
 
-    def _fit(
-        self,
-        features: sparse.csr_array,
-        labels: sparse.csr_array,
-        random: np.random.Generator,
-        pool: Pool,
-    ) -> None:
+    def _fit(self, features: csr_array, labels: csr_array, random: Generator, pool: Pool) -> None:
         from hypergraph_xmc.classifiers.codes.code_training import train_codes
 
         self._check_table()
@@ -71,7 +71,7 @@ class DSNC(MultiLabelClassifier):
         """Return each example's bits."""
         return self._bits(self._matrix(self._queries(X)))
 
-    def _bits(self, features: sparse.csr_array) -> np.ndarray:
+    def _bits(self, features: csr_array) -> np.ndarray:
         return affine(features, self.encoder_) > 0
 
     def _decoded(self, bits: np.ndarray) -> np.ndarray:

@@ -3,52 +3,46 @@
 from typing import Literal
 
 import numpy as np
-from scipy import sparse
+from numpy.random import Generator
+from scipy.sparse import csr_array
 
 from hypergraph_xmc.classifiers.base import MultiLabelClassifier
 from hypergraph_xmc.data.rows import rows_of
 from hypergraph_xmc.kernels.lanes import LANES
 from hypergraph_xmc.parallel.batches import batches
 from hypergraph_xmc.parallel.pool import Pool
+from hypergraph_xmc.persistence.schema import floats, mask, stored
 from hypergraph_xmc.runtime.seeds import task_seeds
-from hypergraph_xmc.runtime.settings import Dimension, Positive, with_settings
+from hypergraph_xmc.runtime.settings import Dimension, Positive, setting, with_settings
 from hypergraph_xmc.solvers.linear import LinearSolver, Weights, join_weights, weight_matrix
 from hypergraph_xmc.solvers.ridge import affine
 
 
+@stored("ecoc", codes=mask("labels", "bits"), weights=floats("features+1", "bits"))
 @with_settings
 class ECOC(MultiLabelClassifier):
     """A random code for each label, and a classifier per bit (Dietterich and Bakiri, 1995).
 
-    Beyond the paper, an example with several labels learns the mean of their codes.
-
-    Args:
-        n_components: The number of bits.
-        C: The cost of errors in each bit's logistic regression.
-        decoding: "hamming" compares bits, as DSNC does. "soft" compares their probabilities, which
-            is more accurate and needs more than a code. It can be changed after fitting.
+    Beyond the paper, an example with several labels learns the mean of their codes. Soft decoding
+    is more accurate, and needs more than a code. `decoding` can be changed after fitting.
     """
 
-    n_components: Dimension = 200
-    C: Positive = 10.0
-    decoding: Literal["hamming", "soft"] = "hamming"
+    n_components: Dimension = setting(200, "The number of bits.")
+    C: Positive = setting(10.0, "The cost of errors in each bit's logistic regression.")
+    decoding: Literal["hamming", "soft"] = setting(
+        "hamming", "Whether bits or their chances are compared."
+    )
 
     gives_probabilities = False
 
-    def _fit(
-        self,
-        features: sparse.csr_array,
-        labels: sparse.csr_array,
-        random: np.random.Generator,
-        pool: Pool,
-    ) -> None:
+    def _fit(self, features: csr_array, labels: csr_array, random: Generator, pool: Pool) -> None:
         self.codes_ = random.random((labels.shape[1], self.n_components)) < 0.5
         solver, rows = LinearSolver("logistic", self.C, 0.0), rows_of(features)
         counts, parts = np.diff(labels.indptr), batches(self.n_components, 1, LANES)
         seeds, codes = task_seeds(random, self.n_components), self.codes_
 
         def train(bits: slice) -> Weights:
-            targets = sparse.csr_array((labels @ codes[:, bits]).T / counts.clip(1))
+            targets = csr_array((labels @ codes[:, bits]).T / counts.clip(1))
             return solver.solve(
                 rows, features.shape[1], np.flatnonzero(counts), targets, seeds[bits.start]
             )
@@ -56,7 +50,7 @@ class ECOC(MultiLabelClassifier):
         found = join_weights(pool.distribute("training", train, parts))
         self.weights_ = np.vstack([weight_matrix(found, features.shape[1]).toarray(), found.biases])
 
-    def _scores(self, queries: sparse.csr_array) -> np.ndarray:
+    def _scores(self, queries: csr_array) -> np.ndarray:
         margins = affine(queries, self.weights_)
         signs = np.tanh(margins / 2) if self.decoding == "soft" else np.sign(margins)
         return signs @ np.where(self.codes_, np.float32(1), np.float32(-1)).T / self.codes_.shape[1]

@@ -3,17 +3,21 @@
 from functools import partial
 
 import numpy as np
+from numpy.random import Generator
 from scipy import sparse
+from scipy.sparse import csr_array
 
 from hypergraph_xmc.classifiers.base import MultiLabelClassifier
-from hypergraph_xmc.classifiers.example_trees.tree import grow_tree
+from hypergraph_xmc.classifiers.example_trees.tree import ExampleTree, grow_tree
 from hypergraph_xmc.data.matrices import entry_rows, with_values
 from hypergraph_xmc.data.rows import rows_of
 from hypergraph_xmc.parallel.pool import Pool
-from hypergraph_xmc.runtime.settings import Count, Members, Positive, with_settings
+from hypergraph_xmc.persistence.schema import each, part, stored
+from hypergraph_xmc.runtime.settings import Count, Members, Positive, setting, with_settings
 from hypergraph_xmc.solvers.ridge import with_constant
 
 
+@stored("fastxml", trees=each(part(ExampleTree, "features", "labels")))
 @with_settings
 class FastXML(MultiLabelClassifier):
     """A forest whose nodes split examples to maximise nDCG (Prabhu and Varma, 2014).
@@ -21,26 +25,17 @@ class FastXML(MultiLabelClassifier):
     At each node, two label rankings and the examples' sides are improved in turn, and one
     L1-regularised logistic regression then learns the sides, as in the paper's default.
 
-    Args:
-        n_trees: The number of trees.
-        leaf_size: Nodes with more examples are split, unless their separator cannot part them.
-        C: The cost of errors in a separator.
-
     Attributes:
         trees_: The trees.
     """
 
-    n_trees: Members = 50
-    leaf_size: Count = 10
-    C: Positive = 10.0
+    n_trees: Members = setting(50, "The number of trees.")
+    leaf_size: Count = setting(
+        10, "Nodes with more examples are split, if a separator can part them."
+    )
+    C: Positive = setting(10.0, "The cost of errors in a separator.")
 
-    def _fit(
-        self,
-        features: sparse.csr_array,
-        labels: sparse.csr_array,
-        random: np.random.Generator,
-        pool: Pool,
-    ) -> None:
+    def _fit(self, features: csr_array, labels: csr_array, random: Generator, pool: Pool) -> None:
         counts = np.diff(labels.indptr)
         ideals = np.cumsum(1 / np.log2(np.arange(counts.max()) + 2))[counts - 1]
         gains = with_values(labels, (labels.data / ideals[entry_rows(labels)]).astype(np.float32))
@@ -49,7 +44,7 @@ class FastXML(MultiLabelClassifier):
         )
         self.trees_ = pool.distribute("training", grow, random.spawn(self.n_trees))
 
-    def _scores(self, queries: sparse.csr_array) -> np.ndarray:
+    def _scores(self, queries: csr_array) -> np.ndarray:
         rows = rows_of(with_constant(queries))
         found = sparse.vstack([tree.scores(rows) for tree in self.trees_], "coo")
         places = found.row % queries.shape[0], found.col

@@ -4,18 +4,33 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
+from numpy.random import Generator
 from scipy import sparse
+from scipy.sparse import csr_array
 
 from hypergraph_xmc.classifiers.example_trees.split_kernel import allocate_work, split_level
 from hypergraph_xmc.data.rows import Rows, matrix_of, rows_of
 from hypergraph_xmc.kernels.jit import kernel
-from hypergraph_xmc.runtime.errors import InputError
+from hypergraph_xmc.persistence.schema import integers, matrix, stored
 from hypergraph_xmc.runtime.seeds import task_seeds
 from hypergraph_xmc.search.sparse_products import largest_per_row
 
 _LABELS_PER_LEAF, _DEEPEST = 50, 100
 
 
+def _leads_to_leaves(tree: "ExampleTree") -> bool:
+    """Tell whether each child is a leaf or a later node, so that every descent ends."""
+    onward = (tree.children < 0) | (tree.children > np.arange(len(tree.children))[:, None])
+    return bool(onward.all() and tree.children.min(initial=0) >= -tree.leaves.shape[0])
+
+
+@stored(
+    "example-tree",
+    children=integers("inner", 2, least=None, below="inner"),
+    separators=matrix("inner", "features+1"),
+    leaves=matrix("inner+1", "labels"),
+    rule=_leads_to_leaves,
+)
 @dataclass(frozen=True, eq=False)
 class ExampleTree:
     """A binary tree whose inner nodes are numbered from the root, 0; leaf i is −1 − i.
@@ -27,20 +42,14 @@ class ExampleTree:
     """
 
     children: np.ndarray
-    separators: sparse.csr_array
-    leaves: sparse.csr_array
-
-    def __post_init__(self) -> None:
-        count, own = len(self.children), np.arange(len(self.children))[:, None]
-        onward = (self.children < 0) | ((own < self.children) & (self.children < count))
-        if not onward.all() or self.separators.shape[0] != count:
-            raise InputError("The tree's nodes do not fit together.")
+    separators: csr_array
+    leaves: csr_array
 
     @cached_property
     def _separators(self) -> Rows:
         return rows_of(self.separators)
 
-    def scores(self, queries: Rows) -> sparse.csr_array:
+    def scores(self, queries: Rows) -> csr_array:
         """Return the labels of each query's leaf."""
         found, query = (
             np.zeros(len(queries.bounds) - 1, np.int32),
@@ -51,12 +60,12 @@ class ExampleTree:
 
 
 def grow_tree(
-    features: sparse.csr_array,
-    gains: sparse.csr_array,
-    labels: sparse.csr_array,
+    features: csr_array,
+    gains: csr_array,
+    labels: csr_array,
     cost: float,
     leaf_size: int,
-    random: np.random.Generator,
+    random: Generator,
 ) -> ExampleTree:
     """Split level by level. `gains` are the labels, scaled so that an example's best DCG is 1."""
     (size, width), rows = features.shape, (rows_of(features), rows_of(gains))
@@ -85,12 +94,10 @@ def grow_tree(
     )
 
 
-def _leaves(labels: sparse.csr_array, spans: np.ndarray) -> sparse.csr_array:
+def _leaves(labels: csr_array, spans: np.ndarray) -> csr_array:
     by_start, sizes = np.argsort(spans[:, 0]), spans[:, 1] - spans[:, 0]
     leaves = by_start.repeat(sizes[by_start])
-    means = sparse.csr_array(
-        (1 / sizes[leaves], (leaves, np.arange(len(leaves)))), dtype=np.float32
-    )
+    means = csr_array((1 / sizes[leaves], (leaves, np.arange(len(leaves)))), dtype=np.float32)
     return largest_per_row(means @ labels, _LABELS_PER_LEAF)
 
 

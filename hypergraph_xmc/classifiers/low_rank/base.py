@@ -1,30 +1,27 @@
 """What the classifiers of low rank share."""
 
 import numpy as np
-from scipy import sparse
+from scipy.sparse import csr_array
 
 from hypergraph_xmc.classifiers.filtering import ProductClassifier
-from hypergraph_xmc.runtime.settings import Dimension, Positive, with_settings
+from hypergraph_xmc.persistence.schema import floats, stored
+from hypergraph_xmc.runtime.settings import Dimension, Positive, setting, with_settings
 from hypergraph_xmc.solvers.ridge import affine
 
 
+@stored(weights=floats("features+1", "rank"), label_vectors=floats("labels", "rank+1"))
 @with_settings
 class LowRankClassifier(ProductClassifier):
-    """Scores are `affine(x, weights_)` times a row of `label_vectors_`, which ends in a bias.
+    """Scores are `affine(x, weights_)` times a row of `label_vectors_`, which ends in a bias."""
 
-    Args:
-        n_components: The rank, which is cut to the number of labels.
-        alpha: The weight of the L2 penalty.
-    """
-
-    n_components: Dimension = 256
-    alpha: Positive = 1.0
+    n_components: Dimension = setting(256, "The rank, which is cut to the number of labels.")
+    alpha: Positive = setting(1.0, "The weight of the L2 penalty.")
 
     def _keep(self, weights: np.ndarray, vectors: np.ndarray, biases: np.ndarray) -> None:
         self.weights_ = np.ascontiguousarray(weights, np.float32)
         self.label_vectors_ = np.ascontiguousarray(np.column_stack([vectors, biases]), np.float32)
 
-    def _query_vectors(self, queries: sparse.csr_array) -> np.ndarray:
+    def _query_vectors(self, queries: csr_array) -> np.ndarray:
         return affine(queries, self.weights_)
 
     def _label_vectors(self) -> np.ndarray:

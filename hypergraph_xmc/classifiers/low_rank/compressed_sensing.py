@@ -3,41 +3,40 @@
 import math
 
 import numpy as np
-from scipy import linalg, sparse
+from numpy.random import Generator
+from scipy import linalg
+from scipy.sparse import csr_array
 
 from hypergraph_xmc.classifiers.base import MultiLabelClassifier
 from hypergraph_xmc.parallel.pool import Pool
+from hypergraph_xmc.persistence.schema import floats, stored
 from hypergraph_xmc.runtime import progress
-from hypergraph_xmc.runtime.settings import Count, Dimension, Positive, with_settings
+from hypergraph_xmc.runtime.settings import Count, Dimension, Positive, setting, with_settings
 from hypergraph_xmc.solvers.ridge import Ridge, affine
 
 
+@stored(
+    "compressed-sensing", sensors=floats("labels", "rank"), weights=floats("features+1", "rank")
+)
 @with_settings
 class CompressedSensing(MultiLabelClassifier):
     """Regresses on random measurements of the labels, and recovers these (Hsu et al., 2009).
 
     Recovery is by orthogonal matching pursuit. Beyond the paper, labels that it does not pick are
     ranked by their correlation with its residual.
-
-    Args:
-        n_components: The measurements, which are cut to the number of labels.
-        alpha: The weight of the L2 penalty.
-        n_nonzero: The labels to recover. By default, twice as many as an example has, and 5 more.
     """
 
-    n_components: Dimension = 512
-    alpha: Positive = 2.0
-    n_nonzero: Count | None = None
+    n_components: Dimension = setting(
+        512, "The measurements, which are cut to the number of labels."
+    )
+    alpha: Positive = setting(2.0, "The weight of the L2 penalty.")
+    n_nonzero: Count | None = setting(
+        None, "The labels to recover. By default, twice as many as an example has, and 5 more."
+    )
 
     gives_probabilities = False
 
-    def _fit(
-        self,
-        features: sparse.csr_array,
-        labels: sparse.csr_array,
-        random: np.random.Generator,
-        pool: Pool,
-    ) -> None:
+    def _fit(self, features: csr_array, labels: csr_array, random: Generator, pool: Pool) -> None:
         count = labels.shape[1]
         with progress.stage("training"):
             sensors = linalg.qr(
@@ -49,7 +48,7 @@ class CompressedSensing(MultiLabelClassifier):
             )
             self.weights_ = Ridge(features, self.alpha, pool).solve(labels @ self.sensors_)
 
-    def _scores(self, queries: sparse.csr_array) -> np.ndarray:
+    def _scores(self, queries: csr_array) -> np.ndarray:
         steps = self.n_nonzero or 5 + math.ceil(2 * self._labels_per_example)
         steps = min(steps, max(1, self.sensors_.shape[1] // 4))
         return matching_pursuit(affine(queries, self.weights_), self.sensors_, steps)

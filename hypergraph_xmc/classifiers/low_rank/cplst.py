@@ -1,36 +1,30 @@
 """`CPLST`."""
 
 import numpy as np
-from scipy import sparse
+from numpy.random import Generator
+from scipy.sparse import csr_array
 
 from hypergraph_xmc.classifiers.low_rank.base import LowRankClassifier
 from hypergraph_xmc.parallel.pool import Pool
+from hypergraph_xmc.persistence.schema import stored
 from hypergraph_xmc.runtime import progress
-from hypergraph_xmc.runtime.settings import with_settings
+from hypergraph_xmc.runtime.settings import setting, with_settings
 from hypergraph_xmc.solvers.low_rank import leading_eigenpairs
 from hypergraph_xmc.solvers.ridge import Ridge
 
 
+@stored("cplst")
 @with_settings
 class CPLST(LowRankClassifier):
     """Conditional principal label space transformation (Chen and Lin, 2012).
 
     With centred labels Z and the hat matrix H of ridge regression, it regresses on the leading
     eigenvectors of ZᵀHZ. It finds them by subspace iteration, where the paper decomposes exactly.
-
-    Args:
-        conditional: False uses ZᵀZ, which is PLST (Tai and Lin, 2012).
     """
 
-    conditional: bool = True
+    conditional: bool = setting(True, "False uses ZᵀZ, which is PLST (Tai and Lin, 2012).")
 
-    def _fit(
-        self,
-        features: sparse.csr_array,
-        labels: sparse.csr_array,
-        random: np.random.Generator,
-        pool: Pool,
-    ) -> None:
+    def _fit(self, features: csr_array, labels: csr_array, random: Generator, pool: Pool) -> None:
         ridge, means = Ridge(features, self.alpha, pool), labels.mean(axis=0, dtype=np.float32)
 
         def codes(vectors: np.ndarray) -> np.ndarray:

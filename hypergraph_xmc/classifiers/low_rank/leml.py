@@ -3,33 +3,34 @@
 from typing import Any, Self
 
 import numpy as np
-from scipy import linalg, sparse
+from numpy.random import Generator
+from scipy import linalg
+from scipy.sparse import csr_array
 
 from hypergraph_xmc.classifiers.low_rank.base import LowRankClassifier
 from hypergraph_xmc.data.matrices import binary
 from hypergraph_xmc.parallel.batches import batches
 from hypergraph_xmc.parallel.pool import Pool
+from hypergraph_xmc.persistence.schema import stored
 from hypergraph_xmc.runtime import progress
 from hypergraph_xmc.runtime.errors import InputError
-from hypergraph_xmc.runtime.settings import Count, Positive, with_settings
+from hypergraph_xmc.runtime.settings import Count, Positive, setting, with_settings
 from hypergraph_xmc.solvers.low_rank import products_at
 from hypergraph_xmc.solvers.ridge import conjugate_gradients, with_constant
 
 _STEPS = 8
 
 
+@stored("leml")
 @with_settings
 class LEML(LowRankClassifier):
     """Low-rank empirical risk minimisation with the squared loss (Yu et al., 2014).
 
     It minimises |Y − XWHᵀ|² + alpha (|W|² + |H|²) over the known labels, in W and H by turns.
-
-    Args:
-        max_iter: The number of turns.
     """
 
     alpha: Positive = 2.0
-    max_iter: Count = 5
+    max_iter: Count = setting(5, "The number of turns.")
 
     def fit(self, X: Any, y: Any = None, *, observed: Any = None) -> Self:
         """Train. If labels are missing, `observed` is a 0/1 matrix of those known to be absent."""
@@ -39,13 +40,7 @@ class LEML(LowRankClassifier):
         finally:
             del self._observed
 
-    def _fit(
-        self,
-        features: sparse.csr_array,
-        labels: sparse.csr_array,
-        random: np.random.Generator,
-        pool: Pool,
-    ) -> None:
+    def _fit(self, features: csr_array, labels: csr_array, random: Generator, pool: Pool) -> None:
         if (known := self._observed) is not None:
             if known.shape != labels.shape:
                 raise InputError(
@@ -69,8 +64,8 @@ class LEML(LowRankClassifier):
 
 
 def _full_turn(
-    examples: sparse.csr_array,
-    labels: sparse.csr_array,
+    examples: csr_array,
+    labels: csr_array,
     weights: np.ndarray,
     vectors: np.ndarray,
     alpha: np.float32,
@@ -93,9 +88,9 @@ def _full_turn(
 
 
 def _partial_turn(
-    examples: sparse.csr_array,
-    labels: sparse.csr_array,
-    known: sparse.csr_array,
+    examples: csr_array,
+    labels: csr_array,
+    known: csr_array,
     weights: np.ndarray,
     vectors: np.ndarray,
     alpha: np.float32,

@@ -1,52 +1,53 @@
 """`AnnexML`."""
 
 import numpy as np
+from numpy.random import Generator
 from scipy import sparse
+from scipy.sparse import csr_array
 
 from hypergraph_xmc.classifiers.neighbours.label_neighbours import (
     drawn_neighbours,
     label_neighbours,
 )
 from hypergraph_xmc.classifiers.neighbours.partitioned import PartitionedClassifier, kmeans_router
+from hypergraph_xmc.classifiers.settings import DescentSettings
 from hypergraph_xmc.data.rows import rows_of
 from hypergraph_xmc.geometry.barycenters import indicator
 from hypergraph_xmc.parallel.pool import Pool
+from hypergraph_xmc.persistence.schema import stored
 from hypergraph_xmc.runtime.seeds import task_seeds
-from hypergraph_xmc.runtime.settings import Count, Dimension, Positive, Share, with_settings
+from hypergraph_xmc.runtime.settings import (
+    Count,
+    Dimension,
+    Positive,
+    Share,
+    setting,
+    with_settings,
+)
 from hypergraph_xmc.solvers.linear import LinearSolver, weight_matrix
 from hypergraph_xmc.solvers.ridge import affine, with_constant
 
 _ROUTING_ROUNDS = 3
 
 
+@stored("annexml")
 @with_settings
-class AnnexML(PartitionedClassifier):
+class AnnexML(DescentSettings, PartitionedClassifier):
     """Label-aware partitions, and embeddings that rank label neighbours first (Tagami, 2017).
 
     A part's classifier learns to accept the label neighbours of its examples. It departs from the
     paper in fitting these by rounds of logistic regression, not by FTRL, in taking a batch's other
     neighbours as negatives, in using dropout, and in searching a part exactly.
-
-    Args:
-        sharpness: γ, the factor on cosines in the softmax.
-        epochs, learning_rate, dropout, device: As in `DSNC`.
     """
 
     n_components: Dimension = 64
     label_neighbors: Count = 10
-    sharpness: Positive = 10.0
-    epochs: Count = 10
+    sharpness: Positive = setting(10.0, "γ, the factor on cosines in the softmax.")
     learning_rate: Positive = 0.1
     dropout: Share = 0.3
-    device: str | None = None
 
     def _router(
-        self,
-        features: sparse.csr_array,
-        labels: sparse.csr_array,
-        count: int,
-        random: np.random.Generator,
-        pool: Pool,
+        self, features: csr_array, labels: csr_array, count: int, random: Generator, pool: Pool
     ) -> np.ndarray:
         router, (size, width) = kmeans_router(features, count, random), features.shape
         if count == 1:
@@ -70,11 +71,7 @@ class AnnexML(PartitionedClassifier):
         return router
 
     def _map(
-        self,
-        features: sparse.csr_array,
-        labels: sparse.csr_array,
-        random: np.random.Generator,
-        pool: Pool,
+        self, features: csr_array, labels: csr_array, random: Generator, pool: Pool
     ) -> np.ndarray:
         import torch
         from torch.nn.functional import cross_entropy, normalize
@@ -89,13 +86,12 @@ class AnnexML(PartitionedClassifier):
             weights = run.table(
                 whole.shape[1], self.n_components, 0.3 * self.learning_rate, self.learning_rate
             )
-            for rows, batch in run.batches(features, self.epochs, self.dropout):
+
+            def loss(rows: np.ndarray, batch: csr_array) -> torch.Tensor:
                 pairs = sparse.vstack([batch, whole[drawn_neighbours(near, rows, random)]], "csr")
                 own, partners = normalize(run.product(pairs, weights)).chunk(2)
-                run.step(
-                    cross_entropy(
-                        self.sharpness * own @ partners.T,
-                        torch.arange(len(rows), device=run.device),
-                    )
-                )
+                order = torch.arange(len(rows), device=run.device)
+                return cross_entropy(self.sharpness * own @ partners.T, order)
+
+            run.minimise(features, self.get_params(), loss)
         return weights.numpy()

@@ -4,32 +4,20 @@ from typing import Any
 
 import numpy as np
 import torch
-from scipy import sparse
+from numpy.random import Generator
+from scipy.sparse import csr_array
 from torch import Tensor
 from torch.nn.functional import softplus
 
 from hypergraph_xmc.classifiers.descent import Candidates, descent
-from hypergraph_xmc.classifiers.neighbours.hyperbolic import LARGEST_RADIUS, Learner, mapped
+from hypergraph_xmc.classifiers.neighbours.hyperbolic import CUT_OFF_RADIUS, Learner, mapped
+from hypergraph_xmc.geometry.tensors import all_distances
 
 
 def projected(vectors: Tensor) -> Tensor:
     """Return π of equation 5.4."""
     lengths = torch.linalg.vector_norm(vectors, dim=-1, keepdim=True)
-    return vectors * (LARGEST_RADIUS / lengths.clamp_min(LARGEST_RADIUS))
-
-
-def all_distances(x: Tensor, y: Tensor, geometry: str) -> Tensor:
-    """Return the distance from each row of x to each of y, by one matrix product.
-
-    Flat distances are multiplied by 4, which gives both geometries about the same range.
-    """
-    x_squares, y_squares = x.square().sum(dim=1, keepdim=True), y.square().sum(dim=1, keepdim=True)
-    left = torch.cat([x, x_squares, torch.ones_like(x_squares)], dim=1)
-    right = torch.cat([-2 * y, torch.ones_like(y_squares), y_squares], dim=1)
-    if geometry != "poincare":
-        return (left @ (16 * right).T).clamp_min(1e-4).sqrt()
-    cosines = 1 + ((2 * left / (1 - x_squares)) @ (right / (1 - y_squares)).T).clamp_min(1e-4)
-    return (cosines + (cosines * cosines - 1).sqrt()).log()
+    return vectors * (CUT_OFF_RADIUS / lengths.clamp_min(CUT_OFF_RADIUS))
 
 
 def label_loss(closeness: Tensor, candidates: Candidates) -> Tensor:
@@ -40,10 +28,7 @@ def label_loss(closeness: Tensor, candidates: Candidates) -> Tensor:
 
 
 def train_joint(
-    settings: dict[str, Any],
-    features: sparse.csr_array,
-    labels: sparse.csr_array,
-    random: np.random.Generator,
+    settings: dict[str, Any], features: csr_array, labels: csr_array, random: Generator
 ) -> Learner:
     """Train one member of `HyperbolicJoint`."""
     dimension, shares = settings["n_components"], labels.mean(axis=0)
@@ -51,16 +36,14 @@ def train_joint(
     with descent(random, settings["device"]) as run:
         weights = run.table(features.shape[1] + 1, dimension, 0.1 * rate, rate)
         points = run.table(labels.shape[1], dimension, 0.1 * rate, rate)
-        for rows, batch in run.batches(features, settings["epochs"], settings["dropout"]):
+
+        def loss(rows: np.ndarray, batch: csr_array) -> Tensor:
             candidates = run.candidates(labels[rows], shares)
-            ends = (
-                projected(run.product(batch, weights)),
-                projected(run.rows(points, candidates.labels)),
-            )
-            run.step(
-                label_loss(
-                    -settings["sharpness"] * all_distances(*ends, settings["geometry"]), candidates
-                )
-            )
+            examples = projected(run.product(batch, weights))
+            scored = projected(run.rows(points, candidates.labels))
+            distances = all_distances(examples, scored, settings["geometry"])
+            return label_loss(-settings["sharpness"] * distances, candidates)
+
+        run.minimise(features, settings, loss)
         points.values = projected(points.values)
     return Learner(weights.numpy(), mapped(features, weights.numpy()), points.numpy())

@@ -3,11 +3,13 @@
 from typing import Any
 
 import numpy as np
-from scipy import sparse
+from numpy.random import Generator
+from scipy.sparse import csr_array
+from torch import Tensor
 
 from hypergraph_xmc.classifiers.descent import Descent, Table, descent
 from hypergraph_xmc.classifiers.neighbours.ball_training import projected
-from hypergraph_xmc.classifiers.neighbours.hyperbolic import LARGEST_RADIUS, Learner, mapped
+from hypergraph_xmc.classifiers.neighbours.hyperbolic import CUT_OFF_RADIUS, Learner, mapped
 from hypergraph_xmc.classifiers.neighbours.label_neighbours import (
     drawn_neighbours,
     label_neighbours,
@@ -24,15 +26,11 @@ from hypergraph_xmc.parallel.pool import Pool
 from hypergraph_xmc.search.neighbours import NeighbourSearch, neighbours_within
 
 _SAMPLES, _NEAREST, _LOCAL_NEGATIVES, _LOCALITY_EPOCHS = 300, 50, 10, 6
-_MOST_VALIDATION, _PATIENCE, _RADIUS, _SCALE = 2000, 3, 0.9, 6.0
+_MOST_VALIDATION, _PATIENCE, _SCALE = 2000, 3, 6.0
 
 
 def train_by_examples(
-    settings: dict[str, Any],
-    features: sparse.csr_array,
-    labels: sparse.csr_array,
-    random: np.random.Generator,
-    pool: Pool,
+    settings: dict[str, Any], features: csr_array, labels: csr_array, random: Generator, pool: Pool
 ) -> Learner:
     """Embed, sharpen locally, and map."""
     neighbours = label_neighbours(labels, settings["label_neighbors"], random, pool)
@@ -45,7 +43,7 @@ def train_by_examples(
 
 
 def _embedded(
-    settings: dict[str, Any], neighbours: sparse.csr_array, random: np.random.Generator, pool: Pool
+    settings: dict[str, Any], neighbours: csr_array, random: Generator, pool: Pool
 ) -> np.ndarray:
     graph, space = Graph(neighbours.maximum(neighbours.T)), geometry_named(settings["geometry"])
     # An example that shares no label needs only a direction of its own.
@@ -61,13 +59,11 @@ def _embedded(
         )
         tangents = space.to_tangent(embedder.fit(graph).embedding_[graph.linked])
         points[graph.linked] = tangents / np.median(np.linalg.norm(tangents, axis=1))
-    depth = space.to_tangent(np.array([_RADIUS]))
-    return ball.project(space.from_tangent(depth * points), LARGEST_RADIUS).astype(np.float32)
+    depth = space.to_tangent(np.array([CUT_OFF_RADIUS]))
+    return ball.project(space.from_tangent(depth * points), CUT_OFF_RADIUS).astype(np.float32)
 
 
-def local_negatives(
-    points: np.ndarray, labels: sparse.csr_array, geometry: str, pool: Pool
-) -> np.ndarray:
+def local_negatives(points: np.ndarray, labels: csr_array, geometry: str, pool: Pool) -> np.ndarray:
     """Return, of each point's 50 nearest, the 10 of lowest label cosine."""
     search, units = NeighbourSearch(points, geometry_named(geometry)), unit_rows(labels)
     nearest = neighbours_within(points, np.arange(len(points)), _NEAREST, search, pool)
@@ -81,8 +77,8 @@ def _sharpened(
     run: Descent,
     settings: dict[str, Any],
     points: np.ndarray,
-    neighbours: sparse.csr_array,
-    labels: sparse.csr_array,
+    neighbours: csr_array,
+    labels: csr_array,
     pool: Pool,
 ) -> np.ndarray:
     """Descend on the similarity loss and the locality loss together."""
@@ -91,7 +87,7 @@ def _sharpened(
         local_negatives(points, labels, geometry, pool),
         Table(run.tensor(points), 0.1 / points.shape[1] ** 0.5),
     )
-    space = {"geometry": geometry, "scale": _SCALE * (1 if geometry == "poincare" else 4)}
+    space = {"geometry": geometry, "scale": _SCALE * geometry_named(geometry).STRETCH}
     for _ in range(_LOCALITY_EPOCHS):
         order = run.random.permutation(size)
         for rows in (order[part] for part in batches(size, 1, 256)):
@@ -113,8 +109,8 @@ def _sharpened(
 def _learned_map(
     run: Descent,
     settings: dict[str, Any],
-    features: sparse.csr_array,
-    labels: sparse.csr_array,
+    features: csr_array,
+    labels: csr_array,
     points: np.ndarray,
 ) -> np.ndarray:
     (size, dimension), order = points.shape, run.random.permutation(len(points))
@@ -136,17 +132,15 @@ def _learned_map(
         ]
         return float(labels[held, np.concatenate(best)].mean())
 
+    def loss(rows: np.ndarray, batch: csr_array) -> Tensor:
+        # Each epoch is a run of its own, so that it can be scored, but the pace falls over all.
+        run.done = epoch / settings["epochs"]
+        found = projected(run.product(batch, weights))
+        return distance(found, targets[rows], settings["geometry"]).square().sum()
+
     best, best_precision, waited = weights.numpy(), -1.0, 0
     for epoch in range(settings["epochs"]):
-        for rows, batch in run.batches(features[taught], 1, settings["dropout"]):
-            run.done = epoch / settings["epochs"]
-            run.step(
-                distance(
-                    projected(run.product(batch, weights)), targets[rows], settings["geometry"]
-                )
-                .square()
-                .sum()
-            )
+        run.minimise(features[taught], settings | {"epochs": 1}, loss)
         score, waited = precision(weights.numpy()) if len(held) else epoch, waited + 1
         if score >= best_precision:
             best, best_precision, waited = weights.numpy(), score, 0

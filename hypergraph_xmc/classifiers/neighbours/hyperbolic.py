@@ -5,27 +5,35 @@ from functools import cached_property
 from typing import Literal
 
 import numpy as np
-from scipy import sparse
+from scipy.sparse import csr_array
 
 from hypergraph_xmc.classifiers.base import MultiLabelClassifier
+from hypergraph_xmc.classifiers.settings import DescentSettings, SpaceSettings
 from hypergraph_xmc.classifiers.voting import usual_voters, votes
 from hypergraph_xmc.geometry import ball
 from hypergraph_xmc.geometry.protocol import geometry_named
+from hypergraph_xmc.persistence.schema import each, floats, matrix, maybe, part, stored
 from hypergraph_xmc.runtime.settings import (
     Count,
     Dimension,
-    GeometryName,
     Members,
     Positive,
     Share,
+    setting,
     with_settings,
 )
 from hypergraph_xmc.search.neighbours import NeighbourSearch
 from hypergraph_xmc.solvers.ridge import affine
 
-LARGEST_RADIUS = 0.9
+CUT_OFF_RADIUS = 0.9
 
 
+@stored(
+    "ball-map",
+    weights=floats("features+1", "dimensions"),
+    examples=floats("examples", "dimensions"),
+    labels=maybe(floats("labels", "dimensions")),
+)
 @dataclass(frozen=True, eq=False)
 class Learner:
     """One member: its map of the features, and the points of training examples and labels."""
@@ -35,39 +43,37 @@ class Learner:
     labels: np.ndarray | None = None
 
 
-def mapped(features: sparse.csr_array, weights: np.ndarray) -> np.ndarray:
+def mapped(features: csr_array, weights: np.ndarray) -> np.ndarray:
     """Return π(Θx), a linear map that is cut off at a radius (equation 5.4)."""
-    return ball.project(affine(features, weights).astype(np.float64), LARGEST_RADIUS).astype(
+    return ball.project(affine(features, weights).astype(np.float64), CUT_OFF_RADIUS).astype(
         np.float32
     )
 
 
+@stored(
+    learners=each(part(Learner, "features", "examples", "labels", "dimensions")),
+    voters=matrix("examples", "labels"),
+)
 @with_settings
-class BallClassifier(MultiLabelClassifier):
+class BallClassifier(SpaceSettings, DescentSettings, MultiLabelClassifier):
     """Maps examples into the ball, where the nearest training examples vote.
-
-    Args:
-        n_components, geometry: The space.
-        n_estimators: The members whose votes are averaged.
-        n_neighbors: The votes per member. None lets it grow with the examples per label.
-        search: "exact", "clustered", or "auto", which clusters above 30,000 examples.
-        epochs, learning_rate, dropout, device: As in `DSNC`, for the map.
 
     Attributes:
         learners_: The members.
     """
 
     n_components: Dimension = 128
-    geometry: GeometryName = "poincare"
-    n_estimators: Members = 6
-    n_neighbors: Count | None = None
-    search: Literal["auto", "exact", "clustered"] = "auto"
-    epochs: Count = 10
+    n_estimators: Members = setting(6, "The members whose votes are averaged.")
+    n_neighbors: Count | None = setting(
+        None, "The votes per member. None lets it grow with the examples per label."
+    )
+    search: Literal["auto", "exact", "clustered"] = setting(
+        "auto", "How neighbours are found. Above 30,000 examples, auto clusters them."
+    )
     learning_rate: Positive = 0.3
     dropout: Share = 0.5
-    device: str | None = None
 
-    def _keep(self, learners: list[Learner], labels: sparse.csr_array) -> None:
+    def _keep(self, learners: list[Learner], labels: csr_array) -> None:
         self.learners_, self.voters_ = learners, labels.copy()
 
     @cached_property
@@ -78,7 +84,7 @@ class BallClassifier(MultiLabelClassifier):
             NeighbourSearch(learner.examples, geometry, clustered) for learner in self.learners_
         ]
 
-    def _scores(self, queries: sparse.csr_array) -> np.ndarray:
+    def _scores(self, queries: csr_array) -> np.ndarray:
         count = self.n_neighbors or usual_voters(self.voters_)
         nearest = [
             search.nearest(mapped(queries, learner.weights), count)

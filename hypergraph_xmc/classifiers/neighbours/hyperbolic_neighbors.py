@@ -2,14 +2,16 @@
 
 from functools import partial
 
-import numpy as np
-from scipy import sparse
+from numpy.random import Generator
+from scipy.sparse import csr_array
 
 from hypergraph_xmc.classifiers.neighbours.hyperbolic import BallClassifier
 from hypergraph_xmc.parallel.pool import Pool
-from hypergraph_xmc.runtime.settings import Count, Positive, Weight, with_settings
+from hypergraph_xmc.persistence.schema import stored
+from hypergraph_xmc.runtime.settings import Count, Positive, Weight, setting, with_settings
 
 
+@stored("hyperbolic-neighbors")
 @with_settings
 class HyperbolicNeighbors(BallClassifier):
     """Embeds examples by their labels, then learns to map there (Gerald 2020, section 5.3).
@@ -18,24 +20,16 @@ class HyperbolicNeighbors(BallClassifier):
     departs from the thesis in embedding by `RankingEmbedding` before the locality loss, in
     minimising the map's squared distance by AdaGrad with dropout, and in letting nearer neighbours
     weigh more.
-
-    Args:
-        label_neighbors: The examples of highest label cosine that each is drawn to.
-        locality_weight: The weight of the locality loss; 0 leaves it out.
     """
 
-    label_neighbors: Count = 10
-    locality_weight: Weight = 2.0
+    label_neighbors: Count = setting(
+        10, "The examples of highest label cosine that each is drawn to."
+    )
+    locality_weight: Weight = setting(2.0, "The weight of the locality loss. 0 leaves it out.")
     epochs: Count = 15
     learning_rate: Positive = 1.0
 
-    def _fit(
-        self,
-        features: sparse.csr_array,
-        labels: sparse.csr_array,
-        random: np.random.Generator,
-        pool: Pool,
-    ) -> None:
+    def _fit(self, features: csr_array, labels: csr_array, random: Generator, pool: Pool) -> None:
         from hypergraph_xmc.classifiers.neighbours.example_training import train_by_examples
 
         train = partial(train_by_examples, self.get_params(), features, labels)

@@ -1,7 +1,8 @@
 """The training examples whose labels are most alike."""
 
 import numpy as np
-from scipy import sparse
+from numpy.random import Generator
+from scipy.sparse import csr_array
 
 from hypergraph_xmc.data.matrices import entry_rows, with_values, without_diagonal
 from hypergraph_xmc.data.rows import unit_rows
@@ -11,9 +12,7 @@ from hypergraph_xmc.search.sparse_products import largest_per_row, top_products
 _PAIRS_PER_EXAMPLE, _EXAMPLES_PER_HEAD_LABEL = 3000, 50
 
 
-def label_neighbours(
-    labels: sparse.csr_array, count: int, random: np.random.Generator, pool: Pool
-) -> sparse.csr_array:
+def label_neighbours(labels: csr_array, count: int, random: Generator, pool: Pool) -> csr_array:
     """Link each example to the `count` others of highest label cosine, with head labels set aside.
 
     As in AnnexML, the rarest labels are searched until their pairs of examples fill a budget.
@@ -40,9 +39,7 @@ def label_neighbours(
     return largest_per_row(without_diagonal(top_products(units, postings, count + 1, pool)), count)
 
 
-def drawn_neighbours(
-    neighbours: sparse.csr_array, rows: np.ndarray, random: np.random.Generator
-) -> np.ndarray:
+def drawn_neighbours(neighbours: csr_array, rows: np.ndarray, random: Generator) -> np.ndarray:
     """Return one neighbour of each row at random, or the row itself if it has none."""
     sizes = neighbours.indptr[rows + 1] - neighbours.indptr[rows]
     drawn, found = rows.copy(), sizes > 0

@@ -5,28 +5,42 @@ from dataclasses import dataclass
 from functools import partial
 
 import numpy as np
+from numpy.random import Generator
 from scipy import sparse
+from scipy.sparse import csr_array
 
 from hypergraph_xmc.classifiers.base import MultiLabelClassifier
 from hypergraph_xmc.classifiers.voting import usual_voters, votes
 from hypergraph_xmc.geometry.barycenters import indicator
 from hypergraph_xmc.geometry.vectors import norm
 from hypergraph_xmc.parallel.pool import Pool
+from hypergraph_xmc.persistence.schema import each, floats, integers, matrix, part, stored
 from hypergraph_xmc.points.balanced import equal_sizes, split_vectors
-from hypergraph_xmc.runtime.settings import Count, Dimension, Members, with_settings
+from hypergraph_xmc.runtime.settings import Count, Dimension, Members, setting, with_settings
 from hypergraph_xmc.search.inner_products import largest_products
 from hypergraph_xmc.solvers.ridge import affine, with_constant
 
 
+@stored(
+    "part",
+    examples=integers("members", below="examples"),
+    weights=matrix("features+1", "dimensions"),
+    points=floats("members", "dimensions"),
+)
 @dataclass(frozen=True, eq=False)
 class Part:
     """Some training examples, the map of features and a constant, and their unit points."""
 
     examples: np.ndarray
-    weights: sparse.csr_array
+    weights: csr_array
     points: np.ndarray
 
 
+@stored(
+    "partition",
+    router=floats("features+1", "parts"),
+    parts=each(part(Part, "features", "examples"), "parts"),
+)
 @dataclass(frozen=True, eq=False)
 class Partition:
     """One member: an example belongs to the part whose column of `router` scores highest."""
@@ -35,78 +49,57 @@ class Partition:
     parts: list[Part]
 
 
-def directions(features: sparse.csr_array, weights: sparse.csr_array) -> np.ndarray:
+def directions(features: csr_array, weights: csr_array) -> np.ndarray:
     """Return the unit points of some examples."""
     points = (with_constant(features) @ weights).toarray().astype(np.float64)
     return (points / norm(points)).astype(np.float32)
 
 
-def kmeans_router(
-    features: sparse.csr_array, count: int, random: np.random.Generator
-) -> np.ndarray:
+def kmeans_router(features: csr_array, count: int, random: Generator) -> np.ndarray:
     """Return the unit centres of spherical K-means as columns, above a row of zero biases."""
     groups = split_vectors(features, equal_sizes(features.shape[0], count), random)
     centres = (indicator(groups, count) @ features).toarray()
     return np.pad((centres / norm(centres)).T, ((0, 1), (0, 0))).astype(np.float32)
 
 
+@stored(
+    partitions=each(part(Partition, "features", "examples")), voters=matrix("examples", "labels")
+)
 @with_settings
 class PartitionedClassifier(MultiLabelClassifier):
     """Sends an example to a part, where the training examples of highest cosine vote.
-
-    Args:
-        n_components: The dimension of each part's embedding.
-        n_estimators: The partitions whose votes are averaged.
-        part_size: About how many examples a part holds.
-        label_neighbors: The examples with the most similar labels, which each should stay near.
-        n_neighbors: The votes per member. By default it grows with the examples per label.
 
     Attributes:
         partitions_: The members.
     """
 
-    n_components: Dimension = 100
-    n_estimators: Members = 6
-    part_size: Count = 6000
-    label_neighbors: Count = 25
-    n_neighbors: Count | None = None
+    n_components: Dimension = setting(100, "The dimension of each part's embedding.")
+    n_estimators: Members = setting(6, "The partitions whose votes are averaged.")
+    part_size: Count = setting(6000, "About how many examples a part holds.")
+    label_neighbors: Count = setting(
+        25, "The examples of the most similar labels that each stays near."
+    )
+    n_neighbors: Count | None = setting(
+        None, "The votes per member. By default it grows with the examples per label."
+    )
 
     def _router(
-        self,
-        features: sparse.csr_array,
-        labels: sparse.csr_array,
-        count: int,
-        random: np.random.Generator,
-        pool: Pool,
+        self, features: csr_array, labels: csr_array, count: int, random: Generator, pool: Pool
     ) -> np.ndarray:
         return kmeans_router(features, count, random)
 
     def _map(
-        self,
-        features: sparse.csr_array,
-        labels: sparse.csr_array,
-        random: np.random.Generator,
-        pool: Pool,
+        self, features: csr_array, labels: csr_array, random: Generator, pool: Pool
     ) -> np.ndarray:
         raise NotImplementedError
 
-    def _fit(
-        self,
-        features: sparse.csr_array,
-        labels: sparse.csr_array,
-        random: np.random.Generator,
-        pool: Pool,
-    ) -> None:
+    def _fit(self, features: csr_array, labels: csr_array, random: Generator, pool: Pool) -> None:
         task = partial(self._partition, features, labels)
         self.partitions_ = pool.members("training", task, random.spawn(self.n_estimators))
         self.voters_ = labels.copy()
 
     def _partition(
-        self,
-        features: sparse.csr_array,
-        labels: sparse.csr_array,
-        random: np.random.Generator,
-        pool: Pool,
+        self, features: csr_array, labels: csr_array, random: Generator, pool: Pool
     ) -> Partition:
         count = math.ceil(features.shape[0] / self.part_size)
         router = self._router(features, labels, count, random, pool)
@@ -117,22 +110,21 @@ class PartitionedClassifier(MultiLabelClassifier):
             columns = np.unique(own.indices)
             found = sparse.coo_array(self._map(own[:, columns], labels[examples], random, pool))
             places = np.append(columns, features.shape[1]).astype(np.int32)[found.row], found.col
-            weights = sparse.csr_array(
-                (found.data, places), (features.shape[1] + 1, found.shape[1])
-            )
+            weights = csr_array((found.data, places), (features.shape[1] + 1, found.shape[1]))
             parts.append(Part(examples, weights, directions(own, weights)))
         return Partition(np.ascontiguousarray(router[:, used]), parts)
 
-    def _scores(self, queries: sparse.csr_array) -> np.ndarray:
+    def _scores(self, queries: csr_array) -> np.ndarray:
         voters = self.n_neighbors or usual_voters(self.voters_)
         nearest = np.full((queries.shape[0], len(self.partitions_), voters), -1)
         for member, partition in enumerate(self.partitions_):
             groups = affine(queries, partition.router).argmax(axis=1)
             for group in np.unique(groups):
-                part, rows = partition.parts[group], groups == group
-                count = min(voters, len(part.examples))
+                chosen = partition.parts[group]
+                rows = groups == group
+                count = min(voters, len(chosen.examples))
                 found = largest_products(
-                    directions(queries[rows], part.weights), part.points, count
+                    directions(queries[rows], chosen.weights), chosen.points, count
                 )[0]
-                nearest[rows, member, :count] = part.examples[found]
+                nearest[rows, member, :count] = chosen.examples[found]
         return votes(nearest, self.voters_)

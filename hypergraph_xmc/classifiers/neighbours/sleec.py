@@ -1,18 +1,22 @@
 """`SLEEC`."""
 
 import numpy as np
+from numpy.random import Generator
 from scipy import sparse
+from scipy.sparse import csr_array
 
 from hypergraph_xmc.classifiers.neighbours.label_neighbours import label_neighbours
 from hypergraph_xmc.classifiers.neighbours.partitioned import PartitionedClassifier
 from hypergraph_xmc.parallel.pool import Pool
-from hypergraph_xmc.runtime.settings import Positive, Weight, with_settings
+from hypergraph_xmc.persistence.schema import stored
+from hypergraph_xmc.runtime.settings import Positive, Weight, setting, with_settings
 from hypergraph_xmc.solvers.low_rank import leading_eigenpairs, products_at
 from hypergraph_xmc.solvers.ridge import Ridge
 
 _PROJECTIONS, _SHRINKAGE_STEPS = 8, 10
 
 
+@stored("sleec")
 @with_settings
 class SLEEC(PartitionedClassifier):
     """Sparse local embeddings (Bhatia et al., 2015).
@@ -21,20 +25,13 @@ class SLEEC(PartitionedClassifier):
     the labels of near neighbours, and sparse regressors map the features there. It departs from the
     paper in scaling label vectors to length 1, and in putting the L1 penalty on the regressors,
     which proximal steps fit, where the paper puts it on their output and uses ADMM.
-
-    Args:
-        alpha, l1: The weights of the L2 and L1 penalties.
     """
 
-    alpha: Positive = 1.0
-    l1: Weight = 0.005
+    alpha: Positive = setting(1.0, "The weight of the L2 penalty.")
+    l1: Weight = setting(0.005, "The weight of the L1 penalty.")
 
     def _map(
-        self,
-        features: sparse.csr_array,
-        labels: sparse.csr_array,
-        random: np.random.Generator,
-        pool: Pool,
+        self, features: csr_array, labels: csr_array, random: Generator, pool: Pool
     ) -> np.ndarray:
         near = label_neighbours(labels, self.label_neighbors, random, pool)
         goal = (
@@ -44,7 +41,7 @@ class SLEEC(PartitionedClassifier):
         return elastic_net(Ridge(features, self.alpha, pool), points, self.l1)
 
 
-def completed(goal: sparse.csr_array, rank: int, random: np.random.Generator) -> np.ndarray:
+def completed(goal: csr_array, rank: int, random: Generator) -> np.ndarray:
     """Return Z whose ZZᵀ nears a symmetric matrix at its stored entries (Jain et al., 2010)."""
     basis = random.standard_normal((goal.shape[0], rank), np.float32)
     points = np.zeros_like(basis)

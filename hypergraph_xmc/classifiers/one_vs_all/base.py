@@ -1,17 +1,19 @@
 """What the one-vs-all classifiers share."""
 
 import numpy as np
-from scipy import sparse
+from scipy.sparse import csr_array
 
 from hypergraph_xmc.classifiers.base import Best
 from hypergraph_xmc.classifiers.filtering import ProductClassifier
 from hypergraph_xmc.data.rows import Rows
+from hypergraph_xmc.persistence.schema import floats, matrix, stored
 from hypergraph_xmc.runtime.errors import InputError
 from hypergraph_xmc.search.inner_products import largest_entries
 
 _MOST_DENSE_WEIGHTS = 1 << 27
 
 
+@stored(weights=matrix("features", "labels"), biases=floats("labels"))
 class OneVsAll(ProductClassifier):
     """Scores are margins. Exact search reads only the weights of a query's own features.
 
@@ -20,7 +22,7 @@ class OneVsAll(ProductClassifier):
         biases_: One per label.
     """
 
-    weights_: sparse.csr_array
+    weights_: csr_array
     biases_: np.ndarray
 
     def _exact(self, queries: Rows, count: int) -> Best:
@@ -28,7 +30,7 @@ class OneVsAll(ProductClassifier):
             (self._matrix(queries) @ self.weights_).toarray() + self.biases_, count
         )
 
-    def _query_vectors(self, queries: sparse.csr_array) -> np.ndarray:
+    def _query_vectors(self, queries: csr_array) -> np.ndarray:
         return queries.toarray()
 
     def _label_vectors(self) -> np.ndarray:

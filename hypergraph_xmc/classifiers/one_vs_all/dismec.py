@@ -1,47 +1,40 @@
 """`DiSMEC`."""
 
 import numpy as np
+from numpy.random import Generator
 from scipy import sparse
+from scipy.sparse import csr_array
 
 from hypergraph_xmc.classifiers.one_vs_all.base import OneVsAll
 from hypergraph_xmc.data.rows import rows_of
 from hypergraph_xmc.parallel.batches import batches
 from hypergraph_xmc.parallel.pool import Pool
+from hypergraph_xmc.persistence.schema import stored
 from hypergraph_xmc.runtime.seeds import task_seeds
-from hypergraph_xmc.runtime.settings import Count, Positive, Weight, with_settings
+from hypergraph_xmc.runtime.settings import Count, Positive, Weight, setting, with_settings
 from hypergraph_xmc.solvers.linear import LinearSolver, weight_matrix
 
 _LABELS_PER_BATCH = 64
 
 
+@stored("dismec")
 @with_settings
 class DiSMEC(OneVsAll):
     """A squared-hinge classifier per label, in parallel batches (Babbar and Schölkopf, 2017).
 
     It departs from the paper in solving the dual problem, for sixteen labels at a time.
-
-    Args:
-        C: The cost of errors.
-        prune: Δ: weights up to this size are dropped.
-        max_iter: The most passes over the examples.
     """
 
-    C: Positive = 1.0
-    prune: Weight = 0.01
-    max_iter: Count = 30
+    C: Positive = setting(1.0, "The cost of errors.")
+    prune: Weight = setting(0.01, "Δ. Weights up to this size are dropped.")
+    max_iter: Count = setting(30, "The most passes over the examples.")
 
-    def _fit(
-        self,
-        features: sparse.csr_array,
-        labels: sparse.csr_array,
-        random: np.random.Generator,
-        pool: Pool,
-    ) -> None:
+    def _fit(self, features: csr_array, labels: csr_array, random: Generator, pool: Pool) -> None:
         solver = LinearSolver("squared-hinge", self.C, self.prune, passes=self.max_iter)
         rows, (size, width), targets = rows_of(features), features.shape, labels.T.tocsr()
         parts = batches(labels.shape[1], 1, _LABELS_PER_BATCH)
 
-        def train(task: tuple[slice, np.uint64]) -> tuple[sparse.csr_array, np.ndarray]:
+        def train(task: tuple[slice, np.uint64]) -> tuple[csr_array, np.ndarray]:
             found = solver.solve(rows, width, np.arange(size), targets[task[0]], task[1])
             return weight_matrix(found, width).T.tocsr(), found.biases
 

@@ -1,7 +1,8 @@
 """`PDSparse`."""
 
 import numpy as np
-from scipy import sparse
+from numpy.random import Generator
+from scipy.sparse import csr_array
 
 from hypergraph_xmc.classifiers.one_vs_all.base import OneVsAll
 from hypergraph_xmc.classifiers.one_vs_all.separation_kernel import ascend_blocks
@@ -9,14 +10,16 @@ from hypergraph_xmc.data.matrices import entry_rows, with_values
 from hypergraph_xmc.data.rows import rows_of
 from hypergraph_xmc.parallel.batches import batches
 from hypergraph_xmc.parallel.pool import Pool
+from hypergraph_xmc.persistence.schema import stored
 from hypergraph_xmc.runtime import progress
-from hypergraph_xmc.runtime.settings import Count, Positive, Weight, with_settings
+from hypergraph_xmc.runtime.settings import Count, Positive, Weight, setting, with_settings
 from hypergraph_xmc.search.inner_products import largest_entries
 from hypergraph_xmc.solvers.ridge import with_constant
 
 _NEW_RIVALS, _MOST_CELLS = 8, 1 << 24
 
 
+@stored("pd-sparse")
 @with_settings
 class PDSparse(OneVsAll):
     """Ranks each example's worst label above its best rival, by a margin (Yen et al., 2016).
@@ -24,31 +27,21 @@ class PDSparse(OneVsAll):
     It minimises ½|W|² + l1 |W|₁ + C Σ max(0, 1 + best rival − worst label), over an active set of
     rivals per example. It departs from the paper in searching for rivals exactly and once per
     round, where the paper samples features at each step, and in averaging the rounds' weights.
-
-    Args:
-        C: The cost of errors.
-        l1: The weight of the L1 penalty.
-        max_iter: The rounds of search and optimisation.
-        prior: Whether to add the multiple of each label's frequency that is best for P@1 in
-            training. Where labels overlap too much to be separated, the loss forgets how common
-            they are. The paper has no such step.
+    Nor has the paper a `prior`. Where labels overlap too much to be separated, the loss forgets how
+    common they are, and the prior brings that back.
     """
 
-    C: Positive = 1.0
-    l1: Weight = 0.01
-    max_iter: Count = 12
-    prior: bool = True
+    C: Positive = setting(1.0, "The cost of errors.")
+    l1: Weight = setting(0.01, "The weight of the L1 penalty.")
+    max_iter: Count = setting(12, "The rounds of search and optimisation.")
+    prior: bool = setting(
+        True, "Whether to add the multiple of label frequency that is best for P@1."
+    )
 
-    def _fit(
-        self,
-        features: sparse.csr_array,
-        labels: sparse.csr_array,
-        random: np.random.Generator,
-        pool: Pool,
-    ) -> None:
-        examples, duals = with_constant(features), sparse.csr_array(labels.shape, dtype=np.float32)
+    def _fit(self, features: csr_array, labels: csr_array, random: Generator, pool: Pool) -> None:
+        examples, duals = with_constant(features), csr_array(labels.shape, dtype=np.float32)
         count, weights = min(_NEW_RIVALS, labels.shape[1]), None
-        mean = sparse.csr_array((examples.shape[1], labels.shape[1]), dtype=np.float32)
+        mean = csr_array((examples.shape[1], labels.shape[1]), dtype=np.float32)
         with progress.stage("training", self.max_iter) as report:
             for _ in range(self.max_iter):
                 if weights is None:
@@ -70,12 +63,8 @@ class PDSparse(OneVsAll):
             )
 
     def _optimised(
-        self,
-        examples: sparse.csr_array,
-        signs: sparse.csr_array,
-        duals: sparse.csr_array,
-        random: np.random.Generator,
-    ) -> tuple[sparse.csr_array, sparse.csr_array]:
+        self, examples: csr_array, signs: csr_array, duals: csr_array, random: Generator
+    ) -> tuple[csr_array, csr_array]:
         """Return better duals on the active set, and Xᵀα."""
         values = duals[entry_rows(signs), signs.indices]
         # An imaginary part that cannot cancel keeps a place for every sum that may change.
@@ -92,27 +81,21 @@ class PDSparse(OneVsAll):
         return with_values(signs, values), sums
 
 
-def _active_signs(
-    labels: sparse.csr_array, duals: sparse.csr_array, rivals: np.ndarray
-) -> sparse.csr_array:
+def _active_signs(labels: csr_array, duals: csr_array, rivals: np.ndarray) -> csr_array:
     """Return +1 for each label, and −1 for each rival that is new or still holds a dual."""
     places = np.arange(len(rivals)).repeat(rivals.shape[1]), rivals.ravel()
-    new = sparse.csr_array((np.ones(rivals.size, bool), places), labels.shape)
+    new = csr_array((np.ones(rivals.size, bool), places), labels.shape)
     return 2 * labels - (new + (duals < 0) + (labels > 0)).astype(np.float32)
 
 
-def _best_prior(margins: np.ndarray, labels: sparse.csr_array, shares: np.ndarray) -> np.ndarray:
+def _best_prior(margins: np.ndarray, labels: csr_array, shares: np.ndarray) -> np.ndarray:
     rows, unit = np.arange(len(margins)), (shares * margins.std() / shares.max()).astype(np.float32)
     priors = (factor * unit for factor in (0, 0.5, 1, 2, 4, 8, 16))
     return max(priors, key=lambda prior: labels[rows, (margins + prior).argmax(axis=1)].sum())
 
 
 def _best_rivals(
-    examples: sparse.csr_array,
-    labels: sparse.csr_array,
-    weights: sparse.csr_array,
-    count: int,
-    pool: Pool,
+    examples: csr_array, labels: csr_array, weights: csr_array, count: int, pool: Pool
 ) -> np.ndarray:
     def search(rows: slice) -> np.ndarray:
         margins = (examples[rows] @ weights).toarray()

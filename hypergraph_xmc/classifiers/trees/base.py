@@ -1,20 +1,34 @@
 """What the classifiers on label trees share."""
 
 from functools import cached_property
-from typing import TYPE_CHECKING, Literal
+from typing import TYPE_CHECKING, Annotated, Literal
 
 import numpy as np
-from scipy import sparse
+from numpy.random import Generator
+from scipy.sparse import csr_array
 
 from hypergraph_xmc.classifiers.base import Best, MultiLabelClassifier
-from hypergraph_xmc.classifiers.trees.beam_search import HINGE, LOGISTIC
+from hypergraph_xmc.classifiers.trees.beam_search import HINGE, LOGISTIC, NORMALISED
 from hypergraph_xmc.classifiers.trees.forest import Searcher
-from hypergraph_xmc.classifiers.trees.growing import Grower, TreeSource
+from hypergraph_xmc.classifiers.trees.given_trees import in_label_order
 from hypergraph_xmc.classifiers.trees.training import Trainer
+from hypergraph_xmc.data.embedding import Embedding
 from hypergraph_xmc.data.label_tree import LabelTree
 from hypergraph_xmc.data.rows import Rows
+from hypergraph_xmc.labels.tree_builder import TreeBuilder, TreeSource
 from hypergraph_xmc.parallel.pool import Pool
-from hypergraph_xmc.runtime.settings import Count, Positive, Weight, with_settings
+from hypergraph_xmc.persistence.schema import each, floats, matrix, part, plain, stored
+from hypergraph_xmc.runtime import limits
+from hypergraph_xmc.runtime.checks import Range
+from hypergraph_xmc.runtime.settings import (
+    Count,
+    Members,
+    Positive,
+    Weight,
+    positional,
+    setting,
+    with_settings,
+)
 from hypergraph_xmc.solvers.linear import LinearSolver, weight_matrix
 
 # Each tree offers at least so many labels, so that the best few do not depend on top_k.
@@ -23,6 +37,35 @@ CANDIDATES = 32
 Loss = Literal["squared-hinge", "logistic"]
 
 
+@with_settings
+class ChosenTree:
+    """The setting of a classifier that takes any tree."""
+
+    tree: TreeSource = positional(
+        default="kmeans", help="The tree, or what to build it from.", kw_only=False
+    )
+
+
+@with_settings
+class ForestSettings:
+    """The settings of a classifier that has several trees."""
+
+    n_trees: Members = setting(3, "The number of trees.")
+    loss: Loss = setting("squared-hinge", "The loss of each node.")
+
+
+def _fits_its_trees(model: "TreeClassifier") -> bool:
+    nodes = sum(len(tree.parents) for tree in model.trees_)
+    return nodes == len(model.biases_) and model.link_ in (HINGE, LOGISTIC, NORMALISED)
+
+
+@stored(
+    trees=each(part(LabelTree, "labels")),
+    weights=matrix("features", "nodes"),
+    biases=floats("nodes"),
+    link=plain(int),
+    rule=_fits_its_trees,
+)
 @with_settings
 class TreeClassifier(MultiLabelClassifier):
     """Probabilistic label trees (Jasinska et al., 2016): a label's score is a product along a path.
@@ -33,17 +76,19 @@ class TreeClassifier(MultiLabelClassifier):
         biases_: One per node.
     """
 
-    arity: Count = 16
-    leaf_size: Count = 96
-    C: Positive = 1.0
-    prune: Weight = 0.1
-    max_iter: Count = 10
-    beam_width: Count = 10
+    arity: Annotated[int, Range(int, 2, limits.COUNT)] = setting(
+        16, "The most children of a node, unless they are all labels."
+    )
+    leaf_size: Count = setting(96, "The most labels under one parent.")
+    C: Positive = setting(1.0, "The cost of errors, as in liblinear.")
+    prune: Weight = setting(0.1, "Weights up to this size are dropped.")
+    max_iter: Count = setting(10, "The most passes over a node's examples.")
+    beam_width: Count = setting(10, "The nodes that prediction keeps at each level.")
 
     if TYPE_CHECKING:  # A subclass fixes these, or makes them settings.
         tree: TreeSource = "kmeans"
         n_trees: int = 1
-        loss: str = "logistic"
+        loss: Loss = "logistic"
 
     _multiplies_dense_matrices = False
     _picks_one_label = False
@@ -53,33 +98,38 @@ class TreeClassifier(MultiLabelClassifier):
         """The first tree."""
         return self.trees_[0].named(self.label_names_)
 
-    def _fit(
+    def _fit(self, features: csr_array, labels: csr_array, random: Generator, pool: Pool) -> None:
+        self._grow(TreeBuilder(self.arity, self.leaf_size), features, labels, random, pool)
+        self._train(features, labels, np.full(labels.shape[0], -1), random, pool)
+
+    def _grow(
         self,
-        features: sparse.csr_array,
-        labels: sparse.csr_array,
-        random: np.random.Generator,
+        builder: TreeBuilder,
+        features: csr_array,
+        labels: csr_array,
+        random: Generator,
         pool: Pool,
-    ) -> None:
-        solver, randoms = self._solver(), random.spawn(self.n_trees)
-        grower = Grower(self.tree, self.arity, self.leaf_size)
-        grown = grower.grow(features, labels, self.label_names_, randoms, pool)
+    ) -> Embedding | None:
+        """Set `trees_`, and return the embedding that the first tree came from."""
+        source = in_label_order(self.tree, self.label_names_, self.leaf_size)
+        recipe = builder.recipe(source, labels, lambda: features, pool)
+        grown = pool.members("building trees", recipe, random.spawn(self.n_trees))
         self.trees_: list[LabelTree] = [tree for tree, _ in grown]
-        self._train(solver, features, labels, np.full(labels.shape[0], -1), random, pool)
+        return grown[0][1]
 
     def _solver(self) -> LinearSolver:
         return LinearSolver(self.loss, self.C, self.prune, passes=self.max_iter)
 
     def _train(
         self,
-        solver: LinearSolver,
-        features: sparse.csr_array,
-        labels: sparse.csr_array,
+        features: csr_array,
+        labels: csr_array,
         hidden_from: np.ndarray,
-        random: np.random.Generator,
+        random: Generator,
         pool: Pool,
     ) -> None:
         """Train every tree on the examples that are not `hidden_from` it."""
-        trainer = Trainer(features, labels, hidden_from, solver, self._picks_one_label)
+        trainer = Trainer(features, labels, hidden_from, self._solver(), self._picks_one_label)
         weights = trainer.train(self.trees_, random, pool)
         self.weights_, self.biases_ = weight_matrix(weights, features.shape[1]), weights.biases
         self.link_ = self._link()

@@ -1,24 +1,21 @@
 """Trained label trees, ready to rank."""
 
 import numpy as np
-from scipy import sparse
+from scipy.sparse import csr_array
 
 from hypergraph_xmc.classifiers.trees.beam_search import Forest, allocate_beams, search_forest
 from hypergraph_xmc.data.label_tree import LabelTree
 from hypergraph_xmc.data.rows import Rows, rows_of
 from hypergraph_xmc.kernels.heap import NOTHING
-from hypergraph_xmc.runtime.errors import InputError
 
 
 class Searcher:
     """Ranks labels with trees whose nodes are, in order, the columns of `weights`."""
 
     def __init__(
-        self, trees: list[LabelTree], weights: sparse.csr_array, biases: np.ndarray, link: int
+        self, trees: list[LabelTree], weights: csr_array, biases: np.ndarray, link: int
     ) -> None:
         starts = np.cumsum([0, *(len(tree.parents) for tree in trees)], dtype=np.int32)
-        if not weights.shape[1] == len(biases) == starts[-1]:
-            raise InputError("The model's weights do not fit its trees.")
         first_children = [
             start + tree.child_bounds[:-1] for start, tree in zip(starts, trees, strict=False)
         ]
@@ -42,10 +39,9 @@ class Searcher:
         if tree is not None:
             forest = forest._replace(roots=forest.roots[tree : tree + 1])
         labels, scores = np.empty(shape, np.int32), np.empty(shape, np.float32)
-        width, terms = (
-            max(1, min(width, self._label_count)),
-            min(len(queries.values), len(forest.weights.bounds)),
-        )
+        # A search for every label would otherwise widen its beam step by step.
+        width = count if count == self._label_count else max(1, min(width, self._label_count))
+        terms = min(len(queries.values), len(forest.weights.bounds))
         beams = allocate_beams(forest, width, count, self._fan_out, terms)
         search_forest(forest, queries, beams, np.zeros(self._label_count, "f4"), scores, labels)
         # A narrow beam may end at too few labels, which one as wide as their count cannot.

@@ -1,47 +1,48 @@
 """`LabelTreeClassifier`: the default classifier."""
 
-from dataclasses import field, replace
+from dataclasses import replace
 from functools import cached_property
 
 import numpy as np
-from scipy import sparse
+from numpy.random import Generator
+from scipy.sparse import csr_array
 
 from hypergraph_xmc.classifiers.base import Best
-from hypergraph_xmc.classifiers.trees.base import CANDIDATES, Loss, TreeClassifier
-from hypergraph_xmc.classifiers.trees.growing import Grower, TreeSource
-from hypergraph_xmc.classifiers.trees.reranking import Evidence, fit_regression, rerank
+from hypergraph_xmc.classifiers.settings import SpaceSettings
+from hypergraph_xmc.classifiers.trees.base import (
+    CANDIDATES,
+    ChosenTree,
+    ForestSettings,
+    TreeClassifier,
+)
+from hypergraph_xmc.classifiers.trees.reranking import CLUES, Evidence, fit_regression, rerank
+from hypergraph_xmc.data.embedding import Embedding
 from hypergraph_xmc.data.ranking import Ranking
 from hypergraph_xmc.data.rows import Rows, rows_of
+from hypergraph_xmc.labels.tree_builder import TreeBuilder, TreeSource
 from hypergraph_xmc.metrics.ranking import hits, inverse_propensities
 from hypergraph_xmc.parallel.pool import Pool
+from hypergraph_xmc.persistence.schema import floats, maybe, optional, part, stored
 from hypergraph_xmc.runtime import progress
-from hypergraph_xmc.runtime.settings import Dimension, GeometryName, Members, Weight, with_settings
+from hypergraph_xmc.runtime.settings import Members, Weight, setting, with_settings
 
 _FEWEST_EXAMPLES_TO_RERANK, _FEWEST_OF_EITHER_OUTCOME = 500, 30
 _MOST_HIDDEN, _HIDDEN_SHARE_PER_TREE, _MOST_HIDDEN_SHARE = 4000, 0.05, 0.2
 
 
+@stored(
+    "label-tree",
+    embedding=optional(part(Embedding, points="labels")),
+    evidence=maybe(part(Evidence, "features", "labels", "examples")),
+    coefficients=maybe(floats(CLUES + 1)),
+)
 @with_settings
-class LabelTreeClassifier(TreeClassifier):
+class LabelTreeClassifier(ChosenTree, ForestSettings, SpaceSettings, TreeClassifier):
     """A small forest of label trees from hyperbolic label embeddings, with re-ranking.
 
     Each tree has its own embedding of a graph that links labels with similar examples or features.
     A few examples are hidden from each tree. On these, a regression learns to turn the trees'
     score, the label's centroid, the nearest examples and its frequency into a probability.
-
-    Args:
-        tree: "embedding", "taxonomy", "kmeans", "huffman" or "random"; or a `LabelTree`, a
-            `Taxonomy` or an `Embedding` of the labels.
-        n_trees: The number of trees.
-        n_components, geometry: The space of the label embeddings.
-        arity, leaf_size: As in `build_label_tree`.
-        loss: "squared-hinge" or "logistic".
-        C: The cost of errors, as in liblinear.
-        prune: Weights up to this size are dropped.
-        max_iter: The most passes over a node's examples.
-        beam_width: The nodes that prediction keeps at each level.
-        rerank: Whether to re-rank. Fewer than 500 examples are too few for it.
-        tail_weight: Re-ranking multiplies a label's odds by its inverse propensity to this power.
 
     Attributes:
         embedding_: The first tree's `Embedding`, if it came from one.
@@ -53,38 +54,26 @@ class LabelTreeClassifier(TreeClassifier):
         'drink'
     """
 
-    tree: TreeSource = field(default="embedding", kw_only=False)
+    tree: TreeSource = "embedding"
     n_trees: Members = 4
-    n_components: Dimension = 32
-    geometry: GeometryName = "poincare"
-    loss: Loss = "squared-hinge"
-    rerank: bool = True
-    tail_weight: Weight = 0.2
+    rerank: bool = setting(True, "Whether to re-rank. Fewer than 500 examples are too few for it.")
+    tail_weight: Weight = setting(
+        0.2, "The power of its inverse propensity that lifts a label's odds."
+    )
 
-    def _fit(
-        self,
-        features: sparse.csr_array,
-        labels: sparse.csr_array,
-        random: np.random.Generator,
-        pool: Pool,
-    ) -> None:
-        solver, randoms = self._solver(), random.spawn(self.n_trees)
-        grower = Grower(self.tree, self.arity, self.leaf_size, self.n_components, self.geometry)
-        self.trees_, embeddings = map(
-            list, zip(*grower.grow(features, labels, self.label_names_, randoms, pool), strict=True)
-        )
-        if embeddings[0] is not None:
-            self.embedding_ = replace(embeddings[0], names=self.label_names_)
-        del embeddings
+    def _fit(self, features: csr_array, labels: csr_array, random: Generator, pool: Pool) -> None:
+        builder = TreeBuilder(self.arity, self.leaf_size, self.n_components, self.geometry)
+        if (embedding := self._grow(builder, features, labels, random, pool)) is not None:
+            self.embedding_ = replace(embedding, names=self.label_names_)
         hidden_from = self._hide(labels.shape[0], random)
-        self._train(solver, features, labels, hidden_from, random, pool)
+        self._train(features, labels, hidden_from, random, pool)
         self.evidence_: Evidence | None = None
         with progress.stage("re-ranking"):
             self.coefficients_ = self._regression(features, labels, hidden_from, pool)
             if self.coefficients_ is not None:
                 self.evidence_ = Evidence.of(features, labels, pool)
 
-    def _hide(self, count: int, random: np.random.Generator) -> np.ndarray:
+    def _hide(self, count: int, random: Generator) -> np.ndarray:
         """Return the tree that each example is hidden from, or −1."""
         hidden_from = np.full(count, -1)
         if self.rerank and count >= _FEWEST_EXAMPLES_TO_RERANK:
@@ -94,11 +83,7 @@ class LabelTreeClassifier(TreeClassifier):
         return hidden_from
 
     def _regression(
-        self,
-        features: sparse.csr_array,
-        labels: sparse.csr_array,
-        hidden_from: np.ndarray,
-        pool: Pool,
+        self, features: csr_array, labels: csr_array, hidden_from: np.ndarray, pool: Pool
     ) -> np.ndarray | None:
         if hidden_from.max() < 0:
             return None

@@ -1,31 +1,31 @@
 """`ProbabilisticLabelTree`, trained at once or batch by batch."""
 
-from dataclasses import field
 from typing import Any, Self
 
 import numpy as np
-from scipy import sparse
+from numpy.random import Generator
+from scipy.sparse import csr_array
 
-from hypergraph_xmc.classifiers.inputs import aligned_labels, content_of, labelled_corpus
-from hypergraph_xmc.classifiers.trees.base import TreeClassifier
-from hypergraph_xmc.classifiers.trees.growing import TreeSource
+from hypergraph_xmc.classifiers.inputs import aligned_labels, labelled
+from hypergraph_xmc.classifiers.trees.base import ChosenTree, TreeClassifier
 from hypergraph_xmc.classifiers.trees.training import Earlier, Trainer, node_counts
 from hypergraph_xmc.data.corpus import Corpus
 from hypergraph_xmc.data.label_tree import LabelTree
 from hypergraph_xmc.data.names import checked_names
 from hypergraph_xmc.data.rows import rows_of, unit_rows
 from hypergraph_xmc.parallel.pool import Pool, open_pool
+from hypergraph_xmc.persistence.schema import integers, stored
 from hypergraph_xmc.runtime.seeds import generator
-from hypergraph_xmc.runtime.settings import Count, Positive, with_settings
+from hypergraph_xmc.runtime.settings import Count, Positive, check_settings, with_settings
 from hypergraph_xmc.solvers.linear import weight_matrix
 
 
+@stored("plt", visits=integers("nodes"))
 @with_settings
-class ProbabilisticLabelTree(TreeClassifier):
+class ProbabilisticLabelTree(ChosenTree, TreeClassifier):
     """One label tree with a logistic regression at each node (Jasinska et al., 2016).
 
-    Prediction is by beam search, where the paper has a priority queue. The arguments are as in
-    `LabelTreeClassifier`.
+    Prediction is by beam search, where the paper has a priority queue.
 
     Attributes:
         visits_: The number of examples that each node's children have learnt from.
@@ -33,17 +33,10 @@ class ProbabilisticLabelTree(TreeClassifier):
 
     n_trees, loss = 1, "logistic"
 
-    tree: TreeSource = field(default="kmeans", kw_only=False)
     C: Positive = 10.0
     max_iter: Count = 20
 
-    def _fit(
-        self,
-        features: sparse.csr_array,
-        labels: sparse.csr_array,
-        random: np.random.Generator,
-        pool: Pool,
-    ) -> None:
+    def _fit(self, features: csr_array, labels: csr_array, random: Generator, pool: Pool) -> None:
         super()._fit(features, labels, random, pool)
         self.visits_ = self._visits(labels)
 
@@ -53,17 +46,20 @@ class ProbabilisticLabelTree(TreeClassifier):
         The first batch builds the tree and fixes the vocabulary of text. Later ones may bring new
         numeric features, and new labels: each is put beside the label that suits its examples.
         """
-        if not hasattr(self, "trees_"):
+        if "trees_" not in vars(self):
             return self.fit(X, y)
-        corpus, solver = labelled_corpus(X, y), self._solver()
+        check_settings(self)
+        content, corpus = labelled(X, y)
         labels, new = aligned_labels(corpus, self.label_ids_, self.label_names_)
-        given = self.features_.matrix(content_of(corpus))
+        given = self.features_.extract(content)
         self._add_features(given)
-        features = self._matrix(self.features_.rows(given))
+        features = self._matrix(self._scaled(given))
         if len(new):
             self._add_labels(corpus, new, unit_rows(labels.T.tocsr()[-len(new) :] @ features))
         earlier = Earlier(self.weights_.T.tocsr(), self.biases_, self.visits_)
-        trainer = Trainer(features, labels, np.full(corpus.n_examples, -1), solver, earlier=earlier)
+        trainer = Trainer(
+            features, labels, np.full(corpus.n_examples, -1), self._solver(), earlier=earlier
+        )
         with open_pool(self.n_jobs) as pool:
             step = trainer.train(self.trees_, generator(self.random_state), pool)
         self.weights_ = self.weights_ + weight_matrix(step, features.shape[1])
@@ -75,10 +71,10 @@ class ProbabilisticLabelTree(TreeClassifier):
         self._forget(fitted=False)
         return self
 
-    def _visits(self, labels: sparse.csr_array) -> np.ndarray:
+    def _visits(self, labels: csr_array) -> np.ndarray:
         return np.append(labels.shape[0], np.diff(node_counts(self.trees_[0], labels).indptr)[1:])
 
-    def _add_features(self, features: sparse.csr_array) -> None:
+    def _add_features(self, features: csr_array) -> None:
         known, self.features_ = self.features_, self.features_.including(features)
         places = np.searchsorted(self.features_.columns, known.columns)
         self.weights_ = _moved(
@@ -86,7 +82,7 @@ class ProbabilisticLabelTree(TreeClassifier):
         ).T.tocsr()
         self._forget(fitted=False)
 
-    def _add_labels(self, corpus: Corpus, new: np.ndarray, centroids: sparse.csr_array) -> None:
+    def _add_labels(self, corpus: Corpus, new: np.ndarray, centroids: csr_array) -> None:
         tree, names = (
             self.trees_[0],
             self.label_names_ + tuple(corpus.label_names[at] for at in new),
@@ -107,7 +103,7 @@ class ProbabilisticLabelTree(TreeClassifier):
         self.label_ids_ += tuple(corpus.label_ids[at] for at in new)
 
 
-def _moved(matrix: sparse.csr_array, places: np.ndarray, width: int) -> sparse.csr_array:
+def _moved(matrix: csr_array, places: np.ndarray, width: int) -> csr_array:
     """Move the columns to ascending `places` in a wider matrix."""
     parts = matrix.data, places.astype(np.int32)[matrix.indices], matrix.indptr
-    return sparse.csr_array(parts, (matrix.shape[0], width))
+    return csr_array(parts, (matrix.shape[0], width))

@@ -10,17 +10,18 @@ from functools import cached_property
 from typing import NamedTuple, Self
 
 import numpy as np
-from scipy import sparse
+from scipy.sparse import csr_array
 
 from hypergraph_xmc.data.rows import Rows, rows_of
 from hypergraph_xmc.kernels import heap
 from hypergraph_xmc.kernels.jit import inline, kernel
 from hypergraph_xmc.labels.centroids import label_centroids
 from hypergraph_xmc.parallel.pool import Pool
+from hypergraph_xmc.persistence.schema import matrix, stored
 from hypergraph_xmc.search.sparse_products import best_products, largest_per_row
 
 _NEIGHBOURS, _EXAMPLES_PER_FEATURE, _FEATURES_PER_CENTROID = 30, 500, 256
-_CLUES = 12
+CLUES = 12
 
 
 class _Tables(NamedTuple):
@@ -29,6 +30,12 @@ class _Tables(NamedTuple):
     log_counts: np.ndarray
 
 
+@stored(
+    "reranking-evidence",
+    centroids=matrix("labels", "features"),
+    postings=matrix("features", "examples"),
+    labels=matrix("examples", "labels"),
+)
 @dataclass(frozen=True, eq=False)
 class Evidence:
     """What is kept of the training set.
@@ -39,12 +46,12 @@ class Evidence:
         labels: Examples × labels.
     """
 
-    centroids: sparse.csr_array
-    postings: sparse.csr_array
-    labels: sparse.csr_array
+    centroids: csr_array
+    postings: csr_array
+    labels: csr_array
 
     @classmethod
-    def of(cls, features: sparse.csr_array, labels: sparse.csr_array, pool: Pool) -> Self:
+    def of(cls, features: csr_array, labels: csr_array, pool: Pool) -> Self:
         """Summarise some examples."""
         centroids = label_centroids(features, labels, pool, _FEATURES_PER_CENTROID)
         return cls(centroids, largest_per_row(features.T.tocsr(), _EXAMPLES_PER_FEATURE), labels)
@@ -59,7 +66,7 @@ class Evidence:
         """Return the regression's inputs: examples × candidates × clues."""
         postings, tables = self._tables
         neighbours = best_products(queries, postings, self.labels.shape[0], _NEIGHBOURS)
-        clues = np.empty((*candidates.shape, _CLUES))
+        clues = np.empty((*candidates.shape, CLUES))
         query, votes = (np.zeros(size, np.float32) for size in self.centroids.shape[::-1])
         _gather_clues(tables, queries, *neighbours, candidates, scores, query, votes, clues)
         return clues
@@ -69,7 +76,7 @@ def fit_regression(clues: np.ndarray, right: np.ndarray) -> np.ndarray:
     """Return the coefficient of each clue, and last the intercept."""
     from sklearn.linear_model import LogisticRegression
 
-    inputs = clues.reshape(-1, _CLUES)
+    inputs = clues.reshape(-1, CLUES)
     means, spreads = inputs.mean(axis=0), inputs.std(axis=0).clip(1e-3)
     model = LogisticRegression(solver="newton-cholesky").fit(
         (inputs - means) / spreads, right.ravel()

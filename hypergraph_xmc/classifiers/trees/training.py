@@ -5,7 +5,9 @@ from functools import cached_property, partial
 from typing import NamedTuple
 
 import numpy as np
+from numpy.random import Generator
 from scipy import sparse
+from scipy.sparse import csr_array
 
 from hypergraph_xmc.data.label_tree import LabelTree
 from hypergraph_xmc.data.matrices import with_values
@@ -20,7 +22,7 @@ _CHILDREN_PER_TASK = 128
 class Earlier(NamedTuple):
     """What a tree has learnt so far: weights (nodes × features), biases, and examples per node."""
 
-    weights: sparse.csr_array
+    weights: csr_array
     biases: np.ndarray
     visits: np.ndarray
 
@@ -32,7 +34,7 @@ class _Family(NamedTuple):
     seed: np.uint64
 
 
-def node_counts(tree: LabelTree, labels: sparse.csr_array) -> sparse.csr_array:
+def node_counts(tree: LabelTree, labels: csr_array) -> csr_array:
     """Return, as nodes × examples, how many of an example's labels lie under a node."""
     nodes = np.flatnonzero(tree.labels >= 0)
     leaves, paths = tree.labels[nodes], []
@@ -40,9 +42,7 @@ def node_counts(tree: LabelTree, labels: sparse.csr_array) -> sparse.csr_array:
         paths.append((nodes, leaves))
         nodes, leaves = tree.parents[nodes[nodes > 0]], leaves[nodes > 0]
     places = tuple(np.concatenate(part).astype(np.int32) for part in zip(*paths, strict=True))
-    under = sparse.csr_array(
-        (np.ones(len(places[0]), "f4"), places), (len(tree.parents), tree.n_labels)
-    )
+    under = csr_array((np.ones(len(places[0]), "f4"), places), (len(tree.parents), tree.n_labels))
     return (labels @ under.T.tocsr()).T.tocsr()
 
 
@@ -57,14 +57,14 @@ class Trainer:
         earlier: Learn a correction to these classifiers.
     """
 
-    features: sparse.csr_array
-    labels: sparse.csr_array
+    features: csr_array
+    labels: csr_array
     hidden_from: np.ndarray
     solver: LinearSolver
     pick_one: bool = False
     earlier: Earlier | None = None
 
-    def train(self, trees: list[LabelTree], random: np.random.Generator, pool: Pool) -> Weights:
+    def train(self, trees: list[LabelTree], random: Generator, pool: Pool) -> Weights:
         """Return one classifier per node of each tree, of which the root's is empty."""
         families, counts = [], []
         for number, tree in enumerate(trees):
@@ -89,7 +89,7 @@ class Trainer:
     def _rows(self) -> Rows:
         return rows_of(self.features)
 
-    def _train_family(self, all_counts: list[sparse.csr_array], family: _Family) -> Weights:
+    def _train_family(self, all_counts: list[csr_array], family: _Family) -> Weights:
         (tree, parent, children, seed), counts = family, all_counts[family.tree]
         if parent < 0:
             nothing = np.empty(0, np.int32)

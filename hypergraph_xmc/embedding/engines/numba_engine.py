@@ -6,18 +6,16 @@ import numpy as np
 
 from hypergraph_xmc.embedding.engines.buckets import Plan, Tables, run_buckets
 from hypergraph_xmc.embedding.engines.dealing import Task
-from hypergraph_xmc.embedding.engines.protocol import ALL, Selection
+from hypergraph_xmc.embedding.engines.protocol import ALL, RowChoice, space_of
 from hypergraph_xmc.embedding.engines.proximity_kernel import train_bucket
-from hypergraph_xmc.embedding.walks.settings import WalkSettings
-from hypergraph_xmc.geometry import ball
-from hypergraph_xmc.geometry.batch import LARGEST_RADIUS, Batches, Space
+from hypergraph_xmc.embedding.settings import WalkSettings
+from hypergraph_xmc.geometry.ball import FLOAT32_RADIUS
+from hypergraph_xmc.geometry.batch import Batches, Space
 from hypergraph_xmc.geometry.protocol import geometry_named
 from hypergraph_xmc.kernels.tiles import as_table
 from hypergraph_xmc.parallel.pool import Pool
 from hypergraph_xmc.sampling.alias import AliasTable
-from hypergraph_xmc.sampling.schedule import (
-    BucketedPairs,
-)
+from hypergraph_xmc.sampling.schedule import BucketedPairs
 
 
 class NumbaEngine:
@@ -26,23 +24,18 @@ class NumbaEngine:
     def __init__(
         self, settings: WalkSettings, negatives: AliasTable, random: np.random.Generator, pool: Pool
     ) -> None:
-        self._settings, self._negatives, self._random, self._pool = (
-            settings,
-            negatives,
-            random,
-            pool,
-        )
+        self._settings, self._negatives = settings, negatives
+        self._random, self._pool = random, pool
+        self._geometry = geometry_named(settings.geometry)
 
     def load(self, nodes: np.ndarray, contexts: np.ndarray) -> None:
-        self._space = Space(
-            nodes.shape[1], self._settings.geometry == "poincare", self._settings.scale
-        )
+        self._space = space_of(self._settings, nodes.shape[1])
         self._nodes, self._contexts = as_table(nodes), as_table(contexts)
 
-    def nodes(self, rows: Selection = ALL) -> np.ndarray:
+    def nodes(self, rows: RowChoice = ALL) -> np.ndarray:
         return self._points(self._nodes[rows])
 
-    def contexts(self, rows: Selection = ALL) -> np.ndarray:
+    def contexts(self, rows: RowChoice = ALL) -> np.ndarray:
         return self._points(self._contexts[rows])
 
     @property
@@ -57,21 +50,18 @@ class NumbaEngine:
         self._train(self._contexts, pairs, self._settings.negatives, rate)
 
     def community(self, rows: slice, means: np.ndarray, pulls: np.ndarray) -> None:
-        geometry = geometry_named(self._settings.geometry)
         points = self._points(self._nodes[rows])
-        moved = geometry.exp_map(points, geometry.weighted_log_map(points, means, pulls))
+        moved = self._geometry.exp_map(
+            points, self._geometry.weighted_log_map(points, means, pulls)
+        )
         self._nodes[rows, : self._space.dimension] = moved
 
     def _points(self, table: np.ndarray) -> np.ndarray:
         points = table[..., : self._space.dimension].astype(np.float64)
-        return ball.project(points, LARGEST_RADIUS) if self._space.hyperbolic else points
+        return self._geometry.project(points, FLOAT32_RADIUS)
 
     def _train(
-        self,
-        targets: np.ndarray,
-        pairs: BucketedPairs,
-        negatives: int,
-        rate: float,
+        self, targets: np.ndarray, pairs: BucketedPairs, negatives: int, rate: float
     ) -> None:
         step = partial(_descend, rate, self._space)
         plan = Plan(step, self._negatives, negatives, self._nodes.shape, targets is self._nodes)

@@ -4,10 +4,23 @@ from typing import Protocol, TypeAlias
 
 import numpy as np
 
+from hypergraph_xmc.embedding.settings import EmbeddingSettings
+from hypergraph_xmc.geometry.batch import Space
+from hypergraph_xmc.geometry.protocol import geometry_named
 from hypergraph_xmc.sampling.schedule import BucketedPairs
 
-Selection: TypeAlias = slice | np.ndarray
+RowChoice: TypeAlias = slice | np.ndarray
 ALL = slice(None)
+
+
+def scale_of(settings: EmbeddingSettings) -> float:
+    """Return the factor on the distances of the unit ball."""
+    return geometry_named(settings.geometry).scale_of(settings.curvature)
+
+
+def space_of(settings: EmbeddingSettings, dimension: int) -> Space:
+    """Return what compiled code needs to know of the geometry."""
+    return Space(dimension, geometry_named(settings.geometry).CURVED, scale_of(settings))
 
 
 class Engine(Protocol):
@@ -16,10 +29,10 @@ class Engine(Protocol):
     def load(self, nodes: np.ndarray, contexts: np.ndarray) -> None:
         """Replace both tables."""
 
-    def nodes(self, rows: Selection = ALL) -> np.ndarray:
+    def nodes(self, rows: RowChoice = ALL) -> np.ndarray:
         """Return a copy of the node points."""
 
-    def contexts(self, rows: Selection = ALL) -> np.ndarray:
+    def contexts(self, rows: RowChoice = ALL) -> np.ndarray:
         """Return a copy of the context points."""
 
     def first_order(self, edges: BucketedPairs, rate: float) -> None:

@@ -6,17 +6,15 @@ import numpy as np
 
 from hypergraph_xmc.embedding.engines.buckets import Plan, Tables, run_buckets
 from hypergraph_xmc.embedding.engines.dealing import Task
+from hypergraph_xmc.embedding.engines.protocol import space_of
 from hypergraph_xmc.embedding.engines.ranking_kernel import Links, rank_bucket
-from hypergraph_xmc.embedding.ranking.settings import RankingSettings
+from hypergraph_xmc.embedding.settings import RankingSettings
 from hypergraph_xmc.geometry.batch import Batches, Space
 from hypergraph_xmc.kernels.tiles import as_table
 from hypergraph_xmc.parallel.pool import Pool
 from hypergraph_xmc.sampling.alias import alias_table
 from hypergraph_xmc.sampling.edges import EdgeSampler
-from hypergraph_xmc.sampling.schedule import (
-    block_count,
-    shuffled_blocks,
-)
+from hypergraph_xmc.sampling.schedule import block_count, shuffled_blocks
 
 
 def descend_by_blocks(
@@ -36,7 +34,7 @@ def descend_by_blocks(
     blocks = shuffled_blocks(size, count, random)
     table, pairs = as_table(points.take(blocks.nodes, axis=0)), sampler.pairs(blocks, random, pool)
     negatives, links = alias_table(blocks.bounds, np.ones(size)), Links(blocks.nodes, link_bits)
-    space = Space(dimension, settings.geometry == "poincare", settings.scale)
+    space = space_of(settings, dimension)
     plan = Plan(
         partial(_descend, links, rate, space), negatives, settings.negatives, table.shape, True
     )

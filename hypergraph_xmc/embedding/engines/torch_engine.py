@@ -1,114 +1,142 @@
 """The autograd engine: large batches on any torch device."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 
 import numpy as np
 import torch
 from torch import Tensor
 
 from hypergraph_xmc import losses
-from hypergraph_xmc.embedding.engines.protocol import ALL, Selection
+from hypergraph_xmc.embedding.engines.protocol import ALL, RowChoice, scale_of
 from hypergraph_xmc.embedding.engines.torch_table import TorchTable, checked_device, torch_threads
-from hypergraph_xmc.embedding.walks.settings import WalkSettings
+from hypergraph_xmc.embedding.settings import EmbeddingSettings, is_adaptive
 from hypergraph_xmc.sampling.schedule import BucketedPairs
 
+# From the rows of a batch's ends and negatives, and from their points, to its loss.
+BatchLoss = Callable[[list[Tensor], list[Tensor]], Tensor]
+
+# In ranking, a row that a batch uses more often than this moves by so many of its mean steps.
+_MOST_STEPS = 32
 # So many pairs share their negatives.
 _GROUP = 16
 _STEPS_PER_RUN = 1500
 _SMALLEST_BATCH, _LARGEST_BATCH_CELLS = 2048, 1 << 26
 
 
-class TorchBatches:
-    """Cuts pairs into batches on a device, and draws negatives there."""
+class TorchEngine:
+    """An `Engine` that differentiates the functions in `hypergraph_xmc.losses`. It also ranks."""
 
     def __init__(
         self,
+        settings: EmbeddingSettings,
         negative_weights: np.ndarray,
-        size: float,
-        device: str | None,
+        total_pairs: float,
+        dimension: int,
         random: np.random.Generator,
+        threads: int,
     ) -> None:
-        self.device, self._size = checked_device(device), max(size, _SMALLEST_BATCH)
-        self._generator = torch.Generator(self.device).manual_seed(int(random.integers(2**63)))
+        self._settings, self._threads = settings, threads
+        self._scale = scale_of(settings)
+        self._device = checked_device(settings.device)
+        self._generator = torch.Generator(self._device).manual_seed(int(random.integers(2**63)))
+        # A batch is as large as still leaves the run enough steps, within bounded memory.
+        largest = _LARGEST_BATCH_CELLS / ((settings.negatives + 2) * dimension)
+        self._batch_size = max(min(total_pairs / _STEPS_PER_RUN, largest), _SMALLEST_BATCH)
         # Integers keep small weights apart on devices that have no float64.
         cumulative = np.cumsum(negative_weights) / negative_weights.sum() * 2**52
-        self._cumulative = torch.tensor(cumulative.astype(np.int64), device=self.device)
+        self._cumulative = torch.tensor(cumulative.astype(np.int64), device=self._device)
+        self._nodes = self._contexts = self._table(np.empty((0, dimension)))
 
-    def of(self, pairs: BucketedPairs) -> Iterator[tuple[Tensor, Tensor]]:
-        """Yield the two ends of each batch, shaped groups × pairs in a group."""
-        whole = torch.from_numpy(pairs.pairs).to(self.device)
-        count = math.ceil(len(whole) / self._size)
+    def load(self, nodes: np.ndarray, contexts: np.ndarray) -> None:
+        self._nodes, self._contexts = self._table(nodes), self._table(contexts)
+
+    def nodes(self, rows: RowChoice = ALL) -> np.ndarray:
+        return self._nodes.numpy(rows)
+
+    def contexts(self, rows: RowChoice = ALL) -> np.ndarray:
+        return self._contexts.numpy(rows)
+
+    def first_order(self, edges: BucketedPairs, rate: float) -> None:
+        self._descend(edges, self._nodes, 0, self._in_scaled_metric(losses.first_order_loss), rate)
+
+    def second_order(self, pairs: BucketedPairs, rate: float) -> None:
+        loss = self._in_scaled_metric(losses.second_order_loss)
+        self._descend(pairs, self._contexts, self._settings.negatives, loss, rate)
+
+    def community(self, rows: slice, means: np.ndarray, pulls: np.ndarray) -> None:
+        tensor = self._nodes.points.new_tensor
+        # The pulls hold the step size and 1 / σ² already.
+        mixture = tensor(means), tensor(np.ones(len(means))), tensor(pulls)
+        with torch.enable_grad():
+            moving = torch.arange(rows.start, rows.stop, device=self._device)
+            selection, (points,) = self._nodes.select(moving)
+            losses.community_loss(points, *mixture, geometry=self._settings.geometry).backward()
+        self._nodes.descend_plainly(selection)
+
+    def rank(self, points: np.ndarray, edges: BucketedPairs, bits: np.ndarray, rate: float) -> None:
+        """Train points in place on the ranking loss. `bits` are those of `ranking_kernel.Links`."""
+        settings, linked = self._settings, torch.from_numpy(bits).to(self._device)
+
+        def loss(rows: list[Tensor], ends: list[Tensor]) -> Tensor:
+            own, drawn = rows[0][..., None], rows[2]
+            rivals = (
+                (linked[own, drawn >> 3] >> (drawn & 7)) & 1 == 0 if len(bits) else own != drawn
+            )
+            return losses.ranking_loss(
+                *ends, rivals=rivals, geometry=settings.geometry, scale=self._scale
+            )
+
+        # The optimiser keeps its state for as long as the dimension stays.
+        if self._nodes.points.shape != points.shape:
+            self._nodes = self._table(points)
+        self._nodes.points.copy_(torch.from_numpy(points))
+        # A gradient is 1 / scale² as long in the scaled metric, and Adam's unit step 1 / scale.
+        rate /= self._scale if is_adaptive(settings.optimizer) else self._scale**2
+        self._descend(edges, self._nodes, settings.negatives, loss, rate, _MOST_STEPS * rate)
+        points[:] = self._nodes.numpy()
+
+    def _table(self, points: np.ndarray) -> TorchTable:
+        return TorchTable(points, self._settings.geometry, self._settings.optimizer, self._device)
+
+    def _in_scaled_metric(self, loss: Callable[..., Tensor]) -> BatchLoss:
+        """Divide a loss by scale², which turns the unit ball's gradient into the scaled ball's."""
+        geometry, scale = self._settings.geometry, self._scale
+        return lambda _, ends: loss(*ends, geometry=geometry, scale=scale) / scale**2
+
+    def _descend(
+        self,
+        pairs: BucketedPairs,
+        partners: TorchTable,
+        negatives: int,
+        loss: BatchLoss,
+        rate: float,
+        mean_rate: float = 0.5,
+    ) -> None:
+        """Take a step per batch. Second ends and negatives lie in the table `partners`."""
+        with torch_threads(self._threads):
+            for rows in self._batches(pairs, negatives):
+                parts = {self._nodes: rows[:1], partners: rows[1:]}
+                parts = {self._nodes: rows} if partners is self._nodes else parts
+                taken = {table: table.select(*own) for table, own in parts.items()}
+                loss(rows, [end for _, ends in taken.values() for end in ends]).backward()
+                for table, (selection, _) in taken.items():
+                    table.descend(selection, rate, mean_rate)
+
+    def _batches(self, pairs: BucketedPairs, negatives: int) -> Iterator[list[Tensor]]:
+        """Yield both ends, as groups × pairs, and any negatives, as groups × 1 × negatives."""
+        whole = torch.from_numpy(pairs.pairs).to(self._device)
+        count = math.ceil(len(whole) / self._batch_size)
         for start in range(count):
             # A stride spreads each batch over all buckets and walks.
             batch = whole[start::count].long()
             group = min(_GROUP, len(batch))
             grouped = batch[: len(batch) - len(batch) % group].view(group, -1, 2).transpose(0, 1)
-            yield grouped[..., 0], grouped[..., 1]
-
-    def negatives(self, groups: int, count: int) -> Tensor:
-        """Draw rows, shaped groups × 1 × count."""
-        draws = torch.randint(
-            2**52 - 2**32, (groups, 1, count), generator=self._generator, device=self.device
-        )
-        return torch.searchsorted(self._cumulative, draws)
-
-
-def batch_size(total_pairs: float, cells_per_pair: int) -> float:
-    """Return the largest batch that still leaves the run enough steps, within bounded memory."""
-    return min(total_pairs / _STEPS_PER_RUN, _LARGEST_BATCH_CELLS / cells_per_pair)
-
-
-class TorchEngine:
-    """An `Engine` that differentiates the functions in `hypergraph_xmc.losses`."""
-
-    def __init__(self, settings: WalkSettings, batches: TorchBatches, threads: int) -> None:
-        self._settings, self._batches, self._threads = settings, batches, threads
-
-    def load(self, nodes: np.ndarray, contexts: np.ndarray) -> None:
-        kind = self._settings.geometry, self._settings.optimizer, self._batches.device
-        self._nodes, self._contexts = TorchTable(nodes, *kind), TorchTable(contexts, *kind)
-
-    def nodes(self, rows: Selection = ALL) -> np.ndarray:
-        return self._nodes.numpy(rows)
-
-    def contexts(self, rows: Selection = ALL) -> np.ndarray:
-        return self._contexts.numpy(rows)
-
-    def first_order(self, edges: BucketedPairs, rate: float) -> None:
-        geometry, scale = self._settings.geometry, self._settings.scale
-        with torch_threads(self._threads):
-            for ends in self._batches.of(edges):
-                selection, points = self._nodes.select(*ends)
-                # Dividing by scale² turns the unit ball's gradient into the scaled ball's.
-                (
-                    losses.first_order_loss(*points, geometry=geometry, scale=scale) / scale**2
-                ).backward()
-                self._nodes.descend(selection, rate)
-
-    def second_order(self, pairs: BucketedPairs, rate: float) -> None:
-        geometry, scale = self._settings.geometry, self._settings.scale
-        with torch_threads(self._threads):
-            for rows, partners in self._batches.of(pairs):
-                drawn = self._batches.negatives(len(rows), self._settings.negatives)
-                own, (nodes,) = self._nodes.select(rows)
-                others, (contexts, negatives) = self._contexts.select(partners, drawn)
-                loss = losses.second_order_loss(
-                    nodes, contexts, negatives, geometry=geometry, scale=scale
+            rows = [grouped[..., 0], grouped[..., 1]]
+            if negatives:
+                shape = len(grouped), 1, negatives
+                draws = torch.randint(
+                    2**52 - 2**32, shape, generator=self._generator, device=self._device
                 )
-                (loss / scale**2).backward()
-                self._nodes.descend(own, rate)
-                self._contexts.descend(others, rate)
-
-    def community(self, rows: slice, means: np.ndarray, pulls: np.ndarray) -> None:
-        tensor = self._nodes.points.new_tensor
-        with torch.enable_grad():
-            selection, (points,) = self._nodes.select(
-                torch.arange(rows.start, rows.stop, device=self._batches.device)
-            )
-            # The pulls hold the step size and 1 / σ² already.
-            sigmas = tensor(np.ones(len(means)))
-            losses.community_loss(
-                points, tensor(means), sigmas, tensor(pulls), geometry=self._settings.geometry
-            ).backward()
-        self._nodes.descend_plainly(selection)
+                rows.append(torch.searchsorted(self._cumulative, draws))
+            yield rows

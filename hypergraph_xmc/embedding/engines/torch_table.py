@@ -8,13 +8,14 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import NamedTuple
 
-import geoopt
 import numpy as np
 import torch
 from torch import Tensor
 
 from hypergraph_xmc.embedding.engines.protocol import ALL
-from hypergraph_xmc.geometry.batch import LARGEST_RADIUS, LONGEST_STEP
+from hypergraph_xmc.embedding.settings import is_adaptive
+from hypergraph_xmc.geometry.batch import LONGEST_STEP
+from hypergraph_xmc.geometry.tensors import Manifold
 from hypergraph_xmc.runtime.errors import InputError
 
 _MOMENTUM, _SECOND_MOMENTUM = 0.9, 0.999
@@ -65,22 +66,16 @@ class TorchTable:
         self, points: np.ndarray, geometry: str, optimizer: str, device: torch.device
     ) -> None:
         self.points = torch.tensor(points, dtype=torch.float32, device=device)
-        self._hyperbolic, self._optimizer = geometry == "poincare", optimizer
-        self._manifold = (
-            geoopt.PoincareBallExact() if self._hyperbolic else geoopt.Euclidean(1)
-        ).to(device)
-        if optimizer in ("adam", "amsgrad"):
+        self._optimizer = optimizer
+        self._manifold = Manifold(geometry, device)
+        if is_adaptive(optimizer):
             self._momenta = torch.zeros_like(self.points)
             self._seconds, self._peaks, self._steps = self.points.new_zeros(3, len(points), 1)
 
     def numpy(self, rows: slice | np.ndarray = ALL) -> np.ndarray:
         """Return a copy of the points."""
-        return (
-            self.points[rows if isinstance(rows, slice) else rows.astype(np.int64)]
-            .cpu()
-            .double()
-            .numpy()
-        )
+        picked = self.points[rows if isinstance(rows, slice) else rows.astype(np.int64)]
+        return picked.cpu().double().numpy()
 
     def select(self, *batches: Tensor) -> tuple[Selection, list[Tensor]]:
         """Return the selection of some arrays of rows, and their points in the same shapes.
@@ -104,8 +99,8 @@ class TorchTable:
         A row that the batch uses many times moves by at most `mean_rate` times its mean gradient.
         """
         rows, uses, points = selection
-        gradient = self._manifold.egrad2rgrad(points, points.grad)
-        if self._optimizer in ("rsgd", "projected"):
+        gradient = self._manifold.geoopt.egrad2rgrad(points, points.grad)
+        if not is_adaptive(self._optimizer):
             self._move(rows, points, -gradient * (mean_rate / uses).clamp_max(rate))
             return
         steps = self._steps[rows] + 1
@@ -118,25 +113,19 @@ class TorchTable:
             self._peaks[rows] = seconds = self._peaks[rows].maximum(seconds)
         deviation = (seconds / (1 - _SECOND_MOMENTUM**steps)).sqrt() + 1e-8
         moved = self._move(rows, points, -rate * momenta / (1 - _MOMENTUM**steps) / deviation)
-        self._momenta[rows] = self._manifold.transp(points, moved, momenta)
+        self._momenta[rows] = self._manifold.geoopt.transp(points, moved, momenta)
 
     @torch.no_grad()
     def descend_plainly(self, selection: Selection) -> None:
         """Step by the whole gradient, and leave the optimiser's state alone."""
         rows, _, points = selection
-        self._move(rows, points, -self._manifold.egrad2rgrad(points, points.grad))
+        self._move(rows, points, -self._manifold.geoopt.egrad2rgrad(points, points.grad))
 
     def _length(self, points: Tensor, vectors: Tensor) -> Tensor:
-        return self._manifold.norm(points, vectors, keepdim=True)
+        return self._manifold.geoopt.norm(points, vectors, keepdim=True)
 
     def _move(self, rows: Tensor, points: Tensor, step: Tensor) -> Tensor:
         step = step * (LONGEST_STEP / self._length(points, step)).clamp_max(1)
-        if self._hyperbolic and self._optimizer != "projected":
-            # Geoopt's own projection would stop float32 points at radius 0.996.
-            moved = self._manifold.expmap(points, step, project=False)
-        else:
-            moved = points + step
-        if self._hyperbolic:
-            moved *= (LARGEST_RADIUS / moved.norm(dim=-1, keepdim=True)).clamp_max(1)
+        moved = self._manifold.moved(points, step, exact=self._optimizer != "projected")
         self.points.index_copy_(0, rows, moved)
         return moved

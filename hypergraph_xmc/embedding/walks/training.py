@@ -8,10 +8,10 @@ import numpy as np
 from scipy import sparse
 
 from hypergraph_xmc.embedding.engines.numba_engine import NumbaEngine
-from hypergraph_xmc.embedding.engines.protocol import Engine
+from hypergraph_xmc.embedding.engines.protocol import Engine, scale_of
 from hypergraph_xmc.embedding.loss_curves import WalkLosses, is_due
 from hypergraph_xmc.embedding.projection import dimension_at, principal_projection
-from hypergraph_xmc.embedding.walks.settings import WalkSettings
+from hypergraph_xmc.embedding.settings import WalkSettings
 from hypergraph_xmc.geometry.protocol import geometry_named
 from hypergraph_xmc.parallel import journal
 from hypergraph_xmc.parallel.batches import batches
@@ -39,7 +39,6 @@ class WalkTraining:
         settings: WalkSettings,
         random: np.random.Generator,
         pool: Pool,
-        device: str | None,
     ) -> None:
         self._settings, self._random, self._pool = settings, random, pool
         self._geometry = geometry_named(settings.geometry)
@@ -56,7 +55,7 @@ class WalkTraining:
         self._starts = _Starts(nodes, settings.num_walks, size)
         self._chunk_count, self._done = math.ceil(walks / size), 0
 
-        self._engine = self._new_engine(walks * self._walk_pairs, device)
+        self._engine = self._new_engine(walks * self._walk_pairs)
         self._dimension = self._dimension_at(0)
         spread = 0.01 / math.sqrt(self._dimension)
         self.losses = WalkLosses(settings, self._sampler)
@@ -91,7 +90,7 @@ class WalkTraining:
         self.losses.add(
             "O3", self._done / self._chunk_count, -mixture.posterior(sample, self._geometry)[1]
         )
-        variances = (self._settings.scale * mixture.sigmas) ** 2
+        variances = (scale_of(self._settings) * mixture.sigmas) ** 2
         # Without the cap, a tight component would throw its points past its mean.
         steps = np.minimum(weight * self._rate() / variances, _LONGEST_COMMUNITY_STEP)
 
@@ -117,22 +116,14 @@ class WalkTraining:
         self._engine.load(*(table[:, : self._dimension] for table in state["tables"]))
         self.losses.restore(state["losses"])
 
-    def _new_engine(self, total_pairs: float, device: str | None) -> Engine:
+    def _new_engine(self, total_pairs: float) -> Engine:
         settings, random = self._settings, self._random
         if settings.engine == "numba":
             return NumbaEngine(settings, self._sampler.negatives, random, self._pool)
-        from hypergraph_xmc.embedding.engines.torch_engine import (
-            TorchBatches,
-            TorchEngine,
-            batch_size,
-        )
+        from hypergraph_xmc.embedding.engines.torch_engine import TorchEngine
 
-        size = batch_size(total_pairs, (settings.negatives + 2) * self._dimension_at(0))
-        return TorchEngine(
-            settings,
-            TorchBatches(self._sampler.negative_weights, size, device, random),
-            self._pool.threads,
-        )
+        weights, dimension = self._sampler.negative_weights, self._dimension_at(0)
+        return TorchEngine(settings, weights, total_pairs, dimension, random, self._pool.threads)
 
     def _rate(self) -> float:
         return self._settings.learning_rate * (1 - self._done / self._chunk_count)
@@ -149,7 +140,7 @@ class WalkTraining:
             self._engine.second_order(pairs, settings.second_order_weight * self._rate())
 
     def _dimension_at(self, share: float) -> int:
-        return dimension_at(share, self._settings.dimension)
+        return dimension_at(share, self._settings.n_components)
 
     def _recentre(self, allowed: float) -> None:
         """Undo drift. The losses ignore where the cloud lies, but float32 is coarse at the rim."""

@@ -14,7 +14,7 @@ from hypergraph_xmc.io.corpora.arff_files import read_arff
 from hypergraph_xmc.io.corpora.sparse_text import looks_sparse, read_repository, read_sparse_matrix
 from hypergraph_xmc.io.graphs.matrix_files import read_variables
 from hypergraph_xmc.io.tables.source import Source
-from hypergraph_xmc.runtime.errors import check_choice
+from hypergraph_xmc.runtime.checks import check_choice
 
 # How the file of labels is named after the file of features or texts.
 _LABEL_FILE_NAMES = (

@@ -10,6 +10,7 @@ from scipy import sparse
 
 from hypergraph_xmc.data.graph import Graph, Truth
 from hypergraph_xmc.data.names import checked_names, first_spellings, is_plain_integer, positions_of
+from hypergraph_xmc.data.node_table import table_of
 from hypergraph_xmc.io.graphs.adjacency import adjacency_of
 from hypergraph_xmc.runtime import limits
 from hypergraph_xmc.runtime.errors import InputError
@@ -62,7 +63,8 @@ def build_graph(edges: Edges, *, directed: bool, weighted: bool, notes: list[str
         dropped["repeated edges merged, keeping the largest weight"] = len(sources) - distinct
     counted = [f"{what.capitalize()}: {number:,}." for what, number in dropped.items() if number]
     names = tuple(edges.names) if edges.distinct else checked_names(edges.names, count, "node")
-    return Graph._of_checked_parts(adjacency, names, directed, edges.truth, (*notes, *counted))
+    parts = edges.truth, (*notes, *counted), table_of(edges.attributes, count)
+    return Graph._of_checked_parts(adjacency, names, directed, *parts)
 
 
 def _check_weights(edges: Edges, weights: np.ndarray) -> None:

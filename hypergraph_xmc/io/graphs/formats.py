@@ -14,7 +14,7 @@ from hypergraph_xmc.io.graphs.matrix_files import (
 from hypergraph_xmc.io.graphs.pajek import read_pajek
 from hypergraph_xmc.io.tables.source import Source
 from hypergraph_xmc.io.tables.table import Table
-from hypergraph_xmc.runtime.errors import check_choice
+from hypergraph_xmc.runtime.checks import check_choice
 
 _READERS: dict[str, Callable[[Source], Edges]] = {
     "adjlist": lambda source: read_adjacency_list(Table(source)),

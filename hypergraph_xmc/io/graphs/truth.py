@@ -11,7 +11,7 @@ from hypergraph_xmc.data.graph import Truth
 from hypergraph_xmc.data.names import composed, positions_of, sorted_names
 from hypergraph_xmc.io.tables.numbers import is_number
 from hypergraph_xmc.io.tables.table import SPACES, TITLE_ROWS, Row, Table, find_column
-from hypergraph_xmc.runtime.errors import check_choice
+from hypergraph_xmc.runtime.checks import check_choice
 
 TRUTH_FORMATS = "table", "communities", "column"
 

@@ -1,0 +1,42 @@
+"""The settings that several classifiers share, and that `hxmc train` offers as flags."""
+
+from hypergraph_xmc.features.settings import TextSettings
+from hypergraph_xmc.runtime.settings import (
+    Count,
+    Device,
+    Dimension,
+    GeometryName,
+    Positive,
+    RunSettings,
+    Seed,
+    Share,
+    setting,
+    with_settings,
+)
+
+
+@with_settings
+class ClassifierSettings(RunSettings, TextSettings):
+    """What every classifier takes."""
+
+    random_state: Seed = 0
+
+
+@with_settings
+class SpaceSettings:
+    """What a classifier takes that embeds in either geometry."""
+
+    n_components: Dimension = setting(32, "The dimension of the model's embedding.", flag="--dim")
+    geometry: GeometryName = setting("poincare", "The space to embed in.", flag="--geometry")
+
+
+@with_settings
+class DescentSettings:
+    """What a classifier takes that trains in torch."""
+
+    epochs: Count = setting(10, "The passes over the examples.")
+    learning_rate: Positive = setting(1.0, "The first step size.")
+    dropout: Share = setting(0.2, "The share of features that each pass hides.")
+    device: Device = setting(
+        None, "Where a torch model trains. By default, a GPU if there is one.", flag="--device"
+    )

@@ -1,0 +1,25 @@
+"""The settings of finding communities."""
+
+from typing import Literal
+
+from hypergraph_xmc.runtime.settings import AtLeastOne, Weight, positional, setting, with_settings
+
+
+@with_settings
+class CommunitySettings:
+    """What `CommunityEmbedding` takes beside the settings of its walks."""
+
+    n_communities: AtLeastOne | None = positional(
+        default=None,
+        help="The number of communities. By default it is chosen.",
+        flag="-k --communities",
+        kw_only=False,
+    )
+    method: Literal["em", "kmeans"] = setting(
+        "em", "Whether a Gaussian mixture or K-means clusters the points.", flag="--method"
+    )
+    edge_aware: bool = setting(
+        True, "Whether neighbours vote on each node's community.", flag="--edge-aware"
+    )
+    shared_sigma: bool = setting(True, "Whether the mixture's components have one σ.")
+    community_weight: Weight = setting(0.1, "γ, the weight of the loss on communities, O3.")

@@ -1,0 +1,77 @@
+"""`NodeTable`: what is known of a graph's nodes, in named columns."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+
+from hypergraph_xmc.runtime.errors import InputError
+
+_NUMBERS: Any = int, float, np.integer, np.floating, np.bool_
+
+
+@dataclass(frozen=True, eq=False)
+class NodeTable(Mapping[str, np.ndarray]):
+    """Columns with one value per node, which `pandas.DataFrame` takes as they are.
+
+    A column holds numbers, with NaN where one is missing, or text, with None.
+
+    Example:
+        >>> NodeTable({"age": [31, None], "town": ["Oslo", None]})["age"].tolist()
+        [31.0, nan]
+    """
+
+    columns: dict[str, np.ndarray] = field(default_factory=dict)
+
+    def __post_init__(self) -> None:
+        columns = {str(name): _column(name, values) for name, values in self.columns.items()}
+        object.__setattr__(self, "columns", columns)
+
+    def take(self, rows: np.ndarray) -> "NodeTable":
+        """Return some rows. The row −1 stands for a node of which nothing is known."""
+        if np.all(rows >= 0):
+            return NodeTable({name: column[rows] for name, column in self.items()})
+        return NodeTable(
+            {
+                name: np.append(column.astype(object), np.array(None))[rows]
+                for name, column in self.items()
+            }
+        )
+
+    def __getitem__(self, name: str) -> np.ndarray:
+        return self.columns[name]
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self.columns)
+
+    def __hash__(self) -> int:
+        return id(self)
+
+    def __len__(self) -> int:
+        return len(self.columns)
+
+
+def table_of(attributes: Mapping[str, Mapping[int, Any]], count: int) -> NodeTable:
+    """Return the table of each attribute's value by row. Lists and the like are left out."""
+    columns: dict[str, Any] = {
+        name: [values.get(row) for row in range(count)]
+        for name, values in attributes.items()
+        if all(value is None or np.isscalar(value) for value in values.values())
+    }
+    return NodeTable(columns)
+
+
+def _column(name: str, values: Any) -> np.ndarray:
+    given = values if isinstance(values, np.ndarray) else np.array(list(values), dtype=object)
+    if given.ndim != 1:
+        raise InputError(f"The node attribute {name!r} must have a single value for each node.")
+    if given.dtype.kind in "biuf":
+        return given
+    cells = [
+        None if isinstance(cell, float) and np.isnan(cell) else cell for cell in given.tolist()
+    ]
+    # Larger numbers are ids, whose last digits a float would lose.
+    if all(cell is None or (isinstance(cell, _NUMBERS) and abs(cell) < 2**53) for cell in cells):
+        return np.array([np.nan if cell is None else cell for cell in cells])
+    return np.array([None if cell is None else str(cell) for cell in cells], dtype=object)

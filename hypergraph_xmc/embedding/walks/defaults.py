@@ -1,0 +1,71 @@
+"""The defaults of training on walks, which follow from a graph's shape."""
+
+import math
+
+import numpy as np
+from scipy import sparse
+from scipy.sparse.csgraph import connected_components
+
+from hypergraph_xmc.embedding.settings import WalkSettings, engine_optimizer, is_adaptive
+from hypergraph_xmc.geometry.barycenters import indicator
+from hypergraph_xmc.runtime.errors import InputError
+from hypergraph_xmc.runtime.settings import checked
+from hypergraph_xmc.sampling.walks import pairs_per_walk
+
+_SHORTEST_WINDOW, _LONGEST_WINDOW = 2, 30
+_REMEMBERED_MODES = 10
+_PROBES = 4
+_PAIRS_PER_NODE = 2500
+_FEWEST_PAIRS = 4_000_000
+_MOST_WALKS = 500
+
+
+def with_defaults(
+    given: WalkSettings, adjacency: sparse.csr_array, random: np.random.Generator
+) -> WalkSettings:
+    """Return a checked copy of the settings, with every default filled in."""
+    settings = checked(WalkSettings, given)
+    if not (settings.first_order_weight or settings.second_order_weight):
+        raise InputError("first_order_weight and second_order_weight cannot both be 0.")
+    settings.optimizer = engine_optimizer(settings)
+    # The probes have their own stream, so that naming the default window gives the default result.
+    (probes,) = random.spawn(1)
+    settings.window = settings.window or default_window(adjacency, probes)
+    walks = default_num_walks(adjacency, settings.walk_length, settings.window)
+    settings.num_walks = settings.num_walks or walks
+    # In few dimensions groups must jump over each other, and more curvature makes room for them.
+    dimension = max(settings.n_components, 2)
+    settings.curvature = settings.curvature or max(1.0, 8 / dimension)
+    # Adam's step does not grow with the pairs in a batch, so it needs a large rate throughout.
+    rate = 0.1 if is_adaptive(settings.optimizer) else max(0.025, 0.2 / dimension)
+    settings.learning_rate = settings.learning_rate or rate
+    return settings
+
+
+def default_window(adjacency: sparse.csr_array, random: np.random.Generator) -> int:
+    """Return about the number of steps for which a walk remembers where it began.
+
+    Pairs further apart are noise. After t steps, Σ λ²ᵗ over the eigenvalues of the walk counts
+    the directions still remembered; random probes estimate it. Each component's own λ = 1 is
+    taken out, since it says nothing about the window.
+    """
+    roots = np.sqrt(adjacency.sum(axis=1))[:, None]
+    count, labels = connected_components(adjacency, connection="strong")
+    components = indicator(labels, count)
+    probes = random.standard_normal((len(roots), _PROBES))
+    probes -= roots * ((components @ (roots * probes)) / (components @ roots**2))[labels]
+    for steps in range(1, _LONGEST_WINDOW):
+        probes = adjacency @ (probes / roots) / roots
+        if np.sum(probes**2) / _PROBES < _REMEMBERED_MODES:
+            return max(_SHORTEST_WINDOW, steps)
+    return _LONGEST_WINDOW
+
+
+def default_num_walks(adjacency: sparse.csr_array, walk_length: int, window: int) -> int:
+    """Return enough walks for a number of pairs per node that grows with the root of the degree."""
+    nodes = adjacency.shape[0]
+    pairs = max(_PAIRS_PER_NODE * math.sqrt(adjacency.nnz / nodes), _FEWEST_PAIRS / nodes)
+    return min(
+        math.ceil(pairs / pairs_per_walk(walk_length, window)),
+        _MOST_WALKS * 80 // min(80, walk_length),
+    )

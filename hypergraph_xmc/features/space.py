@@ -1,0 +1,108 @@
+"""`FeatureSpace`: the one way from raw examples to the features that a model sees."""
+
+from dataclasses import dataclass, replace
+from typing import Self
+
+import numpy as np
+from scipy import sparse
+
+from hypergraph_xmc.data.rows import Rows, rows_of
+from hypergraph_xmc.features.content import Content, Features
+from hypergraph_xmc.features.text import TextFeatures
+from hypergraph_xmc.kernels.bisection import first_not_below
+from hypergraph_xmc.kernels.jit import kernel
+from hypergraph_xmc.persistence.schema import integers, maybe, part, size, stored
+from hypergraph_xmc.runtime import limits
+from hypergraph_xmc.runtime.errors import InputError, warn
+
+
+@stored(
+    "feature-space",
+    width=size("width"),
+    columns=integers("features", below="width"),
+    text=maybe(part(TextFeatures, terms="width")),
+    rule=lambda space: bool(np.all(np.diff(space.columns) > 0)),
+)
+@dataclass(frozen=True, eq=False)
+class FeatureSpace:
+    """The features that a model knows. Dense examples stay dense, and sparse ones stay sparse.
+
+    Attributes:
+        width: The number of columns in training.
+        columns: Those that held a value. The model sees these alone, so unused ids cost nothing.
+        text: What turns text into features, if the model was trained on text.
+    """
+
+    width: int
+    columns: np.ndarray
+    text: TextFeatures | None
+
+    @classmethod
+    def learn(cls, content: Content, text: TextFeatures) -> tuple[Self, Features]:
+        """Return the space of some training examples, and their features with all columns."""
+        is_text = isinstance(content, tuple)
+        features = text.fit_transform(content) if isinstance(content, tuple) else content
+        space = cls(0, np.empty(0, np.int32), text if is_text else None).including(features)
+        if not len(space.columns):
+            raise InputError(
+                "Every feature of every example is 0, so there is nothing to learn from."
+            )
+        return space, features
+
+    def extract(self, content: Content) -> Features:
+        """Return the features of any examples, with all their columns."""
+        if not isinstance(content, tuple):
+            if self.text is not None and content.shape[1] != self.width:
+                raise InputError("This model was trained on text, so give it text, not features.")
+            return content
+        if not content:
+            return sparse.csr_array((0, self.width), dtype=np.float32)
+        if self.text is None:
+            raise InputError("This model was trained on numeric features, so it cannot read text.")
+        return self.text.transform(content)
+
+    def scaled(self, features: Features) -> Rows | np.ndarray:
+        """Scale each row to length 1, and keep the known columns. Sparse rows suit kernels."""
+        if features.shape[1] > self.width:
+            if abs(features[:, self.width :]).sum():
+                warn(f"The model knows {self.width:,} features. Those beyond them are ignored.")
+            features = features[:, : self.width]
+        if isinstance(features, np.ndarray):
+            whole = np.pad(features, ((0, 0), (0, self.width - features.shape[1])))
+            lengths = np.sqrt(np.einsum("ij,ij->i", whole, whole, dtype=np.float64)).clip(1e-150)
+            known = whole[:, self.columns]
+            return np.divide(known, lengths[:, None], out=known, casting="same_kind")
+        given = rows_of(features)
+        bounds, columns, values = kept = Rows(*map(np.empty_like, given))
+        _keep_known(given, np.asarray(self.columns, np.int32), self.width, kept)
+        return Rows(bounds, columns[: bounds[-1]], values[: bounds[-1]])
+
+    def including(self, features: Features) -> Self:
+        """Return the space that also has the columns that `features` uses."""
+        limits.check_size("features", features.shape[1], limits.FEATURES)
+        used = np.zeros(max(self.width, features.shape[1]), bool)
+        if isinstance(features, np.ndarray):
+            used[np.flatnonzero(features.any(axis=0))] = True
+        else:
+            used[features.indices[features.data != 0]] = True
+        used[self.columns] = True
+        return replace(self, width=len(used), columns=np.flatnonzero(used).astype(np.int32))
+
+
+@kernel
+def _keep_known(given: Rows, columns: np.ndarray, width: int, known: Rows) -> None:
+    known.bounds[0], count, unused = 0, 0, width - len(columns)
+    for row in range(len(given.bounds) - 1):
+        entries, square = range(given.bounds[row], given.bounds[row + 1]), 1e-300
+        for entry in entries:
+            square += np.float64(given.values[entry]) ** 2
+        factor = 1 / np.sqrt(square)
+        for entry in entries:
+            # A column can have moved down by no more than the number of unused ones.
+            column = np.int64(given.columns[entry])
+            lowest = np.maximum(0, column - unused)
+            place = lowest + np.int64(first_not_below(columns[lowest:column], column))
+            if place < len(columns) and columns[place] == column:
+                known.columns[count], known.values[count] = place, given.values[entry] * factor
+                count += 1
+        known.bounds[row + 1] = count

@@ -1,0 +1,129 @@
+"""Choosing how a label tree is built, for `build_label_tree` and for the classifiers."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import partial
+from typing import Any, Literal
+
+import numpy as np
+from scipy import sparse
+
+from hypergraph_xmc.data.corpus import Corpus
+from hypergraph_xmc.data.embedding import Embedding
+from hypergraph_xmc.data.graph import Graph
+from hypergraph_xmc.data.label_tree import LabelTree
+from hypergraph_xmc.data.taxonomy import Taxonomy
+from hypergraph_xmc.embedding.ranking.estimator import RankingEmbedding
+from hypergraph_xmc.io.corpus_loading import as_corpus
+from hypergraph_xmc.labels import trees
+from hypergraph_xmc.labels.centroids import features_of, label_centroids
+from hypergraph_xmc.labels.cooccurrence import frequencies
+from hypergraph_xmc.labels.taxonomies import build_taxonomy
+from hypergraph_xmc.labels.tree_graph import tree_graph
+from hypergraph_xmc.parallel.pool import Pool, open_pool
+from hypergraph_xmc.runtime import progress
+from hypergraph_xmc.runtime.checks import check_choice, check_integer
+from hypergraph_xmc.runtime.errors import InputError
+from hypergraph_xmc.runtime.seeds import RandomState, generator
+from hypergraph_xmc.runtime.settings import GeometryName
+
+Method = Literal["embedding", "taxonomy", "kmeans", "huffman", "random"]
+TreeSource = Method | LabelTree | Taxonomy | Embedding
+# A tree, with the embedding that it came from if there is one.
+Grown = tuple[LabelTree, Embedding | None]
+Recipe = Callable[[np.random.Generator, Pool], Grown]
+
+# A tree needs only the coarse structure, and an ensemble gains from what is left to chance.
+_SAMPLES_PER_LABEL, _FEWEST_SAMPLES = 200, 500_000
+
+
+@dataclass(frozen=True)
+class TreeBuilder:
+    """The shape of label trees, and the space of any embedding that they need."""
+
+    arity: int
+    leaf_size: int
+    dimension: int = 32
+    geometry: GeometryName = "poincare"
+
+    def recipe(
+        self, source: TreeSource, labels: Any, features: Callable[[], sparse.csr_array], pool: Pool
+    ) -> Recipe:
+        """Do the work that all trees of a forest share, and return what builds one of them."""
+        if isinstance(source, Embedding):
+            return partial(self._from_points, source)
+        if isinstance(source, Taxonomy):
+            source = trees.taxonomy_tree(source, max(2, self.leaf_size))
+        elif source == "huffman":
+            source = trees.huffman_tree(frequencies(labels), self.arity)
+        if isinstance(source, LabelTree):
+            return lambda *_: (source, None)
+        if source == "random":
+            return partial(self._from_splits, trees.split_at_random, labels.shape[1])
+        with progress.stage("linking labels"):
+            centroids = label_centroids(features(), labels, pool)
+            graph = None if source == "kmeans" else tree_graph(labels, centroids, pool)
+        if graph is None or not graph.n_edges:
+            return partial(self._from_splits, trees.halving(centroids), labels.shape[1])
+        return partial(self._from_graph, graph, labels if source == "taxonomy" else None)
+
+    def _from_splits(
+        self, split: trees.Splitter, count: int, random: np.random.Generator, pool: Pool
+    ) -> Grown:
+        return trees.balanced_tree(count, split, self.arity, self.leaf_size, random, pool), None
+
+    def _from_points(self, points: Embedding, random: np.random.Generator, pool: Pool) -> Grown:
+        return self._from_splits(trees.point_splitter(points), len(points), random, pool)[0], points
+
+    def _from_graph(
+        self, graph: Graph, labels: Any, random: np.random.Generator, pool: Pool
+    ) -> Grown:
+        """Embed the graph. Then split its points or, if `labels` are given, read a taxonomy."""
+        samples = min(max(_SAMPLES_PER_LABEL, _FEWEST_SAMPLES // graph.n_nodes), 2000)
+        embedder = RankingEmbedding(self.dimension, geometry=self.geometry, samples=samples)
+        points = embedder.set_params(random_state=random, n_jobs=pool.threads).fit(graph).embedding_
+        if labels is None:
+            return self._from_points(points, random, pool)
+        taxonomy = build_taxonomy(points, Corpus(None, labels))
+        return trees.taxonomy_tree(taxonomy, max(2, self.leaf_size)), points
+
+
+def build_label_tree(
+    source: Any,
+    *,
+    method: str | None = None,
+    arity: int = 16,
+    leaf_size: int = 96,
+    random_state: RandomState = 0,
+    n_jobs: int | None = None,
+) -> LabelTree:
+    """Build a tree whose leaves are the labels.
+
+    Args:
+        source: An `Embedding`, which is split by balanced K-means in its own geometry; a
+            `Taxonomy`, in which each inner label gets a leaf of its own; or a corpus.
+        method: For a corpus: "kmeans" (the default) halves the labels' feature centroids over and
+            over, as Parabel does; "huffman" gives frequent labels short paths; "random".
+        arity: The most children of a node, unless they are all labels.
+        leaf_size: The most labels under one parent. A taxonomy's larger families are divided.
+        random_state: The seed.
+        n_jobs: Threads, by default all.
+
+    Example:
+        >>> build_label_tree(Embedding([[0.5], [-0.5], [0.6], [-0.6]]), arity=2, leaf_size=2)
+        LabelTree(4 labels, 7 nodes, depth 2)
+    """
+    builder = TreeBuilder(
+        check_integer("arity", arity, 2), check_integer("leaf_size", leaf_size, 1)
+    )
+    if isinstance(source, Embedding | Taxonomy):
+        if method is not None:
+            raise InputError(f"The method {method!r} builds from a corpus.")
+        names, labels = source.names, None
+    else:
+        corpus = as_corpus(source)
+        source = check_choice("method", method or "kmeans", ("kmeans", "huffman", "random"))
+        names, labels = corpus.label_names, corpus.labels
+    with open_pool(n_jobs) as pool:
+        recipe = builder.recipe(source, labels, lambda: features_of(corpus), pool)
+        return recipe(generator(random_state), pool)[0].named(names)

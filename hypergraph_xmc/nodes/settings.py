@@ -1,0 +1,15 @@
+"""The settings of classifying nodes."""
+
+from typing import Literal
+
+from hypergraph_xmc.runtime.settings import AtLeastTwo, RunSettings, setting, with_settings
+
+
+@with_settings
+class NodeSettings(RunSettings):
+    """What `NodeClassifier` takes beside its embedder."""
+
+    method: Literal["gaussian", "barycenter", "logistic"] | None = setting(
+        None, "The classifier. By default, the best in cross-validation.", flag="--method"
+    )
+    folds: AtLeastTwo = setting(5, "The number of folds.", flag="--folds")

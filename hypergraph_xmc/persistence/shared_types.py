@@ -1,0 +1,49 @@
+"""What the shared types save. Their constructors check the rest, such as the order of a tree."""
+
+from hypergraph_xmc.data.embedding import Embedding
+from hypergraph_xmc.data.graph import Graph, Truth
+from hypergraph_xmc.data.label_tree import LabelTree
+from hypergraph_xmc.data.node_table import NodeTable
+from hypergraph_xmc.data.taxonomy import Taxonomy
+from hypergraph_xmc.persistence.schema import (
+    floats,
+    integers,
+    matrix,
+    maybe,
+    named,
+    part,
+    plain,
+    stored,
+    texts,
+    values,
+)
+
+
+def declare_shared_types() -> None:
+    """Declare them here, since their own folder lies below this one."""
+    stored("truth", membership=matrix("nodes", "classes"), names=texts("classes"))(Truth)
+    stored("node-table", columns=named(values("nodes")))(NodeTable)
+    stored(
+        "graph",
+        adjacency=matrix("nodes", "nodes"),
+        names=texts("nodes"),
+        directed=plain(int),
+        truth=maybe(part(Truth, "nodes", "classes")),
+        notes=texts(),
+        attributes=part(NodeTable, "nodes"),
+    )(Graph)
+    stored(
+        "embedding",
+        points=floats("points", "dimensions"),
+        names=texts("points"),
+        geometry=plain(str),
+        scale=plain(float),
+    )(Embedding)
+    stored(
+        "tree",
+        label_names=texts("labels"),
+        parents=integers("nodes", least=-1, below="nodes"),
+        labels=integers("nodes", least=-1, below="labels"),
+    )(LabelTree)
+    parents = integers("labels", least=-1, below="labels")
+    stored("taxonomy", parents=parents, names=texts("labels"))(Taxonomy)
