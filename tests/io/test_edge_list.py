@@ -9,7 +9,7 @@ import numpy as np
 import pytest
 
 import hypergraph_xmc as hx
-from hypergraph_xmc.io.graphs import adjacency, edge_list
+from hypergraph_xmc.io.graphs import adjacency, edge_list, edge_scanner
 from hypergraph_xmc.io.tables import source
 from tests.samples import edge_weights
 
@@ -141,35 +141,53 @@ def graph_or_message(path):
 
 
 @pytest.mark.parametrize(
-    "odd", [None, "007", "+7", "-0", "7.0", "1e3", "x", "", "# 1", " 7", "é", "9" * 25]
+    "odd", [None, "007", "+7", "-0", "7.0", "1e3", "x", "", "# 1", " 7", "7\xa0", "é", "9" * 25]
 )
 @pytest.mark.parametrize("delimiter", [" ", ",", "\t"])
 @pytest.mark.parametrize("largest", [50, 10**12])
-def test_the_fast_reader_agrees_with_the_plain_one(write, monkeypatch, odd, delimiter, largest):
+def test_plain_lines_read_as_rewritten_ones_do(write, monkeypatch, odd, delimiter, largest):
     random = np.random.default_rng(0)
     rows = [
         [*map(str, random.integers(largest, size=2)), repr(random.random())] for _ in range(300)
     ]
     rows[250][0] = rows[250][0] if odd is None else odd
-    path = write("# comment\n" + "\n".join(map(delimiter.join, rows)))
-    plain = graph_or_message(path)
-    monkeypatch.setattr(edge_list, "_LARGE_FILE", 0)
+    text = "# comment\n" + "\n".join(map(delimiter.join, rows))
+    rewritten = graph_or_message(write(text + "\n# comment"))
+    monkeypatch.setattr(edge_scanner, "_MANY_KEYS", 0)
     monkeypatch.setattr(adjacency, "_EDGES_PER_THREAD", 10)
     monkeypatch.setattr(source, "_BLOCK_CHARACTERS", 900)
-    if odd not in ("", "# 1", " 7", "9" * 25):
-        monkeypatch.delattr(edge_list, "_read_rows")
-    assert graph_or_message(path) == plain
+    monkeypatch.setattr(edge_list, "_BLOCK_BYTES", 900)
+    if odd not in ("", "# 1", " 7", "7\xa0"):
+        monkeypatch.delattr(edge_list, "_scan_rewritten")
+    assert graph_or_message(write(text)) == rewritten
 
 
-@pytest.mark.parametrize("odd", ["5.", ".5", "007", "0", "2e3", "1" * 17, ".", "1.2.3", "-1", "x"])
-def test_the_fast_reader_takes_short_weights_as_the_plain_one_does(write, monkeypatch, odd):
+@pytest.mark.parametrize(
+    "odd", ["5.", ".5", "007", "0", "2e3", "1e-0x", "1" * 17, ".", "1.2.3", "-1", "1_0", "x"]
+)
+def test_plain_weights_read_as_rewritten_ones_do(write, monkeypatch, odd):
     random = np.random.default_rng(0)
     weights = [f"{random.random() * 10 ** (row % 7):.{row % 9}f}" for row in range(300)]
     weights[250] = odd
-    path = write("".join(f"{row},{row + 1},{weight}\n" for row, weight in enumerate(weights)))
-    plain = graph_or_message(path)
-    monkeypatch.setattr(edge_list, "_LARGE_FILE", 0)
+    text = "".join(f"{row},{row + 1},{weight}\n" for row, weight in enumerate(weights))
+    rewritten = graph_or_message(write(text + "# comment"))
     monkeypatch.setattr(source, "_BLOCK_CHARACTERS", 900)
-    if not isinstance(plain, str):
-        monkeypatch.delattr(edge_list, "_read_rows")
-    assert graph_or_message(path) == plain
+    if not isinstance(rewritten, str):
+        monkeypatch.delattr(edge_list, "_scan_rewritten")
+    assert graph_or_message(write(text)) == rewritten
+
+
+def test_the_kernel_rounds_long_weights_exactly(write, monkeypatch):
+    weights = (10 ** np.random.default_rng(0).uniform(-8, 12, 20_000)).tolist()
+    path = write("".join(f"{row},{row + 1},{weight}\n" for row, weight in enumerate(weights)))
+    monkeypatch.delattr(np, "loadtxt")
+    assert hx.load_graph(path, directed=True).adjacency.data.tolist() == weights
+
+
+def test_a_quoted_name_may_span_lines(write):
+    assert hx.load_graph(write('a,"b\r\nc"\nd,a\n')).names == ("a", "b\nc", "d")
+
+
+def test_a_large_file_gets_the_notes_of_a_small_one(write):
+    graph = hx.load_graph(write("alice bob\n" * 150_000 + "Alice bob\n"))
+    assert "'alice' and 'Alice'" in graph.notes[0]

@@ -1,21 +1,28 @@
-"""Edge lists: SNAP, KONECT, Gephi, networkx and spreadsheet exports."""
+"""Edge lists: SNAP, KONECT, Gephi, networkx and spreadsheet exports.
+
+Every file goes through the scanner, which takes only plain lines and reports no errors. Any other
+file is first rewritten as plain lines, and the rules for rows are applied there.
+"""
 
 import re
 from array import array
-from collections.abc import Iterable
+from collections.abc import Sequence
 from unicodedata import normalize
+
+import numpy as np
 
 from hypergraph_xmc.data.names import composed
 from hypergraph_xmc.io.graphs.edge_columns import Columns, find_columns
+from hypergraph_xmc.io.graphs.edge_scanner import Layout, scan_edges
 from hypergraph_xmc.io.graphs.edges import Edges, edges_of_codes
-from hypergraph_xmc.io.graphs.large_edge_list import read_large_edge_list
 from hypergraph_xmc.io.tables.numbers import WeightReader
 from hypergraph_xmc.io.tables.table import SPACES, Row, Table
 from hypergraph_xmc.runtime.errors import InputError
 
-# Below this size, loading the fast reader would take longer than reading the file.
-_LARGE_FILE = 1 << 20
 _NETWORKX_WEIGHT = re.compile(r"""['"]weight['"]: *(?:np\.\w+\()?([^,})]+)""")
+# A quoted name may hold any character but these two.
+_REWRITTEN = Layout(delimiter=ord("\0"), line_end=ord("\r"), width=2)
+_BLOCK_BYTES = 1 << 22
 
 
 def read_edge_list(table: Table, *, header: bool | None, weighted: bool) -> Edges:
@@ -25,42 +32,60 @@ def read_edge_list(table: Table, *, header: bool | None, weighted: bool) -> Edge
         columns = columns._replace(weight=None)
     first = next(row for row in table.head if row.line == columns.first_line)
     width = len(columns.header or first.cells)
-    large = table.source.path.stat().st_size > _LARGE_FILE
-    return (large and read_large_edge_list(table, columns, width)) or _read_rows(
-        table, columns, width
-    )
+    edges = _scan_as_written(table, columns, width) or _scan_rewritten(table, columns, width)
+    _note_lookalikes(table, edges.names)
+    return edges
 
 
-def _read_rows(table: Table, columns: Columns, width: int) -> Edges:
-    _, header, source, target, weight = columns
+def _scan_as_written(table: Table, columns: Columns, width: int) -> Edges | None:
+    first_line, header, source, target, weight = columns
+    if width < 2 or not (blocks := table.bare_blocks(first_line)):
+        return None
+    roles = source, target, -1 if weight is None else weight
+    edges = scan_edges(blocks, Layout(ord(table.delimiter), ord("\n"), width, *roles))
+    # A heading among the names may come from a repeated header.
+    return None if not edges or (header and header[source] in edges.names) else edges
+
+
+def _scan_rewritten(table: Table, columns: Columns, width: int) -> Edges:
+    first_line, header, source, target, weight = columns
     needed = max(source, target, weight or 0) + 1
     # Under a header the last, unused cells may be empty, but spaces cannot show an empty cell.
     fewest = needed if header and table.delimiter != SPACES else max(needed, width)
-    codes: dict[str, int] = {}
-    ends, weights, reader = array("i"), array("d"), WeightReader(table.source)
-    for row in table.rows(columns.first_line):
+    blocks = [bytearray()]
+    weights = array("d")
+    reader = WeightReader(table.source)
+    for row in table.rows(first_line):
         cells = row.cells
         if cells == header:  # Files that were joined repeat it.
             continue
         if not (fewest <= len(cells) <= width and cells[source] and cells[target]):
             raise _misshapen(table, row, max(width, 2))
-        ends.append(codes.setdefault(cells[source], len(codes)))
-        ends.append(codes.setdefault(cells[target], len(codes)))
+        if len(blocks[-1]) > _BLOCK_BYTES:
+            blocks.append(bytearray())
+        blocks[-1] += f"{cells[source]}\0{cells[target]}\r".encode()
         if weight is not None:
             cell = cells[weight]
             if cell.startswith("{"):
                 cell = found[1] if (found := _NETWORKX_WEIGHT.search(cell)) else "1"
             weights.append(reader.read(cell, row.line))
     reader.finish()
-    _note_lookalikes(table, codes)
-    return edges_of_codes(codes, ends, None if weight is None else weights)
+    edges = scan_edges(blocks, _REWRITTEN)
+    assert edges is not None
+    edges.weights = None if weight is None else np.asarray(weights)
+    return edges
 
 
-def _note_lookalikes(table: Table, names: Iterable[str]) -> None:
+def _note_lookalikes(table: Table, names: Sequence[str]) -> None:
+    # Folding all names at once is fast, and most often shows that none changes.
+    joined = "\0".join(names) + "\0"
+    folded = normalize("NFKC", joined).casefold()
+    if folded == joined and ".\0" not in joined:
+        return
     first: dict[str, str] = {}
-    for name in names:
-        earlier = first.setdefault(normalize("NFKC", name).casefold().rstrip("."), name)
-        if composed(earlier) != composed(name):
+    for name, key in zip(names, folded.split("\0"), strict=False):
+        earlier = first.setdefault(key.rstrip("."), name)
+        if earlier != name and composed(earlier) != composed(name):
             table.source.note(
                 f"similar names, such as {earlier!r} and {name!r}, are separate nodes."
             )
@@ -86,6 +111,6 @@ def read_adjacency_list(table: Table) -> Edges:
         code = codes.setdefault(node.removesuffix(":"), len(codes))
         for neighbour in filter(None, neighbours):
             ends.extend((code, codes.setdefault(neighbour, len(codes))))
-    edges = edges_of_codes(codes, ends)
+    edges = edges_of_codes(np.asarray(ends), list(codes))
     edges.mirrored = True
     return edges

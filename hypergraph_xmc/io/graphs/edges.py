@@ -1,16 +1,16 @@
 """Edges as a reader found them, and the one rule that makes a `Graph` of them."""
 
-from collections.abc import Sequence
+from collections.abc import Hashable, Iterable, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
-from numpy.typing import ArrayLike
 from scipy import sparse
 
 from hypergraph_xmc.data.graph import Graph, Truth
 from hypergraph_xmc.data.names import checked_names, first_spellings, is_plain_integer, positions_of
 from hypergraph_xmc.io.graphs.adjacency import adjacency_of
+from hypergraph_xmc.io.tables.numbers import is_weight
 from hypergraph_xmc.runtime import limits
 from hypergraph_xmc.runtime.errors import InputError
 
@@ -66,7 +66,7 @@ def build_graph(edges: Edges, *, directed: bool, weighted: bool, notes: list[str
 
 
 def _check_weights(edges: Edges, weights: np.ndarray) -> None:
-    wrong = np.flatnonzero(~(np.isfinite(weights) & (weights >= 0)))
+    wrong = np.flatnonzero(~is_weight(weights))
     if len(wrong):
         ends = edges.names[edges.sources[wrong[0]]], edges.names[edges.targets[wrong[0]]]
         raise InputError(
@@ -98,20 +98,23 @@ def edges_of_matrix(matrix: Any, names: Sequence[str] | None = None) -> Edges:
     )
 
 
-def edges_of_codes(
-    codes: dict[str, int], ends: ArrayLike, weights: ArrayLike | None = None
-) -> Edges:
-    """Return the edges whose coded ends alternate in `ends`.
+def first_mentions(values: Iterable[Hashable]) -> tuple[np.ndarray, list[Any]]:
+    """Return each value's position among the distinct values, and those as they were first met."""
+    codes: dict[Hashable, int] = {}
+    return np.array([codes.setdefault(value, len(codes)) for value in values], np.int32), [*codes]
+
+
+def edges_of_codes(ends: np.ndarray, mentioned: list[str]) -> Edges:
+    """Return the edges whose ends alternate in `ends`, as positions among distinct names.
 
     Nodes keep the order of their first mention, unless all are integers, which are sorted.
     """
-    respelled = first_spellings(codes)
-    names = [name for name in codes if name not in respelled]
+    respelled = first_spellings(mentioned)
+    names = [name for name in mentioned if name not in respelled]
     if all(map(is_plain_integer, names)):
         names.sort(key=lambda name: (len(name), name))
-    position_of = positions_of(names)
-    positions = np.array([position_of[respelled.get(name, name)] for name in codes], np.int32)
-    pairs = positions[np.asarray(ends, np.int32)]
-    return Edges(
-        names, pairs[::2], pairs[1::2], None if weights is None else np.asarray(weights, float)
-    )
+    if names != mentioned:
+        position_of = positions_of(names)
+        positions = [position_of[respelled.get(name, name)] for name in mentioned]
+        ends = np.array(positions, np.int32)[ends]
+    return Edges(names, ends[::2], ends[1::2], distinct=True)

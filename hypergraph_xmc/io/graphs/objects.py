@@ -10,7 +10,7 @@ from scipy import sparse
 from hypergraph_xmc.data.graph import Graph, Truth
 from hypergraph_xmc.data.matrices import entry_rows
 from hypergraph_xmc.io.graphs.edge_columns import named_columns
-from hypergraph_xmc.io.graphs.edges import Edges, edges_of_codes, edges_of_matrix
+from hypergraph_xmc.io.graphs.edges import Edges, edges_of_codes, edges_of_matrix, first_mentions
 from hypergraph_xmc.io.graphs.truth import truth_of_values
 from hypergraph_xmc.runtime import limits
 from hypergraph_xmc.runtime.errors import InputError
@@ -77,11 +77,9 @@ def edges_of_networkx(graph: Any) -> Edges:
 def _edges_of_tuples(rows: Any) -> Edges:
     if {len(row) for row in rows} not in ({2}, {3}):
         raise InputError("Edges must all be (source, target) or all be (source, target, weight).")
-    codes: dict[str, int] = {}
-    ends = [codes.setdefault(str(end), len(codes)) for row in rows for end in row[:2]]
-    return edges_of_codes(
-        codes, ends, _weights([row[2] for row in rows]).tolist() if len(rows[0]) > 2 else None
-    )
+    edges = edges_of_codes(*first_mentions(str(end) for row in rows for end in row[:2]))
+    edges.weights = _weights([row[2] for row in rows]) if len(rows[0]) > 2 else None
+    return edges
 
 
 def _edges_of_frame(frame: Any) -> Edges:
@@ -104,9 +102,8 @@ def _edges_of_frame(frame: Any) -> Edges:
     positions, values = pd.factorize(
         ends.to_numpy(None if ends.dtypes.nunique() == 1 else object).ravel()
     )
-    codes: dict[str, int] = {}
-    recoded = np.array([codes.setdefault(str(value), len(codes)) for value in values], np.int32)
-    edges = edges_of_codes(codes, recoded[positions])
+    codes, names = first_mentions(map(str, values))
+    edges = edges_of_codes(codes[positions], names)
     edges.weights = None if weight is None else _weights(frame.iloc[:, weight])
     return edges
 

@@ -2,6 +2,7 @@
 
 import math
 import re
+from typing import Any
 
 from hypergraph_xmc.io.tables.source import Source
 
@@ -16,6 +17,11 @@ _COMMA_GROUPS, _POINT_GROUPS = (
 def is_number(cell: str) -> bool:
     """Tell whether a cell is written like a number."""
     return _NUMBER.fullmatch(cell) is not None
+
+
+def is_weight(values: Any) -> Any:
+    """Tell whether a number, or each in an array, is finite and not negative."""
+    return (values >= 0) & (values < math.inf)
 
 
 class WeightReader:
@@ -46,7 +52,7 @@ class WeightReader:
             weight = float(text.replace(",", ".").replace("_", " "))
         except ValueError:
             weight = math.nan
-        if not 0 <= weight < math.inf:
+        if not is_weight(weight):
             raise self._source.error(
                 f"the weight {cell!r} is not a finite number of 0 or more. Correct it, or pass "
                 "--unweighted to ignore weights.",

@@ -21,6 +21,8 @@ _QUOTED = re.compile(r'"[^"]*"')
 # What holds a comma in a line that spaces delimit: networkx's attributes, or a decimal weight.
 _SPACED_WITH_COMMA = re.compile(r"[^\s,]+ +[^\s,]+ +(\{.*\}|\d+,\d+)\s*")
 _SPACED_CELL = re.compile(r'"((?:[^"]|"")*)"(?!\S)|(\{.*\}|\S+)')
+# Quotes, comments, braces, code fences, and the white space that is not a space or a line end.
+_MARKS = '"#%{`' + "".join(re.findall(r"[^\S \n]", "".join(map(chr, range(0x3001)))))
 
 
 class Row(NamedTuple):
@@ -116,6 +118,18 @@ class Table:
                 cells.pop()
             if cells:
                 yield Row(line, cells)
+
+    def bare_blocks(self, first_line: int) -> list[bytes] | None:
+        """Return the source's blocks, or None if they take more than a split at one byte."""
+        tabs_delimit = self.delimiter in (SPACES, "\t")
+        marks = [mark.encode() for mark in _MARKS if not (mark == "\t" and tabs_delimit)]
+        blocks = []
+        for text in self.source.blocks(first_line):
+            # One byte is found far faster than several.
+            if any(mark[0] in text and mark in text for mark in marks):
+                return None
+            blocks.append(text)
+        return blocks if self.delimiter.isascii() else None
 
     def _is_comment(self, text: str) -> bool:
         return text.lstrip().startswith(self._comment_marks)

@@ -1,0 +1,206 @@
+"""Plain lines of edges as arrays, without a Python object per cell.
+
+Pandas is as fast only when it reads names as numbers, which loses `007`. So a kernel turns each
+name into a 64-bit key, and only distinct names become text.
+"""
+
+import math
+from collections.abc import Iterable
+from typing import NamedTuple
+
+import numpy as np
+
+from hypergraph_xmc.io.graphs.edges import Edges, edges_of_codes, first_mentions
+from hypergraph_xmc.io.tables.numbers import is_weight
+from hypergraph_xmc.kernels.jit import inline, kernel
+from hypergraph_xmc.kernels.random_bits import random_bits
+from hypergraph_xmc.parallel.pool import open_pool
+
+_TAB, _SPACE, _ZERO, _POINT, _EXPONENT, _MINUS = b"\t 0.e-"
+# Fewer keys are numbered in less time than pandas takes to load.
+_MANY_KEYS = 1 << 19
+
+
+class Layout(NamedTuple):
+    """The bytes that end cells and lines, the cells per line, and the columns, with −1 for none."""
+
+    delimiter: int
+    line_end: int
+    width: int
+    source: int = 0
+    target: int = 1
+    weight: int = -1
+
+
+class _Block(NamedTuple):
+    """Whole lines; for each end of each edge, its key and its span of `text`; and the weights."""
+
+    text: bytes | bytearray
+    keys: np.ndarray
+    spans: np.ndarray
+    weights: np.ndarray
+
+
+def scan_edges(texts: Iterable[bytes | bytearray], layout: Layout) -> Edges | None:
+    """Return the edges in blocks of whole lines, or None unless every line is plain."""
+    with open_pool(None) as pool:
+        parsed = pool.map(lambda text: _parse(text, layout), texts)
+    blocks = [block for block in parsed if block is not None]
+    if len(blocks) < len(parsed):
+        return None
+    numeric = all(block.keys.min(initial=0) >= 0 for block in blocks)
+    edges = _numbered(blocks) if numeric else _named(blocks)
+    if layout.weight >= 0:
+        edges.weights = np.concatenate([block.weights for block in blocks])
+    return edges
+
+
+def _parse(text: bytes | bytearray, layout: Layout) -> _Block | None:
+    characters = np.frombuffer(text, np.uint8)
+    lines = np.count_nonzero(characters == layout.line_end)
+    keys = np.empty(2 * lines, np.int64)
+    spans = np.empty((2 * lines, 2), np.int32)
+    weights = np.empty(lines if layout.weight >= 0 else 0)
+    rows = _scan(characters, layout, keys, spans, weights)
+    if rows < 0:
+        return None
+    if np.isnan(weights := weights[:rows]).any():
+        delimiter = None if layout.delimiter == _SPACE else chr(layout.delimiter)
+        try:
+            weights = np.loadtxt(
+                text.decode().split("\n"), delimiter=delimiter, usecols=layout.weight, ndmin=1
+            )
+        except ValueError:
+            return None
+    return _Block(text, keys[: 2 * rows], spans, weights) if is_weight(weights).all() else None
+
+
+@inline
+def _hash(text: np.ndarray, start: int, stop: int) -> int:
+    """Return a negative key. Two of a million names share one with a chance of 5 in 10⁸."""
+    bits = np.uint64(0)
+    for position in range(start, stop):
+        bits = random_bits(bits, text[position])
+    return -1 - int(bits >> np.uint64(1))
+
+
+@inline
+def _quotient(whole: int, places: int) -> float:
+    """Return `whole / 10**places`, rounded as `float` rounds it, or NaN."""
+    if whole < 2**53 and places <= 22:  # Both are exact as floats, so there is one rounding.
+        return whole / 10.0**places
+    if places > 25:
+        return np.nan
+    fives = 5**places
+    # The remainder corrects the last bits. It is small, so its terms may overflow.
+    fraction, power = math.frexp(whole / fives)
+    shift = 53 - power
+    bits = int(fraction * 2**53)
+    remainder = (np.uint64(whole) << np.uint64(shift)) - np.uint64(bits) * np.uint64(fives)
+    bits += (2 * int(np.int64(remainder)) + fives) // (2 * fives)
+    exact = 0 <= shift < 64 and 2**52 < bits < 2**53
+    return math.ldexp(bits, -shift - places) if exact else np.nan
+
+
+@inline
+def _decimal(text: np.ndarray, start: int, stop: int) -> float:
+    """Return a number such as 12.5 or 3.1e-05, or NaN if it is left to NumPy's slower reader."""
+    whole = places = points = 0
+    if stop - start > 4 and text[stop - 4] == _EXPONENT and text[stop - 3] == _MINUS:
+        stop -= 4
+        places = text[stop + 3] - _ZERO
+        if text[stop + 2] != _ZERO or not 0 <= places <= 9:
+            return np.nan
+    for character in text[start:stop]:
+        if character == _POINT:
+            points += 1
+        elif _ZERO <= character <= _ZERO + 9 and whole < 10**17:
+            whole = 10 * whole + (character - _ZERO)
+            places += points
+        else:
+            return np.nan
+    return _quotient(whole, places) if points <= 1 and stop - start > points else np.nan
+
+
+@kernel
+def _scan(
+    text: np.ndarray, layout: Layout, keys: np.ndarray, spans: np.ndarray, weights: np.ndarray
+) -> int:
+    """Fill in keys, spans and weights, and return the number of rows, or −1 if one is not plain.
+
+    A plain row has `width` cells, none empty or padded. The key of a plain integer is its value.
+    """
+    delimiter, line_end, width, source, target, weight = layout
+    second_delimiter = _TAB if delimiter == _SPACE else delimiter
+    row = column = start = value = 0
+    plain = True
+    for position in range(len(text)):
+        character = text[position]
+        if character != delimiter and character != second_delimiter and character != line_end:
+            value = 10 * value + (character - _ZERO)
+            plain &= _ZERO <= character <= _ZERO + 9
+            continue
+        length = position - start
+        # Between NULs, which only rewritten lines have, a space belongs to the name.
+        if length and delimiter and _SPACE in (text[start], text[position - 1]):
+            return -1
+        if length and column in (source, target):
+            cell = 2 * row + (column == target)
+            plain &= length <= 18 and (length == 1 or text[start] != _ZERO)
+            keys[cell] = value if plain else _hash(text, start, position)
+            spans[cell, 0], spans[cell, 1] = start, position
+        elif length and column == weight:
+            weights[row] = _decimal(text, start, position)
+        elif not length and delimiter != _SPACE and (column or character != line_end):
+            return -1
+        column += length > 0
+        if character == line_end and column:
+            if column != width:
+                return -1
+            row, column = row + 1, 0
+        start = position + 1
+        value = 0
+        plain = True
+    return row
+
+
+def _factorized(blocks: list[_Block], *, sort: bool) -> tuple[np.ndarray, np.ndarray]:
+    """Return each key's position among the distinct keys, and those: sorted, or as first met."""
+    keys = np.concatenate([block.keys for block in blocks])
+    if len(keys) >= _MANY_KEYS:
+        import pandas as pd
+
+        return pd.factorize(keys, sort=sort)
+    if sort:
+        return np.unique(keys, return_inverse=True)[::-1]
+    ends, distinct = first_mentions(keys.tolist())
+    return ends, np.array(distinct)
+
+
+def _numbered(blocks: list[_Block]) -> Edges:
+    """Return the edges between integers, which are sorted far faster as keys than as names."""
+    largest = max(block.keys.max(initial=0) for block in blocks)
+    if largest > 4 * sum(len(block.keys) for block in blocks):
+        ends, ids = _factorized(blocks, sort=True)
+    else:
+        present = np.zeros(largest + 1, bool)
+        with open_pool(None) as pool:
+            pool.map(lambda block: present.put(block.keys, True), blocks)
+            positions = np.cumsum(present, dtype=np.int32) - 1
+            ends = np.concatenate(pool.map(lambda block: positions.take(block.keys), blocks))
+        ids = np.flatnonzero(present)
+    ends = ends.astype(np.int32, copy=False)
+    return Edges(list(map(str, ids.tolist())), ends[::2], ends[1::2], distinct=True)
+
+
+def _named(blocks: list[_Block]) -> Edges:
+    """Return the edges between names, each decoded where it is first mentioned."""
+    ends = _factorized(blocks, sort=False)[0].astype(np.int32)
+    is_first = np.diff(np.maximum.accumulate(ends), prepend=np.int32(-1)) > 0
+    names = []
+    done = 0
+    for text, keys, spans, _ in blocks:
+        firsts = spans[np.flatnonzero(is_first[done : done + len(keys)])]
+        names += [text[start:stop].decode() for start, stop in firsts.tolist()]
+        done += len(keys)
+    return edges_of_codes(ends, names)
