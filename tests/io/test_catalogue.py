@@ -91,13 +91,14 @@ def test_pecos_archives_are_checked_against_their_counts(serve, write, monkeypat
     sparse.save_npz(folder / "tfidf-attnxml/X.tst.npz", sparse.eye(3, 5, format="csr"))
     sparse.save_npz(folder / "Y.tst.npz", sparse.eye(3, 2, format="csr"))
     with tarfile.open("served.tar.gz", "w:gz") as archive:
-        archive.add("xmc-base")
+        archive.add("xmc-base", "../../xmc-base")  # This path must not choose a place.
     serve(f"xmc/{name}.tar.gz", "served.tar.gz", "")
     with pytest.raises(hx.InputError, match="should hold"):
         hx.load_corpus(name, split="test")
     monkeypatch.setitem(CORPORA, name, replace(CORPORA[name], test=3, labels=2))
     corpus = hx.load_corpus(name, split="test")
     assert (corpus.n_features, corpus.label_names) == (5, ("x", "y"))
+    assert downloads.find(f"xmc/{name}/Y.tst.npz")
 
 
 def test_the_bundled_corpus_agrees_with_its_taxonomy():

@@ -1,6 +1,5 @@
 """The corpora that can be loaded by name."""
 
-import shutil
 import tarfile
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -71,16 +70,16 @@ def _unpacked(name: str, member: str) -> Path:
     """Return one file of a PECOS archive. Paths inside the archive never choose where it goes."""
     if path := find(f"xmc/{name}/{member}"):
         return path
-    source, target = Source(fetch(f"xmc/{name}.tar.gz")), writable_folder() / "xmc" / name / member
+    source = Source(fetch(f"xmc/{name}.tar.gz"))
+    target = writable_folder() / "xmc" / name / member
     with source.parsing("tar data"), tarfile.open(source.path) as archive:
-        wanted = (
-            entry for entry in archive if entry.isfile() and entry.name.endswith(f"{name}/{member}")
-        )
-        if not (entry := next(wanted, None)) or not (content := archive.extractfile(entry)):
-            raise source.error(f"does not hold xmc-base/{name}/{member}.")
-        with replacing(target) as temporary, temporary.open("wb") as copy:
-            shutil.copyfileobj(content, copy)
-    return target
+        for entry in archive:
+            if entry.isfile() and entry.name.endswith(f"{name}/{member}"):
+                # Unlike `extract`, this is safe without filters, which Python 3.11.2 lacks.
+                with replacing(target) as temporary:
+                    archive.makefile(entry, temporary)
+                return target
+    raise source.error(f"does not hold xmc-base/{name}/{member}.")
 
 
 # fmt: off
