@@ -12,6 +12,7 @@ from hypergraph_xmc.data.graph import Graph, Truth
 from hypergraph_xmc.data.names import positions_of
 from hypergraph_xmc.io.datasets.downloads import has_checksum
 from hypergraph_xmc.io.datasets.graphs import GRAPHS, check_counts, unknown_name
+from hypergraph_xmc.io.foreign_types import is_instance, is_matrix
 from hypergraph_xmc.io.graphs.edges import Edges, build_graph
 from hypergraph_xmc.io.graphs.formats import read_graph_file
 from hypergraph_xmc.io.graphs.objects import edges_of_object
@@ -92,7 +93,7 @@ def _truth_of_object(truth: Any, edges: Edges, notes: list[str]) -> Truth:
             known = f" The nodes have: {', '.join(edges.attributes)}." if edges.attributes else ""
             raise InputError(f"{truth}: no such file, and no node attribute of that name.{known}")
         return truth_of_values(edges.attributes[str(truth)], count)
-    if isinstance(truth, Mapping) or (hasattr(truth, "items") and getattr(truth, "ndim", 0) == 1):
+    if isinstance(truth, Mapping) or is_instance(truth, "pandas", "Series"):
         position_of, named = (
             positions_of(edges.names),
             {str(key): value for key, value in truth.items()},
@@ -102,7 +103,7 @@ def _truth_of_object(truth: Any, edges: Edges, notes: list[str]) -> Truth:
         return truth_of_values(
             {position_of[key]: named[key] for key in named if key in position_of}, count
         )
-    if getattr(truth, "ndim", 1) == 2:
+    if is_matrix(truth):
         return Truth(truth)
     values = truth.tolist() if isinstance(truth, np.ndarray) else list(truth)
     if len(values) != count:

@@ -12,6 +12,7 @@ from scipy import sparse
 from hypergraph_xmc.data.corpus import Corpus
 from hypergraph_xmc.data.matrices import binary, with_width
 from hypergraph_xmc.data.names import Names, first_spellings, positions_of, sorted_names
+from hypergraph_xmc.io.foreign_types import is_instance, is_matrix
 from hypergraph_xmc.io.tables.source import Source
 from hypergraph_xmc.runtime.errors import InputError
 
@@ -45,10 +46,11 @@ def label_matrix(labels: Any) -> tuple[sparse.csr_array, Names]:
         return binary(labels, "label matrix"), ()
     if isinstance(labels, str) or not isinstance(labels, Iterable):
         raise InputError(f"The labels must be a matrix or a list per example, not {labels!r}.")
-    if getattr(labels, "ndim", 1) == 2:
+    if is_matrix(labels):
         matrix = np.asarray(labels)
         if matrix.dtype.kind not in "OUS" or _is_indicator(matrix.tolist()):
-            return binary(matrix, "label matrix"), tuple(map(str, getattr(labels, "columns", ())))
+            names = labels.columns if is_instance(labels, "pandas", "DataFrame") else ()
+            return binary(matrix, "label matrix"), tuple(map(str, names))
         labels = matrix
     rows = [
         list(row) if isinstance(row, Iterable) and not isinstance(row, str) else [row]

@@ -75,7 +75,8 @@ def fetch(file: str) -> Path:
             )
         )
     except (OSError, ValueError) as error:
-        cause = "its checksum is wrong" if "SHA256" in str(error) else type(error).__name__
+        # Pooch raises a bare ValueError for a checksum; the network's errors have their own types.
+        cause = "its checksum is wrong" if type(error) is ValueError else type(error).__name__
         raise InputError(
             f"Could not download {address} ({cause}). Get the file another way and put it at "
             f"{data_folder() / file}, or set HXMC_DATA to a folder that holds {file}."

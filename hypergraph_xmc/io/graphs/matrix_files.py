@@ -103,7 +103,7 @@ def read_variables(source: Source) -> dict[str, Any]:
         limits.check_size("rows or columns", int(archive["shape"].max()), limits.FEATURES)
         stream.seek(0)
         matrix = sparse.load_npz(stream)
-        if hasattr(matrix, "check_format"):
+        if matrix.format in ("csr", "csc", "bsr"):
             matrix.check_format()
         return {"A": matrix}
 

@@ -1,6 +1,5 @@
 """Graphs of other libraries, in and out: networkx, pandas, torch-geometric, scipy and lists."""
 
-import sys
 from collections import defaultdict
 from typing import Any
 
@@ -9,6 +8,7 @@ from scipy import sparse
 
 from hypergraph_xmc.data.graph import Graph, Truth
 from hypergraph_xmc.data.matrices import entry_rows
+from hypergraph_xmc.io.foreign_types import is_instance
 from hypergraph_xmc.io.graphs.edge_columns import named_columns
 from hypergraph_xmc.io.graphs.edges import Edges, edges_of_codes, edges_of_matrix, first_mentions
 from hypergraph_xmc.io.graphs.truth import truth_of_values
@@ -18,22 +18,17 @@ from hypergraph_xmc.runtime.errors import InputError
 _WEIGHT_ATTRIBUTES = "weight", "Weight", "value"
 
 
-def _is(thing: Any, module: str, class_name: str) -> bool:
-    """Test a type without importing its library: if the caller has one, it is imported."""
-    return module in sys.modules and isinstance(thing, getattr(sys.modules[module], class_name))
-
-
 def edges_of_object(thing: Any) -> Edges:
     """Return the edges of any supported object."""
     if isinstance(thing, Graph):
         edges = edges_of_matrix(thing.adjacency, thing.names)
         edges.directed, edges.truth = thing.directed, thing.truth
         return edges
-    if _is(thing, "networkx", "Graph"):
+    if is_instance(thing, "networkx", "Graph"):
         return edges_of_networkx(thing)
-    if _is(thing, "pandas", "DataFrame"):
+    if is_instance(thing, "pandas", "DataFrame"):
         return _edges_of_frame(thing)
-    if _is(thing, "torch_geometric.data", "Data"):
+    if is_instance(thing, "torch_geometric.data", "Data"):
         return _edges_of_data(thing)
     if isinstance(thing, list | tuple) and thing and all(isinstance(row, tuple) for row in thing):
         return _edges_of_tuples(thing)

@@ -18,6 +18,19 @@ _OPENERS: dict[str, Callable[..., Any]] = {".gz": gzip.open, ".bz2": bz2.open, "
 _BLOCK_CHARACTERS = 1 << 22
 
 
+class FileError(InputError):
+    """A `problem` in the file at `path`, on a `line` if that is known."""
+
+    def __init__(self, path: Path, line: int | None, problem: str) -> None:
+        super().__init__(f"{path}{'' if line is None else f', line {line}'}: {problem}")
+        self.path = path
+        self.line = line
+        self.problem = problem
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return type(self), (self.path, self.line, self.problem), self.__dict__
+
+
 @dataclass(frozen=True)
 class Source:
     """A file, perhaps compressed, and the notes that readers make about it."""
@@ -40,9 +53,9 @@ class Source:
         """Return another file that is read along with this one."""
         return Source(Path(path), self.encoding, self.notes)
 
-    def error(self, problem: str, line: int | None = None) -> InputError:
+    def error(self, problem: str, line: int | None = None) -> FileError:
         """Return an error that names the file and the line."""
-        return InputError(f"{self.path}{'' if line is None else f', line {line}'}: {problem}")
+        return FileError(self.path, line, problem)
 
     def note(self, remark: str) -> None:
         """Record something that the user should know of how the file was read."""
@@ -56,9 +69,8 @@ class Source:
             with _OPENERS.get(self.path.suffix.lower(), open)(self.path, "rb") as stream:
                 yield stream
         except (OSError, EOFError, lzma.LZMAError, zlib.error) as error:
-            raise self.error(
-                f"cannot be read: {getattr(error, 'strerror', None) or error}."
-            ) from error
+            reason = error.strerror if isinstance(error, OSError) else None
+            raise self.error(f"cannot be read: {reason or error}.") from error
 
     @contextmanager
     def text(self) -> Iterator[IO[str]]:
@@ -96,8 +108,10 @@ class Source:
         """Report whatever a library's parser raises as a fault of this file."""
         try:
             yield
+        except MemoryError:
+            raise
         except InputError as error:
-            if str(error).startswith(str(self.path)):
+            if isinstance(error, FileError) and error.path == self.path:
                 raise
             raise self.error(str(error)) from error
         except Exception as error:

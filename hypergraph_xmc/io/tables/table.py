@@ -58,6 +58,7 @@ class Table:
     ) -> None:
         self.source, self._headings = source, headings
         self._comment_marks = ("#", "%") if comments else ()
+        self._noted_comment = False
 
     @cached_property
     def delimiter(self) -> str:
@@ -135,9 +136,10 @@ class Table:
         return text.lstrip().startswith(self._comment_marks)
 
     def _note_if_data(self, text: str, line: int) -> None:
-        if re.match(r"#\w", text) and not any("comments" in note for note in self.source.notes):
+        if not self._noted_comment and re.match(r"#\w", text):
             cells = text.split(None if self.delimiter == SPACES else self.delimiter)
             if 2 <= len(cells) <= 3:
+                self._noted_comment = True
                 self.source.note(
                     f"lines like {line} ({cells[0]!r}) were skipped as comments. "
                     "If that is a name, put it in double quotes."
