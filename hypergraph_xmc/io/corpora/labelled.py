@@ -84,9 +84,7 @@ def with_label_names(corpus: Corpus, source: Source) -> Corpus:
 
     The file is the vocabulary: a label that it lists is kept even if no example has it.
     """
-    lines = [text.strip() for _, text in source.lines()]
-    while lines and not lines[-1]:
-        lines.pop()
+    lines = source.stripped_lines()
     keyed = [line.split("\t") for line in lines if line]
     if keyed and all(len(cells) > 1 for cells in keyed):
         name_of = {cells[0].strip("<> "): cells[1].strip() for cells in keyed}

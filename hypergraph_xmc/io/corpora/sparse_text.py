@@ -32,7 +32,9 @@ class _Part:
         self._sizes.append(sizes[is_row])
         if len(wrong := np.flatnonzero((ids >= self._limit) | (np.abs(values) > 3e38))):
             line = first_line + int(np.searchsorted(np.cumsum(sizes), wrong[0], "right"))
-            _check(self._source, self._what, int(min(ids[wrong[0]], 1e30)) + 1, self._limit, line)
+            self._source.check_size(
+                self._what, int(min(ids[wrong[0]], 1e30)) + 1, self._limit, line
+            )
             raise self._source.error("a value is too large for 32-bit arithmetic.", line)
         self._columns.append(ids.astype(np.int32))
         self._values.append(values.astype(np.float32))
@@ -69,11 +71,6 @@ def _header(source: Source, size: int) -> tuple[int, list[int]]:
     raise source.error("is empty: it has no row of data.", 1)
 
 
-def _check(source: Source, what: str, count: int, limit: int, line: int | None) -> None:
-    if count > limit:
-        raise source.error(f"{count:,} {what} is above the limit of {limit:,}.", line)
-
-
 def _fault(source: Source, line: int) -> InputError:
     text = next(text for number, text in source.lines() if number == line)
     fault = next((word for word in text.split() if not ROW.fullmatch(word)), text)
@@ -89,7 +86,7 @@ def _read_rows(source: Source, header_size: int) -> tuple[sparse.csr_array, spar
     header_line, header = _header(source, header_size)
     kinds = ("examples", limits.EXAMPLES), ("features", limits.FEATURES), ("labels", limits.LABELS)
     for (what, limit), count in zip(kinds, header, strict=False):
-        _check(source, what, count, limit, header_line)
+        source.check_size(what, count, limit, header_line)
     features, labels = _Part(source, *kinds[1]), _Part(source, *kinds[2])
     line = header_line + 1
     for rows in map(parse_rows, source.blocks(line)):

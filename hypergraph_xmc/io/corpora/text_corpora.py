@@ -2,7 +2,6 @@
 
 import ast
 import re
-from collections.abc import Iterable
 
 from hypergraph_xmc.data.corpus import Corpus
 from hypergraph_xmc.io.corpora.labelled import matrix_of_lists, matrix_of_names, text_corpus
@@ -55,30 +54,21 @@ def read_annif(source: Source) -> Corpus:
 
 def read_plain_text(source: Source) -> Corpus:
     """Read one unlabelled text per line. Blank lines are kept, so that rows keep their numbers."""
-    texts = _without_blank_end(text for _, text in source.lines())
+    texts = source.stripped_lines()
     return text_corpus(texts, [()] * len(texts))
 
 
 def read_label_lines(source: Source) -> Corpus:
     """Read each example's labels from one line. If all are numbers, they are column numbers."""
-    lines = _without_blank_end(text for _, text in source.lines())
-    rows = split_labels(lines, spaces=True)
+    rows = split_labels(source.stripped_lines(), spaces=True)
     if not all(re.fullmatch(r"[0-9]{1,30}", label) for row in rows for label in row):
         return Corpus(None, *matrix_of_names(rows))
     numbers = [list(map(int, row)) for row in rows]
     width, line = max(
         ((max(row) + 1, line) for line, row in enumerate(numbers, 1) if row), default=(0, 1)
     )
-    if width > limits.LABELS:
-        raise source.error(f"{width:,} labels is above the limit of {limits.LABELS:,}.", line)
+    source.check_size("labels", width, limits.LABELS, line)
     return Corpus(None, matrix_of_lists(numbers, width))
-
-
-def _without_blank_end(lines: Iterable[str]) -> list[str]:
-    kept = [text.strip() for text in lines]
-    while kept and not kept[-1]:
-        kept.pop()
-    return kept
 
 
 def split_labels(cells: list[str], *, spaces: bool) -> list[list[str]]:

@@ -71,8 +71,7 @@ def read_pajek(source: Source) -> Edges:
 def _vertex_count(cells: list[str], source: Source, line: int) -> int:
     if len(cells) < 2 or not re.fullmatch(r"[0-9]{1,30}", cells[1]):
         raise source.error("*Vertices must be followed by their number.", line)
-    with source.parsing("Pajek"):
-        limits.check_size("nodes", int(cells[1]), limits.NODES)
+    source.check_size("nodes", int(cells[1]), limits.NODES)
     return int(cells[1])
 
 

@@ -12,6 +12,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import IO, Any
 
+from hypergraph_xmc.runtime import limits
 from hypergraph_xmc.runtime.errors import InputError
 
 _OPENERS: dict[str, Callable[..., Any]] = {".gz": gzip.open, ".bz2": bz2.open, ".xz": lzma.open}
@@ -93,6 +94,13 @@ class Source:
                     raise self._wrong_encoding()
                 yield number, line.rstrip("\n")
 
+    def stripped_lines(self) -> list[str]:
+        """Return the lines without padding. Blank ones are kept, except at the end."""
+        lines = [text.strip() for _, text in self.lines()]
+        while lines and not lines[-1]:
+            lines.pop()
+        return lines
+
     def blocks(self, first_line: int) -> Iterator[bytes]:
         """Yield the lines from this one on as UTF-8, many at a time, each with its line end."""
         with self.text() as stream:
@@ -118,6 +126,13 @@ class Source:
             raise self.error(
                 f"is not valid {kind} ({error}). Check it, or give --format."
             ) from error
+
+    def check_size(self, what: str, count: int, limit: int, line: int | None = None) -> None:
+        """Refuse the file if its `count` of `what`, such as "nodes", is over `limit`."""
+        try:
+            limits.check_size(what, count, limit)
+        except InputError as error:
+            raise self.error(str(error), line) from error
 
     def refuse_spreadsheet(self) -> None:
         """Explain that a workbook must be exported, before its bytes are blamed on the encoding."""
