@@ -94,10 +94,8 @@ def _truth_of_object(truth: Any, edges: Edges, notes: list[str]) -> Truth:
             raise InputError(f"{truth}: no such file, and no node attribute of that name.{known}")
         return truth_of_values(edges.attributes[str(truth)], count)
     if isinstance(truth, Mapping) or is_instance(truth, "pandas", "Series"):
-        position_of, named = (
-            positions_of(edges.names),
-            {str(key): value for key, value in truth.items()},
-        )
+        position_of = positions_of(edges.names)
+        named = {str(key): value for key, value in truth.items()}
         if unknown := len(named.keys() - position_of.keys()):
             notes.append(f"Nodes with a class but not in the graph, ignored: {unknown:,}.")
         return truth_of_values(

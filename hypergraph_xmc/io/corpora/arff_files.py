@@ -67,7 +67,8 @@ def _label_positions(
             f"does not say which attributes are labels. Put Mulan's {stem}.xml beside it or give "
             "it with --labels, or add MEKA's -C option to the @relation line."
         )
-    count, positions = int(option[1]), list(range(len(attributes)))
+    count = int(option[1])
+    positions = list(range(len(attributes)))
     return positions[:count] if count > 0 else positions[count:]
 
 
@@ -78,7 +79,9 @@ def _numeric_table(source: Source, rows: Iterable[Any], attributes: Any) -> spar
         source.note(
             f"string attributes ignored: {', '.join(attributes[at][0] for at in sorted(text))}."
         )
-    columns, values, bounds = array("i"), array("d"), [0]
+    columns = array("i")
+    values = array("d")
+    bounds = [0]
     for row in rows:
         for at, value in row.items() if isinstance(row, dict) else enumerate(row):
             if value != 0 and at not in text:

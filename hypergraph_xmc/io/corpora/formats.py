@@ -154,7 +154,8 @@ def read_corpus_file(
 def _with_labels(corpus: Corpus, source: Source) -> Corpus:
     with source.parsing("label data"):
         labelled = _read_labels(source)
-        labels, missing = labelled.labels, corpus.n_examples - labelled.n_examples
+        labels = labelled.labels
+        missing = corpus.n_examples - labelled.n_examples
         # The last examples may have no labels, and so blank lines.
         if (
             missing > 0

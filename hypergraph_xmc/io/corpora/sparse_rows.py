@@ -36,9 +36,12 @@ class Lines(NamedTuple):
 
 def parse_rows(text: bytes) -> Lines:
     """Parse whole lines, each with its line end."""
-    characters, lines = np.frombuffer(text, np.uint8), text.count(b"\n")
-    labels, features = np.empty(len(text) // 2), np.empty((2, text.count(b":")))
-    sizes, is_row = np.zeros((2, lines), np.int64), np.empty(lines, bool)
+    characters = np.frombuffer(text, np.uint8)
+    lines = text.count(b"\n")
+    labels = np.empty(len(text) // 2)
+    features = np.empty((2, text.count(b":")))
+    sizes = np.zeros((2, lines), np.int64)
+    is_row = np.empty(lines, bool)
     read = _scan(characters, labels, features, sizes, is_row)
     n_labels, n_features = sizes[:, :read].sum(axis=1)
     return Lines(
@@ -77,7 +80,9 @@ def _number(text: np.ndarray, position: int) -> tuple[float, int]:
     sign, start = _sign(text, position)
     value, position = _whole(text, start)
     if text[position] == _POINT:
-        start, position, place = start + 1, position + 1, 0.1
+        start = start + 1
+        position = position + 1
+        place = 0.1
         while _ZERO <= text[position] <= _NINE:
             value, place = value + place * (text[position] - _ZERO), place * 0.1
             position += 1
@@ -108,13 +113,15 @@ def _scan(
                 if np.isnan(value) or text[position] not in (_SPACE, _TAB, _NEWLINE):
                     return line
                 features[0, n_features], features[1, n_features] = column, value
-                n_features, position = n_features + 1, _skip(text, position, _SPACE)
+                n_features = n_features + 1
+                position = _skip(text, position, _SPACE)
                 sizes[1, line] += 1
             elif sizes[1, line]:
                 return line
             else:
                 labels[n_labels] = column
-                n_labels, position = n_labels + 1, _skip(text, position, _COMMA)
+                n_labels = n_labels + 1
+                position = _skip(text, position, _COMMA)
                 sizes[0, line] += 1
         if text[position] != _HASH and text[position] != _NEWLINE:
             return line

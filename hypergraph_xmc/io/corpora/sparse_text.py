@@ -22,8 +22,11 @@ class _Part:
     """Collects the labels, or the features, of block after block of rows."""
 
     def __init__(self, source: Source, what: str, limit: int) -> None:
-        self._source, self._what, self._limit = source, what, limit
-        self._columns, self._values = [np.empty(0, np.int32)], [np.empty(0, np.float32)]
+        self._source = source
+        self._what = what
+        self._limit = limit
+        self._columns = [np.empty(0, np.int32)]
+        self._values = [np.empty(0, np.float32)]
         self._sizes = [np.empty(0, np.int64)]
 
     def add(self, entries: Entries, is_row: np.ndarray, first_line: int) -> None:

@@ -30,7 +30,8 @@ def read_fasttext(source: Source) -> Corpus:
 
 def read_annif(source: Source) -> Corpus:
     """Read lines of text, a tab, and subject URIs in angle brackets."""
-    texts, labels, untabbed = [], [], []
+    texts, labels = [], []
+    untabbed = []
     for line, content in source.lines():
         if not content.strip():
             continue
@@ -120,7 +121,8 @@ def read_csv(source: Source) -> Corpus:
     """Read a table with a text column and, unless it is unlabelled, a labels column."""
     table = Table(source, comments=False, headings=TEXT_HEADINGS)
     header_line, header = _header(table)
-    label_column, id_column = find_column(header, LABEL_HEADINGS), find_column(header, _ID_HEADINGS)
+    label_column = find_column(header, LABEL_HEADINGS)
+    id_column = find_column(header, _ID_HEADINGS)
     text_columns = [
         at for at, cell in enumerate(header) if find_column([cell], TEXT_HEADINGS) is not None
     ]

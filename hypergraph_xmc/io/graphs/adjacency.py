@@ -26,10 +26,8 @@ def adjacency_of(
         first, height = int(limits[0]), int(limits[1] - limits[0])
         bounds = np.concatenate([[0], np.cumsum(sizes[first : first + height])]).astype(np.int32)
         # The last place takes the entries of other threads' rows, which spares a branch.
-        columns, values = (
-            np.empty(bounds[-1] + 1, np.int32),
-            np.empty(bounds[-1] + 1 if len(given) else 0),
-        )
+        columns = np.empty(bounds[-1] + 1, np.int32)
+        values = np.empty(bounds[-1] + 1 if len(given) else 0)
         cursors = bounds.copy()
         for side in sides:
             _scatter(*side, given, first, cursors, columns, values)

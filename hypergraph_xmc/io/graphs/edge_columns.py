@@ -73,14 +73,16 @@ def named_columns(header: list[str], first_line: int = 1) -> Columns:
 
 def find_columns(table: Table, header: bool | None) -> Columns:
     """Lay out an edge list. `header` says whether it has one; None leaves that to the data."""
-    head, source = table.head, table.source
+    head = table.head
+    source = table.source
     position = None if header is False else _header_position(head)
     if position is None and header is not False:
         # A title has a single cell, where every edge has two.
         titles = next((at for at, row in enumerate(head[:TITLE_ROWS]) if len(row.cells) > 1), 0)
         if titles:
             source.note(f"the text above line {head[titles].line} was taken for a title.")
-        head, position = head[titles:], 0 if header else None
+        head = head[titles:]
+        position = 0 if header else None
     if position is None:
         if header is None and _stands_apart(head):
             source.note(
@@ -152,5 +154,6 @@ def _tops_numbers(cells: list[str], below: list[list[str]]) -> bool:
 
 def _stands_apart(head: list[Row]) -> bool:
     """Tell whether the first row's names are words that no other row repeats."""
-    first, others = head[0].cells[:2], [cell for row in head[1:] for cell in row.cells[:2]]
+    first = head[0].cells[:2]
+    others = [cell for row in head[1:] for cell in row.cells[:2]]
     return bool(others) and not any(is_number(cell) or cell in others for cell in first)

@@ -42,7 +42,8 @@ class Edges:
 def build_graph(edges: Edges, *, directed: bool, weighted: bool, notes: list[str]) -> Graph:
     """Drop self-loops and edges of weight 0; of an edge's repeats, keep the largest weight."""
     limits.check_size("edges", len(edges.sources), limits.EDGES)
-    sources, targets, count = edges.sources, edges.targets, len(edges.names)
+    sources, targets = edges.sources, edges.targets
+    count = len(edges.names)
     weights = edges.weights if weighted else None
     kept = sources != targets
     dropped = {"self-loops dropped": len(kept) - np.count_nonzero(kept)}
@@ -51,11 +52,8 @@ def build_graph(edges: Edges, *, directed: bool, weighted: bool, notes: list[str
         dropped["edges of weight 0 dropped"] = np.count_nonzero(kept & (weights == 0))
         kept &= weights > 0
     if not kept.all():
-        sources, targets, weights = (
-            sources[kept],
-            targets[kept],
-            None if weights is None else weights[kept],
-        )
+        sources, targets = sources[kept], targets[kept]
+        weights = None if weights is None else weights[kept]
     adjacency = adjacency_of(sources, targets, weights, count, directed=directed)
     if not edges.mirrored:
         distinct = adjacency.nnz if directed else adjacency.nnz // 2

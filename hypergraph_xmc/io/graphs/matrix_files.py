@@ -55,9 +55,13 @@ def looks_like_matrix(table: Table) -> bool:
 
 def read_dense_matrix(table: Table) -> Edges:
     """Read a square table of weights, with or without names above and beside it."""
-    names, source = _column_names(table), table.source
-    size, reader = len(names or table.head[0].cells), WeightReader(source)
-    sources, targets, weights, count = array("i"), array("i"), array("d"), 0
+    names = _column_names(table)
+    source = table.source
+    size = len(names or table.head[0].cells)
+    reader = WeightReader(source)
+    sources, targets = array("i"), array("i")
+    weights = array("d")
+    count = 0
     for line, cells in table.rows(table.head[names is not None].line):
         if names and count < size and len(cells) == size + 1 and cells[0] == names[count]:
             del cells[0]

@@ -22,7 +22,8 @@ def edges_of_object(thing: Any) -> Edges:
     """Return the edges of any supported object."""
     if isinstance(thing, Graph):
         edges = edges_of_matrix(thing.adjacency, thing.names)
-        edges.directed, edges.truth = thing.directed, thing.truth
+        edges.directed = thing.directed
+        edges.truth = thing.truth
         return edges
     if is_instance(thing, "networkx", "Graph"):
         return edges_of_networkx(thing)
@@ -107,12 +108,10 @@ def _edges_of_data(data: Any) -> Edges:
     def array(name: str) -> Any:
         return data[name].detach().cpu().numpy() if name in data else None
 
-    pairs, weights, classes, count = (
-        array("edge_index"),
-        array("edge_weight"),
-        array("y"),
-        data.num_nodes,
-    )
+    pairs = array("edge_index")
+    weights = array("edge_weight")
+    classes = array("y")
+    count = data.num_nodes
     if pairs is None or (pairs.size and not 0 <= pairs.min() <= pairs.max() < count):
         raise InputError("The Data needs an edge_index whose entries are below num_nodes.")
     limits.check_size("nodes", count, limits.NODES)
@@ -137,7 +136,8 @@ def to_networkx(graph: Graph) -> Any:
     import networkx as nx
 
     result = nx.DiGraph() if graph.directed else nx.Graph()
-    names, adjacency = np.array(graph.names, dtype=object), graph.adjacency
+    names = np.array(graph.names, dtype=object)
+    adjacency = graph.adjacency
     result.add_nodes_from(graph.names)
     ends = names[entry_rows(adjacency)], names[adjacency.indices]
     result.add_weighted_edges_from(zip(*ends, adjacency.data.tolist(), strict=True))

@@ -17,8 +17,12 @@ _SECTIONS = "*network", "*vertices", "*edges", "*arcs", "*edgeslist", "*arcslist
 def read_pajek(source: Source) -> Edges:
     """Read the vertices, edges and arcs of a Pajek network."""
     names: list[str] = []
-    ends, weights, undirected = array("i"), array("d"), array("b")
-    section, matrix_row, reader = "", 0, WeightReader(source)
+    ends = array("i")
+    weights = array("d")
+    undirected = array("b")
+    section = ""
+    matrix_row = 0
+    reader = WeightReader(source)
 
     def vertex(cell: str, line: int) -> int:
         if not (re.fullmatch(r"[0-9]{1,18}", cell) and 1 <= int(cell) <= len(names)):

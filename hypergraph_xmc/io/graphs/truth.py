@@ -63,7 +63,8 @@ def truth_of_values(values: Mapping[int, Any], count: int) -> Truth:
 
 def read_truth(table: Table, names: Sequence[str], layout: str | None, *, numbered: bool) -> Truth:
     """Read the truth of the nodes called `names`; `numbered` says that those are row numbers."""
-    source, names = table.source, [composed(name) for name in names]
+    source = table.source
+    names = [composed(name) for name in names]
     position_of = positions_of(names)
     rows = [Row(line, list(map(composed, cells))) for line, cells in table.rows(table.head[0].line)]
     if layout is not None:
@@ -146,7 +147,8 @@ def _column_pairs(table: Table, rows: list[Row], names: Sequence[str]) -> list[t
 
 def _table_pairs(table: Table, rows: list[Row], nodes: dict[str, int]) -> list[tuple[str, str]]:
     position = _header_position(rows, nodes)
-    node, classes = 0, slice(1, None)
+    node = 0
+    classes = slice(1, None)
     if position is not None:
         header, rows = rows[position], rows[position + 1 :]
         node, classes = _headed_columns(table, header, rows, nodes)

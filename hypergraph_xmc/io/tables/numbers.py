@@ -8,10 +8,8 @@ from hypergraph_xmc.io.tables.source import Source
 
 _NUMBER = re.compile(r"[-+−]?(\d[\d.,]*|[.,]\d+)([eE][-+]?\d+)?")
 _GROUPED = r"[1-9]\d{{0,2}}(\{0}\d{{3}})+(\{1}\d*)?"
-_COMMA_GROUPS, _POINT_GROUPS = (
-    re.compile(_GROUPED.format(",", ".")),
-    re.compile(_GROUPED.format(".", ",")),
-)
+_COMMA_GROUPS = re.compile(_GROUPED.format(",", "."))
+_POINT_GROUPS = re.compile(_GROUPED.format(".", ","))
 
 
 def is_number(cell: str) -> bool:

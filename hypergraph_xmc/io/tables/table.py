@@ -56,7 +56,8 @@ class Table:
     def __init__(
         self, source: Source, *, comments: bool = True, headings: tuple[str, ...] = ()
     ) -> None:
-        self.source, self._headings = source, headings
+        self.source = source
+        self._headings = headings
         self._comment_marks = ("#", "%") if comments else ()
         self._noted_comment = False
 
@@ -97,7 +98,8 @@ class Table:
 
     def rows(self, first_line: int = 1) -> Generator[Row, None, None]:
         """Yield the rows that are neither blank nor comments, from `first_line` on."""
-        delimiter, lines = self.delimiter, self.source.lines()
+        delimiter = self.delimiter
+        lines = self.source.lines()
         for line, text in lines:
             if (
                 line < first_line
