@@ -12,10 +12,9 @@ from hypergraph_xmc.data.graph import Graph, Truth
 from hypergraph_xmc.data.names import positions_of
 from hypergraph_xmc.io.datasets.downloads import has_checksum
 from hypergraph_xmc.io.datasets.graphs import GRAPHS, check_counts, unknown_name
-from hypergraph_xmc.io.foreign_types import is_instance, is_matrix
 from hypergraph_xmc.io.graphs.edges import Edges, build_graph
 from hypergraph_xmc.io.graphs.formats import read_graph_file
-from hypergraph_xmc.io.graphs.objects import edges_of_object
+from hypergraph_xmc.io.graphs.objects import edges_of_object, is_instance, is_matrix
 from hypergraph_xmc.io.graphs.truth import read_truth, truth_of_values
 from hypergraph_xmc.io.tables.source import Source
 from hypergraph_xmc.io.tables.table import Table

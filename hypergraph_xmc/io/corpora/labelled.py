@@ -12,7 +12,7 @@ from scipy import sparse
 from hypergraph_xmc.data.corpus import Corpus
 from hypergraph_xmc.data.matrices import binary, with_width
 from hypergraph_xmc.data.names import Names, first_spellings, positions_of, sorted_names
-from hypergraph_xmc.io.foreign_types import is_instance, is_matrix
+from hypergraph_xmc.io.graphs.objects import is_instance, is_matrix
 from hypergraph_xmc.io.tables.source import Source
 from hypergraph_xmc.runtime.errors import InputError
 
@@ -49,7 +49,8 @@ def label_matrix(labels: Any) -> tuple[sparse.csr_array, Names]:
     if is_matrix(labels):
         matrix = np.asarray(labels)
         if matrix.dtype.kind not in "OUS" or _is_indicator(matrix.tolist()):
-            names = labels.columns if is_instance(labels, "pandas", "DataFrame") else ()
+            # Iterating over a DataFrame yields its headings.
+            names = labels if is_instance(labels, "pandas", "DataFrame") else ()
             return binary(matrix, "label matrix"), tuple(map(str, names))
         labels = matrix
     rows = [

@@ -80,8 +80,8 @@ def _number(text: np.ndarray, position: int) -> tuple[float, int]:
     sign, start = _sign(text, position)
     value, position = _whole(text, start)
     if text[position] == _POINT:
-        start = start + 1
-        position = position + 1
+        start += 1
+        position += 1
         place = 0.1
         while _ZERO <= text[position] <= _NINE:
             value, place = value + place * (text[position] - _ZERO), place * 0.1
@@ -113,14 +113,14 @@ def _scan(
                 if np.isnan(value) or text[position] not in (_SPACE, _TAB, _NEWLINE):
                     return line
                 features[0, n_features], features[1, n_features] = column, value
-                n_features = n_features + 1
+                n_features += 1
                 position = _skip(text, position, _SPACE)
                 sizes[1, line] += 1
             elif sizes[1, line]:
                 return line
             else:
                 labels[n_labels] = column
-                n_labels = n_labels + 1
+                n_labels += 1
                 position = _skip(text, position, _COMMA)
                 sizes[0, line] += 1
         if text[position] != _HASH and text[position] != _NEWLINE:

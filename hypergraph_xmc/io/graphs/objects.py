@@ -1,6 +1,8 @@
 """Graphs of other libraries, in and out: networkx, pandas, torch-geometric, scipy and lists."""
 
+import sys
 from collections import defaultdict
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -8,7 +10,6 @@ from scipy import sparse
 
 from hypergraph_xmc.data.graph import Graph, Truth
 from hypergraph_xmc.data.matrices import entry_rows
-from hypergraph_xmc.io.foreign_types import is_instance
 from hypergraph_xmc.io.graphs.edge_columns import named_columns
 from hypergraph_xmc.io.graphs.edges import Edges, edges_of_codes, edges_of_matrix, first_mentions
 from hypergraph_xmc.io.graphs.truth import truth_of_values
@@ -16,6 +17,16 @@ from hypergraph_xmc.runtime import limits
 from hypergraph_xmc.runtime.errors import InputError
 
 _WEIGHT_ATTRIBUTES = "weight", "Weight", "value"
+
+
+def is_instance(thing: Any, module: str, class_name: str) -> bool:
+    """Test a type without importing its library: if the caller has one, it is imported."""
+    return module in sys.modules and isinstance(thing, getattr(sys.modules[module], class_name))
+
+
+def is_matrix(thing: Any) -> bool:
+    """Tell whether something is an array, tensor or frame of two dimensions, unlike a list."""
+    return not isinstance(thing, Sequence) and np.ndim(thing) == 2
 
 
 def edges_of_object(thing: Any) -> Edges:
