@@ -142,7 +142,7 @@ def _scan(
             continue
         length = position - start
         # Between NULs, which only rewritten lines have, a space belongs to the name.
-        if length and delimiter and _SPACE in (text[start], text[position - 1]):
+        if not plain and delimiter and _SPACE in (text[start], text[position - 1]):
             return -1
         if length and column in (source, target):
             cell = 2 * row + (column == target)
