@@ -14,7 +14,7 @@ from hypergraph_xmc.io.datasets.downloads import has_checksum
 from hypergraph_xmc.io.datasets.graphs import GRAPHS, check_counts, unknown_name
 from hypergraph_xmc.io.graphs.edges import Edges, build_graph
 from hypergraph_xmc.io.graphs.formats import read_graph_file
-from hypergraph_xmc.io.graphs.objects import edges_of_object
+from hypergraph_xmc.io.graphs.objects import edges_of_object, is_instance, is_matrix
 from hypergraph_xmc.io.graphs.truth import read_truth, truth_of_values
 from hypergraph_xmc.io.tables.source import Source
 from hypergraph_xmc.io.tables.table import Table
@@ -92,17 +92,15 @@ def _truth_of_object(truth: Any, edges: Edges, notes: list[str]) -> Truth:
             known = f" The nodes have: {', '.join(edges.attributes)}." if edges.attributes else ""
             raise InputError(f"{truth}: no such file, and no node attribute of that name.{known}")
         return truth_of_values(edges.attributes[str(truth)], count)
-    if isinstance(truth, Mapping) or (hasattr(truth, "items") and getattr(truth, "ndim", 0) == 1):
-        position_of, named = (
-            positions_of(edges.names),
-            {str(key): value for key, value in truth.items()},
-        )
+    if isinstance(truth, Mapping) or is_instance(truth, "pandas", "Series"):
+        position_of = positions_of(edges.names)
+        named = {str(key): value for key, value in truth.items()}
         if unknown := len(named.keys() - position_of.keys()):
             notes.append(f"Nodes with a class but not in the graph, ignored: {unknown:,}.")
         return truth_of_values(
             {position_of[key]: named[key] for key in named if key in position_of}, count
         )
-    if getattr(truth, "ndim", 1) == 2:
+    if is_matrix(truth):
         return Truth(truth)
     values = truth.tolist() if isinstance(truth, np.ndarray) else list(truth)
     if len(values) != count:

@@ -12,6 +12,7 @@ from scipy import sparse
 from hypergraph_xmc.data.corpus import Corpus
 from hypergraph_xmc.data.matrices import binary, with_width
 from hypergraph_xmc.data.names import Names, first_spellings, positions_of, sorted_names
+from hypergraph_xmc.io.graphs.objects import is_instance, is_matrix
 from hypergraph_xmc.io.tables.source import Source
 from hypergraph_xmc.runtime.errors import InputError
 
@@ -45,10 +46,12 @@ def label_matrix(labels: Any) -> tuple[sparse.csr_array, Names]:
         return binary(labels, "label matrix"), ()
     if isinstance(labels, str) or not isinstance(labels, Iterable):
         raise InputError(f"The labels must be a matrix or a list per example, not {labels!r}.")
-    if getattr(labels, "ndim", 1) == 2:
+    if is_matrix(labels):
         matrix = np.asarray(labels)
         if matrix.dtype.kind not in "OUS" or _is_indicator(matrix.tolist()):
-            return binary(matrix, "label matrix"), tuple(map(str, getattr(labels, "columns", ())))
+            # Iterating over a DataFrame yields its headings.
+            names = labels if is_instance(labels, "pandas", "DataFrame") else ()
+            return binary(matrix, "label matrix"), tuple(map(str, names))
         labels = matrix
     rows = [
         list(row) if isinstance(row, Iterable) and not isinstance(row, str) else [row]
@@ -82,9 +85,7 @@ def with_label_names(corpus: Corpus, source: Source) -> Corpus:
 
     The file is the vocabulary: a label that it lists is kept even if no example has it.
     """
-    lines = [text.strip() for _, text in source.lines()]
-    while lines and not lines[-1]:
-        lines.pop()
+    lines = source.stripped_lines()
     keyed = [line.split("\t") for line in lines if line]
     if keyed and all(len(cells) > 1 for cells in keyed):
         name_of = {cells[0].strip("<> "): cells[1].strip() for cells in keyed}

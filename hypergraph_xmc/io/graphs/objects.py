@@ -2,6 +2,7 @@
 
 import sys
 from collections import defaultdict
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -10,7 +11,7 @@ from scipy import sparse
 from hypergraph_xmc.data.graph import Graph, Truth
 from hypergraph_xmc.data.matrices import entry_rows
 from hypergraph_xmc.io.graphs.edge_columns import named_columns
-from hypergraph_xmc.io.graphs.edges import Edges, edges_of_codes, edges_of_matrix
+from hypergraph_xmc.io.graphs.edges import Edges, edges_of_codes, edges_of_matrix, first_mentions
 from hypergraph_xmc.io.graphs.truth import truth_of_values
 from hypergraph_xmc.runtime import limits
 from hypergraph_xmc.runtime.errors import InputError
@@ -18,22 +19,28 @@ from hypergraph_xmc.runtime.errors import InputError
 _WEIGHT_ATTRIBUTES = "weight", "Weight", "value"
 
 
-def _is(thing: Any, module: str, class_name: str) -> bool:
+def is_instance(thing: Any, module: str, class_name: str) -> bool:
     """Test a type without importing its library: if the caller has one, it is imported."""
     return module in sys.modules and isinstance(thing, getattr(sys.modules[module], class_name))
+
+
+def is_matrix(thing: Any) -> bool:
+    """Tell whether something is an array, tensor or frame of two dimensions, unlike a list."""
+    return not isinstance(thing, Sequence) and np.ndim(thing) == 2
 
 
 def edges_of_object(thing: Any) -> Edges:
     """Return the edges of any supported object."""
     if isinstance(thing, Graph):
         edges = edges_of_matrix(thing.adjacency, thing.names)
-        edges.directed, edges.truth = thing.directed, thing.truth
+        edges.directed = thing.directed
+        edges.truth = thing.truth
         return edges
-    if _is(thing, "networkx", "Graph"):
+    if is_instance(thing, "networkx", "Graph"):
         return edges_of_networkx(thing)
-    if _is(thing, "pandas", "DataFrame"):
+    if is_instance(thing, "pandas", "DataFrame"):
         return _edges_of_frame(thing)
-    if _is(thing, "torch_geometric.data", "Data"):
+    if is_instance(thing, "torch_geometric.data", "Data"):
         return _edges_of_data(thing)
     if isinstance(thing, list | tuple) and thing and all(isinstance(row, tuple) for row in thing):
         return _edges_of_tuples(thing)
@@ -77,11 +84,9 @@ def edges_of_networkx(graph: Any) -> Edges:
 def _edges_of_tuples(rows: Any) -> Edges:
     if {len(row) for row in rows} not in ({2}, {3}):
         raise InputError("Edges must all be (source, target) or all be (source, target, weight).")
-    codes: dict[str, int] = {}
-    ends = [codes.setdefault(str(end), len(codes)) for row in rows for end in row[:2]]
-    return edges_of_codes(
-        codes, ends, _weights([row[2] for row in rows]).tolist() if len(rows[0]) > 2 else None
-    )
+    edges = edges_of_codes(*first_mentions(str(end) for row in rows for end in row[:2]))
+    edges.weights = _weights([row[2] for row in rows]) if len(rows[0]) > 2 else None
+    return edges
 
 
 def _edges_of_frame(frame: Any) -> Edges:
@@ -104,9 +109,8 @@ def _edges_of_frame(frame: Any) -> Edges:
     positions, values = pd.factorize(
         ends.to_numpy(None if ends.dtypes.nunique() == 1 else object).ravel()
     )
-    codes: dict[str, int] = {}
-    recoded = np.array([codes.setdefault(str(value), len(codes)) for value in values], np.int32)
-    edges = edges_of_codes(codes, recoded[positions])
+    codes, names = first_mentions(map(str, values))
+    edges = edges_of_codes(codes[positions], names)
     edges.weights = None if weight is None else _weights(frame.iloc[:, weight])
     return edges
 
@@ -115,12 +119,10 @@ def _edges_of_data(data: Any) -> Edges:
     def array(name: str) -> Any:
         return data[name].detach().cpu().numpy() if name in data else None
 
-    pairs, weights, classes, count = (
-        array("edge_index"),
-        array("edge_weight"),
-        array("y"),
-        data.num_nodes,
-    )
+    pairs = array("edge_index")
+    weights = array("edge_weight")
+    classes = array("y")
+    count = data.num_nodes
     if pairs is None or (pairs.size and not 0 <= pairs.min() <= pairs.max() < count):
         raise InputError("The Data needs an edge_index whose entries are below num_nodes.")
     limits.check_size("nodes", count, limits.NODES)
@@ -145,7 +147,8 @@ def to_networkx(graph: Graph) -> Any:
     import networkx as nx
 
     result = nx.DiGraph() if graph.directed else nx.Graph()
-    names, adjacency = np.array(graph.names, dtype=object), graph.adjacency
+    names = np.array(graph.names, dtype=object)
+    adjacency = graph.adjacency
     result.add_nodes_from(graph.names)
     ends = names[entry_rows(adjacency)], names[adjacency.indices]
     result.add_weighted_edges_from(zip(*ends, adjacency.data.tolist(), strict=True))

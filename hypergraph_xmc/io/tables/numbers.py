@@ -2,20 +2,24 @@
 
 import math
 import re
+from typing import Any
 
 from hypergraph_xmc.io.tables.source import Source
 
 _NUMBER = re.compile(r"[-+−]?(\d[\d.,]*|[.,]\d+)([eE][-+]?\d+)?")
 _GROUPED = r"[1-9]\d{{0,2}}(\{0}\d{{3}})+(\{1}\d*)?"
-_COMMA_GROUPS, _POINT_GROUPS = (
-    re.compile(_GROUPED.format(",", ".")),
-    re.compile(_GROUPED.format(".", ",")),
-)
+_COMMA_GROUPS = re.compile(_GROUPED.format(",", "."))
+_POINT_GROUPS = re.compile(_GROUPED.format(".", ","))
 
 
 def is_number(cell: str) -> bool:
     """Tell whether a cell is written like a number."""
     return _NUMBER.fullmatch(cell) is not None
+
+
+def is_weight(values: Any) -> Any:
+    """Tell whether a number, or each in an array, is finite and not negative."""
+    return (values >= 0) & (values < math.inf)
 
 
 class WeightReader:
@@ -46,7 +50,7 @@ class WeightReader:
             weight = float(text.replace(",", ".").replace("_", " "))
         except ValueError:
             weight = math.nan
-        if not 0 <= weight < math.inf:
+        if not is_weight(weight):
             raise self._source.error(
                 f"the weight {cell!r} is not a finite number of 0 or more. Correct it, or pass "
                 "--unweighted to ignore weights.",

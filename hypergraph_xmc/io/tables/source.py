@@ -12,10 +12,24 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import IO, Any
 
+from hypergraph_xmc.runtime import limits
 from hypergraph_xmc.runtime.errors import InputError
 
 _OPENERS: dict[str, Callable[..., Any]] = {".gz": gzip.open, ".bz2": bz2.open, ".xz": lzma.open}
 _BLOCK_CHARACTERS = 1 << 22
+
+
+class FileError(InputError):
+    """A `problem` in the file at `path`, on a `line` if that is known."""
+
+    def __init__(self, path: Path, line: int | None, problem: str) -> None:
+        super().__init__(f"{path}{'' if line is None else f', line {line}'}: {problem}")
+        self.path = path
+        self.line = line
+        self.problem = problem
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return type(self), (self.path, self.line, self.problem), self.__dict__
 
 
 @dataclass(frozen=True)
@@ -40,9 +54,9 @@ class Source:
         """Return another file that is read along with this one."""
         return Source(Path(path), self.encoding, self.notes)
 
-    def error(self, problem: str, line: int | None = None) -> InputError:
+    def error(self, problem: str, line: int | None = None) -> FileError:
         """Return an error that names the file and the line."""
-        return InputError(f"{self.path}{'' if line is None else f', line {line}'}: {problem}")
+        return FileError(self.path, line, problem)
 
     def note(self, remark: str) -> None:
         """Record something that the user should know of how the file was read."""
@@ -56,9 +70,8 @@ class Source:
             with _OPENERS.get(self.path.suffix.lower(), open)(self.path, "rb") as stream:
                 yield stream
         except (OSError, EOFError, lzma.LZMAError, zlib.error) as error:
-            raise self.error(
-                f"cannot be read: {getattr(error, 'strerror', None) or error}."
-            ) from error
+            reason = error.strerror if isinstance(error, OSError) else None
+            raise self.error(f"cannot be read: {reason or error}.") from error
 
     @contextmanager
     def text(self) -> Iterator[IO[str]]:
@@ -81,6 +94,13 @@ class Source:
                     raise self._wrong_encoding()
                 yield number, line.rstrip("\n")
 
+    def stripped_lines(self) -> list[str]:
+        """Return the lines without padding. Blank ones are kept, except at the end."""
+        lines = [text.strip() for _, text in self.lines()]
+        while lines and not lines[-1]:
+            lines.pop()
+        return lines
+
     def blocks(self, first_line: int) -> Iterator[bytes]:
         """Yield the lines from this one on as UTF-8, many at a time, each with its line end."""
         with self.text() as stream:
@@ -96,14 +116,23 @@ class Source:
         """Report whatever a library's parser raises as a fault of this file."""
         try:
             yield
+        except MemoryError:
+            raise
         except InputError as error:
-            if str(error).startswith(str(self.path)):
+            if isinstance(error, FileError) and error.path == self.path:
                 raise
             raise self.error(str(error)) from error
         except Exception as error:
             raise self.error(
                 f"is not valid {kind} ({error}). Check it, or give --format."
             ) from error
+
+    def check_size(self, what: str, count: int, limit: int, line: int | None = None) -> None:
+        """Refuse the file if its `count` of `what`, such as "nodes", is over `limit`."""
+        try:
+            limits.check_size(what, count, limit)
+        except InputError as error:
+            raise self.error(str(error), line) from error
 
     def refuse_spreadsheet(self) -> None:
         """Explain that a workbook must be exported, before its bytes are blamed on the encoding."""

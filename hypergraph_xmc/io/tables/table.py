@@ -21,6 +21,8 @@ _QUOTED = re.compile(r'"[^"]*"')
 # What holds a comma in a line that spaces delimit: networkx's attributes, or a decimal weight.
 _SPACED_WITH_COMMA = re.compile(r"[^\s,]+ +[^\s,]+ +(\{.*\}|\d+,\d+)\s*")
 _SPACED_CELL = re.compile(r'"((?:[^"]|"")*)"(?!\S)|(\{.*\}|\S+)')
+# Quotes, comments, braces, code fences, and the white space that is not a space or a line end.
+_MARKS = '"#%{`' + "".join(re.findall(r"[^\S \n]", "".join(map(chr, range(0x3001)))))
 
 
 class Row(NamedTuple):
@@ -54,8 +56,10 @@ class Table:
     def __init__(
         self, source: Source, *, comments: bool = True, headings: tuple[str, ...] = ()
     ) -> None:
-        self.source, self._headings = source, headings
+        self.source = source
+        self._headings = headings
         self._comment_marks = ("#", "%") if comments else ()
+        self._noted_comment = False
 
     @cached_property
     def delimiter(self) -> str:
@@ -94,7 +98,8 @@ class Table:
 
     def rows(self, first_line: int = 1) -> Generator[Row, None, None]:
         """Yield the rows that are neither blank nor comments, from `first_line` on."""
-        delimiter, lines = self.delimiter, self.source.lines()
+        delimiter = self.delimiter
+        lines = self.source.lines()
         for line, text in lines:
             if (
                 line < first_line
@@ -117,13 +122,26 @@ class Table:
             if cells:
                 yield Row(line, cells)
 
+    def bare_blocks(self, first_line: int) -> list[bytes] | None:
+        """Return the source's blocks, or None if they take more than a split at one byte."""
+        tabs_delimit = self.delimiter in (SPACES, "\t")
+        marks = [mark.encode() for mark in _MARKS if not (mark == "\t" and tabs_delimit)]
+        blocks = []
+        for text in self.source.blocks(first_line):
+            # One byte is found far faster than several.
+            if any(mark[0] in text and mark in text for mark in marks):
+                return None
+            blocks.append(text)
+        return blocks if self.delimiter.isascii() else None
+
     def _is_comment(self, text: str) -> bool:
         return text.lstrip().startswith(self._comment_marks)
 
     def _note_if_data(self, text: str, line: int) -> None:
-        if re.match(r"#\w", text) and not any("comments" in note for note in self.source.notes):
+        if not self._noted_comment and re.match(r"#\w", text):
             cells = text.split(None if self.delimiter == SPACES else self.delimiter)
             if 2 <= len(cells) <= 3:
+                self._noted_comment = True
                 self.source.note(
                     f"lines like {line} ({cells[0]!r}) were skipped as comments. "
                     "If that is a name, put it in double quotes."
