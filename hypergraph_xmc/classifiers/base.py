@@ -150,7 +150,8 @@ class MultiLabelClassifier(ClassifierMixin, ClassifierSettings, Estimator):
         that reach `thresholds_`, or else 0.5. An untuned model that gives no probabilities picks
         as many labels as a training example has on average.
         """
-        queries, count = self._queries(X), len(self.label_ids_)
+        queries = self._queries(X)
+        count = len(self.label_ids_)
         if threshold is not None:
             self._check_threshold(threshold)
         elif self.thresholds_ is not None:
@@ -234,7 +235,8 @@ class MultiLabelClassifier(ClassifierMixin, ClassifierSettings, Estimator):
         )
 
     def _ranking(self, queries: Queries, top_k: int) -> Ranking:
-        rows, count = _height(queries), min(top_k, len(self.label_ids_))
+        rows = _height(queries)
+        count = min(top_k, len(self.label_ids_))
         if not rows:
             return Ranking(np.empty((0, count)), np.empty((0, count), "f4"), self.label_names_)
         if rows == 1 and not self._multiplies_dense_matrices:

@@ -18,7 +18,8 @@ from hypergraph_xmc.parallel.batches import batches
 from hypergraph_xmc.runtime import progress
 from hypergraph_xmc.solvers.ridge import with_constant
 
-_LARGEST_BATCH, _FEWEST_BATCHES = 256, 8
+_LARGEST_BATCH = 256
+_FEWEST_BATCHES = 8
 _MOST_LABELS_TO_SCORE, _DRAWN_LABELS = 1200, 400
 
 
@@ -126,7 +127,8 @@ class Descent:
     def candidates(self, labels: csr_array, shares: np.ndarray) -> Candidates:
         """Pick a batch's own labels and some at random, or all if they are few."""
         size, count = labels.shape
-        chosen, chances = np.arange(count), np.ones(count)
+        chosen = np.arange(count)
+        chances = np.ones(count)
         if count > _MOST_LABELS_TO_SCORE:
             chosen = np.union1d(labels.indices, self.random.integers(count, size=_DRAWN_LABELS))
             chances = 1 - (1 - shares[chosen]) ** (size - 1) * (1 - 1 / count) ** _DRAWN_LABELS

@@ -31,7 +31,8 @@ def labelled(examples: Any, labels: Any) -> tuple[Content, Corpus]:
                 "to be passed, but the target y is None."
             )
         return content_of(corpus := load_corpus(examples)), corpus
-    content, corpus = examples_of(examples), Corpus(None, *label_matrix(labels))
+    content = examples_of(examples)
+    corpus = Corpus(None, *label_matrix(labels))
     kind, count = (
         ("texts", len(content)) if isinstance(content, tuple) else ("features", content.shape[0])
     )

@@ -13,7 +13,8 @@ _FEWEST_POSITIVES = 10
 
 def macro_f1_thresholds(truth: csr_array, ranking: Ranking, label_count: int) -> np.ndarray:
     """Return each label's best threshold. Rare labels share the one that is best for them all."""
-    labels, scores = ranking.labels.ravel(), ranking.scores.ravel().astype(np.float64)
+    labels = ranking.labels.ravel()
+    scores = ranking.scores.ravel().astype(np.float64)
     right = hits(truth, ranking, ranking.labels.shape[1]).ravel()
     positives = np.bincount(truth.indices, minlength=label_count)[:label_count]
     rare = positives < _FEWEST_POSITIVES

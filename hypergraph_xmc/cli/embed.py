@@ -59,7 +59,8 @@ def embed(
         raise InputError(f"--{foreign[0].replace('_', '-')} needs --objective {other}.")
     with start_job("embed", output, graph, reading.truth) as job:
         with stage("reading"):
-            network, held = reading.graph(graph, directed=directed), None
+            network = reading.graph(graph, directed=directed)
+            held = None
         show_notes(network.notes, output)
         scores: dict[str, Any] = graph_counts(network)
         if hold_out:

@@ -22,7 +22,9 @@ from hypergraph_xmc.cli.train import train
 from hypergraph_xmc.cli.tree import tree
 from hypergraph_xmc.runtime.errors import InputError
 
-_USER_MISTAKE, _INTERRUPTED, _PIPE_CLOSED = 2, 130, 141
+_USER_MISTAKE = 2
+_INTERRUPTED = 130
+_PIPE_CLOSED = 141
 
 app = App(
     name="hxmc",

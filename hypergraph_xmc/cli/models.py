@@ -22,14 +22,7 @@ def _load_embedded(path: str) -> Any:
     return model
 
 
-def nearest(
-    model: str,
-    name: str,
-    /,
-    *,
-    top_k: TopK = 10,
-    printing: Printing = Printing(),
-) -> None:
+def nearest(model: str, name: str, /, *, top_k: TopK = 10, printing: Printing = Printing()) -> None:
     """List the points nearest to a node or a label.
 
     Args:

@@ -43,7 +43,8 @@ def plot(
     if output.out and (ending := output.out.suffix.lower()) in (".png", ".svg", ".pdf", ".html"):
         if ending == ".html" and figure != "disk":
             raise InputError("Only the disk comes as a page.")
-        files, output = [output.out.name], replace(output, out=output.out.parent)
+        files = [output.out.name]
+        output = replace(output, out=output.out.parent)
     with start_job("plot", output, model) as job:
         with stage("reading"):
             models = [load(path) for path in (model, *more)]

@@ -40,7 +40,7 @@ def _load_classifier(path: str, threads: int | None) -> "MultiLabelClassifier":
 def _read(data: str, reading: CorpusReading, model: "MultiLabelClassifier") -> "Corpus":
     """Read the test split, a file or standard input. A model of text takes any lines as texts."""
     from hypergraph_xmc.io.corpora.formats import format_for_text_model
-    from hypergraph_xmc.io.tables.source import Source
+    from hypergraph_xmc.io.tables.source import FileError, Source
 
     if data == "-":
         with tempfile.TemporaryDirectory() as folder:
@@ -48,8 +48,9 @@ def _read(data: str, reading: CorpusReading, model: "MultiLabelClassifier") -> "
                 shutil.copyfileobj(sys.stdin.buffer, copy)
             try:
                 return _read(str(path), reading, model)
-            except InputError as error:
-                raise InputError(str(error).replace(str(path), path.name)) from error
+            except FileError as error:
+                shown = Path(path.name) if error.path == path else error.path
+                raise FileError(shown, error.line, error.problem) from error
     if model.features_.text is not None and not reading.format and Path(data).is_file():
         reading = replace(
             reading, format=format_for_text_model(Source(Path(data), reading.encoding))

@@ -67,7 +67,8 @@ def flags_of(*kinds: type, defaults: bool = True) -> Callable[[type[Declared]], 
 
 def _flag(declared: Field, default: Any) -> Any:
     """Return the annotation from which cyclopts makes the setting's flag."""
-    names, kind = declared.metadata["flag"].split(), alternatives(declared)[0]
+    names = declared.metadata["flag"].split()
+    kind = alternatives(declared)[0]
     if isinstance(kind, Range | tuple):
         kind = kind.kind if isinstance(kind, Range) else Literal[kind]
 

@@ -1,7 +1,7 @@
 """From a mixture to exactly k non-empty communities, with graded memberships."""
 
 import numpy as np
-from scipy import sparse
+from scipy.sparse import csr_array
 
 from hypergraph_xmc.communities.voting import vote
 from hypergraph_xmc.geometry.protocol import Geometry
@@ -24,17 +24,15 @@ def log_responsibilities(points: np.ndarray, mixture: Mixture, geometry: Geometr
 
 
 def memberships(
-    points: np.ndarray,
-    mixture: Mixture,
-    geometry: Geometry,
-    adjacency: sparse.csr_array | None,
+    points: np.ndarray, mixture: Mixture, geometry: Geometry, adjacency: csr_array | None
 ) -> np.ndarray:
     """Return nodes × communities shares; every community has the largest share of some node.
 
     Without `adjacency` they are the mixture's posterior. With it, neighbours vote.
     """
     evidence = log_responsibilities(points, mixture, geometry)
-    count, likeliest = evidence.shape[1], evidence.argmax(axis=1)
+    count = evidence.shape[1]
+    likeliest = evidence.argmax(axis=1)
     labels = likeliest.copy()
     fill_empty(labels, count, geometry.distance(points, mixture.means[labels]))
     if adjacency is None:
@@ -54,11 +52,12 @@ def late_memberships(
     points: np.ndarray,
     mixture: Mixture,
     geometry: Geometry,
-    adjacency: sparse.csr_array | None,
+    adjacency: csr_array | None,
     labels: np.ndarray,
 ) -> np.ndarray:
     """Return the shares of the nodes whose label is −1, while the others keep their labels."""
-    evidence, late = log_responsibilities(points, mixture, geometry), np.flatnonzero(labels < 0)
+    evidence = log_responsibilities(points, mixture, geometry)
+    late = np.flatnonzero(labels < 0)
     if adjacency is None:
         return _posterior(evidence[late])
     evidence *= _EVIDENCE_WEIGHT
@@ -73,7 +72,7 @@ def _posterior(evidence: np.ndarray) -> np.ndarray:
 
 
 def _blend_with_neighbours(
-    edges: sparse.csr_array, own: np.ndarray, theirs: np.ndarray, out: np.ndarray
+    edges: csr_array, own: np.ndarray, theirs: np.ndarray, out: np.ndarray
 ) -> np.ndarray:
     """Average each node's own beliefs with its neighbours', keeping its first choice first.
 

@@ -4,7 +4,8 @@ from dataclasses import dataclass
 from functools import partial
 
 import numpy as np
-from scipy import sparse
+from numpy.random import Generator
+from scipy.sparse import csr_array
 
 from hypergraph_xmc.communities.assignment import log_responsibilities
 from hypergraph_xmc.communities.planted_partition import merge_path
@@ -30,11 +31,11 @@ _PIECE_EVIDENCE_WEIGHT = 0.1
 class Clusterer:
     """Fits mixtures to the points of one graph. Large graphs are fitted on a sample of nodes."""
 
-    adjacency: sparse.csr_array
+    adjacency: csr_array
     geometry: Geometry
     method: str
     shared_sigma: bool
-    random: np.random.Generator
+    random: Generator
     pool: Pool
 
     def choose_count(self, points: np.ndarray) -> int:
@@ -58,7 +59,7 @@ class Clusterer:
     def search(self, points: np.ndarray, count: int, known: Mixture | None = None) -> Mixture:
         """Start from the best of several K-means runs, one of them from the `known` means."""
         sample = self._sample(points, count)
-        starts: list[np.ndarray | np.random.Generator] = [*self.random.spawn(_RESTARTS)]
+        starts: list[np.ndarray | Generator] = [*self.random.spawn(_RESTARTS)]
         if known is not None:
             starts.append(known.means)
         if 2 * count <= min(len(points) // 2, _MOST_MERGED):
@@ -108,9 +109,9 @@ class Clusterer:
 
 
 def _kmeans(
-    points: np.ndarray, count: int, geometry: Geometry, start: np.ndarray | np.random.Generator
+    points: np.ndarray, count: int, geometry: Geometry, start: np.ndarray | Generator
 ) -> Clustering:
-    if isinstance(start, np.random.Generator):
+    if isinstance(start, Generator):
         start = seed_centres(points, count, geometry, start)
     return lloyd(points, start, geometry, 30, 1e-4)
 

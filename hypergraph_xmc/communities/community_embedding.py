@@ -63,8 +63,10 @@ class CommunityEmbedding(WalkEmbedding, CommunitySettings):
 
     def fit(self, X: Any, y: Any = None) -> Self:
         """Find the communities of the graph X, which may be anything that `load_graph` accepts."""
-        graph, random = load_graph(X).undirected(), generator(self.random_state)
-        adjacency, geometry = linked_adjacency(graph), geometry_named(self.geometry)
+        graph = load_graph(X).undirected()
+        random = generator(self.random_state)
+        adjacency = linked_adjacency(graph)
+        geometry = geometry_named(self.geometry)
         own = checked(CommunitySettings, self)
         count = self._checked_count(adjacency.shape[0])
         weight = own.community_weight

@@ -9,7 +9,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
-from scipy import sparse
+from scipy.sparse import csr_array
 from scipy.special import gammaln, xlogy
 
 from hypergraph_xmc.geometry.barycenters import indicator
@@ -22,13 +22,13 @@ class Affinity(NamedTuple):
     penalty: float
 
 
-def block_shares(adjacency: sparse.csr_array, labels: np.ndarray, count: int) -> sparse.csr_array:
+def block_shares(adjacency: csr_array, labels: np.ndarray, count: int) -> csr_array:
     """Return the share of all weight that runs between each pair of communities."""
     groups = indicator(labels, count)
     return groups @ adjacency @ groups.T / adjacency.data.sum()
 
 
-def fit_affinity(adjacency: sparse.csr_array, labels: np.ndarray, count: int) -> Affinity:
+def fit_affinity(adjacency: csr_array, labels: np.ndarray, count: int) -> Affinity:
     """Return log(ω_in / ω_out) and ω_in − ω_out; zeros if edges do not favour the inside."""
     shares = block_shares(adjacency, labels, count)
     chance = np.sum(shares.sum(axis=1) ** 2)
@@ -56,18 +56,23 @@ class Level(NamedTuple):
     description_length: float
 
 
-def merge_path(adjacency: sparse.csr_array, labels: np.ndarray) -> Iterator[Level]:
+def merge_path(adjacency: csr_array, labels: np.ndarray) -> Iterator[Level]:
     """Merge the two groups that most exceed chance, again and again, and yield each partition.
 
     The description length is the cost in nats of naming each node's community, less what that
     saves on the edges.
     """
-    count, nodes, edges = int(labels.max()) + 1, len(labels), adjacency.nnz // 2
+    count = int(labels.max()) + 1
+    nodes = len(labels)
+    edges = adjacency.nnz // 2
     shares = block_shares(adjacency, labels, count).toarray()
-    sizes, merged = np.bincount(labels), np.arange(count)
+    sizes = np.bincount(labels)
+    merged = np.arange(count)
     while True:
-        volumes, count = shares.sum(axis=1), len(shares)
-        inner, chance = shares.trace(), np.sum(volumes**2)
+        volumes = shares.sum(axis=1)
+        count = len(shares)
+        inner = shares.trace()
+        chance = np.sum(volumes**2)
         naming = gammaln(nodes + count) - gammaln(count) - gammaln(sizes + 1).sum()
         yield Level(merged, count, inner - chance, naming - log_likelihood(inner, chance, edges))
         if count == 1:
@@ -79,4 +84,6 @@ def merge_path(adjacency: sparse.csr_array, labels: np.ndarray) -> Iterator[Leve
         renamed = np.arange(count) - (np.arange(count) > dropped)
         renamed[dropped] = kept
         groups = indicator(renamed, count - 1)
-        shares, sizes, merged = groups @ (groups @ shares).T, groups @ sizes, renamed[merged]
+        shares = groups @ (groups @ shares).T
+        sizes = groups @ sizes
+        merged = renamed[merged]

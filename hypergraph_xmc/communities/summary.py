@@ -22,7 +22,8 @@ class CommunitySummary(NamedTuple):
 
 def summarise(graph: Graph, labels: np.ndarray) -> list[CommunitySummary]:
     """Summarise communities 0, …, k − 1."""
-    rows, adjacency = entry_rows(graph.adjacency), graph.adjacency
+    rows = entry_rows(graph.adjacency)
+    adjacency = graph.adjacency
     inside = labels[rows] == labels[adjacency.indices]
     strengths = np.bincount(rows, adjacency.data * inside, graph.n_nodes)
     order = np.lexsort((-strengths, labels))

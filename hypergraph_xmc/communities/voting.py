@@ -3,7 +3,7 @@
 import math
 
 import numpy as np
-from scipy import sparse
+from scipy.sparse import csr_array
 
 from hypergraph_xmc.communities.planted_partition import Affinity, fit_affinity
 from hypergraph_xmc.kernels.jit import kernel
@@ -12,7 +12,7 @@ _ROUNDS = 12
 
 
 def vote(
-    adjacency: sparse.csr_array, evidence: np.ndarray, labels: np.ndarray, free: np.ndarray
+    adjacency: csr_array, evidence: np.ndarray, labels: np.ndarray, free: np.ndarray
 ) -> np.ndarray:
     """Return each node's belief in each community, by mean-field rounds.
 
@@ -24,10 +24,12 @@ def vote(
     beliefs = np.zeros((nodes, count), np.float32)
     beliefs[np.arange(nodes), labels] = 1
     degrees = adjacency.sum(axis=1)
-    volumes, field = np.bincount(labels, degrees, count), np.empty(count, np.float32)
+    volumes = np.bincount(labels, degrees, count)
+    field = np.empty(count, np.float32)
     edges = adjacency.indptr, adjacency.indices, adjacency.data
     for _ in range(_ROUNDS):
-        affinity, previous = fit_affinity(adjacency, labels, count), labels
+        affinity = fit_affinity(adjacency, labels, count)
+        previous = labels
         _sweep(edges, degrees, free, evidence, affinity, beliefs, volumes, field)
         labels = beliefs.argmax(axis=1)
         if np.mean(labels != previous) < 1e-4:
@@ -57,13 +59,12 @@ def _sweep(
             volumes[k] -= degrees[node] * beliefs[node, k]
             field[k] = evidence[node, k] - affinity.penalty * degrees[node] * volumes[k] / total
         for edge in range(bounds[node], bounds[node + 1]):
-            strength, theirs = (
-                np.float32(affinity.coupling * weights[edge]),
-                beliefs[neighbours[edge]],
-            )
+            strength = np.float32(affinity.coupling * weights[edge])
+            theirs = beliefs[neighbours[edge]]
             for k in communities:
                 field[k] += strength * theirs[k]
-        peak, mass = field[0], 0.0
+        peak = field[0]
+        mass = 0.0
         for k in communities:
             peak = max(peak, field[k])
         for k in communities:

@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
-from scipy import sparse
+from scipy.sparse import csr_array
 
 from hypergraph_xmc.data.matrices import binary, canonical
 from hypergraph_xmc.data.names import Names, checked_names
@@ -27,8 +27,8 @@ class Corpus:
         notes: What was assumed or changed while reading.
     """
 
-    features: sparse.csr_array | None
-    labels: sparse.csr_array
+    features: csr_array | None
+    labels: csr_array
     label_names: Names = ()
     label_ids: Names = ()
     texts: tuple[str, ...] | None = None

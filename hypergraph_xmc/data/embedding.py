@@ -84,7 +84,8 @@ class Embedding:
 
     def nearest(self, name: object, count: int = 10) -> list[tuple[str, float]]:
         """Return the names and distances of the placed points closest to `name`, closest first."""
-        (row,), candidates = self.rows([name]), self.placed
+        (row,) = self.rows([name])
+        candidates = self.placed
         candidates[row] = False
         distances = self.scale * self.space.distance(self.points, self.points[row])
         order = np.argsort(distances, kind="stable")

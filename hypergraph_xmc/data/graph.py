@@ -5,7 +5,7 @@ from functools import cached_property
 from typing import Any, Self
 
 import numpy as np
-from scipy import sparse
+from scipy.sparse import csr_array
 
 from hypergraph_xmc.data.matrices import binary, canonical
 from hypergraph_xmc.data.names import Names, checked_names
@@ -20,7 +20,7 @@ _NO_ATTRIBUTES = NodeTable()
 class Truth:
     """Known classes: a nodes × classes 0/1 matrix. A node may have several classes, or none."""
 
-    membership: sparse.csr_array
+    membership: csr_array
     names: Names = ()
 
     def __post_init__(self) -> None:
@@ -55,7 +55,7 @@ class Graph:
         attributes: A `NodeTable`, or any mapping of columns, with what else is known of the nodes.
     """
 
-    adjacency: sparse.csr_array
+    adjacency: csr_array
     names: Names = ()
     directed: bool = False
     truth: Truth | None = None
@@ -122,7 +122,8 @@ class Graph:
         kept = np.arange(self.n_nodes)[nodes]
         truth = self.truth and Truth(self.truth.membership[kept], self.truth.names)
         names = tuple(self.names[node] for node in kept)
-        adjacency, attributes = self.adjacency[kept][:, kept], self.attributes.take(kept)
+        adjacency = self.adjacency[kept][:, kept]
+        attributes = self.attributes.take(kept)
         return replace(self, adjacency=adjacency, names=names, truth=truth, attributes=attributes)
 
     def __repr__(self) -> str:
@@ -131,7 +132,7 @@ class Graph:
         return f"Graph({self.n_nodes:,} nodes, {self.n_edges:,} edges{kind}{truth})"
 
 
-def _is_symmetric(matrix: sparse.csr_array) -> bool:
+def _is_symmetric(matrix: csr_array) -> bool:
     """Compare A x with Aᵀ x for a random x, which costs far less than transposing."""
     probe = np.random.default_rng(0).uniform(1e-12, 2e-12, matrix.shape[0])
     return np.allclose(matrix @ probe, matrix.T @ probe, rtol=1e-12, atol=0)

@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
-from scipy import sparse
+from scipy.sparse import csr_array
 from scipy.sparse.csgraph import breadth_first_order
 
 from hypergraph_xmc.data.names import Names, checked_names
@@ -84,8 +84,9 @@ def tree_of_parents(parents: np.ndarray, label_count: int) -> LabelTree:
     """Renumber a tree whose first nodes are the labels, and whose root has the parent −1."""
     if not label_count:
         raise InputError("A label tree needs at least one label.")
-    children, size = np.flatnonzero(parents >= 0), len(parents)
-    arcs = sparse.csr_array((np.ones(len(children)), (parents[children], children)), (size, size))
+    children = np.flatnonzero(parents >= 0)
+    size = len(parents)
+    arcs = csr_array((np.ones(len(children)), (parents[children], children)), (size, size))
     order = breadth_first_order(arcs, parents.argmin(), return_predecessors=False)
     number = np.append(np.argsort(order), -1)
     return LabelTree(number[parents[order]], np.where(order < label_count, order, -1))

@@ -4,17 +4,18 @@ from typing import Any
 
 import numpy as np
 from scipy import sparse
+from scipy.sparse import csr_array
 
 from hypergraph_xmc.runtime.errors import InputError
 
 
-def canonical(matrix: Any, dtype: type, what: str) -> sparse.csr_array:
+def canonical(matrix: Any, dtype: type, what: str) -> csr_array:
     """Return a CSR array with sorted indices and no repeated or zero entry.
 
     The caller's matrix is never changed, and is shared if it has this form already.
     """
     try:
-        result = sparse.csr_array(matrix if sparse.issparse(matrix) else np.asarray(matrix, dtype))
+        result = csr_array(matrix if sparse.issparse(matrix) else np.asarray(matrix, dtype))
         result.check_format()
     except (TypeError, ValueError) as error:
         raise InputError(f"The {what} must be a matrix of numbers: {error}") from error
@@ -34,29 +35,29 @@ def canonical(matrix: Any, dtype: type, what: str) -> sparse.csr_array:
     return result
 
 
-def entry_rows(matrix: sparse.csr_array) -> np.ndarray:
+def entry_rows(matrix: csr_array) -> np.ndarray:
     """Return the row of each stored entry."""
     return np.repeat(np.arange(matrix.shape[0], dtype=matrix.indices.dtype), np.diff(matrix.indptr))
 
 
-def binary(matrix: Any, what: str) -> sparse.csr_array:
+def binary(matrix: Any, what: str) -> csr_array:
     """Return the canonical matrix that has a 1 wherever `matrix` is positive."""
     return canonical(canonical(matrix, np.float32, what) > 0, np.float32, what)
 
 
-def with_width(matrix: sparse.csr_array, width: int) -> sparse.csr_array:
+def with_width(matrix: csr_array, width: int) -> csr_array:
     """Cut the last columns off, or add empty ones."""
     if width < matrix.shape[1]:
         return matrix[:, :width]
-    return sparse.csr_array((matrix.data, matrix.indices, matrix.indptr), (matrix.shape[0], width))
+    return csr_array((matrix.data, matrix.indices, matrix.indptr), (matrix.shape[0], width))
 
 
-def with_values(matrix: sparse.csr_array, values: np.ndarray) -> sparse.csr_array:
+def with_values(matrix: csr_array, values: np.ndarray) -> csr_array:
     """Return a matrix that has other values in the same places."""
-    return sparse.csr_array((values, matrix.indices, matrix.indptr), matrix.shape)
+    return csr_array((values, matrix.indices, matrix.indptr), matrix.shape)
 
 
-def without_diagonal(matrix: sparse.csr_array) -> sparse.csr_array:
+def without_diagonal(matrix: csr_array) -> csr_array:
     """Drop the diagonal of a matrix in place, and return the matrix."""
     matrix.data[matrix.indices == entry_rows(matrix)] = 0
     matrix.eliminate_zeros()

@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 import numpy as np
-from scipy import sparse
+from scipy.sparse import csr_array
 
 from hypergraph_xmc.data.matrices import with_values
 from hypergraph_xmc.kernels.jit import kernel
@@ -17,7 +17,7 @@ class Rows(NamedTuple):
     values: np.ndarray
 
 
-def rows_of(matrix: sparse.csr_array) -> Rows:
+def rows_of(matrix: csr_array) -> Rows:
     """Return the matrix's arrays in the one set of types that kernels are compiled for."""
     columns = np.require(matrix.indices, np.int32, ["C", "W"]).view(np.uint32)
     return Rows(
@@ -25,17 +25,18 @@ def rows_of(matrix: sparse.csr_array) -> Rows:
     )
 
 
-def matrix_of(rows: Rows, width: int) -> sparse.csr_array:
+def matrix_of(rows: Rows, width: int) -> csr_array:
     """Undo `rows_of`."""
     size = int(rows.bounds[-1])
     bounds = rows.bounds.astype(np.int32 if size < 2**31 else np.int64)
     parts = rows.values[:size], rows.columns[:size].view(np.int32), bounds
-    return sparse.csr_array(parts, (len(bounds) - 1, width))
+    return csr_array(parts, (len(bounds) - 1, width))
 
 
-def unit_rows(matrix: sparse.csr_array) -> sparse.csr_array:
+def unit_rows(matrix: csr_array) -> csr_array:
     """Return the float32 matrix whose rows have length 1, or are empty."""
-    rows, values = rows_of(matrix), np.empty(matrix.nnz, np.float32)
+    rows = rows_of(matrix)
+    values = np.empty(matrix.nnz, np.float32)
     _scale_rows(rows, values)
     return with_values(matrix, values)
 
@@ -43,7 +44,8 @@ def unit_rows(matrix: sparse.csr_array) -> sparse.csr_array:
 @kernel
 def _scale_rows(rows: Rows, values: np.ndarray) -> None:
     for row in range(len(rows.bounds) - 1):
-        entries, square = range(rows.bounds[row], rows.bounds[row + 1]), 1e-300
+        entries = range(rows.bounds[row], rows.bounds[row + 1])
+        square = 1e-300
         for entry in entries:
             square += np.float64(rows.values[entry]) ** 2
         factor = 1 / np.sqrt(square)

@@ -5,7 +5,7 @@ from dataclasses import replace
 from typing import Any, Self
 
 import numpy as np
-from scipy import sparse
+from scipy.sparse import csr_array
 from sklearn.utils.validation import check_is_fitted
 
 from hypergraph_xmc.data.embedding import Embedding
@@ -54,7 +54,8 @@ class GraphEstimator(Estimator):
         nodes keep their rows, points and communities. `edges` is anything that `load_graph` takes.
         """
         check_is_fitted(self)
-        grown, known = copy.copy(self), self.embedding_
+        grown = copy.copy(self)
+        known = self.embedding_
         grown.graph_ = with_new_nodes(self.graph_, load_graph(edges, directed=self.graph_.directed))
         with open_pool(1):
             anchors = known.points * self.graph_.linked[:, None]
@@ -86,7 +87,7 @@ class GraphEstimator(Estimator):
         self.losses_ = losses
 
 
-def linked_adjacency(graph: Graph) -> sparse.csr_array:
+def linked_adjacency(graph: Graph) -> csr_array:
     """Return the adjacency among the nodes that have an edge, with a mean weight of 1."""
     if not graph.linked.any():
         raise InputError(
@@ -98,4 +99,4 @@ def linked_adjacency(graph: Graph) -> sparse.csr_array:
     # Weights of any magnitude must survive sums and squares.
     weights = np.maximum(adjacency.data / adjacency.data.max(), 1e-30)
     parts = weights / weights.mean(), adjacency.indices, adjacency.indptr
-    return sparse.csr_array(parts, shape=adjacency.shape)
+    return csr_array(parts, shape=adjacency.shape)

@@ -3,7 +3,7 @@
 from collections import defaultdict
 
 import numpy as np
-from scipy import sparse
+from scipy.sparse import csr_array
 from scipy.special import logsumexp
 
 from hypergraph_xmc.embedding.engines.protocol import Engine, scale_of
@@ -11,14 +11,16 @@ from hypergraph_xmc.embedding.settings import EmbeddingSettings, RankingSettings
 from hypergraph_xmc.geometry.protocol import geometry_named
 from hypergraph_xmc.sampling.walks import WalkSampler
 
-_PROBES, _POINTS_PER_CURVE = 500, 20
+_PROBES = 500
+_POINTS_PER_CURVE = 20
 
 
 class LossCurves:
     """Collects (share of the run, mean loss) pairs under the name of each loss."""
 
     def __init__(self, settings: EmbeddingSettings) -> None:
-        self._geometry, self._scale = geometry_named(settings.geometry), scale_of(settings)
+        self._geometry = geometry_named(settings.geometry)
+        self._scale = scale_of(settings)
         self._courses: dict[str, list[tuple[float, float]]] = defaultdict(list)
 
     def add(self, name: str, share: float, losses: np.ndarray) -> None:
@@ -47,14 +49,16 @@ class WalkLosses(LossCurves):
 
     def __init__(self, settings: WalkSettings, sampler: WalkSampler) -> None:
         super().__init__(settings)
-        random, weights = np.random.default_rng(0), sampler.negative_weights
+        random = np.random.default_rng(0)
+        weights = sampler.negative_weights
         draws = random.choice(
             len(weights), (_PROBES, 1 + settings.negatives), p=weights / weights.sum()
         )
         walks = sampler.walks(draws[:, 0], settings.window + 1, np.uint64(0))
         gaps = random.integers(random.integers(1, settings.window + 1, _PROBES)) + 1
         draws[:, 0] = walks[np.arange(_PROBES), gaps]
-        self._edges, self._contexts = walks[:, :2], draws
+        self._edges = walks[:, :2]
+        self._contexts = draws
 
     def record(self, share: float, engine: Engine) -> None:
         """Measure the engine's points."""
@@ -71,7 +75,7 @@ class WalkLosses(LossCurves):
 class RankingLosses(LossCurves):
     """The ranking loss per edge, with negatives from all nodes."""
 
-    def __init__(self, settings: RankingSettings, adjacency: sparse.csr_array) -> None:
+    def __init__(self, settings: RankingSettings, adjacency: csr_array) -> None:
         super().__init__(settings)
         random = np.random.default_rng(0)
         edges = random.integers(adjacency.nnz, size=_PROBES)

@@ -2,6 +2,7 @@
 
 import numpy as np
 from scipy import sparse
+from scipy.sparse import csr_array
 
 from hypergraph_xmc.data.graph import Graph, Truth
 from hypergraph_xmc.data.matrices import entry_rows
@@ -27,7 +28,7 @@ def with_new_nodes(old: Graph, arriving: Graph) -> Graph:
     added = sparse.coo_array(
         (arriving.adjacency.data[new], (rows[new], columns[new])), (count, count)
     )
-    padding = sparse.csr_array((count - old.n_nodes,) * 2)
+    padding = csr_array((count - old.n_nodes,) * 2)
     truth = old.truth and Truth(
         sparse.block_diag([old.truth.membership, padding[:, :0]]), old.truth.names
     )
@@ -37,9 +38,7 @@ def with_new_nodes(old: Graph, arriving: Graph) -> Graph:
     return Graph(adjacency, tuple(position_of), old.directed, truth, old.notes, attributes)
 
 
-def place_points(
-    adjacency: sparse.csr_array, old_points: np.ndarray, geometry: Geometry
-) -> np.ndarray:
+def place_points(adjacency: csr_array, old_points: np.ndarray, geometry: Geometry) -> np.ndarray:
     """Return all points, with each new node at the weighted barycenter of its neighbours.
 
     The origin stands for no place: it is where nodes stay that have no path to a placed one.

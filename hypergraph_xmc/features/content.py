@@ -4,13 +4,14 @@ from typing import Any, TypeAlias
 
 import numpy as np
 from scipy import sparse
+from scipy.sparse import csr_array
 from sklearn.utils import check_array
 
 from hypergraph_xmc.data.corpus import Corpus
 from hypergraph_xmc.data.matrices import canonical
 from hypergraph_xmc.runtime.errors import InputError
 
-Features: TypeAlias = sparse.csr_array | np.ndarray
+Features: TypeAlias = csr_array | np.ndarray
 Content: TypeAlias = Features | tuple[str, ...]
 
 _LARGEST_FLOAT32 = np.finfo(np.float32).max

@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
-from scipy import sparse
+from scipy.sparse import csr_array
 
 from hypergraph_xmc.data.rows import Rows, rows_of
 from hypergraph_xmc.features.content import Content, Features
@@ -56,7 +56,7 @@ class FeatureSpace:
                 raise InputError("This model was trained on text, so give it text, not features.")
             return content
         if not content:
-            return sparse.csr_array((0, self.width), dtype=np.float32)
+            return csr_array((0, self.width), dtype=np.float32)
         if self.text is None:
             raise InputError("This model was trained on numeric features, so it cannot read text.")
         return self.text.transform(content)
@@ -91,9 +91,12 @@ class FeatureSpace:
 
 @kernel
 def _keep_known(given: Rows, columns: np.ndarray, width: int, known: Rows) -> None:
-    known.bounds[0], count, unused = 0, 0, width - len(columns)
+    known.bounds[0] = 0
+    count = 0
+    unused = width - len(columns)
     for row in range(len(given.bounds) - 1):
-        entries, square = range(given.bounds[row], given.bounds[row + 1]), 1e-300
+        entries = range(given.bounds[row], given.bounds[row + 1])
+        square = 1e-300
         for entry in entries:
             square += np.float64(given.values[entry]) ** 2
         factor = 1 / np.sqrt(square)

@@ -5,7 +5,7 @@ from functools import cached_property
 from typing import Any, Self
 
 import numpy as np
-from scipy import sparse
+from scipy.sparse import csr_array
 from sklearn.base import TransformerMixin
 from sklearn.feature_extraction.text import CountVectorizer, TfidfTransformer
 from sklearn.utils import Tags
@@ -51,14 +51,14 @@ class TextFeatures(TransformerMixin, TextSettings, Estimator):
         self.fit_transform(X)
         return self
 
-    def fit_transform(self, X: Iterable[str], y: Any = None) -> sparse.csr_array:
+    def fit_transform(self, X: Iterable[str], y: Any = None) -> csr_array:
         """Learn the terms of the texts X, and return their features."""
         check_settings(self)
         counter = self._counter(None)
         self.__dict__.pop("_known_terms", None)
         try:
             with progress.stage("counting words"):
-                counts = sparse.csr_array(counter.fit_transform(X))
+                counts = csr_array(counter.fit_transform(X))
         except ValueError as error:
             raise InputError(f"The texts hold no words to learn from ({error}).") from error
         examples = np.bincount(counts.indices)
@@ -69,7 +69,7 @@ class TextFeatures(TransformerMixin, TextSettings, Estimator):
         self.idf_ = TfidfTransformer().fit(counts).idf_
         return self._weighted(counts)
 
-    def transform(self, X: Iterable[str]) -> sparse.csr_array:
+    def transform(self, X: Iterable[str]) -> csr_array:
         """Return the features of the texts X. Unknown terms are ignored."""
         check_is_fitted(self)
         return self._weighted(self._known_terms.transform(X))
@@ -88,7 +88,7 @@ class TextFeatures(TransformerMixin, TextSettings, Estimator):
             preprocessor=_normalised, ngram_range=(1, self.ngrams), vocabulary=terms
         )
 
-    def _weighted(self, counts: Any) -> sparse.csr_array:
+    def _weighted(self, counts: Any) -> csr_array:
         weighting = TfidfTransformer(norm=None, sublinear_tf=True)
         weighting.idf_ = self.idf_
         counts = canonical(counts, np.float32, "term counts")

@@ -1,7 +1,7 @@
 """Weighted barycenters: the points that minimise Σ wᵢ d²(μ, xᵢ)."""
 
 import numpy as np
-from scipy import sparse
+from scipy.sparse import csr_array
 
 from hypergraph_xmc.geometry import ball
 from hypergraph_xmc.geometry.protocol import Geometry
@@ -9,7 +9,7 @@ from hypergraph_xmc.geometry.protocol import Geometry
 
 def group_barycenters(
     points: np.ndarray,
-    weights: sparse.csr_array,
+    weights: csr_array,
     geometry: Geometry,
     start: np.ndarray | None = None,
     steps: int = 500,
@@ -26,7 +26,7 @@ def group_barycenters(
 
     def centres_under(pulls: np.ndarray | float) -> np.ndarray:
         pulled = (weights.data * pulls, weights.indices, weights.indptr)
-        totals = sparse.csr_array(pulled, shape=weights.shape) @ lifted
+        totals = csr_array(pulled, shape=weights.shape) @ lifted
         totals[totals[:, 0] == 0, 0] = 1
         return geometry.lower(totals)
 
@@ -44,11 +44,11 @@ def barycenter(
 ) -> np.ndarray:
     """Return the weighted barycenter of the rows of `points` (Gerald 2020, equation 4.3)."""
     row = np.ones(len(points)) if weights is None else np.asarray(weights, dtype=float)
-    return group_barycenters(points, sparse.csr_array(row[None]), geometry)[0]
+    return group_barycenters(points, csr_array(row[None]), geometry)[0]
 
 
-def indicator(labels: np.ndarray, count: int) -> sparse.csr_array:
+def indicator(labels: np.ndarray, count: int) -> csr_array:
     """Return the groups × points matrix that has a 1 for each point whose label is not −1."""
     members = np.flatnonzero(labels >= 0)
     entries = np.ones(len(members)), (labels[members], members)
-    return sparse.csr_array(entries, shape=(count, len(labels)))
+    return csr_array(entries, shape=(count, len(labels)))

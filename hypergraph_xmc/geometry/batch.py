@@ -141,7 +141,9 @@ def measure(batches: Batches, u: int, space: Space) -> None:
 @inline
 def add_gradient(batches: Batches, u: int, v: int, slope: Lanes, space: Space) -> None:
     """Add to both batches the gradient of a loss L(d), given `slope` = L′(d) / sinh d."""
-    of_u, of_v, s = batches.scalars[u], batches.scalars[v], load(batches.gaps, v)
+    of_u = batches.scalars[u]
+    of_v = batches.scalars[v]
+    s = load(batches.gaps, v)
     over_a, over_b = slope * load(of_u, _INVERSE_MARGIN), slope * load(of_v, _INVERSE_MARGIN)
     if space.curved:
         store(of_u, _RADIAL, load(of_u, _RADIAL) + over_b * s)
@@ -157,7 +159,8 @@ def add_gradient(batches: Batches, u: int, v: int, slope: Lanes, space: Space) -
 def descend(table: np.ndarray, batches: Batches, batch: int, rate: float, space: Space) -> None:
     """Move the batch's rows against their gradient, by a retraction of bounded length."""
     gradient, scalars = batches.gradients[batch], batches.scalars[batch]
-    radial, square = load(scalars, _RADIAL), spread(1e-30)
+    radial = load(scalars, _RADIAL)
+    square = spread(1e-30)
     for axis in range(space.dimension):
         whole = load(gradient, axis) + radial * load(batches.points[batch], axis)
         store(gradient, axis, whole)

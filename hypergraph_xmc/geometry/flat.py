@@ -1,6 +1,7 @@
 """Euclidean space, under the names of `ball`, whose docstrings say what each function is for."""
 
 import numpy as np
+from numpy.random import Generator
 from scipy.spatial.distance import cdist
 
 from hypergraph_xmc.geometry.vectors import Backward, dot
@@ -116,9 +117,7 @@ def sigma_for(mean_square: np.ndarray, dimension: int) -> np.ndarray:
     return np.sqrt(mean_square / dimension)
 
 
-def sample_radii(
-    sigma: float, dimension: int, count: int, random: np.random.Generator
-) -> np.ndarray:
+def sample_radii(sigma: float, dimension: int, count: int, random: Generator) -> np.ndarray:
     """Draw distances from the mean of a Gaussian."""
     return sigma * np.sqrt(random.chisquare(dimension, count))
 

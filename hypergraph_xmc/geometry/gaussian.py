@@ -7,6 +7,7 @@ lies within a few σ of its mode.
 """
 
 import numpy as np
+from numpy.random import Generator
 from scipy.special import gammaln
 
 _NODES, _WEIGHTS = np.polynomial.legendre.leggauss(96)
@@ -73,9 +74,7 @@ def sigma_for(mean_square: np.ndarray, dimension: int) -> np.ndarray:
     return sigma
 
 
-def sample_radii(
-    sigma: float, dimension: int, count: int, random: np.random.Generator
-) -> np.ndarray:
+def sample_radii(sigma: float, dimension: int, count: int, random: Generator) -> np.ndarray:
     """Draw distances from the mean, by inverting their distribution on a fine grid."""
     low, high = _support(np.asarray(sigma), dimension)
     grid = np.linspace(low, high, 4097)

@@ -34,7 +34,9 @@ def _sink(
             child += _worse(scores[child + 1], items[child + 1], scores[child], items[child])
         if not _worse(scores[child], items[child], score, item):
             break
-        scores[place], items[place], place = scores[child], items[child], child
+        scores[place] = scores[child]
+        items[place] = items[child]
+        place = child
     scores[place], items[place] = score, item
 
 

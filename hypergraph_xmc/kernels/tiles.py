@@ -95,7 +95,8 @@ def _mover(emit: Any, width: int) -> Any:
         table, rows, tile = (
             context.make_array(kind)(context, builder, array) for kind, array in arrays
         )
-        first, offset = values[3], values[3].type
+        first = values[3]
+        offset = values[3].type
         row_length = offset(width) if width == _NARROW else builder.extract_value(table.shape, 1)
         in_table = []
         for lane in range(LANES):

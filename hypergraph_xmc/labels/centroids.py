@@ -1,6 +1,7 @@
 """Labels in the space of the features: their centroids, and which of these are alike."""
 
 from scipy import sparse
+from scipy.sparse import csr_array
 
 from hypergraph_xmc.data.corpus import Corpus
 from hypergraph_xmc.data.matrices import without_diagonal
@@ -14,7 +15,7 @@ from hypergraph_xmc.search.sparse_products import largest_per_row, top_products
 _FEATURES_PER_LABEL, _LABELS_PER_FEATURE = 48, 128
 
 
-def features_of(corpus: Corpus) -> sparse.csr_array:
+def features_of(corpus: Corpus) -> csr_array:
     """Return the corpus's features with rows of length 1, or the TF-IDF of its texts."""
     content = content_of(corpus)
     return (
@@ -23,12 +24,12 @@ def features_of(corpus: Corpus) -> sparse.csr_array:
 
 
 def label_centroids(
-    features: sparse.csr_array, labels: sparse.csr_array, pool: Pool, most: int | None = None
-) -> sparse.csr_array:
+    features: csr_array, labels: csr_array, pool: Pool, most: int | None = None
+) -> csr_array:
     """Return the sum of each label's examples, scaled to length 1, or its `most` largest values."""
     examples = labels.T.tocsr()
 
-    def summed(part: slice) -> sparse.csr_array:
+    def summed(part: slice) -> csr_array:
         centroids = unit_rows(examples[part] @ features)
         return centroids if most is None else largest_per_row(centroids, most)
 
@@ -37,7 +38,7 @@ def label_centroids(
     return sparse.vstack(pool.map(summed, parts), format="csr")
 
 
-def similar_labels(centroids: sparse.csr_array, count: int, pool: Pool) -> sparse.csr_array:
+def similar_labels(centroids: csr_array, count: int, pool: Pool) -> csr_array:
     """Link each label to the `count` others of highest cosine, which is the link's weight.
 
     The cosines are approximate, so that the cost grows only with the number of labels: they use

@@ -3,13 +3,13 @@
 import warnings
 
 import numpy as np
-from scipy import sparse
+from scipy.sparse import csr_array
 from scipy.sparse.linalg import lobpcg
 
 _DENSE_SIZE = 500
 
 
-def algebraic_connectivity(adjacency: sparse.csr_array) -> float:
+def algebraic_connectivity(adjacency: csr_array) -> float:
     """Return λ₂ of the normalised Laplacian of a connected graph (Fiedler, 1973)."""
     size = adjacency.shape[0]
     if size < 2:

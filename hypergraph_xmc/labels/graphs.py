@@ -4,7 +4,7 @@ from collections.abc import Callable
 from typing import Any
 
 import numpy as np
-from scipy import sparse
+from scipy.sparse import csr_array
 
 from hypergraph_xmc.data.graph import Graph
 from hypergraph_xmc.data.matrices import entry_rows, with_values
@@ -49,7 +49,8 @@ def label_graph(
         >>> label_graph([[1, 1, 0], [1, 1, 1]]).adjacency.toarray()[0].tolist()
         [0.0, 2.0, 1.0]
     """
-    corpus, similar = as_corpus(corpus), check_integer("feature_neighbors", feature_neighbors, 0)
+    corpus = as_corpus(corpus)
+    similar = check_integer("feature_neighbors", feature_neighbors, 0)
     weighting = weighting or ("cosine" if similar else "count")
     adjacency = weighted_cooccurrence(
         corpus.labels,
@@ -67,11 +68,10 @@ def label_graph(
     return Graph(adjacency, corpus.label_names)
 
 
-def weighted_cooccurrence(
-    labels: sparse.csr_array, weighting: str, min_count: int = 1
-) -> sparse.csr_array:
+def weighted_cooccurrence(labels: csr_array, weighting: str, min_count: int = 1) -> csr_array:
     """Return the weight of each pair of labels that shares at least `min_count` examples."""
-    counts, totals = cooccurrence_counts(labels), frequencies(labels).astype(np.float64)
+    counts = cooccurrence_counts(labels)
+    totals = frequencies(labels).astype(np.float64)
     both = counts.data.astype(np.float64)
     ends = totals[entry_rows(counts)], totals[counts.indices]
     weights = with_values(counts, WEIGHTINGS[weighting](both, *ends, labels.shape[0]))

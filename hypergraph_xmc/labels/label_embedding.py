@@ -91,6 +91,7 @@ class LabelEmbedding(LabelSettings, Estimator):
             scores |= score_links(plain, self.embedding_, held, self.n_jobs)
         with progress.stage("taxonomy"):
             self.taxonomy_ = build_taxonomy(self.embedding_, corpus, **rules)
-        self.frequencies_, self.scores_ = frequencies(corpus.labels), scores
+        self.frequencies_ = frequencies(corpus.labels)
+        self.scores_ = scores
         self.settings_ = embedder.settings_ | options | {"taxonomy": self.taxonomy}
         return self

@@ -1,7 +1,7 @@
 """The default taxonomy: a label's parent is the most specific label that subsumes it."""
 
 import numpy as np
-from scipy import sparse
+from scipy.sparse import csr_array
 from scipy.special import rel_entr
 
 from hypergraph_xmc.data.embedding import Embedding
@@ -15,15 +15,17 @@ _LEAST_RATE = 1 / 3
 _SPECIFICITY_WEIGHT, _DEPTH_WEIGHT, _DISTANCE_WEIGHT = 3.0, 0.3, 0.05
 
 
-def subsuming_parents(labels: sparse.csr_array, embedding: Embedding | None) -> np.ndarray:
+def subsuming_parents(labels: csr_array, embedding: Embedding | None) -> np.ndarray:
     """Return each label's parent, or −1. Without an embedding, counts alone decide.
 
     An example carries an ancestor of its label only at some rate, which the data tell. A candidate
     pays the binomial deviance of falling short of that rate, and pays for being general. The lower
     the rate, the less the counts can be trusted, and the more depth and distance weigh.
     """
-    counts, totals = cooccurrence_counts(labels), frequencies(labels)
-    children, parents = entry_rows(counts), counts.indices
+    counts = cooccurrence_counts(labels)
+    totals = frequencies(labels)
+    children = entry_rows(counts)
+    parents = counts.indices
     rates = counts.data / totals[children]
     usual = _usual_rate(children, np.where(totals[parents] > totals[children], rates, 0), totals)
 

@@ -37,13 +37,16 @@ def build_taxonomy(
         root: Where these two start: "origin" or "barycenter".
     """
     corpus = as_corpus(corpus)
-    embedding, totals = embedding.of(corpus.label_names), frequencies(corpus.labels)
+    embedding = embedding.of(corpus.label_names)
+    totals = frequencies(corpus.labels)
     if check_choice("method", method, get_args(TaxonomyMethod)) in ("blend", "counts"):
         parents = subsuming_parents(corpus.labels, embedding if method == "blend" else None)
         return Taxonomy(parents, corpus.label_names)
     # A label that meets no other has no meaningful point.
     met = np.flatnonzero(corpus.labels.T @ (np.diff(corpus.labels.indptr) > 1))
-    points, space, parents = embedding[met], embedding.space, np.full(len(totals), -1)
+    points = embedding[met]
+    space = embedding.space
+    parents = np.full(len(totals), -1)
     centre = np.zeros(embedding.shape[1])
     if check_choice("root", root, get_args(Root)) == "barycenter" and len(met):
         centre = barycenter(points, geometry=space)
@@ -57,8 +60,10 @@ def _adopt_nearest(
     points: np.ndarray, levels: np.ndarray, centre: np.ndarray, arity: int, space: Geometry
 ) -> np.ndarray:
     """Breadth first from the centre, let each parent take its nearest points of a higher level."""
-    parents, duals = np.full(len(points), -1), space.dual(points)
-    free, queue = np.ones(len(points), bool), deque([(-1, centre, -np.inf)])
+    parents = np.full(len(points), -1)
+    duals = space.dual(points)
+    free = np.ones(len(points), bool)
+    queue = deque([(-1, centre, -np.inf)])
     while queue and free.any():
         parent, point, level = queue.popleft()
         candidates = np.flatnonzero(free & (levels > level))

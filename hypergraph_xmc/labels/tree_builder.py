@@ -5,8 +5,8 @@ from dataclasses import dataclass
 from functools import partial
 from typing import Any, Literal
 
-import numpy as np
-from scipy import sparse
+from numpy.random import Generator
+from scipy.sparse import csr_array
 
 from hypergraph_xmc.data.corpus import Corpus
 from hypergraph_xmc.data.embedding import Embedding
@@ -31,7 +31,7 @@ Method = Literal["embedding", "taxonomy", "kmeans", "huffman", "random"]
 TreeSource = Method | LabelTree | Taxonomy | Embedding
 # A tree, with the embedding that it came from if there is one.
 Grown = tuple[LabelTree, Embedding | None]
-Recipe = Callable[[np.random.Generator, Pool], Grown]
+Recipe = Callable[[Generator, Pool], Grown]
 
 # A tree needs only the coarse structure, and an ensemble gains from what is left to chance.
 _SAMPLES_PER_LABEL, _FEWEST_SAMPLES = 200, 500_000
@@ -47,7 +47,7 @@ class TreeBuilder:
     geometry: GeometryName = "poincare"
 
     def recipe(
-        self, source: TreeSource, labels: Any, features: Callable[[], sparse.csr_array], pool: Pool
+        self, source: TreeSource, labels: Any, features: Callable[[], csr_array], pool: Pool
     ) -> Recipe:
         """Do the work that all trees of a forest share, and return what builds one of them."""
         if isinstance(source, Embedding):
@@ -68,16 +68,14 @@ class TreeBuilder:
         return partial(self._from_graph, graph, labels if source == "taxonomy" else None)
 
     def _from_splits(
-        self, split: trees.Splitter, count: int, random: np.random.Generator, pool: Pool
+        self, split: trees.Splitter, count: int, random: Generator, pool: Pool
     ) -> Grown:
         return trees.balanced_tree(count, split, self.arity, self.leaf_size, random, pool), None
 
-    def _from_points(self, points: Embedding, random: np.random.Generator, pool: Pool) -> Grown:
+    def _from_points(self, points: Embedding, random: Generator, pool: Pool) -> Grown:
         return self._from_splits(trees.point_splitter(points), len(points), random, pool)[0], points
 
-    def _from_graph(
-        self, graph: Graph, labels: Any, random: np.random.Generator, pool: Pool
-    ) -> Grown:
+    def _from_graph(self, graph: Graph, labels: Any, random: Generator, pool: Pool) -> Grown:
         """Embed the graph. Then split its points or, if `labels` are given, read a taxonomy."""
         samples = min(max(_SAMPLES_PER_LABEL, _FEWEST_SAMPLES // graph.n_nodes), 2000)
         embedder = RankingEmbedding(self.dimension, geometry=self.geometry, samples=samples)

@@ -1,6 +1,6 @@
 """The sparse label graph whose embeddings give a classifier its trees."""
 
-from scipy import sparse
+from scipy.sparse import csr_array
 
 from hypergraph_xmc.data.graph import Graph
 from hypergraph_xmc.data.matrices import without_diagonal
@@ -9,11 +9,12 @@ from hypergraph_xmc.labels.centroids import similar_labels
 from hypergraph_xmc.parallel.pool import Pool
 from hypergraph_xmc.search.sparse_products import top_products
 
-_COMPANIONS, _LOOKALIKES = 10, 30
+_COMPANIONS = 10
+_LOOKALIKES = 30
 _COMPANION_WEIGHT = 0.7
 
 
-def tree_graph(labels: sparse.csr_array, centroids: sparse.csr_array, pool: Pool) -> Graph:
+def tree_graph(labels: csr_array, centroids: csr_array, pool: Pool) -> Graph:
     """Link each label to those with the most similar examples, and the most similar features."""
     examples = unit_rows(labels.T.tocsr())
     companions = without_diagonal(top_products(examples, examples.T.tocsr(), _COMPANIONS + 1, pool))

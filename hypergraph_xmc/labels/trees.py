@@ -5,7 +5,8 @@ import math
 from collections.abc import Callable
 
 import numpy as np
-from scipy import sparse
+from numpy.random import Generator
+from scipy.sparse import csr_array
 
 from hypergraph_xmc.data.embedding import Embedding
 from hypergraph_xmc.data.label_tree import LabelTree, tree_of_parents
@@ -15,7 +16,7 @@ from hypergraph_xmc.points.balanced import equal_sizes, split_points, split_vect
 from hypergraph_xmc.released_paths import forward
 
 # Given some labels and the sizes of groups, it returns the group of each label.
-Splitter = Callable[[np.ndarray, np.ndarray, np.random.Generator], np.ndarray]
+Splitter = Callable[[np.ndarray, np.ndarray, Generator], np.ndarray]
 
 
 def point_splitter(embedding: Embedding) -> Splitter:
@@ -25,11 +26,12 @@ def point_splitter(embedding: Embedding) -> Splitter:
     )
 
 
-def halving(centroids: sparse.csr_array) -> Splitter:
+def halving(centroids: csr_array) -> Splitter:
     """Split by balanced spherical 2-means, again and again (Prabhu et al., 2018)."""
 
-    def split(labels: np.ndarray, sizes: np.ndarray, random: np.random.Generator) -> np.ndarray:
-        groups, half = np.zeros(len(labels), np.int64), len(sizes) // 2
+    def split(labels: np.ndarray, sizes: np.ndarray, random: Generator) -> np.ndarray:
+        groups = np.zeros(len(labels), np.int64)
+        half = len(sizes) // 2
         if half:
             halves = np.array([sizes[:half].sum(), sizes[half:].sum()])
             second = split_vectors(centroids[labels], halves, random) == 1
@@ -40,18 +42,19 @@ def halving(centroids: sparse.csr_array) -> Splitter:
     return split
 
 
-def split_at_random(_: np.ndarray, sizes: np.ndarray, random: np.random.Generator) -> np.ndarray:
+def split_at_random(_: np.ndarray, sizes: np.ndarray, random: Generator) -> np.ndarray:
     """Split without looking."""
     return random.permutation(np.arange(len(sizes)).repeat(sizes))
 
 
 def balanced_tree(
-    count: int, split: Splitter, arity: int, leaf_size: int, random: np.random.Generator, pool: Pool
+    count: int, split: Splitter, arity: int, leaf_size: int, random: Generator, pool: Pool
 ) -> LabelTree:
     """Split `count` labels from the root down, in as few levels as the arity allows."""
 
-    def divide(job: tuple[np.ndarray, np.random.Generator]) -> list[np.ndarray]:
-        labels, leaves = job[0], math.ceil(len(job[0]) / leaf_size)
+    def divide(job: tuple[np.ndarray, Generator]) -> list[np.ndarray]:
+        labels = job[0]
+        leaves = math.ceil(len(job[0]) / leaf_size)
         levels = next(depth for depth in range(1, 64) if arity**depth >= leaves)
         parts = next(parts for parts in range(2, arity + 1) if parts**levels >= leaves)
         sizes = equal_sizes(len(labels), parts)
@@ -62,7 +65,8 @@ def balanced_tree(
     level = {count: np.arange(count)}
     while level := {node: labels for node, labels in level.items() if len(labels) > leaf_size}:
         jobs = zip(level.values(), random.spawn(len(level)), strict=True)
-        divided, level = zip(level, pool.map(divide, jobs), strict=True), {}
+        divided = zip(level, pool.map(divide, jobs), strict=True)
+        level = {}
         for parent, groups in divided:
             for labels in (group for group in groups if len(group) > 1):
                 node = label_parents[labels] = count + len(inner_parents)

@@ -4,7 +4,8 @@ from hypergraph_xmc.data.embedding import Embedding
 from hypergraph_xmc.data.graph import Graph
 from hypergraph_xmc.metrics.reconstruction import rank_edges
 
-_MOST_EXACT_NODES, _SAMPLE = 50_000, 4000
+_MOST_EXACT_NODES = 50_000
+_SAMPLE = 4000
 
 
 def score_links(

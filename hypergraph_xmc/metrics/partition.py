@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 from scipy.optimize import linear_sum_assignment
+from scipy.sparse import csr_array
 from scipy.special import xlogy
 
 from hypergraph_xmc.data.graph import Graph, Truth
@@ -23,11 +24,11 @@ def _numbered(labels: Any) -> tuple[np.ndarray, int]:
     return np.where(real, np.cumsum(real) - 1, -1)[codes], int(real.sum())
 
 
-def _one_hot(labels: Any) -> sparse.csr_array:
-    return sparse.csr_array(indicator(*_numbered(labels)).T)
+def _one_hot(labels: Any) -> csr_array:
+    return csr_array(indicator(*_numbered(labels)).T)
 
 
-def _membership(truth: Any) -> sparse.csr_array:
+def _membership(truth: Any) -> csr_array:
     if isinstance(truth, Truth):
         return truth.membership
     return binary(truth, "ground truth") if np.ndim(truth) == 2 else _one_hot(truth)
@@ -35,7 +36,8 @@ def _membership(truth: Any) -> sparse.csr_array:
 
 def _contingency(truth: Any, communities: Any) -> tuple[sparse.coo_array, np.ndarray]:
     """Return the classes × communities counts and the communities' sizes, over scored nodes."""
-    classes, groups = _membership(truth).astype(float), _one_hot(communities)
+    classes = _membership(truth).astype(float)
+    groups = _one_hot(communities)
     if classes.shape[0] != groups.shape[0]:
         raise InputError(f"The truth has {classes.shape[0]:,} nodes, not {groups.shape[0]:,}.")
     sizes = groups[np.diff(classes.indptr) > 0].sum(axis=0)
@@ -95,10 +97,8 @@ def _inner_and_volumes(graph: Any, communities: Any) -> tuple[np.ndarray, np.nda
     # Each edge looks up its far end, which is fast while the codes are narrow enough for the cache.
     narrow = (codes + 1).astype(np.min_scalar_type(count))
     inside = narrow[adjacency.indices] == np.repeat(narrow, np.diff(adjacency.indptr))
-    inner, degrees = (
-        with_values(adjacency, adjacency.data * inside).sum(axis=1),
-        adjacency.sum(axis=1),
-    )
+    inner = with_values(adjacency, adjacency.data * inside).sum(axis=1)
+    degrees = adjacency.sum(axis=1)
     groups = indicator(codes, count)
     return groups @ inner, groups @ degrees, degrees.sum()
 

@@ -3,7 +3,7 @@
 from typing import Any
 
 import numpy as np
-from scipy import sparse
+from scipy.sparse import csr_array
 
 from hypergraph_xmc.data.graph import Truth
 from hypergraph_xmc.data.matrices import binary, entry_rows, with_width
@@ -12,7 +12,7 @@ from hypergraph_xmc.runtime.checks import check_integer
 from hypergraph_xmc.runtime.errors import InputError
 
 
-def _true_labels(truth: Any) -> sparse.csr_array:
+def _true_labels(truth: Any) -> csr_array:
     return truth.membership if isinstance(truth, Truth) else binary(truth, "truth")
 
 
@@ -48,7 +48,7 @@ def _discounts(count: int) -> np.ndarray:
     return 1 / np.log2(np.arange(count) + 2)
 
 
-def _ideal_gains(true: sparse.csr_array, k: int) -> np.ndarray:
+def _ideal_gains(true: csr_array, k: int) -> np.ndarray:
     """Return each example's best possible DCG, or 1 where it has no label."""
     counts = np.diff(true.indptr).clip(1, k)
     return np.cumsum(_discounts(counts.max()))[counts - 1]
@@ -82,7 +82,9 @@ def inverse_propensities(
 def _share_of_best_gain(
     truth: Any, ranking: Ranking, k: int, weights: Any, *, discounted: bool
 ) -> float:
-    true, found, weights = _true_labels(truth), hits(truth, ranking, k), np.asarray(weights)
+    true = _true_labels(truth)
+    found = hits(truth, ranking, k)
+    weights = np.asarray(weights)
     if weights.ndim != 1 or len(weights) < true.shape[1]:
         raise InputError(f"There must be a weight for each of the {true.shape[1]:,} labels.")
     rows, places = np.nonzero(found)

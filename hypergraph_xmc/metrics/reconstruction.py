@@ -3,7 +3,7 @@
 from typing import Any, NamedTuple
 
 import numpy as np
-from scipy import sparse
+from scipy.sparse import csr_array
 
 from hypergraph_xmc.data.embedding import Embedding
 from hypergraph_xmc.data.graph import Graph
@@ -71,7 +71,7 @@ def rank_edges(
         raise InputError("The graph has no edge to rank.")
     if sample is not None and check_integer("sample", sample, 2) < population:
         nodes = generator(random_state).choice(nodes, sample, replace=False)
-    others = sparse.csr_array(graph.adjacency.shape) if known is None else known.adjacency
+    others = csr_array(graph.adjacency.shape) if known is None else known.adjacency
     keys = _keys(known or graph, embedding)
 
     with open_pool(n_jobs) as pool, progress.stage("scoring", len(nodes)) as report:
@@ -110,7 +110,8 @@ def _keys(graph: Graph, embedding: Any) -> Keys:
 
 def _node_scores(counts: list[np.ndarray]) -> np.ndarray:
     """Return each node's mean rank, average precision and degree."""
-    degrees, rivals = np.array(list(map(len, counts))), np.concatenate(counts)
+    degrees = np.array(list(map(len, counts)))
+    rivals = np.concatenate(counts)
     starts = np.cumsum(degrees) - degrees
     found = 1 + np.arange(len(rivals)) - np.repeat(starts, degrees)
     sums = np.add.reduceat([1 + rivals, found / (found + rivals)], starts, axis=1)
@@ -119,7 +120,8 @@ def _node_scores(counts: list[np.ndarray]) -> np.ndarray:
 
 def _estimate(values: np.ndarray, weights: np.ndarray, population: int) -> tuple[float, float]:
     """Return a weighted mean, and its standard error under sampling without replacement."""
-    mean, count = np.average(values, weights=weights), len(values)
+    mean = np.average(values, weights=weights)
+    count = len(values)
     if count == population:
         return float(mean), 0.0
     variance = np.var((values - mean) * weights / weights.mean(), ddof=1)

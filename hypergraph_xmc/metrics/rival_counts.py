@@ -3,7 +3,7 @@
 from collections.abc import Callable
 
 import numpy as np
-from scipy import sparse
+from scipy.sparse import csr_array
 
 from hypergraph_xmc.data.embedding import Embedding
 from hypergraph_xmc.kernels.bisection import first_not_below
@@ -23,15 +23,17 @@ def distance_keys(embedding: Embedding) -> Keys:
 
 
 def rival_counts(
-    edges: sparse.csr_array, known: sparse.csr_array, nodes: np.ndarray, keys_from: Keys
+    edges: csr_array, known: csr_array, nodes: np.ndarray, keys_from: Keys
 ) -> list[np.ndarray]:
     """Return each node's counts, from its nearest neighbour on. `known` links are not rivals."""
-    keys, results = np.empty(edges.shape[0]), []
+    keys = np.empty(edges.shape[0])
+    results = []
     for node in nodes.tolist():
         keys_from(node, keys)
         neighbours = edges.indices[edges.indptr[node] : edges.indptr[node + 1]]
         others = known.indices[known.indptr[node] : known.indptr[node + 1]]
-        bounds, counts = np.sort(keys[neighbours]), np.zeros(len(neighbours), np.int64)
+        bounds = np.sort(keys[neighbours])
+        counts = np.zeros(len(neighbours), np.int64)
         keys[node] = keys[neighbours] = keys[others] = np.inf
         _count_below(keys, bounds, counts)
         results.append(counts)
@@ -56,7 +58,8 @@ def _scaled_gaps(axes: np.ndarray, factors: np.ndarray, node: int, keys: np.ndar
 @kernel
 def _count_below(keys: np.ndarray, bounds: np.ndarray, counts: np.ndarray) -> None:
     """Count the keys at or below each of the sorted bounds. Overwrites `keys`."""
-    kept, farthest = np.uint64(0), bounds[-1]
+    kept = np.uint64(0)
+    farthest = bounds[-1]
     for key in keys:
         keys[kept] = key
         kept += np.uint64(key <= farthest)

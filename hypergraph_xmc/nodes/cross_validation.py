@@ -4,7 +4,8 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-from scipy import sparse
+from numpy.random import Generator
+from scipy.sparse import csr_array
 
 from hypergraph_xmc.metrics.ranking import hits
 from hypergraph_xmc.parallel.pool import Pool
@@ -33,7 +34,7 @@ def new_classifier(method: str, geometry: Any) -> PointClassifier:
     return (METHODS | {BASELINE: MostCommonClassifier})[method](geometry=geometry)
 
 
-def deal_folds(membership: sparse.csr_array, count: int, random: np.random.Generator) -> np.ndarray:
+def deal_folds(membership: csr_array, count: int, random: Generator) -> np.ndarray:
     """Return each point's fold. Classes are dealt in turn, so each spreads as far as it can."""
     shuffled = random.permutation(membership.shape[0])
     order = shuffled[np.argsort(membership.argmax(axis=1)[shuffled], kind="stable")]
@@ -55,7 +56,7 @@ class CrossValidation:
     """Labelled points, split into folds."""
 
     points: np.ndarray
-    membership: sparse.csr_array
+    membership: csr_array
     geometry: str
     folds: np.ndarray
 
@@ -75,11 +76,11 @@ class CrossValidation:
         return found
 
     def nested_hits(
-        self, found: dict[str, np.ndarray], random: np.random.Generator, pool: Pool
+        self, found: dict[str, np.ndarray], random: Generator, pool: Pool
     ) -> np.ndarray:
         """Take each fold's hits from the method that does best without that fold."""
 
-        def choose(task: tuple[int, np.random.Generator]) -> str:
+        def choose(task: tuple[int, Generator]) -> str:
             rest = self.folds != task[0]
             if rest.sum() < 2:
                 return next(iter(METHODS))

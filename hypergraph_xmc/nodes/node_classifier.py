@@ -85,7 +85,8 @@ class NodeClassifier(ClassifierMixin, NodeSettings, GraphEstimator):
 
         self.n_scored_ = int(labelled.sum())
         points, membership = self.embedding_[labelled], graph.truth.membership[labelled]
-        random, geometry = generator(self.random_state), self.embedding_.geometry
+        random = generator(self.random_state)
+        geometry = self.embedding_.geometry
         split = CrossValidation(
             points, membership, geometry, validation.deal_folds(membership, self.folds, random)
         )

@@ -15,7 +15,9 @@ from threadpoolctl import threadpool_limits
 from hypergraph_xmc import __version__
 from hypergraph_xmc.runtime.errors import InputError
 
-_SECONDS_TO_CONNECT, _SECONDS_FOR_A_WORKER, _GROUPS_PER_THREAD = 4, 10, 8
+_SECONDS_TO_CONNECT = 4
+_SECONDS_FOR_A_WORKER = 10
+_GROUPS_PER_THREAD = 8
 
 # Given items, it yields (position, result) in the order in which they finish.
 Runner = Callable[[Sequence[Any]], Iterator[tuple[int, Any]]]
@@ -51,7 +53,8 @@ class Cluster:
                 for worker, threads in self._client.nthreads().items()
                 for _ in range(threads)
             ] or [None]
-            count, groups = min(len(items), groups_per_thread * len(slots)), {}
+            count = min(len(items), groups_per_thread * len(slots))
+            groups = {}
             for first in range(count):
                 # Dask would rather queue all groups where the data first arrives.
                 place = (

@@ -46,10 +46,8 @@ class Journal:
     def _write_if_due(self, more: Callable[[], dict[str, Any]] = dict) -> None:
         if time.monotonic() - self._written_at < self._seconds:
             return
-        parts, self._waiting = (
-            {f"{step}-{min(part)}": part for step, part in self._waiting.items()},
-            {},
-        )
+        parts = {f"{step}-{min(part)}": part for step, part in self._waiting.items()}
+        self._waiting = {}
         try:
             self._store.update(parts | more())
         except OSError as error:

@@ -42,7 +42,8 @@ def _ordered(
 ) -> Iterator[_Job]:
     last_to_touch: dict[Hashable, threading.Event] = {}
     for position, item in enumerate(items):
-        things, done = list(touches(item)), threading.Event()
+        things = list(touches(item))
+        done = threading.Event()
         yield _Job(
             position,
             item,
@@ -113,7 +114,9 @@ class Pool:
         Results go into the journal if one is kept, so they must be what a model file can hold. A
         stage without a name is not shown.
         """
-        items, book, lock = list(items), journal.current.get(), threading.Lock()
+        items = list(items)
+        book = journal.current.get()
+        lock = threading.Lock()
         step = book.next_step() if book else ""
         results = book.results(step) if book else {}
         missing = [position for position in range(len(items)) if position not in results]

@@ -10,7 +10,7 @@ from dataclasses import dataclass, field
 from typing import Any, TypeVar
 
 import numpy as np
-from scipy import sparse
+from scipy.sparse import csr_array
 from sklearn.base import BaseEstimator
 
 Size = str | int
@@ -157,7 +157,7 @@ def matrix(rows: Size, columns: Size) -> Check:
     """Expect a sparse matrix of real numbers. Reading the file has checked its indices."""
 
     def check(value: Any, sizes: Sizes) -> None:
-        plain(sparse.csr_array)(value, sizes)
+        plain(csr_array)(value, sizes)
         floats("entries")(value.data, {})
         _match(rows, value.shape[0], sizes)
         _match(columns, value.shape[1], sizes)

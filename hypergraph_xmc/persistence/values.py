@@ -7,7 +7,7 @@ from numbers import Integral
 from typing import Any
 
 import numpy as np
-from scipy import sparse
+from scipy.sparse import csr_array
 from sklearn.base import BaseEstimator
 
 from hypergraph_xmc.persistence.schema import KINDS, check_fields, schema_of
@@ -90,7 +90,7 @@ def encode(
         case np.ndarray():
             arrays.append(np.ascontiguousarray(value))
             return {"array": f"{len(arrays) - 1}.npy", "shape": list(arrays[-1].shape)}
-        case sparse.csr_array():
+        case csr_array():
             parts = [value.data, value.indices, value.indptr]
             return {"csr": item(parts), "shape": list(map(int, value.shape))}
         case BaseEstimator():
@@ -138,7 +138,8 @@ class Decoder:
         return {name: self(item) for name, item in named.items()}
 
     def _built(self, kind: type, node: dict[str, Any], fields: dict[str, Any]) -> Any:
-        attribute_of, fields = schema_of(kind).attributes, self._each(fields)
+        attribute_of = schema_of(kind).attributes
+        fields = self._each(fields)
         if not issubclass(kind, BaseEstimator):
             built = kind(**{attribute_of.get(name, name): fields[name] for name in fields})
         elif any(name.endswith("_") for name in fields):
@@ -156,11 +157,11 @@ class Decoder:
 
 def _checked_matrix(
     data: np.ndarray, indices: np.ndarray, bounds: np.ndarray, *, shape: tuple[int, ...]
-) -> sparse.csr_array:
+) -> csr_array:
     """Check what kernels trust. Scipy alone would cast fractions and drop spare entries."""
     if {indices.dtype.kind, bounds.dtype.kind} != {"i"} or bounds[-1] != len(indices):
         raise ValueError("a sparse matrix has wrong indices")
-    matrix = sparse.csr_array((data, indices, bounds), shape=shape)
+    matrix = csr_array((data, indices, bounds), shape=shape)
     matrix.check_format()
     if np.any(np.diff(bounds) < 0):
         raise ValueError("a sparse matrix has wrong indices")

@@ -33,7 +33,8 @@ def array_reader(
     def read(name: str) -> np.ndarray:
         with archive.open(name) as member:
             # Opening a member leaves the archive's stream where the member begins.
-            start, length = stream.tell(), archive.getinfo(name).file_size
+            start = stream.tell()
+            length = archive.getinfo(name).file_size
             npy.read_magic(member)
             shape, by_column, kind = npy.read_array_header_1_0(member)
             # A header that lies about the size must not be mistaken for a lack of memory.

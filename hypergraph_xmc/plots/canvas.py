@@ -73,7 +73,8 @@ class Lettering:
 
     def __init__(self, ax: "Axes") -> None:
         ax.apply_aspect()
-        self._ax, self._taken = ax, np.empty((0, 4))
+        self._ax = ax
+        self._taken = np.empty((0, 4))
 
     def write(self, text: str, point: np.ndarray, gap: float | None, **style: Any) -> bool:
         """Try to write a text `gap` typographic points from a point or, without a gap, on it."""
@@ -93,9 +94,11 @@ class Lettering:
             **plain_text(),
             **style,
         )
-        per_point, box = ax.figure.dpi / 72, note.get_window_extent()
+        per_point = ax.figure.dpi / 72
+        box = note.get_window_extent()
         half = np.array([box.width, box.height]) / 2 + 1.5 * per_point
-        middle, room = ax.transData.transform(point), ax.bbox.extents
+        middle = ax.transData.transform(point)
+        room = ax.bbox.extents
         for side in [(0, 0)] if gap is None else [(0, 1), (0, -1), (1, 0), (-1, 0)]:
             shift = side * (half + (gap or 0) * per_point)
             low, high = middle + shift - half, middle + shift + half
@@ -103,10 +106,8 @@ class Lettering:
                 high > self._taken[:, :2], axis=1
             )
             if not covers.any() and np.all(low >= room[:2]) and np.all(high <= room[2:]):
-                note.xyann, self._taken = (
-                    tuple(shift / per_point),
-                    np.vstack([self._taken, [*low, *high]]),
-                )
+                note.xyann = tuple(shift / per_point)
+                self._taken = np.vstack([self._taken, [*low, *high]])
                 return True
         note.remove()
         return False

@@ -37,7 +37,8 @@ def colouring_of(scene: Scene, color: Any) -> Colouring:
         usual = usual if frequencies_of(model) is None else "frequency"
         color = next((name for mark, name in marks.items() if isinstance(model, mark)), usual)
     if not isinstance(color, str):
-        values, size = np.asarray(color), len(embedding_of(model))
+        values = np.asarray(color)
+        size = len(embedding_of(model))
         if values.shape != (size,):
             raise InputError(f"color must be a name, or one value for each of the {size:,} points.")
         names, groups = np.unique(

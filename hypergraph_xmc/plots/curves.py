@@ -45,7 +45,8 @@ def _ranks_of(models: Iterable[Any]) -> dict[str, dict[int, float]]:
             "scores_", {}
         ):
             raise InputError(f"This {type(model).__name__} has no mean rank to draw.")
-        name, dimension = model.embedding_.space.TITLE, model.embedding_.shape[1]
+        name = model.embedding_.space.TITLE
+        dimension = model.embedding_.shape[1]
         ranks.setdefault(name, {})[dimension] = model.scores_["mean_rank"]
     return ranks
 

@@ -49,7 +49,8 @@ def plot_disk(
             "tree"; or a `Taxonomy` or a `LabelTree`.
         legend: Whether to list the colours.
     """
-    scene, size = scene_of(model, center=center), (canvas.INCHES, canvas.INCHES)
+    scene = scene_of(model, center=center)
+    size = (canvas.INCHES, canvas.INCHES)
     options = {
         "color": color,
         "names": names,
@@ -138,7 +139,8 @@ def _draw_points(stage: Stage, colouring: Colouring) -> np.ndarray:
     from matplotlib.colors import to_rgba_array
 
     ax, scene, view = stage
-    count, (x, y) = len(scene.rows), view(scene.embedding.points)[::-1].T
+    count = len(scene.rows)
+    (x, y) = view(scene.embedding.points)[::-1].T
     areas = (
         point_sizes(scene)
         * np.clip(1700 / count**0.62, 1.5, 110)
@@ -163,7 +165,8 @@ def _write_names(
     stage: Stage, colouring: Colouring, areas: np.ndarray, count: int, center: object
 ) -> None:
     ax, scene, view = stage
-    lettering, points = canvas.Lettering(ax), view(scene.embedding.points)
+    lettering = canvas.Lettering(ax)
+    points = view(scene.embedding.points)
     if colouring.title == "Community" and len(colouring.names) > _MOST_UNMARKED_GROUPS:
         for group in np.unique(colouring.groups)[:DISTINCT]:
             members = points[colouring.groups == group]

@@ -8,6 +8,7 @@ import math
 from typing import NamedTuple
 
 import numpy as np
+from numpy.random import Generator
 
 from hypergraph_xmc.data.rows import Rows
 from hypergraph_xmc.embedding.projection import principal_projection
@@ -23,11 +24,18 @@ from hypergraph_xmc.search.neighbours import NeighbourSearch, neighbours_within
 NEIGHBOURS = 10
 # A few of the nearest among sparse landmarks tie small groups into regions.
 _LANDMARKS, _NEAREST_LANDMARKS = 500, 8
-_ROUNDS, _SWEEPS_PER_ROUND, _PULLS, _PUSHES = 20, 6, 3, 8
-_DRAWS_BY_RANK, _LINKS_PER_POINT, _PUSH = (4, 3, 2, 2, 1, 1, 1, 1, 1, 1), 8, 4.0
+_ROUNDS = 20
+_SWEEPS_PER_ROUND = 6
+_PULLS = 3
+_PUSHES = 8
+_DRAWS_BY_RANK = (4, 3, 2, 2, 1, 1, 1, 1, 1, 1)
+_LINKS_PER_POINT = 8
+_PUSH = 4.0
 # Most points stay within this distance of the centre.
-_REACH, _INSIDE = 2.9, 0.95
-_FILLED, _EVENING = 0.96, 0.5
+_REACH = 2.9
+_INSIDE = 0.95
+_FILLED = 0.96
+_EVENING = 0.5
 _CHECKED_POINTS = 1000
 
 
@@ -43,7 +51,8 @@ def map_to_disk(points: np.ndarray, geometry: Geometry, links: np.ndarray, pool:
     flat = principal_projection(points, 2, geometry)(points)
     if len(points) <= 3:
         return DiskMap(flat, 1.0)
-    random, rows = np.random.default_rng(0), np.arange(len(points))
+    random = np.random.default_rng(0)
+    rows = np.arange(len(points))
     count = min(NEIGHBOURS, len(points) // 4)
     near = neighbours_within(points, rows, count, NeighbourSearch(points, geometry), pool)
     partners = _partners(points, near, links, geometry, random)
@@ -59,11 +68,7 @@ def map_to_disk(points: np.ndarray, geometry: Geometry, links: np.ndarray, pool:
 
 
 def _partners(
-    points: np.ndarray,
-    near: np.ndarray,
-    links: np.ndarray,
-    geometry: Geometry,
-    random: np.random.Generator,
+    points: np.ndarray, near: np.ndarray, links: np.ndarray, geometry: Geometry, random: Generator
 ) -> Rows:
     """List what pulls each point, as often as it should be drawn."""
     size = len(points)
@@ -89,9 +94,7 @@ def _partners(
     )
 
 
-def _refined(
-    flat: np.ndarray, partners: Rows, geometry: Geometry, random: np.random.Generator
-) -> np.ndarray:
+def _refined(flat: np.ndarray, partners: Rows, geometry: Geometry, random: Generator) -> np.ndarray:
     """Let the map find its size in the kernel's unit, and keep it in view by changing that unit."""
     flat, unit = _framed(flat, geometry)[0], _REACH / math.log(len(flat))
     for done, seed in enumerate(task_seeds(random, _ROUNDS)):
@@ -130,10 +133,12 @@ def _sweep(
     seed: np.uint64,
 ) -> None:
     for visit in range(sweeps * len(points)):
-        row, force = visit % len(points), 0j
+        row = visit % len(points)
+        force = 0j
         x, own = points[row], partners.columns[partners.bounds[row] : partners.bounds[row + 1]]
         for draw in range(_PULLS + _PUSHES):
-            bits, pulling = random_bits(seed, visit * (_PULLS + _PUSHES) + draw), draw < _PULLS
+            bits = random_bits(seed, visit * (_PULLS + _PUSHES) + draw)
+            pulling = draw < _PULLS
             other = np.int64(own[below(bits, len(own))]) if pulling else below(bits, len(points))
             direction, distance = towards(x, points[other], curved)
             u = distance / unit

@@ -26,7 +26,9 @@ if TYPE_CHECKING:
 
 CLASSIFIERS = sorted(METHODS)
 OVERLAYS = "mixture", *CLASSIFIERS, "taxonomy", "tree"
-_PIXELS, _MOST_BOUNDARIES, _MOST_TRAINING_CELLS = 360, 12, 60_000
+_PIXELS = 360
+_MOST_BOUNDARIES = 12
+_MOST_TRAINING_CELLS = 60_000
 
 
 class Stage(NamedTuple):
@@ -142,7 +144,8 @@ def _taxonomy(stage: Stage, taxonomy: Taxonomy) -> str:
 
 def _tree(stage: Stage, tree: LabelTree) -> str:
     ax, scene, view = stage
-    space, size = scene.embedding.space, len(tree.parents)
+    space = scene.embedding.space
+    size = len(tree.parents)
     leaves = np.argsort(tree.labels)[-tree.n_labels :][_label_rows(scene, tree.label_names)]
     totals, counts = np.zeros((size, 3)), np.zeros(size)
     totals[leaves], counts[leaves] = space.lift(scene.embedding.points), 1

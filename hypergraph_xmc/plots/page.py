@@ -44,7 +44,8 @@ class DiskPage:
 def explore(model: Any, *, color: Any = None, center: object = None) -> DiskPage:
     """Return a page to drag, zoom, search and filter. The arguments are as in `plot_disk`."""
     scene = scene_of(model, center=center)
-    colouring, embedding = colouring_of(scene, color), scene.embedding
+    colouring = colouring_of(scene, color)
+    embedding = scene.embedding
     centre = None if center is None else scene.place_of(center)
     measure = "degree" if isinstance(scene.model, GraphEstimator) else "examples"
     counted = measure == "degree" or frequencies_of(scene.model) is not None

@@ -71,7 +71,9 @@ def scene_of(model: Any, *, center: object = None, n_jobs: int | None = None) ->
     notes += [f"A sample of {len(rows):,} of {linked.sum():,} points."] * bool(
         len(rows) < linked.sum()
     )
-    points, kept, dimension = embedding[rows], None, embedding.shape[1]
+    points = embedding[rows]
+    kept = None
+    dimension = embedding.shape[1]
     if dimension > 2:
         with open_pool(n_jobs) as pool:
             points, kept = map_to_disk(points, embedding.space, edges, pool)
@@ -128,7 +130,8 @@ def _edges(model: Any, rows: np.ndarray) -> tuple[np.ndarray, int]:
     if isinstance(model, GraphEstimator):
         graph = model.graph_.undirected()
         among = graph.adjacency[rows][:, rows]
-        ends, total = np.stack([entry_rows(among), among.indices], axis=1), graph.n_edges
+        ends = np.stack([entry_rows(among), among.indices], axis=1)
+        total = graph.n_edges
         ends = ends[ends[:, 0] < ends[:, 1]]
     elif isinstance(model, LabelEmbedding):
         ends = family_edges(model.taxonomy_.parents, rows)

@@ -3,7 +3,8 @@
 from collections.abc import Callable
 
 import numpy as np
-from scipy import sparse
+from numpy.random import Generator
+from scipy.sparse import csr_array
 
 from hypergraph_xmc.geometry.barycenters import indicator
 from hypergraph_xmc.geometry.protocol import Geometry
@@ -31,7 +32,7 @@ def equal_sizes(total: int, count: int) -> np.ndarray:
 
 
 def split_points(
-    points: np.ndarray, sizes: np.ndarray, geometry: Geometry, random: np.random.Generator
+    points: np.ndarray, sizes: np.ndarray, geometry: Geometry, random: Generator
 ) -> np.ndarray:
     """Group points by their squared distances to the groups' barycenters."""
     lifted = geometry.lift(points)
@@ -48,15 +49,11 @@ def split_points(
     return _alternate(distances**2, costs_after, sizes)
 
 
-def split_vectors(
-    vectors: sparse.csr_array, sizes: np.ndarray, random: np.random.Generator
-) -> np.ndarray:
+def split_vectors(vectors: csr_array, sizes: np.ndarray, random: Generator) -> np.ndarray:
     """Group unit rows by their cosines to the groups' means: spherical K-means."""
     if vectors.nnz < vectors.shape[1] // 4:
         used, columns = np.unique(vectors.indices, return_inverse=True)
-        vectors = sparse.csr_array(
-            (vectors.data, columns, vectors.indptr), (vectors.shape[0], len(used))
-        )
+        vectors = csr_array((vectors.data, columns, vectors.indptr), (vectors.shape[0], len(used)))
 
     def costs_after(groups: np.ndarray) -> np.ndarray:
         means = [vectors.T @ (groups == group).astype(np.float32) for group in range(len(sizes))]
@@ -72,7 +69,8 @@ def _alternate(
 ) -> np.ndarray:
     groups = balanced_assignment(costs, sizes)
     for _ in range(_ROUNDS):
-        previous, groups = groups, balanced_assignment(costs_after(groups), sizes)
+        previous = groups
+        groups = balanced_assignment(costs_after(groups), sizes)
         if np.mean(previous != groups) <= _SETTLED_SHARE:
             break
     return groups

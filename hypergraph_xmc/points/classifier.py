@@ -4,6 +4,7 @@ from typing import Any, Self
 
 import numpy as np
 from scipy import sparse
+from scipy.sparse import csr_array
 from sklearn.base import ClassifierMixin
 from sklearn.utils import Tags, column_or_1d
 from sklearn.utils.multiclass import check_classification_targets
@@ -30,7 +31,7 @@ class PointClassifier(ClassifierMixin, PointEstimator):
         observed_: Whether each class had a member. One that had none has probability 0.
     """
 
-    def _fit(self, points: np.ndarray, membership: sparse.csr_array) -> None:
+    def _fit(self, points: np.ndarray, membership: csr_array) -> None:
         raise NotImplementedError
 
     def _scores(self, points: np.ndarray) -> np.ndarray:
@@ -44,7 +45,8 @@ class PointClassifier(ClassifierMixin, PointEstimator):
 
         Points that have no class are ignored.
         """
-        points, membership = self._points(X, fitting=True), self._membership(y)
+        points = self._points(X, fitting=True)
+        membership = self._membership(y)
         if membership.shape[0] != len(points):
             raise InputError(
                 f"There are {len(points):,} points but {membership.shape[0]:,} rows in y."
@@ -86,11 +88,12 @@ class PointClassifier(ClassifierMixin, PointEstimator):
             probabilities, check_integer("top_k", top_k, 1), tuple(map(str, self.classes_))
         )
 
-    def _membership(self, y: Any) -> sparse.csr_array:
+    def _membership(self, y: Any) -> csr_array:
         if y is None:
             raise InputError("A classifier requires y to be passed, but the target y is None.")
         if isinstance(y, Truth):
-            self.classes_, self.overlapping_ = np.array(y.names, dtype=object), y.overlapping
+            self.classes_ = np.array(y.names, dtype=object)
+            self.overlapping_ = y.overlapping
             return y.membership
         y = y if sparse.issparse(y) else np.asarray(y)
         self.overlapping_ = sparse.issparse(y) or (y.ndim == 2 and y.shape[1] > 1)
@@ -101,7 +104,7 @@ class PointClassifier(ClassifierMixin, PointEstimator):
         with np.errstate(invalid="ignore"):
             check_classification_targets(y)
         self.classes_, codes = np.unique(y, return_inverse=True)
-        return sparse.csr_array(indicator(codes, len(self.classes_)).T)
+        return csr_array(indicator(codes, len(self.classes_)).T)
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()

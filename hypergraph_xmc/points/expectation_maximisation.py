@@ -4,7 +4,7 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
-from scipy import sparse
+from scipy.sparse import csr_array
 
 from hypergraph_xmc.data.matrices import entry_rows
 from hypergraph_xmc.geometry.barycenters import group_barycenters
@@ -45,7 +45,7 @@ def normalise(log_scores: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
 
 def mixture_of_groups(
     points: np.ndarray,
-    groups: sparse.csr_array,
+    groups: csr_array,
     geometry: Geometry,
     *,
     pooling: float = 0.0,
@@ -58,7 +58,8 @@ def mixture_of_groups(
     bounds the barycenters' iterations.
     """
     means = group_barycenters(points, groups, geometry, steps=steps)
-    rows, count = entry_rows(groups), groups.shape[0]
+    rows = entry_rows(groups)
+    count = groups.shape[0]
     squares = geometry.distance(points[groups.indices], means[rows]) ** 2
     masses = np.bincount(rows, groups.data, count) + _SMALLEST_MASS
     scatters = np.bincount(rows, groups.data * squares, count)

@@ -4,6 +4,7 @@ from collections.abc import Iterable
 from typing import Any, NamedTuple, Self
 
 import numpy as np
+from numpy.random import Generator
 from sklearn.base import ClassNamePrefixFeaturesOutMixin, ClusterMixin, TransformerMixin
 
 from hypergraph_xmc.geometry.barycenters import group_barycenters, indicator
@@ -33,7 +34,7 @@ class Clustering(NamedTuple):
 
 
 def seed_centres(
-    points: np.ndarray, count: int, geometry: Geometry, random: np.random.Generator
+    points: np.ndarray, count: int, geometry: Geometry, random: Generator
 ) -> np.ndarray:
     """Pick centres by greedy k-means++: each is the best of a few draws in proportion to d²."""
     chosen = [random.integers(len(points))]
@@ -64,12 +65,15 @@ def lloyd(
     points: np.ndarray, centres: np.ndarray, geometry: Geometry, iterations: int, tolerance: float
 ) -> Clustering:
     """Assign points and move centres in turn, until the inertia gains less than `tolerance`."""
-    lifted, count, inertia = geometry.lift(points), len(centres), np.inf
+    lifted = geometry.lift(points)
+    count = len(centres)
+    inertia = np.inf
     for iteration in range(1, iterations + 1):
         labels = closest(lifted, centres, geometry)
         distances = geometry.distance(points, centres[labels])
         fill_empty(labels, count, distances)
-        previous, inertia = inertia, float(np.sum(distances**2))
+        previous = inertia
+        inertia = float(np.sum(distances**2))
         if previous - inertia <= tolerance * inertia or iteration == iterations:
             break
         # One step towards the barycenters is enough, since the next round goes on from it.
@@ -123,13 +127,14 @@ class HyperbolicKMeans(
 
     def fit(self, X: Any, y: Any = None) -> Self:
         """Cluster the points X."""
-        points, space = self._points(X, fitting=True), self._space
+        points = self._points(X, fitting=True)
+        space = self._space
         count = self.n_clusters
         check_enough_points(points, "n_clusters", count)
         stopping = self.max_iter, self.tol
         restarts = generator(self.random_state).spawn(self.n_init)
 
-        def restart(random: np.random.Generator) -> Clustering:
+        def restart(random: Generator) -> Clustering:
             return lloyd(points, seed_centres(points, count, space, random), space, *stopping)
 
         with open_pool(self.n_jobs) as pool:

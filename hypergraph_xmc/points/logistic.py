@@ -1,8 +1,8 @@
 """Logistic regression whose boundaries are geodesic hyperplanes."""
 
 import numpy as np
-from scipy import sparse
 from scipy.optimize import minimize
+from scipy.sparse import csr_array
 from scipy.special import expit
 
 from hypergraph_xmc.geometry.vectors import norm
@@ -37,10 +37,12 @@ class HyperbolicLogisticRegression(PointClassifier):
     C: Positive = setting(100.0, "The inverse strength of the L2 penalty, as in scikit-learn.")
     max_iter: AtLeastOne = setting(150, "The most iterations.")
 
-    def _fit(self, points: np.ndarray, membership: sparse.csr_array) -> None:
-        (size, count), penalty = membership.shape, 1 / self.C
+    def _fit(self, points: np.ndarray, membership: csr_array) -> None:
+        (size, count) = membership.shape
+        penalty = 1 / self.C
         self.exclusive_ = membership.nnz == size
-        members, tangents = membership.nonzero(), self._space.to_tangent(points)
+        members = membership.nonzero()
+        tangents = self._space.to_tangent(points)
         # Normals are searched in units of the points' spread, which conditions the problem.
         spread = max(float(tangents.std(axis=0).mean()), 1e-3)
 
@@ -71,7 +73,8 @@ class HyperbolicLogisticRegression(PointClassifier):
         start = np.concatenate([np.zeros(count), (towards / norm(towards)).ravel() / 2])
         options = {"maxiter": self.max_iter, "ftol": 1e-6, "gtol": 1e-6}
         result = minimize(objective, start, jac=True, method="L-BFGS-B", options=options)
-        (self.normals_, self.offsets_), self.n_iter_ = split(result.x), int(result.nit)
+        (self.normals_, self.offsets_) = split(result.x)
+        self.n_iter_ = int(result.nit)
 
     def _scores(self, points: np.ndarray) -> np.ndarray:
         return self._space.logits(points, self.normals_, self.offsets_)[0]

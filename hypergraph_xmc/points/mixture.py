@@ -3,6 +3,7 @@
 from typing import Any, Self
 
 import numpy as np
+from numpy.random import Generator
 from sklearn.base import DensityMixin
 from sklearn.utils.validation import check_is_fitted
 
@@ -61,13 +62,14 @@ class HyperbolicGaussianMixture(DensityMixin, RunSettings, PointEstimator):
 
     def fit(self, X: Any, y: Any = None) -> Self:
         """Fit the mixture to the points X."""
-        points, space = self._points(X, fitting=True), self._space
+        points = self._points(X, fitting=True)
+        space = self._space
         count = self.n_components
         check_enough_points(points, "n_components", count)
         stopping = self.max_iter, self.tol
         restarts = generator(self.random_state).spawn(self.n_init)
 
-        def restart(random: np.random.Generator) -> tuple[Mixture, list[float]]:
+        def restart(random: Generator) -> tuple[Mixture, list[float]]:
             labels = lloyd(
                 points, seed_centres(points, count, space, random), space, 30, 1e-4
             ).labels
@@ -80,7 +82,8 @@ class HyperbolicGaussianMixture(DensityMixin, RunSettings, PointEstimator):
             mixture, course = max(
                 pool.distribute("", restart, restarts), key=lambda run: run[1][-1]
             )
-        self.log_likelihoods_, self.n_iter_ = np.array(course), len(course)
+        self.log_likelihoods_ = np.array(course)
+        self.n_iter_ = len(course)
         self.converged_ = bool(len(course) > 1 and course[-1] - course[-2] < self.tol)
         return self._holding(mixture)
 
@@ -129,7 +132,9 @@ class HyperbolicGaussianMixture(DensityMixin, RunSettings, PointEstimator):
     def sample(self, n_samples: int = 1) -> tuple[np.ndarray, np.ndarray]:
         """Draw points from the mixture. Returns them and their components."""
         check_is_fitted(self)
-        random, space, dimension = generator(self.random_state), self._space, self.means_.shape[1]
+        random = generator(self.random_state)
+        space = self._space
+        dimension = self.means_.shape[1]
         sizes = random.multinomial(check_integer("n_samples", n_samples, 1), self.weights_)
         radii = np.concatenate(
             [

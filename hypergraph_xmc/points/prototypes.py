@@ -1,7 +1,7 @@
 """Classifiers that sum up each class: by its barycenter, its Gaussian, or its size alone."""
 
 import numpy as np
-from scipy import sparse
+from scipy.sparse import csr_array
 from sklearn.utils import Tags
 
 from hypergraph_xmc.geometry.barycenters import group_barycenters
@@ -27,7 +27,7 @@ class BarycenterClassifier(PointClassifier):
         ['a']
     """
 
-    def _fit(self, points: np.ndarray, membership: sparse.csr_array) -> None:
+    def _fit(self, points: np.ndarray, membership: csr_array) -> None:
         self.barycenters_ = group_barycenters(points, membership.T.tocsr(), self._space)
 
     def _scores(self, points: np.ndarray) -> np.ndarray:
@@ -53,7 +53,7 @@ class GaussianClassifier(PointClassifier):
 
     pooling: Weight = setting(5.0, "How strongly each σ is shrunk, as a number of points.")
 
-    def _fit(self, points: np.ndarray, membership: sparse.csr_array) -> None:
+    def _fit(self, points: np.ndarray, membership: csr_array) -> None:
         shares = (membership / membership.sum(axis=1)[:, None]).T.tocsr()
         self.weights_, self.means_, self.sigmas_ = mixture_of_groups(
             points, shares, self._space, pooling=self.pooling
@@ -73,7 +73,7 @@ class MostCommonClassifier(PointClassifier):
         weights_: The share of each class that has a member.
     """
 
-    def _fit(self, points: np.ndarray, membership: sparse.csr_array) -> None:
+    def _fit(self, points: np.ndarray, membership: csr_array) -> None:
         self.weights_ = membership.sum(axis=0) / membership.sum()
 
     def _scores(self, points: np.ndarray) -> np.ndarray:

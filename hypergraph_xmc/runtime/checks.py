@@ -21,7 +21,8 @@ class Range:
     def __contains__(self, value: Any) -> bool:
         from sklearn.utils import check_scalar  # It is slow to import, and `--help` needs no check.
 
-        whole, closed = self.kind is int, self.closed
+        whole = self.kind is int
+        closed = self.closed
         bounds = {"min_val": self.least, "max_val": math.inf if self.most is None else self.most}
         try:
             check_scalar(

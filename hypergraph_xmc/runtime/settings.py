@@ -96,7 +96,8 @@ def help_of(declared: Field) -> str:
 
 def alternatives(declared: Field) -> list[Any]:
     """Return what a setting may be, as ranges, tuples of words and classes."""
-    kind, found = declared.type, list[Any]()
+    kind = declared.type
+    found = list[Any]()
     for one in get_args(kind) if get_origin(kind) in (Union, UnionType) else [kind]:
         if get_origin(one) is Annotated:
             found.append(get_args(one)[1])

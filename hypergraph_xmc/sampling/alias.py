@@ -37,7 +37,8 @@ def _fill(table: AliasTable, shares: np.ndarray, stack: np.ndarray) -> None:
         for position in range(start, stop):
             total += shares[position]
         # Light positions stack up from the bottom, and heavy ones down from the top.
-        light, heavy = 0, len(stack)
+        light = 0
+        heavy = len(stack)
         for position in range(start, stop):
             shares[position] *= (stop - start) / total
             if shares[position] < 1:

@@ -1,7 +1,8 @@
 """Weighted draws of edges, bucketed for the block schedule."""
 
 import numpy as np
-from scipy import sparse
+from numpy.random import Generator
+from scipy.sparse import csr_array
 
 from hypergraph_xmc.kernels.jit import kernel
 from hypergraph_xmc.kernels.random_bits import random_bits
@@ -14,24 +15,30 @@ from hypergraph_xmc.sampling.schedule import Blocks, BucketedPairs
 class EdgeSampler:
     """Draws chunks of `passes` passes. A pass has `quotas[i]` of the edges that leave node i."""
 
-    def __init__(self, adjacency: sparse.csr_array, quotas: np.ndarray, passes: int) -> None:
+    def __init__(self, adjacency: csr_array, quotas: np.ndarray, passes: int) -> None:
         self._edges = alias_table(adjacency.indptr, adjacency.data)
         self._targets = adjacency.indices.astype(np.int32, copy=False)
-        self._quotas, self._passes = quotas.astype(np.int64), passes
-        self.node_count, self.chunk_size = len(quotas), passes * int(self._quotas.sum())
+        self._quotas = quotas.astype(np.int64)
+        self._passes = passes
+        self.node_count = len(quotas)
+        self.chunk_size = passes * int(self._quotas.sum())
 
-    def pairs(self, blocks: Blocks, random: np.random.Generator, pool: Pool) -> BucketedPairs:
+    def pairs(self, blocks: Blocks, random: Generator, pool: Pool) -> BucketedPairs:
         """Return one chunk, as pairs of the rows of `blocks`."""
-        count, quotas, block_of = blocks.count, self._quotas[blocks.nodes], blocks.of_rows()
+        count = blocks.count
+        quotas = self._quotas[blocks.nodes]
+        block_of = blocks.of_rows()
         row_of = np.empty(len(quotas), np.int32)
         row_of[blocks.nodes] = np.arange(len(quotas))
         offsets = self._passes * np.concatenate([[0], np.cumsum(quotas)])[blocks.bounds]
-        pairs, seeds = np.empty((offsets[-1], 2), np.int32), task_seeds(random, count)
+        pairs = np.empty((offsets[-1], 2), np.int32)
+        seeds = task_seeds(random, count)
 
         def fill(block: int) -> np.ndarray:
             rows = np.arange(*blocks.bounds[block : block + 2], dtype=np.int32)
             sources = np.tile(np.repeat(rows, quotas[rows]), self._passes)
-            targets, sizes = np.empty_like(sources), np.zeros(count, np.int64)
+            targets = np.empty_like(sources)
+            sizes = np.zeros(count, np.int64)
             _draw_targets(blocks.nodes, sources, self._edges, self._targets, seeds[block], targets)
             _count_by_block(targets, row_of, block_of, sizes)
             starts = offsets[block] + np.cumsum(sizes) - sizes

@@ -4,6 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 from scipy import sparse
+from scipy.sparse import csr_array
 
 from hypergraph_xmc.data.graph import Graph
 from hypergraph_xmc.runtime.checks import check_real
@@ -29,6 +30,6 @@ def split_edges(
         raise InputError(
             "No edge can be held out: the graph is too sparse, or the share too small."
         )
-    test = sparse.csr_array((edges.data[held], (edges.row[held], edges.col[held])), edges.shape)
+    test = csr_array((edges.data[held], (edges.row[held], edges.col[held])), edges.shape)
     test = test if graph.directed else test + test.T
     return replace(graph, adjacency=graph.adjacency - test), replace(graph, adjacency=test)

@@ -8,6 +8,7 @@ share no row, so their order does not matter. The idea is that of PyTorch-BigGra
 from dataclasses import dataclass
 
 import numpy as np
+from numpy.random import Generator
 
 Bucket = tuple[int, int]
 
@@ -37,12 +38,12 @@ def block_count(rows: int) -> int:
     return 1 << int(np.log2(np.clip(rows / _NODES_PER_BLOCK, 1, _MOST_BLOCKS)))
 
 
-def shuffled_blocks(rows: int, count: int, random: np.random.Generator) -> Blocks:
+def shuffled_blocks(rows: int, count: int, random: Generator) -> Blocks:
     """Cut all nodes, in a random order, into equal blocks."""
     return Blocks(random.permutation(rows).astype(np.int32), np.arange(count + 1) * rows // count)
 
 
-def deal_blocks(strengths: np.ndarray, random: np.random.Generator) -> Blocks:
+def deal_blocks(strengths: np.ndarray, random: Generator) -> Blocks:
     """Deal the linked nodes like cards, heaviest first, so that blocks hold equal work."""
     shuffled = random.permutation(np.flatnonzero(strengths))
     deck = shuffled[np.argsort(-strengths[shuffled], kind="stable")]

@@ -1,7 +1,8 @@
 """Seeded graphs and corpora of any size, with a known structure."""
 
 import numpy as np
-from scipy import sparse
+from numpy.random import Generator
+from scipy.sparse import csr_array
 
 from hypergraph_xmc.data.corpus import Corpus
 from hypergraph_xmc.data.graph import Graph, Truth
@@ -11,11 +12,13 @@ from hypergraph_xmc.runtime.checks import check_integer, check_real
 from hypergraph_xmc.runtime.errors import InputError
 from hypergraph_xmc.runtime.seeds import RandomState, generator
 
-_ARITY, _LEVELS, _WORDS_PER_TOPIC = 8, 4, 6
+_ARITY = 8
+_LEVELS = 4
+_WORDS_PER_TOPIC = 6
 
 
 def _drawn(
-    cumulative: np.ndarray, low: np.ndarray, high: np.ndarray, random: np.random.Generator
+    cumulative: np.ndarray, low: np.ndarray, high: np.ndarray, random: Generator
 ) -> np.ndarray:
     """Draw an index from each range, by the weights whose running sums start at 0."""
     lots = random.uniform(cumulative[low], cumulative[high])
@@ -47,7 +50,8 @@ def planted_graph(
         >>> planted_graph(1000, 5000, 4).n_edges
         5000
     """
-    size, random = check_integer("n_nodes", n_nodes, 2, limits.NODES), generator(random_state)
+    size = check_integer("n_nodes", n_nodes, 2, limits.NODES)
+    random = generator(random_state)
     wanted = check_integer("n_edges", n_edges, 1, min(limits.EDGES, size * (size - 1) // 2))
     count = check_integer("n_communities", n_communities, 1, size)
     if check_real("mixing", mixing) > 1 or check_real("exponent", exponent) <= 1:
@@ -56,14 +60,16 @@ def planted_graph(
     groups = np.arange(count).repeat(np.diff(bounds))
     weights = 1 + random.pareto(exponent - 1, size)
     weights = np.minimum(weights, max(1, np.sqrt(2 * wanted / count) * size / wanted))
-    cumulative, keys = np.append(0, np.cumsum(weights)), np.empty(0, np.int64)
+    cumulative = np.append(0, np.cumsum(weights))
+    keys = np.empty(0, np.int64)
     for _ in range(20):
         if (missing := wanted - len(keys)) <= 0:
             break
         sources = np.arange(size).repeat(
             random.multinomial(missing * 5 // 4 + 10, weights / weights.sum())
         )
-        anywhere, own = random.random(len(sources)) < mixing, groups[sources]
+        anywhere = random.random(len(sources)) < mixing
+        own = groups[sources]
         targets = _drawn(
             cumulative,
             np.where(anywhere, 0, bounds[own]),
@@ -78,7 +84,7 @@ def planted_graph(
     # Node numbers must not give the communities away.
     shuffled = random.permutation(size).astype(np.int32)
     ends = tuple(shuffled[end] for end in np.divmod(random.permutation(keys)[:wanted], size))
-    edges = sparse.csr_array((np.ones(len(ends[0])), ends), (size, size))
+    edges = csr_array((np.ones(len(ends[0])), ends), (size, size))
     truth = Truth(indicator(groups[np.argsort(shuffled)], count).T)
     return Graph(edges + edges.T, truth=truth)
 
@@ -107,10 +113,8 @@ def planted_corpus(
         >>> planted_corpus(500, 100)
         Corpus(500 examples, 1,100 features, 100 labels)
     """
-    size, random = (
-        check_integer("n_examples", n_examples, 1, limits.EXAMPLES),
-        generator(random_state),
-    )
+    size = check_integer("n_examples", n_examples, 1, limits.EXAMPLES)
+    random = generator(random_state)
     count = check_integer("n_labels", n_labels, 1, limits.LABELS)
     width = check_integer(
         "n_features", count + 1000 if n_features is None else n_features, 1, limits.FEATURES
@@ -137,10 +141,10 @@ def planted_corpus(
     return Corpus(_counts(words, width), _counts(random.permutation(count)[labels], count))
 
 
-def _counts(draws: np.ndarray, width: int) -> sparse.csr_array:
+def _counts(draws: np.ndarray, width: int) -> csr_array:
     parts = (
         np.ones(draws.size, np.float32),
         draws.ravel(),
         np.arange(len(draws) + 1) * draws.shape[1],
     )
-    return sparse.csr_array(parts, (len(draws), width))
+    return csr_array(parts, (len(draws), width))

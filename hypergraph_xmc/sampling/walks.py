@@ -1,7 +1,8 @@
 """Weighted random walks and the (node, context) pairs along them (Perozzi et al., 2014)."""
 
 import numpy as np
-from scipy import sparse
+from numpy.random import Generator
+from scipy.sparse import csr_array
 
 from hypergraph_xmc.kernels.jit import inline, kernel
 from hypergraph_xmc.kernels.random_bits import below, random_bits
@@ -17,7 +18,7 @@ _INTERLEAVED_WALKS = 16
 class WalkSampler:
     """Samples from a symmetric adjacency matrix, in terms of the rows of `blocks`."""
 
-    def __init__(self, adjacency: sparse.csr_array, blocks: Blocks) -> None:
+    def __init__(self, adjacency: csr_array, blocks: Blocks) -> None:
         ordered = adjacency[blocks.nodes][:, blocks.nodes]
         self.blocks = blocks
         self.negative_weights = ordered.sum(axis=1) ** _NEGATIVE_POWER
@@ -34,7 +35,7 @@ class WalkSampler:
         return walks
 
     def pairs(
-        self, starts: np.ndarray, length: int, window: int, random: np.random.Generator, pool: Pool
+        self, starts: np.ndarray, length: int, window: int, random: Generator, pool: Pool
     ) -> BucketedPairs:
         """Walk from each start, and pair every position with those within a drawn window."""
         count = self.blocks.count
@@ -43,7 +44,8 @@ class WalkSampler:
 
         def walk_and_count(shard: int) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
             walks = self.walks(shards[shard], length, walk_seeds[shard])
-            blocks, sizes = self._block_of.take(walks), np.zeros((count, count), np.int64)
+            blocks = self._block_of.take(walks)
+            sizes = np.zeros((count, count), np.int64)
             _count_pairs(blocks, window, window_seeds[shard], sizes)
             return walks, blocks, sizes
 

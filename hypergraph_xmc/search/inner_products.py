@@ -33,7 +33,8 @@ def largest_entries(scores: np.ndarray, count: int) -> Best:
 
 def largest_products(queries: np.ndarray, targets: np.ndarray, count: int) -> Best:
     """Return `largest_entries(queries @ targets.T)`, by blocks that stay in the cache."""
-    shape, kind = (len(queries), len(targets)), np.result_type(queries, targets)
+    shape = (len(queries), len(targets))
+    kind = np.result_type(queries, targets)
     return _best_of_blocks(shape, count, kind, lambda rows, part: queries[rows] @ targets[part].T)
 
 
@@ -53,7 +54,8 @@ class CellIndex:
         import faiss
         from faiss.contrib.ivf_tools import add_preassigned
 
-        self._targets, width = np.ascontiguousarray(targets, np.float32), targets.shape[1]
+        self._targets = np.ascontiguousarray(targets, np.float32)
+        width = targets.shape[1]
         chooser = faiss.IndexFlatIP(width)
         chooser.add(np.ascontiguousarray(keys, np.float32))
         self._index = faiss.IndexIVFFlat(chooser, width, len(keys), faiss.METRIC_INNER_PRODUCT)
@@ -83,7 +85,9 @@ def _offer_block(
         values, best, places = block[row], scores[row], columns[row]
         for start in range(0, len(values), 32):
             # Most stretches hold no contender, which one vector comparison shows.
-            stretch, worst, contenders = values[start : start + 32], best[0], 0
+            stretch = values[start : start + 32]
+            worst = best[0]
+            contenders = 0
             for offset in range(len(stretch)):
                 contenders += stretch[offset] >= worst
             for offset in range(len(stretch) if contenders else 0):

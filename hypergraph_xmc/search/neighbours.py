@@ -13,14 +13,16 @@ from hypergraph_xmc.search.inner_products import CellIndex, largest_products
 
 # Up to this many points, reading them all costs little more than reading some cells.
 MOST_FOR_EXACT_SEARCH = 30_000
-_PROBES, _SAMPLE_PER_CELL = 16, 30
+_PROBES = 16
+_SAMPLE_PER_CELL = 30
 # Products of lifted points cancel, and beyond this size float32 loses the near distances.
 _LARGEST_IN_FLOAT32 = 100.0
 
 
 def cell_centres(points: np.ndarray, geometry: Geometry) -> np.ndarray:
     """Return about √n centres by a few rounds of K-means on a sample."""
-    count, random = math.isqrt(len(points)), np.random.default_rng(0)
+    count = math.isqrt(len(points))
+    random = np.random.default_rng(0)
     sample = points[random.permutation(len(points))[: _SAMPLE_PER_CELL * count]].astype(np.float64)
     return lloyd(sample, sample[:count], geometry, 6, 1e-3).centres
 
@@ -31,9 +33,11 @@ class NeighbourSearch:
     def __init__(
         self, points: np.ndarray, geometry: Geometry, clustered: bool | None = None
     ) -> None:
-        self._geometry, duals = geometry, -geometry.dual(points.astype(np.float64))
+        self._geometry = geometry
+        duals = -geometry.dual(points.astype(np.float64))
         coarse = np.abs(duals).max() < _LARGEST_IN_FLOAT32
-        self._duals, self._index = duals.astype(np.float32 if coarse else np.float64), None
+        self._duals = duals.astype(np.float32 if coarse else np.float64)
+        self._index = None
         if len(points) > MOST_FOR_EXACT_SEARCH if clustered is None else clustered:
             centres = cell_centres(points, geometry)
             cells = closest(geometry.lift(points.astype(np.float64)), centres, geometry)

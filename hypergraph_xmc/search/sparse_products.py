@@ -1,7 +1,7 @@
 """The largest entries of sparse rows, and of products of sparse matrices."""
 
 import numpy as np
-from scipy import sparse
+from scipy.sparse import csr_array
 
 from hypergraph_xmc.data.rows import Rows, matrix_of, row_range, rows_of
 from hypergraph_xmc.kernels import heap
@@ -13,7 +13,7 @@ from hypergraph_xmc.parallel.pool import Pool
 _LOOK_AHEAD = 8
 
 
-def largest_per_row(matrix: sparse.csr_array, count: int) -> sparse.csr_array:
+def largest_per_row(matrix: csr_array, count: int) -> csr_array:
     """Keep the `count` largest stored entries of each row, in no particular order."""
     bounds = np.cumsum([0, *np.minimum(np.diff(matrix.indptr), count).tolist()], dtype=np.uint64)
     columns, values = np.empty(bounds[-1], np.int32), np.empty(bounds[-1], np.float32)
@@ -21,9 +21,7 @@ def largest_per_row(matrix: sparse.csr_array, count: int) -> sparse.csr_array:
     return matrix_of(Rows(bounds, columns, values), matrix.shape[1])
 
 
-def top_products(
-    left: sparse.csr_array, right: sparse.csr_array, count: int, pool: Pool
-) -> sparse.csr_array:
+def top_products(left: csr_array, right: csr_array, count: int, pool: Pool) -> csr_array:
     """Return the `count` largest positive entries of each row of left @ right, largest first."""
     queries, postings = rows_of(left), rows_of(right)
     parts = pool.map(
@@ -51,7 +49,8 @@ def _select(matrix: Rows, bounds: np.ndarray, values: np.ndarray, columns: np.nd
         heap.clear(best[0], best[1])
         start = matrix.bounds[row]
         for entry in range(start, matrix.bounds[row + 1]):
-            value, column = matrix.values[entry], np.int32(matrix.columns[entry])
+            value = matrix.values[entry]
+            column = np.int32(matrix.columns[entry])
             if matrix.bounds[row + 1] - start == len(best[0]):
                 best[0][entry - start], best[1][entry - start] = value, column
             else:
@@ -84,7 +83,8 @@ def _search(
             inner, weight = queries.columns[entry], queries.values[entry]
             for posting in range(postings.bounds[inner], postings.bounds[inner + 1]):
                 column = postings.columns[posting]
-                touched[count], before = column, totals[column]
+                touched[count] = column
+                before = totals[column]
                 count += np.uint64(before == 0)
                 total = before + weight * postings.values[posting]
                 # Zero marks a column as untouched, so a sum that cancels must not return to it.

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
-from scipy import sparse
+from scipy.sparse import csr_array
 
 from hypergraph_xmc.data.rows import Rows
 from hypergraph_xmc.kernels.jit import kernel
@@ -38,10 +38,10 @@ def join_weights(parts: Sequence[tuple[np.ndarray, ...]]) -> Weights:
     return Weights(*map(np.concatenate, zip(*moved, strict=True)))
 
 
-def weight_matrix(weights: Weights, width: int) -> sparse.csr_array:
+def weight_matrix(weights: Weights, width: int) -> csr_array:
     """Return the features × classifiers matrix."""
     places = weights.features, weights.classifiers
-    return sparse.csr_array((weights.values, places), (width, len(weights.biases)))
+    return csr_array((weights.values, places), (width, len(weights.biases)))
 
 
 @dataclass(frozen=True)
@@ -59,7 +59,7 @@ class LinearSolver:
         features: Rows,
         width: int,
         examples: np.ndarray,
-        targets: sparse.csr_array,
+        targets: csr_array,
         seed: np.uint64,
         importances: np.ndarray | float = 1.0,
         offsets: np.ndarray | None = None,
@@ -76,23 +76,21 @@ class LinearSolver:
         """
         local, squares, used = _compact(features, width, examples)
         costs = np.full(len(examples), self.cost * importances, np.float32)
-        order, stopping = (
-            np.arange(len(examples)),
-            Stopping(float(self.tolerance), int(self.passes)),
-        )
-        places, parts = np.searchsorted(examples, targets.indices), []
+        order = np.arange(len(examples))
+        stopping = Stopping(float(self.tolerance), int(self.passes))
+        places = np.searchsorted(examples, targets.indices)
+        parts = []
         for first in range(0, targets.shape[0], LANES):
             bounds = targets.indptr[first : first + LANES + 1]
-            count, entries = len(bounds) - 1, slice(bounds[0], bounds[-1])
+            count = len(bounds) - 1
+            entries = slice(bounds[0], bounds[-1])
             goals, duals = aligned_zeros(2, len(examples), LANES)
             goals[places[entries], np.arange(count).repeat(np.diff(bounds))] = targets.data[entries]
             starts = aligned_zeros(0 if offsets is None else len(examples), LANES)
             if offsets is not None:
                 starts[:, :count] = offsets[first : first + count].T
-            problem, table = (
-                Problem(local, squares, costs, goals, starts),
-                aligned_zeros(len(used) + 1, LANES),
-            )
+            problem = Problem(local, squares, costs, goals, starts)
+            table = aligned_zeros(len(used) + 1, LANES)
             descend_duals(problem, self.loss == "logistic", stopping, seed, order, duals, table)
             parts.append(self._pruned(table, used, count))
         return join_weights(parts)
@@ -111,9 +109,11 @@ def _compact(
     """Copy some rows, with only the columns they use. Also return their |x|² and those columns."""
     bounds = np.zeros(len(examples) + 1, np.uint64)
     np.cumsum(features.bounds[examples + 1] - features.bounds[examples], out=bounds[1:])
-    size, squares = int(bounds[-1]), np.empty(len(examples), np.float32)
+    size = int(bounds[-1])
+    squares = np.empty(len(examples), np.float32)
     local = Rows(bounds, np.empty(size, np.uint32), np.empty(size, np.float32))
-    used, places = np.empty(min(size, width) + 1, np.int32), vars(_spare).pop("zeros", ())
+    used = np.empty(min(size, width) + 1, np.int32)
+    places = vars(_spare).pop("zeros", ())
     places = places if len(places) >= width else np.zeros(width, np.uint32)
     count = _copy_rows(features, examples.astype(np.int64), places, local, squares, used)
     places[used[:count]] = 0
@@ -136,7 +136,8 @@ def _copy_rows(
         for entry in range(features.bounds[example], features.bounds[example + 1]):
             column, value = features.columns[entry], features.values[entry]
             # Places count from 1, so that 0 can mean a column not met yet.
-            known, used[count] = places[column], column
+            known = places[column]
+            used[count] = column
             count += known == 0
             places[column] = count if known == 0 else known
             local.columns[target], local.values[target] = places[column] - 1, value

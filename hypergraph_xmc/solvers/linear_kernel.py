@@ -34,7 +34,8 @@ class Stopping(NamedTuple):
 
 @inline
 def _margin(examples: Rows, row: int, weights: np.ndarray) -> Lanes:
-    even, odd = load(weights, len(weights) - 1), spread(0.0)
+    even = load(weights, len(weights) - 1)
+    odd = spread(0.0)
     for entry in range(examples.bounds[row], examples.bounds[row + 1]):
         # Two sums in turn, so that an addition need not wait for the one before.
         even, odd = odd, even + examples.values[entry] * load(weights, examples.columns[entry])

@@ -3,7 +3,8 @@
 from collections.abc import Callable
 
 import numpy as np
-from scipy import linalg, sparse
+from scipy import linalg
+from scipy.sparse import csr_array
 
 from hypergraph_xmc.data.matrices import entry_rows, with_values
 from hypergraph_xmc.parallel.batches import batches
@@ -20,9 +21,10 @@ def leading_eigenpairs(
     return values[::-1], basis @ rotation[:, ::-1]
 
 
-def products_at(places: sparse.csr_array, left: np.ndarray, right: np.ndarray) -> sparse.csr_array:
+def products_at(places: csr_array, left: np.ndarray, right: np.ndarray) -> csr_array:
     """Return the entries of left @ right.T at the stored places of a matrix."""
-    rows, values = entry_rows(places), np.empty(places.nnz, np.float32)
+    rows = entry_rows(places)
+    values = np.empty(places.nnz, np.float32)
     for part in batches(places.nnz, left.shape[1], 1 << 16):
         values[part] = np.vecdot(left.take(rows[part], 0), right.take(places.indices[part], 0))
     return with_values(places, values)

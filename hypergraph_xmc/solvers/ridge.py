@@ -4,19 +4,22 @@ from collections.abc import Callable
 
 import numpy as np
 from scipy import linalg, sparse
+from scipy.sparse import csr_array
 
 from hypergraph_xmc.parallel.batches import batches
 from hypergraph_xmc.parallel.pool import Pool
 
-_MOST_FEATURES_TO_FACTOR, _TARGETS_PER_TASK, _STEPS = 3000, 32, 30
+_MOST_FEATURES_TO_FACTOR = 3000
+_TARGETS_PER_TASK = 32
+_STEPS = 30
 
 
-def with_constant(features: sparse.csr_array) -> sparse.csr_array:
+def with_constant(features: csr_array) -> csr_array:
     """Append a column of ones, whose weight is the intercept."""
-    return sparse.hstack([features, sparse.csr_array(np.ones((features.shape[0], 1), "f4"))], "csr")
+    return sparse.hstack([features, csr_array(np.ones((features.shape[0], 1), "f4"))], "csr")
 
 
-def affine(features: sparse.csr_array, weights: np.ndarray) -> np.ndarray:
+def affine(features: csr_array, weights: np.ndarray) -> np.ndarray:
     """Return `with_constant(features) @ weights`."""
     return features @ weights[:-1] + weights[-1]
 
@@ -34,8 +37,11 @@ def conjugate_gradients(
     def dot(left: np.ndarray, right: np.ndarray) -> np.ndarray:
         return np.einsum("ij,ij->j" if by_column else "ij,ij->", left, right) + np.float32(1e-30)
 
-    solution, residual = start.copy(), goal - operator(start)
-    direction, square, enough = residual.copy(), dot(residual, residual), 1e-7 * dot(goal, goal)
+    solution = start.copy()
+    residual = goal - operator(start)
+    direction = residual.copy()
+    square = dot(residual, residual)
+    enough = 1e-7 * dot(goal, goal)
     for _ in range(steps):
         if np.all(square <= enough):
             break
@@ -43,7 +49,8 @@ def conjugate_gradients(
         step = square / dot(direction, image)
         solution += step * direction
         residual -= step * image
-        previous, square = square, dot(residual, residual)
+        previous = square
+        square = dot(residual, residual)
         direction = residual + square / previous * direction
     return solution
 
@@ -51,9 +58,12 @@ def conjugate_gradients(
 class Ridge:
     """Minimises |XW − T|² + penalty |W|², where X is `with_constant(features)`."""
 
-    def __init__(self, features: sparse.csr_array, penalty: float, pool: Pool) -> None:
-        self.features, self.penalty, self._pool = with_constant(features), np.float32(penalty), pool
-        self.transposed, self._factor = self.features.T.tocsr(), None
+    def __init__(self, features: csr_array, penalty: float, pool: Pool) -> None:
+        self.features = with_constant(features)
+        self.penalty = np.float32(penalty)
+        self._pool = pool
+        self.transposed = self.features.T.tocsr()
+        self._factor = None
         if self.features.shape[1] <= _MOST_FEATURES_TO_FACTOR:
             gram = (self.transposed.astype(np.float64) @ self.features).toarray()
             self._factor = linalg.cho_factor(gram + penalty * np.eye(len(gram)))

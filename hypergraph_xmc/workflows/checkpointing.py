@@ -23,7 +23,8 @@ class _Folder(MutableMapping[str, Any]):
     """Values in the container of model files, under names that start with their run's digest."""
 
     def __init__(self, path: Path, run: str) -> None:
-        self._path, self._prefix = path, f"{run}."
+        self._path = path
+        self._prefix = f"{run}."
 
     def _file(self, name: str) -> Path:
         return self._path / f"{self._prefix}{name}{_ENDING}"

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-from scipy import sparse
+from scipy.sparse import csr_array
 
 from hypergraph_xmc.classifiers.base import MultiLabelClassifier
 from hypergraph_xmc.classifiers.inputs import aligned_labels, labelled
@@ -49,7 +49,8 @@ def evaluate(
         propensity: A and B of Jain et al. (2016).
     """
     content, corpus = labelled(X, y)
-    truth, depths = model.truth(corpus), sorted({*_USUAL_DEPTHS, check_integer("top_k", top_k, 1)})
+    truth = model.truth(corpus)
+    depths = sorted({*_USUAL_DEPTHS, check_integer("top_k", top_k, 1)})
     a, b = (check_real("propensity", value, positive=True) for value in propensity)
     chosen = model.predict(content, threshold)
     ranking = model.rank(content, depths[-1])
@@ -69,7 +70,7 @@ def evaluate(
 
 
 def ranking_scores(
-    truth: sparse.csr_array, ranking: Ranking, depths: list[int], weights: np.ndarray
+    truth: csr_array, ranking: Ranking, depths: list[int], weights: np.ndarray
 ) -> dict[str, float]:
     """Return each measure of rankings at each depth."""
     plain = {
@@ -87,16 +88,17 @@ def ranking_scores(
 
 
 def _per_label(
-    truth: sparse.csr_array,
+    truth: csr_array,
     ranking: Ranking,
     top_k: int,
-    chosen: sparse.csr_array,
+    chosen: csr_array,
     names: np.ndarray,
     counts: np.ndarray,
 ) -> dict[str, list[Any]]:
     ranked = matrix_of_lists(ranking.labels[:, :top_k].tolist(), len(names))
     in_top, in_set = sets.tally(truth, ranked), sets.tally(truth, chosen)
-    misses, rivals = in_top.true - in_top.both, _rivals(truth, ranked, ranking, top_k)
+    misses = in_top.true - in_top.both
+    rivals = _rivals(truth, ranked, ranking, top_k)
     columns = {
         "label": names,
         "train_examples": counts,
@@ -113,13 +115,11 @@ def _per_label(
     return {name: values[order].tolist() for name, values in columns.items()}
 
 
-def _rivals(
-    truth: sparse.csr_array, ranked: sparse.csr_array, ranking: Ranking, top_k: int
-) -> np.ndarray:
+def _rivals(truth: csr_array, ranked: csr_array, ranking: Ranking, top_k: int) -> np.ndarray:
     """Return the label that is most often the first wrong one where each is missed, or −1."""
     wrong = ~measures.hits(truth, ranking, top_k)
     rows = np.flatnonzero(wrong.any(axis=1))
     places = rows, ranking.labels[rows, wrong[rows].argmax(axis=1)]
-    first_wrong = sparse.csr_array((np.ones(len(rows)), places), truth.shape)
+    first_wrong = csr_array((np.ones(len(rows)), places), truth.shape)
     confusions = ((truth - truth * ranked).T @ first_wrong).tocsr()
     return np.where(np.diff(confusions.indptr) > 0, confusions.argmax(axis=1), -1)

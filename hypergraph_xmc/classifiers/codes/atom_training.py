@@ -11,7 +11,8 @@ from torch import Tensor
 
 from hypergraph_xmc.classifiers.descent import descent, smoothed_shares
 
-_ATOM_PACE, _PRUNINGS = 0.15, 12
+_ATOM_PACE = 0.15
+_PRUNINGS = 12
 
 
 def redundancy(atoms: Tensor) -> Tensor:

@@ -22,7 +22,8 @@ def structure_loss(
     squares = chances.square().sum(dim=1)
     gaps = (squares[:, None] + squares - 2 * chances @ chances.T) / chances.shape[1]
     related = truth.float() @ truth.float().T > 0
-    intra, inter = related & ~torch.eye(len(gaps), dtype=torch.bool, device=gaps.device), ~related
+    intra = related & ~torch.eye(len(gaps), dtype=torch.bool, device=gaps.device)
+    inter = ~related
     drawing = intra_weight * intra / intra.sum().clamp_min(1)
     parting = inter_weight * inter / inter.sum().clamp_min(1)
     return (gaps * (drawing - parting)).sum()

@@ -65,7 +65,8 @@ class DSNC(DescentSettings, MultiLabelClassifier):
         self.encoder_, self.decoder_ = train_codes(
             self.get_params(), features, labels, self.exclusive_, random
         )
-        self.codes_, self.voters_ = np.packbits(self._bits(features), axis=1), labels.copy()
+        self.codes_ = np.packbits(self._bits(features), axis=1)
+        self.voters_ = labels.copy()
 
     def encode(self, X: Any) -> np.ndarray:
         """Return each example's bits."""
@@ -90,7 +91,8 @@ class DSNC(DescentSettings, MultiLabelClassifier):
             )[1]
             return largest_entries(votes(nearest[:, None], self.voters_), count)
         if self.decoding == "table" and count <= _TABLE_DEPTH:
-            (labels, scores), codes = self._table, bits @ (1 << np.arange(bits.shape[1]))
+            (labels, scores) = self._table
+            codes = bits @ (1 << np.arange(bits.shape[1]))
             return labels[codes, :count], scores[codes, :count]
         return largest_entries(self._decoded(bits), count)
 
@@ -103,7 +105,8 @@ class DSNC(DescentSettings, MultiLabelClassifier):
     @cached_property
     def _table(self) -> Best:
         self._check_table()
-        shifts, depth = np.arange(self.encoder_.shape[1]), min(_TABLE_DEPTH, len(self.decoder_))
+        shifts = np.arange(self.encoder_.shape[1])
+        depth = min(_TABLE_DEPTH, len(self.decoder_))
         codes = (
             np.arange(part.start, part.stop)
             for part in batches(2 ** len(shifts), len(self.decoder_))

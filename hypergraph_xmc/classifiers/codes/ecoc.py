@@ -37,9 +37,12 @@ class ECOC(MultiLabelClassifier):
 
     def _fit(self, features: csr_array, labels: csr_array, random: Generator, pool: Pool) -> None:
         self.codes_ = random.random((labels.shape[1], self.n_components)) < 0.5
-        solver, rows = LinearSolver("logistic", self.C, 0.0), rows_of(features)
-        counts, parts = np.diff(labels.indptr), batches(self.n_components, 1, LANES)
-        seeds, codes = task_seeds(random, self.n_components), self.codes_
+        solver = LinearSolver("logistic", self.C, 0.0)
+        rows = rows_of(features)
+        counts = np.diff(labels.indptr)
+        parts = batches(self.n_components, 1, LANES)
+        seeds = task_seeds(random, self.n_components)
+        codes = self.codes_
 
         def train(bits: slice) -> Weights:
             targets = csr_array((labels @ codes[:, bits]).T / counts.clip(1))

@@ -35,7 +35,8 @@ class PfastreXML(FastXML):
         self.centroids_ = label_centroids(features, labels, pool, _FEATURES_PER_CENTROID).T.tocsr()
 
     def _scores(self, queries: csr_array) -> np.ndarray:
-        scores, cosines = super()._scores(queries), (queries @ self.centroids_).toarray()
+        scores = super()._scores(queries)
+        cosines = (queries @ self.centroids_).toarray()
         found = scores.nonzero()
         # Centroids help most where labels are rare.
         gamma = self.gamma or 40 / np.sqrt(max(1, self.label_counts_.mean()))

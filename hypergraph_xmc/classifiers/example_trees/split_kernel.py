@@ -10,7 +10,9 @@ from hypergraph_xmc.kernels import heap
 from hypergraph_xmc.kernels.jit import inline, kernel
 from hypergraph_xmc.kernels.random_bits import random_bits
 
-_RANKING_ROUNDS, _PASSES, _LONGEST_STEP = 8, 6, 2.0
+_RANKING_ROUNDS = 8
+_PASSES = 6
+_LONGEST_STEP = 2.0
 
 
 class Work(NamedTuple):
@@ -90,7 +92,8 @@ def _choose_sides(labels: Rows, rows: np.ndarray, seed: np.uint64, work: Work) -
             _add_ndcg(labels, rows, side, work)
         for place in range(len(rows)):
             if work.margins[place] * work.sides[place] < 0:
-                work.sides[place], moved = -work.sides[place], moved + 1
+                work.sides[place] = -work.sides[place]
+                moved = moved + 1
         if moved <= len(rows) // 100:
             break
 
@@ -111,10 +114,8 @@ def _transpose(features: Rows, rows: np.ndarray, work: Work) -> int:
     for place, row in enumerate(rows):
         for entry in range(features.bounds[row], features.bounds[row + 1]):
             at = work.sizes[features.columns[entry]]
-            columns.columns[at], columns.values[at] = (
-                place,
-                work.sides[place] * features.values[entry],
-            )
+            columns.columns[at] = place
+            columns.values[at] = work.sides[place] * features.values[entry]
             work.sizes[features.columns[entry]] += 1
     for feature in work.used[:count]:
         work.sizes[feature] = 0
@@ -124,8 +125,11 @@ def _transpose(features: Rows, rows: np.ndarray, work: Work) -> int:
 @inline
 def _newton_step(work: Work, number: int, cost: float) -> None:
     """Improve one weight for |w|₁ + C Σ log(1 + exp(−margin))."""
-    columns, weight = work.columns, work.weights[number]
-    entries, slope, curve = range(columns.bounds[number], columns.bounds[number + 1]), 0.0, 1e-9
+    columns = work.columns
+    weight = work.weights[number]
+    entries = range(columns.bounds[number], columns.bounds[number + 1])
+    slope = 0.0
+    curve = 1e-9
     for entry in entries:
         error, value = work.errors[columns.columns[entry]], columns.values[entry]
         slope += cost * error * value
@@ -164,11 +168,10 @@ def split_level(
             _newton_step(work, turn % count, cost)
         for number in range(count):
             if work.weights[number]:
-                separators.columns[size], separators.values[size] = (
-                    work.used[number],
-                    work.weights[number],
-                )
-                work.weights[number], size = 0, size + 1
+                separators.columns[size] = work.used[number]
+                separators.values[size] = work.weights[number]
+                work.weights[number] = 0
+                size = size + 1
         separators.bounds[node + 1] = size
         for place in range(len(rows)):
             right[start + place] = work.margins[place] * work.sides[place] > 0

@@ -15,7 +15,8 @@ from hypergraph_xmc.persistence.schema import integers, matrix, stored
 from hypergraph_xmc.runtime.seeds import task_seeds
 from hypergraph_xmc.search.sparse_products import largest_per_row
 
-_LABELS_PER_LEAF, _DEEPEST = 50, 100
+_LABELS_PER_LEAF = 50
+_DEEPEST = 100
 
 
 def _leads_to_leaves(tree: "ExampleTree") -> bool:
@@ -51,10 +52,8 @@ class ExampleTree:
 
     def scores(self, queries: Rows) -> csr_array:
         """Return the labels of each query's leaf."""
-        found, query = (
-            np.zeros(len(queries.bounds) - 1, np.int32),
-            np.zeros(self.separators.shape[1], "f4"),
-        )
+        found = np.zeros(len(queries.bounds) - 1, np.int32)
+        query = np.zeros(self.separators.shape[1], "f4")
         _descend(np.array(self.children), self._separators, queries, query, found)
         return self.leaves[found]
 
@@ -68,13 +67,17 @@ def grow_tree(
     random: Generator,
 ) -> ExampleTree:
     """Split level by level. `gains` are the labels, scaled so that an example's best DCG is 1."""
-    (size, width), rows = features.shape, (rows_of(features), rows_of(gains))
-    work, order = allocate_work(size, width, labels.shape[1], features.nnz), np.arange(size)
-    spans, levels = np.array([[0, size]]), []
+    (size, width) = features.shape
+    rows = (rows_of(features), rows_of(gains))
+    work = allocate_work(size, width, labels.shape[1], features.nnz)
+    order = np.arange(size)
+    spans = np.array([[0, size]])
+    levels = []
     found = np.empty(features.nnz, np.uint32), np.empty(features.nnz, np.float32)
     for depth, seed in enumerate(task_seeds(random, _DEEPEST + 1)):
         tried = (spans[:, 1] - spans[:, 0] > leaf_size) & (depth < _DEEPEST)
-        separators, right = Rows(np.empty(tried.sum() + 1, np.uint64), *found), np.zeros(size, bool)
+        separators = Rows(np.empty(tried.sum() + 1, np.uint64), *found)
+        right = np.zeros(size, bool)
         split_level(*rows, order, spans[tried], cost, seed, work, separators, right)
         middles = spans[:, 1] - np.diff(np.append(0, np.cumsum(right))[spans])[:, 0]
         split = (spans[:, 0] < middles) & (middles < spans[:, 1])
@@ -95,7 +98,8 @@ def grow_tree(
 
 
 def _leaves(labels: csr_array, spans: np.ndarray) -> csr_array:
-    by_start, sizes = np.argsort(spans[:, 0]), spans[:, 1] - spans[:, 0]
+    by_start = np.argsort(spans[:, 0])
+    sizes = spans[:, 1] - spans[:, 0]
     leaves = by_start.repeat(sizes[by_start])
     means = csr_array((1 / sizes[leaves], (leaves, np.arange(len(leaves)))), dtype=np.float32)
     return largest_per_row(means @ labels, _LABELS_PER_LEAF)
@@ -106,10 +110,8 @@ def _descend(
     children: np.ndarray, separators: Rows, queries: Rows, query: np.ndarray, leaves: np.ndarray
 ) -> None:
     for row in range(len(leaves)):
-        entries, node = (
-            range(queries.bounds[row], queries.bounds[row + 1]),
-            0 if len(children) else -1,
-        )
+        entries = range(queries.bounds[row], queries.bounds[row + 1])
+        node = 0 if len(children) else -1
         for entry in entries:
             query[queries.columns[entry]] = queries.values[entry]
         while node >= 0:

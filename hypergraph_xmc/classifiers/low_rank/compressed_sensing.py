@@ -56,7 +56,8 @@ class CompressedSensing(MultiLabelClassifier):
 
 def matching_pursuit(measured: np.ndarray, sensors: np.ndarray, steps: int) -> np.ndarray:
     """Explain each row by `steps` unit rows of `sensors`, and add the residual's correlations."""
-    rows, picked = np.arange(len(measured))[:, None], np.empty((len(measured), 0), int)
+    rows = np.arange(len(measured))[:, None]
+    picked = np.empty((len(measured), 0), int)
     correlations = measured @ sensors.T
     for step in range(steps):
         correlations[rows, picked] = -np.inf

@@ -25,7 +25,8 @@ class CPLST(LowRankClassifier):
     conditional: bool = setting(True, "False uses ZᵀZ, which is PLST (Tai and Lin, 2012).")
 
     def _fit(self, features: csr_array, labels: csr_array, random: Generator, pool: Pool) -> None:
-        ridge, means = Ridge(features, self.alpha, pool), labels.mean(axis=0, dtype=np.float32)
+        ridge = Ridge(features, self.alpha, pool)
+        means = labels.mean(axis=0, dtype=np.float32)
 
         def codes(vectors: np.ndarray) -> np.ndarray:
             return labels @ vectors - means @ vectors

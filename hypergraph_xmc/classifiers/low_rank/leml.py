@@ -47,10 +47,12 @@ class LEML(LowRankClassifier):
                     f"observed has shape {known.shape}, and the labels {labels.shape}."
                 )
             known = known + labels
-        examples, rank = with_constant(features), min(self.n_components, labels.shape[1])
+        examples = with_constant(features)
+        rank = min(self.n_components, labels.shape[1])
         vectors = labels.T @ random.standard_normal((labels.shape[0], rank), np.float32)
         vectors = linalg.qr(vectors, mode="economic")[0]
-        weights, alpha = np.zeros((examples.shape[1], rank), np.float32), np.float32(self.alpha)
+        weights = np.zeros((examples.shape[1], rank), np.float32)
+        alpha = np.float32(self.alpha)
         with progress.stage("training", self.max_iter) as report:
             for _ in range(self.max_iter):
                 if known is None:

@@ -49,7 +49,8 @@ class AnnexML(DescentSettings, PartitionedClassifier):
     def _router(
         self, features: csr_array, labels: csr_array, count: int, random: Generator, pool: Pool
     ) -> np.ndarray:
-        router, (size, width) = kmeans_router(features, count, random), features.shape
+        router = kmeans_router(features, count, random)
+        (size, width) = features.shape
         if count == 1:
             return router
         near = label_neighbours(labels, self.label_neighbors, random, pool) + sparse.eye_array(size)
@@ -78,10 +79,8 @@ class AnnexML(DescentSettings, PartitionedClassifier):
 
         from hypergraph_xmc.classifiers.descent import descent
 
-        near, whole = (
-            label_neighbours(labels, self.label_neighbors, random, pool),
-            with_constant(features),
-        )
+        near = label_neighbours(labels, self.label_neighbors, random, pool)
+        whole = with_constant(features)
         with descent(random, self.device) as run:
             weights = run.table(
                 whole.shape[1], self.n_components, 0.3 * self.learning_rate, self.learning_rate

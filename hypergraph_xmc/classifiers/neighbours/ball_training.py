@@ -23,7 +23,8 @@ def projected(vectors: Tensor) -> Tensor:
 def label_loss(closeness: Tensor, candidates: Candidates) -> Tensor:
     """Return Σ −log of each true label's share in a softmax over it and the false ones."""
     false = torch.where(candidates.truth, -1e4, candidates.weights.log())
-    rivals, (rows, columns) = (closeness + false).logsumexp(dim=1), candidates.truth.nonzero().T
+    rivals = (closeness + false).logsumexp(dim=1)
+    (rows, columns) = candidates.truth.nonzero().T
     return softplus(rivals[rows] - closeness[rows, columns]).sum()
 
 
@@ -31,7 +32,8 @@ def train_joint(
     settings: dict[str, Any], features: csr_array, labels: csr_array, random: Generator
 ) -> Learner:
     """Train one member of `HyperbolicJoint`."""
-    dimension, shares = settings["n_components"], labels.mean(axis=0)
+    dimension = settings["n_components"]
+    shares = labels.mean(axis=0)
     rate = settings["learning_rate"] * (64 / dimension) ** 0.5
     with descent(random, settings["device"]) as run:
         weights = run.table(features.shape[1] + 1, dimension, 0.1 * rate, rate)

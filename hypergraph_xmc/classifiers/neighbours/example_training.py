@@ -25,8 +25,13 @@ from hypergraph_xmc.parallel.batches import batches
 from hypergraph_xmc.parallel.pool import Pool
 from hypergraph_xmc.search.neighbours import NeighbourSearch, neighbours_within
 
-_SAMPLES, _NEAREST, _LOCAL_NEGATIVES, _LOCALITY_EPOCHS = 300, 50, 10, 6
-_MOST_VALIDATION, _PATIENCE, _SCALE = 2000, 3, 6.0
+_SAMPLES = 300
+_NEAREST = 50
+_LOCAL_NEGATIVES = 10
+_LOCALITY_EPOCHS = 6
+_MOST_VALIDATION = 2000
+_PATIENCE = 3
+_SCALE = 6.0
 
 
 def train_by_examples(
@@ -45,7 +50,8 @@ def train_by_examples(
 def _embedded(
     settings: dict[str, Any], neighbours: csr_array, random: Generator, pool: Pool
 ) -> np.ndarray:
-    graph, space = Graph(neighbours.maximum(neighbours.T)), geometry_named(settings["geometry"])
+    graph = Graph(neighbours.maximum(neighbours.T))
+    space = geometry_named(settings["geometry"])
     # An example that shares no label needs only a direction of its own.
     points = random.standard_normal((graph.n_nodes, settings["n_components"]))
     points /= np.linalg.norm(points, axis=1, keepdims=True)
@@ -65,7 +71,8 @@ def _embedded(
 
 def local_negatives(points: np.ndarray, labels: csr_array, geometry: str, pool: Pool) -> np.ndarray:
     """Return, of each point's 50 nearest, the 10 of lowest label cosine."""
-    search, units = NeighbourSearch(points, geometry_named(geometry)), unit_rows(labels)
+    search = NeighbourSearch(points, geometry_named(geometry))
+    units = unit_rows(labels)
     nearest = neighbours_within(points, np.arange(len(points)), _NEAREST, search, pool)
     cosines = np.stack([(units * units[column]).sum(axis=1) for column in nearest.T], axis=1)
     return np.take_along_axis(
@@ -82,11 +89,10 @@ def _sharpened(
     pool: Pool,
 ) -> np.ndarray:
     """Descend on the similarity loss and the locality loss together."""
-    geometry, size = settings["geometry"], len(points)
-    local, table = (
-        local_negatives(points, labels, geometry, pool),
-        Table(run.tensor(points), 0.1 / points.shape[1] ** 0.5),
-    )
+    geometry = settings["geometry"]
+    size = len(points)
+    local = local_negatives(points, labels, geometry, pool)
+    table = Table(run.tensor(points), 0.1 / points.shape[1] ** 0.5)
     space = {"geometry": geometry, "scale": _SCALE * geometry_named(geometry).STRETCH}
     for _ in range(_LOCALITY_EPOCHS):
         order = run.random.permutation(size)
@@ -113,13 +119,12 @@ def _learned_map(
     labels: csr_array,
     points: np.ndarray,
 ) -> np.ndarray:
-    (size, dimension), order = points.shape, run.random.permutation(len(points))
+    (size, dimension) = points.shape
+    order = run.random.permutation(len(points))
     held, taught = np.split(order, [min(size // 10, _MOST_VALIDATION) if size >= 500 else 0])
     rate = settings["learning_rate"] * (64 / dimension) ** 0.5
-    weights, targets = (
-        run.table(features.shape[1] + 1, dimension, 0, rate),
-        run.tensor(points[taught]),
-    )
+    weights = run.table(features.shape[1] + 1, dimension, 0, rate)
+    targets = run.tensor(points[taught])
 
     def precision(trial: np.ndarray) -> float:
         search = NeighbourSearch(
@@ -138,12 +143,17 @@ def _learned_map(
         found = projected(run.product(batch, weights))
         return distance(found, targets[rows], settings["geometry"]).square().sum()
 
-    best, best_precision, waited = weights.numpy(), -1.0, 0
+    best = weights.numpy()
+    best_precision = -1.0
+    waited = 0
     for epoch in range(settings["epochs"]):
         run.minimise(features[taught], settings | {"epochs": 1}, loss)
-        score, waited = precision(weights.numpy()) if len(held) else epoch, waited + 1
+        score = precision(weights.numpy()) if len(held) else epoch
+        waited = waited + 1
         if score >= best_precision:
-            best, best_precision, waited = weights.numpy(), score, 0
+            best = weights.numpy()
+            best_precision = score
+            waited = 0
         if waited == _PATIENCE:
             break
     return best

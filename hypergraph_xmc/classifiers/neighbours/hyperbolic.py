@@ -74,7 +74,8 @@ class BallClassifier(SpaceSettings, DescentSettings, MultiLabelClassifier):
     dropout: Share = 0.5
 
     def _keep(self, learners: list[Learner], labels: csr_array) -> None:
-        self.learners_, self.voters_ = learners, labels.copy()
+        self.learners_ = learners
+        self.voters_ = labels.copy()
 
     @cached_property
     def _searches(self) -> list[NeighbourSearch]:

@@ -42,7 +42,8 @@ def label_neighbours(labels: csr_array, count: int, random: Generator, pool: Poo
 def drawn_neighbours(neighbours: csr_array, rows: np.ndarray, random: Generator) -> np.ndarray:
     """Return one neighbour of each row at random, or the row itself if it has none."""
     sizes = neighbours.indptr[rows + 1] - neighbours.indptr[rows]
-    drawn, found = rows.copy(), sizes > 0
+    drawn = rows.copy()
+    found = sizes > 0
     drawn[found] = neighbours.indices[
         neighbours.indptr[rows[found]] + random.integers(sizes[found])
     ]

@@ -13,7 +13,8 @@ from hypergraph_xmc.runtime.settings import Positive, Weight, setting, with_sett
 from hypergraph_xmc.solvers.low_rank import leading_eigenpairs, products_at
 from hypergraph_xmc.solvers.ridge import Ridge
 
-_PROJECTIONS, _SHRINKAGE_STEPS = 8, 10
+_PROJECTIONS = 8
+_SHRINKAGE_STEPS = 10
 
 
 @stored("sleec")
@@ -58,7 +59,8 @@ def completed(goal: csr_array, rank: int, random: Generator) -> np.ndarray:
 
 def elastic_net(ridge: Ridge, targets: np.ndarray, l1: float) -> np.ndarray:
     """Add an L1 penalty to a ridge solution, by proximal steps of each feature's own size."""
-    weights, goal = ridge.solve(targets), ridge.transposed @ targets
+    weights = ridge.solve(targets)
+    goal = ridge.transposed @ targets
     # Row sums of |XᵀX| bound the curvature, so that no step overshoots.
     steps = 1 / (abs(ridge.transposed) @ abs(ridge.features).sum(axis=1) + ridge.penalty)[:, None]
     for _ in range(_SHRINKAGE_STEPS):

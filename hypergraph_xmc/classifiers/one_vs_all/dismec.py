@@ -31,7 +31,9 @@ class DiSMEC(OneVsAll):
 
     def _fit(self, features: csr_array, labels: csr_array, random: Generator, pool: Pool) -> None:
         solver = LinearSolver("squared-hinge", self.C, self.prune, passes=self.max_iter)
-        rows, (size, width), targets = rows_of(features), features.shape, labels.T.tocsr()
+        rows = rows_of(features)
+        (size, width) = features.shape
+        targets = labels.T.tocsr()
         parts = batches(labels.shape[1], 1, _LABELS_PER_BATCH)
 
         def train(task: tuple[slice, np.uint64]) -> tuple[csr_array, np.ndarray]:
@@ -41,4 +43,5 @@ class DiSMEC(OneVsAll):
         tasks = zip(parts, task_seeds(random, len(parts)), strict=True)
         weights, biases = zip(*pool.distribute("training", train, tasks), strict=True)
         weights = sparse.vstack(weights, "csr")
-        self.weights_, self.biases_ = weights.T.tocsr(), np.concatenate(biases)
+        self.weights_ = weights.T.tocsr()
+        self.biases_ = np.concatenate(biases)

@@ -16,7 +16,8 @@ from hypergraph_xmc.runtime.settings import Count, Positive, Weight, setting, wi
 from hypergraph_xmc.search.inner_products import largest_entries
 from hypergraph_xmc.solvers.ridge import with_constant
 
-_NEW_RIVALS, _MOST_CELLS = 8, 1 << 24
+_NEW_RIVALS = 8
+_MOST_CELLS = 1 << 24
 
 
 @stored("pd-sparse")
@@ -39,8 +40,10 @@ class PDSparse(OneVsAll):
     )
 
     def _fit(self, features: csr_array, labels: csr_array, random: Generator, pool: Pool) -> None:
-        examples, duals = with_constant(features), csr_array(labels.shape, dtype=np.float32)
-        count, weights = min(_NEW_RIVALS, labels.shape[1]), None
+        examples = with_constant(features)
+        duals = csr_array(labels.shape, dtype=np.float32)
+        count = min(_NEW_RIVALS, labels.shape[1])
+        weights = None
         mean = csr_array((examples.shape[1], labels.shape[1]), dtype=np.float32)
         with progress.stage("training", self.max_iter) as report:
             for _ in range(self.max_iter):
@@ -53,7 +56,8 @@ class PDSparse(OneVsAll):
                 )
                 sums.data -= sums.data.clip(-self.l1, self.l1)
                 sums.eliminate_zeros()
-                weights, mean = sums, mean + sums / np.float32(self.max_iter)
+                weights = sums
+                mean = mean + sums / np.float32(self.max_iter)
                 report(1)
         self.weights_, self.biases_ = mean[:-1], mean[[-1]].toarray()[0]
         if self.prior:
@@ -74,7 +78,8 @@ class PDSparse(OneVsAll):
         ).sorted_indices()
         sums = with_values(sums, np.ascontiguousarray(sums.data.real, np.float32))
         work = np.empty(np.diff(signs.indptr).max())
-        order, penalties = random.permutation(examples.shape[0]), (float(self.C), float(self.l1))
+        order = random.permutation(examples.shape[0])
+        penalties = (float(self.C), float(self.l1))
         ascend_blocks(
             rows_of(examples), rows_of(signs), values, rows_of(sums), *penalties, order, work
         )
@@ -89,7 +94,8 @@ def _active_signs(labels: csr_array, duals: csr_array, rivals: np.ndarray) -> cs
 
 
 def _best_prior(margins: np.ndarray, labels: csr_array, shares: np.ndarray) -> np.ndarray:
-    rows, unit = np.arange(len(margins)), (shares * margins.std() / shares.max()).astype(np.float32)
+    rows = np.arange(len(margins))
+    unit = (shares * margins.std() / shares.max()).astype(np.float32)
     priors = (factor * unit for factor in (0, 0.5, 1, 2, 4, 8, 16))
     return max(priors, key=lambda prior: labels[rows, (margins + prior).argmax(axis=1)].sum())
 

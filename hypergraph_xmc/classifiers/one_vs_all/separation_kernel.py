@@ -25,7 +25,8 @@ def _level(wishes: np.ndarray, signs: np.ndarray, up: float, down: float, goal: 
     """Return the level at which `up` × positive mass − `down` × negative mass is `goal`."""
     low = high = 0.0
     for wish in wishes:
-        low, high = min(low, wish - abs(goal)), max(high, wish + abs(goal))
+        low = min(low, wish - abs(goal))
+        high = max(high, wish + abs(goal))
     for _ in range(22):
         level = (low + high) / 2
         balance = up * _mass(wishes, signs, 1.0, level) - down * _mass(wishes, signs, -1.0, level)
@@ -71,12 +72,11 @@ def ascend_blocks(
     """Optimise each example's duals in turn. `active` holds their signs, and `sums` holds Xᵀα."""
     for row in order:
         first, last = active.bounds[row], active.bounds[row + 1]
-        labels, signs, own = (
-            active.columns[first:last],
-            active.values[first:last],
-            duals[first:last],
-        )
-        wishes, entries = work[: len(labels)], range(examples.bounds[row], examples.bounds[row + 1])
+        labels = active.columns[first:last]
+        signs = active.values[first:last]
+        own = duals[first:last]
+        wishes = work[: len(labels)]
+        entries = range(examples.bounds[row], examples.bounds[row + 1])
         square = 0.0
         for entry in entries:
             square += examples.values[entry] ** 2

@@ -131,7 +131,8 @@ class TreeClassifier(MultiLabelClassifier):
         """Train every tree on the examples that are not `hidden_from` it."""
         trainer = Trainer(features, labels, hidden_from, self._solver(), self._picks_one_label)
         weights = trainer.train(self.trees_, random, pool)
-        self.weights_, self.biases_ = weight_matrix(weights, features.shape[1]), weights.biases
+        self.weights_ = weight_matrix(weights, features.shape[1])
+        self.biases_ = weights.biases
         self.link_ = self._link()
 
     def _link(self) -> int:

@@ -53,7 +53,8 @@ def allocate_beams(forest: Forest, width: int, count: int, fan_out: int, feature
 def _child_margins(
     forest: Forest, node: int, columns: np.ndarray, values: np.ndarray, beams: Beams
 ) -> None:
-    first, weights = np.uint64(forest.first_children[node]), forest.weights
+    first = np.uint64(forest.first_children[node])
+    weights = forest.weights
     margins = beams.margins[: forest.child_counts[node]]
     for child in range(len(margins)):
         margins[child] = forest.biases[first + np.uint64(child)]
@@ -86,7 +87,9 @@ def _to_log_probabilities(margins: np.ndarray, link: int) -> None:
 def _search_tree(
     forest: Forest, tree: int, columns: np.ndarray, values: np.ndarray, beams: Beams
 ) -> None:
-    leaf_scores, leaves, level = beams.leaf_scores[tree], beams.leaves[tree], 0
+    leaf_scores = beams.leaf_scores[tree]
+    leaves = beams.leaves[tree]
+    level = 0
     heap.clear(leaf_scores, leaves)
     heap.clear(beams.scores[0], beams.nodes[0])
     beams.scores[0, 0], beams.nodes[0, 0] = 0, forest.roots[tree]

@@ -35,7 +35,8 @@ class Searcher:
         self, queries: Rows, count: int, width: int, tree: int | None = None
     ) -> tuple[np.ndarray, np.ndarray]:
         """Return `count` labels and probabilities per query, from all trees or from one."""
-        forest, shape = self._forest, (len(queries.bounds) - 1, count)
+        forest = self._forest
+        shape = (len(queries.bounds) - 1, count)
         if tree is not None:
             forest = forest._replace(roots=forest.roots[tree : tree + 1])
         labels, scores = np.empty(shape, np.int32), np.empty(shape, np.float32)

@@ -28,7 +28,8 @@ def in_label_order(source: TreeSource, names: Names, leaf_size: int) -> TreeSour
 
 def _columns_of(given: Names, names: Names) -> np.ndarray:
     """Match labels by name or, if either side is merely numbered, by position."""
-    column_of, numbers = positions_of(names), tuple(map(str, range(len(names))))
+    column_of = positions_of(names)
+    numbers = tuple(map(str, range(len(names))))
     if len(given) == len(names):
         if column_of.keys() >= set(given):
             return np.array([column_of[name] for name in given])

@@ -67,7 +67,8 @@ class ProbabilisticLabelTree(ChosenTree, TreeClassifier):
         self.label_counts_ = self.label_counts_ + np.bincount(
             labels.indices, minlength=labels.shape[1]
         )
-        self.n_examples_, self.thresholds_ = self.n_examples_ + corpus.n_examples, None
+        self.n_examples_ = self.n_examples_ + corpus.n_examples
+        self.thresholds_ = None
         self._forget(fitted=False)
         return self
 
@@ -75,7 +76,8 @@ class ProbabilisticLabelTree(ChosenTree, TreeClassifier):
         return np.append(labels.shape[0], np.diff(node_counts(self.trees_[0], labels).indptr)[1:])
 
     def _add_features(self, features: csr_array) -> None:
-        known, self.features_ = self.features_, self.features_.including(features)
+        known = self.features_
+        self.features_ = self.features_.including(features)
         places = np.searchsorted(self.features_.columns, known.columns)
         self.weights_ = _moved(
             self.weights_.T.tocsr(), places, len(self.features_.columns)
@@ -83,10 +85,8 @@ class ProbabilisticLabelTree(ChosenTree, TreeClassifier):
         self._forget(fitted=False)
 
     def _add_labels(self, corpus: Corpus, new: np.ndarray, centroids: csr_array) -> None:
-        tree, names = (
-            self.trees_[0],
-            self.label_names_ + tuple(corpus.label_names[at] for at in new),
-        )
+        tree = self.trees_[0]
+        names = self.label_names_ + tuple(corpus.label_names[at] for at in new)
         names = checked_names(names, len(names), "label")
         leaves = np.argsort(tree.labels)[-tree.n_labels :]
         parents = tree.parents[leaves[self._rank(rows_of(centroids), 1)[0][:, 0]]]

@@ -20,7 +20,9 @@ from hypergraph_xmc.parallel.pool import Pool
 from hypergraph_xmc.persistence.schema import matrix, stored
 from hypergraph_xmc.search.sparse_products import best_products, largest_per_row
 
-_NEIGHBOURS, _EXAMPLES_PER_FEATURE, _FEATURES_PER_CENTROID = 30, 500, 256
+_NEIGHBOURS = 30
+_EXAMPLES_PER_FEATURE = 500
+_FEATURES_PER_CENTROID = 256
 CLUES = 12
 
 
@@ -77,7 +79,8 @@ def fit_regression(clues: np.ndarray, right: np.ndarray) -> np.ndarray:
     from sklearn.linear_model import LogisticRegression
 
     inputs = clues.reshape(-1, CLUES)
-    means, spreads = inputs.mean(axis=0), inputs.std(axis=0).clip(1e-3)
+    means = inputs.mean(axis=0)
+    spreads = inputs.std(axis=0).clip(1e-3)
     model = LogisticRegression(solver="newton-cholesky").fit(
         (inputs - means) / spreads, right.ravel()
     )
@@ -140,14 +143,16 @@ def _gather_clues(
     clues: np.ndarray,
 ) -> None:
     for row in range(len(clues)):
-        entries, best_cosine = range(queries.bounds[row], queries.bounds[row + 1]), 0.0
+        entries = range(queries.bounds[row], queries.bounds[row + 1])
+        best_cosine = 0.0
         for entry in entries:
             query[queries.columns[entry]] = queries.values[entry]
         all_votes = _count_votes(tables.labels, neighbours[row], cosines[row], votes)
         for place, label in enumerate(candidates[row]):
             clue, log_count = clues[row, place], tables.log_counts[label]
             score, log_score = scores[row, place], math.log(scores[row, place] + 1e-9)
-            cosine, vote = _cosine(tables.centroids, label, query), votes[label] / all_votes
+            cosine = _cosine(tables.centroids, label, query)
+            vote = votes[label] / all_votes
             clue[0], clue[1], clue[2] = score, log_score, log_score * log_count
             clue[3], clue[4], clue[5] = cosine, math.sqrt(cosine), cosine * log_count
             clue[6], clue[7], clue[8] = vote, math.sqrt(vote), log_count

@@ -37,7 +37,8 @@ class _Family(NamedTuple):
 def node_counts(tree: LabelTree, labels: csr_array) -> csr_array:
     """Return, as nodes × examples, how many of an example's labels lie under a node."""
     nodes = np.flatnonzero(tree.labels >= 0)
-    leaves, paths = tree.labels[nodes], []
+    leaves = tree.labels[nodes]
+    paths = []
     while len(nodes):
         paths.append((nodes, leaves))
         nodes, leaves = tree.parents[nodes[nodes > 0]], leaves[nodes > 0]
@@ -70,7 +71,8 @@ class Trainer:
         for number, tree in enumerate(trees):
             visible = sparse.diags_array(self.hidden_from != number, dtype=np.float32)
             counts.append(node_counts(tree, visible @ self.labels))
-            seeds, bounds = task_seeds(random, len(tree.parents)), tree.child_bounds.tolist()
+            seeds = task_seeds(random, len(tree.parents))
+            bounds = tree.child_bounds.tolist()
             families += [_Family(number, -1, slice(0, 1), seeds[0])] + [
                 _Family(
                     number,
@@ -90,12 +92,16 @@ class Trainer:
         return rows_of(self.features)
 
     def _train_family(self, all_counts: list[csr_array], family: _Family) -> Weights:
-        (tree, parent, children, seed), counts = family, all_counts[family.tree]
+        (tree, parent, children, seed) = family
+        counts = all_counts[family.tree]
         if parent < 0:
             nothing = np.empty(0, np.int32)
             return Weights(nothing, nothing, np.empty(0, "f4"), np.zeros(1, "f4"))
-        entries, targets = slice(*counts.indptr[parent : parent + 2]), counts[children]
-        reaching, importances, offsets = counts.indices[entries], 1.0, None
+        entries = slice(*counts.indptr[parent : parent + 2])
+        targets = counts[children]
+        reaching = counts.indices[entries]
+        importances = 1.0
+        offsets = None
         if self.pick_one:
             under = counts.data[entries]
             targets.data /= under[np.searchsorted(reaching, targets.indices)]

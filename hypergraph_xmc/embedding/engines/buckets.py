@@ -6,6 +6,7 @@ from itertools import chain
 from typing import NamedTuple
 
 import numpy as np
+from numpy.random import Generator
 
 from hypergraph_xmc.embedding.engines.dealing import FIRST_NEGATIVE, Task
 from hypergraph_xmc.geometry.batch import Batches, allocate_batches
@@ -51,7 +52,7 @@ class _Parcel(NamedTuple):
 
 
 def run_buckets(
-    plan: Plan, tables: Tables, pairs: BucketedPairs, random: np.random.Generator, pool: Pool
+    plan: Plan, tables: Tables, pairs: BucketedPairs, random: Generator, pool: Pool
 ) -> None:
     """Train the tables in place."""
     count = pairs.block_count

@@ -11,7 +11,9 @@ from hypergraph_xmc.kernels.tiles import prefetch
 from hypergraph_xmc.sampling.alias import AliasTable, draw
 
 # The batches: nodes, their partners, then one batch per negative.
-NODE, PARTNER, FIRST_NEGATIVE = 0, 1, 2
+NODE = 0
+PARTNER = 1
+FIRST_NEGATIVE = 2
 
 _ROWS_PER_SHARED_TURN = 64
 _CACHED_ROWS = 2000
@@ -63,7 +65,8 @@ def deal_pairs(task: Task, turn: int, rows: np.ndarray) -> int:
 @inline
 def prefetch_pairs(task: Task, turn: int, nodes: np.ndarray, partners: np.ndarray) -> None:
     """Start loading the rows of a later turn, if blocks are too large to stay in the cache."""
-    stretch, bounds = len(task.pairs) // LANES, task.negatives.bounds
+    stretch = len(task.pairs) // LANES
+    bounds = task.negatives.bounds
     if turn < stretch and bounds[task.block + 1] - bounds[task.block] > _CACHED_ROWS:
         for lane in range(LANES):
             pair = np.uint64(turn + lane * stretch)

@@ -3,6 +3,7 @@
 from functools import partial
 
 import numpy as np
+from numpy.random import Generator
 
 from hypergraph_xmc.embedding.engines.buckets import Plan, Tables, run_buckets
 from hypergraph_xmc.embedding.engines.dealing import Task
@@ -22,7 +23,7 @@ class NumbaEngine:
     """An `Engine` whose result is the same, to the bit, on any number of threads."""
 
     def __init__(
-        self, settings: WalkSettings, negatives: AliasTable, random: np.random.Generator, pool: Pool
+        self, settings: WalkSettings, negatives: AliasTable, random: Generator, pool: Pool
     ) -> None:
         self._settings, self._negatives = settings, negatives
         self._random, self._pool = random, pool

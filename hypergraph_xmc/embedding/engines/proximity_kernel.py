@@ -40,7 +40,9 @@ def train_bucket(
     nodes: np.ndarray, contexts: np.ndarray, task: Task, rate: float, space: Space, batches: Batches
 ) -> None:
     """Take one step per pair. With no negatives and one table for both ends, this is O1."""
-    turns, sharing, uses = turn_count(task), shared_turns(task), 0
+    turns = turn_count(task)
+    sharing = shared_turns(task)
+    uses = 0
     for turn in range(turns):
         filled = deal_pairs(task, turn, batches.rows)
         if uses == 0:

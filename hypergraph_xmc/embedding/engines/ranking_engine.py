@@ -3,6 +3,7 @@
 from functools import partial
 
 import numpy as np
+from numpy.random import Generator
 
 from hypergraph_xmc.embedding.engines.buckets import Plan, Tables, run_buckets
 from hypergraph_xmc.embedding.engines.dealing import Task
@@ -21,7 +22,7 @@ def descend_by_blocks(
     settings: RankingSettings,
     sampler: EdgeSampler,
     link_bits: np.ndarray,
-    random: np.random.Generator,
+    random: Generator,
     pool: Pool,
     points: np.ndarray,
     rate: float,
@@ -30,10 +31,13 @@ def descend_by_blocks(
 
     A node meets only the negatives in its neighbours' blocks, so each chunk deals new blocks.
     """
-    (size, dimension), count = points.shape, block_count(len(points))
+    (size, dimension) = points.shape
+    count = block_count(len(points))
     blocks = shuffled_blocks(size, count, random)
-    table, pairs = as_table(points.take(blocks.nodes, axis=0)), sampler.pairs(blocks, random, pool)
-    negatives, links = alias_table(blocks.bounds, np.ones(size)), Links(blocks.nodes, link_bits)
+    table = as_table(points.take(blocks.nodes, axis=0))
+    pairs = sampler.pairs(blocks, random, pool)
+    negatives = alias_table(blocks.bounds, np.ones(size))
+    links = Links(blocks.nodes, link_bits)
     space = space_of(settings, dimension)
     plan = Plan(
         partial(_descend, links, rate, space), negatives, settings.negatives, table.shape, True

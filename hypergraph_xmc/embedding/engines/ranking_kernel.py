@@ -52,7 +52,8 @@ def _add_gradients(batches: Batches, weight: Lanes, space: Space) -> None:
     """Differentiate log(1 + Σ exp(s d(partner) − s d(rival))), where s is the scale."""
     measure(batches, NODE, space)
     negatives = range(np.uint64(FIRST_NEGATIVE), np.uint64(len(batches.rows)))
-    own, total = load(batches.distances, PARTNER), spread(0.0)
+    own = load(batches.distances, PARTNER)
+    total = spread(0.0)
     for other in negatives:
         lead = space.scale * (own - load(batches.distances, other))
         odds = load(batches.slopes, other) * exp(lead)
@@ -71,7 +72,9 @@ def rank_bucket(
     table: np.ndarray, task: Task, links: Links, rate: float, space: Space, batches: Batches
 ) -> None:
     """Take one step per edge."""
-    turns, sharing, uses = turn_count(task), shared_turns(task), 0
+    turns = turn_count(task)
+    sharing = shared_turns(task)
+    uses = 0
     for turn in range(turns):
         filled = deal_pairs(task, turn, batches.rows)
         if uses == 0:

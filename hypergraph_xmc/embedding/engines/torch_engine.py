@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterator
 
 import numpy as np
 import torch
+from numpy.random import Generator
 from torch import Tensor
 
 from hypergraph_xmc import losses
@@ -33,7 +34,7 @@ class TorchEngine:
         negative_weights: np.ndarray,
         total_pairs: float,
         dimension: int,
-        random: np.random.Generator,
+        random: Generator,
         threads: int,
     ) -> None:
         self._settings, self._threads = settings, threads
@@ -76,7 +77,8 @@ class TorchEngine:
 
     def rank(self, points: np.ndarray, edges: BucketedPairs, bits: np.ndarray, rate: float) -> None:
         """Train points in place on the ranking loss. `bits` are those of `ranking_kernel.Links`."""
-        settings, linked = self._settings, torch.from_numpy(bits).to(self._device)
+        settings = self._settings
+        linked = torch.from_numpy(bits).to(self._device)
 
         def loss(rows: list[Tensor], ends: list[Tensor]) -> Tensor:
             own, drawn = rows[0][..., None], rows[2]

@@ -84,7 +84,8 @@ class TorchTable:
         """
         rows, places = torch.cat([batch.flatten() for batch in batches]).unique(return_inverse=True)
         leaf = self.points.index_select(0, rows).requires_grad_()
-        uses, gathered = leaf.new_zeros(len(rows)), []
+        uses = leaf.new_zeros(len(rows))
+        gathered = []
         for batch, own in zip(
             batches, places.split([batch.numel() for batch in batches]), strict=True
         ):

@@ -6,7 +6,8 @@ from functools import partial
 from typing import Any
 
 import numpy as np
-from scipy import sparse
+from numpy.random import Generator
+from scipy.sparse import csr_array
 
 from hypergraph_xmc.data.matrices import entry_rows
 from hypergraph_xmc.embedding.engines.ranking_engine import descend_by_blocks
@@ -29,7 +30,7 @@ _FEWEST_ROOMY_DIMENSIONS = 4
 
 
 def train_ranking(
-    adjacency: sparse.csr_array, settings: RankingSettings, random: np.random.Generator, pool: Pool
+    adjacency: csr_array, settings: RankingSettings, random: Generator, pool: Pool
 ) -> tuple[np.ndarray, dict[str, np.ndarray]]:
     """Return one point per node of a graph that has no isolated node, and the loss curve."""
     geometry = geometry_named(settings.geometry)
@@ -44,7 +45,8 @@ def train_ranking(
     points = random.uniform(-1e-3, 1e-3, (sampler.node_count, dimension(0))).astype(np.float32)
     losses = RankingLosses(settings, adjacency)
     losses.record(0, points)
-    loop, first = journal.Loop(), 0
+    loop = journal.Loop()
+    first = 0
 
     def state() -> tuple[Any, ...]:
         return chunk + 1, points, random.bit_generator.state, losses.arrays()
@@ -70,11 +72,7 @@ def train_ranking(
 
 
 def _engine(
-    settings: RankingSettings,
-    sampler: EdgeSampler,
-    bits: np.ndarray,
-    random: np.random.Generator,
-    pool: Pool,
+    settings: RankingSettings, sampler: EdgeSampler, bits: np.ndarray, random: Generator, pool: Pool
 ) -> Callable[[np.ndarray, float], None]:
     """Return the function that trains points in place on one chunk of edges, at some rate."""
     if settings.engine == "numba":
@@ -82,13 +80,14 @@ def _engine(
     from hypergraph_xmc.embedding.engines.torch_engine import TorchEngine
 
     nodes = sampler.node_count
-    total, dimension = nodes * settings.samples, settings.n_components
+    total = nodes * settings.samples
+    dimension = settings.n_components
     engine = TorchEngine(settings, np.ones(nodes), total, dimension, random, pool.threads)
     whole = Blocks(np.arange(nodes, dtype=np.int32), np.array([0, nodes]))
     return lambda points, rate: engine.rank(points, sampler.pairs(whole, random, pool), bits, rate)
 
 
-def _sampler(adjacency: sparse.csr_array, settings: RankingSettings) -> EdgeSampler:
+def _sampler(adjacency: csr_array, settings: RankingSettings) -> EdgeSampler:
     """Draw as mean rank averages: alike from each node or, in a directed graph, from each edge."""
     nodes = adjacency.shape[0]
     per_node = min(_SAMPLES_PER_CHUNK, settings.samples / _FEWEST_CHUNKS)
@@ -99,7 +98,7 @@ def _sampler(adjacency: sparse.csr_array, settings: RankingSettings) -> EdgeSamp
     return EdgeSampler(adjacency, quotas, max(1, round(pairs / quotas.sum())))
 
 
-def _link_bits(adjacency: sparse.csr_array) -> np.ndarray:
+def _link_bits(adjacency: csr_array) -> np.ndarray:
     nodes = adjacency.shape[0]
     if nodes > _MOST_NODES_WITH_BITS:
         return np.zeros((0, 0), np.uint8)

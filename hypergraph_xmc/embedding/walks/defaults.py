@@ -3,7 +3,8 @@
 import math
 
 import numpy as np
-from scipy import sparse
+from numpy.random import Generator
+from scipy.sparse import csr_array
 from scipy.sparse.csgraph import connected_components
 
 from hypergraph_xmc.embedding.settings import WalkSettings, engine_optimizer, is_adaptive
@@ -20,9 +21,7 @@ _FEWEST_PAIRS = 4_000_000
 _MOST_WALKS = 500
 
 
-def with_defaults(
-    given: WalkSettings, adjacency: sparse.csr_array, random: np.random.Generator
-) -> WalkSettings:
+def with_defaults(given: WalkSettings, adjacency: csr_array, random: Generator) -> WalkSettings:
     """Return a checked copy of the settings, with every default filled in."""
     settings = checked(WalkSettings, given)
     if not (settings.first_order_weight or settings.second_order_weight):
@@ -42,7 +41,7 @@ def with_defaults(
     return settings
 
 
-def default_window(adjacency: sparse.csr_array, random: np.random.Generator) -> int:
+def default_window(adjacency: csr_array, random: Generator) -> int:
     """Return about the number of steps for which a walk remembers where it began.
 
     Pairs further apart are noise. After t steps, Σ λ²ᵗ over the eigenvalues of the walk counts
@@ -61,7 +60,7 @@ def default_window(adjacency: sparse.csr_array, random: np.random.Generator) -> 
     return _LONGEST_WINDOW
 
 
-def default_num_walks(adjacency: sparse.csr_array, walk_length: int, window: int) -> int:
+def default_num_walks(adjacency: csr_array, walk_length: int, window: int) -> int:
     """Return enough walks for a number of pairs per node that grows with the root of the degree."""
     nodes = adjacency.shape[0]
     pairs = max(_PAIRS_PER_NODE * math.sqrt(adjacency.nnz / nodes), _FEWEST_PAIRS / nodes)

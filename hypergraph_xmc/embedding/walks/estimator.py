@@ -38,7 +38,8 @@ class WalkEmbedding(WalkSettings, GraphEstimator):
 
     def fit(self, X: Any, y: Any = None) -> Self:
         """Embed the graph X, which may be anything that `load_graph` accepts."""
-        graph, random = load_graph(X).undirected(), generator(self.random_state)
+        graph = load_graph(X).undirected()
+        random = generator(self.random_state)
         adjacency = linked_adjacency(graph)
         with open_pool(self.n_jobs) as pool, progress.stage("embedding", 1) as report:
             settings = with_defaults(self, adjacency, random)

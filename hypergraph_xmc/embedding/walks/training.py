@@ -5,7 +5,8 @@ from collections.abc import Callable
 from typing import Any, cast
 
 import numpy as np
-from scipy import sparse
+from numpy.random import Generator
+from scipy.sparse import csr_array
 
 from hypergraph_xmc.embedding.engines.numba_engine import NumbaEngine
 from hypergraph_xmc.embedding.engines.protocol import Engine, scale_of
@@ -34,11 +35,7 @@ class WalkTraining:
     """One run of training on a symmetric adjacency matrix that has no isolated node."""
 
     def __init__(
-        self,
-        adjacency: sparse.csr_array,
-        settings: WalkSettings,
-        random: np.random.Generator,
-        pool: Pool,
+        self, adjacency: csr_array, settings: WalkSettings, random: Generator, pool: Pool
     ) -> None:
         self._settings, self._random, self._pool = settings, random, pool
         self._geometry = geometry_named(settings.geometry)
@@ -53,7 +50,8 @@ class WalkTraining:
         )
         size = max(1, min(int(chunk_pairs / self._walk_pairs), walks // _FEWEST_CHUNKS))
         self._starts = _Starts(nodes, settings.num_walks, size)
-        self._chunk_count, self._done = math.ceil(walks / size), 0
+        self._chunk_count = math.ceil(walks / size)
+        self._done = 0
 
         self._engine = self._new_engine(walks * self._walk_pairs)
         self._dimension = self._dimension_at(0)
@@ -63,7 +61,8 @@ class WalkTraining:
 
     def advance_to(self, share: float, report: Callable[[float], None]) -> None:
         """Train until `share` of all walks are used, and report each step of that share."""
-        loop, before = journal.Loop(), self._done
+        loop = journal.Loop()
+        before = self._done
         if saved := loop.saved():
             self._restore(saved)
             report((self._done - before) / self._chunk_count)
@@ -122,7 +121,8 @@ class WalkTraining:
             return NumbaEngine(settings, self._sampler.negatives, random, self._pool)
         from hypergraph_xmc.embedding.engines.torch_engine import TorchEngine
 
-        weights, dimension = self._sampler.negative_weights, self._dimension_at(0)
+        weights = self._sampler.negative_weights
+        dimension = self._dimension_at(0)
         return TorchEngine(settings, weights, total_pairs, dimension, random, self._pool.threads)
 
     def _rate(self) -> float:
@@ -144,7 +144,8 @@ class WalkTraining:
 
     def _recentre(self, allowed: float) -> None:
         """Undo drift. The losses ignore where the cloud lies, but float32 is coarse at the rim."""
-        geometry, nodes = self._geometry, self._engine.nodes()
+        geometry = self._geometry
+        nodes = self._engine.nodes()
         centre = geometry.lower(geometry.lift(nodes[:: 1 + len(nodes) // 2000]).sum(axis=0))
         if geometry.distance(centre, np.zeros_like(centre)) > allowed:
             contexts = self._engine.contexts()
@@ -165,12 +166,14 @@ class _Starts:
 
     def __init__(self, nodes: int, passes: int, size: int) -> None:
         self._nodes, self._size = nodes, size
-        self.passes, self.waiting = passes, np.empty(0, np.int64)
+        self.passes = passes
+        self.waiting = np.empty(0, np.int64)
 
-    def deal(self, random: np.random.Generator) -> np.ndarray:
+    def deal(self, random: Generator) -> np.ndarray:
         missing = min(self.passes, math.ceil((self._size - len(self.waiting)) / self._nodes))
         if missing > 0:
             more = (random.permutation(self._nodes) for _ in range(missing))
-            self.waiting, self.passes = np.concatenate([self.waiting, *more]), self.passes - missing
+            self.waiting = np.concatenate([self.waiting, *more])
+            self.passes = self.passes - missing
         dealt, self.waiting = np.split(self.waiting, [self._size])
         return dealt

@@ -8,6 +8,7 @@ from xml.etree import ElementTree
 
 import numpy as np
 from scipy import sparse
+from scipy.sparse import csr_array
 
 from hypergraph_xmc.data.corpus import Corpus
 from hypergraph_xmc.data.names import positions_of
@@ -90,7 +91,7 @@ def _numeric_table(source: Source, rows: Iterable[Any], attributes: Any) -> spar
         bounds.append(len(columns))
     if missing := np.isnan(values).sum():
         source.note(f"missing values read as 0: {missing:,}.")
-    return sparse.csr_array((values, columns, bounds), (len(bounds) - 1, len(attributes))).tocsc()
+    return csr_array((values, columns, bounds), (len(bounds) - 1, len(attributes))).tocsc()
 
 
 def _feature_columns(column: sparse.csc_array, kind: Any) -> sparse.csc_array:

@@ -7,6 +7,7 @@ from itertools import islice
 
 import numpy as np
 from scipy import sparse
+from scipy.sparse import csr_array
 
 from hypergraph_xmc.data.corpus import Corpus
 from hypergraph_xmc.io.corpora import text_corpora
@@ -26,7 +27,7 @@ _LABEL_FILE_NAMES = (
 _NAMED_AS_LABELS = re.compile(r"Yt?[._-]|(?i:label)|lbl")
 
 
-def _matrix(source: Source) -> sparse.csr_array:
+def _matrix(source: Source) -> csr_array:
     if source.suffix != ".npz":
         return read_sparse_matrix(source)
     variables = read_variables(source)
@@ -37,7 +38,7 @@ def _matrix(source: Source) -> sparse.csr_array:
 
 def _read_features(source: Source) -> Corpus:
     features = _matrix(source)
-    return Corpus(features, sparse.csr_array((features.shape[0], 0)))
+    return Corpus(features, csr_array((features.shape[0], 0)))
 
 
 def _read_labels(source: Source) -> Corpus:
@@ -56,8 +57,7 @@ def _read_mat(source: Source) -> Corpus:
         raise source.error(f"should hold matrices X and Y, but holds {', '.join(variables)}.")
     endings = ["", "t"] if {"Xt", "Yt"} <= variables.keys() else [""]
     features, labels = (
-        sparse.vstack([sparse.csr_array(variables[name + ending]) for ending in endings])
-        for name in "XY"
+        sparse.vstack([csr_array(variables[name + ending]) for ending in endings]) for name in "XY"
     )
     return Corpus(features, labels)
 
@@ -162,7 +162,7 @@ def _with_labels(corpus: Corpus, source: Source) -> Corpus:
             and source.suffix != ".npz"
             and sum(1 for _ in source.lines()) >= corpus.n_examples
         ):
-            labels = sparse.vstack([labels, sparse.csr_array((missing, labelled.n_labels))])
+            labels = sparse.vstack([labels, csr_array((missing, labelled.n_labels))])
         return replace(
             corpus, labels=labels, label_names=labelled.label_names, label_ids=labelled.label_ids
         )

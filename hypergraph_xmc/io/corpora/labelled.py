@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 from scipy import sparse
+from scipy.sparse import csr_array
 
 from hypergraph_xmc.data.corpus import Corpus
 from hypergraph_xmc.data.matrices import binary, with_width
@@ -17,16 +18,14 @@ from hypergraph_xmc.io.tables.source import Source
 from hypergraph_xmc.runtime.errors import InputError
 
 
-def matrix_of_lists(rows: Sequence[Sequence[int]], width: int) -> sparse.csr_array:
+def matrix_of_lists(rows: Sequence[Sequence[int]], width: int) -> csr_array:
     """Return the 0/1 matrix that has ones in the listed columns of each row."""
     columns = np.fromiter(chain.from_iterable(rows), np.int64)
     bounds = np.cumsum([0, *map(len, rows)])
-    return sparse.csr_array(
-        (np.ones(len(columns), np.float32), columns, bounds), (len(rows), width)
-    )
+    return csr_array((np.ones(len(columns), np.float32), columns, bounds), (len(rows), width))
 
 
-def matrix_of_names(rows: Sequence[Sequence[str]]) -> tuple[sparse.csr_array, Names]:
+def matrix_of_names(rows: Sequence[Sequence[str]]) -> tuple[csr_array, Names]:
     """Return the label matrix of named labels, and the names of its columns."""
     distinct = dict.fromkeys(chain.from_iterable(rows))
     respelled = first_spellings(distinct)
@@ -36,7 +35,7 @@ def matrix_of_names(rows: Sequence[Sequence[str]]) -> tuple[sparse.csr_array, Na
     return matrix_of_lists([[column[name] for name in row] for row in rows], len(names)), names
 
 
-def label_matrix(labels: Any) -> tuple[sparse.csr_array, Names]:
+def label_matrix(labels: Any) -> tuple[csr_array, Names]:
     """Return the matrix and the names of labels in any form that Python users hold them.
 
     That is a 0/1 matrix, or for each example one label or a collection of labels. Lists of equal

@@ -7,7 +7,7 @@ in its errors.
 import re
 
 import numpy as np
-from scipy import sparse
+from scipy.sparse import csr_array
 
 from hypergraph_xmc.data.corpus import Corpus
 from hypergraph_xmc.io.corpora.sparse_rows import ROW, Entries, parse_rows
@@ -47,7 +47,7 @@ class _Part:
         """The number of entries in each row."""
         return np.concatenate(self._sizes)
 
-    def matrix(self, rows: int, declared: list[int]) -> sparse.csr_array:
+    def matrix(self, rows: int, declared: list[int]) -> csr_array:
         """Return the matrix. Ids are never shifted, or a test file might be shifted differently."""
         columns = np.concatenate(self._columns)
         needed = int(columns.max(initial=-1)) + 1
@@ -56,7 +56,7 @@ class _Part:
                 f"ids go beyond the header's {declared[0]:,} {self._what}, and are kept."
             )
         parts = np.concatenate(self._values), columns, np.append(0, self.sizes[:rows]).cumsum()
-        return sparse.csr_array(parts, (rows, max([needed, *declared])))
+        return csr_array(parts, (rows, max([needed, *declared])))
 
 
 def looks_sparse(lines: list[str]) -> bool:
@@ -84,7 +84,7 @@ def _fault(source: Source, line: int) -> InputError:
     )
 
 
-def _read_rows(source: Source, header_size: int) -> tuple[sparse.csr_array, sparse.csr_array]:
+def _read_rows(source: Source, header_size: int) -> tuple[csr_array, csr_array]:
     """Return the features and the labels."""
     header_line, header = _header(source, header_size)
     kinds = ("examples", limits.EXAMPLES), ("features", limits.FEATURES), ("labels", limits.LABELS)
@@ -116,7 +116,7 @@ def read_repository(source: Source) -> Corpus:
     return Corpus(*_read_rows(source, 3))
 
 
-def read_sparse_matrix(source: Source) -> sparse.csr_array:
+def read_sparse_matrix(source: Source) -> csr_array:
     """Read rows of `column:value`, with or without the header `rows columns`."""
     entries, labels = _read_rows(source, 2)
     if labels.nnz:

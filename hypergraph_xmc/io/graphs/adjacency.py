@@ -1,7 +1,7 @@
 """Sorting edges into the rows of an adjacency matrix, in linear time."""
 
 import numpy as np
-from scipy import sparse
+from scipy.sparse import csr_array
 
 from hypergraph_xmc.kernels.jit import kernel
 from hypergraph_xmc.parallel.pool import open_pool
@@ -16,7 +16,7 @@ def adjacency_of(
     count: int,
     *,
     directed: bool,
-) -> sparse.csr_array:
+) -> csr_array:
     """Return the matrix of edges that are not loops. Of repeats, the largest weight is kept."""
     ends = np.ascontiguousarray(sources, np.int32), np.ascontiguousarray(targets, np.int32)
     sides = [ends] if directed else [ends, ends[::-1]]
@@ -32,7 +32,7 @@ def adjacency_of(
         for side in sides:
             _scatter(*side, given, first, cursors, columns, values)
         data = values[:-1] if len(given) else np.ones(bounds[-1], bool)
-        rows = sparse.csr_array((data, columns[:-1], bounds), (height, count))
+        rows = csr_array((data, columns[:-1], bounds), (height, count))
         rows.sort_indices()
         size = _merge_repeats(rows.indptr, rows.indices, rows.data if len(given) else given)
         return rows.data[:size], rows.indices[:size], np.diff(rows.indptr)
@@ -47,7 +47,7 @@ def adjacency_of(
         )
     bounds = np.concatenate([[0], *lengths]).cumsum().astype(np.int32)
     parts = np.concatenate(data, dtype=np.float64), np.concatenate(indices), bounds
-    return sparse.csr_array(parts, (count, count))
+    return csr_array(parts, (count, count))
 
 
 @kernel
