@@ -13,7 +13,7 @@ _NUMBERS: Any = int, float, np.integer, np.floating, np.bool_
 
 @dataclass(frozen=True, eq=False)
 class NodeTable(Mapping[str, np.ndarray]):
-    """Columns with one value per node, which `pandas.DataFrame` takes as they are.
+    """Columns with one value per node. It reads like a dictionary of arrays.
 
     A column holds numbers, with NaN where one is missing, or text, with None.
 

@@ -61,3 +61,30 @@ def test_a_pickled_array_is_refused(saved):
     rewrite(saved, "0.npy", lambda _: pickled.getvalue())
     with pytest.raises(hx.InputError, match="pickle"):
         hx.load(saved)
+
+
+def test_a_lack_of_memory_is_not_called_damage(saved, monkeypatch):
+    def exhausted(*_, **__):
+        raise MemoryError
+
+    monkeypatch.setattr(np.lib.format, "read_array", exhausted)
+    with pytest.raises(MemoryError):
+        hx.load(saved)
+
+
+@pytest.mark.parametrize("mmap", [False, True])
+def test_a_header_that_claims_a_huge_array_is_damage(saved, mmap):
+    rewrite(saved, "0.npy", lambda data: data.replace(b"(2, 1), }" + b" " * 14, b"(2, 100000000000000), }"))
+    with pytest.raises(hx.InputError, match="wrong length"):
+        hx.load(saved, mmap=mmap)
+
+
+def test_a_model_without_its_fields_is_refused(saved):
+    def emptied(text):
+        manifest = json.loads(text)
+        manifest["model"]["fields"] = {}
+        return json.dumps(manifest)
+
+    rewrite(saved, "model.json", emptied)
+    with pytest.raises(hx.InputError, match="not a whole"):
+        hx.load(saved)

@@ -1,0 +1,14 @@
+import numpy as np
+import pytest
+from numba.core.errors import NumbaError
+
+from hypergraph_xmc.kernels.jit import kernel
+
+
+def allocating(count):
+    return np.zeros(count).sum()
+
+
+def test_numbas_private_option_still_turns_off_allocation_and_reference_counts():
+    with pytest.raises(NumbaError, match="NRT"):
+        kernel(allocating)(3)
