@@ -9,7 +9,7 @@ from scipy import sparse
 from sklearn.base import clone
 from sklearn.exceptions import NotFittedError
 from sklearn.model_selection import GridSearchCV
-from sklearn.pipeline import make_pipeline
+from sklearn.pipeline import Pipeline
 from sklearn.preprocessing import MaxAbsScaler
 
 import hypergraph_xmc as hx
@@ -18,6 +18,7 @@ from tests.samples import topical
 
 X, Y = topical()
 X_TEST, Y_TEST = topical(300, seed=1)
+HALVES = np.arange(20), np.arange(20, 40)
 
 pytestmark = pytest.mark.parametrize("name", MODELS)
 
@@ -60,8 +61,16 @@ def test_it_pickles_and_clones(name):
 
 
 def test_it_works_in_a_grid_search_over_a_pipeline(name):
-    search = GridSearchCV(make_pipeline(MaxAbsScaler(), new(name)), {}, cv=2, error_score="raise")
+    pipeline = Pipeline([("scale", MaxAbsScaler()), ("model", new(name))])
+    search = GridSearchCV(
+        pipeline, {"model__random_state": [1, 2]}, cv=[HALVES], error_score="raise"
+    )
     assert search.fit(X[:40], Y[:40]).predict(X_TEST).shape == Y_TEST.shape
+    seed = search.best_params_["model__random_state"]
+    assert search.best_estimator_["model"].random_state == seed
+    first, second = HALVES
+    alone = new(name).set_params(random_state=seed).fit(X[first], Y[first])
+    assert search.best_score_ == pytest.approx(alone.score(X[second], Y[second]))
 
 
 def unsorted(matrix):
@@ -145,6 +154,12 @@ def test_thresholds(name):
     before = hx.metrics.macro_f1(Y_TEST, model.predict(X_TEST))
     after = hx.metrics.macro_f1(Y_TEST, model.tune_thresholds(X_TEST, Y_TEST).predict(X_TEST))
     assert after >= before - 0.03
+    # Every label is common here, so each gets the cut of its scores with the highest F1.
+    ranking, truth = model.rank(X_TEST, 12), Y_TEST.toarray()
+    scores = np.take_along_axis(ranking.scores, np.argsort(ranking.labels), axis=1)
+    cuts = scores[:, None] >= scores
+    best = 2 * (cuts * truth[:, None]).sum(axis=0) / (cuts.sum(axis=0) + truth.sum(axis=0))
+    assert after == pytest.approx(best.max(axis=0).mean(), abs=1e-3)
 
 
 def test_every_bad_setting_is_named(name):
