@@ -39,6 +39,22 @@ def test_a_hierarchy_has_its_root_innermost():
     assert model.embedding_.names[np.linalg.norm(model.embedding_, axis=1).argmin()] == "0"
 
 
+def test_the_burn_in_is_a_share_of_the_run_at_a_tenth_of_the_rate():
+    def losses(burn_in, rate):
+        model = hx.RankingEmbedding(
+            geometry="euclidean", samples=400, learning_rate=rate, burn_in=burn_in, random_state=0
+        )
+        return model.fit(nx.ring_of_cliques(12, 8)).losses_["ranking"].T
+
+    (shares, half), (_, whole), (_, slow) = losses(0.5, 0.02), losses(1, 0.02), losses(0, 0.002)
+    # Without a burn-in, the first step is at the full rate.
+    assert whole[0] - whole[1] == pytest.approx(slow[0] - slow[1], rel=0.02)
+    # From there the rate falls linearly, where a burn-in keeps its own.
+    assert slow[-2] - slow[-1] < (whole[-2] - whole[-1]) / 5
+    assert_allclose(half[shares <= 0.5], whole[shares <= 0.5], rtol=1e-4)
+    assert np.all(half[shares > 0.5] < whole[shares > 0.5] - 0.005)
+
+
 def test_the_result_does_not_depend_on_the_threads():
     graph = planted(45, 100)
     one, three = (
