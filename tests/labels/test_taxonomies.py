@@ -33,6 +33,20 @@ def test_each_parent_takes_its_nearest_deeper_labels():
     assert taxonomy.parents.tolist() == [-1, -1, 0, 1, 0, 1]
 
 
+@pytest.mark.parametrize(("root", "parents"), [("origin", [-1, 0, 1]), ("barycenter", [1, -1, 0])])
+def test_the_label_nearest_to_the_root_comes_first(root, parents):
+    embedding = hx.Embedding([[0.3, 0], [0.5, 0], [0.8, 0]])
+    taxonomy = hx.build_taxonomy(embedding, np.ones((1, 3)), method="deeper", arity=1, root=root)
+    assert taxonomy.parents.tolist() == parents
+
+
+@pytest.mark.parametrize("nearer", [0, 1])
+def test_where_counts_tie_the_blend_picks_the_nearer_parent(nearer):
+    labels = np.repeat([[1, 0, 1], [0, 1, 1], [1, 0, 0], [0, 1, 0]], [5, 5, 20, 20], axis=0)
+    embedding = hx.Embedding([[0.4, 0], [-0.4, 0], [(0.8, -0.8)[nearer], 0]])
+    assert hx.build_taxonomy(embedding, labels).parents[2] == nearer
+
+
 @pytest.mark.parametrize("parents", [[0], [1, 0, -1], [1, 2, 3, 4, 0], [5, -1]])
 def test_cycles_and_unknown_parents_are_refused(parents):
     with pytest.raises(hx.InputError):

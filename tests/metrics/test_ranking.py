@@ -48,6 +48,12 @@ def test_measures_of_sets_match_scikit_learn():
     )
 
 
+@pytest.mark.parametrize(("a", "b"), [(0.55, 1.5), (0.5, 0.4), (0.6, 2.6)])
+def test_a_label_seen_once_weighs_the_log_of_the_corpus_size_whatever_a_and_b(a, b):
+    once, often = metrics.inverse_propensities([1, 10**12], 5000, a, b)
+    assert (once, often) == pytest.approx((np.log(5000), 1), abs=1e-3)
+
+
 def test_propensities_match_the_published_ones(data):
     labels = hx.load_corpus(data / "xmc/eurlex4k-labels/trn_X_Y.txt").labels
     published = np.loadtxt(data / "xmc/eurlex4k-labels/inv_prop.txt")

@@ -83,6 +83,31 @@ def test_the_flat_twin_is_ordinary_logistic_regression():
     assert_allclose(ours.predict_proba(POINTS), theirs.predict_proba(POINTS), atol=0.01)
 
 
+def test_overlapping_classes_get_a_regression_each_and_all_likely_ones_are_predicted():
+    membership = np.column_stack([CLASSES == 0, CLASSES != 1, CLASSES == 1]).astype(int)
+    ours = hx.HyperbolicLogisticRegression(geometry="euclidean", C=1).fit(POINTS, membership)
+    theirs = [LogisticRegression(tol=1e-8).fit(POINTS, column) for column in membership.T]
+    expected = np.column_stack([model.predict_proba(POINTS)[:, 1] for model in theirs])
+    assert_allclose(ours.predict_proba(POINTS), expected, atol=0.02)
+    assert np.mean(ours.predict(POINTS) == membership) > 0.97
+
+
+def test_a_point_in_two_classes_counts_half_in_each():
+    model = hx.GaussianClassifier(geometry="euclidean").fit(
+        [[0], [3], [9]], [[1, 0], [1, 1], [1, 0]]
+    )
+    assert_allclose(model.weights_, [2.5 / 3, 0.5 / 3])
+    assert_allclose(model.means_[:, 0], [10.5 / 2.5, 3], atol=1e-6)
+
+
+def test_pooling_draws_the_deviations_together():
+    own, some, common = (
+        np.ptp(hx.GaussianClassifier(pooling=pooling).fit(POINTS, CLASSES).sigmas_)
+        for pooling in (0, 100, 1e6)
+    )
+    assert 0.8 * own > some > 0.01 > common
+
+
 def test_grid_search():
     search = GridSearchCV(hx.HyperbolicLogisticRegression(), {"C": [1e-5, 10]}).fit(POINTS, CLASSES)
     assert search.best_score_ > 0.95

@@ -66,6 +66,31 @@ def test_kmeans_centres_are_barycenters():
     assert model.score(points) == pytest.approx(-np.sum(model.transform(points).min(axis=1) ** 2))
 
 
+@pytest.mark.parametrize("estimator", [hx.HyperbolicKMeans, hx.HyperbolicGaussianMixture])
+def test_the_best_restart_is_kept(estimator):
+    points = ball_points(150, 2)
+
+    def score(restarts, seed):
+        return (
+            estimator(8, n_init=restarts, max_iter=10, random_state=seed).fit(points).score(points)
+        )
+
+    assert score(12, 0) > np.median([score(1, seed) for seed in range(7)])
+
+
+@pytest.mark.parametrize(("max_iter", "converged"), [(2, False), (500, True)])
+def test_the_mixture_tells_whether_it_converged(max_iter, converged):
+    model = hx.HyperbolicGaussianMixture(3, n_init=1, max_iter=max_iter, random_state=0)
+    assert model.fit(ball_points(150, 2)).converged_ is converged
+
+
+def test_a_shared_sigma_lies_among_the_true_ones():
+    points = known_mixture(2, [0.2, 0.4, 0.6]).sample(600)[0]
+    sigmas = hx.HyperbolicGaussianMixture(3, shared_sigma=True, random_state=0).fit(points).sigmas_
+    assert_allclose(sigmas, sigmas[0])
+    assert 0.3 < sigmas[0] < 0.5
+
+
 AWKWARD = {
     "identical": np.full((6, 2), 0.3),
     "on the rim": 0.99999 * np.array([[1, 0], [0, 1], [-1, 0], [0, -1], [0.6, 0.8]]),
