@@ -1,4 +1,4 @@
-"""Writes `settings.md` from the declarations. Run `python docs/write_settings.py` after a change."""
+"""Writes `settings.md` from the declarations. Run it after changing one."""
 
 from dataclasses import Field
 from pathlib import Path
@@ -27,7 +27,12 @@ def estimators() -> list[type]:
 def row(declared: Field) -> str:
     """Return the table row of a setting."""
     flags = "".join(f", `{flag}`" for flag in declared.metadata["flag"].split())
-    cells = f"`{declared.name}`{flags}", f"`{declared.default}`", allowed(declared), help_of(declared)
+    cells = (
+        f"`{declared.name}`{flags}",
+        f"`{declared.default}`",
+        allowed(declared).replace("the limit of ", ""),
+        help_of(declared),
+    )
     return f"| {' | '.join(cells)} |"
 
 
@@ -45,7 +50,11 @@ def page() -> str:
                 repeated.setdefault(owner, []).append(f"`{declared.name}`")
         parts.append(f"## {kind.__name__}\n")
         if rows:
-            parts.append("\n".join(["| Setting | Default | Values | Meaning |", "|---|---|---|---|", *rows, ""]))
+            parts.append(
+                "\n".join(
+                    ["| Setting | Default | Values | Meaning |", "|---|---|---|---|", *rows, ""]
+                )
+            )
         shared = [f"{', '.join(names)} as `{owner}` does" for owner, names in repeated.items()]
         if shared:
             parts.append(f"It takes {'; '.join(shared)}.\n")

@@ -21,7 +21,6 @@ CLASSES = np.digitize(POINTS[:, 0] + POINTS[::-1, 1] / 2, [-0.2, 0.3])
 IDLE = {
     "n_jobs": "Threads must not change a result.",
     "device": "Only a CPU is always there.",
-    "AnnexML.learning_rate": "It scales the start and the steps alike, which no cosine shows.",
     "PopularLabels.ngrams": "It reads no features.",
     "PopularLabels.random_state": "It only counts.",
     "MostCommonClassifier.geometry": "It only checks the points.",

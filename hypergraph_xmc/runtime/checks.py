@@ -37,7 +37,7 @@ class Range:
         if self.most is None:
             return f"{noun} {'above' if self.closed == 'right' else 'of at least'} {self.least}"
         upper = "the limit of " if self.kind is int else "below " * (self.closed == "left")
-        return f"{noun} from {self.least} to {upper}{self.most:,}"
+        return f"{noun} from {self.least:,} to {upper}{self.most:,}"
 
     def check(self, name: str, value: Any) -> Any:
         """Return the value called `name` as a plain number, if it lies in the range."""

@@ -1,16 +1,20 @@
 """What every classifier in the catalogue promises."""
 
 import pickle
+from contextlib import suppress
 from functools import cache
+from unittest import SkipTest
 
 import numpy as np
 import pytest
 from scipy import sparse
-from sklearn.base import clone
+from sklearn.base import clone, is_classifier
 from sklearn.exceptions import NotFittedError
+from sklearn.metrics import get_scorer
 from sklearn.model_selection import GridSearchCV
 from sklearn.pipeline import Pipeline
 from sklearn.preprocessing import MaxAbsScaler
+from sklearn.utils.estimator_checks import estimator_checks_generator
 
 import hypergraph_xmc as hx
 from hypergraph_xmc.classifiers import MODELS, make_classifier
@@ -166,3 +170,48 @@ def test_every_bad_setting_is_named(name):
     for setting in new(name).get_params().keys() - {"ngrams"}:
         with pytest.raises(hx.InputError, match=setting):
             new(name).set_params(**{setting: "nonsense"}).fit(X[:20], Y[:20])
+
+
+def test_it_is_a_scikit_learn_classifier_with_a_score_for_every_label(name):
+    model = fitted(name)
+    scores, ranking = model.decision_function(X_TEST), model.rank(X_TEST, 3)
+    assert is_classifier(model)
+    assert model.classes_.tolist() == list(range(12))
+    np.testing.assert_allclose(np.take_along_axis(scores, ranking.labels, 1), ranking.scores, 1e-5)
+    assert hasattr(model, "predict_proba") == model.gives_probabilities
+    if model.gives_probabilities:
+        np.testing.assert_array_equal(model.predict_proba(X_TEST), scores)
+    assert get_scorer("roc_auc")(model, X_TEST, Y_TEST.toarray()) >= (
+        0.5 if name == "popular" else 0.8
+    )
+
+
+# These checks do not apply, each for a reason that release 0.1.0 has settled.
+NOT_APPLICABLE = {
+    "A prediction is a sparse 0/1 matrix, whatever form the labels had.": """
+        estimator_sparse_array estimator_sparse_matrix classifiers_one_label classifiers_classes
+        classifiers_train classifiers_multilabel_representation_invariance decision_proba_consistency
+        classifiers_multilabel_output_format_predict classifier_data_not_an_array""",
+    "Any value names a label, and a column is one label.": "classifiers_regression_target supervised_y_no_nan supervised_y_2d",
+    "Sparse files differ in width, and a lone row is an example.": "n_features_in_after_fitting fit2d_predict1d estimators_partial_fit_n_features",
+    "Bad input is an InputError in our own words.": "dtype_object estimators_empty_data_messages",
+    "`max_iter` bounds many small solvers, and no single count exists.": "non_transformer_estimators_n_iter",
+    "A probability may be exactly 0 or 1.": "classifiers_multilabel_output_format_predict_proba",
+    "The first prediction builds an index and keeps it.": "dict_unchanged",
+}
+
+
+def test_it_passes_scikit_learns_checks(name):
+    skipped = {
+        f"check_{check}": reason
+        for reason, checks in NOT_APPLICABLE.items()
+        for check in checks.split()
+    }
+    model = new(name, n_jobs=1)
+    quick = {"n_components": 16, "n_estimators": 1, "n_trees": 1, "epochs": 1, "max_iter": 2}
+    model.set_params(**{key: quick[key] for key in quick.keys() & model.get_params().keys()})
+    for estimator, check in estimator_checks_generator(
+        model, expected_failed_checks=skipped, mark="skip"
+    ):
+        with suppress(SkipTest):
+            check(estimator)

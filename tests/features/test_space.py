@@ -50,4 +50,7 @@ def test_transformers_name_their_columns():
     assert abs(ours.transform(texts) - theirs.transform(texts)).max() < 1e-6
     clusters = hx.HyperbolicKMeans(2).set_output(transform="pandas").fit_transform([[0.1], [0.5]])
     assert list(clusters) == ["hyperbolickmeans0", "hyperbolickmeans1"]
-    assert hx.WalkEmbedding(2, num_walks=1).fit("karate").get_feature_names_out().tolist() == ["x1", "x2"]
+    assert hx.WalkEmbedding(2, num_walks=1).fit("karate").get_feature_names_out().tolist() == [
+        "x1",
+        "x2",
+    ]

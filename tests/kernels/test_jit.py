@@ -1,3 +1,4 @@
+import numba
 import numpy as np
 import pytest
 from numba.core.errors import NumbaError
@@ -10,5 +11,6 @@ def allocating(count):
 
 
 def test_numbas_private_option_still_turns_off_allocation_and_reference_counts():
-    with pytest.raises(NumbaError, match="NRT"):
+    assert numba.njit(allocating)(3) == 0
+    with pytest.raises(NumbaError, match="zeros"):
         kernel(allocating)(3)

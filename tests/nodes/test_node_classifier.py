@@ -1,6 +1,7 @@
 import networkx as nx
 import numpy as np
 import pytest
+from sklearn.base import is_classifier
 
 import hypergraph_xmc as hx
 
@@ -39,3 +40,11 @@ def test_choosing_the_luckiest_method_does_not_flatter_the_score():
 def test_precision_counts_every_place_down_to_its_depth():
     scores = classifier(2, method="barycenter").fit("karate", np.arange(34) % 3).scores_
     assert (scores["p@3"], scores["p@5"]) == pytest.approx((1 / 3, 1 / 5))
+
+
+def test_it_is_a_scikit_learn_classifier():
+    model = hx.NodeClassifier(hx.WalkEmbedding(2, num_walks=20, random_state=0), random_state=0)
+    model.fit("karate", {0: "a", 1: "a", 32: "b", 33: "b"})
+    assert is_classifier(model)
+    assert model.classes_[(model.decision_function() > 0) * 1].tolist() == model.predict().tolist()
+    assert model.score([4, 29], ["a", "b"]) == 1

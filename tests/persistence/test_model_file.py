@@ -74,7 +74,11 @@ def test_a_lack_of_memory_is_not_called_damage(saved, monkeypatch):
 
 @pytest.mark.parametrize("mmap", [False, True])
 def test_a_header_that_claims_a_huge_array_is_damage(saved, mmap):
-    rewrite(saved, "0.npy", lambda data: data.replace(b"(2, 1), }" + b" " * 14, b"(2, 100000000000000), }"))
+    rewrite(
+        saved,
+        "0.npy",
+        lambda data: data.replace(b"(2, 1), }" + b" " * 14, b"(2, 100000000000000), }"),
+    )
     with pytest.raises(hx.InputError, match="wrong length"):
         hx.load(saved, mmap=mmap)
 

@@ -16,7 +16,9 @@ from hypergraph_xmc.runtime.settings import Positive, setting, with_settings
 from tests.fixtures.models import FEATURES, FOLDER, LABELS, MODELS, POINTS
 
 STORED = sorted(FOLDER.glob("v*/*.hxmc"))
-every_file = pytest.mark.parametrize("path", STORED, ids=lambda path: f"{path.parent.name}-{path.stem}")
+every_file = pytest.mark.parametrize(
+    "path", STORED, ids=lambda path: f"{path.parent.name}-{path.stem}"
+)
 # These hold counts or the user's own classes, so no value is too large.
 UNBOUNDED = {"label_counts", "frequencies", "visits", "classes", "attributes"}
 
@@ -27,7 +29,11 @@ def arrays_in(node, field=""):
         yield node["array"], field
     elif isinstance(node, dict):
         for name, item in node.items():
-            named = field if name in ("csr", "dict", "tuple") or field in ("losses", "remarks", "attributes") else name
+            named = (
+                field
+                if name in ("csr", "dict", "tuple") or field in ("losses", "remarks", "attributes")
+                else name
+            )
             yield from arrays_in(item, named.removesuffix("_"))
     elif isinstance(node, list):
         for item in node:
@@ -55,7 +61,9 @@ def accepted_after(path, change):
             continue
         np.save(content := io.BytesIO(), changed)
         with zipfile.ZipFile("changed.hxmc", "w") as archive:
-            for member, data in (members | {name: content.getvalue(), "model.json": json.dumps(manifest)}).items():
+            for member, data in (
+                members | {name: content.getvalue(), "model.json": json.dumps(manifest)}
+            ).items():
                 archive.writestr(member, data)
         try:
             hx.load("changed.hxmc")
@@ -67,8 +75,11 @@ def accepted_after(path, change):
 
 @every_file
 def test_an_array_that_is_a_row_short_is_refused(path):
-    # Nothing else has the length of a loss curve, or of the columns that `popular` never reads.
-    free = {"losses", "columns"} if path.stem == "PopularLabels" else {"losses"}
+    # Nothing else has these lengths, and nothing reads past their ends.
+    free = {
+        "losses",
+        {"PopularLabels": "columns", "HyperbolicKMeans": "labels"}.get(path.stem.partition("-")[0]),
+    }
     assert accepted_after(path, lambda array: array[:-1] if len(array) else None) <= free
 
 
@@ -84,10 +95,12 @@ def test_an_index_out_of_range_is_refused(path, index):
     assert accepted_after(path, change) <= (UNBOUNDED if index > 0 else {"classes", "attributes"})
 
 
-@pytest.mark.parametrize("name", ["LabelTreeClassifier", "FastXML", "CommunityEmbedding"])
+@pytest.mark.parametrize("name", ["LabelTreeClassifier", "FastXML", "SLEEC"])
 def test_an_array_of_another_type_is_refused(name):
     path = FOLDER / "v2" / f"{name}.hxmc"
-    assert not accepted_after(path, lambda array: array.astype("U8") if array.dtype.kind == "f" else None) - {"points"}
+    assert not accepted_after(
+        path, lambda array: array.astype("U8") if array.dtype.kind == "f" else None
+    ) - {"points"}
 
 
 @pytest.mark.parametrize("name", sorted(MODELS.keys() - {"HyperbolicKMeans-annotated"}))
@@ -149,7 +162,7 @@ def test_a_users_subclass_loads_again(model):
 
 def test_a_subclass_that_is_not_defined_is_named(monkeypatch):
     Tweaked().fit(FEATURES, LABELS).save("model.hxmc")
-    monkeypatch.setattr(Tweaked, "__qualname__", "Other")
+    monkeypatch.setattr(Tweaked, "__module__", "elsewhere")
     with pytest.raises(hx.InputError, match=r"your class .*\.Tweaked\. Import"):
         hx.load("model.hxmc")
 

@@ -114,7 +114,7 @@ def test_grid_search():
 
 
 @parametrize_with_checks(
-    [classifier(geometry="euclidean") for classifier in (*CLASSIFIERS, hx.MostCommonClassifier)],
+    [classifier(geometry="euclidean") for classifier in (*CLASSIFIERS, hx.MostCommonClassifier)]
 )
 def test_scikit_learn_protocol(estimator, check):
     check(estimator)

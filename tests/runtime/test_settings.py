@@ -9,7 +9,16 @@ import pytest
 from sklearn.base import BaseEstimator, clone
 
 import hypergraph_xmc as hx
-from hypergraph_xmc.runtime.settings import Count, Share, check_settings, help_of, parsed_value, setting, settings_of, with_settings
+from hypergraph_xmc.runtime.settings import (
+    Count,
+    Share,
+    check_settings,
+    help_of,
+    parsed_value,
+    setting,
+    settings_of,
+    with_settings,
+)
 
 DOCS = Path(__file__).parents[2] / "docs"
 WRITER = runpy.run_path(str(DOCS / "write_settings.py"))
@@ -33,13 +42,28 @@ class Child(Base):
 
 
 def test_a_restated_default_keeps_its_help():
-    assert clone(Child(share=0.1)).get_params() == {"rounds": 7, "share": 0.1, "way": "up", "loud": False}
+    assert clone(Child(share=0.1)).get_params() == {
+        "rounds": 7,
+        "share": 0.1,
+        "way": "up",
+        "loud": False,
+    }
     assert Child.__doc__.startswith("Another model.\n\nArgs:\n    rounds: The rounds.\n")
 
 
 @pytest.mark.parametrize(
     ("name", "value"),
-    [("rounds", 0), ("rounds", 1.0), ("rounds", True), ("rounds", 10**7), ("share", 1), ("share", np.nan), ("share", None), ("way", "down"), ("loud", "yes")],
+    [
+        ("rounds", 0),
+        ("rounds", 1.0),
+        ("rounds", True),
+        ("rounds", 10**7),
+        ("share", 1),
+        ("share", np.nan),
+        ("share", None),
+        ("way", "down"),
+        ("loud", "yes"),
+    ],
 )
 def test_a_value_outside_the_declaration_is_refused(name, value):
     check_settings(Base(rounds=np.int8(1), share=0, loud=np.True_))
@@ -49,7 +73,12 @@ def test_a_value_outside_the_declaration_is_refused(name, value):
 
 def test_text_is_read_by_the_declared_type():
     rounds, share, way, loud = settings_of(Base)
-    read = parsed_value(rounds, "None"), parsed_value(share, "0"), parsed_value(way, "1"), parsed_value(loud, "TRUE")
+    read = (
+        parsed_value(rounds, "None"),
+        parsed_value(share, "0"),
+        parsed_value(way, "1"),
+        parsed_value(loud, "TRUE"),
+    )
     assert list(map(repr, read)) == ["None", "0.0", "'1'", "True"]
 
 

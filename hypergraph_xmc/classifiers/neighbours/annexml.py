@@ -28,6 +28,8 @@ from hypergraph_xmc.solvers.linear import LinearSolver, weight_matrix
 from hypergraph_xmc.solvers.ridge import affine, with_constant
 
 _ROUTING_ROUNDS = 3
+# Cosines ignore lengths, so a start that grew with the learning rate would cancel it.
+_FIRST_SPREAD = 0.03
 
 
 @stored("annexml")
@@ -83,7 +85,7 @@ class AnnexML(DescentSettings, PartitionedClassifier):
         whole = with_constant(features)
         with descent(random, self.device) as run:
             weights = run.table(
-                whole.shape[1], self.n_components, 0.3 * self.learning_rate, self.learning_rate
+                whole.shape[1], self.n_components, _FIRST_SPREAD, self.learning_rate
             )
 
             def loss(rows: np.ndarray, batch: csr_array) -> torch.Tensor:

@@ -25,7 +25,7 @@ class HyperbolicNeighbors(BallClassifier):
     label_neighbors: Count = setting(
         10, "The examples of highest label cosine that each is drawn to."
     )
-    locality_weight: Weight = setting(2.0, "The weight of the locality loss. 0 leaves it out.")
+    locality_weight: Weight = setting(2.0, "The weight of the locality loss. 0 skips its stage.")
     epochs: Count = 15
     learning_rate: Positive = 1.0
 

@@ -35,6 +35,7 @@ def edges_of_object(thing: Any) -> Edges:
         edges = edges_of_matrix(thing.adjacency, thing.names)
         edges.directed = thing.directed
         edges.truth = thing.truth
+        edges.attributes = {name: dict(enumerate(own)) for name, own in thing.attributes.items()}
         return edges
     if is_instance(thing, "networkx", "Graph"):
         return edges_of_networkx(thing)
