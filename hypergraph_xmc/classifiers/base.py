@@ -130,9 +130,8 @@ class MultiLabelClassifier(ClassifierMixin, ClassifierSettings, Estimator):
         scores can differ a little.
         """
         queries = self._queries(X)
-        limits.check_size(
-            "examples × labels", _height(queries) * len(self.label_ids_), limits.DENSE_CELLS
-        )
+        cells = _height(queries) * len(self.label_ids_)
+        limits.check_size("examples × labels", cells, limits.DENSE_CELLS)
         ranking = self._ranking(queries, len(self.label_ids_))
         scores = np.empty_like(ranking.scores)
         np.put_along_axis(scores, ranking.labels, ranking.scores, axis=1)
@@ -228,11 +227,9 @@ class MultiLabelClassifier(ClassifierMixin, ClassifierSettings, Estimator):
         return self.features_.scaled(features)
 
     def _matrix(self, queries: Queries) -> Any:
-        return (
-            matrix_of(queries, len(self.features_.columns))
-            if isinstance(queries, Rows)
-            else queries
-        )
+        if isinstance(queries, Rows):
+            return matrix_of(queries, len(self.features_.columns))
+        return queries
 
     def _ranking(self, queries: Queries, top_k: int) -> Ranking:
         rows = _height(queries)
@@ -243,10 +240,8 @@ class MultiLabelClassifier(ClassifierMixin, ClassifierSettings, Estimator):
             return Ranking(*self._rank(queries, count), self.label_names_)
         width = max(count, self._scores_per_example(), _CELLS_PER_BATCH // _ROWS_PER_BATCH)
         parts = batches(rows, width, _CELLS_PER_BATCH)
-        with (
-            open_pool(self.n_jobs if len(parts) > 1 else 1) as pool,
-            progress.stage("predicting", len(parts)) as report,
-        ):
+        threads = self.n_jobs if len(parts) > 1 else 1
+        with open_pool(threads) as pool, progress.stage("predicting", len(parts)) as report:
 
             def rank(part: slice) -> Best:
                 some = row_range(queries, part) if isinstance(queries, Rows) else queries[part]
@@ -268,9 +263,8 @@ class MultiLabelClassifier(ClassifierMixin, ClassifierSettings, Estimator):
             return _chosen(ranking, chosen, len(thresholds))
         found = _chosen(ranking, chosen, len(thresholds))[~open_ended]
         rest = self._matrix(queries)[open_ended]
-        deeper = self._reaching(
-            rows_of(rest) if sparse.issparse(rest) else rest, thresholds, 4 * depth
-        )
+        open_queries = rows_of(rest) if sparse.issparse(rest) else rest
+        deeper = self._reaching(open_queries, thresholds, 4 * depth)
         places = np.argsort(np.argsort(open_ended, kind="stable"))
         return sparse.vstack([found, deeper], format="csr")[places]
 

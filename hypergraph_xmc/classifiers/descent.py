@@ -23,7 +23,7 @@ _FEWEST_BATCHES = 8
 _MOST_LABELS_TO_SCORE, _DRAWN_LABELS = 1200, 400
 
 
-class Table:
+class AdaGradTable:
     """Rows that descend by AdaGrad (Duchi et al., 2011), with one sum of squares per row."""
 
     def __init__(self, values: Tensor, rate: float) -> None:
@@ -32,10 +32,8 @@ class Table:
 
     def descend(self, rows: Tensor, gradient: Tensor, pace: float) -> None:
         """Step on some distinct rows."""
-        squares = (
-            self._squares[rows]
-            + torch.linalg.vector_norm(gradient, dim=1, keepdim=True) ** 2 / gradient.shape[1]
-        )
+        lengths = torch.linalg.vector_norm(gradient, dim=1, keepdim=True)
+        squares = self._squares[rows] + lengths**2 / gradient.shape[1]
         self._squares[rows] = squares
         self.values.index_add_(0, rows, gradient.mul_(-pace * self._rate * squares.rsqrt()))
 
@@ -53,9 +51,8 @@ class Candidates(NamedTuple):
 
     def cross_entropy(self, logits: Tensor) -> Tensor:
         """Return each example's binary cross-entropy, estimated over all labels."""
-        return (
-            softplus(logits) * torch.where(self.truth, 1, self.weights) - logits * self.truth
-        ).sum(dim=1)
+        weights = torch.where(self.truth, 1, self.weights)
+        return (softplus(logits) * weights - logits * self.truth).sum(dim=1)
 
 
 class Descent:
@@ -63,17 +60,16 @@ class Descent:
 
     def __init__(self, random: Generator, device: torch.device) -> None:
         self.random, self.device, self.done = random, device, 0.0
-        self._used: list[tuple[Table, Tensor, Tensor, csr_array | None]] = []
+        self._used: list[tuple[AdaGradTable, Tensor, Tensor, csr_array | None]] = []
 
     def tensor(self, values: np.ndarray) -> Tensor:
         """Move an array to the device."""
         return torch.as_tensor(values, device=self.device)
 
-    def table(self, rows: int, width: int, spread: float, rate: float) -> Table:
+    def table(self, rows: int, width: int, spread: float, rate: float) -> AdaGradTable:
         """Return a table of normal draws."""
-        return Table(
-            self.tensor(spread * self.random.standard_normal((rows, width), np.float32)), rate
-        )
+        values = spread * self.random.standard_normal((rows, width), np.float32)
+        return AdaGradTable(self.tensor(values), rate)
 
     def minimise(
         self,
@@ -101,13 +97,13 @@ class Descent:
                     after_step()
                     report(1)
 
-    def rows(self, table: Table, rows: np.ndarray) -> Tensor:
+    def rows(self, table: AdaGradTable, rows: np.ndarray) -> Tensor:
         """Return some distinct rows, to be trained."""
         places = self.tensor(rows.astype(np.int64))
         self._used.append((table, places, leaf := table.values[places].requires_grad_(), None))
         return leaf
 
-    def product(self, features: csr_array, table: Table) -> Tensor:
+    def product(self, features: csr_array, table: AdaGradTable) -> Tensor:
         """Return features @ table, to be trained."""
         used, columns = np.unique(features.indices, return_inverse=True)
         local = csr_array((features.data, columns, features.indptr), (features.shape[0], len(used)))
@@ -141,16 +137,11 @@ class Descent:
         return chances + (bits.float() - chances).detach()
 
     def _times(self, matrix: csr_array, dense: Tensor) -> Tensor:
-        columns, starts = (
-            self.tensor(part.astype(np.int64)) for part in (matrix.indices, matrix.indptr[:-1])
-        )
-        return embedding_bag(
-            columns,
-            dense.contiguous(),
-            starts,
-            mode="sum",
-            per_sample_weights=self.tensor(matrix.data),
-        )
+        columns = self.tensor(matrix.indices.astype(np.int64))
+        starts = self.tensor(matrix.indptr[:-1].astype(np.int64))
+        values = self.tensor(matrix.data)
+        table = dense.contiguous()
+        return embedding_bag(columns, table, starts, mode="sum", per_sample_weights=values)
 
 
 def smoothed_shares(labels: csr_array) -> np.ndarray:

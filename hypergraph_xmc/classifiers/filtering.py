@@ -46,9 +46,8 @@ class ProductClassifier(MultiLabelClassifier):
         return self._index.largest_products(self._ending_in_one(queries), count)
 
     def _ending_in_one(self, queries: Rows) -> np.ndarray:
-        return np.pad(
-            self._query_vectors(self._matrix(queries)), ((0, 0), (0, 1)), constant_values=1
-        )
+        vectors = self._query_vectors(self._matrix(queries))
+        return np.pad(vectors, ((0, 0), (0, 1)), constant_values=1)
 
     @cached_property
     def _index(self) -> CellIndex:
@@ -57,9 +56,8 @@ class ProductClassifier(MultiLabelClassifier):
         directions = vectors[:, :-1] / norm(vectors[:, :-1].astype(np.float64))
         centres = cell_centres(directions, flat)
         cells = closest(flat.lift(directions), centres, flat)
-        cells[np.argsort(-self.label_counts_, kind="stable")[: 4 * math.isqrt(len(cells))]] = len(
-            centres
-        )
+        commonest = np.argsort(-self.label_counts_, kind="stable")[: 4 * math.isqrt(len(cells))]
+        cells[commonest] = len(centres)
         keys = np.pad(centres / norm(centres), (0, 1))
         keys[-1, -1] = 1e9
         return CellIndex(vectors, cells, keys, self.probes + 1)

@@ -33,9 +33,8 @@ def labelled(examples: Any, labels: Any) -> tuple[Content, Corpus]:
         return content_of(corpus := load_corpus(examples)), corpus
     content = examples_of(examples)
     corpus = Corpus(None, *label_matrix(labels))
-    kind, count = (
-        ("texts", len(content)) if isinstance(content, tuple) else ("features", content.shape[0])
-    )
+    kind = "texts" if isinstance(content, tuple) else "features"
+    count = len(content) if isinstance(content, tuple) else content.shape[0]
     if count != corpus.n_examples:
         raise InputError(
             f"There are {count:,} rows of {kind} but {corpus.n_examples:,} rows of labels."

@@ -21,10 +21,10 @@ def macro_f1_thresholds(truth: csr_array, ranking: Ranking, label_count: int) ->
 
     def macro_f1(threshold: float) -> float:
         chosen = scores >= threshold
-        counts = (
-            np.bincount(labels[part], minlength=label_count) for part in (chosen, chosen & right)
-        )
-        return float(Tally(positives, *counts).f1[rare if right[rare[labels]].any() else ...].sum())
+        predicted = np.bincount(labels[chosen], minlength=label_count)
+        both = np.bincount(labels[chosen & right], minlength=label_count)
+        f1 = Tally(positives, predicted, both).f1
+        return float(f1[rare if right[rare[labels]].any() else ...].sum())
 
     candidates = np.quantile(scores[right] if right.any() else scores, np.linspace(1, 0, 41))
     thresholds = np.full(label_count, max(candidates, key=macro_f1))

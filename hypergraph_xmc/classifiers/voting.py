@@ -6,9 +6,8 @@ from scipy.sparse import csr_array
 
 def usual_voters(labels: csr_array) -> int:
     """Return how many neighbours should vote. Where labels are rare, many would drown them."""
-    return int(
-        np.clip(6 * np.sqrt(labels.nnz / labels.shape[1]), 5, min(80, 1 + labels.shape[0] // 4))
-    )
+    most = min(80, 1 + labels.shape[0] // 4)
+    return int(np.clip(6 * np.sqrt(labels.nnz / labels.shape[1]), 5, most))
 
 
 def votes(neighbours: np.ndarray, labels: csr_array) -> np.ndarray:

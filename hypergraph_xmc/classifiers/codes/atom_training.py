@@ -46,12 +46,9 @@ def train_atoms(
             density = (own.mean(dim=0) - (1 - sparsity)).relu().square().sum()
             selection = (chances.mean(dim=1) - settings["selection"]).square().mean()
             overlap = redundancy(own[:, :half]) + redundancy(own[:, half:])
-            return (
-                fit
-                + settings["sparsity_weight"] * density
-                + settings["selection_weight"] * selection
-                + settings["redundancy_weight"] * overlap
-            )
+            total = fit + settings["sparsity_weight"] * density
+            total = total + settings["selection_weight"] * selection
+            return total + settings["redundancy_weight"] * overlap
 
         def prune_if_due() -> None:
             # The share of zeros rises until 60% of the run. The rest lets the survivors adapt.

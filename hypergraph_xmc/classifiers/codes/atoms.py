@@ -76,9 +76,8 @@ class AtomsNetwork(DescentSettings, MultiLabelClassifier):
     def atom(self, number: int, member: int = 0) -> list[tuple[str, float]]:
         """Return an atom's labels and weights, heaviest first. Negative atoms come last."""
         self._check_fitted()
-        atoms = self.dictionaries_[
-            check_integer("member", member, 0, len(self.dictionaries_) - 1)
-        ].atoms
+        member = check_integer("member", member, 0, len(self.dictionaries_) - 1)
+        atoms = self.dictionaries_[member].atoms
         row = atoms[[check_integer("number", number, 0, atoms.shape[0] - 1)]]
         order = np.argsort(-np.abs(row.data), kind="stable")
         return [(self.label_names_[row.indices[at]], float(row.data[at])) for at in order]

@@ -31,9 +31,8 @@ def structure_loss(
 
 def reinforced(logits: Tensor, bits: Tensor, losses: Tensor) -> Tensor:
     """Return a loss whose gradient is REINFORCE's, for two draws that are each other's baseline."""
-    log_chances = -binary_cross_entropy_with_logits(
-        logits.expand_as(bits), bits, reduction="none"
-    ).sum(dim=-1)
+    surprises = binary_cross_entropy_with_logits(logits.expand_as(bits), bits, reduction="none")
+    log_chances = -surprises.sum(dim=-1)
     return (losses + (losses - losses.flip(0)).detach() * log_chances).mean()
 
 
@@ -50,9 +49,8 @@ def train_codes(
     structure = settings["intra_weight"], settings["inter_weight"]
     with descent(random, settings["device"]) as run:
         encoder = run.table(features.shape[1] + 1, width, 0.1, rate)
-        decoder = run.table(
-            labels.shape[1], width + 1, 0.1, _DECODER_PACE * rate * (200 / width) ** 0.5
-        )
+        decoder_rate = _DECODER_PACE * rate * (200 / width) ** 0.5
+        decoder = run.table(labels.shape[1], width + 1, 0.1, decoder_rate)
         decoder.values[:, -1] = run.tensor(np.log(shares / (1 - shares)))
 
         def loss(rows: np.ndarray, batch: csr_array) -> Tensor:

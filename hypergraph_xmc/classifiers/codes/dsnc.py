@@ -62,9 +62,8 @@ class DSNC(DescentSettings, MultiLabelClassifier):
 
         self._check_table()
         self.exclusive_ = bool(np.all(np.diff(labels.indptr) == 1))
-        self.encoder_, self.decoder_ = train_codes(
-            self.get_params(), features, labels, self.exclusive_, random
-        )
+        trained = train_codes(self.get_params(), features, labels, self.exclusive_, random)
+        self.encoder_, self.decoder_ = trained
         self.codes_ = np.packbits(self._bits(features), axis=1)
         self.voters_ = labels.copy()
 
@@ -77,18 +76,14 @@ class DSNC(DescentSettings, MultiLabelClassifier):
 
     def _decoded(self, bits: np.ndarray) -> np.ndarray:
         logits = (bits - np.float32(0.5)) @ self.decoder_[:, :-1].T + self.decoder_[:, -1]
-        return (
-            softmax(logits.astype(np.float64), axis=1)
-            if self.exclusive_
-            else expit(logits.astype(np.float64))
-        )
+        logits = logits.astype(np.float64)
+        return softmax(logits, axis=1) if self.exclusive_ else expit(logits)
 
     def _rank(self, queries: Rows, count: int) -> Best:
         bits = self._bits(self._matrix(queries))
         if self.decoding == "hamming":
-            nearest = self._index.search(
-                np.packbits(bits, axis=1), min(self.n_neighbors, len(self.codes_))
-            )[1]
+            voters = min(self.n_neighbors, len(self.codes_))
+            nearest = self._index.search(np.packbits(bits, axis=1), voters)[1]
             return largest_entries(votes(nearest[:, None], self.voters_), count)
         if self.decoding == "table" and count <= _TABLE_DEPTH:
             (labels, scores) = self._table
@@ -107,13 +102,9 @@ class DSNC(DescentSettings, MultiLabelClassifier):
         self._check_table()
         shifts = np.arange(self.encoder_.shape[1])
         depth = min(_TABLE_DEPTH, len(self.decoder_))
-        codes = (
-            np.arange(part.start, part.stop)
-            for part in batches(2 ** len(shifts), len(self.decoder_))
-        )
-        parts = [
-            largest_entries(self._decoded(some[:, None] >> shifts & 1 > 0), depth) for some in codes
-        ]
+        spans = batches(2 ** len(shifts), len(self.decoder_))
+        codes = (np.arange(span.start, span.stop)[:, None] >> shifts & 1 > 0 for span in spans)
+        parts = [largest_entries(self._decoded(bits), depth) for bits in codes]
         labels, scores = map(np.concatenate, zip(*parts, strict=True))
         return labels, scores
 

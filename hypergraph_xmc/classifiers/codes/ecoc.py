@@ -42,13 +42,11 @@ class ECOC(MultiLabelClassifier):
         counts = np.diff(labels.indptr)
         parts = batches(self.n_components, 1, LANES)
         seeds = task_seeds(random, self.n_components)
-        codes = self.codes_
 
         def train(bits: slice) -> Weights:
-            targets = csr_array((labels @ codes[:, bits]).T / counts.clip(1))
-            return solver.solve(
-                rows, features.shape[1], np.flatnonzero(counts), targets, seeds[bits.start]
-            )
+            targets = csr_array((labels @ self.codes_[:, bits]).T / counts.clip(1))
+            examples = np.flatnonzero(counts)
+            return solver.solve(rows, features.shape[1], examples, targets, seeds[bits.start])
 
         found = join_weights(pool.distribute("training", train, parts))
         self.weights_ = np.vstack([weight_matrix(found, features.shape[1]).toarray(), found.biases])

@@ -39,9 +39,8 @@ class FastXML(MultiLabelClassifier):
         counts = np.diff(labels.indptr)
         ideals = np.cumsum(1 / np.log2(np.arange(counts.max()) + 2))[counts - 1]
         gains = with_values(labels, (labels.data / ideals[entry_rows(labels)]).astype(np.float32))
-        grow = partial(
-            grow_tree, with_constant(features), gains, labels, float(self.C), self.leaf_size
-        )
+        examples = with_constant(features)
+        grow = partial(grow_tree, examples, gains, labels, float(self.C), self.leaf_size)
         self.trees_ = pool.distribute("training", grow, random.spawn(self.n_trees))
 
     def _scores(self, queries: csr_array) -> np.ndarray:

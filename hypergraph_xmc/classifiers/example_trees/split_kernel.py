@@ -33,9 +33,8 @@ class Work(NamedTuple):
 
 def allocate_work(examples: int, features: int, labels: int, entries: int) -> Work:
     """Allocate for a training set of this size."""
-    columns = Rows(
-        np.empty(features + 1, np.uint64), np.empty(entries, np.uint32), np.empty(entries, "f4")
-    )
+    bounds = np.empty(features + 1, np.uint64)
+    columns = Rows(bounds, np.empty(entries, np.uint32), np.empty(entries, "f4"))
     return Work(
         sides=np.empty(examples),
         margins=np.empty(examples),
@@ -56,10 +55,8 @@ def _add_ndcg(labels: Rows, rows: np.ndarray, side: float, work: Work) -> None:
     """Rank one side's labels, and add ± each example's nDCG under that ranking to its margin."""
     count = 0
     for place, row in enumerate(rows):
-        for entry in range(
-            labels.bounds[row],
-            labels.bounds[row + 1] if work.sides[place] == side else labels.bounds[row],
-        ):
+        start, stop = labels.bounds[row], labels.bounds[row + 1]
+        for entry in range(start, stop if work.sides[place] == side else start):
             label = labels.columns[entry]
             if work.gains[label] == 0:
                 work.ranked_labels[count], count = label, count + 1
@@ -75,9 +72,8 @@ def _add_ndcg(labels: Rows, rows: np.ndarray, side: float, work: Work) -> None:
         work.gains[label] = work.discounts[place] - floor
     for place, row in enumerate(rows):
         for entry in range(labels.bounds[row], labels.bounds[row + 1]):
-            work.margins[place] += (
-                side * labels.values[entry] * (floor + work.gains[labels.columns[entry]])
-            )
+            discount = floor + work.gains[labels.columns[entry]]
+            work.margins[place] += side * labels.values[entry] * (discount)
     for label in ranked:
         work.gains[label] = 0
 

@@ -90,11 +90,8 @@ def grow_tree(
     all_spans, inner, all_separators = zip(*levels, strict=True)
     spans, split = np.concatenate(all_spans), np.concatenate(inner)
     numbers = np.where(split, np.cumsum(split) - 1, -np.cumsum(~split)).astype(np.int32)
-    return ExampleTree(
-        numbers[1:].reshape(-1, 2),
-        sparse.vstack(all_separators, "csr"),
-        _leaves(labels[order], spans[~split]),
-    )
+    leaves = _leaves(labels[order], spans[~split])
+    return ExampleTree(numbers[1:].reshape(-1, 2), sparse.vstack(all_separators, "csr"), leaves)
 
 
 def _leaves(labels: csr_array, spans: np.ndarray) -> csr_array:

@@ -39,13 +39,10 @@ class CompressedSensing(MultiLabelClassifier):
     def _fit(self, features: csr_array, labels: csr_array, random: Generator, pool: Pool) -> None:
         count = labels.shape[1]
         with progress.stage("training"):
-            sensors = linalg.qr(
-                random.standard_normal((count, min(self.n_components, count)), np.float32),
-                mode="economic",
-            )[0]
-            self.sensors_ = np.ascontiguousarray(
-                sensors / linalg.norm(sensors, axis=1, keepdims=True)
-            )
+            shape = count, min(self.n_components, count)
+            sensors = linalg.qr(random.standard_normal(shape, np.float32), mode="economic")[0]
+            lengths = linalg.norm(sensors, axis=1, keepdims=True)
+            self.sensors_ = np.ascontiguousarray(sensors / lengths)
             self.weights_ = Ridge(features, self.alpha, pool).solve(labels @ self.sensors_)
 
     def _scores(self, queries: csr_array) -> np.ndarray:

@@ -32,14 +32,13 @@ class CPLST(LowRankClassifier):
             return labels @ vectors - means @ vectors
 
         def scatter(vectors: np.ndarray) -> np.ndarray:
-            fitted = (
-                ridge.features @ ridge.solve(codes(vectors)) if self.conditional else codes(vectors)
-            )
+            fitted = codes(vectors)
+            if self.conditional:
+                fitted = ridge.features @ ridge.solve(fitted)
             return labels.T @ fitted - np.outer(means, fitted.sum(axis=0))
 
         with progress.stage("training"):
-            start = random.standard_normal(
-                (len(means), min(self.n_components, len(means))), np.float32
-            )
+            rank = min(self.n_components, len(means))
+            start = random.standard_normal((len(means), rank), np.float32)
             vectors = leading_eigenpairs(scatter, start * np.sqrt(means + 1e-9)[:, None], 3)[1]
             self._keep(ridge.solve(codes(vectors)), vectors, means)

@@ -98,17 +98,14 @@ def _partial_turn(
     alpha: np.float32,
 ) -> tuple[np.ndarray, np.ndarray]:
     def on_weights(trial: np.ndarray) -> np.ndarray:
-        return (
-            examples.T @ (products_at(known, examples @ trial, vectors) @ vectors) + alpha * trial
-        )
+        predicted = products_at(known, examples @ trial, vectors)
+        return examples.T @ (predicted @ vectors) + alpha * trial
 
     def on_vectors(trial: np.ndarray) -> np.ndarray:
         return codes.T @ products_at(known, codes, np.ascontiguousarray(trial.T)) + alpha * trial
 
-    weights = conjugate_gradients(
-        on_weights, examples.T @ (labels @ vectors), weights, 2 * _STEPS, by_column=False
-    )
+    goal = examples.T @ (labels @ vectors)
+    weights = conjugate_gradients(on_weights, goal, weights, 2 * _STEPS, by_column=False)
     codes = examples @ weights
-    return weights, np.ascontiguousarray(
-        conjugate_gradients(on_vectors, codes.T @ labels, vectors.T, _STEPS).T
-    )
+    goal = codes.T @ labels
+    return weights, np.ascontiguousarray(conjugate_gradients(on_vectors, goal, vectors.T, _STEPS).T)

@@ -57,18 +57,12 @@ class AnnexML(DescentSettings, PartitionedClassifier):
         solver = LinearSolver("logistic", 3.0, 0.0, passes=5)
         for seed in task_seeds(random, _ROUTING_ROUNDS):
             wanted = indicator(affine(features, router).argmax(axis=1), count) @ near
-            found = solver.solve(
-                rows_of(features),
-                width,
-                np.arange(size),
-                (wanted / wanted.sum(axis=0)).tocsr(),
-                seed,
-            )
+            targets = (wanted / wanted.sum(axis=0)).tocsr()
+            found = solver.solve(rows_of(features), width, np.arange(size), targets, seed)
             # Without each part's prior, large parts do not swallow the small ones.
             priors = np.log((wanted.sum(axis=1) + 1) / wanted.sum())
-            router = np.vstack(
-                [weight_matrix(found, width).toarray(), found.biases - priors]
-            ).astype(np.float32)
+            weights = weight_matrix(found, width).toarray()
+            router = np.vstack([weights, found.biases - priors]).astype(np.float32)
         return router
 
     def _map(
@@ -82,9 +76,8 @@ class AnnexML(DescentSettings, PartitionedClassifier):
         near = label_neighbours(labels, self.label_neighbors, random, pool)
         whole = with_constant(features)
         with descent(random, self.device) as run:
-            weights = run.table(
-                whole.shape[1], self.n_components, 0.3 * self.learning_rate, self.learning_rate
-            )
+            rate = self.learning_rate
+            weights = run.table(whole.shape[1], self.n_components, 0.3 * rate, rate)
 
             def loss(rows: np.ndarray, batch: csr_array) -> torch.Tensor:
                 pairs = sparse.vstack([batch, whole[drawn_neighbours(near, rows, random)]], "csr")

@@ -7,7 +7,7 @@ from numpy.random import Generator
 from scipy.sparse import csr_array
 from torch import Tensor
 
-from hypergraph_xmc.classifiers.descent import Descent, Table, descent
+from hypergraph_xmc.classifiers.descent import AdaGradTable, Descent, descent
 from hypergraph_xmc.classifiers.neighbours.ball_training import projected
 from hypergraph_xmc.classifiers.neighbours.hyperbolic import CUT_OFF_RADIUS, Learner, mapped
 from hypergraph_xmc.classifiers.neighbours.label_neighbours import (
@@ -56,13 +56,8 @@ def _embedded(
     points = random.standard_normal((graph.n_nodes, settings["n_components"]))
     points /= np.linalg.norm(points, axis=1, keepdims=True)
     if graph.n_edges:
-        embedder = RankingEmbedding(
-            points.shape[1],
-            geometry=settings["geometry"],
-            samples=_SAMPLES,
-            random_state=random,
-            n_jobs=pool.threads,
-        )
+        embedder = RankingEmbedding(points.shape[1], geometry=settings["geometry"])
+        embedder.set_params(samples=_SAMPLES, random_state=random, n_jobs=pool.threads)
         tangents = space.to_tangent(embedder.fit(graph).embedding_[graph.linked])
         points[graph.linked] = tangents / np.median(np.linalg.norm(tangents, axis=1))
     depth = space.to_tangent(np.array([CUT_OFF_RADIUS]))
@@ -75,9 +70,8 @@ def local_negatives(points: np.ndarray, labels: csr_array, geometry: str, pool: 
     units = unit_rows(labels)
     nearest = neighbours_within(points, np.arange(len(points)), _NEAREST, search, pool)
     cosines = np.stack([(units * units[column]).sum(axis=1) for column in nearest.T], axis=1)
-    return np.take_along_axis(
-        nearest, np.argsort(cosines, axis=1, kind="stable")[:, :_LOCAL_NEGATIVES], axis=1
-    )
+    least_alike = np.argsort(cosines, axis=1, kind="stable")[:, :_LOCAL_NEGATIVES]
+    return np.take_along_axis(nearest, least_alike, axis=1)
 
 
 def _sharpened(
@@ -92,23 +86,20 @@ def _sharpened(
     geometry = settings["geometry"]
     size = len(points)
     local = local_negatives(points, labels, geometry, pool)
-    table = Table(run.tensor(points), 0.1 / points.shape[1] ** 0.5)
+    table = AdaGradTable(run.tensor(points), 0.1 / points.shape[1] ** 0.5)
     space = {"geometry": geometry, "scale": _SCALE * geometry_named(geometry).STRETCH}
     for _ in range(_LOCALITY_EPOCHS):
         order = run.random.permutation(size)
         for rows in (order[part] for part in batches(size, 1, 256)):
             uniform = run.random.integers(size, size=(len(rows), _LOCAL_NEGATIVES))
-            others = np.column_stack(
-                [rows, drawn_neighbours(neighbours, rows, run.random), local[rows], uniform]
-            )
+            partners = drawn_neighbours(neighbours, rows, run.random)
+            others = np.column_stack([rows, partners, local[rows], uniform])
             used, places = np.unique(others, return_inverse=True)
             taken = projected(run.rows(table, used))[run.tensor(places)]
             near, far = taken[:, 2:].chunk(2, dim=1)
-            run.step(
-                ranking_loss(taken[:, 0], taken[:, 1], far, **space)
-                + settings["locality_weight"]
-                * ranking_loss(taken[:, 0], taken[:, 1], near, **space)
-            )
+            overall = ranking_loss(taken[:, 0], taken[:, 1], far, **space)
+            locality = ranking_loss(taken[:, 0], taken[:, 1], near, **space)
+            run.step(overall + settings["locality_weight"] * locality)
     return projected(table.values).cpu().numpy()
 
 
@@ -127,14 +118,11 @@ def _learned_map(
     targets = run.tensor(points[taught])
 
     def precision(trial: np.ndarray) -> float:
-        search = NeighbourSearch(
-            mapped(features[taught], trial), geometry_named(settings["geometry"]), False
-        )
+        geometry = geometry_named(settings["geometry"])
+        search = NeighbourSearch(mapped(features[taught], trial), geometry, False)
         nearest = taught[search.nearest(mapped(features[held], trial), usual_voters(labels))]
-        best = [
-            votes(nearest[part, None], labels).argmax(axis=1)
-            for part in batches(len(held), labels.shape[1], 1 << 22)
-        ]
+        parts = batches(len(held), labels.shape[1], 1 << 22)
+        best = [votes(nearest[part, None], labels).argmax(axis=1) for part in parts]
         return float(labels[held, np.concatenate(best)].mean())
 
     def loss(rows: np.ndarray, batch: csr_array) -> Tensor:

@@ -45,9 +45,8 @@ class Learner:
 
 def mapped(features: csr_array, weights: np.ndarray) -> np.ndarray:
     """Return π(Θx), a linear map that is cut off at a radius (equation 5.4)."""
-    return ball.project(affine(features, weights).astype(np.float64), CUT_OFF_RADIUS).astype(
-        np.float32
-    )
+    points = ball.project(affine(features, weights).astype(np.float64), CUT_OFF_RADIUS)
+    return points.astype(np.float32)
 
 
 @stored(
@@ -81,14 +80,10 @@ class BallClassifier(SpaceSettings, DescentSettings, MultiLabelClassifier):
     def _searches(self) -> list[NeighbourSearch]:
         clustered = None if self.search == "auto" else self.search == "clustered"
         geometry = geometry_named(self.geometry)
-        return [
-            NeighbourSearch(learner.examples, geometry, clustered) for learner in self.learners_
-        ]
+        return [NeighbourSearch(one.examples, geometry, clustered) for one in self.learners_]
 
     def _scores(self, queries: csr_array) -> np.ndarray:
         count = self.n_neighbors or usual_voters(self.voters_)
-        nearest = [
-            search.nearest(mapped(queries, learner.weights), count)
-            for learner, search in zip(self.learners_, self._searches, strict=True)
-        ]
+        members = zip(self.learners_, self._searches, strict=True)
+        nearest = [search.nearest(mapped(queries, one.weights), count) for one, search in members]
         return votes(np.stack(nearest, axis=1), self.voters_)

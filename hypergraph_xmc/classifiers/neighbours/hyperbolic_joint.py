@@ -52,9 +52,8 @@ class HyperbolicJoint(BallClassifier):
 
         train = partial(train_joint, self.get_params(), features, labels)
         self._keep(pool.distribute("training", train, random.spawn(self.n_estimators)), labels)
-        self.embedding_ = Embedding(
-            np.asarray(self.learners_[0].labels), self.label_names_, self.geometry
-        )
+        points = np.asarray(self.learners_[0].labels)
+        self.embedding_ = Embedding(points, self.label_names_, self.geometry)
 
     def _scores(self, queries: csr_array) -> np.ndarray:
         if self.decoding == "neighbors":

@@ -22,19 +22,13 @@ def label_neighbours(labels: csr_array, count: int, random: Generator, pool: Poo
     postings = units.T.tocsr()
     sizes = np.diff(postings.indptr).astype(np.int64)
     rarest_first = np.sort(sizes)
-    affordable = (
-        np.cumsum(rarest_first * (rarest_first - 1) // 2) <= _PAIRS_PER_EXAMPLE * labels.shape[0]
-    )
-    chances = np.where(
-        sizes <= rarest_first[affordable].max(initial=0),
-        1,
-        _EXAMPLES_PER_HEAD_LABEL / sizes.clip(1),
-    )
+    pairs = np.cumsum(rarest_first * (rarest_first - 1) // 2)
+    largest_affordable = rarest_first[pairs <= _PAIRS_PER_EXAMPLE * labels.shape[0]].max(initial=0)
+    chances = np.where(sizes <= largest_affordable, 1, _EXAMPLES_PER_HEAD_LABEL / sizes.clip(1))
     lots = random.random(postings.nnz)
+    kept = lots < chances[entry_rows(postings)]
     # The slight noise breaks ties at random.
-    postings = with_values(
-        postings, postings.data * (lots < chances[entry_rows(postings)]) * (1 + 1e-4 * lots)
-    )
+    postings = with_values(postings, postings.data * kept * (1 + 1e-4 * lots))
     postings.eliminate_zeros()
     return largest_per_row(without_diagonal(top_products(units, postings, count + 1, pool)), count)
 
@@ -44,7 +38,6 @@ def drawn_neighbours(neighbours: csr_array, rows: np.ndarray, random: Generator)
     sizes = neighbours.indptr[rows + 1] - neighbours.indptr[rows]
     drawn = rows.copy()
     found = sizes > 0
-    drawn[found] = neighbours.indices[
-        neighbours.indptr[rows[found]] + random.integers(sizes[found])
-    ]
+    entries = neighbours.indptr[rows[found]] + random.integers(sizes[found])
+    drawn[found] = neighbours.indices[entries]
     return drawn

@@ -123,8 +123,7 @@ class PartitionedClassifier(MultiLabelClassifier):
                 chosen = partition.parts[group]
                 rows = groups == group
                 count = min(voters, len(chosen.examples))
-                found = largest_products(
-                    directions(queries[rows], chosen.weights), chosen.points, count
-                )[0]
+                points = directions(queries[rows], chosen.weights)
+                found = largest_products(points, chosen.points, count)[0]
                 nearest[rows, member, :count] = chosen.examples[found]
         return votes(nearest, self.voters_)

@@ -35,9 +35,8 @@ class SLEEC(PartitionedClassifier):
         self, features: csr_array, labels: csr_array, random: Generator, pool: Pool
     ) -> np.ndarray:
         near = label_neighbours(labels, self.label_neighbors, random, pool)
-        goal = (
-            near.maximum(near.T) + sparse.diags_array(np.diff(labels.indptr) > 0, dtype=np.float32)
-        ).tocsr()
+        diagonal = sparse.diags_array(np.diff(labels.indptr) > 0, dtype=np.float32)
+        goal = (near.maximum(near.T) + diagonal).tocsr()
         points = completed(goal, min(self.n_components, goal.shape[0]), random)
         return elastic_net(Ridge(features, self.alpha, pool), points, self.l1)
 

@@ -26,9 +26,8 @@ class OneVsAll(ProductClassifier):
     biases_: np.ndarray
 
     def _exact(self, queries: Rows, count: int) -> Best:
-        return largest_entries(
-            (self._matrix(queries) @ self.weights_).toarray() + self.biases_, count
-        )
+        margins = (self._matrix(queries) @ self.weights_).toarray() + self.biases_
+        return largest_entries(margins, count)
 
     def _query_vectors(self, queries: csr_array) -> np.ndarray:
         return queries.toarray()

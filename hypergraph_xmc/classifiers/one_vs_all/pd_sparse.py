@@ -51,9 +51,8 @@ class PDSparse(OneVsAll):
                     rivals = random.integers(labels.shape[1], size=(labels.shape[0], count))
                 else:
                     rivals = _best_rivals(examples, labels, weights, count, pool)
-                duals, sums = self._optimised(
-                    examples, _active_signs(labels, duals, rivals), duals, random
-                )
+                signs = _active_signs(labels, duals, rivals)
+                duals, sums = self._optimised(examples, signs, duals, random)
                 sums.data -= sums.data.clip(-self.l1, self.l1)
                 sums.eliminate_zeros()
                 weights = sums
@@ -62,9 +61,8 @@ class PDSparse(OneVsAll):
         self.weights_, self.biases_ = mean[:-1], mean[[-1]].toarray()[0]
         if self.prior:
             sample = random.permutation(labels.shape[0])[: 1 + _MOST_CELLS // labels.shape[1]]
-            self.biases_ += _best_prior(
-                (examples[sample] @ mean).toarray(), labels[sample], labels.mean(axis=0)
-            )
+            margins = (examples[sample] @ mean).toarray()
+            self.biases_ += _best_prior(margins, labels[sample], labels.mean(axis=0))
 
     def _optimised(
         self, examples: csr_array, signs: csr_array, duals: csr_array, random: Generator
@@ -72,17 +70,14 @@ class PDSparse(OneVsAll):
         """Return better duals on the active set, and Xᵀα."""
         values = duals[entry_rows(signs), signs.indices]
         # An imaginary part that cannot cancel keeps a place for every sum that may change.
-        sums = (
-            examples.T.tocsr()
-            @ with_values(signs, values + 1j * random.uniform(1, 2, len(values)).astype("f4"))
-        ).sorted_indices()
+        marked = with_values(signs, values + 1j * random.uniform(1, 2, len(values)).astype("f4"))
+        sums = (examples.T.tocsr() @ marked).sorted_indices()
         sums = with_values(sums, np.ascontiguousarray(sums.data.real, np.float32))
         work = np.empty(np.diff(signs.indptr).max())
         order = random.permutation(examples.shape[0])
-        penalties = (float(self.C), float(self.l1))
-        ascend_blocks(
-            rows_of(examples), rows_of(signs), values, rows_of(sums), *penalties, order, work
-        )
+        cost, shrink = float(self.C), float(self.l1)
+        active = rows_of(signs)
+        ascend_blocks(rows_of(examples), active, values, rows_of(sums), cost, shrink, order, work)
         return with_values(signs, values), sums
 
 

@@ -89,6 +89,5 @@ def ascend_blocks(
             if step != 0:
                 own[place] = wishes[place]
                 for entry in entries:
-                    sums.values[_place_of(sums, examples.columns[entry], label)] += (
-                        step * examples.values[entry]
-                    )
+                    target = _place_of(sums, examples.columns[entry], label)
+                    sums.values[target] += step * examples.values[entry]

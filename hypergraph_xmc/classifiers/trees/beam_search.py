@@ -39,14 +39,11 @@ class Beams(NamedTuple):
 
 def allocate_beams(forest: Forest, width: int, count: int, fan_out: int, features: int) -> Beams:
     """Allocate for beams of `width`, `count` labels per tree, and queries of so many features."""
-    return Beams(
-        np.empty((2, width), np.float32),
-        np.empty((2, width), np.int32),
-        np.empty(len(forest.roots) * count, np.float32).reshape(-1, count),
-        np.empty(len(forest.roots) * count, np.int32).reshape(-1, count),
-        np.empty(fan_out, np.float32),
-        np.empty(features, np.uint64),
-    )
+    scores, nodes = np.empty((2, width), np.float32), np.empty((2, width), np.int32)
+    shape = len(forest.roots), count
+    leaf_scores, leaves = np.empty(shape, np.float32), np.empty(shape, np.int32)
+    margins = np.empty(fan_out, np.float32)
+    return Beams(scores, nodes, leaf_scores, leaves, margins, np.empty(features, np.uint64))
 
 
 @inline
@@ -130,9 +127,8 @@ def search_forest(
     for row in range(len(scores)):
         start, stop = queries.bounds[row], queries.bounds[row + 1]
         for tree in range(len(forest.roots)):
-            _search_tree(
-                forest, tree, queries.columns[start:stop], queries.values[start:stop], beams
-            )
+            columns, values = queries.columns[start:stop], queries.values[start:stop]
+            _search_tree(forest, tree, columns, values, beams)
             for place, label in enumerate(beams.leaves[tree]):
                 if label != heap.NOTHING:
                     totals[label] += max(math.exp(beams.leaf_scores[tree, place]), 1e-35)

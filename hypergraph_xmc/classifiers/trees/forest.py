@@ -16,18 +16,12 @@ class Searcher:
         self, trees: list[LabelTree], weights: csr_array, biases: np.ndarray, link: int
     ) -> None:
         starts = np.cumsum([0, *(len(tree.parents) for tree in trees)], dtype=np.int32)
-        first_children = [
-            start + tree.child_bounds[:-1] for start, tree in zip(starts, trees, strict=False)
-        ]
-        self._forest = Forest(
-            starts[:-1],
-            np.concatenate(first_children),
-            np.concatenate([np.diff(tree.child_bounds) for tree in trees]),
-            np.concatenate([tree.labels for tree in trees]),
-            rows_of(weights),
-            np.array(biases, np.float32),
-            link,
-        )
+        placed = zip(starts, trees, strict=False)
+        first_children = np.concatenate([start + tree.child_bounds[:-1] for start, tree in placed])
+        child_counts = np.concatenate([np.diff(tree.child_bounds) for tree in trees])
+        labels = np.concatenate([tree.labels for tree in trees])
+        classifiers = rows_of(weights), np.array(biases, np.float32)
+        self._forest = Forest(starts[:-1], first_children, child_counts, labels, *classifiers, link)
         self._label_count = max(tree.n_labels for tree in trees)
         self._fan_out = int(self._forest.child_counts.max())
 

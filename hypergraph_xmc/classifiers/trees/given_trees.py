@@ -15,9 +15,8 @@ from hypergraph_xmc.runtime.errors import InputError
 def in_label_order(source: TreeSource, names: Names, leaf_size: int) -> TreeSource:
     """Return the source with its labels numbered as in `names`."""
     if isinstance(source, Embedding):
-        return replace(
-            source, points=source[np.argsort(_columns_of(source.names, names))], names=()
-        )
+        order = np.argsort(_columns_of(source.names, names))
+        return replace(source, points=source[order], names=())
     if isinstance(source, Taxonomy):
         source = build_label_tree(source, leaf_size=leaf_size)
     if isinstance(source, LabelTree):

@@ -92,13 +92,11 @@ class LabelTreeClassifier(ChosenTree, ForestSettings, SpaceSettings, TreeClassif
         def judge(tree: int) -> tuple[np.ndarray, np.ndarray]:
             queries = rows_of(features[hidden_from == tree])
             best = self._candidates(queries, CANDIDATES, tree)
-            return evidence.clues(queries, *best), hits(
-                labels[hidden_from == tree], Ranking(*best), CANDIDATES
-            )
+            found = hits(labels[hidden_from == tree], Ranking(*best), CANDIDATES)
+            return evidence.clues(queries, *best), found
 
-        clues, right = map(
-            np.concatenate, zip(*pool.map(judge, range(hidden_from.max() + 1)), strict=True)
-        )
+        judged = pool.map(judge, range(hidden_from.max() + 1))
+        clues, right = map(np.concatenate, zip(*judged, strict=True))
         enough = min(right.sum(), (~right).sum()) >= _FEWEST_OF_EITHER_OUTCOME
         return fit_regression(clues, right) if enough else None
 

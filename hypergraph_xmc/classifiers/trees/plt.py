@@ -57,16 +57,14 @@ class ProbabilisticLabelTree(ChosenTree, TreeClassifier):
         if len(new):
             self._add_labels(corpus, new, unit_rows(labels.T.tocsr()[-len(new) :] @ features))
         earlier = Earlier(self.weights_.T.tocsr(), self.biases_, self.visits_)
-        trainer = Trainer(
-            features, labels, np.full(corpus.n_examples, -1), self._solver(), earlier=earlier
-        )
+        hidden_from = np.full(corpus.n_examples, -1)
+        trainer = Trainer(features, labels, hidden_from, self._solver(), earlier=earlier)
         with open_pool(self.n_jobs) as pool:
             step = trainer.train(self.trees_, generator(self.random_state), pool)
         self.weights_ = self.weights_ + weight_matrix(step, features.shape[1])
         self.biases_, self.visits_ = self.biases_ + step.biases, self.visits_ + self._visits(labels)
-        self.label_counts_ = self.label_counts_ + np.bincount(
-            labels.indices, minlength=labels.shape[1]
-        )
+        counts = np.bincount(labels.indices, minlength=labels.shape[1])
+        self.label_counts_ = self.label_counts_ + counts
         self.n_examples_ = self.n_examples_ + corpus.n_examples
         self.thresholds_ = None
         self._forget(fitted=False)
@@ -79,9 +77,8 @@ class ProbabilisticLabelTree(ChosenTree, TreeClassifier):
         known = self.features_
         self.features_ = self.features_.including(features)
         places = np.searchsorted(self.features_.columns, known.columns)
-        self.weights_ = _moved(
-            self.weights_.T.tocsr(), places, len(self.features_.columns)
-        ).T.tocsr()
+        width = len(self.features_.columns)
+        self.weights_ = _moved(self.weights_.T.tocsr(), places, width).T.tocsr()
         self._forget(fitted=False)
 
     def _add_labels(self, corpus: Corpus, new: np.ndarray, centroids: csr_array) -> None:

@@ -81,9 +81,8 @@ def fit_regression(clues: np.ndarray, right: np.ndarray) -> np.ndarray:
     inputs = clues.reshape(-1, CLUES)
     means = inputs.mean(axis=0)
     spreads = inputs.std(axis=0).clip(1e-3)
-    model = LogisticRegression(solver="newton-cholesky").fit(
-        (inputs - means) / spreads, right.ravel()
-    )
+    standardised = (inputs - means) / spreads
+    model = LogisticRegression(solver="newton-cholesky").fit(standardised, right.ravel())
     slopes = model.coef_[0] / spreads
     return np.append(slopes, model.intercept_[0] - slopes @ means)
 

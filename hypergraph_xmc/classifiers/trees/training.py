@@ -73,27 +73,21 @@ class Trainer:
             counts.append(node_counts(tree, visible @ self.labels))
             seeds = task_seeds(random, len(tree.parents))
             bounds = tree.child_bounds.tolist()
-            families += [_Family(number, -1, slice(0, 1), seeds[0])] + [
-                _Family(
-                    number,
-                    parent,
-                    slice(first, min(first + _CHILDREN_PER_TASK, bounds[parent + 1])),
-                    seeds[first],
-                )
-                for parent in np.flatnonzero(tree.labels < 0).tolist()
-                for first in range(bounds[parent], bounds[parent + 1], _CHILDREN_PER_TASK)
-            ]
-        return join_weights(
-            pool.distribute("training", partial(self._train_family, counts), families)
-        )
+            families.append(_Family(number, -1, slice(0, 1), seeds[0]))
+            for parent in np.flatnonzero(tree.labels < 0).tolist():
+                for first in range(bounds[parent], bounds[parent + 1], _CHILDREN_PER_TASK):
+                    children = slice(first, min(first + _CHILDREN_PER_TASK, bounds[parent + 1]))
+                    families.append(_Family(number, parent, children, seeds[first]))
+        task = partial(self._train_family, counts)
+        return join_weights(pool.distribute("training", task, families))
 
     @cached_property
     def _rows(self) -> Rows:
         return rows_of(self.features)
 
     def _train_family(self, all_counts: list[csr_array], family: _Family) -> Weights:
-        (tree, parent, children, seed) = family
-        counts = all_counts[family.tree]
+        tree, parent, children, seed = family
+        counts = all_counts[tree]
         if parent < 0:
             nothing = np.empty(0, np.int32)
             return Weights(nothing, nothing, np.empty(0, "f4"), np.zeros(1, "f4"))
