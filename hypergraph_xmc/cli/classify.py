@@ -2,12 +2,11 @@
 
 from typing import Any
 
-from hypergraph_xmc.cli.job import DISK_FILES, Job, show_notes, start_job
+from hypergraph_xmc.cli.job import DISK_FILES, Job, start_job
 from hypergraph_xmc.cli.options import GraphReading, OneOrMore, Output, Running
 from hypergraph_xmc.cli.setting_flags import SettingFlags, flags_of
 from hypergraph_xmc.embedding.settings import WalkSettings
 from hypergraph_xmc.nodes.settings import NodeSettings
-from hypergraph_xmc.runtime.progress import stage
 
 
 @flags_of(NodeSettings, WalkSettings)
@@ -38,9 +37,7 @@ def classify(
     model = NodeClassifier(WalkEmbedding())
     training.apply(model, model.embedder)
     with start_job("classify", output, graph, reading.truth) as job:
-        with stage("reading"):
-            network = reading.graph(graph)
-        show_notes(network.notes, output)
+        network = job.read(reading.graph, graph)
         with job.fitting(running, model, network):
             model.fit(network)
         predicted = write_unlabelled(job, model, top_k)
@@ -54,16 +51,13 @@ def classify(
             "method": model.method_,
             **model.scores_,
         }
-        others = {
-            name: values for name, values in model.method_scores_.items() if name != model.method
-        }
+        by_method = model.method_scores_
+        others = {name: by_method[name] for name in by_method if name != model.method}
         flat = {f"{name}_{key}": value for name in others for key, value in others[name].items()}
-        job.write_metrics(
-            scores | flat, model.settings_ | {"folds": model.folds, "seed": model.random_state}
-        )
-    job.report(
-        {"hxmc": scores} | {name.replace("_", " "): values for name, values in others.items()}
-    )
+        settings = model.settings_ | {"folds": model.folds, "seed": model.random_state}
+        job.write_metrics(scores | flat, settings)
+    columns = {name.replace("_", " "): values for name, values in others.items()}
+    job.report({"hxmc": scores} | columns)
 
 
 def write_unlabelled(job: Job, model: Any, top_k: int) -> int:

@@ -44,20 +44,15 @@ def compare(
     with start_job("compare", output, train, test, reading.labels, test_labels) as job:
         with stage("reading"):
             taught = reading.corpus(train)
-            held = replace(reading, labels=test_labels, label_names=None).corpus(
-                test or train, "test"
-            )
+            test_reading = replace(reading, labels=test_labels, label_names=None)
+            held = test_reading.corpus(test or train, "test")
         show_notes(taught.notes + held.notes, output)
         rows = comparison.compare(taught, held, chosen, memory=memory)
         job.write_table("comparison.csv", comparison.COLUMNS, (list(row.values()) for row in rows))
         if not output.no_plot:
             plot_comparison(rows, job.path("comparison.png"))
-        job.write_metrics(
-            {"examples": held.n_examples, "labels": taught.n_labels, "models": rows},
-            {"seed": training.random_state},
-        )
+        scores = {"examples": held.n_examples, "labels": taught.n_labels, "models": rows}
+        job.write_metrics(scores, {"seed": training.random_state})
     shown = [key for key in comparison.COLUMNS if key != "error" or any(row[key] for row in rows)]
-    job.report_table(
-        [terminal.heading(key) for key in shown],
-        ([terminal.formatted(key, row[key]) for key in shown] for row in rows),
-    )
+    cells = ([terminal.formatted(key, row[key]) for key in shown] for row in rows)
+    job.report_table([terminal.heading(key) for key in shown], cells)

@@ -16,7 +16,7 @@ from hypergraph_xmc.cli.setting_flags import SettingFlags, flags_of
 from hypergraph_xmc.embedding.settings import RankingSettings, WalkSettings
 from hypergraph_xmc.io.results.reports import as_json
 from hypergraph_xmc.runtime.errors import InputError
-from hypergraph_xmc.runtime.progress import show_progress, stage
+from hypergraph_xmc.runtime.progress import show_progress
 from hypergraph_xmc.runtime.settings import GeometryName
 
 
@@ -58,10 +58,8 @@ def embed(
         other = "ranking" if objective == "walks" else "walks"
         raise InputError(f"--{foreign[0].replace('_', '-')} needs --objective {other}.")
     with start_job("embed", output, graph, reading.truth) as job:
-        with stage("reading"):
-            network = reading.graph(graph, directed=directed)
-            held = None
-        show_notes(network.notes, output)
+        network = job.read(reading.graph, graph, directed=directed)
+        held = None
         scores: dict[str, Any] = graph_counts(network)
         if hold_out:
             network, held = split_edges(network, hold_out, model.random_state)
@@ -70,9 +68,8 @@ def embed(
         if objective == "ranking" or hold_out:
             scores |= score_links(network, model.embedding_, held, model.n_jobs)
         write_points(job, model, output)
-        job.write_metrics(
-            scores, model.settings_ | {"objective": objective, "seed": model.random_state}
-        )
+        settings = model.settings_ | {"objective": objective, "seed": model.random_state}
+        job.write_metrics(scores, settings)
     job.report(beside_degree(scores))
 
 
@@ -102,12 +99,10 @@ def score(
 
     with show_progress(quiet=printing.quiet):
         points = load_embedding(embedding, geometry=geometry, encoding=reading.encoding)
-        is_corpus = reading.names_corpus(source)
-        graph = (
-            label_graph(reading.corpus(source))
-            if is_corpus
-            else reading.graph(source, directed=directed)
-        )
+        if reading.names_corpus(source):
+            graph = label_graph(reading.corpus(source))
+        else:
+            graph = reading.graph(source, directed=directed)
         show_notes(graph.notes, printing)
         # Other tools learn from edges, so they know nothing of isolated nodes.
         embedded = set(points.names)

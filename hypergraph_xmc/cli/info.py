@@ -42,30 +42,14 @@ def datasets(*, printing: Printing = Printing()) -> None:
     for name, graph in GRAPHS.items():
         missing = [file for file in graph.files if not find(file)]
         status = "download" if all(file in addresses() for file in missing) else "not here"
-        entries.append(
-            {
-                "name": name,
-                "kind": "graph",
-                "nodes": graph.nodes,
-                "edges": graph.edges,
-                "classes": graph.classes,
-                "status": status if missing else "ready",
-                "credit": graph.credit,
-            }
-        )
+        sizes = {"nodes": graph.nodes, "edges": graph.edges, "classes": graph.classes}
+        about = {"status": status if missing else "ready", "credit": graph.credit}
+        entries.append({"name": name, "kind": "graph"} | sizes | about)
     for name, corpus in CORPORA.items():
         ready = not corpus.signs or any(map(find, corpus.signs))
-        entries.append(
-            {
-                "name": name,
-                "kind": "corpus",
-                "train": corpus.train,
-                "test": corpus.test,
-                "labels": corpus.labels,
-                "status": "ready" if ready else "download",
-                "credit": corpus.credit,
-            }
-        )
+        sizes = {"train": corpus.train, "test": corpus.test, "labels": corpus.labels}
+        about = {"status": "ready" if ready else "download", "credit": corpus.credit}
+        entries.append({"name": name, "kind": "corpus"} | sizes | about)
     if printing.json:
         print(as_json(entries))
         return

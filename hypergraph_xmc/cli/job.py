@@ -2,11 +2,11 @@
 
 import os
 import re
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, nullcontext
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, TypeVar
 
 from hypergraph_xmc.cli import terminal
 from hypergraph_xmc.cli.options import Output, Printing, Running
@@ -16,7 +16,11 @@ from hypergraph_xmc.runtime import progress
 from hypergraph_xmc.runtime.errors import InputError
 
 if TYPE_CHECKING:
+    from hypergraph_xmc.data.corpus import Corpus
     from hypergraph_xmc.data.embedding import Embedding
+    from hypergraph_xmc.data.graph import Graph
+
+Input = TypeVar("Input", "Graph", "Corpus")
 
 DISK_FILES = "disk.png", "disk.html"
 
@@ -46,20 +50,22 @@ class Job:
             )
         return path
 
+    def read(self, reader: Callable[..., Input], source: str, **options: Any) -> Input:
+        """Read a graph or a corpus, and show its notes."""
+        with progress.stage("reading"):
+            data = reader(source, **options)
+        show_notes(data.notes, self.output)
+        return data
+
     @contextmanager
     def fitting(self, running: Running, *job: Any) -> Iterator[None]:
         """Keep checkpoints of the block, whose result depends on `job`, and use the cluster."""
         from hypergraph_xmc.workflows.checkpointing import checkpoints
 
-        with (
-            use_cluster(running.scheduler) if running.scheduler else nullcontext(),
-            checkpoints(
-                self.folder / "checkpoints",
-                *job,
-                resume=running.resume,
-                seconds=running.checkpoint_seconds,
-            ),
-        ):
+        cluster = use_cluster(running.scheduler) if running.scheduler else nullcontext()
+        folder = self.folder / "checkpoints"
+        seconds = running.checkpoint_seconds
+        with cluster, checkpoints(folder, *job, resume=running.resume, seconds=seconds):
             yield
 
     def write_table(self, name: str, header: Sequence[str], rows: Iterable[Sequence[Any]]) -> None:
@@ -71,9 +77,8 @@ class Job:
         """Write `embedding.csv`."""
         header = ["node", *(f"x{axis + 1}" for axis in range(embedding.shape[1]))]
         named = zip(embedding.names, embedding.points, strict=True)
-        self.write_table(
-            "embedding.csv", header, ([name, *point.tolist()] for name, point in named)
-        )
+        rows = ([name, *point.tolist()] for name, point in named)
+        self.write_table("embedding.csv", header, rows)
 
     def write_predictions(
         self, examples: Iterable[Any], ranked: Iterable[list[tuple[str, float]]]

@@ -1,12 +1,11 @@
 """`hxmc labels`."""
 
 from hypergraph_xmc.cli.embed import beside_degree, write_points
-from hypergraph_xmc.cli.job import show_notes, start_job
+from hypergraph_xmc.cli.job import start_job
 from hypergraph_xmc.cli.options import CorpusReading, EmbeddingOutput, Running
 from hypergraph_xmc.cli.setting_flags import SettingFlags, flags_of
 from hypergraph_xmc.embedding.settings import RankingSettings
 from hypergraph_xmc.labels.settings import LabelSettings
-from hypergraph_xmc.runtime.progress import stage
 
 
 @flags_of(LabelSettings, RankingSettings)
@@ -34,9 +33,7 @@ def labels(
     model = LabelEmbedding(RankingEmbedding())
     training.apply(model, model.embedder)
     with start_job("labels", output, data, reading.labels, reading.label_names) as job:
-        with stage("reading"):
-            corpus = reading.corpus(data)
-        show_notes(corpus.notes, output)
+        corpus = job.read(reading.corpus, data)
         with job.fitting(running, model, corpus):
             model.fit(corpus)
         job.write_table("taxonomy.csv", ("label", "parent"), model.taxonomy_.pairs())

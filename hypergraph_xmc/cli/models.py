@@ -34,9 +34,8 @@ def nearest(model: str, name: str, /, *, top_k: TopK = 10, printing: Printing = 
     if printing.json:
         print(as_json([{"name": other, "distance": distance} for other, distance in neighbours]))
     else:
-        terminal.print_table(
-            ["Name", "Distance"], ((other, f"{distance:.4f}") for other, distance in neighbours)
-        )
+        rows = ((other, f"{distance:.4f}") for other, distance in neighbours)
+        terminal.print_table(["Name", "Distance"], rows)
 
 
 def place(
@@ -68,11 +67,8 @@ def place(
         job.write_embedding(grown.embedding_)
         job.write_model(grown)
         job.draw(grown)
-        nodes = grown.graph_.n_nodes
-        scores = {
-            "nodes": nodes,
-            "edges": grown.graph_.n_edges,
-            "new_nodes": nodes - fitted.graph_.n_nodes,
-        }
+        after = grown.graph_
+        new_nodes = after.n_nodes - fitted.graph_.n_nodes
+        scores = {"nodes": after.n_nodes, "edges": after.n_edges, "new_nodes": new_nodes}
         job.write_metrics(scores, grown.settings_)
     job.report({"": scores})

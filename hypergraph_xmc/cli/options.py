@@ -75,14 +75,8 @@ class CorpusReading(Reading):
         """Read the corpus."""
         from hypergraph_xmc.io.corpus_loading import load_corpus
 
-        return load_corpus(
-            source,
-            split=split,
-            labels=self.labels,
-            label_names=self.label_names,
-            format=self.format,
-            encoding=self.encoding,
-        )
+        shared = "format", "encoding", "labels", "label_names"
+        return load_corpus(source, split=split, **{name: getattr(self, name) for name in shared})
 
 
 @dataclass(frozen=True, kw_only=True)

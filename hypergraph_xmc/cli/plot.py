@@ -51,15 +51,7 @@ def plot(
         if figure in ("losses", "mean-rank"):
             save_curves(figure, models, job.path(files[0]))
         else:
-            job.draw(
-                models[0],
-                files,
-                threads,
-                figure,
-                color=color,
-                names=names,
-                center=center,
-                edges=not no_edges,
-            )
+            options = {"color": color, "names": names, "center": center, "edges": not no_edges}
+            job.draw(models[0], files, threads, figure, **options)
         job.keep_metrics({}, {"figure": figure})
     job.report_table(["Figure"], [[job.folder / name] for name in files])

@@ -31,9 +31,8 @@ def _load_classifier(path: str, threads: int | None) -> "MultiLabelClassifier":
 
     model = load(path)
     if not isinstance(model, MultiLabelClassifier):
-        raise InputError(
-            f"{path} holds a {type(model).__name__}, not a classifier from `hxmc train`."
-        )
+        kind = type(model).__name__
+        raise InputError(f"{path} holds a {kind}, not a classifier from `hxmc train`.")
     return model.set_params(n_jobs=threads)
 
 
@@ -52,9 +51,8 @@ def _read(data: str, reading: CorpusReading, model: "MultiLabelClassifier") -> "
                 shown = Path(path.name) if error.path == path else error.path
                 raise FileError(shown, error.line, error.problem) from error
     if model.features_.text is not None and not reading.format and Path(data).is_file():
-        reading = replace(
-            reading, format=format_for_text_model(Source(Path(data), reading.encoding))
-        )
+        source = Source(Path(data), reading.encoding)
+        reading = replace(reading, format=format_for_text_model(source))
     return reading.corpus(data, "test")
 
 
@@ -63,13 +61,9 @@ def _selected(
 ) -> Iterator[list[tuple[str, float]]]:
     chosen = model.select(corpus, threshold)
     for start, stop in pairwise(chosen.indptr.tolist()):
-        pairs = zip(
-            chosen.indices[start:stop].tolist(), chosen.data[start:stop].tolist(), strict=True
-        )
-        yield [
-            (model.label_names_[label], score)
-            for label, score in sorted(pairs, key=lambda pair: -pair[1])
-        ]
+        names = [model.label_names_[label] for label in chosen.indices[start:stop].tolist()]
+        pairs = zip(names, chosen.data[start:stop].tolist(), strict=True)
+        yield sorted(pairs, key=lambda pair: -pair[1])
 
 
 def predict(
@@ -110,13 +104,10 @@ def predict(
         job.write_predictions(examples, ranked)
         scores = {"examples": corpus.n_examples, "predictions": sum(map(len, ranked))}
         job.keep_metrics(scores, {"top_k": top_k, "threshold": threshold, "tuned": tuned})
-    shown = (
-        ", ".join(f"{name} ({score:.2f})" for name, score in pairs[:_LABELS_SHOWN])
-        for pairs in ranked
-    )
-    job.report_table(
-        ["Example", "Labels"], islice(zip(examples, shown, strict=True), _EXAMPLES_SHOWN)
-    )
+    leading = (pairs[:_LABELS_SHOWN] for pairs in ranked)
+    shown = (", ".join(f"{name} ({score:.2f})" for name, score in pairs) for pairs in leading)
+    rows = islice(zip(examples, shown, strict=True), _EXAMPLES_SHOWN)
+    job.report_table(["Example", "Labels"], rows)
 
 
 def evaluate(
@@ -153,9 +144,8 @@ def evaluate(
             "propensity": propensity,
         }
         result = evaluation.evaluate(classifier, corpus, **settings)
-        job.write_table(
-            "per_label.csv", list(result.per_label), zip(*result.per_label.values(), strict=True)
-        )
+        rows = zip(*result.per_label.values(), strict=True)
+        job.write_table("per_label.csv", list(result.per_label), rows)
         job.write_metrics(result.scores, settings)
     job.report(_by_depth(result.scores))
 
@@ -164,7 +154,6 @@ def _by_depth(scores: dict[str, Any]) -> dict[str, dict[str, Any]]:
     columns: dict[str, dict[str, Any]] = {}
     for key, value in scores.items():
         measure, _, depth = key.partition("@")
-        columns.setdefault(f"k = {depth}" if depth else "", {})[
-            f"{measure}@k" if depth else key
-        ] = value
+        column = columns.setdefault(f"k = {depth}" if depth else "", {})
+        column[f"{measure}@k" if depth else key] = value
     return columns

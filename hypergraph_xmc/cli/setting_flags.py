@@ -55,9 +55,8 @@ def flags_of(*kinds: type, defaults: bool = True) -> Callable[[type[Declared]], 
 
     def declare(group: type[Declared]) -> type[Declared]:
         for one in flagged:
-            agreed = defaults and all(
-                one.default == two.default for two in flagged if two.name == one.name
-            )
+            namesakes = [other for other in flagged if other.name == one.name]
+            agreed = defaults and all(one.default == other.default for other in namesakes)
             group.__annotations__[one.name] = _flag(one, one.default if agreed else None)
             setattr(group, one.name, getattr(SettingFlags, one.name, None))
         return Parameter(name="*", group=TRAINING)(dataclass(frozen=True, kw_only=True)(group))

@@ -35,9 +35,8 @@ def print_table(header: Sequence[str], rows: Iterable[Sequence[Any]]) -> None:
     table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, show_header=any(header))
     for column, heading in enumerate(header):
         numeric = all(re.fullmatch(r"[-\d.,% ]*(e-\d+)?", row[column]) for row in cells)
-        table.add_column(
-            Text(printable(heading)), justify="right" if numeric else "left", overflow="fold"
-        )
+        title = Text(printable(heading))
+        table.add_column(title, justify="right" if numeric else "left", overflow="fold")
     for row in cells:
         table.add_row(*map(Text, row))
     console = Console()
@@ -65,8 +64,6 @@ def formatted(key: str, value: Any) -> str:
 def score_table(columns: Mapping[str, Mapping[str, Any]]) -> tuple[list[str], Iterable[list[str]]]:
     """Return the header and rows of a table with one row per measure and one column per method."""
     keys = dict.fromkeys(key for scores in columns.values() for key in scores)
-    rows = (
-        [heading(key), *(formatted(key, scores.get(key)) for scores in columns.values())]
-        for key in keys
-    )
+    tables = columns.values()
+    rows = ([heading(key), *(formatted(key, table.get(key)) for table in tables)] for key in keys)
     return ["", *columns], rows

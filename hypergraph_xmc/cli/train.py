@@ -6,11 +6,10 @@ from cyclopts import Parameter
 
 from hypergraph_xmc.classifiers.catalogue import MODELS, make_classifier
 from hypergraph_xmc.classifiers.settings import ClassifierSettings, DescentSettings, SpaceSettings
-from hypergraph_xmc.cli.job import show_notes, start_job
+from hypergraph_xmc.cli.job import start_job
 from hypergraph_xmc.cli.options import CorpusReading, Output, Running
 from hypergraph_xmc.cli.setting_flags import SettingFlags, flags_of
 from hypergraph_xmc.runtime.errors import InputError
-from hypergraph_xmc.runtime.progress import stage
 
 ModelName = Annotated[str, Parameter(help=f"One of {', '.join(MODELS)}.")]
 
@@ -46,9 +45,7 @@ def train(
         known = ", ".join(classifier.get_params(deep=False))
         raise InputError(f"{model} has no setting {foreign[0]}. It has {known}.")
     with start_job("train", output, data, reading.labels, reading.label_names) as job:
-        with stage("reading"):
-            corpus = reading.corpus(data)
-        show_notes(corpus.notes, output)
+        corpus = job.read(reading.corpus, data)
         with job.fitting(running, classifier, corpus, tune_thresholds):
             fit_with_thresholds(classifier, corpus) if tune_thresholds else classifier.fit(corpus)
         job.write_model(classifier)

@@ -38,9 +38,8 @@ def tree(
         print(tree_files.tree_napkinxc(chosen, list(map(int, numbers))))
     elif format == "newick":
         text = tree_files.tree_newick(chosen)
-        sys.stdout.buffer.write(
-            f"{terminal.printable(text) if sys.stdout.isatty() else text}\n".encode()
-        )
+        shown = terminal.printable(text) if sys.stdout.isatty() else text
+        sys.stdout.buffer.write(f"{shown}\n".encode())
     else:
         for line in tree_files.tree_outline(chosen, importances, depth):
             print(terminal.printable(line))
