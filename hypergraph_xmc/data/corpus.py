@@ -82,13 +82,10 @@ class Corpus:
         def picked(values: tuple[str, ...] | None) -> tuple[str, ...] | None:
             return None if values is None else tuple(values[row] for row in rows)
 
-        return replace(
-            self,
-            features=None if self.features is None else self.features[rows],
-            labels=self.labels[rows],
-            texts=picked(self.texts),
-            example_ids=picked(self.example_ids),
-        )
+        features = None if self.features is None else self.features[rows]
+        labels = self.labels[rows]
+        texts, ids = picked(self.texts), picked(self.example_ids)
+        return replace(self, features=features, labels=labels, texts=texts, example_ids=ids)
 
     def __repr__(self) -> str:
         content = "text" if self.texts is not None else f"{self.n_features:,} features"

@@ -37,15 +37,13 @@ class LabelTree:
         if not (ordered and parents[0] == -1 and parents[1] == 0):
             raise InputError("A label tree's nodes must be in breadth-first order from one root.")
         is_leaf = np.bincount(parents[1:], minlength=len(parents)) == 0
-        if np.any(labels[~is_leaf] != -1) or np.any(
-            np.sort(labels[is_leaf]) != np.arange(is_leaf.sum())
-        ):
+        one_leaf_each = np.all(np.sort(labels[is_leaf]) == np.arange(is_leaf.sum()))
+        if np.any(labels[~is_leaf] != -1) or not one_leaf_each:
             raise InputError("Each label must be exactly one leaf, and each leaf one label.")
         object.__setattr__(self, "parents", parents)
         object.__setattr__(self, "labels", labels)
-        object.__setattr__(
-            self, "label_names", checked_names(self.label_names, is_leaf.sum(), "label")
-        )
+        names = checked_names(self.label_names, is_leaf.sum(), "label")
+        object.__setattr__(self, "label_names", names)
 
     @property
     def n_labels(self) -> int:
@@ -75,9 +73,8 @@ class LabelTree:
         return replace(self, label_names=label_names)
 
     def __repr__(self) -> str:
-        return (
-            f"LabelTree({self.n_labels:,} labels, {len(self.parents):,} nodes, depth {self.depth})"
-        )
+        nodes = len(self.parents)
+        return f"LabelTree({self.n_labels:,} labels, {nodes:,} nodes, depth {self.depth})"
 
 
 def tree_of_parents(parents: np.ndarray, label_count: int) -> LabelTree:

@@ -32,12 +32,8 @@ class NodeTable(Mapping[str, np.ndarray]):
         """Return some rows. The row −1 stands for a node of which nothing is known."""
         if np.all(rows >= 0):
             return NodeTable({name: column[rows] for name, column in self.items()})
-        return NodeTable(
-            {
-                name: np.append(column.astype(object), np.array(None))[rows]
-                for name, column in self.items()
-            }
-        )
+        padded = {name: np.append(self[name].astype(object), np.array(None)) for name in self}
+        return NodeTable({name: column[rows] for name, column in padded.items()})
 
     def __getitem__(self, name: str) -> np.ndarray:
         return self.columns[name]
@@ -68,9 +64,8 @@ def _column(name: str, values: Any) -> np.ndarray:
         raise InputError(f"The node attribute {name!r} must have a single value for each node.")
     if given.dtype.kind in "biuf":
         return given
-    cells = [
-        None if isinstance(cell, float) and np.isnan(cell) else cell for cell in given.tolist()
-    ]
+    listed = given.tolist()
+    cells = [None if isinstance(cell, float) and np.isnan(cell) else cell for cell in listed]
     # Larger numbers are ids, whose last digits a float would lose.
     if all(cell is None or (isinstance(cell, _NUMBERS) and abs(cell) < 2**53) for cell in cells):
         return np.array([np.nan if cell is None else cell for cell in cells])

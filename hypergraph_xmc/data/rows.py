@@ -6,7 +6,7 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from hypergraph_xmc.data.matrices import with_values
-from hypergraph_xmc.kernels.jit import kernel
+from hypergraph_xmc.kernels.jit import inline, kernel
 
 
 class Rows(NamedTuple):
@@ -20,9 +20,8 @@ class Rows(NamedTuple):
 def rows_of(matrix: csr_array) -> Rows:
     """Return the matrix's arrays in the one set of types that kernels are compiled for."""
     columns = np.require(matrix.indices, np.int32, ["C", "W"]).view(np.uint32)
-    return Rows(
-        matrix.indptr.astype(np.uint64), columns, np.require(matrix.data, np.float32, ["C", "W"])
-    )
+    values = np.require(matrix.data, np.float32, ["C", "W"])
+    return Rows(matrix.indptr.astype(np.uint64), columns, values)
 
 
 def matrix_of(rows: Rows, width: int) -> csr_array:
@@ -41,15 +40,20 @@ def unit_rows(matrix: csr_array) -> csr_array:
     return with_values(matrix, values)
 
 
+@inline
+def unit_factor(rows: Rows, row: int) -> float:
+    """Return the factor that gives a row unit length."""
+    square = 1e-300
+    for entry in range(rows.bounds[row], rows.bounds[row + 1]):
+        square += np.float64(rows.values[entry]) ** 2
+    return 1 / np.sqrt(square)
+
+
 @kernel
 def _scale_rows(rows: Rows, values: np.ndarray) -> None:
     for row in range(len(rows.bounds) - 1):
-        entries = range(rows.bounds[row], rows.bounds[row + 1])
-        square = 1e-300
-        for entry in entries:
-            square += np.float64(rows.values[entry]) ** 2
-        factor = 1 / np.sqrt(square)
-        for entry in entries:
+        factor = unit_factor(rows, row)
+        for entry in range(rows.bounds[row], rows.bounds[row + 1]):
             values[entry] = rows.values[entry] * factor
 
 

@@ -46,8 +46,7 @@ def content_of(examples: Any) -> Content:
 
 def _is_ready(examples: Any) -> bool:
     """Tell whether a matrix needs no conversion, which would take as long as ranking one row."""
-    return bool(
-        (examples.format, examples.ndim, examples.dtype.kind) == ("csr", 2, "f")
-        and examples.has_canonical_format
-        and np.abs(examples.data).max(initial=0) < _LARGEST_FLOAT32
-    )
+    if (examples.format, examples.ndim, examples.dtype.kind) != ("csr", 2, "f"):
+        return False
+    largest = np.abs(examples.data).max(initial=0)
+    return bool(examples.has_canonical_format and largest < _LARGEST_FLOAT32)

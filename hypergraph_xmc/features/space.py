@@ -6,7 +6,7 @@ from typing import Self
 import numpy as np
 from scipy.sparse import csr_array
 
-from hypergraph_xmc.data.rows import Rows, rows_of
+from hypergraph_xmc.data.rows import Rows, rows_of, unit_factor
 from hypergraph_xmc.features.content import Content, Features
 from hypergraph_xmc.features.text import TextFeatures
 from hypergraph_xmc.kernels.bisection import first_not_below
@@ -95,12 +95,8 @@ def _keep_known(given: Rows, columns: np.ndarray, width: int, known: Rows) -> No
     count = 0
     unused = width - len(columns)
     for row in range(len(given.bounds) - 1):
-        entries = range(given.bounds[row], given.bounds[row + 1])
-        square = 1e-300
-        for entry in entries:
-            square += np.float64(given.values[entry]) ** 2
-        factor = 1 / np.sqrt(square)
-        for entry in entries:
+        factor = unit_factor(given, row)
+        for entry in range(given.bounds[row], given.bounds[row + 1]):
             # A column can have moved down by no more than the number of unused ones.
             column = np.int64(given.columns[entry])
             lowest = np.maximum(0, column - unused)

@@ -84,9 +84,8 @@ class TextFeatures(TransformerMixin, TextSettings, Estimator):
         return self._counter(self.terms_)
 
     def _counter(self, terms: tuple[str, ...] | None) -> CountVectorizer:
-        return CountVectorizer(
-            preprocessor=_normalised, ngram_range=(1, self.ngrams), vocabulary=terms
-        )
+        lengths = (1, self.ngrams)
+        return CountVectorizer(preprocessor=_normalised, ngram_range=lengths, vocabulary=terms)
 
     def _weighted(self, counts: Any) -> csr_array:
         weighting = TfidfTransformer(norm=None, sublinear_tf=True)
