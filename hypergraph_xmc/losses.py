@@ -107,10 +107,8 @@ def community_loss(
     The σ are constants here, since EM fits them: no gradient flows to them.
     """
     sigmas = sigmas.detach()
-    log_normalisers = geometry_named(geometry).log_normaliser(
-        sigmas.cpu().double().numpy(), points.shape[-1]
-    )
+    spreads = sigmas.cpu().double().numpy()
+    log_normalisers = geometry_named(geometry).log_normaliser(spreads, points.shape[-1])
     squares = distance(points.unsqueeze(-2), means, geometry).square()
-    return (
-        responsibilities * (squares / (2 * sigmas**2) + sigmas.new_tensor(log_normalisers))
-    ).sum()
+    surprises = squares / (2 * sigmas**2) + sigmas.new_tensor(log_normalisers)
+    return (responsibilities * (surprises)).sum()

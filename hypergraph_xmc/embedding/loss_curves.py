@@ -51,9 +51,8 @@ class WalkLosses(LossCurves):
         super().__init__(settings)
         random = np.random.default_rng(0)
         weights = sampler.negative_weights
-        draws = random.choice(
-            len(weights), (_PROBES, 1 + settings.negatives), p=weights / weights.sum()
-        )
+        chances = weights / weights.sum()
+        draws = random.choice(len(weights), (_PROBES, 1 + settings.negatives), p=chances)
         walks = sampler.walks(draws[:, 0], settings.window + 1, np.uint64(0))
         gaps = random.integers(random.integers(1, settings.window + 1, _PROBES)) + 1
         draws[:, 0] = walks[np.arange(_PROBES), gaps]
@@ -65,11 +64,8 @@ class WalkLosses(LossCurves):
         ends = engine.nodes(self._edges)
         squares = self._distance(ends[:, :1], engine.contexts(self._contexts)) ** 2
         self.add("O1", share, np.logaddexp(0, self._distance(ends[:, 0], ends[:, 1]) ** 2))
-        self.add(
-            "O2",
-            share,
-            np.logaddexp(0, squares[:, 0]) + np.logaddexp(0, -squares[:, 1:]).sum(axis=1),
-        )
+        from_negatives = np.logaddexp(0, -squares[:, 1:]).sum(axis=1)
+        self.add("O2", share, np.logaddexp(0, squares[:, 0]) + from_negatives)
 
 
 class RankingLosses(LossCurves):
@@ -85,7 +81,6 @@ class RankingLosses(LossCurves):
 
     def record(self, share: float, points: np.ndarray) -> None:
         """Measure the points."""
-        distances = self._distance(
-            points[self._nodes, None].astype("f8"), points[self._others].astype("f8")
-        )
+        nodes = points[self._nodes, None].astype("f8")
+        distances = self._distance(nodes, points[self._others].astype("f8"))
         self.add("ranking", share, distances[:, 0] + logsumexp(-distances, axis=1))

@@ -17,21 +17,18 @@ _SWEEPS = 10
 def with_new_nodes(old: Graph, arriving: Graph) -> Graph:
     """Append the nodes that `old` lacks, with their edges. Edges among old nodes do not change."""
     position_of = positions_of(old.names)
-    positions = np.array(
-        [position_of.setdefault(name, len(position_of)) for name in arriving.names]
-    )
+    numbered = [position_of.setdefault(name, len(position_of)) for name in arriving.names]
+    positions = np.array(numbered)
     count = len(position_of)
     if count == old.n_nodes:
         raise InputError("The model knows every one of these nodes already, so none can be placed.")
     rows, columns = positions[entry_rows(arriving.adjacency)], positions[arriving.adjacency.indices]
     new = np.maximum(rows, columns) >= old.n_nodes
-    added = sparse.coo_array(
-        (arriving.adjacency.data[new], (rows[new], columns[new])), (count, count)
-    )
+    weights = arriving.adjacency.data[new]
+    added = sparse.coo_array((weights, (rows[new], columns[new])), (count, count))
     padding = csr_array((count - old.n_nodes,) * 2)
-    truth = old.truth and Truth(
-        sparse.block_diag([old.truth.membership, padding[:, :0]]), old.truth.names
-    )
+    if truth := old.truth:
+        truth = Truth(sparse.block_diag([truth.membership, padding[:, :0]]), truth.names)
     adjacency = sparse.block_diag([old.adjacency, padding]) + added
     rows = np.pad(np.arange(old.n_nodes), (0, count - old.n_nodes), constant_values=-1)
     attributes = old.attributes.take(rows)

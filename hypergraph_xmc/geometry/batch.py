@@ -124,9 +124,8 @@ def measure(batches: Batches, u: int, space: Space) -> None:
             s += gap * gap
         store(batches.gaps, v, s)
         if space.curved:
-            over_ab = load(batches.scalars[u], _INVERSE_MARGIN) * load(
-                batches.scalars[v], _INVERSE_MARGIN
-            )
+            over_a = load(batches.scalars[u], _INVERSE_MARGIN)
+            over_ab = over_a * load(batches.scalars[v], _INVERSE_MARGIN)
             excess = maximum(2.0 * s * over_ab, _TINY)
             sinh = sqrt(excess * (excess + 2.0))
             store(batches.sinhs, v, sinh)

@@ -9,6 +9,5 @@ from hypergraph_xmc.parallel.batches import batches
 def closest(lifted: np.ndarray, targets: np.ndarray, geometry: Geometry) -> np.ndarray:
     """Return the index of the nearest target for each row of `geometry.lift(points)`."""
     duals = geometry.dual(targets).T
-    return np.concatenate(
-        [np.argmin(lifted[rows] @ duals, axis=1) for rows in batches(len(lifted), len(targets))]
-    )
+    parts = batches(len(lifted), len(targets))
+    return np.concatenate([np.argmin(lifted[rows] @ duals, axis=1) for rows in parts])

@@ -38,9 +38,8 @@ class Manifold:
         import geoopt
 
         self._curved = geometry_named(geometry).CURVED
-        self.geoopt = (geoopt.PoincareBallExact() if self._curved else geoopt.Euclidean(1)).to(
-            device
-        )
+        manifold = geoopt.PoincareBallExact() if self._curved else geoopt.Euclidean(1)
+        self.geoopt = (manifold).to(device)
 
     def moved(self, points: Tensor, step: Tensor, *, exact: bool) -> Tensor:
         """Follow a step by the exponential map if `exact`, or else add it to the coordinates."""

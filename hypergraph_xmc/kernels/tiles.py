@@ -63,16 +63,11 @@ def _coordinates_to_rows(builder: Any, vectors: list[ir.Value]) -> list[ir.Value
     width = len(vectors)
     interleaved = [lane + side for lane in range(LANES) for side in (0, LANES)]
     for _ in range(width.bit_length() - 1):
-        vectors = [
-            shuffle(builder, *pair, picks)
-            for pair in zip(vectors[: width // 2], vectors[width // 2 :], strict=True)
-            for picks in (interleaved[:LANES], interleaved[LANES:])
-        ]
-    return [
-        shuffle(builder, vector, vector, range(start, start + width))
-        for vector in vectors
-        for start in range(0, LANES, width)
-    ]
+        halves = zip(vectors[: width // 2], vectors[width // 2 :], strict=True)
+        orders = interleaved[:LANES], interleaved[LANES:]
+        vectors = [shuffle(builder, *pair, picks) for pair in halves for picks in orders]
+    spans = [range(start, start + width) for start in range(0, LANES, width)]
+    return [shuffle(builder, vector, vector, span) for vector in vectors for span in spans]
 
 
 def _emit_gather(builder: Any, in_table: list[ir.Value], in_tile: list[ir.Value]) -> None:
@@ -101,12 +96,10 @@ def _mover(emit: Any, width: int) -> Any:
         in_table = []
         for lane in range(LANES):
             row = builder.zext(builder.load(builder.gep(rows.data, [offset(lane)])), offset)
-            in_table.append(
-                address(builder, table, builder.add(builder.mul(row, row_length), first), width)
-            )
-        starts = [
-            builder.mul(builder.add(first, offset(axis)), offset(LANES)) for axis in range(width)
-        ]
+            start = builder.add(builder.mul(row, row_length), first)
+            in_table.append(address(builder, table, start, width))
+        axes = (builder.add(first, offset(axis)) for axis in range(width))
+        starts = [builder.mul(axis, offset(LANES)) for axis in axes]
         in_tile = [address(builder, tile, start, LANES) for start in starts]
         emit(builder, in_table, in_tile)
 

@@ -19,9 +19,8 @@ class AliasTable(NamedTuple):
 def alias_table(bounds: np.ndarray, weights: np.ndarray) -> AliasTable:
     """Prepare to draw a position from any segment, in proportion to `weights`."""
     size = 0 if weights.min() == weights.max() else len(weights)
-    table = AliasTable(
-        bounds.astype(np.int64), np.ones(size, np.float32), np.arange(size, dtype="i4")
-    )
+    keep = np.ones(size, np.float32)
+    table = AliasTable(bounds.astype(np.int64), keep, np.arange(size, dtype="i4"))
     if size:
         stack = np.empty(np.diff(bounds).max(), np.int64)
         _fill(table, weights / np.float64(weights.max()), stack)

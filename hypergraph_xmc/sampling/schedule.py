@@ -61,9 +61,8 @@ def one_table_rounds(count: int) -> list[list[Bucket]]:
     """Schedule every bucket so that no round names a block twice; `count` is a power of two."""
     rounds = [[(block, block) for block in range(count)]]
     for difference in range(1, count):
-        upward = [
-            (block, block ^ difference) for block in range(count) if block < block ^ difference
-        ]
+        pairs = ((block, block ^ difference) for block in range(count))
+        upward = [(first, second) for first, second in pairs if first < second]
         rounds += [upward, [(second, first) for first, second in upward]]
     return rounds
 

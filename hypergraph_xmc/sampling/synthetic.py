@@ -22,9 +22,8 @@ def _drawn(
 ) -> np.ndarray:
     """Draw an index from each range, by the weights whose running sums start at 0."""
     lots = random.uniform(cumulative[low], cumulative[high])
-    return (
-        (np.searchsorted(cumulative, lots, side="right") - 1).clip(low, high - 1).astype(np.int32)
-    )
+    places = np.searchsorted(cumulative, lots, side="right") - 1
+    return places.clip(low, high - 1).astype(np.int32)
 
 
 def planted_graph(
@@ -65,9 +64,8 @@ def planted_graph(
     for _ in range(20):
         if (missing := wanted - len(keys)) <= 0:
             break
-        sources = np.arange(size).repeat(
-            random.multinomial(missing * 5 // 4 + 10, weights / weights.sum())
-        )
+        degrees = random.multinomial(missing * 5 // 4 + 10, weights / weights.sum())
+        sources = np.arange(size).repeat(degrees)
         anywhere = random.random(len(sources)) < mixing
         own = groups[sources]
         targets = _drawn(
@@ -76,9 +74,8 @@ def planted_graph(
             np.where(anywhere, size, bounds[own + 1]),
             random,
         )
-        drawn = (np.minimum(sources, targets) * size + np.maximum(sources, targets))[
-            sources != targets
-        ]
+        drawn = np.minimum(sources, targets) * size + np.maximum(sources, targets)
+        drawn = drawn[sources != targets]
         keys = np.sort(np.concatenate([keys, drawn]))
         keys = keys[np.diff(keys, prepend=-1) > 0]
     # Node numbers must not give the communities away.
@@ -116,24 +113,20 @@ def planted_corpus(
     size = check_integer("n_examples", n_examples, 1, limits.EXAMPLES)
     random = generator(random_state)
     count = check_integer("n_labels", n_labels, 1, limits.LABELS)
-    width = check_integer(
-        "n_features", count + 1000 if n_features is None else n_features, 1, limits.FEATURES
-    )
+    n_features = count + 1000 if n_features is None else n_features
+    width = check_integer("n_features", n_features, 1, limits.FEATURES)
     shape = size, check_integer("labels_per_example", labels_per_example, 1, limits.COUNT)
     cumulative = np.append(0, np.cumsum(random.permutation(np.arange(1, count + 1) ** -0.7)))
     first = _drawn(cumulative, np.zeros((size, 1), int), np.full((size, 1), count), random)
     spans = _ARITY ** random.integers(1, _LEVELS, shape)
-    labels = _drawn(
-        cumulative, first // spans * spans, np.minimum((first // spans + 1) * spans, count), random
-    )
+    starts = first // spans * spans
+    labels = _drawn(cumulative, starts, np.minimum(starts + spans, count), random)
     labels[:, :1] = first
 
     shape = size, check_integer("words_per_example", words_per_example, 1, limits.COUNT)
     levels = random.integers(_LEVELS + 1, size=shape, dtype=np.int32)
-    topics = (
-        np.take_along_axis(labels, random.integers(labels.shape[1], size=shape), axis=1)
-        // _ARITY**levels
-    )
+    topics = np.take_along_axis(labels, random.integers(labels.shape[1], size=shape), axis=1)
+    topics //= _ARITY**levels
     vocabulary = random.integers(width, size=(_LEVELS + 1, count, _WORDS_PER_TOPIC), dtype=np.int32)
     words = vocabulary[levels, topics, random.integers(_WORDS_PER_TOPIC, size=shape)]
     noise = levels == _LEVELS
@@ -142,9 +135,5 @@ def planted_corpus(
 
 
 def _counts(draws: np.ndarray, width: int) -> csr_array:
-    parts = (
-        np.ones(draws.size, np.float32),
-        draws.ravel(),
-        np.arange(len(draws) + 1) * draws.shape[1],
-    )
-    return csr_array(parts, (len(draws), width))
+    bounds = np.arange(len(draws) + 1) * draws.shape[1]
+    return csr_array((np.ones(draws.size, np.float32), draws.ravel(), bounds), (len(draws), width))

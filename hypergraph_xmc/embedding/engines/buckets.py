@@ -71,9 +71,8 @@ def run_buckets(
     memory = [plan.memory(tables[0]) for _ in range(count)]
 
     def train(bucket: Bucket) -> None:
-        plan.step(
-            tables, Task(pairs[bucket], plan.negatives, bucket[1], seeds[bucket]), memory[bucket[0]]
-        )
+        task = Task(pairs[bucket], plan.negatives, bucket[1], seeds[bucket])
+        plan.step(tables, task, memory[bucket[0]])
 
     # A bucket waits only for the two before it that share its rows, not for a whole round.
     offset = 0 if plan.one_table else count
@@ -94,9 +93,6 @@ def _train_parcel(plan: Plan, parcel: _Parcel) -> list[np.ndarray]:
     first = aligned_zeros(*plan.shape)
     tables = first, first if plan.one_table else aligned_zeros(*plan.shape)
     _fill(blocks := _blocks(plan, tables, parcel.bucket), parcel.blocks)
-    plan.step(
-        tables,
-        Task(parcel.pairs, plan.negatives, parcel.bucket[1], parcel.seed),
-        plan.memory(first),
-    )
+    task = Task(parcel.pairs, plan.negatives, parcel.bucket[1], parcel.seed)
+    plan.step(tables, task, plan.memory(first))
     return blocks

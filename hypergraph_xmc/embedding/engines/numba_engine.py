@@ -52,9 +52,8 @@ class NumbaEngine:
 
     def community(self, rows: slice, means: np.ndarray, pulls: np.ndarray) -> None:
         points = self._points(self._nodes[rows])
-        moved = self._geometry.exp_map(
-            points, self._geometry.weighted_log_map(points, means, pulls)
-        )
+        steps = self._geometry.weighted_log_map(points, means, pulls)
+        moved = self._geometry.exp_map(points, steps)
         self._nodes[rows, : self._space.dimension] = moved
 
     def _points(self, table: np.ndarray) -> np.ndarray:

@@ -2,17 +2,8 @@
 
 import numpy as np
 
-from hypergraph_xmc.embedding.engines.dealing import (
-    FIRST_NEGATIVE,
-    NODE,
-    PARTNER,
-    Task,
-    deal_negatives,
-    deal_pairs,
-    prefetch_pairs,
-    shared_turns,
-    turn_count,
-)
+from hypergraph_xmc.embedding.engines import dealing
+from hypergraph_xmc.embedding.engines.dealing import FIRST_NEGATIVE, NODE, PARTNER, Task
 from hypergraph_xmc.geometry.batch import Batches, Space, add_gradient, descend, fetch, measure
 from hypergraph_xmc.kernels.jit import inline, kernel
 from hypergraph_xmc.kernels.lane_functions import exp
@@ -40,16 +31,16 @@ def train_bucket(
     nodes: np.ndarray, contexts: np.ndarray, task: Task, rate: float, space: Space, batches: Batches
 ) -> None:
     """Take one step per pair. With no negatives and one table for both ends, this is O1."""
-    turns = turn_count(task)
-    sharing = shared_turns(task)
+    turns = dealing.turn_count(task)
+    sharing = dealing.shared_turns(task)
     uses = 0
     for turn in range(turns):
-        filled = deal_pairs(task, turn, batches.rows)
+        filled = dealing.deal_pairs(task, turn, batches.rows)
         if uses == 0:
-            deal_negatives(task, turn, batches.rows)
+            dealing.deal_negatives(task, turn, batches.rows)
         for batch in range(len(batches.rows) if uses == 0 else FIRST_NEGATIVE):
             fetch(nodes if batch == NODE else contexts, batches, batch, space)
-        prefetch_pairs(task, turn + 1, nodes, contexts)
+        dealing.prefetch_pairs(task, turn + 1, nodes, contexts)
         _add_gradients(batches, first_lanes(filled), space)
         uses = 0 if uses + 1 == sharing or turn + 1 == turns else uses + 1
         for batch in range(len(batches.rows) if uses == 0 else FIRST_NEGATIVE):

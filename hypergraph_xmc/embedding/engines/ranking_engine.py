@@ -39,9 +39,8 @@ def descend_by_blocks(
     negatives = alias_table(blocks.bounds, np.ones(size))
     links = Links(blocks.nodes, link_bits)
     space = space_of(settings, dimension)
-    plan = Plan(
-        partial(_descend, links, rate, space), negatives, settings.negatives, table.shape, True
-    )
+    step = partial(_descend, links, rate, space)
+    plan = Plan(step, negatives, settings.negatives, table.shape, True)
     run_buckets(plan, (table, table), pairs, random, pool)
     points[blocks.nodes] = table[:, :dimension]
 

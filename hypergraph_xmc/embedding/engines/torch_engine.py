@@ -85,9 +85,8 @@ class TorchEngine:
             rivals = (
                 (linked[own, drawn >> 3] >> (drawn & 7)) & 1 == 0 if len(bits) else own != drawn
             )
-            return losses.ranking_loss(
-                *ends, rivals=rivals, geometry=settings.geometry, scale=self._scale
-            )
+            geometry = settings.geometry
+            return losses.ranking_loss(*ends, rivals=rivals, geometry=geometry, scale=self._scale)
 
         # The optimiser keeps its state for as long as the dimension stays.
         if self._nodes.points.shape != points.shape:

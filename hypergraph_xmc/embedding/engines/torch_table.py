@@ -86,9 +86,8 @@ class TorchTable:
         leaf = self.points.index_select(0, rows).requires_grad_()
         uses = leaf.new_zeros(len(rows))
         gathered = []
-        for batch, own in zip(
-            batches, places.split([batch.numel() for batch in batches]), strict=True
-        ):
+        sizes = [batch.numel() for batch in batches]
+        for batch, own in zip(batches, places.split(sizes), strict=True):
             uses.index_add_(0, own, leaf.new_full(own.shape, batches[0].numel() / batch.numel()))
             gathered.append(leaf.index_select(0, own).view(*batch.shape, -1))
         return Selection(rows, uses[:, None], leaf), gathered
@@ -106,9 +105,8 @@ class TorchTable:
             return
         steps = self._steps[rows] + 1
         momenta = self._momenta[rows].lerp(gradient, 1 - _MOMENTUM)
-        seconds = self._seconds[rows].lerp(
-            self._length(points, gradient).square(), 1 - _SECOND_MOMENTUM
-        )
+        squares = self._length(points, gradient).square()
+        seconds = self._seconds[rows].lerp(squares, 1 - _SECOND_MOMENTUM)
         self._steps[rows], self._seconds[rows] = steps, seconds
         if self._optimizer == "amsgrad":
             self._peaks[rows] = seconds = self._peaks[rows].maximum(seconds)

@@ -64,7 +64,5 @@ def default_num_walks(adjacency: csr_array, walk_length: int, window: int) -> in
     """Return enough walks for a number of pairs per node that grows with the root of the degree."""
     nodes = adjacency.shape[0]
     pairs = max(_PAIRS_PER_NODE * math.sqrt(adjacency.nnz / nodes), _FEWEST_PAIRS / nodes)
-    return min(
-        math.ceil(pairs / pairs_per_walk(walk_length, window)),
-        _MOST_WALKS * 80 // min(80, walk_length),
-    )
+    most = _MOST_WALKS * 80 // min(80, walk_length)
+    return min(math.ceil(pairs / pairs_per_walk(walk_length, window)), most)

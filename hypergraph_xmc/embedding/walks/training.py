@@ -45,9 +45,8 @@ class WalkTraining:
         nodes = adjacency.shape[0]
         self._walk_pairs = pairs_per_walk(settings.walk_length, settings.window)
         walks = nodes * settings.num_walks
-        chunk_pairs = min(
-            _PAIRS_PER_BUCKET * max(self._blocks.count, 4) ** 2, _MOST_PAIRS_PER_CHUNK
-        )
+        buckets = max(self._blocks.count, 4) ** 2
+        chunk_pairs = min(_PAIRS_PER_BUCKET * buckets, _MOST_PAIRS_PER_CHUNK)
         size = max(1, min(int(chunk_pairs / self._walk_pairs), walks // _FEWEST_CHUNKS))
         self._starts = _Starts(nodes, settings.num_walks, size)
         self._chunk_count = math.ceil(walks / size)
@@ -86,9 +85,8 @@ class WalkTraining:
         """Take one step on `weight` × O3, which draws each node to its likely components."""
         points = self._engine.nodes()
         sample = points[:: 1 + len(points) // 500]
-        self.losses.add(
-            "O3", self._done / self._chunk_count, -mixture.posterior(sample, self._geometry)[1]
-        )
+        log_densities = mixture.posterior(sample, self._geometry)[1]
+        self.losses.add("O3", self._done / self._chunk_count, -log_densities)
         variances = (scale_of(self._settings) * mixture.sigmas) ** 2
         # Without the cap, a tight component would throw its points past its mean.
         steps = np.minimum(weight * self._rate() / variances, _LONGEST_COMMUNITY_STEP)
@@ -148,10 +146,8 @@ class WalkTraining:
         nodes = self._engine.nodes()
         centre = geometry.lower(geometry.lift(nodes[:: 1 + len(nodes) // 2000]).sum(axis=0))
         if geometry.distance(centre, np.zeros_like(centre)) > allowed:
-            contexts = self._engine.contexts()
-            self._engine.load(
-                geometry.translate(-centre, nodes), geometry.translate(-centre, contexts)
-            )
+            nodes = geometry.translate(-centre, nodes)
+            self._engine.load(nodes, geometry.translate(-centre, self._engine.contexts()))
 
     def _narrow(self, dimension: int) -> None:
         if dimension < self._dimension:
