@@ -51,9 +51,8 @@ def load_corpus(
             f"A {type(source).__name__} is not a corpus. Give a path, a name or a Corpus."
         )
     elif os.path.isfile(source):
-        corpus = read_corpus_file(
-            opened(source), format, None if labels is None else opened(labels)
-        )
+        label_file = None if labels is None else opened(labels)
+        corpus = read_corpus_file(opened(source), format, label_file)
         if not corpus.n_examples:
             raise opened(source).error("is empty: it has no example.")
     elif (name := str(source).lower()) in CORPORA:

@@ -97,9 +97,8 @@ def _truth_of_object(truth: Any, edges: Edges, notes: list[str]) -> Truth:
         named = {str(key): value for key, value in truth.items()}
         if unknown := len(named.keys() - position_of.keys()):
             notes.append(f"Nodes with a class but not in the graph, ignored: {unknown:,}.")
-        return truth_of_values(
-            {position_of[key]: named[key] for key in named if key in position_of}, count
-        )
+        classes = {position_of[key]: named[key] for key in named if key in position_of}
+        return truth_of_values(classes, count)
     if is_matrix(truth):
         return Truth(truth)
     values = truth.tolist() if isinstance(truth, np.ndarray) else list(truth)

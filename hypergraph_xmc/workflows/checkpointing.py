@@ -41,10 +41,8 @@ class _Folder(MutableMapping[str, Any]):
         self._file(name).unlink()
 
     def __iter__(self) -> Iterator[str]:
-        return (
-            path.stem.removeprefix(self._prefix)
-            for path in sorted(self._path.glob(self._file("*").name))
-        )
+        paths = sorted(self._path.glob(self._file("*").name))
+        return (path.stem.removeprefix(self._prefix) for path in paths)
 
     def __len__(self) -> int:
         return sum(1 for _ in self)

@@ -25,17 +25,9 @@ from hypergraph_xmc.runtime import progress
 from hypergraph_xmc.runtime.checks import check_real
 from hypergraph_xmc.runtime.errors import InputError
 
-COLUMNS = (
-    "model",
-    "p@1",
-    "p@3",
-    "p@5",
-    "psp@5",
-    "fit_seconds",
-    "predict_seconds",
-    "model_megabytes",
-    "peak_megabytes",
-    "error",
+COLUMNS = tuple(
+    "model p@1 p@3 p@5 psp@5 fit_seconds predict_seconds "
+    "model_megabytes peak_megabytes error".split()
 )
 
 _SHARE_OF_FREE_MEMORY = 0.85
@@ -62,9 +54,8 @@ def compare(
     if not isinstance(models, Mapping):
         models = {name: make_classifier(name) for name in models}
         for model in models.values():
-            model.set_params(
-                **{name: settings[name] for name in settings.keys() & model.get_params().keys()}
-            )
+            own = settings.keys() & model.get_params().keys()
+            model.set_params(**{name: settings[name] for name in own})
     train, test = load_corpus(train), load_corpus(test, split="test")
     # Faults of the data would fail every model, so they are raised once, here.
     PopularLabels().fit(train).score(test.subset(np.diff(test.labels.indptr) > 0))
@@ -72,9 +63,8 @@ def compare(
     rows = []
     for name, model in models.items():
         with progress.stage(name):
-            rows.append(
-                dict.fromkeys(COLUMNS) | {"model": name} | _apart(model, train, test, limit)
-            )
+            measured = _apart(model, train, test, limit)
+            rows.append(dict.fromkeys(COLUMNS) | {"model": name} | measured)
     return rows
 
 

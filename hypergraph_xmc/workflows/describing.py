@@ -15,7 +15,7 @@ from hypergraph_xmc.io.corpora.formats import CORPUS_FORMATS, corpus_format
 from hypergraph_xmc.io.datasets.corpora import CORPORA
 from hypergraph_xmc.io.datasets.graphs import GRAPHS, unknown_name
 from hypergraph_xmc.io.graphs.formats import GRAPH_FORMATS, declared_format
-from hypergraph_xmc.io.graphs.matrix_files import read_variables
+from hypergraph_xmc.io.graphs.matrix_files import is_square, read_variables
 from hypergraph_xmc.io.tables.source import Source
 from hypergraph_xmc.labels.connectivity import algebraic_connectivity
 from hypergraph_xmc.labels.cooccurrence import cooccurrence_counts
@@ -39,10 +39,7 @@ def is_corpus(name: str, format: str | None, encoding: str) -> bool:
     declared = format or declared_format(source)
     if declared in ("mat", "npz"):
         variables = read_variables(source)
-        square = any(
-            np.ndim(value) == 2 and value.shape[0] == value.shape[1] > 1
-            for value in variables.values()
-        )
+        square = any(map(is_square, variables.values()))
         return not square or "Y" in variables or bool(re.match(r"[XY]t?\.", source.name))
     return declared is None and corpus_format(source) is not None
 

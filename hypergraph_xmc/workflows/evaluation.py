@@ -80,11 +80,10 @@ def ranking_scores(
         "coverage": measures.coverage_at_k,
     }
     weighted = {"psp": measures.psp_at_k, "psndcg": measures.psndcg_at_k}
-    return {f"{name}@{k}": plain[name](truth, ranking, k) for name in plain for k in depths} | {
-        f"{name}@{k}": weighted[name](truth, ranking, k, weights)
-        for name in weighted
-        for k in depths
-    }
+    scores = {f"{name}@{k}": plain[name](truth, ranking, k) for name in plain for k in depths}
+    for name, measure in weighted.items():
+        scores |= {f"{name}@{k}": measure(truth, ranking, k, weights) for k in depths}
+    return scores
 
 
 def _per_label(

@@ -21,9 +21,8 @@ def fit_with_thresholds(model: MultiLabelClassifier, corpus: Corpus) -> MultiLab
         raise InputError("Tuning thresholds needs at least 5 labelled examples.")
     held_out = np.zeros(corpus.n_examples, bool)
     held_out[generator(model.random_state).choice(labelled, count, replace=False)] = True
-    thresholds = (
-        model.fit(corpus.subset(~held_out)).tune_thresholds(corpus.subset(held_out)).thresholds_
-    )
+    model.fit(corpus.subset(~held_out))
+    thresholds = model.tune_thresholds(corpus.subset(held_out)).thresholds_
     model.fit(corpus).thresholds_ = thresholds
     return model
 

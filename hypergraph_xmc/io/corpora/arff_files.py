@@ -22,11 +22,9 @@ def read_arff(source: Source, label_list: Source | None = None) -> Corpus:
     import arff
 
     with source.parsing("ARFF"), source.text() as stream:
-        is_sparse = (
-            next((line for line in map(str.strip, stream) if line[:1] not in "%@"), "")[:1] == "{"
-        )
+        first_row = next((line for line in map(str.strip, stream) if line[:1] not in "%@"), "")
     with source.parsing("ARFF"), source.text() as stream:
-        shape = arff.LOD_GEN if is_sparse else arff.DENSE_GEN
+        shape = arff.LOD_GEN if first_row.startswith("{") else arff.DENSE_GEN
         content = arff.load(stream, encode_nominal=True, return_type=shape)
         attributes = content["attributes"]
         labels = _label_positions(source, label_list, content["relation"], attributes)
@@ -34,11 +32,8 @@ def read_arff(source: Source, label_list: Source | None = None) -> Corpus:
     features = sorted(set(range(len(attributes))) - set(labels))
     columns = [_feature_columns(table[:, [at]], attributes[at][1]) for at in features]
     label_columns = [_label_column(source, table[:, [at]], *attributes[at]) for at in labels]
-    return Corpus(
-        sparse.hstack(columns) if columns else None,
-        sparse.hstack(label_columns),
-        tuple(attributes[at][0] for at in labels),
-    )
+    names = tuple(attributes[at][0] for at in labels)
+    return Corpus(sparse.hstack(columns) if columns else None, sparse.hstack(label_columns), names)
 
 
 def _label_positions(
@@ -47,15 +42,13 @@ def _label_positions(
     # The list comes first: a converted file often keeps a `-C` that no longer holds.
     stem = re.sub(r"(?i)[-_.]?(train|test)?\d*\.arff$", "", source.name)
     beside = [source.path.with_name(f"{name}.xml") for name in (source.name[: -len(".arff")], stem)]
-    label_list = label_list or next(
-        (source.sibling(path) for path in beside if path.is_file()), None
-    )
+    siblings = (source.sibling(path) for path in beside if path.is_file())
+    label_list = label_list or next(siblings, None)
     if label_list is not None:
         position_of = positions_of(name for name, _ in attributes)
         with label_list.parsing("XML"), label_list.binary() as stream:
-            names = [
-                label.attrib["name"] for label in ElementTree.parse(stream).iterfind(".//{*}label")
-            ]
+            elements = ElementTree.parse(stream).iterfind(".//{*}label")
+            names = [label.attrib["name"] for label in elements]
         if not names or (missing := [name for name in names if name not in position_of]):
             raise label_list.error(
                 f"must list attributes of {source.name}"
@@ -77,9 +70,8 @@ def _numeric_table(source: Source, rows: Iterable[Any], attributes: Any) -> spar
     """Return rows × attributes, with a nominal value as its position and a missing one as NaN."""
     text = {at for at, (_, kind) in enumerate(attributes) if kind == "STRING"}
     if text:
-        source.note(
-            f"string attributes ignored: {', '.join(attributes[at][0] for at in sorted(text))}."
-        )
+        ignored = ", ".join(attributes[at][0] for at in sorted(text))
+        source.note(f"string attributes ignored: {ignored}.")
     columns = array("i")
     values = array("d")
     bounds = [0]

@@ -56,9 +56,8 @@ def _read_mat(source: Source) -> Corpus:
     if not {"X", "Y"} <= variables.keys():
         raise source.error(f"should hold matrices X and Y, but holds {', '.join(variables)}.")
     endings = ["", "t"] if {"Xt", "Yt"} <= variables.keys() else [""]
-    features, labels = (
-        sparse.vstack([csr_array(variables[name + ending]) for ending in endings]) for name in "XY"
-    )
+    features = sparse.vstack([csr_array(variables["X" + ending]) for ending in endings])
+    labels = sparse.vstack([csr_array(variables["Y" + ending]) for ending in endings])
     return Corpus(features, labels)
 
 
@@ -111,9 +110,8 @@ def corpus_format(source: Source) -> str | None:
         return matrix if unlabelled and (has_shape or _label_file(source)) else "repository"
     if text_corpora.has_text_heading(source, lines):
         return "csv"
-    if any(
-        text_corpora.ANNIF_SUBJECTS.fullmatch(text.rstrip().rpartition("\t")[2]) for text in lines
-    ):
+    last_cells = (text.rstrip().rpartition("\t")[2] for text in lines)
+    if any(map(text_corpora.ANNIF_SUBJECTS.fullmatch, last_cells)):
         return "annif"
     if _label_file(source):
         return "text"
@@ -157,12 +155,8 @@ def _with_labels(corpus: Corpus, source: Source) -> Corpus:
         labels = labelled.labels
         missing = corpus.n_examples - labelled.n_examples
         # The last examples may have no labels, and so blank lines.
-        if (
-            missing > 0
-            and source.suffix != ".npz"
-            and sum(1 for _ in source.lines()) >= corpus.n_examples
-        ):
+        may_be_blank = missing > 0 and source.suffix != ".npz"
+        if may_be_blank and sum(1 for _ in source.lines()) >= corpus.n_examples:
             labels = sparse.vstack([labels, csr_array((missing, labelled.n_labels))])
-        return replace(
-            corpus, labels=labels, label_names=labelled.label_names, label_ids=labelled.label_ids
-        )
+        names, ids = labelled.label_names, labelled.label_ids
+        return replace(corpus, labels=labels, label_names=names, label_ids=ids)

@@ -59,9 +59,8 @@ def label_matrix(labels: Any) -> tuple[csr_array, Names]:
     if _is_indicator(rows):
         return binary(rows, "label matrix"), ()
     # None and NaN stand for no label.
-    return matrix_of_names(
-        [[str(label) for label in row if label is not None and label == label] for row in rows]
-    )
+    given = ((label for label in row if label is not None and label == label) for row in rows)
+    return matrix_of_names([list(map(str, row)) for row in given])
 
 
 def _is_indicator(rows: list[list[Any]]) -> bool:
@@ -74,9 +73,8 @@ def text_corpus(
 ) -> Corpus:
     """Return the corpus of raw texts with named labels."""
     matrix, names = matrix_of_names(labels)
-    return Corpus(
-        None, matrix, names, texts=tuple(texts), example_ids=None if ids is None else tuple(ids)
-    )
+    example_ids = None if ids is None else tuple(ids)
+    return Corpus(None, matrix, names, texts=tuple(texts), example_ids=example_ids)
 
 
 def with_label_names(corpus: Corpus, source: Source) -> Corpus:
@@ -103,13 +101,7 @@ def with_label_names(corpus: Corpus, source: Source) -> Corpus:
     ids = *corpus.label_ids, *(label for label in name_of if label not in known)
     names = [name_of.get(label) or label for label in ids]
     uses = Counter(names)
-    distinct = (
-        name if uses[name] == 1 else f"{name} ({label})"
-        for name, label in zip(names, ids, strict=True)
-    )
-    return replace(
-        corpus,
-        labels=with_width(corpus.labels, len(ids)),
-        label_names=tuple(distinct),
-        label_ids=ids,
-    )
+    named = zip(names, ids, strict=True)
+    distinct = tuple(name if uses[name] == 1 else f"{name} ({label})" for name, label in named)
+    labels = with_width(corpus.labels, len(ids))
+    return replace(corpus, labels=labels, label_names=distinct, label_ids=ids)

@@ -44,12 +44,9 @@ def parse_rows(text: bytes) -> Lines:
     is_row = np.empty(lines, bool)
     read = _scan(characters, labels, features, sizes, is_row)
     n_labels, n_features = sizes[:, :read].sum(axis=1)
-    return Lines(
-        Entries(labels[:n_labels], np.ones(n_labels), sizes[0, :read]),
-        Entries(features[0, :n_features], features[1, :n_features], sizes[1, :read]),
-        is_row[:read],
-        faulty=read < lines,
-    )
+    label_entries = Entries(labels[:n_labels], np.ones(n_labels), sizes[0, :read])
+    feature_entries = Entries(features[0, :n_features], features[1, :n_features], sizes[1, :read])
+    return Lines(label_entries, feature_entries, is_row[:read], faulty=read < lines)
 
 
 @inline

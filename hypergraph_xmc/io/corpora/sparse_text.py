@@ -35,9 +35,8 @@ class _Part:
         self._sizes.append(sizes[is_row])
         if len(wrong := np.flatnonzero((ids >= self._limit) | (np.abs(values) > 3e38))):
             line = first_line + int(np.searchsorted(np.cumsum(sizes), wrong[0], "right"))
-            self._source.check_size(
-                self._what, int(min(ids[wrong[0]], 1e30)) + 1, self._limit, line
-            )
+            needed = int(min(ids[wrong[0]], 1e30)) + 1
+            self._source.check_size(self._what, needed, self._limit, line)
             raise self._source.error("a value is too large for 32-bit arithmetic.", line)
         self._columns.append(ids.astype(np.int32))
         self._values.append(values.astype(np.float32))

@@ -7,7 +7,7 @@ from hypergraph_xmc.data.corpus import Corpus
 from hypergraph_xmc.io.corpora.labelled import matrix_of_lists, matrix_of_names, text_corpus
 from hypergraph_xmc.io.graphs.edge_columns import names_both_ends
 from hypergraph_xmc.io.tables.source import Source
-from hypergraph_xmc.io.tables.table import TITLE_ROWS, Row, Table, find_column
+from hypergraph_xmc.io.tables.table import TITLE_ROWS, Row, Table, column_key, find_column
 from hypergraph_xmc.runtime import limits
 
 FASTTEXT_LABEL = re.compile(r"(?<!\S)__label__(\S+)")
@@ -65,9 +65,8 @@ def read_label_lines(source: Source) -> Corpus:
     if not all(re.fullmatch(r"[0-9]{1,30}", label) for row in rows for label in row):
         return Corpus(None, *matrix_of_names(rows))
     numbers = [list(map(int, row)) for row in rows]
-    width, line = max(
-        ((max(row) + 1, line) for line, row in enumerate(numbers, 1) if row), default=(0, 1)
-    )
+    widths = ((max(row) + 1, line) for line, row in enumerate(numbers, 1) if row)
+    width, line = max(widths, default=(0, 1))
     source.check_size("labels", width, limits.LABELS, line)
     return Corpus(None, matrix_of_lists(numbers, width))
 
@@ -98,9 +97,8 @@ def _listed_labels(cell: str) -> list[str]:
 def has_text_heading(source: Source, lines: list[str]) -> bool:
     """Tell whether one of the opening lines is the header of a table of texts."""
     for cells in (re.split(r"[\t;,|]", text) for text in lines[:TITLE_ROWS]):
-        tabular = (
-            source.suffix in (".csv", ".tsv") or find_column(cells, LABEL_HEADINGS) is not None
-        )
+        labelled = find_column(cells, LABEL_HEADINGS) is not None
+        tabular = labelled or source.suffix in (".csv", ".tsv")
         if tabular and len(cells) < 100 and find_column(cells, TEXT_HEADINGS) is not None:
             return not (ANNIF_SUBJECTS.fullmatch(cells[-1]) or names_both_ends(cells))
     return False
@@ -123,9 +121,7 @@ def read_csv(source: Source) -> Corpus:
     header_line, header = _header(table)
     label_column = find_column(header, LABEL_HEADINGS)
     id_column = find_column(header, _ID_HEADINGS)
-    text_columns = [
-        at for at, cell in enumerate(header) if find_column([cell], TEXT_HEADINGS) is not None
-    ]
+    text_columns = [at for at, cell in enumerate(header) if column_key(cell) in TEXT_HEADINGS]
     rows = []
     for line, cells in table.rows(header_line + 1):
         if len(cells) > len(header):
@@ -144,8 +140,6 @@ def read_csv(source: Source) -> Corpus:
         source.note("labels were split at spaces. If names hold spaces, part or end them with ';'.")
     if label_column is None and len(header) > len(text_columns) + (id_column is not None):
         source.note("no column is headed 'labels', so the examples are unlabelled.")
-    return text_corpus(
-        [" ".join(filter(None, (row[at] for at in text_columns))) for row in rows],
-        labels,
-        None if id_column is None else [row[id_column] for row in rows],
-    )
+    texts = [" ".join(filter(None, (row[at] for at in text_columns))) for row in rows]
+    ids = None if id_column is None else [row[id_column] for row in rows]
+    return text_corpus(texts, labels, ids)

@@ -28,9 +28,8 @@ def data_folder() -> Path:
 def addresses() -> dict[str, tuple[str, str]]:
     """Map each file that can be downloaded to its address and its SHA-256, where that is known."""
     listing = resources.files(__package__).joinpath("addresses.csv").read_text("utf-8")
-    return {
-        file: (address, digest) for file, digest, address in csv.reader(listing.splitlines()[1:])
-    }
+    rows = csv.reader(listing.splitlines()[1:])
+    return {file: (address, digest) for file, digest, address in rows}
 
 
 def has_checksum(file: str) -> bool:
@@ -40,10 +39,8 @@ def has_checksum(file: str) -> bool:
 
 def find(file: str) -> Path | None:
     """Return the path of a data file, if it is on this machine."""
-    return next(
-        (path for folder in (data_folder(), cache_folder()) if (path := folder / file).is_file()),
-        None,
-    )
+    paths = (folder / file for folder in (data_folder(), cache_folder()))
+    return next((path for path in paths if path.is_file()), None)
 
 
 def writable_folder() -> Path:
@@ -69,11 +66,8 @@ def fetch(file: str) -> Path:
     try:
         downloader = pooch.HTTPDownloader(timeout=_TIMEOUT_SECONDS)
         target.parent.mkdir(parents=True, exist_ok=True)
-        return Path(
-            pooch.retrieve(
-                address, digest or None, target.name, target.parent, downloader=downloader
-            )
-        )
+        name, folder = target.name, target.parent
+        return Path(pooch.retrieve(address, digest or None, name, folder, downloader=downloader))
     except (OSError, ValueError) as error:
         # Pooch raises a bare ValueError for a checksum; the network's errors have their own types.
         cause = "its checksum is wrong" if type(error) is ValueError else type(error).__name__

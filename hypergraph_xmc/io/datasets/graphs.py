@@ -61,9 +61,8 @@ def _linked_blogs(source: Source) -> Edges:
         for name, values in edges.attributes.items()
     }
     names = [edges.names[node] for node in linked]
-    return _classed_by(
-        "value", Edges(names, ends[0], ends[1], directed=True, attributes=attributes)
-    )
+    blogs = Edges(names, ends[0], ends[1], directed=True, attributes=attributes)
+    return _classed_by("value", blogs)
 
 
 def _with_truth(graph: Source, truth: Source) -> Edges:

@@ -39,12 +39,10 @@ def adjacency_of(
 
     with open_pool(None) as pool:
         sizes = np.sum(pool.map(lambda side: np.bincount(side[0], minlength=count), sides), axis=0)
-        cuts = np.linspace(
-            0, count, 1 + min(pool.threads, 1 + len(sources) // _EDGES_PER_THREAD)
-        ).astype(int)
-        data, indices, lengths = zip(
-            *pool.map(rows_between, np.stack([cuts[:-1], cuts[1:]], axis=1)), strict=True
-        )
+        threads = min(pool.threads, 1 + len(sources) // _EDGES_PER_THREAD)
+        cuts = np.linspace(0, count, 1 + threads).astype(int)
+        spans = np.stack([cuts[:-1], cuts[1:]], axis=1)
+        data, indices, lengths = zip(*pool.map(rows_between, spans), strict=True)
     bounds = np.concatenate([[0], *lengths]).cumsum().astype(np.int32)
     parts = np.concatenate(data, dtype=np.float64), np.concatenate(indices), bounds
     return csr_array(parts, (count, count))

@@ -24,19 +24,8 @@ _SOURCES = tuple(stem + ending for ending in _END_ENDINGS for stem in _END_STEMS
 _TARGETS = tuple(
     stem + ending for ending in _END_ENDINGS for stem in (*_END_STEMS.values(), "dest", "receiver")
 )
-_WEIGHTS = (
-    "weight",
-    "weights",
-    "edgeweight",
-    "value",
-    "count",
-    "strength",
-    "score",
-    "combinedscore",
-    "frequency",
-    "freq",
-    "w",
-    "wt",
+_WEIGHTS = tuple(
+    "weight weights edgeweight value count strength score combinedscore frequency freq w wt".split()
 )
 # Headings such as `protein1,protein2`, `Node A,Node B` and `user,friend`.
 _NOUN = re.compile(
@@ -60,15 +49,13 @@ def named_columns(header: list[str], first_line: int = 1) -> Columns:
     source, target = find_column(header, _SOURCES), find_column(header, _TARGETS)
     weight = find_column(header, _WEIGHTS)
     if weight is None:  # As in `Weight (kg)`.
-        weight = next(
-            (at for at, cell in enumerate(header) if re.match(r"(?i)weight\b", str(cell))), None
-        )
+        weighty = (at for at, cell in enumerate(header) if re.match(r"(?i)weight\b", str(cell)))
+        weight = next(weighty, None)
     if source is None or target is None:
         others = [at for at, cell in enumerate(header) if cell and at != weight]
         source, target = others[:2] if len(others) > 1 else (0, 1)
-    return Columns(
-        first_line, header, source, target, None if weight in (source, target) else weight
-    )
+    weight = None if weight in (source, target) else weight
+    return Columns(first_line, header, source, target, weight)
 
 
 def find_columns(table: Table, header: bool | None) -> Columns:

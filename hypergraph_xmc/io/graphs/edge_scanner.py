@@ -67,9 +67,8 @@ def _parse(text: bytes | bytearray, layout: Layout) -> _Block | None:
     if np.isnan(weights := weights[:rows]).any():
         delimiter = None if layout.delimiter == _SPACE else chr(layout.delimiter)
         try:
-            weights = np.loadtxt(
-                text.decode().split("\n"), delimiter=delimiter, usecols=layout.weight, ndmin=1
-            )
+            texts = text.decode().split("\n")
+            weights = np.loadtxt(texts, delimiter=delimiter, usecols=layout.weight, ndmin=1)
         except ValueError:
             return None
     return _Block(text, keys[: 2 * rows], spans, weights) if is_weight(weights).all() else None

@@ -88,14 +88,11 @@ def edges_of_matrix(matrix: Any, names: Sequence[str] | None = None) -> Edges:
     if entries.dtype.kind == "c":
         raise InputError("An adjacency matrix must hold real numbers.")
     stored = entries.data != 0
-    return Edges(
-        tuple(map(str, range(shape[0]))) if names is None else names,
-        entries.row[stored],
-        entries.col[stored],
-        entries.data[stored].astype(np.float64),
-        numbered=names is None,
-        mirrored=True,
-    )
+    numbered = names is None
+    names = tuple(map(str, range(shape[0]))) if names is None else names
+    sources, targets = entries.row[stored], entries.col[stored]
+    weights = entries.data[stored].astype(np.float64)
+    return Edges(names, sources, targets, weights, numbered=numbered, mirrored=True)
 
 
 def first_mentions(values: Iterable[Hashable]) -> tuple[np.ndarray, list[Any]]:

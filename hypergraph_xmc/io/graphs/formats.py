@@ -2,15 +2,10 @@
 
 from collections.abc import Callable
 
+from hypergraph_xmc.io.graphs import matrix_files
 from hypergraph_xmc.io.graphs.edge_list import read_adjacency_list, read_edge_list
 from hypergraph_xmc.io.graphs.edges import Edges
 from hypergraph_xmc.io.graphs.markup_files import read_gexf, read_gml, read_graphml
-from hypergraph_xmc.io.graphs.matrix_files import (
-    looks_like_matrix,
-    read_dense_matrix,
-    read_matrix_market,
-    read_stored_matrix,
-)
 from hypergraph_xmc.io.graphs.pajek import read_pajek
 from hypergraph_xmc.io.tables.source import Source
 from hypergraph_xmc.io.tables.table import Table
@@ -18,14 +13,14 @@ from hypergraph_xmc.runtime.checks import check_choice
 
 _READERS: dict[str, Callable[[Source], Edges]] = {
     "adjlist": lambda source: read_adjacency_list(Table(source)),
-    "matrix": lambda source: read_dense_matrix(Table(source)),
+    "matrix": lambda source: matrix_files.read_dense_matrix(Table(source)),
     "gml": read_gml,
     "graphml": read_graphml,
     "gexf": read_gexf,
     "pajek": read_pajek,
-    "mtx": read_matrix_market,
-    "mat": read_stored_matrix,
-    "npz": read_stored_matrix,
+    "mtx": matrix_files.read_matrix_market,
+    "mat": matrix_files.read_stored_matrix,
+    "npz": matrix_files.read_stored_matrix,
 }
 GRAPH_FORMATS = "edgelist", *_READERS
 
@@ -49,10 +44,10 @@ def declared_format(source: Source) -> str | None:
     source.refuse_spreadsheet()
     with source.binary() as stream:
         lines = [line.strip() for line in stream.read(2000).lower().splitlines()]
-    marks = (
-        name for mark, name in _OPENINGS.items() if any(line.startswith(mark) for line in lines)
-    )
-    return next(marks, "gml" if b"".join(lines).replace(b" ", b"").count(b"graph[") else None)
+    for mark, name in _OPENINGS.items():
+        if any(line.startswith(mark) for line in lines):
+            return name
+    return "gml" if b"graph[" in b"".join(lines).replace(b" ", b"") else None
 
 
 def read_graph_file(
@@ -63,7 +58,7 @@ def read_graph_file(
     if name in _READERS:
         return _READERS[name](source)
     table = Table(source)
-    if name is None and looks_like_matrix(table):
+    if name is None and matrix_files.looks_like_matrix(table):
         source.note("it is square, so it was read as a matrix; else pass --format edgelist.")
-        return read_dense_matrix(table)
+        return matrix_files.read_dense_matrix(table)
     return read_edge_list(table, header=header, weighted=weighted)

@@ -28,11 +28,8 @@ def _column_names(table: Table) -> list[str] | None:
         return None
     side = [cells[0] for cells in below]
     for names in [top] if is_number(top[0]) else [top[1:], top]:
-        if (
-            len(below[0]) == len(names) + 1
-            and side == names[: len(side)]
-            and len(set(names)) == len(names)
-        ):
+        heads_the_rows = len(below[0]) == len(names) + 1 and side == names[: len(side)]
+        if heads_the_rows and len(set(names)) == len(names):
             return names
     return None if any(map(is_number, top)) else top
 
@@ -98,9 +95,8 @@ def read_variables(source: Source) -> dict[str, Any]:
         is_zip = stream.read(2) == b"PK"
         stream.seek(0)
         if not is_zip:
-            return {
-                name: value for name, value in scipy.io.loadmat(stream).items() if name[0] != "_"
-            }
+            variables = scipy.io.loadmat(stream)
+            return {name: value for name, value in variables.items() if name[0] != "_"}
         archive = np.load(stream, allow_pickle=False)
         if "format" not in archive:
             return dict(archive)
@@ -112,13 +108,16 @@ def read_variables(source: Source) -> dict[str, Any]:
         return {"A": matrix}
 
 
+def is_square(value: Any) -> bool:
+    """Tell whether a stored variable could be an adjacency matrix."""
+    return np.ndim(value) == 2 and value.shape[0] == value.shape[1] > 1
+
+
 def read_stored_matrix(source: Source) -> Edges:
     """Read the adjacency matrix of a `.mat` or `.npz` file, and its `group` as the truth."""
     variables = read_variables(source)
     shapes = {name: np.shape(value) for name, value in variables.items()}
-    squares = [
-        name for name, shape in shapes.items() if len(shape) == 2 and shape[0] == shape[1] > 1
-    ]
+    squares = [name for name, value in variables.items() if is_square(value)]
     known = [name for name in _ADJACENCY_NAMES if name in squares]
     if not known and len(squares) != 1:
         raise source.error(

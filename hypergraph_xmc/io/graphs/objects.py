@@ -71,14 +71,11 @@ def edges_of_networkx(graph: Any) -> Edges:
     for node, data in graph.nodes(data=True):
         for name, value in data.items():
             attributes[str(name)][positions[node]] = value
-    return Edges(
-        [str(node) for node in positions],
-        np.array([positions[link[0]] for link in links], np.int32),
-        np.array([positions[link[1]] for link in links], np.int32),
-        _weights(values) if key else None,
-        graph.is_directed(),
-        attributes=dict(attributes),
-    )
+    names = [str(node) for node in positions]
+    sources = np.array([positions[link[0]] for link in links], np.int32)
+    targets = np.array([positions[link[1]] for link in links], np.int32)
+    weights = _weights(values) if key else None
+    return Edges(names, sources, targets, weights, graph.is_directed(), attributes=dict(attributes))
 
 
 def _edges_of_tuples(rows: Any) -> Edges:
@@ -94,9 +91,8 @@ def _edges_of_frame(frame: Any) -> Edges:
 
     headings = [str(heading) for heading in frame.columns]
     unnamed = isinstance(frame.columns, pd.RangeIndex)
-    if headings == [str(name) for name in frame.index] and not (
-        unnamed and len(headings) <= 3 and np.any(np.diag(frame))
-    ):
+    square = headings == [str(name) for name in frame.index]
+    if square and not (unnamed and len(headings) <= 3 and np.any(np.diag(frame))):
         return edges_of_matrix(_weights(frame), headings)
     if len(headings) < 2:
         raise InputError("A DataFrame of edges needs a source and a target column.")
@@ -106,9 +102,8 @@ def _edges_of_frame(frame: Any) -> Edges:
     ends = frame.iloc[:, [source, target]]
     if ends.isna().any(axis=None):
         raise InputError(f"Row {ends.isna().any(axis=1).idxmax()!r} of the DataFrame lacks an end.")
-    positions, values = pd.factorize(
-        ends.to_numpy(None if ends.dtypes.nunique() == 1 else object).ravel()
-    )
+    kind = None if ends.dtypes.nunique() == 1 else object
+    positions, values = pd.factorize(ends.to_numpy(kind).ravel())
     codes, names = first_mentions(map(str, values))
     edges = edges_of_codes(codes[positions], names)
     edges.weights = None if weight is None else _weights(frame.iloc[:, weight])
@@ -135,9 +130,8 @@ def _edges_of_data(data: Any) -> Edges:
         if classes.size > count:
             edges.truth = Truth(classes)
         elif classes.dtype.kind in "iub":
-            known = {
-                node: value for node, value in enumerate(classes.ravel().tolist()) if value >= 0
-            }
+            numbered = enumerate(classes.ravel().tolist())
+            known = {node: value for node, value in numbered if value >= 0}
             edges.truth = truth_of_values(known, count)
     return edges
 
@@ -167,14 +161,10 @@ def to_torch_geometric(graph: Graph) -> Any:
     from torch_geometric.data import Data
 
     adjacency = graph.adjacency
-    data = Data(
-        edge_index=torch.tensor(
-            np.stack([entry_rows(adjacency), adjacency.indices]), dtype=torch.long
-        ),
-        edge_weight=torch.tensor(adjacency.data, dtype=torch.float32),
-        num_nodes=graph.n_nodes,
-        names=list(graph.names),
-    )
+    ends = torch.tensor(np.stack([entry_rows(adjacency), adjacency.indices]), dtype=torch.long)
+    weights = torch.tensor(adjacency.data, dtype=torch.float32)
+    names = list(graph.names)
+    data = Data(edge_index=ends, edge_weight=weights, num_nodes=graph.n_nodes, names=names)
     if truth := graph.truth:
         single = np.where(truth.known, truth.membership.argmax(axis=1), -1)
         data.y = torch.tensor(truth.membership.toarray() if truth.overlapping else single)

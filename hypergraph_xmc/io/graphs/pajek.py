@@ -67,9 +67,8 @@ def read_pajek(source: Source) -> Edges:
     if len(set(names)) < len(names):
         source.note("some labels are repeated, so vertices are named by their numbers.")
         names = [str(number + 1) for number in range(len(names))]
-    return _edges(
-        names, np.reshape(ends, (-1, 2)), np.asarray(weights), np.asarray(undirected, bool)
-    )
+    pairs = np.reshape(ends, (-1, 2))
+    return _edges(names, pairs, np.asarray(weights), np.asarray(undirected, bool))
 
 
 def _vertex_count(cells: list[str], source: Source, line: int) -> int:

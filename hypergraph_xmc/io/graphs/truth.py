@@ -16,23 +16,9 @@ from hypergraph_xmc.runtime.checks import check_choice
 TRUTH_FORMATS = "table", "communities", "column"
 
 _NODE_HEADINGS = "node", "nodeid", "id", "name", "vertex", "nodename", "user", "userid", "member"
-_CLASS_HEADINGS = (
-    "class",
-    "classes",
-    "community",
-    "communities",
-    "group",
-    "groups",
-    "cluster",
-    "category",
-    "truth",
-    "groundtruth",
-    "department",
-    "club",
-    "label",
-    "labels",
-    "value",
-    "target",
+_CLASS_HEADINGS = tuple(
+    "class classes community communities group groups cluster category truth groundtruth "
+    "department club label labels value target".split()
 )
 
 
@@ -56,9 +42,8 @@ def truth_of_values(values: Mapping[int, Any], count: int) -> Truth:
         items = value if isinstance(value, list | tuple | set | frozenset | np.ndarray) else [value]
         return [str(item) for item in items if not _is_missing(item)]
 
-    return truth_of_pairs(
-        ((node, name) for node in values for name in classes(values[node])), count
-    )
+    pairs = ((node, name) for node in values for name in classes(values[node]))
+    return truth_of_pairs(pairs, count)
 
 
 def read_truth(table: Table, names: Sequence[str], layout: str | None, *, numbered: bool) -> Truth:
@@ -74,9 +59,8 @@ def read_truth(table: Table, names: Sequence[str], layout: str | None, *, number
         pairs = _column_pairs(table, rows, names)
     elif layout == "communities":
         rows = [row for row in rows if any(cell in position_of for cell in row.cells)] or rows
-        pairs = [
-            (cell, str(number)) for number, row in enumerate(rows) for cell in row.cells if cell
-        ]
+        numbered_rows = enumerate(rows)
+        pairs = [(cell, str(number)) for number, row in numbered_rows for cell in row.cells if cell]
     else:
         pairs = _table_pairs(table, rows, position_of)
     mentioned = {node for node, _ in pairs}
@@ -91,9 +75,8 @@ def read_truth(table: Table, names: Sequence[str], layout: str | None, *, number
         )
     if unknown:
         source.note(f"nodes not in the graph, such as {unknown[0]!r}, ignored: {len(unknown):,}.")
-    return truth_of_pairs(
-        ((position_of[node], name) for node, name in pairs if node in position_of), len(names)
-    )
+    known = ((position_of[node], name) for node, name in pairs if node in position_of)
+    return truth_of_pairs(known, len(names))
 
 
 def _layout(table: Table, rows: list[Row], nodes: dict[str, int]) -> str:
@@ -155,13 +138,8 @@ def _table_pairs(table: Table, rows: list[Row], nodes: dict[str, int]) -> list[t
         rows = [row for row in rows if row.cells != header.cells]
     # Several classes in one cell are parted by a sign that does not delimit the table.
     parting = re.compile(r"\s*[;|]\s*" if table.delimiter != SPACES else r"[;|,]")
-    return [
-        (row.cells[node], name)
-        for row in rows
-        for cell in (row.cells[classes] if len(row.cells) > node else [])
-        for name in parting.split(cell)
-        if name
-    ]
+    cells = ((row[node], cell) for _, row in rows if len(row) > node for cell in row[classes])
+    return [(owner, name) for owner, cell in cells for name in parting.split(cell) if name]
 
 
 def _headed_columns(

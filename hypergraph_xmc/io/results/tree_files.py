@@ -34,11 +34,10 @@ def tree_newick(tree: LabelTree) -> str:
 
 def tree_napkinxc(tree: LabelTree, label_numbers: list[int]) -> str:
     """Return `labels nodes`, then `parent node [label]` for each node."""
-    lines = (
-        f"{parent} {node}" + ("" if label < 0 else f" {label_numbers[label]}")
-        for node, parent, label in _nodes(tree)
-    )
-    return "\n".join([f"{tree.n_labels} {len(tree.parents)}", *lines])
+    lines = [f"{tree.n_labels} {len(tree.parents)}"]
+    for node, parent, label in _nodes(tree):
+        lines.append(f"{parent} {node}" + ("" if label < 0 else f" {label_numbers[label]}"))
+    return "\n".join(lines)
 
 
 def tree_outline(tree: LabelTree, importances: np.ndarray, depth: int | None) -> Iterator[str]:

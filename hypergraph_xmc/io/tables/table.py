@@ -101,22 +101,18 @@ class Table:
         delimiter = self.delimiter
         lines = self.source.lines()
         for line, text in lines:
-            if (
-                line < first_line
-                or text.startswith("```")
-                or (line == 1 and _EXCEL_HINT.fullmatch(text))
-            ):
+            is_hint = line == 1 and _EXCEL_HINT.fullmatch(text)
+            if line < first_line or text.startswith("```") or is_hint:
                 continue
             if self._is_comment(text):
                 self._note_if_data(text, line)
                 continue
             if delimiter == SPACES:
                 cells = _spaced_cells(text.partition(" # ")[0])
+            elif '"' in text:
+                cells = [cell.strip() for cell in self._quoted_cells(text, line, lines)]
             else:
-                parts = (
-                    self._quoted_cells(text, line, lines) if '"' in text else text.split(delimiter)
-                )
-                cells = [part.strip() for part in parts]
+                cells = [cell.strip() for cell in text.split(delimiter)]
             while cells and not cells[-1]:
                 cells.pop()
             if cells:
