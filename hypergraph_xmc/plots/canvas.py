@@ -80,20 +80,11 @@ class Lettering:
         """Try to write a text `gap` typographic points from a point or, without a gap, on it."""
         from matplotlib.patheffects import withStroke
 
-        ax, halo = self._ax, [withStroke(linewidth=2.2, foreground="white", alpha=0.9)]
-        note = ax.annotate(
-            text,
-            tuple(point),
-            (0, 0),
-            textcoords="offset points",
-            ha="center",
-            va="center",
-            color=INK,
-            zorder=6,
-            path_effects=halo,
-            **plain_text(),
-            **style,
-        )
+        ax = self._ax
+        halo = [withStroke(linewidth=2.2, foreground="white", alpha=0.9)]
+        style |= {"ha": "center", "va": "center", "color": INK, "zorder": 6, "path_effects": halo}
+        style |= plain_text()
+        note = ax.annotate(text, tuple(point), (0, 0), textcoords="offset points", **style)
         per_point = ax.figure.dpi / 72
         box = note.get_window_extent()
         half = np.array([box.width, box.height]) / 2 + 1.5 * per_point
@@ -102,9 +93,7 @@ class Lettering:
         for side in [(0, 0)] if gap is None else [(0, 1), (0, -1), (1, 0), (-1, 0)]:
             shift = side * (half + (gap or 0) * per_point)
             low, high = middle + shift - half, middle + shift + half
-            covers = np.all(low < self._taken[:, 2:], axis=1) & np.all(
-                high > self._taken[:, :2], axis=1
-            )
+            covers = np.all((low < self._taken[:, 2:]) & (high > self._taken[:, :2]), axis=1)
             if not covers.any() and np.all(low >= room[:2]) and np.all(high <= room[2:]):
                 note.xyann = tuple(shift / per_point)
                 self._taken = np.vstack([self._taken, [*low, *high]])
@@ -118,18 +107,10 @@ def draw_legend(ax: "Axes", title: str, names: Sequence[str], colours: Sequence[
     from matplotlib.lines import Line2D
 
     dots = [Line2D([], [], marker="o", linestyle="", color=colour) for colour in colours]
-    legend = ax.legend(
-        dots,
-        ["?"] * len(dots),
-        title=title,
-        loc="center left",
-        bbox_to_anchor=(1, 0.5),
-        frameon=False,
-        fontsize=9 if len(dots) < 25 else 7.5,
-        labelspacing=0.4,
-        handletextpad=0.2,
-        alignment="left",
-    )
+    place: dict[str, Any] = {"loc": "center left", "bbox_to_anchor": (1, 0.5), "alignment": "left"}
+    look: dict[str, Any] = {"frameon": False, "labelspacing": 0.4, "handletextpad": 0.2}
+    size = 9 if len(dots) < 25 else 7.5
+    legend = ax.legend(dots, ["?"] * len(dots), title=title, fontsize=size, **place, **look)
     for text, name in zip(legend.get_texts(), names, strict=True):
         text.set(text=shortened(name), **plain_text())
 
@@ -159,7 +140,6 @@ def saved_figure(path: PathLike, size: tuple[float, float]) -> Iterator["Figure"
         with replacing(path) as temporary:
             figure.savefig(temporary, format=kind, bbox_inches="tight", metadata=undated)
     lacking = "The fonts lack some characters of the names. The explorer page shows them."
-    for message in dict.fromkeys(
-        lacking if "Glyph " in str(one.message) else str(one.message) for one in caught
-    ):
+    messages = (str(one.message) for one in caught)
+    for message in dict.fromkeys(lacking if "Glyph " in text else text for text in messages):
         warn(message)

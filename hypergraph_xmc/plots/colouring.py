@@ -41,30 +41,26 @@ def colouring_of(scene: Scene, color: Any) -> Colouring:
         size = len(embedding_of(model))
         if values.shape != (size,):
             raise InputError(f"color must be a name, or one value for each of the {size:,} points.")
-        names, groups = np.unique(
-            values if values.dtype != object else values.astype(str), return_inverse=True
-        )
+        sortable = values if values.dtype != object else values.astype(str)
+        names, groups = np.unique(sortable, return_inverse=True)
         return _by_group("", groups[scene.rows], tuple(map(str, names)))
     check_choice("color", color, COLOURINGS)
     if color == "none":
         return _by_group("", np.zeros(len(scene.rows), int), ("",))
     if color == "community" and isinstance(model, CommunityEmbedding):
-        return _by_group(
-            "Community", model.labels_[scene.rows], tuple(map(str, range(model.n_communities_)))
-        )
+        numbers = tuple(map(str, range(model.n_communities_)))
+        return _by_group("Community", model.labels_[scene.rows], numbers)
     if color == "class" and (truth := truth_of(model)):
         classes = np.where(truth.known, truth.membership.argmax(axis=1), -1)[scene.rows]
         if isinstance(model, NodeClassifier) and (unknown := classes < 0).any():
-            classes[unknown] = model.classifier_.predict_proba(
-                model.embedding_[scene.rows[unknown]]
-            ).argmax(axis=1)
+            points = model.embedding_[scene.rows[unknown]]
+            classes[unknown] = model.classifier_.predict_proba(points).argmax(axis=1)
         return _by_group("Class", classes, truth.names)
     if color == "branch" and isinstance(model, TreeClassifier):
         return _by_branch(scene)
     if color in ("frequency", "degree") and isinstance(model, Embedded):
-        return _by_amount(
-            "Degree" if isinstance(model, GraphEstimator) else "Examples", scene.importances
-        )
+        title = "Degree" if isinstance(model, GraphEstimator) else "Examples"
+        return _by_amount(title, scene.importances)
     raise InputError(f"This {type(model).__name__} has no {color} to colour by.")
 
 
@@ -87,9 +83,8 @@ def _by_amount(title: str, amounts: np.ndarray) -> Colouring:
     from matplotlib.colors import to_hex
 
     steps = np.outer(10 ** np.arange(10), [1, 3]).ravel()
-    starts, groups = np.unique(
-        np.searchsorted(steps, amounts.clip(1), side="right") - 1, return_inverse=True
-    )
+    bins = np.searchsorted(steps, amounts.clip(1), side="right") - 1
+    starts, groups = np.unique(bins, return_inverse=True)
     names = tuple(f"{steps[at]:,}–{steps[at + 1] - 1:,}" for at in starts)
     shades = colormaps[SEQUENTIAL](np.linspace(0.12, 1, len(starts)))
     return Colouring(title, groups, names, list(map(to_hex, shades)), ordered=True)

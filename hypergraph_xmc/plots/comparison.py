@@ -36,11 +36,7 @@ def _draw_panel(ax: "Axes", values: np.ndarray, *, costs: bool) -> None:
     elif len(values):
         ax.set_xlim(0, 1.3 * values.max() or 1)
     bars = ax.barh(places, values, height=0.65, color=palette()[costs])
-    ax.bar_label(
-        bars,
-        [f"{value:.2g}" if value < 1 else f"{value:,.1f}" for value in values],
-        padding=3,
-        fontsize=8,
-    )
+    texts = [f"{value:.2g}" if value < 1 else f"{value:,.1f}" for value in values]
+    ax.bar_label(bars, texts, padding=3, fontsize=8)
     ax.spines[["top", "right", "bottom"]].set_visible(False)
     ax.tick_params(which="both", left=False, bottom=False, labelbottom=False)

@@ -41,28 +41,21 @@ def plot_mean_rank(
 def _ranks_of(models: Iterable[Any]) -> dict[str, dict[int, float]]:
     ranks: dict[str, dict[int, float]] = {}
     for model in models:
-        if not isinstance(model, LabelEmbedding) or "mean_rank" not in vars(model).get(
-            "scores_", {}
-        ):
+        scores = getattr(model, "scores_", {})
+        if not isinstance(model, LabelEmbedding) or "mean_rank" not in scores:
             raise InputError(f"This {type(model).__name__} has no mean rank to draw.")
         name = model.embedding_.space.TITLE
         dimension = model.embedding_.shape[1]
-        ranks.setdefault(name, {})[dimension] = model.scores_["mean_rank"]
+        ranks.setdefault(name, {})[dimension] = scores["mean_rank"]
     return ranks
 
 
 def _lines(ax: "Axes | None", lines: Mapping[str, Mapping[Any, float]]) -> "Axes":
     ax = axes_or_new(ax, SIZE)
-    for number, ((name, line), colour) in enumerate(
-        zip(lines.items(), group_colours(len(lines)), strict=False)
-    ):
-        ax.plot(
-            *zip(*sorted(line.items()), strict=True),
-            marker="os^D"[number % 4],
-            markersize=4,
-            color=colour,
-            label=name,
-        )
+    colours = group_colours(len(lines))
+    for number, (name, line) in enumerate(lines.items()):
+        axes = zip(*sorted(line.items()), strict=True)
+        ax.plot(*axes, marker="os^D"[number % 4], markersize=4, color=colours[number], label=name)
     ax.spines[["top", "right"]].set_visible(False)
     ax.grid(color="0.92")
     for text in ax.legend(frameon=False).get_texts():

@@ -51,17 +51,11 @@ def plot_disk(
     """
     scene = scene_of(model, center=center)
     size = (canvas.INCHES, canvas.INCHES)
-    options = {
-        "color": color,
-        "names": names,
-        "center": center,
-        "edges": edges,
-        "overlay": overlay,
-        "legend": legend,
-    }
     if path is not None and ax is None:
+        options = {"color": color, "names": names, "center": center, "edges": edges}
         with canvas.saved_figure(path, size) as figure:
-            return plot_disk(scene, ax=figure.add_axes((0, 0, 1, 1)), **options)
+            ax = figure.add_axes((0, 0, 1, 1))
+            return plot_disk(scene, ax=ax, overlay=overlay, legend=legend, **options)
     colouring = colouring_of(scene, color)
     names = _usual_names(scene) if names is None else check_integer("names", names, 0, 1000)
     centre = None if center is None else scene.place_of(center)
@@ -119,9 +113,8 @@ def _draw_edges(stage: Stage, colouring: Colouring) -> list[str]:
     ends = scene.edges[:_MOST_EDGES]
     first, second = colouring.groups[ends].T
     inside = (first == second) & (not colouring.ordered)
-    colours = to_rgba_array([*colouring.colours, "0.45"])[
-        np.where(inside, first % len(colouring.colours), -1)
-    ]
+    groups = np.where(inside, first % len(colouring.colours), -1)
+    colours = to_rgba_array([*colouring.colours, "0.45"])[groups]
     colours[:, 3] = np.clip(7 / np.sqrt(len(ends) + 1), 0.08, 0.45) * np.where(inside, 1.5, 1)
     width = 0.8 if len(ends) < 300 else 0.5
     drawn = view(scene.embedding.points)[ends]
@@ -141,11 +134,8 @@ def _draw_points(stage: Stage, colouring: Colouring) -> np.ndarray:
     ax, scene, view = stage
     count = len(scene.rows)
     (x, y) = view(scene.embedding.points)[::-1].T
-    areas = (
-        point_sizes(scene)
-        * np.clip(1700 / count**0.62, 1.5, 110)
-        * (_inches(ax) / canvas.INCHES) ** 1.5
-    )
+    typical_area = np.clip(1700 / count**0.62, 1.5, 110)
+    areas = point_sizes(scene) * typical_area * (_inches(ax) / canvas.INCHES) ** 1.5
     colours = to_rgba_array(colouring.colours)[colouring.groups]
     # The most important come last, and so lie on top.
     ax.scatter(
@@ -171,14 +161,10 @@ def _write_names(
         for group in np.unique(colouring.groups)[:DISTINCT]:
             members = points[colouring.groups == group]
             middle = members[np.linalg.norm(members - np.median(members, axis=0), axis=1).argmin()]
-            frame = {
-                "boxstyle": "circle,pad=0.25",
-                "facecolor": "white",
-                "edgecolor": colouring.colours[group],
-            }
-            lettering.write(
-                colouring.names[group], middle, 9, fontsize=8, weight="bold", bbox=frame
-            )
+            frame = {"boxstyle": "circle,pad=0.25", "facecolor": "white"}
+            frame["edgecolor"] = colouring.colours[group]
+            name = colouring.names[group]
+            lettering.write(name, middle, 9, fontsize=8, weight="bold", bbox=frame)
     rows = [] if center is None else scene.embedding.rows([center])
     # Each group's most important point comes early, so that no group goes unnamed.
     leaders = np.sort(np.unique(colouring.groups, return_index=True)[1])[: count // 2]

@@ -56,12 +56,8 @@ def map_to_disk(points: np.ndarray, geometry: Geometry, links: np.ndarray, pool:
     count = min(NEIGHBOURS, len(points) // 4)
     near = neighbours_within(points, rows, count, NeighbourSearch(points, geometry), pool)
     partners = _partners(points, near, links, geometry, random)
-    flat = _refined(
-        flat + random.normal(0, 1e-6, flat.shape) * ball.margin(flat).clip(0, 1),
-        partners,
-        geometry,
-        random,
-    )
+    jitter = random.normal(0, 1e-6, flat.shape) * ball.margin(flat).clip(0, 1)
+    flat = _refined(flat + jitter, partners, geometry, random)
     checked = random.permutation(rows)[:_CHECKED_POINTS]
     mapped = neighbours_within(flat, checked, count, NeighbourSearch(flat, geometry, False), pool)
     return DiskMap(flat, float((mapped[:, :, None] == near[checked, None]).any(axis=2).mean()))
@@ -76,12 +72,10 @@ def _partners(
     def pairs_with(others: np.ndarray) -> np.ndarray:
         return np.stack([np.arange(size).repeat(others.shape[1]), others.ravel()], axis=1)
 
-    links = (
-        links[random.integers(len(links), size=_LINKS_PER_POINT * size)] if len(links) else links
-    )
-    mutual = np.concatenate(
-        [pairs_with(near.repeat(_DRAWS_BY_RANK[: near.shape[1]], axis=1)), links]
-    )
+    if len(links):
+        links = links[random.integers(len(links), size=_LINKS_PER_POINT * size)]
+    by_rank = near.repeat(_DRAWS_BY_RANK[: near.shape[1]], axis=1)
+    mutual = np.concatenate([pairs_with(by_rank), links])
     pairs = [mutual, mutual[:, ::-1]]
     if size > 4 * _LANDMARKS:
         landmarks = random.permutation(size)[:_LANDMARKS]
@@ -89,9 +83,8 @@ def _partners(
         pairs.append(pairs_with(landmarks[nearest]))
     rows, columns = np.concatenate(pairs).T
     bounds = np.cumsum([0, *np.bincount(rows)], dtype=np.uint64)
-    return Rows(
-        bounds, columns[np.argsort(rows, kind="stable")].astype(np.uint32), np.empty(0, "f4")
-    )
+    by_row = columns[np.argsort(rows, kind="stable")].astype(np.uint32)
+    return Rows(bounds, by_row, np.empty(0, "f4"))
 
 
 def _refined(flat: np.ndarray, partners: Rows, geometry: Geometry, random: Generator) -> np.ndarray:
@@ -115,9 +108,8 @@ def _evened(flat: np.ndarray, geometry: Geometry) -> np.ndarray:
 
 
 def _framed(flat: np.ndarray, geometry: Geometry) -> tuple[np.ndarray, float]:
-    tangents = geometry.to_tangent(
-        geometry.translate(-geometry.lower(geometry.lift(flat).sum(axis=0)), flat)
-    )
+    centre = geometry.lower(geometry.lift(flat).sum(axis=0))
+    tangents = geometry.to_tangent(geometry.translate(-centre, flat))
     factor = _REACH / max(np.quantile(np.linalg.norm(tangents, axis=1), _INSIDE), 1e-12)
     return geometry.from_tangent(factor * tangents), factor
 

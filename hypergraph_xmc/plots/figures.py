@@ -17,16 +17,10 @@ def save_figure(name: str, scene: Scene, path: Path, **options: Any) -> None:
         explore(scene, color=options.get("color"), center=options.get("center")).save(path)
     elif name == "regions":
         with saved_figure(path, (15, 5.2)) as figure:
-            for ax, method in zip(
-                figure.subplots(1, 3, gridspec_kw={"left": 0, "right": 1, "wspace": 0.02}),
-                CLASSIFIERS,
-                strict=True,
-            ):
-                panel: dict[str, Any] = options | {
-                    "color": "class",
-                    "edges": False,
-                    "names": options.get("names") or 0,
-                }
+            axes = figure.subplots(1, 3, gridspec_kw={"left": 0, "right": 1, "wspace": 0.02})
+            names = options.get("names") or 0
+            panel: dict[str, Any] = options | {"color": "class", "edges": False, "names": names}
+            for ax, method in zip(axes, CLASSIFIERS, strict=True):
                 plot_disk(scene, ax=ax, overlay=method, legend=method == "logistic", **panel)
                 ax.set_title(method.capitalize())
     else:

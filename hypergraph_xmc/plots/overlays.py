@@ -91,9 +91,8 @@ def _regions(stage: Stage, method: str) -> str:
     classifier.fit(scene.embedding[known], Truth(truth.membership[scene.rows[known]], truth.names))
     ticks = np.linspace(-1, 1, _PIXELS)
     pixels = np.stack(np.meshgrid(ticks, ticks), axis=-1).reshape(-1, 2)
-    points = view.behind(
-        pixels / np.maximum(1, 1.001 * np.linalg.norm(pixels, axis=1, keepdims=True))
-    )
+    shrinking = np.maximum(1, 1.001 * np.linalg.norm(pixels, axis=1, keepdims=True))
+    points = view.behind(pixels / shrinking)
 
     def image(function: Callable[[np.ndarray], np.ndarray]) -> np.ndarray:
         parts = [function(points[part]) for part in batches(len(points), len(truth.names))]
@@ -101,20 +100,14 @@ def _regions(stage: Stage, method: str) -> str:
 
     best = image(lambda part: classifier.predict_proba(part).argmax(axis=1))
     shades = to_rgba_array(group_colours(len(truth.names)), 0.25)
-    layers: list[Any] = [
-        ax.imshow(
-            shades[best], extent=(-1, 1, -1, 1), origin="lower", zorder=1, interpolation="bilinear"
-        )
-    ]
+    look: dict[str, Any] = {"origin": "lower", "zorder": 1, "interpolation": "bilinear"}
+    layers: list[Any] = [ax.imshow(shades[best], extent=(-1, 1, -1, 1), **look)]
     if lined := method == "logistic" and len(truth.names) <= _MOST_BOUNDARIES:
         logits = np.moveaxis(image(classifier._scores), 2, 0)
         for logit, shade in zip(logits, shades[:-1][classifier.observed_], strict=True):
             if logit.min() < 0 < logit.max():
-                layers.append(
-                    ax.contour(
-                        ticks, ticks, logit, [0], colors=[shade[:3]], linewidths=1.3, zorder=4
-                    )
-                )
+                style: dict[str, Any] = {"colors": [shade[:3]], "linewidths": 1.3, "zorder": 4}
+                layers.append(ax.contour(ticks, ticks, logit, [0], **style))
     for layer in layers:
         layer.set_clip_path(ax.patches[0])
     return "Regions of a classifier fitted to these points." + " Lines are its geodesics." * lined
@@ -134,10 +127,8 @@ def _taxonomy(stage: Stage, taxonomy: Taxonomy) -> str:
     ax, scene, view = stage
     ends = family_edges(taxonomy.parents, _label_rows(scene, taxonomy.names))
     weights = np.sqrt(scene.importances[ends[:, 0]] / scene.importances.max())
-    style = {
-        "linewidths": 0.4 + 2.5 * weights,
-        "alpha": float(np.clip(20 / np.sqrt(len(ends) + 1), 0.1, 0.6)),
-    }
+    alpha = float(np.clip(20 / np.sqrt(len(ends) + 1), 0.1, 0.6))
+    style = {"linewidths": 0.4 + 2.5 * weights, "alpha": alpha}
     draw_edges(ax, view(scene.embedding.points)[ends], view.geometry, colors="0.3", **style)
     return "Lines join labels to their parents."
 
@@ -156,13 +147,9 @@ def _tree(stage: Stage, tree: LabelTree) -> str:
     places[counts > 0] = view(space.lower(totals[counts > 0]))
     inner = (counts > 0) & (tree.labels < 0)
     nodes = np.flatnonzero(inner | ((counts > 0) & (len(leaves) <= 2000)))[1:]
-    draw_edges(
-        ax,
-        places[np.stack([nodes, tree.parents[nodes]], axis=1)],
-        space,
-        colors=INK,
-        linewidths=0.3 + 6 * np.sqrt(counts[nodes] / counts[0]) * inner[nodes],
-        alpha=np.where(inner[nodes], 0.55, 0.15),
-    )
+    ends = places[np.stack([nodes, tree.parents[nodes]], axis=1)]
+    widths = 0.3 + 6 * np.sqrt(counts[nodes] / counts[0]) * inner[nodes]
+    alpha = np.where(inner[nodes], 0.55, 0.15)
+    draw_edges(ax, ends, space, colors=INK, linewidths=widths, alpha=alpha)
     ax.scatter(places[inner, 0], places[inner, 1], marker="s", s=10, color=INK, zorder=5)
     return "Squares are the tree's inner nodes, at the centres of their labels."

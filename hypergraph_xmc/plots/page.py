@@ -49,34 +49,26 @@ def explore(model: Any, *, color: Any = None, center: object = None) -> DiskPage
     centre = None if center is None else scene.place_of(center)
     measure = "degree" if isinstance(scene.model, GraphEstimator) else "examples"
     counted = measure == "degree" or frequencies_of(scene.model) is not None
+    points = view_of(embedding.points, embedding.space, centre)(embedding.points)
+    legend = {"title": colouring.title, "names": colouring.names, "colours": colouring.colours}
     data = {
         "hyperbolic": scene.hyperbolic,
         "names": embedding.names,
-        "points": view_of(embedding.points, embedding.space, centre)(embedding.points)
-        .round(9)
-        .ravel()
-        .tolist(),
+        "points": points.round(9).ravel().tolist(),
         "radii": np.sqrt(point_sizes(scene)).round(2).tolist(),
         "amounts": scene.importances.astype(int).tolist() if counted else None,
         "measure": measure,
         "groups": colouring.groups.tolist(),
-        "legend": {
-            "title": colouring.title,
-            "names": colouring.names,
-            "colours": colouring.colours,
-        },
+        "legend": legend,
         "edges": scene.edges.ravel().tolist(),
         "edgeCount": scene.n_edges,
         "notes": " ".join(scene.notes),
     }
-    return DiskPage(
-        Template(_source("page.html")).substitute(
-            style=_source("page.css"),
-            script="\n".join(map(_source, _SCRIPTS)),
-            # Without "<", no name can end the element or open a comment in it.
-            data=json.dumps(data, separators=(",", ":")).replace("<", r"\u003c"),
-        )
-    )
+    script = "\n".join(map(_source, _SCRIPTS))
+    # Without "<", no name can end the element or open a comment in it.
+    payload = json.dumps(data, separators=(",", ":")).replace("<", r"\u003c")
+    template = Template(_source("page.html"))
+    return DiskPage(template.substitute(style=_source("page.css"), script=script, data=payload))
 
 
 def _source(name: str) -> str:

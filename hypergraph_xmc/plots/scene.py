@@ -68,18 +68,16 @@ def scene_of(model: Any, *, center: object = None, n_jobs: int | None = None) ->
     rows = _drawn_rows(importances, linked, [] if center is None else embedding.rows([center]))
     edges, total = _edges(model, rows)
     notes = [f"Isolated, and not shown: {np.sum(~linked):,}."] * (not linked.all())
-    notes += [f"A sample of {len(rows):,} of {linked.sum():,} points."] * bool(
-        len(rows) < linked.sum()
-    )
+    if len(rows) < linked.sum():
+        notes.append(f"A sample of {len(rows):,} of {linked.sum():,} points.")
     points = embedding[rows]
     kept = None
     dimension = embedding.shape[1]
     if dimension > 2:
         with open_pool(n_jobs) as pool:
             points, kept = map_to_disk(points, embedding.space, edges, pool)
-        notes.insert(
-            0, f"Projection from {dimension} dimensions; it keeps {kept:.0%} of nearest neighbours."
-        )
+        note = f"Projection from {dimension} dimensions; it keeps {kept:.0%} of nearest neighbours."
+        notes.insert(0, note)
     points = np.pad(points, ((0, 0), (0, 2 - points.shape[1])))
     plane = replace(embedding, points=points, names=tuple(embedding.names[row] for row in rows))
     return Scene(model, plane, rows, importances[rows], edges, total, kept, tuple(notes))
