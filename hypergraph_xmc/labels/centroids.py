@@ -18,9 +18,9 @@ _FEATURES_PER_LABEL, _LABELS_PER_FEATURE = 48, 128
 def features_of(corpus: Corpus) -> csr_array:
     """Return the corpus's features with rows of length 1, or the TF-IDF of its texts."""
     content = content_of(corpus)
-    return (
-        TextFeatures().fit_transform(content) if isinstance(content, tuple) else unit_rows(content)
-    )
+    if isinstance(content, tuple):
+        return TextFeatures().fit_transform(content)
+    return unit_rows(content)
 
 
 def label_centroids(

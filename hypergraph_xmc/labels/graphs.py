@@ -52,11 +52,9 @@ def label_graph(
     corpus = as_corpus(corpus)
     similar = check_integer("feature_neighbors", feature_neighbors, 0)
     weighting = weighting or ("cosine" if similar else "count")
-    adjacency = weighted_cooccurrence(
-        corpus.labels,
-        check_choice("weighting", weighting, WEIGHTINGS),
-        check_integer("min_count", min_count, 1),
-    )
+    check_choice("weighting", weighting, WEIGHTINGS)
+    min_count = check_integer("min_count", min_count, 1)
+    adjacency = weighted_cooccurrence(corpus.labels, weighting, min_count)
     if max_neighbors is not None:
         kept = largest_per_row(adjacency, check_integer("max_neighbors", max_neighbors, 1))
         adjacency = adjacency * (kept + kept.T).astype(bool)

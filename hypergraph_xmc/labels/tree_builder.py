@@ -111,9 +111,8 @@ def build_label_tree(
         >>> build_label_tree(Embedding([[0.5], [-0.5], [0.6], [-0.6]]), arity=2, leaf_size=2)
         LabelTree(4 labels, 7 nodes, depth 2)
     """
-    builder = TreeBuilder(
-        check_integer("arity", arity, 2), check_integer("leaf_size", leaf_size, 1)
-    )
+    arity = check_integer("arity", arity, 2)
+    builder = TreeBuilder(arity, check_integer("leaf_size", leaf_size, 1))
     if isinstance(source, Embedding | Taxonomy):
         if method is not None:
             raise InputError(f"The method {method!r} builds from a corpus.")

@@ -21,9 +21,8 @@ Splitter = Callable[[np.ndarray, np.ndarray, Generator], np.ndarray]
 
 def point_splitter(embedding: Embedding) -> Splitter:
     """Split by balanced K-means in the embedding's geometry."""
-    return lambda labels, sizes, random: split_points(
-        embedding[labels], sizes, embedding.space, random
-    )
+    space = embedding.space
+    return lambda labels, sizes, random: split_points(embedding[labels], sizes, space, random)
 
 
 def halving(centroids: csr_array) -> Splitter:

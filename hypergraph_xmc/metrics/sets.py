@@ -30,9 +30,8 @@ def tally(truth: Any, predicted: Any) -> Tally:
         )
     width = max(true.shape[1], chosen.shape[1])
     true, chosen = with_width(true, width), with_width(chosen, width)
-    return Tally(
-        *(np.bincount(part.indices, minlength=width) for part in (true, chosen, true * chosen))
-    )
+    counts = (np.bincount(part.indices, minlength=width) for part in (true, chosen, true * chosen))
+    return Tally(*counts)
 
 
 def hamming_loss(truth: Any, predicted: Any) -> float:

@@ -66,9 +66,8 @@ class CrossValidation:
 
         def hold_out(fold: int) -> None:
             test = self.folds == fold
-            classifier = new_classifier(method, self.geometry).fit(
-                self.points[~test], self.membership[~test]
-            )
+            classifier = new_classifier(method, self.geometry)
+            classifier.fit(self.points[~test], self.membership[~test])
             ranking = classifier.rank(self.points[test], max(_DEPTHS))
             found[test] = hits(self.membership[test], ranking, max(_DEPTHS))
 
@@ -85,15 +84,10 @@ class CrossValidation:
             if rest.sum() < 2:
                 return next(iter(METHODS))
             membership = self.membership[rest]
-            inner = CrossValidation(
-                self.points[rest],
-                membership,
-                self.geometry,
-                deal_folds(membership, _INNER_FOLDS, task[1]),
-            )
+            folds = deal_folds(membership, _INNER_FOLDS, task[1])
+            inner = CrossValidation(self.points[rest], membership, self.geometry, folds)
             return best_method({method: inner.hits(method, Pool()) for method in METHODS})
 
         chosen = pool.map(choose, enumerate(random.spawn(self.folds.max() + 1)))
-        return np.stack([found[method] for method in chosen])[
-            self.folds, np.arange(len(self.folds))
-        ]
+        by_fold = np.stack([found[method] for method in chosen])
+        return by_fold[self.folds, np.arange(len(self.folds))]

@@ -87,15 +87,13 @@ class NodeClassifier(ClassifierMixin, NodeSettings, GraphEstimator):
         points, membership = self.embedding_[labelled], graph.truth.membership[labelled]
         random = generator(self.random_state)
         geometry = self.embedding_.geometry
-        split = CrossValidation(
-            points, membership, geometry, validation.deal_folds(membership, self.folds, random)
-        )
+        folds = validation.deal_folds(membership, self.folds, random)
+        split = CrossValidation(points, membership, geometry, folds)
         with open_pool(self.n_jobs) as pool, progress.stage("classifying"):
             found = {method: split.hits(method, pool) for method in (*methods, BASELINE)}
             self.method_ = self.method or validation.best_method(found)
-            self.scores_ = validation.precisions(
-                found[self.method] if self.method else split.nested_hits(found, random, pool)
-            )
+            scored = found[self.method] if self.method else split.nested_hits(found, random, pool)
+            self.scores_ = validation.precisions(scored)
             self.method_scores_ = {method: validation.precisions(found[method]) for method in found}
             truth = Truth(membership, graph.truth.names)
             self.classifier_ = validation.new_classifier(self.method_, geometry).fit(points, truth)
@@ -105,31 +103,23 @@ class NodeClassifier(ClassifierMixin, NodeSettings, GraphEstimator):
     def predict_proba(self, nodes: Any = None) -> np.ndarray:
         """Return the probability of each class of `classifier_` for the named nodes, or for all."""
         check_is_fitted(self)
-        points = (
-            self.embedding_.points
-            if nodes is None
-            else self.embedding_[self.embedding_.rows(nodes)]
-        )
+        rows = slice(None) if nodes is None else self.embedding_.rows(nodes)
+        points = self.embedding_.points[rows]
         placed = points.any(axis=1, keepdims=True)
-        return np.where(
-            placed, self.classifier_.predict_proba(points), self.baseline_.predict_proba(points)
-        )
+        probabilities = self.classifier_.predict_proba(points)
+        return np.where(placed, probabilities, self.baseline_.predict_proba(points))
 
     def decision_function(self, nodes: Any = None) -> np.ndarray:
         """Return the log probability of each class. For two, return the second one's lead."""
         scores = np.log(self.predict_proba(nodes).clip(1e-300))
-        return (
-            np.diff(scores)[:, 0]
-            if scores.shape[1] == 2 and not self.classifier_.overlapping_
-            else scores
-        )
+        two_sided = scores.shape[1] == 2 and not self.classifier_.overlapping_
+        return np.diff(scores)[:, 0] if two_sided else scores
 
     def rank(self, nodes: Any = None, top_k: int = 5) -> Ranking:
         """Return the most probable classes of the named nodes, or of all."""
         probabilities = self.predict_proba(nodes)
-        return Ranking.of_scores(
-            probabilities, check_integer("top_k", top_k, 1), tuple(self.classes_)
-        )
+        top_k = check_integer("top_k", top_k, 1)
+        return Ranking.of_scores(probabilities, top_k, tuple(self.classes_))
 
     def predict(self, nodes: Any = None) -> np.ndarray:
         """Return the name of the most probable class of the named nodes, or of all."""

@@ -48,29 +48,17 @@ class Cluster:
         from distributed import KilledWorker, as_completed
 
         try:
-            slots = [
-                worker
-                for worker, threads in self._client.nthreads().items()
-                for _ in range(threads)
-            ] or [None]
+            threads = self._client.nthreads()
+            slots = [worker for worker in threads for _ in range(threads[worker])] or [None]
             count = min(len(items), groups_per_thread * len(slots))
             groups = {}
             for first in range(count):
                 # Dask would rather queue all groups where the data first arrives.
-                place = (
-                    {"workers": slots[first % len(slots)], "allow_other_workers": True}
-                    if slots[0]
-                    else {}
-                )
+                worker = slots[first % len(slots)]
+                place = {"workers": worker, "allow_other_workers": True} if worker else {}
+                run = partial(self._client.submit, _run_group, token, sent, pure=False, **place)
                 with warnings.catch_warnings(action="ignore"):
-                    future = self._client.submit(
-                        _run_group,
-                        token,
-                        sent,
-                        pickle.dumps(items[first::count]),
-                        pure=False,
-                        **place,
-                    )
+                    future = run(pickle.dumps(items[first::count]))
                 groups[future] = range(first, len(items), count)
             for future in as_completed(groups, loop=self._client.loop):
                 yield from zip(groups.pop(future), pickle.loads(future.result()), strict=True)
@@ -108,11 +96,10 @@ def use_cluster(scheduler: Any) -> Iterator[None]:
             must be a trusted one, since code and data travel as pickles.
     """
     with ExitStack() as stack:
-        client = (
-            stack.enter_context(_connected(scheduler)) if isinstance(scheduler, str) else scheduler
-        )
-        _check_workers(client)
-        stack.callback(current.reset, current.set(Cluster(client)))
+        if isinstance(scheduler, str):
+            scheduler = stack.enter_context(_connected(scheduler))
+        _check_workers(scheduler)
+        stack.callback(current.reset, current.set(Cluster(scheduler)))
         yield
 
 

@@ -44,12 +44,8 @@ def _ordered(
     for position, item in enumerate(items):
         things = list(touches(item))
         done = threading.Event()
-        yield _Job(
-            position,
-            item,
-            [last_to_touch[thing] for thing in things if thing in last_to_touch],
-            done,
-        )
+        after = [last_to_touch[thing] for thing in things if thing in last_to_touch]
+        yield _Job(position, item, after, done)
         last_to_touch.update(dict.fromkeys(things, done))
 
 
@@ -94,10 +90,8 @@ class Pool:
                     job.done.set()
                 raise
 
-        others = [
-            self._executor.submit(contextvars.copy_context().run, drain)
-            for _ in range(min(self.threads, len(jobs)) - 1)
-        ]
+        contexts = (contextvars.copy_context() for _ in range(min(self.threads, len(jobs)) - 1))
+        others = [self._executor.submit(context.run, drain) for context in contexts]
         try:
             drain()
         finally:
@@ -171,8 +165,5 @@ def _native_libraries() -> ThreadpoolController:
 def open_pool(n_jobs: int | None) -> Iterator[Pool]:
     """Open a pool, and hold BLAS to one thread: its sums vary with its thread count."""
     pool = Pool(thread_count(n_jobs))
-    try:
-        with _native_libraries().limit(limits=1, user_api="blas"):
-            yield pool
-    finally:
-        pool.close()
+    with closing(pool), _native_libraries().limit(limits=1, user_api="blas"):
+        yield pool

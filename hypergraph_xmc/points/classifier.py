@@ -84,9 +84,8 @@ class PointClassifier(ClassifierMixin, PointEstimator):
     def rank(self, X: Any, top_k: int = 5) -> Ranking:
         """Return each point's most probable classes, as positions in `classes_`."""
         probabilities = self.predict_proba(X)
-        return Ranking.of_scores(
-            probabilities, check_integer("top_k", top_k, 1), tuple(map(str, self.classes_))
-        )
+        top_k = check_integer("top_k", top_k, 1)
+        return Ranking.of_scores(probabilities, top_k, tuple(map(str, self.classes_)))
 
     def _membership(self, y: Any) -> csr_array:
         if y is None:

@@ -99,18 +99,13 @@ class Fitter(NamedTuple):
             )
 
         parts = self.pool.map(sums, batches(len(points), count))
-        log_likelihood, masses, scatters, pulled = (
-            np.sum(part, axis=0) for part in zip(*parts, strict=True)
-        )
-        spreads = (
-            np.full(count, scatters.sum() / masses.sum())
-            if self.shared_sigma
-            else scatters / masses
-        )
+        totals = (np.sum(part, axis=0) for part in zip(*parts, strict=True))
+        log_likelihood, masses, scatters, pulled = totals
+        pooled = scatters.sum() / masses.sum()
+        spreads = np.full(count, pooled) if self.shared_sigma else scatters / masses
         sigmas = _sigmas(spreads, dimension, geometry)
-        return Mixture(masses / masses.sum(), geometry.lower(pulled), sigmas), log_likelihood / len(
-            points
-        )
+        improved = Mixture(masses / masses.sum(), geometry.lower(pulled), sigmas)
+        return improved, log_likelihood / len(points)
 
     def converge(
         self, points: np.ndarray, mixture: Mixture, iterations: int, tolerance: float

@@ -53,23 +53,18 @@ class HyperbolicLogisticRegression(PointClassifier):
         def objective(parameters: np.ndarray) -> tuple[float, np.ndarray]:
             normals, offsets = split(parameters)
             logits, backward = self._space.logits(points, normals, offsets)
-            errors, partitions = (
-                normalise(logits) if self.exclusive_ else _sigmoid_and_softplus(logits)
-            )
+            link = normalise if self.exclusive_ else _sigmoid_and_softplus
+            errors, partitions = link(logits)
             loss = partitions.sum() - logits[members].sum() + penalty * np.sum(normals**2) / 2
             errors[members] -= 1
             at_normals, at_offsets = backward(errors)
-            gradient = np.concatenate(
-                [at_offsets, (at_normals + penalty * normals).ravel() / spread]
-            )
+            penalised = at_normals + penalty * normals
+            gradient = np.concatenate([at_offsets, (penalised).ravel() / spread])
             return loss / size, gradient / size
 
         # Each normal starts towards its class; at zero it would have no direction.
-        towards = (
-            (membership.T @ tangents) / membership.sum(axis=0)[:, None]
-            - tangents.mean(axis=0)
-            + 1e-6
-        )
+        class_means = (membership.T @ tangents) / membership.sum(axis=0)[:, None]
+        towards = class_means - tangents.mean(axis=0) + 1e-6
         start = np.concatenate([np.zeros(count), (towards / norm(towards)).ravel() / 2])
         options = {"maxiter": self.max_iter, "ftol": 1e-6, "gtol": 1e-6}
         result = minimize(objective, start, jac=True, method="L-BFGS-B", options=options)

@@ -70,18 +70,14 @@ class HyperbolicGaussianMixture(DensityMixin, RunSettings, PointEstimator):
         restarts = generator(self.random_state).spawn(self.n_init)
 
         def restart(random: Generator) -> tuple[Mixture, list[float]]:
-            labels = lloyd(
-                points, seed_centres(points, count, space, random), space, 30, 1e-4
-            ).labels
-            start = mixture_of_groups(
-                points, indicator(labels, count), space, pooling=np.inf, steps=5
-            )
+            centres = seed_centres(points, count, space, random)
+            groups = indicator(lloyd(points, centres, space, 30, 1e-4).labels, count)
+            start = mixture_of_groups(points, groups, space, pooling=np.inf, steps=5)
             return Fitter(space, self.shared_sigma, Pool()).converge(points, start, *stopping)
 
         with open_pool(self.n_jobs) as pool:
-            mixture, course = max(
-                pool.distribute("", restart, restarts), key=lambda run: run[1][-1]
-            )
+            runs = pool.distribute("", restart, restarts)
+            mixture, course = max(runs, key=lambda run: run[1][-1])
         self.log_likelihoods_ = np.array(course)
         self.n_iter_ = len(course)
         self.converged_ = bool(len(course) > 1 and course[-1] - course[-2] < self.tol)
@@ -99,9 +95,8 @@ class HyperbolicGaussianMixture(DensityMixin, RunSettings, PointEstimator):
     def _posterior(self, X: Any, part: int) -> np.ndarray:
         points = self._points(X)
         slices = batches(len(points), len(self.weights_))
-        return np.concatenate(
-            [self._mixture.posterior(points[rows], self._space)[part] for rows in slices]
-        )
+        posteriors = [self._mixture.posterior(points[rows], self._space)[part] for rows in slices]
+        return np.concatenate(posteriors)
 
     def predict_proba(self, X: Any) -> np.ndarray:
         """Return the probability that each point comes from each component."""
@@ -136,12 +131,9 @@ class HyperbolicGaussianMixture(DensityMixin, RunSettings, PointEstimator):
         space = self._space
         dimension = self.means_.shape[1]
         sizes = random.multinomial(check_integer("n_samples", n_samples, 1), self.weights_)
-        radii = np.concatenate(
-            [
-                space.sample_radii(sigma, dimension, size, random)
-                for sigma, size in zip(self.sigmas_, sizes, strict=True)
-            ]
-        )
+        draws = zip(self.sigmas_, sizes, strict=True)
+        parts = [space.sample_radii(sigma, dimension, size, random) for sigma, size in draws]
+        radii = np.concatenate(parts)
         directions = random.standard_normal((n_samples, dimension))
         components = np.repeat(np.arange(len(sizes)), sizes)
         offsets = space.from_tangent(radii[:, None] * directions / norm(directions))

@@ -55,9 +55,8 @@ class GaussianClassifier(PointClassifier):
 
     def _fit(self, points: np.ndarray, membership: csr_array) -> None:
         shares = (membership / membership.sum(axis=1)[:, None]).T.tocsr()
-        self.weights_, self.means_, self.sigmas_ = mixture_of_groups(
-            points, shares, self._space, pooling=self.pooling
-        )
+        mixture = mixture_of_groups(points, shares, self._space, pooling=self.pooling)
+        self.weights_, self.means_, self.sigmas_ = mixture
 
     def _scores(self, points: np.ndarray) -> np.ndarray:
         log_joint = Mixture(self.weights_, self.means_, self.sigmas_).log_joint(self._space)

@@ -22,12 +22,10 @@ class Range:
         from sklearn.utils import check_scalar  # It is slow to import, and `--help` needs no check.
 
         whole = self.kind is int
-        closed = self.closed
         bounds = {"min_val": self.least, "max_val": math.inf if self.most is None else self.most}
         try:
-            check_scalar(
-                value, "", Integral if whole else Real, include_boundaries=closed, **bounds
-            )
+            kind = Integral if whole else Real
+            check_scalar(value, "", kind, include_boundaries=self.closed, **bounds)
         except (TypeError, ValueError):
             return False
         return not isinstance(value, bool) if whole else math.isfinite(value)

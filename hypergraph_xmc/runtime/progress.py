@@ -34,10 +34,9 @@ def show_progress(*, quiet: bool = False) -> Iterator[dict[str, float]]:
     """
     console = Console(stderr=True, quiet=quiet, markup=False, highlight=False, emoji=False)
     columns = TextColumn("{task.description}"), BarColumn(), TaskProgressColumn()
+    clock = TimeElapsedColumn()
     visible = not quiet and (console.is_terminal or console.is_jupyter)
-    bars = Progress(
-        *columns, TimeElapsedColumn(), console=console, transient=True, disable=not visible
-    )
+    bars = Progress(*columns, clock, console=console, transient=True, disable=not visible)
     display = Display(bars)
     token = _display.set(display)
     try:

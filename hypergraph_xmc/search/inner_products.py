@@ -72,9 +72,8 @@ class CellIndex:
         if (short := found[:, -1] < 0).any():
             found[short], scores[short] = largest_products(queries[short], self._targets, count)
         order = np.lexsort((found, -scores))
-        return np.take_along_axis(found, order, 1).astype(np.int32), np.take_along_axis(
-            scores, order, 1
-        )
+        columns = np.take_along_axis(found, order, 1).astype(np.int32)
+        return columns, np.take_along_axis(scores, order, 1)
 
 
 @kernel

@@ -55,9 +55,8 @@ def neighbours_within(
     points: np.ndarray, rows: np.ndarray, count: int, search: NeighbourSearch, pool: Pool
 ) -> np.ndarray:
     """Return the `count` other points nearest to each of some rows of the searched points."""
-    parts = pool.map(
-        lambda part: search.nearest(points[rows[part]], count + 1), batches(len(rows), 1, 1024)
-    )
+    spans = batches(len(rows), 1, 1024)
+    parts = pool.map(lambda part: search.nearest(points[rows[part]], count + 1), spans)
     found = np.concatenate(parts)
     itself_last = np.argsort(found == rows[:, None], axis=1, kind="stable")
     return np.take_along_axis(found, itself_last, axis=1)[:, :-1]

@@ -24,10 +24,11 @@ def largest_per_row(matrix: csr_array, count: int) -> csr_array:
 def top_products(left: csr_array, right: csr_array, count: int, pool: Pool) -> csr_array:
     """Return the `count` largest positive entries of each row of left @ right, largest first."""
     queries, postings = rows_of(left), rows_of(right)
-    parts = pool.map(
-        lambda part: best_products(row_range(queries, part), postings, right.shape[1], count),
-        shares(left.shape[0], 4 * pool.threads),
-    )
+
+    def search(part: slice) -> tuple[np.ndarray, np.ndarray]:
+        return best_products(row_range(queries, part), postings, right.shape[1], count)
+
+    parts = pool.map(search, shares(left.shape[0], 4 * pool.threads))
     columns, values = map(np.concatenate, zip(*parts, strict=True))
     found = values > 0
     bounds = np.concatenate([[0], np.cumsum(found.sum(axis=1))])

@@ -31,10 +31,8 @@ def join_weights(parts: Sequence[tuple[np.ndarray, ...]]) -> Weights:
     """Put classifiers side by side."""
     parts = [Weights(*part) for part in parts]
     offsets = np.cumsum([0, *(len(part.biases) for part in parts)], dtype=np.int32)
-    moved = (
-        part._replace(classifiers=part.classifiers + offset)
-        for part, offset in zip(parts, offsets, strict=False)
-    )
+    placed = zip(parts, offsets, strict=False)
+    moved = (part._replace(classifiers=part.classifiers + offset) for part, offset in placed)
     return Weights(*map(np.concatenate, zip(*moved, strict=True)))
 
 
@@ -98,9 +96,8 @@ class LinearSolver:
     def _pruned(self, table: np.ndarray, used: np.ndarray, count: int) -> Weights:
         table[:-1, count:] = 0
         kept = np.flatnonzero(np.abs(table[:-1]) > self.prune).astype(np.int32)
-        return Weights(
-            used[kept // LANES], kept % LANES, table.take(kept), table[-1, :count].copy()
-        )
+        biases = table[-1, :count].copy()
+        return Weights(used[kept // LANES], kept % LANES, table.take(kept), biases)
 
 
 def _compact(

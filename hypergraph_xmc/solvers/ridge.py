@@ -81,6 +81,5 @@ class Ridge:
                 return linalg.cho_solve(self._factor, goal, check_finite=False).astype(np.float32)
             return conjugate_gradients(self.normal, goal, np.zeros_like(goal), _STEPS)
 
-        return np.ascontiguousarray(
-            np.hstack(self._pool.map(solve, batches(targets.shape[1], 1, _TARGETS_PER_TASK)))
-        )
+        parts = batches(targets.shape[1], 1, _TARGETS_PER_TASK)
+        return np.ascontiguousarray(np.hstack(self._pool.map(solve, parts)))
