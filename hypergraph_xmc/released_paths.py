@@ -10,7 +10,7 @@ from typing import Any
 
 # For each old folder and new one, the modules that moved. After a colon stands a new name.
 _MOVES = {
-    ("core", "data"): "corpus embedding graph label_tree ranking taxonomy",
+    ("core", "data"): "corpus embedding graph label_tree ranking rows taxonomy",
     ("core", "persistence"): "estimator model_file",
     ("core", "runtime"): "settings",
     ("runtime", "parallel"): "cluster tasks:pool",
@@ -32,13 +32,13 @@ _NEW_PATHS = {
 _OLD_FOLDERS = f"{__package__}.core", f"{__package__}.learning"
 
 
-def forward(name: str, module: str) -> Callable[[str], Any]:
-    """Return the `__getattr__` of a module from which the function `name` has moved."""
+def forward(module: str, *names: str) -> Callable[[str], Any]:
+    """Return the `__getattr__` of a module from which some names have moved to `module`."""
 
     def attribute(wanted: str) -> Any:
-        if wanted != name:
+        if wanted not in names:
             raise AttributeError(wanted)
-        return getattr(import_module(module, __package__), name)
+        return getattr(import_module(module, __package__), wanted)
 
     return attribute
 

@@ -5,8 +5,9 @@ from importlib import import_module
 
 import pytest
 
+import hypergraph_xmc as hx
 from tests.fixtures import surface
-from tests.fixtures.models import FOLDER
+from tests.fixtures.models import FEATURES, FOLDER, LABELS
 
 RELEASED = json.loads((FOLDER / "surface-0.1.0.json").read_text())
 NAMES = surface.names()
@@ -43,3 +44,19 @@ def test_a_released_flag_keeps_its_values(command):
     for flag, (count, *choices) in RELEASED["commands"][command].items():
         assert now[flag][0] == count, flag
         assert set(choices) <= set(now[flag][1:]), flag
+
+
+def test_a_classifier_written_as_the_released_manual_says_still_works():
+    from hypergraph_xmc.core.settings import Positive, with_settings
+
+    @with_settings
+    class Centroids(hx.classifiers.MultiLabelClassifier):
+        power: Positive = 1.0
+
+        def _fit(self, features, labels, random, pool):
+            self.centroids_ = (labels.T @ features).toarray() ** self.power
+
+        def _scores(self, queries):
+            return queries @ self.centroids_.T
+
+    assert Centroids(power=2).fit(FEATURES, LABELS).score(FEATURES, LABELS) > 0.8

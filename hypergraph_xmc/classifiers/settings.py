@@ -1,18 +1,16 @@
 """The settings that several classifiers share, and that `hxmc train` offers as flags."""
 
 from hypergraph_xmc.features.settings import TextSettings
-from hypergraph_xmc.runtime.settings import (
+from hypergraph_xmc.runtime.setting_types import (
     Count,
     Device,
     Dimension,
     GeometryName,
     Positive,
-    RunSettings,
     Seed,
     Share,
-    setting,
-    with_settings,
 )
+from hypergraph_xmc.runtime.settings import RunSettings, setting, with_settings
 
 
 @with_settings

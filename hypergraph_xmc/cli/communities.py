@@ -2,7 +2,7 @@
 
 from typing import TYPE_CHECKING
 
-from hypergraph_xmc.cli.job import Job, show_notes, start_job
+from hypergraph_xmc.cli.job import Job, start_job
 from hypergraph_xmc.cli.options import GraphReading, Output, Running
 from hypergraph_xmc.cli.setting_flags import SettingFlags, flags_of
 from hypergraph_xmc.communities.settings import CommunitySettings
@@ -42,9 +42,7 @@ def communities(
 
     training.apply(model := CommunityEmbedding())
     with start_job("communities", output, graph, reading.truth) as job:
-        with stage("reading"):
-            network = reading.graph(graph)
-        show_notes(network.notes, output)
+        network = job.read(reading.graph, graph)
         with job.fitting(running, model, network):
             model.fit(network)
         with stage("scoring"):

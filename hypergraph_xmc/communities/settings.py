@@ -2,7 +2,8 @@
 
 from typing import Literal
 
-from hypergraph_xmc.runtime.settings import AtLeastOne, Weight, positional, setting, with_settings
+from hypergraph_xmc.runtime.setting_types import AtLeastOne, Weight
+from hypergraph_xmc.runtime.settings import positional, setting, with_settings
 
 
 @with_settings

@@ -5,18 +5,15 @@ from typing import Annotated, Any, Literal
 from hypergraph_xmc.runtime import limits
 from hypergraph_xmc.runtime.checks import Range
 from hypergraph_xmc.runtime.errors import InputError
-from hypergraph_xmc.runtime.settings import (
+from hypergraph_xmc.runtime.setting_types import (
     Derived,
     Device,
     Dimension,
     GeometryName,
     Positive,
-    RunSettings,
     Weight,
-    positional,
-    setting,
-    with_settings,
 )
+from hypergraph_xmc.runtime.settings import RunSettings, positional, setting, with_settings
 
 Negatives = Annotated[int, Range(int, 1, limits.NEGATIVES)]
 Optimizer = Literal["rsgd", "projected", "adam", "amsgrad"]

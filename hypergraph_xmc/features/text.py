@@ -19,7 +19,8 @@ from hypergraph_xmc.persistence.estimator import Estimator
 from hypergraph_xmc.persistence.schema import floats, stored, texts
 from hypergraph_xmc.runtime import progress
 from hypergraph_xmc.runtime.errors import InputError
-from hypergraph_xmc.runtime.settings import AtLeastOne, check_settings, setting, with_settings
+from hypergraph_xmc.runtime.setting_types import AtLeastOne
+from hypergraph_xmc.runtime.settings import check_settings, setting, with_settings
 
 _LARGE_VOCABULARY = 50_000
 
@@ -84,9 +85,8 @@ class TextFeatures(TransformerMixin, TextSettings, Estimator):
         return self._counter(self.terms_)
 
     def _counter(self, terms: tuple[str, ...] | None) -> CountVectorizer:
-        return CountVectorizer(
-            preprocessor=_normalised, ngram_range=(1, self.ngrams), vocabulary=terms
-        )
+        lengths = (1, self.ngrams)
+        return CountVectorizer(preprocessor=_normalised, ngram_range=lengths, vocabulary=terms)
 
     def _weighted(self, counts: Any) -> csr_array:
         weighting = TfidfTransformer(norm=None, sublinear_tf=True)

@@ -2,14 +2,8 @@
 
 from typing import Literal
 
-from hypergraph_xmc.runtime.settings import (
-    AtLeastOne,
-    Natural,
-    RunSettings,
-    Share,
-    setting,
-    with_settings,
-)
+from hypergraph_xmc.runtime.setting_types import AtLeastOne, Natural, Share
+from hypergraph_xmc.runtime.settings import RunSettings, setting, with_settings
 
 TaxonomyMethod = Literal["blend", "counts", "deeper", "rarer"]
 Root = Literal["origin", "barycenter"]

@@ -2,7 +2,8 @@
 
 from typing import Literal
 
-from hypergraph_xmc.runtime.settings import AtLeastTwo, RunSettings, setting, with_settings
+from hypergraph_xmc.runtime.setting_types import AtLeastTwo
+from hypergraph_xmc.runtime.settings import RunSettings, setting, with_settings
 
 
 @with_settings

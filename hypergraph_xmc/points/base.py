@@ -10,7 +10,8 @@ from hypergraph_xmc.geometry.protocol import Geometry, geometry_named
 from hypergraph_xmc.persistence.estimator import Estimator
 from hypergraph_xmc.persistence.schema import optional, size, stored, values
 from hypergraph_xmc.runtime.errors import InputError
-from hypergraph_xmc.runtime.settings import GeometryName, check_settings, setting, with_settings
+from hypergraph_xmc.runtime.setting_types import GeometryName
+from hypergraph_xmc.runtime.settings import check_settings, setting, with_settings
 
 
 @stored(n_features_in=size("dimensions"), feature_names_in=optional(values("dimensions")))

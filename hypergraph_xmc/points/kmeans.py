@@ -14,14 +14,8 @@ from hypergraph_xmc.parallel.pool import open_pool
 from hypergraph_xmc.persistence.schema import floats, integers, plain, stored
 from hypergraph_xmc.points.base import PointEstimator, check_enough_points
 from hypergraph_xmc.runtime.seeds import generator
-from hypergraph_xmc.runtime.settings import (
-    AtLeastOne,
-    RunSettings,
-    Weight,
-    positional,
-    setting,
-    with_settings,
-)
+from hypergraph_xmc.runtime.setting_types import AtLeastOne, Weight
+from hypergraph_xmc.runtime.settings import RunSettings, positional, setting, with_settings
 
 
 class Clustering(NamedTuple):

@@ -8,7 +8,8 @@ from hypergraph_xmc.geometry.barycenters import group_barycenters
 from hypergraph_xmc.persistence.schema import floats, stored
 from hypergraph_xmc.points.classifier import PointClassifier
 from hypergraph_xmc.points.expectation_maximisation import Mixture, mixture_of_groups
-from hypergraph_xmc.runtime.settings import Weight, setting, with_settings
+from hypergraph_xmc.runtime.setting_types import Weight
+from hypergraph_xmc.runtime.settings import setting, with_settings
 
 
 @stored("barycenter-classifier", barycenters=floats("seen", "dimensions"))
@@ -55,9 +56,8 @@ class GaussianClassifier(PointClassifier):
 
     def _fit(self, points: np.ndarray, membership: csr_array) -> None:
         shares = (membership / membership.sum(axis=1)[:, None]).T.tocsr()
-        self.weights_, self.means_, self.sigmas_ = mixture_of_groups(
-            points, shares, self._space, pooling=self.pooling
-        )
+        mixture = mixture_of_groups(points, shares, self._space, pooling=self.pooling)
+        self.weights_, self.means_, self.sigmas_ = mixture
 
     def _scores(self, points: np.ndarray) -> np.ndarray:
         log_joint = Mixture(self.weights_, self.means_, self.sigmas_).log_joint(self._space)

@@ -9,11 +9,9 @@ import textwrap
 from dataclasses import Field, dataclass, field, fields
 from types import NoneType, UnionType
 from typing import (
-    TYPE_CHECKING,
     Annotated,
     Any,
     Literal,
-    TypeAlias,
     TypeVar,
     Union,
     cast,
@@ -22,34 +20,12 @@ from typing import (
     get_origin,
 )
 
-from numpy.random import Generator, RandomState
-
-from hypergraph_xmc.runtime import limits
+from hypergraph_xmc.released_paths import forward
 from hypergraph_xmc.runtime.checks import Range
 from hypergraph_xmc.runtime.errors import InputError
+from hypergraph_xmc.runtime.setting_types import Seed, Threads
 
 Declared = TypeVar("Declared")
-
-Natural = Annotated[int, Range(int, 0)]
-AtLeastOne = Annotated[int, Range(int, 1)]
-AtLeastTwo = Annotated[int, Range(int, 2)]
-Count = Annotated[int, Range(int, 1, limits.COUNT)]
-Dimension = Annotated[int, Range(int, 1, limits.DIMENSIONS)]
-Members = Annotated[int, Range(int, 1, limits.MEMBERS)]
-Threads = Annotated[int, Range(int, -limits.THREADS, limits.THREADS)]
-Positive = Annotated[float, Range(float, 0, closed="right")]
-Weight = Annotated[float, Range(float, 0)]
-Share = Annotated[float, Range(float, 0, 1, "left")]
-GeometryName = Literal["poincare", "euclidean"]
-Seed = Natural | RandomState | Generator | None
-# Torch says best whether it knows a device.
-Device = str | Any | None
-
-if TYPE_CHECKING:
-    Derived: TypeAlias = Any
-else:
-    # A default of None that a fit replaces by a value from the data, before anything reads it.
-    Derived = None
 
 
 def setting(default: Any, help: str, *, flag: str = "") -> Any:
@@ -165,3 +141,7 @@ class RunSettings:
 
     random_state: Seed = setting(None, "The seed. One seed gives one result.", flag="--seed")
     n_jobs: Threads | None = setting(None, "Threads to use. By default, all.", flag="--threads")
+
+
+_RELEASED_TYPES = "Count", "Dimension", "GeometryName", "Members", "Positive", "Share", "Weight"
+__getattr__ = forward(".runtime.setting_types", *_RELEASED_TYPES)

@@ -12,7 +12,8 @@ import hypergraph_xmc as hx
 from hypergraph_xmc.classifiers import MODELS as CLASSIFIERS
 from hypergraph_xmc.classifiers import MultiLabelClassifier, Parabel
 from hypergraph_xmc.persistence.schema import KINDS, floats, schema_of, stored
-from hypergraph_xmc.runtime.settings import Positive, setting, with_settings
+from hypergraph_xmc.runtime.setting_types import Positive
+from hypergraph_xmc.runtime.settings import setting, with_settings
 from tests.fixtures.models import FEATURES, FOLDER, LABELS, MODELS, POINTS
 
 STORED = sorted(FOLDER.glob("v*/*.hxmc"))

@@ -9,9 +9,8 @@ import pytest
 from sklearn.base import BaseEstimator, clone
 
 import hypergraph_xmc as hx
+from hypergraph_xmc.runtime.setting_types import Count, Share
 from hypergraph_xmc.runtime.settings import (
-    Count,
-    Share,
     check_settings,
     help_of,
     parsed_value,

@@ -13,15 +13,8 @@ from hypergraph_xmc.classifiers.settings import DescentSettings
 from hypergraph_xmc.parallel.pool import Pool
 from hypergraph_xmc.persistence.schema import each, floats, matrix, part, stored
 from hypergraph_xmc.runtime.checks import check_integer
-from hypergraph_xmc.runtime.settings import (
-    Count,
-    Dimension,
-    Members,
-    Share,
-    Weight,
-    setting,
-    with_settings,
-)
+from hypergraph_xmc.runtime.setting_types import Count, Dimension, Members, Share, Weight
+from hypergraph_xmc.runtime.settings import setting, with_settings
 from hypergraph_xmc.solvers.ridge import affine
 
 
@@ -76,9 +69,8 @@ class AtomsNetwork(DescentSettings, MultiLabelClassifier):
     def atom(self, number: int, member: int = 0) -> list[tuple[str, float]]:
         """Return an atom's labels and weights, heaviest first. Negative atoms come last."""
         self._check_fitted()
-        atoms = self.dictionaries_[
-            check_integer("member", member, 0, len(self.dictionaries_) - 1)
-        ].atoms
+        member = check_integer("member", member, 0, len(self.dictionaries_) - 1)
+        atoms = self.dictionaries_[member].atoms
         row = atoms[[check_integer("number", number, 0, atoms.shape[0] - 1)]]
         order = np.argsort(-np.abs(row.data), kind="stable")
         return [(self.label_names_[row.indices[at]], float(row.data[at])) for at in order]

@@ -13,7 +13,8 @@ from hypergraph_xmc.data.matrices import entry_rows, with_values
 from hypergraph_xmc.data.rows import rows_of
 from hypergraph_xmc.parallel.pool import Pool
 from hypergraph_xmc.persistence.schema import each, part, stored
-from hypergraph_xmc.runtime.settings import Count, Members, Positive, setting, with_settings
+from hypergraph_xmc.runtime.setting_types import Count, Members, Positive
+from hypergraph_xmc.runtime.settings import setting, with_settings
 from hypergraph_xmc.solvers.ridge import with_constant
 
 
@@ -39,9 +40,8 @@ class FastXML(MultiLabelClassifier):
         counts = np.diff(labels.indptr)
         ideals = np.cumsum(1 / np.log2(np.arange(counts.max()) + 2))[counts - 1]
         gains = with_values(labels, (labels.data / ideals[entry_rows(labels)]).astype(np.float32))
-        grow = partial(
-            grow_tree, with_constant(features), gains, labels, float(self.C), self.leaf_size
-        )
+        examples = with_constant(features)
+        grow = partial(grow_tree, examples, gains, labels, float(self.C), self.leaf_size)
         self.trees_ = pool.distribute("training", grow, random.spawn(self.n_trees))
 
     def _scores(self, queries: csr_array) -> np.ndarray:

@@ -10,7 +10,8 @@ from hypergraph_xmc.labels.centroids import label_centroids
 from hypergraph_xmc.metrics.ranking import inverse_propensities
 from hypergraph_xmc.parallel.pool import Pool
 from hypergraph_xmc.persistence.schema import matrix, stored
-from hypergraph_xmc.runtime.settings import Positive, Share, setting, with_settings
+from hypergraph_xmc.runtime.setting_types import Positive, Share
+from hypergraph_xmc.runtime.settings import setting, with_settings
 
 _FEATURES_PER_CENTROID = 512
 

@@ -5,7 +5,8 @@ from scipy.sparse import csr_array
 
 from hypergraph_xmc.classifiers.filtering import ProductClassifier
 from hypergraph_xmc.persistence.schema import floats, stored
-from hypergraph_xmc.runtime.settings import Dimension, Positive, setting, with_settings
+from hypergraph_xmc.runtime.setting_types import Dimension, Positive
+from hypergraph_xmc.runtime.settings import setting, with_settings
 from hypergraph_xmc.solvers.ridge import affine
 
 

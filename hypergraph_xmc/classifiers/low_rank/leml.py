@@ -14,7 +14,8 @@ from hypergraph_xmc.parallel.pool import Pool
 from hypergraph_xmc.persistence.schema import stored
 from hypergraph_xmc.runtime import progress
 from hypergraph_xmc.runtime.errors import InputError
-from hypergraph_xmc.runtime.settings import Count, Positive, setting, with_settings
+from hypergraph_xmc.runtime.setting_types import Count, Positive
+from hypergraph_xmc.runtime.settings import setting, with_settings
 from hypergraph_xmc.solvers.low_rank import products_at
 from hypergraph_xmc.solvers.ridge import conjugate_gradients, with_constant
 
@@ -98,17 +99,14 @@ def _partial_turn(
     alpha: np.float32,
 ) -> tuple[np.ndarray, np.ndarray]:
     def on_weights(trial: np.ndarray) -> np.ndarray:
-        return (
-            examples.T @ (products_at(known, examples @ trial, vectors) @ vectors) + alpha * trial
-        )
+        predicted = products_at(known, examples @ trial, vectors)
+        return examples.T @ (predicted @ vectors) + alpha * trial
 
     def on_vectors(trial: np.ndarray) -> np.ndarray:
         return codes.T @ products_at(known, codes, np.ascontiguousarray(trial.T)) + alpha * trial
 
-    weights = conjugate_gradients(
-        on_weights, examples.T @ (labels @ vectors), weights, 2 * _STEPS, by_column=False
-    )
+    goal = examples.T @ (labels @ vectors)
+    weights = conjugate_gradients(on_weights, goal, weights, 2 * _STEPS, by_column=False)
     codes = examples @ weights
-    return weights, np.ascontiguousarray(
-        conjugate_gradients(on_vectors, codes.T @ labels, vectors.T, _STEPS).T
-    )
+    goal = codes.T @ labels
+    return weights, np.ascontiguousarray(conjugate_gradients(on_vectors, goal, vectors.T, _STEPS).T)

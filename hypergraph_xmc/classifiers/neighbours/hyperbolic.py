@@ -13,15 +13,8 @@ from hypergraph_xmc.classifiers.voting import usual_voters, votes
 from hypergraph_xmc.geometry import ball
 from hypergraph_xmc.geometry.protocol import geometry_named
 from hypergraph_xmc.persistence.schema import each, floats, matrix, maybe, part, stored
-from hypergraph_xmc.runtime.settings import (
-    Count,
-    Dimension,
-    Members,
-    Positive,
-    Share,
-    setting,
-    with_settings,
-)
+from hypergraph_xmc.runtime.setting_types import Count, Dimension, Members, Positive, Share
+from hypergraph_xmc.runtime.settings import setting, with_settings
 from hypergraph_xmc.search.neighbours import NeighbourSearch
 from hypergraph_xmc.solvers.ridge import affine
 
@@ -45,9 +38,8 @@ class Learner:
 
 def mapped(features: csr_array, weights: np.ndarray) -> np.ndarray:
     """Return π(Θx), a linear map that is cut off at a radius (equation 5.4)."""
-    return ball.project(affine(features, weights).astype(np.float64), CUT_OFF_RADIUS).astype(
-        np.float32
-    )
+    points = ball.project(affine(features, weights).astype(np.float64), CUT_OFF_RADIUS)
+    return points.astype(np.float32)
 
 
 @stored(
@@ -81,14 +73,10 @@ class BallClassifier(SpaceSettings, DescentSettings, MultiLabelClassifier):
     def _searches(self) -> list[NeighbourSearch]:
         clustered = None if self.search == "auto" else self.search == "clustered"
         geometry = geometry_named(self.geometry)
-        return [
-            NeighbourSearch(learner.examples, geometry, clustered) for learner in self.learners_
-        ]
+        return [NeighbourSearch(one.examples, geometry, clustered) for one in self.learners_]
 
     def _scores(self, queries: csr_array) -> np.ndarray:
         count = self.n_neighbors or usual_voters(self.voters_)
-        nearest = [
-            search.nearest(mapped(queries, learner.weights), count)
-            for learner, search in zip(self.learners_, self._searches, strict=True)
-        ]
+        members = zip(self.learners_, self._searches, strict=True)
+        nearest = [search.nearest(mapped(queries, one.weights), count) for one, search in members]
         return votes(np.stack(nearest, axis=1), self.voters_)

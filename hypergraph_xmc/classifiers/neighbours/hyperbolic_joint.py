@@ -13,7 +13,8 @@ from hypergraph_xmc.data.embedding import Embedding
 from hypergraph_xmc.geometry.protocol import geometry_named
 from hypergraph_xmc.parallel.pool import Pool
 from hypergraph_xmc.persistence.schema import part, stored
-from hypergraph_xmc.runtime.settings import Count, Positive, Share, setting, with_settings
+from hypergraph_xmc.runtime.setting_types import Count, Positive, Share
+from hypergraph_xmc.runtime.settings import setting, with_settings
 
 
 @stored(
@@ -52,9 +53,8 @@ class HyperbolicJoint(BallClassifier):
 
         train = partial(train_joint, self.get_params(), features, labels)
         self._keep(pool.distribute("training", train, random.spawn(self.n_estimators)), labels)
-        self.embedding_ = Embedding(
-            np.asarray(self.learners_[0].labels), self.label_names_, self.geometry
-        )
+        points = np.asarray(self.learners_[0].labels)
+        self.embedding_ = Embedding(points, self.label_names_, self.geometry)
 
     def _scores(self, queries: csr_array) -> np.ndarray:
         if self.decoding == "neighbors":

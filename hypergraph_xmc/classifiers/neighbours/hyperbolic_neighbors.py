@@ -8,7 +8,8 @@ from scipy.sparse import csr_array
 from hypergraph_xmc.classifiers.neighbours.hyperbolic import BallClassifier
 from hypergraph_xmc.parallel.pool import Pool
 from hypergraph_xmc.persistence.schema import stored
-from hypergraph_xmc.runtime.settings import Count, Positive, Weight, setting, with_settings
+from hypergraph_xmc.runtime.setting_types import Count, Positive, Weight
+from hypergraph_xmc.runtime.settings import setting, with_settings
 
 
 @stored("hyperbolic-neighbors")

@@ -16,7 +16,8 @@ from hypergraph_xmc.geometry.vectors import norm
 from hypergraph_xmc.parallel.pool import Pool
 from hypergraph_xmc.persistence.schema import each, floats, integers, matrix, part, stored
 from hypergraph_xmc.points.balanced import equal_sizes, split_vectors
-from hypergraph_xmc.runtime.settings import Count, Dimension, Members, setting, with_settings
+from hypergraph_xmc.runtime.setting_types import Count, Dimension, Members
+from hypergraph_xmc.runtime.settings import setting, with_settings
 from hypergraph_xmc.search.inner_products import largest_products
 from hypergraph_xmc.solvers.ridge import affine, with_constant
 
@@ -123,8 +124,7 @@ class PartitionedClassifier(MultiLabelClassifier):
                 chosen = partition.parts[group]
                 rows = groups == group
                 count = min(voters, len(chosen.examples))
-                found = largest_products(
-                    directions(queries[rows], chosen.weights), chosen.points, count
-                )[0]
+                points = directions(queries[rows], chosen.weights)
+                found = largest_products(points, chosen.points, count)[0]
                 nearest[rows, member, :count] = chosen.examples[found]
         return votes(nearest, self.voters_)

@@ -9,7 +9,8 @@ from hypergraph_xmc.classifiers.neighbours.label_neighbours import label_neighbo
 from hypergraph_xmc.classifiers.neighbours.partitioned import PartitionedClassifier
 from hypergraph_xmc.parallel.pool import Pool
 from hypergraph_xmc.persistence.schema import stored
-from hypergraph_xmc.runtime.settings import Positive, Weight, setting, with_settings
+from hypergraph_xmc.runtime.setting_types import Positive, Weight
+from hypergraph_xmc.runtime.settings import setting, with_settings
 from hypergraph_xmc.solvers.low_rank import leading_eigenpairs, products_at
 from hypergraph_xmc.solvers.ridge import Ridge
 
@@ -35,9 +36,8 @@ class SLEEC(PartitionedClassifier):
         self, features: csr_array, labels: csr_array, random: Generator, pool: Pool
     ) -> np.ndarray:
         near = label_neighbours(labels, self.label_neighbors, random, pool)
-        goal = (
-            near.maximum(near.T) + sparse.diags_array(np.diff(labels.indptr) > 0, dtype=np.float32)
-        ).tocsr()
+        diagonal = sparse.diags_array(np.diff(labels.indptr) > 0, dtype=np.float32)
+        goal = (near.maximum(near.T) + diagonal).tocsr()
         points = completed(goal, min(self.n_components, goal.shape[0]), random)
         return elastic_net(Ridge(features, self.alpha, pool), points, self.l1)
 

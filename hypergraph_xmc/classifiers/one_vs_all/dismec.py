@@ -11,7 +11,8 @@ from hypergraph_xmc.parallel.batches import batches
 from hypergraph_xmc.parallel.pool import Pool
 from hypergraph_xmc.persistence.schema import stored
 from hypergraph_xmc.runtime.seeds import task_seeds
-from hypergraph_xmc.runtime.settings import Count, Positive, Weight, setting, with_settings
+from hypergraph_xmc.runtime.setting_types import Count, Positive, Weight
+from hypergraph_xmc.runtime.settings import setting, with_settings
 from hypergraph_xmc.solvers.linear import LinearSolver, weight_matrix
 
 _LABELS_PER_BATCH = 64

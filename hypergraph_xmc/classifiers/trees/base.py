@@ -20,15 +20,8 @@ from hypergraph_xmc.parallel.pool import Pool
 from hypergraph_xmc.persistence.schema import each, floats, matrix, part, plain, stored
 from hypergraph_xmc.runtime import limits
 from hypergraph_xmc.runtime.checks import Range
-from hypergraph_xmc.runtime.settings import (
-    Count,
-    Members,
-    Positive,
-    Weight,
-    positional,
-    setting,
-    with_settings,
-)
+from hypergraph_xmc.runtime.setting_types import Count, Members, Positive, Weight
+from hypergraph_xmc.runtime.settings import positional, setting, with_settings
 from hypergraph_xmc.solvers.linear import LinearSolver, weight_matrix
 
 # Each tree offers at least so many labels, so that the best few do not depend on top_k.

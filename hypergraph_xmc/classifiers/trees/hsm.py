@@ -3,7 +3,8 @@
 from hypergraph_xmc.classifiers.trees.base import ChosenTree, TreeClassifier
 from hypergraph_xmc.classifiers.trees.beam_search import NORMALISED
 from hypergraph_xmc.persistence.schema import stored
-from hypergraph_xmc.runtime.settings import Count, Positive, with_settings
+from hypergraph_xmc.runtime.setting_types import Count, Positive
+from hypergraph_xmc.runtime.settings import with_settings
 
 
 @stored("hsm")

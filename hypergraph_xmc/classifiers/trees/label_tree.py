@@ -24,7 +24,8 @@ from hypergraph_xmc.metrics.ranking import hits, inverse_propensities
 from hypergraph_xmc.parallel.pool import Pool
 from hypergraph_xmc.persistence.schema import floats, maybe, optional, part, stored
 from hypergraph_xmc.runtime import progress
-from hypergraph_xmc.runtime.settings import Members, Weight, setting, with_settings
+from hypergraph_xmc.runtime.setting_types import Members, Weight
+from hypergraph_xmc.runtime.settings import setting, with_settings
 
 _FEWEST_EXAMPLES_TO_RERANK, _FEWEST_OF_EITHER_OUTCOME = 500, 30
 _MOST_HIDDEN, _HIDDEN_SHARE_PER_TREE, _MOST_HIDDEN_SHARE = 4000, 0.05, 0.2
@@ -92,13 +93,11 @@ class LabelTreeClassifier(ChosenTree, ForestSettings, SpaceSettings, TreeClassif
         def judge(tree: int) -> tuple[np.ndarray, np.ndarray]:
             queries = rows_of(features[hidden_from == tree])
             best = self._candidates(queries, CANDIDATES, tree)
-            return evidence.clues(queries, *best), hits(
-                labels[hidden_from == tree], Ranking(*best), CANDIDATES
-            )
+            found = hits(labels[hidden_from == tree], Ranking(*best), CANDIDATES)
+            return evidence.clues(queries, *best), found
 
-        clues, right = map(
-            np.concatenate, zip(*pool.map(judge, range(hidden_from.max() + 1)), strict=True)
-        )
+        judged = pool.map(judge, range(hidden_from.max() + 1))
+        clues, right = map(np.concatenate, zip(*judged, strict=True))
         enough = min(right.sum(), (~right).sum()) >= _FEWEST_OF_EITHER_OUTCOME
         return fit_regression(clues, right) if enough else None
 

@@ -2,4 +2,4 @@
 
 from hypergraph_xmc.released_paths import forward
 
-__getattr__ = forward("load_corpus", ".io.corpus_loading")
+__getattr__ = forward(".io.corpus_loading", "load_corpus")

@@ -2,4 +2,4 @@
 
 from hypergraph_xmc.released_paths import forward
 
-__getattr__ = forward("load_graph", ".io.graph_loading")
+__getattr__ = forward(".io.graph_loading", "load_graph")
