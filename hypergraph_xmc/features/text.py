@@ -68,7 +68,7 @@ class TextFeatures(TransformerMixin, TextSettings, Estimator):
         counts = counts if kept.all() else counts[:, kept]
         self.terms_ = tuple(counter.get_feature_names_out()[kept])
         self.idf_ = TfidfTransformer().fit(counts).idf_
-        return self._weighted(counts)
+        return self._weighted(canonical(counts, np.float32, "term counts"))
 
     def transform(self, X: Iterable[str]) -> csr_array:
         """Return the features of the texts X. Unknown terms are ignored."""
@@ -82,7 +82,7 @@ class TextFeatures(TransformerMixin, TextSettings, Estimator):
 
     @cached_property
     def _known_terms(self) -> CountVectorizer:
-        return self._counter(self.terms_)
+        return self._counter(self.terms_).set_params(dtype=np.float32)
 
     def _counter(self, terms: tuple[str, ...] | None) -> CountVectorizer:
         lengths = (1, self.ngrams)
@@ -91,7 +91,6 @@ class TextFeatures(TransformerMixin, TextSettings, Estimator):
     def _weighted(self, counts: Any) -> csr_array:
         weighting = TfidfTransformer(norm=None, sublinear_tf=True)
         weighting.idf_ = self.idf_
-        counts = canonical(counts, np.float32, "term counts")
         return unit_rows(weighting.transform(counts, copy=False) if counts.shape[0] else counts)
 
     def __sklearn_tags__(self) -> Tags:
