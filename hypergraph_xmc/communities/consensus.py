@@ -1,0 +1,83 @@
+"""Comparing several partitions of the same nodes, and making one of them."""
+
+from collections.abc import Sequence
+from itertools import combinations
+
+import numpy as np
+from scipy.sparse import csr_array
+
+from hypergraph_xmc.communities.network import Network
+from hypergraph_xmc.data.matrices import entry_rows
+from hypergraph_xmc.data.partitions import leaders, met, of_groups, renumbered
+from hypergraph_xmc.geometry.barycenters import indicator
+
+
+def agreement(first: np.ndarray, second: np.ndarray) -> float:
+    """Return the adjusted Rand index (Hubert and Arabie, 1985). It is called too often to check."""
+
+    def pairs(labels: np.ndarray) -> float:
+        sizes = np.bincount(labels)
+        return float(sizes @ (sizes - 1.0))
+
+    own, other = pairs(first), pairs(second)
+    chance = own * other / max(1, len(first) * (len(first) - 1))
+    most = (own + other) / 2 - chance
+    return (pairs(met(first, second)) - chance) / most if most > 0 else 1.0
+
+
+def most_typical(partitions: Sequence[np.ndarray]) -> int:
+    """Return the position of the partition that agrees best with the others."""
+    totals = np.zeros(len(partitions))
+    for pair in combinations(range(len(partitions)), 2):
+        totals[list(pair)] += agreement(partitions[pair[0]], partitions[pair[1]])
+    return int(totals.argmax())
+
+
+def translated(labels: np.ndarray, other: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Put each community of `other` where most of its members are in `labels`.
+
+    Also returns whether each node's community is the largest of those that went to that place.
+    """
+    cells = met(labels, other)
+    sizes, rows, columns = np.bincount(cells), of_groups(labels, cells), of_groups(other, cells)
+    best = leaders(columns, sizes)
+    places = rows[best]
+    is_largest = np.zeros(len(best), bool)
+    is_largest[leaders(renumbered(places), sizes[best])] = True
+    return places[other], is_largest[other]
+
+
+def votes_of(partitions: Sequence[np.ndarray], count: int) -> csr_array:
+    """Return the share of the partitions that put each node into each of `count` communities."""
+    return csr_array(sum(indicator(labels, count).T for labels in partitions) / len(partitions))
+
+
+def plurality(labels: np.ndarray, others: Sequence[np.ndarray]) -> np.ndarray:
+    """Move each node to where most partitions have it. A community that would vanish is spared."""
+    count = int(labels.max()) + 1
+    votes = votes_of([labels, *(translated(labels, other)[0] for other in others)], count)
+    rows = entry_rows(votes)
+    elected = votes.indices[leaders(rows, votes.data + 1e-6 * (votes.indices == labels[rows]))]
+    while (is_empty := np.bincount(elected, minlength=count) == 0).any():
+        elected = np.where(is_empty[labels], labels, elected)
+    return elected
+
+
+def connected(network: Network, components: np.ndarray, labels: np.ndarray) -> np.ndarray:
+    """Keep a community's largest piece in each component, and let its neighbours take the rest."""
+    pieces = network.pieces(labels)
+    owners = of_groups(labels, pieces)
+    is_settled = np.zeros(len(owners), bool)
+    is_settled[leaders(met(owners, of_groups(components, pieces)), np.bincount(pieces))] = True
+    if is_settled.all():
+        return labels
+    ties = network.contracted(pieces).adjacency
+    while not is_settled.all():
+        loose = np.flatnonzero(~is_settled)
+        pulls = csr_array(
+            ties[loose] @ indicator(np.where(is_settled, owners, -1), labels.max() + 1).T
+        )
+        reached = loose[np.diff(pulls.indptr) > 0]
+        owners[reached] = pulls.indices[leaders(renumbered(entry_rows(pulls)), pulls.data)]
+        is_settled[reached] = True
+    return owners[pieces]

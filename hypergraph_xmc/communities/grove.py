@@ -1,0 +1,109 @@
+"""`Grove`: a tree of merges for each of several searches, to see which cuts they agree on."""
+
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+from numpy.random import Generator
+
+from hypergraph_xmc.communities.consensus import agreement, connected, most_typical, plurality
+from hypergraph_xmc.communities.merging import merge_tree
+from hypergraph_xmc.communities.searching import subdivided
+from hypergraph_xmc.communities.survey import Survey
+from hypergraph_xmc.data.partitions import joined
+from hypergraph_xmc.parallel.pool import Pool
+
+_MOST_COMPARED_NODES = 5000
+_DEEP_TREES = 3
+# Each replicate stretches the axes by this much, to stand for another seed's embedding.
+_STRETCH = 0.3
+# A search's own communities stand for any cut that is up to this much finer than they are.
+_LEEWAY = 1.3
+
+
+class Tree(NamedTuple):
+    """Some groups of nodes, and merges that each name two of the groups."""
+
+    groups: np.ndarray
+    merges: np.ndarray
+
+    def cut_groups(self, splits: int) -> np.ndarray:
+        """Return each group's community after the last merges, as far as there are, are undone."""
+        return joined(int(self.groups.max()) + 1, self.merges[: max(0, len(self.merges) - splits)])
+
+    def cut(self, splits: int) -> np.ndarray:
+        """Return each node's community."""
+        return self.cut_groups(splits)[self.groups]
+
+
+class Grove:
+    """The trees over a survey's fine communities, and over those of each replicate."""
+
+    def __init__(
+        self, survey: Survey, coordinates: np.ndarray, random: Generator, pool: Pool
+    ) -> None:
+        self.survey, self.coordinates, self._pool = survey, coordinates, pool
+        self._starts = [survey.fine, *survey.replicates]
+        self._stretches = random.lognormal(0, _STRETCH, (len(self._starts), coordinates.shape[1]))
+        self._stretches[0] = 1
+        self._randoms = random.spawn(_DEEP_TREES)
+        compared = np.flatnonzero(survey.is_divided | ~survey.is_divided.any())
+        self._sample = random.permutation(compared)[:_MOST_COMPARED_NODES]
+        self.roots = int(survey.components.max()) + 1
+        self.fine_splits = int(survey.fine.max()) + 1 - self.roots
+
+    @cached_property
+    def trees(self) -> list[Tree]:
+        """The trees over fine communities. The first is the survey's own."""
+        return self._pool.map(self._tree, range(len(self._starts)))
+
+    @cached_property
+    def subdivisions(self) -> list[np.ndarray]:
+        """The communities within the fine ones, for the first few searches."""
+        pairs = zip(self._starts, self._randoms, strict=False)
+        return self._pool.map(lambda pair: subdivided(self.survey.network, *pair), pairs)
+
+    @cached_property
+    def _deep_trees(self) -> list[Tree]:
+        nodes, subdivisions = np.arange(self.survey.network.size), self.subdivisions
+
+        def grow(number: int) -> Tree:
+            stages = subdivisions[number], self._starts[number]
+            return Tree(
+                nodes, merge_tree(self.survey.network, self._stretched(number), nodes, stages)
+            )
+
+        return self._pool.map(grow, range(_DEEP_TREES))
+
+    def cut(self, splits: int) -> np.ndarray:
+        """Return the survey's own partition after exactly so many splits."""
+        return (self.trees if splits <= self.fine_splits else self._deep_trees)[0].cut(splits)
+
+    def alternatives(self, splits: int) -> list[np.ndarray]:
+        """Return the replicates' partitions after about so many splits."""
+        trees = self.trees if splits <= _LEEWAY * self.fine_splits else self._deep_trees
+        return [tree.cut(splits) for tree in trees[1:]]
+
+    def consensus(self, splits: int) -> np.ndarray:
+        """Return the connected communities that the searches agree on, after so many splits."""
+        partitions = [self.cut(splits), *self.alternatives(splits)]
+        whole = [labels for labels in partitions if labels.max() == partitions[0].max()]
+        typical = whole[most_typical([labels[self._sample] for labels in whole])]
+        return connected(
+            self.survey.network, self.survey.components, plurality(typical, partitions)
+        )
+
+    def stability(self, labels: np.ndarray, others: list[np.ndarray]) -> float:
+        """Return the mean agreement of a partition with others, in components that are divided."""
+        return float(
+            np.mean([agreement(labels[self._sample], other[self._sample]) for other in others])
+        )
+
+    def _stretched(self, number: int) -> np.ndarray:
+        return self.coordinates * self._stretches[number]
+
+    def _tree(self, number: int) -> Tree:
+        groups = self._starts[number]
+        return Tree(
+            groups, groups[merge_tree(self.survey.network, self._stretched(number), groups)]
+        )

@@ -1,0 +1,97 @@
+"""Merging linked groups by their points, from the fine ones up to whole components.
+
+The cost of a merge is Ward's (1963), the rise in the squared distances to the groups' means. It
+departs from his in merging only groups that share an edge, and in dividing the cost by the root of
+the share of the smaller group's edges that lead to the other. Pairs that are each other's cheapest
+merge at once (Sumengen et al., 2021), so a tree takes few passes over the links.
+"""
+
+import math
+from collections.abc import Sequence
+
+import numpy as np
+
+from hypergraph_xmc.communities.network import SIZE, VOLUME, Network
+from hypergraph_xmc.data.partitions import joined, of_groups
+from hypergraph_xmc.geometry.barycenters import indicator
+from hypergraph_xmc.kernels.jit import kernel
+
+# Around a hub only one pair is mutual in each pass. So among many groups, this share merges anyway.
+_SHARE_MERGED_ANYWAY, _FEWEST_TO_HURRY = 0.1, 300
+
+
+def merge_tree(
+    network: Network, coordinates: np.ndarray, start: np.ndarray, stages: Sequence[np.ndarray] = ()
+) -> np.ndarray:
+    """Return merges in order, each as one node of either group.
+
+    Args:
+        network: The graph.
+        coordinates: Flat coordinates of its nodes.
+        start: The partition to begin with.
+        stages: Ever coarser partitions, each of which is completed before any merge beyond it.
+    """
+    merges, labels = [], start
+    for stage in stages:
+        merges.append(_ward(network.within(stage), coordinates, labels))
+        merges.append(_joins(network.pieces(stage), stage))
+        labels = stage
+    return np.concatenate([*merges, _ward(network, coordinates, labels)])
+
+
+def _joins(pieces: np.ndarray, labels: np.ndarray) -> np.ndarray:
+    """Return the merges that bring a group's unconnected pieces to its largest, smallest first."""
+    by_size = np.argsort(np.bincount(pieces), kind="stable")
+    members = of_groups(np.arange(len(pieces)), pieces)[by_size]
+    hosts = of_groups(members, labels[members])[labels[members]]
+    return np.stack([hosts, members], axis=1)[hosts != members]
+
+
+def _ward(network: Network, coordinates: np.ndarray, labels: np.ndarray) -> np.ndarray:
+    members = of_groups(np.arange(network.size), labels)
+    sums = indicator(labels, len(members)) @ coordinates
+    network, heights = network.contracted(labels), np.zeros(len(members))
+    merges, costs = [np.empty((0, 2), int)], [np.empty(0)]
+    while len(network.links.values):
+        partners, cheapest = np.empty(network.size, np.int64), np.empty(network.size)
+        _cheapest_merges(network, sums / network.totals[:, SIZE, None], partners, cheapest)
+        movers = _movers(partners, cheapest)
+        # A merge comes after those that made its groups, even where it costs less than they did.
+        cost = np.maximum(cheapest[movers], np.maximum(heights[movers], heights[partners[movers]]))
+        merges.append(np.stack([members[movers], members[partners[movers]]], axis=1))
+        costs.append(cost)
+        labels = joined(network.size, np.stack([movers, partners[movers]], axis=1))
+        heights = of_groups(heights, labels)
+        np.maximum.at(heights, labels[movers], cost)
+        members, sums = of_groups(members, labels), indicator(labels, len(heights)) @ sums
+        network = network.contracted(labels)
+    return np.concatenate(merges)[np.argsort(np.concatenate(costs), kind="stable")]
+
+
+def _movers(partners: np.ndarray, costs: np.ndarray) -> np.ndarray:
+    """Return the groups that join their partners now. Of a mutual pair, that is the later one."""
+    groups, is_linked = np.arange(len(partners)), np.isfinite(costs)
+    is_mutual = partners[partners] == groups
+    is_hurried = np.zeros(len(groups), bool)
+    if is_linked.sum() >= _FEWEST_TO_HURRY:
+        is_hurried = costs <= np.quantile(costs[is_linked], _SHARE_MERGED_ANYWAY)
+    return np.flatnonzero(np.where(is_mutual, partners < groups, is_hurried))
+
+
+@kernel
+def _cheapest_merges(
+    network: Network, means: np.ndarray, partners: np.ndarray, costs: np.ndarray
+) -> None:
+    """Ties go to the lower partner, so that no chain of choices forms a ring of three or more."""
+    links, totals = network.links, network.totals
+    for group in range(len(means)):
+        partners[group], costs[group] = group, np.inf
+        for link in range(links.bounds[group], links.bounds[group + 1]):
+            other, square = np.int64(links.columns[link]), 0.0
+            for axis in range(means.shape[1]):
+                square += (means[group, axis] - means[other, axis]) ** 2
+            size, other_size = totals[group, SIZE], totals[other, SIZE]
+            share = links.values[link] / min(totals[group, VOLUME], totals[other, VOLUME])
+            cost = square * (size * other_size / (size + other_size)) / math.sqrt(share)
+            if cost < costs[group] or (cost == costs[group] and other < partners[group]):
+                partners[group], costs[group] = other, cost

@@ -1,0 +1,102 @@
+"""Whether communities are more than chance: by description length, or against rewired graphs."""
+
+import numpy as np
+from numpy.random import Generator
+from scipy import sparse
+from scipy.special import gammaln
+
+from hypergraph_xmc.communities.description import Description, naming_cost
+from hypergraph_xmc.communities.moves import louvain
+from hypergraph_xmc.communities.network import Network
+from hypergraph_xmc.communities.searching import Search, is_convincing
+from hypergraph_xmc.data.matrices import with_values
+from hypergraph_xmc.data.partitions import renumbered
+from hypergraph_xmc.parallel.pool import Pool
+
+_SWAP_ROUNDS = 8
+_FEWEST_REWIRINGS, _MOST_REWIRINGS, _LINKS_TO_REWIRE = 3, 30, 600_000
+_DEVIATIONS = 3.0
+# In a large graph the deviation is so small that the quirks of any generator would exceed it.
+_LEAST_EXCESS = 0.04
+# Only components with this share of the largest one's nodes, and with so many, are rewired.
+_SHARE_TO_REWIRE, _FEWEST_TO_REWIRE = 0.1, 8
+
+
+def has_communities(
+    network: Network, components: np.ndarray, best: Description, random: Generator, pool: Pool
+) -> np.ndarray:
+    """Tell for each component whether it has significant communities, given the `best` found."""
+    is_large = best.nodes >= max(_SHARE_TO_REWIRE * best.nodes.max(), _FEWEST_TO_REWIRE)
+    weights = network.links.values
+    if not np.allclose(weights, 1):
+        # Random weights can shorten a description, so only the edges themselves count here.
+        search = Search(
+            Network.of(with_values(network.adjacency, np.ones_like(weights))), components, random
+        )
+        best = search.described(best.labels)
+        if np.any(is_large & ~is_convincing(best)):
+            best = search.shortest(search.modular())
+    is_split = is_convincing(best)
+    if (in_doubt := is_large & ~is_split).any():
+        nodes = in_doubt[components]
+        doubtful = Network.of(network.adjacency[nodes][:, nodes])
+        is_split[in_doubt] = beats_rewiring(doubtful, renumbered(components[nodes]), random, pool)
+    return is_split
+
+
+def rewired(network: Network, components: np.ndarray, random: Generator) -> Network:
+    """Return a random network with the same degrees in each component, and its weights shuffled.
+
+    In each round all edges pair up and swap ends (Maslov and Sneppen, 2002), unless that would
+    make a loop or a double edge.
+    """
+    edges = sparse.triu(network.adjacency, format="coo")
+    by_component = np.argsort(components[edges.row], kind="stable")
+    ends = np.stack([edges.row, edges.col], axis=1)[by_component].astype(np.int64)
+    owners = components[ends[:, 0]]
+    paired = len(ends) // 2 * 2
+
+    def shuffled() -> np.ndarray:
+        return np.argsort(owners + random.random(len(owners)))
+
+    for _ in range(_SWAP_ROUNDS):
+        ends = random.permuted(ends[shuffled()], axis=1)
+        pairs = ends[:paired].reshape(-1, 2, 2)
+        swapped = np.stack([pairs[:, :, 0], pairs[:, ::-1, 1]], axis=2)
+        both = np.concatenate([swapped.reshape(-1, 2), ends])
+        keys = np.minimum(*both.T) * network.size + np.maximum(*both.T)
+        _, places, counts = np.unique(keys, return_inverse=True, return_counts=True)
+        is_new = (counts[places[:paired]] == 1) & (both[:paired, 0] != both[:paired, 1])
+        allowed = is_new[::2] & is_new[1::2] & (owners[:paired:2] == owners[1:paired:2])
+        pairs[allowed] = swapped[allowed]
+    half = sparse.csr_array((edges.data[by_component][shuffled()], ends.T), edges.shape)
+    return Network.of(half + half.T)
+
+
+def beats_rewiring(
+    network: Network, components: np.ndarray, random: Generator, pool: Pool
+) -> np.ndarray:
+    """Tell for each component whether its modularity is clearly above that of its rewirings."""
+
+    def modularity(graph: Network, own: Generator) -> np.ndarray:
+        return Description(graph, components, louvain(graph, components, own)).modularity
+
+    count = np.clip(
+        _LINKS_TO_REWIRE // len(network.links.values), _FEWEST_REWIRINGS, _MOST_REWIRINGS
+    )
+    found = np.mean(
+        pool.map(lambda own: modularity(network, own), random.spawn(_FEWEST_REWIRINGS)), axis=0
+    )
+    chance = pool.map(
+        lambda own: modularity(rewired(network, components, own), own), random.spawn(count)
+    )
+    usual, deviation = np.mean(chance, axis=0), np.std(chance, axis=0, ddof=1)
+    least = np.maximum(_DEVIATIONS * deviation, _LEAST_EXCESS * np.minimum(usual, 1 - usual))
+    return found - usual > np.maximum(least, 1e-3)
+
+
+def components_saving(network: Network, components: np.ndarray) -> float:
+    """Return the nats that it saves to know the components, when each is one community."""
+    _, volumes, _, sizes = network.group_totals(components).T
+    gain = np.sum(volumes / 2 * np.log(volumes.sum() / volumes))
+    return float(gain - naming_cost(sizes.sum(), np.float64(len(sizes))) + gammaln(sizes + 1).sum())

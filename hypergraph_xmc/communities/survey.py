@@ -1,0 +1,87 @@
+"""`Survey`: the fine communities that the edges support, found apart in each component."""
+
+from functools import reduce
+from typing import NamedTuple
+
+import numpy as np
+from numpy.random import Generator
+from scipy.sparse import csr_array
+
+from hypergraph_xmc.communities.description import Description
+from hypergraph_xmc.communities.network import Network
+from hypergraph_xmc.communities.searching import ENOUGH_MODULARITY, Search
+from hypergraph_xmc.communities.significance import components_saving, has_communities
+from hypergraph_xmc.data.matrices import entry_rows, with_values
+from hypergraph_xmc.data.partitions import chosen, met, of_groups
+from hypergraph_xmc.parallel.pool import Pool
+
+_SEARCHES = 6
+
+
+class Survey(NamedTuple):
+    """What the edges alone say of a graph that has no isolated node.
+
+    Attributes:
+        network: The graph, with weights in units of evidence.
+        components: The component of each node.
+        fine: Connected communities. A component that has no significant ones stays whole.
+        replicates: What independent searches found in their place.
+        modular_count: The number of communities that modularity alone would give.
+        is_faint: Whether the structure is mostly too faint to shorten a description.
+        significant: Whether the graph has communities beyond chance.
+    """
+
+    network: Network
+    components: np.ndarray
+    fine: np.ndarray
+    replicates: list[np.ndarray]
+    modular_count: int
+    is_faint: bool
+    significant: bool
+
+    @property
+    def is_divided(self) -> np.ndarray:
+        """Whether each node lies in a component that has several fine communities."""
+        return (np.bincount(of_groups(self.components, self.fine)) > 1)[self.components]
+
+
+def survey_of(adjacency: csr_array, random: Generator, pool: Pool) -> Survey:
+    """Search the graph several times, and test what is found."""
+    components = Network.of(adjacency).components()
+    network = Network.of(_as_evidence(adjacency, components))
+    main, *searches = (Search(network, components, own) for own in random.spawn(1 + _SEARCHES))
+    modular = pool.map(Search.modular, searches)
+    found = pool.map(lambda pair: pair[0].shortest(pair[1]), zip(searches, modular, strict=True))
+    # The groups that every search keeps together are a better start than any one result.
+    cores = reduce(met, (one.labels for one in found))
+    best = reduce(main.shorter, found, main.polished(cores))
+    partitions = [one.labels for one in (best, *found)]
+
+    is_split = has_communities(network, components, best, random, pool)
+    is_faint = (is_split & _gives_up(best, modular[0]))[components]
+    if is_faint.any():
+        faint = pool.map(lambda search: search.faint(modular[0]), [main, *searches])
+        partitions = [chosen(is_faint, *pair) for pair in zip(faint, partitions, strict=True)]
+    fine, *replicates = pool.map(
+        lambda labels: network.pieces(chosen(is_split[components], labels, components)), partitions
+    )
+    modular_count = int(np.where(is_split, modular[0].counts, 1).sum())
+    mostly_faint = bool(2 * is_faint.sum() > is_split[components].sum())
+    significant = bool(is_split.any() or components_saving(network, components) > 1e-6)
+    return Survey(network, components, fine, replicates, modular_count, mostly_faint, significant)
+
+
+def _as_evidence(adjacency: csr_array, components: np.ndarray) -> csr_array:
+    """Scale each component's weights so that they vary as counts of edges would.
+
+    Then equal weights become 1, and a few very heavy edges do not pass for many observations.
+    """
+    owners = components[entry_rows(adjacency)]
+    scales = np.bincount(owners, adjacency.data) / np.bincount(owners, adjacency.data**2)
+    return with_values(adjacency, (adjacency.data * scales[owners]).clip(1e-20))
+
+
+def _gives_up(described: Description, modular: Description) -> np.ndarray:
+    """Tell where the shortest description leaves out much of what modularity finds."""
+    is_poorer = described.modularity < ENOUGH_MODULARITY * modular.modularity
+    return (described.saving <= 0) | (is_poorer & (described.counts < modular.counts))

@@ -1,0 +1,134 @@
+"""`Hierarchy`: communities within communities, as a tree of merges that can be cut anywhere."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Self
+
+import numpy as np
+
+from hypergraph_xmc.data.packing import packed, splits_for
+from hypergraph_xmc.data.partitions import by_size, joined
+from hypergraph_xmc.kernels.jit import inline, kernel
+from hypergraph_xmc.runtime.checks import check_integer
+from hypergraph_xmc.runtime.errors import InputError
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Hierarchy:
+    """A tree of merges from single nodes up to whole components, and its levels worth showing.
+
+    Every cut gives each node a community, numbered from the largest, and −1 to an isolated node.
+
+    Attributes:
+        merges: The merges in order. Each row names one node of either group.
+        linked: Whether each node has an edge.
+        levels: The number of communities at each level, coarsest first. The levels are nested.
+        splits: How many of the last merges each level leaves undone.
+        default: The level that the fit chose, counting from 1.
+        modularities: Each level's modularity.
+        savings: The bits per node by which each level shortens the description of the graph.
+        stabilities: Each level's adjusted Rand index with what independent searches found.
+    """
+
+    merges: np.ndarray
+    linked: np.ndarray
+    levels: tuple[int, ...]
+    splits: tuple[int, ...]
+    default: int
+    modularities: np.ndarray
+    savings: np.ndarray
+    stabilities: np.ndarray
+
+    def __post_init__(self) -> None:
+        roots = self.linked.sum() - len(self.merges)
+        is_forest = self.linked[self.merges].all() and self._pieces_after(0).max() + 1 == roots
+        pairs = zip(self.levels, self.splits, strict=True)
+        fit = all(
+            0 <= splits <= len(self.merges) and 1 <= count <= roots + splits
+            for count, splits in pairs
+        )
+        if not (is_forest and fit and 1 <= self.default <= len(self.levels)):
+            raise InputError("The merges and the levels of a hierarchy do not fit together.")
+
+    def level(self, number: int) -> np.ndarray:
+        """Return each node's community at a level. Level 1 is the coarsest."""
+        if check_integer("level", number, 1) > len(self.levels):
+            raise InputError(f"There is no level {number}. The finest is level {len(self.levels)}.")
+        return self._labels(self.splits[number - 1], self.levels[number - 1])
+
+    def cut(self, count: int) -> np.ndarray:
+        """Return each node's community when there are exactly `count` of them."""
+        check_count(check_integer("The number of communities", count, 1), int(self.linked.sum()))
+        if count in self.levels:
+            return self.level(1 + self.levels.index(count))
+        roots = self.linked.sum() - len(self.merges)
+        usual = max(self.levels[self.default - 1], roots + self.splits[self.default - 1])
+        return self._labels(
+            splits_for(count, self._pieces_after, usual, roots + self.splits[-1]), count
+        )
+
+    def capped(self, max_size: int) -> np.ndarray:
+        """Return the largest groups of the tree that have at most `max_size` nodes."""
+        kept = self.merges[self.sizes <= check_integer("max_size", max_size, 1)]
+        return self._of_all_nodes(self._joined(kept))
+
+    @cached_property
+    def sizes(self) -> np.ndarray:
+        """The number of nodes in the group that each merge makes."""
+        sizes, nodes = np.empty(len(self.merges), np.int64), len(self.linked)
+        _group_sizes(
+            np.array(self.merges, np.int64), np.arange(nodes), np.ones(nodes, np.int64), sizes
+        )
+        return sizes
+
+    def grown(self, hosts: np.ndarray) -> Self:
+        """Return the hierarchy with new nodes, which merge first with their `hosts`, unless −1."""
+        new = np.stack([len(self.linked) + np.arange(len(hosts)), hosts], axis=1)[hosts >= 0]
+        merges = np.concatenate([new, self.merges]).astype(self.merges.dtype)
+        return replace(self, merges=merges, linked=np.append(self.linked, hosts >= 0))
+
+    def _joined(self, merges: np.ndarray) -> np.ndarray:
+        return joined(int(self.linked.sum()), (np.cumsum(self.linked) - 1)[merges])
+
+    def _pieces_after(self, splits: int) -> np.ndarray:
+        return self._joined(self.merges[: len(self.merges) - splits])
+
+    def _labels(self, splits: int, count: int) -> np.ndarray:
+        return self._of_all_nodes(packed(self._pieces_after(splits), self._pieces_after(0), count))
+
+    def _of_all_nodes(self, labels: np.ndarray) -> np.ndarray:
+        result = np.full(len(self.linked), -1)
+        result[self.linked] = by_size(labels)
+        return result
+
+    def __repr__(self) -> str:
+        counts = " → ".join(f"{count:,}" for count in self.levels)
+        return f"Hierarchy({counts} communities, default level {self.default})"
+
+
+def check_count(count: int, linked: int) -> None:
+    """Refuse more communities than there are nodes with an edge."""
+    if count > linked:
+        raise InputError(
+            f"{count:,} communities were asked for, but only {linked:,} nodes have an edge. "
+            "Ask for fewer."
+        )
+
+
+@inline
+def _root(parents: np.ndarray, node: int) -> int:
+    while parents[node] != node:
+        parents[node] = parents[parents[node]]
+        node = parents[node]
+    return node
+
+
+@kernel
+def _group_sizes(
+    merges: np.ndarray, parents: np.ndarray, members: np.ndarray, sizes: np.ndarray
+) -> None:
+    for number in range(len(merges)):
+        first, second = _root(parents, merges[number, 0]), _root(parents, merges[number, 1])
+        parents[second] = first
+        members[first] += members[second]
+        sizes[number] = members[first]
