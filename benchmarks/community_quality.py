@@ -8,7 +8,7 @@ import numpy as np
 from common import percent, print_table
 
 import hypergraph_xmc as hx
-from hypergraph_xmc.communities.partitions import score_partition
+from hypergraph_xmc.communities.scoring import score_partition
 from hypergraph_xmc.io.datasets.downloads import data_folder
 
 DATA = data_folder() / "graphs"

@@ -13,7 +13,7 @@ import numpy as np
 from common import deepwalk, percent, print_table
 
 import hypergraph_xmc as hx
-from hypergraph_xmc.communities.partitions import score_partition
+from hypergraph_xmc.communities.scoring import score_partition
 from hypergraph_xmc.nodes.cross_validation import (
     BASELINE,
     METHODS,

@@ -30,7 +30,7 @@ def classify(
         graph: A file, or the name of a data set such as karate or dblp.
         top_k: The number of classes to list for each node.
     """
-    from hypergraph_xmc.communities.partitions import graph_counts
+    from hypergraph_xmc.communities.scoring import graph_counts
     from hypergraph_xmc.embedding.walks.estimator import WalkEmbedding
     from hypergraph_xmc.nodes.node_classifier import NodeClassifier
 

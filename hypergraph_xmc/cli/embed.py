@@ -45,7 +45,7 @@ def embed(
         directed: Read each edge as going from a node to its ancestor. It needs ranking.
         hold_out: The share of edges to set aside for link prediction, such as 0.1.
     """
-    from hypergraph_xmc.communities.partitions import graph_counts
+    from hypergraph_xmc.communities.scoring import graph_counts
     from hypergraph_xmc.embedding.ranking.estimator import RankingEmbedding
     from hypergraph_xmc.embedding.walks.estimator import WalkEmbedding
     from hypergraph_xmc.metrics.link_scores import score_links
@@ -92,7 +92,7 @@ def score(
         geometry: The space that the points lie in.
         directed: Read each edge as going from a node to its ancestor.
     """
-    from hypergraph_xmc.communities.partitions import graph_counts
+    from hypergraph_xmc.communities.scoring import graph_counts
     from hypergraph_xmc.io.results.embedding_files import load_embedding
     from hypergraph_xmc.labels.graphs import label_graph
     from hypergraph_xmc.metrics.link_scores import score_links

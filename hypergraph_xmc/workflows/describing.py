@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from scipy.sparse.csgraph import connected_components
 
-from hypergraph_xmc.communities.partitions import graph_counts
+from hypergraph_xmc.communities.scoring import graph_counts
 from hypergraph_xmc.data.corpus import Corpus
 from hypergraph_xmc.data.graph import Graph
 from hypergraph_xmc.io.corpora.formats import CORPUS_FORMATS, corpus_format

@@ -1,4 +1,4 @@
-"""Scoring a partition by every measure that applies, and the Louvain baseline."""
+"""Scoring a partition by every measure that applies."""
 
 import numpy as np
 
@@ -28,15 +28,3 @@ def score_partition(graph: Graph, labels: np.ndarray) -> dict[str, float]:
         "conductance": metrics.conductance(graph, labels),
         "modularity": metrics.modularity(graph, labels),
     }
-
-
-def louvain(graph: Graph, seed: int) -> np.ndarray:
-    """Return networkx's Louvain communities (Blondel et al., 2008); −1 for isolated nodes."""
-    import networkx as nx
-
-    linked = np.flatnonzero(graph.linked)
-    network = nx.from_scipy_sparse_array(graph.undirected().adjacency[linked][:, linked])
-    labels = np.full(graph.n_nodes, -1)
-    for community, members in enumerate(nx.community.louvain_communities(network, seed=seed)):
-        labels[linked[list(members)]] = community
-    return labels
