@@ -2,18 +2,17 @@
 
 import numpy as np
 from numpy.random import Generator
-from scipy import sparse
 from scipy.special import gammaln
 
 from hypergraph_xmc.communities.description import Description, naming_cost
 from hypergraph_xmc.communities.moves import louvain
 from hypergraph_xmc.communities.network import Network
+from hypergraph_xmc.communities.rewiring import rewired
 from hypergraph_xmc.communities.searching import Search, is_convincing
 from hypergraph_xmc.data.matrices import with_values
 from hypergraph_xmc.data.partitions import renumbered
 from hypergraph_xmc.parallel.pool import Pool
 
-_SWAP_ROUNDS = 8
 _FEWEST_REWIRINGS, _MOST_REWIRINGS, _LINKS_TO_REWIRE = 3, 30, 600_000
 _DEVIATIONS = 3.0
 # In a large graph the deviation is so small that the quirks of any generator would exceed it.
@@ -44,35 +43,6 @@ def has_communities(
     return is_split
 
 
-def rewired(network: Network, components: np.ndarray, random: Generator) -> Network:
-    """Return a random network with the same degrees in each component, and its weights shuffled.
-
-    In each round all edges pair up and swap ends (Maslov and Sneppen, 2002), unless that would
-    make a loop or a double edge.
-    """
-    edges = sparse.triu(network.adjacency, format="coo")
-    by_component = np.argsort(components[edges.row], kind="stable")
-    ends = np.stack([edges.row, edges.col], axis=1)[by_component].astype(np.int64)
-    owners = components[ends[:, 0]]
-    paired = len(ends) // 2 * 2
-
-    def shuffled() -> np.ndarray:
-        return np.argsort(owners + random.random(len(owners)))
-
-    for _ in range(_SWAP_ROUNDS):
-        ends = random.permuted(ends[shuffled()], axis=1)
-        pairs = ends[:paired].reshape(-1, 2, 2)
-        swapped = np.stack([pairs[:, :, 0], pairs[:, ::-1, 1]], axis=2)
-        both = np.concatenate([swapped.reshape(-1, 2), ends])
-        keys = np.minimum(*both.T) * network.size + np.maximum(*both.T)
-        _, places, counts = np.unique(keys, return_inverse=True, return_counts=True)
-        is_new = (counts[places[:paired]] == 1) & (both[:paired, 0] != both[:paired, 1])
-        allowed = is_new[::2] & is_new[1::2] & (owners[:paired:2] == owners[1:paired:2])
-        pairs[allowed] = swapped[allowed]
-    half = sparse.csr_array((edges.data[by_component][shuffled()], ends.T), edges.shape)
-    return Network.of(half + half.T)
-
-
 def beats_rewiring(
     network: Network, components: np.ndarray, random: Generator, pool: Pool
 ) -> np.ndarray:
@@ -99,4 +69,4 @@ def components_saving(network: Network, components: np.ndarray) -> float:
     """Return the nats that it saves to know the components, when each is one community."""
     _, volumes, _, sizes = network.group_totals(components).T
     gain = np.sum(volumes / 2 * np.log(volumes.sum() / volumes))
-    return float(gain - naming_cost(sizes.sum(), np.float64(len(sizes))) + gammaln(sizes + 1).sum())
+    return float(gain - naming_cost(sizes.sum(), np.array(len(sizes))) + gammaln(sizes + 1).sum())
