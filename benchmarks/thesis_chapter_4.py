@@ -4,15 +4,14 @@ As in the thesis, one jointly trained embedding is clustered by K-means and by E
 """
 
 import argparse
-import random
 from collections import defaultdict
 from itertools import combinations, product
 
-import igraph
 import numpy as np
 from common import deepwalk, percent, print_table
 
 import hypergraph_xmc as hx
+from hypergraph_xmc.communities.baselines import leiden
 from hypergraph_xmc.communities.scoring import score_partition
 from hypergraph_xmc.nodes.cross_validation import (
     BASELINE,
@@ -98,18 +97,6 @@ def measure(graph, dimension, seeds):
             cross_validate(graph, vectors, "euclidean", 0, ["logistic"])["logistic"]
         )
     return runs
-
-
-def leiden(graph, seed):
-    random.seed(seed)
-    edges = graph.adjacency.tocoo()
-    upper = edges.row < edges.col
-    network = igraph.Graph(graph.n_nodes, np.stack([edges.row, edges.col], axis=1)[upper].tolist())
-    return np.array(
-        network.community_leiden(
-            "modularity", edges.data[upper].tolist(), n_iterations=-1
-        ).membership
-    )
 
 
 def partition_cell(graph, partitions):

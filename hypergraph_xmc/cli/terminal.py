@@ -15,7 +15,9 @@ from hypergraph_xmc.data.names import visible
 _SHARES = re.compile(
     r"(.*precision|.*nmi|conductance|modularity|.*map(_error)?|.*@(\d+|k)|.*accuracy|.*_f1|.*_share|missing_mass)"
 )
-_CAPITALS = re.compile(r"\b(nmi|map|p@|psp@|f1)")
+_CAPITALS = re.compile(r"\b(o?nmi|map|p@|psp@|f1)")
+# The thesis's NMI can pass 100%. It stays in `metrics.json` for the programs that read it.
+_UNSHOWN = {"overlapping_nmi"}
 
 
 def printable(text: str) -> str:
@@ -63,7 +65,7 @@ def formatted(key: str, value: Any) -> str:
 
 def score_table(columns: Mapping[str, Mapping[str, Any]]) -> tuple[list[str], Iterable[list[str]]]:
     """Return the header and rows of a table with one row per measure and one column per method."""
-    keys = dict.fromkeys(key for scores in columns.values() for key in scores)
     tables = columns.values()
+    keys = dict.fromkeys(key for scores in tables for key in scores if key not in _UNSHOWN)
     rows = ([heading(key), *(formatted(key, table.get(key)) for table in tables)] for key in keys)
     return ["", *columns], rows

@@ -3,7 +3,7 @@
 import numpy as np
 
 from hypergraph_xmc import metrics
-from hypergraph_xmc.data.graph import Graph
+from hypergraph_xmc.data.graph import Graph, Truth
 
 
 def graph_counts(graph: Graph) -> dict[str, int]:
@@ -22,9 +22,17 @@ def score_partition(graph: Graph, labels: np.ndarray) -> dict[str, float]:
         scores["scored_nodes"] = int(np.sum(truth.known & (labels >= 0)))
         if scores["scored_nodes"]:
             scores["matched_precision"] = metrics.matched_precision(truth, labels)
-            measure = metrics.overlapping_nmi if truth.overlapping else metrics.nmi
-            scores[measure.__name__] = measure(truth, labels)
+            scores |= _information_scores(truth, labels)
     return scores | {
         "conductance": metrics.conductance(graph, labels),
         "modularity": metrics.modularity(graph, labels),
+    }
+
+
+def _information_scores(truth: Truth, labels: np.ndarray) -> dict[str, float]:
+    if not truth.overlapping:
+        return {"nmi": metrics.nmi(truth, labels)}
+    return {
+        "onmi": metrics.onmi(truth, labels),
+        "overlapping_nmi": metrics.overlapping_nmi(truth, labels),
     }

@@ -1,3 +1,4 @@
+from .covers import onmi as onmi
 from .hierarchy import parent_accuracy as parent_accuracy
 from .partition import conductance as conductance
 from .partition import matched_precision as matched_precision

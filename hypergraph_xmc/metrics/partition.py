@@ -1,18 +1,19 @@
 """Measures of a partition: against known classes, and against the graph's own edges.
 
-A community of −1 means none. Such nodes, and nodes of no known class, are left out.
+Classes and communities may each be a `Truth`, a nodes × groups matrix, or one label per node. A
+label of −1 or an empty row means none. Nodes with no community or no known class are left out.
 """
 
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from scipy import sparse
-from scipy.optimize import linear_sum_assignment
 from scipy.sparse import csr_array
+from scipy.sparse.csgraph import min_weight_full_bipartite_matching
 from scipy.special import xlogy
 
 from hypergraph_xmc.data.graph import Graph, Truth
-from hypergraph_xmc.data.matrices import binary, canonical, with_values
+from hypergraph_xmc.data.matrices import binary, canonical, entry_rows, with_values
 from hypergraph_xmc.geometry.barycenters import indicator
 from hypergraph_xmc.runtime.errors import InputError
 
@@ -28,22 +29,46 @@ def _one_hot(labels: Any) -> csr_array:
     return csr_array(indicator(*_numbered(labels)).T)
 
 
-def _membership(truth: Any) -> csr_array:
-    if isinstance(truth, Truth):
-        return truth.membership
-    return binary(truth, "ground truth") if np.ndim(truth) == 2 else _one_hot(truth)
+def _membership(groups: Any, what: str) -> csr_array:
+    """Return the nodes × groups matrix of a `Truth`, of a matrix, or of one label per node."""
+    if isinstance(groups, Truth):
+        return groups.membership
+    if np.ndim(groups) not in (1, 2):
+        raise InputError(f"The {what} must be one label per node, or a nodes × groups matrix.")
+    return binary(groups, what) if np.ndim(groups) == 2 else _one_hot(groups)
 
 
-def _contingency(truth: Any, communities: Any) -> tuple[sparse.coo_array, np.ndarray]:
-    """Return the classes × communities counts and the communities' sizes, over scored nodes."""
-    classes = _membership(truth).astype(float)
-    groups = _one_hot(communities)
+def _overlaps(membership: csr_array) -> bool:
+    return bool(np.any(np.diff(membership.indptr) > 1))
+
+
+def _partition(communities: Any, measure: str) -> csr_array:
+    """Return the nodes × communities matrix, for a measure that has no meaning for a cover."""
+    if _overlaps(groups := _membership(communities, "communities")):
+        raise InputError(f"{measure} needs at most one community per node. Use onmi for a cover.")
+    return groups
+
+
+class Contingency(NamedTuple):
+    """Counts of the scored nodes: in each class and community at once, in each, and in all."""
+
+    shared: sparse.coo_array
+    class_sizes: np.ndarray
+    community_sizes: np.ndarray
+    total: int
+
+
+def contingency(truth: Any, communities: Any) -> Contingency:
+    """Count the nodes that have both a class and a community."""
+    classes, groups = _membership(truth, "ground truth"), _membership(communities, "communities")
     if classes.shape[0] != groups.shape[0]:
         raise InputError(f"The truth has {classes.shape[0]:,} nodes, not {groups.shape[0]:,}.")
-    sizes = groups[np.diff(classes.indptr) > 0].sum(axis=0)
-    if not sizes.any():
+    scored = (np.diff(classes.indptr) > 0) & (np.diff(groups.indptr) > 0)
+    if not scored.any():
         raise InputError("No node has both a class and a community, so none can be scored.")
-    return (classes.T @ groups).tocoo(), sizes
+    classes, groups = classes[scored].astype(float), groups[scored].astype(float)
+    shared = (classes.T @ groups).tocoo()
+    return Contingency(shared, classes.sum(axis=0), groups.sum(axis=0), int(scored.sum()))
 
 
 def matched_precision(truth: Any, communities: Any) -> float:
@@ -56,33 +81,53 @@ def matched_precision(truth: Any, communities: Any) -> float:
         >>> matched_precision(["a", "a", "b", "b"], [1, 1, 1, 0])
         0.75
     """
-    counts, sizes = _contingency(truth, communities)
-    table = counts.toarray()
-    return float(table[linear_sum_assignment(table, maximize=True)].sum() / sizes.sum())
+    counts = contingency(truth, _partition(communities, "Matched precision"))
+    return _heaviest_matching(counts.shared) / counts.total
+
+
+def _heaviest_matching(weights: sparse.coo_array) -> float:
+    """Return the weight of the best one-to-one matching of rows and columns."""
+    table = csr_array(weights.T if weights.shape[0] > weights.shape[1] else weights)
+    rows = table.shape[0]
+    # The solver matches every row, so each gets a spare column. That is worth 0, but a sparse
+    # matrix cannot hold a 0, so all weights rise by 1.
+    table = sparse.hstack([with_values(table, table.data + 1), sparse.eye_array(rows)], "csr")
+    return float(table[min_weight_full_bipartite_matching(table, maximize=True)].sum() - rows)
 
 
 def nmi(truth: Any, communities: Any) -> float:
     """Return the mutual information over the arithmetic mean of the two entropies.
 
-    For overlapping classes, use `overlapping_nmi`.
+    For overlapping classes or communities, use `onmi`.
     """
-    if np.any(np.diff(_membership(truth).indptr) > 1):
-        raise InputError("NMI needs at most one class per node. Use overlapping_nmi.")
-    return min(1.0, overlapping_nmi(truth, communities))
+    if _overlaps(classes := _membership(truth, "ground truth")):
+        raise InputError("NMI needs at most one class per node. Use onmi.")
+    return min(1.0, overlapping_nmi(classes, _partition(communities, "NMI")))
 
 
 def overlapping_nmi(truth: Any, communities: Any) -> float:
-    """Return the thesis's NMI (Gerald 2020, equation 4.10), which allows overlapping classes.
+    """Return the thesis's NMI (Gerald 2020, equation 4.10), to compare with the thesis's tables.
 
-    A node counts once in each of its classes, while N stays the number of nodes. It equals `nmi`
-    when classes do not overlap, and is not the measure of Lancichinetti et al. or McDaid et al.
+    A node counts once in each of its groups, while N stays the number of nodes. It equals `nmi`
+    when nothing overlaps. Otherwise it can pass 1 and it rewards tiny communities, so prefer
+    `onmi`.
     """
-    counts, sizes = _contingency(truth, communities)
-    total, class_sizes = sizes.sum(), counts.sum(axis=1)
-    expected = class_sizes[counts.row] * sizes[counts.col] / total
-    information = xlogy(counts.data, counts.data / expected).sum()
+    shared, class_sizes, sizes, total = contingency(truth, communities)
+    expected = class_sizes[shared.row] * sizes[shared.col] / total
+    information = xlogy(shared.data, shared.data / expected).sum()
     entropies = -sum(xlogy(part, part / total).sum() for part in (sizes, class_sizes))
     return float(max(0, 2 * information / entropies)) if entropies > 0 else 1.0
+
+
+def _codes(communities: Any) -> tuple[np.ndarray, int]:
+    """Number the communities of a partition, in whichever form it is given."""
+    if np.ndim(communities) == 1:
+        return _numbered(communities)
+    if _overlaps(groups := _membership(communities, "communities")):
+        raise InputError("Conductance and modularity need at most one community per node.")
+    labels = np.full(groups.shape[0], -1)
+    labels[entry_rows(groups)] = groups.indices
+    return _numbered(labels)
 
 
 def _inner_and_volumes(graph: Any, communities: Any) -> tuple[np.ndarray, np.ndarray, float]:
@@ -91,7 +136,7 @@ def _inner_and_volumes(graph: Any, communities: Any) -> tuple[np.ndarray, np.nda
         adjacency = graph.undirected().adjacency
     else:
         adjacency = canonical(graph, np.float64, "adjacency matrix")
-    codes, count = _numbered(communities)
+    codes, count = _codes(communities)
     if len(codes) != adjacency.shape[0]:
         raise InputError(f"The graph has {adjacency.shape[0]:,} nodes, not {len(codes):,}.")
     # Each edge looks up its far end, which is fast while the codes are narrow enough for the cache.

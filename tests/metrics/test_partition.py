@@ -34,7 +34,7 @@ def test_overlapping_nmi_follows_the_thesis():
     information = 2 * np.log(2 * 4 / (2 * 2)) + np.log(4 / (3 * 2)) + 2 * np.log(2 * 4 / (3 * 2))
     entropies = 4 * np.log(2 / 4) + 2 * np.log(2 / 4) + 3 * np.log(3 / 4)
     assert metrics.overlapping_nmi(truth, labels) == pytest.approx(-2 * information / entropies)
-    with pytest.raises(hx.InputError, match="overlapping_nmi"):
+    with pytest.raises(hx.InputError, match="onmi"):
         metrics.nmi(truth, labels)
 
 

@@ -1,0 +1,61 @@
+"""Comparing covers, in which a node may belong to several groups."""
+
+from typing import Any
+
+import numpy as np
+from scipy.sparse import coo_array
+from scipy.special import entr
+
+from hypergraph_xmc.metrics.partition import contingency
+
+
+def onmi(truth: Any, communities: Any) -> float:
+    """Return the overlapping NMI of McDaid, Greene and Hurley (2011), over the larger entropy.
+
+    Each argument is a `Truth`, a nodes × groups matrix, or one label per node. Nodes that lack a
+    class or a community are left out. The value runs from 0 to 1, and differs from `nmi` even
+    where nothing overlaps.
+
+    Example:
+        >>> cover = [[1, 0], [1, 0], [1, 1], [0, 1], [0, 1]]
+        >>> round(onmi(cover, cover), 2), round(onmi(cover, [0, 0, 0, 1, 1]), 2)
+        (1.0, 0.72)
+    """
+    shared, class_sizes, sizes, total = contingency(truth, communities)
+    larger = max(_entropies(part, total).sum() for part in (class_sizes, sizes))
+    if larger == 0:
+        return 1.0
+    of_classes = _explained(shared, class_sizes, sizes, total)
+    of_communities = _explained(shared.T, sizes, class_sizes, total)
+    return min(1.0, float((of_classes + of_communities) / (2 * larger)))
+
+
+def _entropies(sizes: np.ndarray, total: int) -> np.ndarray:
+    """Return the entropy of being in each group or not."""
+    return entr(sizes / total) + entr((total - sizes) / total)
+
+
+def _information(both: np.ndarray, first: np.ndarray, second: np.ndarray, total: int) -> np.ndarray:
+    """Return the mutual information of pairs of groups, from their sizes and their overlaps."""
+    agreeing = entr(both / total) + entr((total - first - second + both) / total)
+    differing = entr((first - both) / total) + entr((second - both) / total)
+    information = _entropies(first, total) + _entropies(second, total) - agreeing - differing
+    # A group tells all about its complement too, but that is no likeness.
+    return np.where(agreeing >= differing, information, 0)
+
+
+def _explained(shared: coo_array, sizes: np.ndarray, others: np.ndarray, total: int) -> float:
+    """Return H(X) − H(X | Y): the sum, over the rows, of what the best column tells about each."""
+    best = np.zeros(len(sizes))
+    pairs = _information(shared.data, sizes[shared.row], others[shared.col], total)
+    np.maximum.at(best, shared.row, pairs)
+    # Two groups with no node in common count only if together they hold half of the nodes. So one
+    # of them holds a quarter, and there are few such groups.
+    by_row, by_column = shared.tocsr(), shared.T.tocsr()
+    for row in np.flatnonzero(4 * sizes >= total):
+        pairs = _information(by_row[row].toarray(), sizes[row], others, total)
+        best[row] = max(best[row], pairs.max())
+    for column in np.flatnonzero(4 * others >= total):
+        pairs = _information(by_column[column].toarray(), sizes, others[column], total)
+        best = np.maximum(best, pairs)
+    return float(best.sum())
