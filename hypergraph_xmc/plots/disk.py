@@ -10,7 +10,7 @@ from hypergraph_xmc.labels.label_embedding import LabelEmbedding
 from hypergraph_xmc.plots import canvas
 from hypergraph_xmc.plots.colouring import Colouring, colouring_of
 from hypergraph_xmc.plots.overlays import Stage, draw_overlay
-from hypergraph_xmc.plots.palette import DISTINCT
+from hypergraph_xmc.plots.palette import DISTINCT, rgba
 from hypergraph_xmc.plots.scene import Scene, scene_of
 from hypergraph_xmc.runtime.checks import check_integer
 from hypergraph_xmc.runtime.files import PathLike
@@ -107,14 +107,12 @@ def _draw_ground(stage: Stage) -> None:
 
 
 def _draw_edges(stage: Stage, colouring: Colouring) -> list[str]:
-    from matplotlib.colors import to_rgba_array
-
     ax, scene, view = stage
     ends = scene.edges[:_MOST_EDGES]
     first, second = colouring.groups[ends].T
     inside = (first == second) & (not colouring.ordered)
     groups = np.where(inside, first % len(colouring.colours), -1)
-    colours = to_rgba_array([*colouring.colours, "0.45"])[groups]
+    colours = rgba([*colouring.colours, "0.45"])[groups]
     colours[:, 3] = np.clip(7 / np.sqrt(len(ends) + 1), 0.08, 0.45) * np.where(inside, 1.5, 1)
     width = 0.8 if len(ends) < 300 else 0.5
     drawn = view(scene.embedding.points)[ends]
@@ -129,14 +127,12 @@ def point_sizes(scene: Scene) -> np.ndarray:
 
 
 def _draw_points(stage: Stage, colouring: Colouring) -> np.ndarray:
-    from matplotlib.colors import to_rgba_array
-
     ax, scene, view = stage
     count = len(scene.rows)
     (x, y) = view(scene.embedding.points)[::-1].T
     typical_area = np.clip(1700 / count**0.62, 1.5, 110)
     areas = point_sizes(scene) * typical_area * (_inches(ax) / canvas.INCHES) ** 1.5
-    colours = to_rgba_array(colouring.colours)[colouring.groups]
+    colours = rgba(colouring.colours)[colouring.groups]
     # The most important come last, and so lie on top.
     ax.scatter(
         x,

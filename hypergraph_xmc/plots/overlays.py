@@ -15,9 +15,9 @@ from hypergraph_xmc.labels.label_embedding import LabelEmbedding
 from hypergraph_xmc.nodes.cross_validation import METHODS, new_classifier
 from hypergraph_xmc.parallel.batches import batches
 from hypergraph_xmc.plots.canvas import INK, View, draw_edges
-from hypergraph_xmc.plots.palette import group_colours
+from hypergraph_xmc.plots.palette import DISTINCT, group_colours
 from hypergraph_xmc.plots.scene import Scene, embedding_of, family_edges, truth_of
-from hypergraph_xmc.points.expectation_maximisation import mixture_of_groups
+from hypergraph_xmc.points.expectation_maximisation import Mixture, mixture_of_groups
 from hypergraph_xmc.runtime.checks import check_choice
 from hypergraph_xmc.runtime.errors import InputError
 
@@ -62,12 +62,15 @@ def draw_overlay(stage: Stage, overlay: Any) -> str:
 def _mixture(stage: Stage) -> str:
     ax, scene, view = stage
     model, space = scene.model, scene.embedding.space
-    colours = group_colours(model.n_communities_)
-    mixture = model.mixture_._mixture
-    shown = np.arange(model.n_communities_)
+    # Communities are numbered from the largest. Contours in repeated colours could not be read.
+    labels = model.labels_[scene.rows]
+    shown = np.unique(labels[labels >= 0])[:DISTINCT]
+    colours = group_colours(shown[-1] + 1)
     if refitted := model.embedding_.shape[1] != 2:
-        shown, groups = np.unique(model.labels_[scene.rows], return_inverse=True)
+        groups = np.where(np.isin(labels, shown), np.searchsorted(shown, labels), -1)
         mixture = mixture_of_groups(scene.embedding.points, indicator(groups, len(shown)), space)
+    else:
+        mixture = Mixture(*(part[shown] for part in model.mixture_._mixture))
     turn = np.linspace(0, 2 * np.pi, 200)
     ring = np.stack([np.cos(turn), np.sin(turn)], axis=1)
     for group, mean, sigma in zip(shown, mixture.means, mixture.sigmas, strict=True):
@@ -77,7 +80,8 @@ def _mixture(stage: Stage) -> str:
             ax.plot(*contour.T, color=colours[group], linewidth=1.4 / multiple, zorder=4)
     x, y = view(mixture.means).T
     ax.scatter(x, y, marker="X", s=70, color=INK, edgecolors="white", zorder=5)
-    return f"Means, and contours at σ and 2σ{', fitted to this map' * refitted}."
+    whose = f" of the {len(shown)} largest communities" * (len(shown) < model.n_communities_)
+    return f"Means{whose}, and contours at σ and 2σ{', fitted to this map' * refitted}."
 
 
 def _regions(stage: Stage, method: str) -> str:

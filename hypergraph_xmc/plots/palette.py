@@ -1,5 +1,6 @@
 """Colours that stay apart for readers with red–green colour blindness."""
 
+from collections.abc import Sequence
 from functools import cache
 
 import numpy as np
@@ -62,6 +63,14 @@ def palette() -> tuple[str, ...]:
         chosen.append(grid[gaps.argmax()])
         gaps = np.minimum(gaps, gaps_to(chosen[-1]))
     return tuple(f"#{bytes(colour.tolist()).hex()}" for colour in chosen[1:])
+
+
+def rgba(colours: Sequence[str]) -> np.ndarray:
+    """Return a row of red, green, blue and opacity per colour. Each distinct one is parsed once."""
+    from matplotlib.colors import to_rgba_array
+
+    distinct, places = np.unique(colours, return_inverse=True)
+    return to_rgba_array(distinct.tolist())[places]
 
 
 def group_colours(count: int) -> list[str]:

@@ -135,3 +135,21 @@ def test_a_notebook_shows_it_inline(tab):
     frame = tab.frame_locator("iframe")
     frame.locator("#search").fill("script")
     expect(frame.locator("#matches button")).to_have_count(2)
+
+
+def test_a_long_legend_comes_in_parts_and_still_filters(tab, tmp_path):
+    points = np.random.default_rng(0).normal(0, 0.02, (450, 2)) + np.array([-0.5, 0])
+    points[250] = 0.5, 0
+    hx.explore(hx.Embedding(points), color=np.arange(450)).save(tmp_path / "disk.html")
+    tab.goto((tmp_path / "disk.html").as_uri())
+    buttons = tab.locator("#legend button")
+    expect(buttons).to_have_count(200)
+    buttons.first.click()
+    expect(point_at(tab, 0.5, 0)).to_be_hidden()
+    tab.get_by_text("List more (250 left)").click()
+    expect(buttons.nth(250)).to_have_attribute("aria-pressed", "false")
+    buttons.nth(250).click()
+    expect(point_at(tab, 0.5, 0)).to_contain_text("250")
+    tab.click("#more")
+    expect(buttons).to_have_count(450)
+    expect(tab.locator("#more")).to_be_hidden()

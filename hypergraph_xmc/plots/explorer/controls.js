@@ -130,10 +130,25 @@ element("search").onkeydown = ({ key, target }) => {
   if (key === "Enter") select(matches(target.value)[0] ?? -1);
 };
 
-function showOnly(groups) {
-  state.only = new Set(groups);
+function markLegend() {
   [...element("legend").children].forEach((button, group) =>
     button.setAttribute("aria-pressed", !state.only.size || state.only.has(group)));
+}
+
+// Thousands of buttons would make the page slow to open and to filter, so they come on request.
+function extendLegend() {
+  const { names } = data.legend, first = element("legend").children.length;
+  element("legend").append(...names.slice(first, first + LISTED).map((name, at) =>
+    listButton(name, colourOf(first + at), () => toggle(first + at))));
+  const unlisted = names.length - first - LISTED;
+  element("more").hidden = unlisted <= 0;
+  element("more").textContent = `List more (${unlisted.toLocaleString("en")} left)`;
+  markLegend();
+}
+
+function showOnly(groups) {
+  state.only = new Set(groups);
+  markLegend();
   redraw();
 }
 
@@ -150,7 +165,7 @@ element("reset").onclick = () => {
 
 element("key").hidden = data.legend.names.length < 2;
 element("legend-title").textContent = data.legend.title;
-data.legend.names.forEach((name, group) =>
-  element("legend").append(listButton(name, colourOf(group), () => toggle(group))));
+element("more").onclick = extendLegend;
+extendLegend();
 new ResizeObserver(() => redraw()).observe(canvas);
 draw();

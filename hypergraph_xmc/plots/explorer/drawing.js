@@ -8,7 +8,8 @@ const pixelColours = new Uint32Array(Uint8Array.from(data.legend.colours.flatMap
   `${colour}ff`.match(/\w\w/g).map((digits) => parseInt(digits, 16)))).buffer);
 const sketch = document.createElement("canvas");
 const baseRadius = Math.max(0.9, Math.min(6, 24 / count ** 0.31));
-const members = Map.groupBy(data.names.keys(), (node) => data.groups[node]);
+// Setting a colour is slow, and there may be far more groups than colours.
+const nodesByColour = Map.groupBy(data.names.keys(), (node) => colourOf(data.groups[node]));
 
 const state = { selected: -1, neighbours: [], only: new Set(), moving: false };
 const screen = { x: 0, y: 0, radius: 1 };
@@ -79,8 +80,8 @@ function sketchPoints(first) {
 function drawPoints() {
   const detailed = state.moving ? POINTS_IN_MOTION : count;
   sketchPoints(detailed);
-  for (const [group, nodes] of members) {
-    context.fillStyle = colourOf(group);
+  for (const [colour, nodes] of nodesByColour) {
+    context.fillStyle = colour;
     for (const node of nodes) {
       if (node >= detailed) break;
       if (!shown(node) || !inSight(node)) continue;
