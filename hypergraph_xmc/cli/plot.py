@@ -13,7 +13,7 @@ def plot(
     model: str,
     /,
     *more: str,
-    figure: Literal["disk", "mixture", "regions", "tree", "losses", "mean-rank"] = "disk",
+    figure: Literal["disk", "levels", "mixture", "regions", "tree", "losses", "mean-rank"] = "disk",
     format: Literal["png", "svg", "pdf"] = "png",
     color: Literal["community", "class", "branch", "frequency", "degree", "none"] | None = None,
     names: ZeroOrMore | None = None,
@@ -34,7 +34,7 @@ def plot(
         center: The name of the point to move to the middle.
         no_edges: Draw no edges.
     """
-    from hypergraph_xmc.plots.figures import save_curves
+    from hypergraph_xmc.plots.figures import save_curves, save_levels
     from hypergraph_xmc.workflows.loading import load
 
     if more and figure != "mean-rank":
@@ -50,6 +50,8 @@ def plot(
             models = [load(path) for path in (model, *more)]
         if figure in ("losses", "mean-rank"):
             save_curves(figure, models, job.path(files[0]))
+        elif figure == "levels":
+            save_levels(models[0], job.path(files[0]))
         else:
             options = {"color": color, "names": names, "center": center, "edges": not no_edges}
             job.draw(models[0], files, threads, figure, **options)

@@ -3,3 +3,6 @@
 import lazy_loader
 
 __getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)
+
+# Left lazy, the function would be hidden by its module as soon as anything imported that.
+from hypergraph_xmc.plots.levels import levels as levels  # noqa: E402
