@@ -167,14 +167,16 @@ def _write_notes(ax: "Axes", model: Any, rows: list[_Blocks], is_level: bool) ->
     # A model from an earlier release has no verdict, which is not a verdict against it.
     if model.significant_ is not None and not model.significant_:
         ax.text(0, 0.42, _NOT_SIGNIFICANT, va="bottom", size=9, weight="bold", color="#a63603")
-    notes = [getattr(model.hierarchy_, "rule", ""), "Width shows size. Colours are as in the disk."]
+    hierarchy = model.hierarchy_
+    notes = [f"Level {hierarchy.default} is the default.", hierarchy.rule]
+    notes.append("Width shows size. Colours are as in the disk.")
     if not is_level:
         notes.append("The disk shows a cut that is not one of these levels.")
     if any(np.any(blocks.communities < 0) for blocks in rows):
         notes.append("Grey holds several colours.")
     if any(blocks.is_crowd.any() for blocks in rows):
         notes.append("Hatching stands for communities too small to draw.")
-    if isolated := np.sum(~model.hierarchy_.linked):
+    if isolated := np.sum(~hierarchy.linked):
         notes.append(f"Isolated, and not shown: {isolated:,}.")
-    caption = textwrap.fill(" ".join(notes).strip(), int(15 * ax.bbox.width / ax.figure.dpi))
+    caption = textwrap.fill(" ".join(notes), int(15 * ax.bbox.width / ax.figure.dpi))
     ax.text(0, len(rows) + _BELOW + 0.05, caption, va="top", size=8, color="0.35", parse_math=False)

@@ -37,7 +37,7 @@ def chain(nodes, *borders, default=1, significant=True, isolated=0):
         modularities=0.41 + numbers / 100,
         savings=-1.5 + 2 * numbers,
         stabilities=0.99 - numbers / 10,
-        **({"rule": RULE} if "rule" in Hierarchy.__dataclass_fields__ else {}),
+        rule=RULE,
     )
     labels = hierarchy.level(default)
     return SimpleNamespace(hierarchy_=hierarchy, labels_=labels, significant_=significant)
@@ -100,6 +100,7 @@ def test_another_cut_lends_its_colours():
 def test_each_level_has_its_evidence_and_the_default_is_marked():
     ax = drawn(nested())
     assert "Level 1 2 0.41 −1.50 0.99 Level 2 default 4 0.42 0.50 0.89 Level 3 5" in words(ax)
+    assert RULE in words(ax)
     (frame,) = (patch for patch in ax.patches if isinstance(patch, Rectangle))
     assert frame.get_center()[1] == pytest.approx(extents(ax.collections[1])[0].intervaly.mean())
 
@@ -130,9 +131,19 @@ def test_the_figure_is_saved_to_the_same_bytes(ending):
     assert Path(f"a.{ending}").read_bytes() == Path(f"b.{ending}").read_bytes()
 
 
+def test_the_levels_of_a_saved_model_are_drawn(hxmc):
+    model = hx.CommunityEmbedding(random_state=0).fit("karate")
+    model.save("model.hxmc")
+    save_levels(model, "expected.png")
+    run = hxmc("plot", "model.hxmc", "--figure", "levels", "--out", "figures")
+    assert run.status == 0, run.err
+    assert Path("figures/levels.png").read_bytes() == Path("expected.png").read_bytes()
+
+
 def test_a_model_without_levels_is_refused(hxmc):
-    run = hxmc("plot", FOLDER / "v1/WalkEmbedding.hxmc", "--figure", "levels")
-    assert (run.status, "WalkEmbedding has no levels" in run.err) == (2, True), run.err
+    for kind in "WalkEmbedding", "CommunityEmbedding":
+        run = hxmc("plot", FOLDER / f"v1/{kind}.hxmc", "--figure", "levels")
+        assert (run.status, f"{kind} has no levels" in run.err) == (2, True), run.err
     with pytest.raises(hx.InputError, match="no levels"):
         hx.plots.levels(hx.CommunityEmbedding())
 
