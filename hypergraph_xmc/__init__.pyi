@@ -9,6 +9,7 @@ from .data.corpus import Corpus as Corpus
 from .data.embedding import Embedding as Embedding
 from .data.graph import Graph as Graph
 from .data.graph import Truth as Truth
+from .data.hierarchy import Hierarchy as Hierarchy
 from .data.label_tree import LabelTree as LabelTree
 from .data.node_table import NodeTable as NodeTable
 from .data.ranking import Ranking as Ranking

@@ -1,5 +1,7 @@
 """Small inputs that several tests share."""
 
+from itertools import combinations
+
 import networkx as nx
 import numpy as np
 from scipy import sparse
@@ -20,6 +22,15 @@ def planted(groups, size, inside=10, outside=2, seed=0):
     chances = inside / (size - 1), outside / (size * (groups - 1))
     network = nx.planted_partition_graph(groups, size, *chances, seed=seed)
     return hx.load_graph(network, truth="block")
+
+
+def nested_cliques():
+    """Three loosely linked groups of four cliques, each of six nodes."""
+    network = nx.disjoint_union_all([nx.complete_graph(6)] * 12)
+    pairs = combinations(range(12), 2)
+    network.add_edges_from((6 * a + b % 4, 6 * b + a % 4) for a, b in pairs if a // 4 == b // 4)
+    network.add_edges_from([(5, 29), (35, 53), (59, 11)])
+    return network
 
 
 def edge_weights(graph):

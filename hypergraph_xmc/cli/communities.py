@@ -1,19 +1,27 @@
-"""`hxmc communities`."""
+"""`hxmc communities` and `hxmc cut`."""
 
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Annotated
 
-from hypergraph_xmc.cli.job import Job, start_job
-from hypergraph_xmc.cli.options import GraphReading, Output, Running
+from cyclopts import Parameter
+
+from hypergraph_xmc.cli.community_files import write_result
+from hypergraph_xmc.cli.job import start_job
+from hypergraph_xmc.cli.options import (
+    GraphReading,
+    OneOrMore,
+    Output,
+    Running,
+    ThreadsFlag,
+    ZeroOrMore,
+)
 from hypergraph_xmc.cli.setting_flags import SettingFlags, flags_of
 from hypergraph_xmc.communities.settings import CommunitySettings
 from hypergraph_xmc.embedding.settings import WalkSettings
+from hypergraph_xmc.runtime.errors import InputError
 from hypergraph_xmc.runtime.progress import stage
 
 if TYPE_CHECKING:
-    from hypergraph_xmc.communities.community_embedding import CommunityEmbedding
-
-# A node reaches this share in a second community with about three in ten of its edges there.
-_PLAUSIBLE_SHARE = 0.15
+    from hypergraph_xmc.data.graph import Graph
 
 
 @flags_of(CommunitySettings, WalkSettings)
@@ -31,13 +39,12 @@ def communities(
     running: Running = Running(),
     output: Output = Output(),
 ) -> None:
-    """Find the communities of a graph.
+    """Find the communities of a graph, at several levels.
 
     Args:
         graph: A file, or the name of a data set such as karate or dblp.
-        louvain: Show networkx's Louvain beside the result.
+        louvain: Show Louvain beside the result, and Leiden too if igraph is installed.
     """
-    from hypergraph_xmc.communities import partitions
     from hypergraph_xmc.communities.community_embedding import CommunityEmbedding
 
     training.apply(model := CommunityEmbedding())
@@ -45,38 +52,57 @@ def communities(
         network = job.read(reading.graph, graph)
         with job.fitting(running, model, network):
             model.fit(network)
-        with stage("scoring"):
-            scores = partitions.graph_counts(network) | partitions.score_partition(
-                network, model.labels_
-            )
-        columns = {"hxmc": scores}
-        if louvain:
-            with stage("louvain"):
-                columns["Louvain"] = partitions.score_partition(
-                    network, partitions.louvain(network, training.random_state)
-                )
-        write_communities(job, model)
-        job.write_embedding(model.embedding_)
-        job.write_model(model)
-        job.draw(model, threads=model.n_jobs)
-        baseline = {f"louvain_{key}": value for key, value in columns.get("Louvain", {}).items()}
-        job.write_metrics(scores | baseline, model.settings_ | {"seed": training.random_state})
-    job.report(columns)
+        baselines = _baselines(network, training.random_state) if louvain else {}
+        report = write_result(job, model, baselines, training.random_state)
+    report()
 
 
-def write_communities(job: Job, model: "CommunityEmbedding") -> None:
-    """Write `communities.csv`, `memberships.csv` and `summary.csv`."""
-    names, labels, shares = model.graph_.names, model.labels_, model.membership_
-    best = shares.max(axis=1)
-    header = "node", "community", "probability"
-    job.write_table("communities.csv", header, zip(names, labels.tolist(), best, strict=True))
-    plausible = (shares >= best.clip(None, _PLAUSIBLE_SHARE)[:, None]) & (shares > 0)
-    places = zip(*plausible.nonzero(), strict=True)
-    job.write_table(
-        "memberships.csv", header, ((names[node], k, shares[node, k]) for node, k in places)
-    )
-    job.write_table(
-        "summary.csv",
-        ("community", "size", "conductance", "central_nodes"),
-        ((*summary[:3], "; ".join(summary.central_nodes)) for summary in model.summary()),
-    )
+def cut(
+    model: str,
+    /,
+    *,
+    count: Annotated[OneOrMore | None, Parameter(name=["--communities", "-k"])] = None,
+    level: OneOrMore | None = None,
+    max_size: OneOrMore | None = None,
+    seed: ZeroOrMore = 0,
+    threads: ThreadsFlag = None,
+    output: Output = Output(),
+) -> None:
+    """Cut a saved hierarchy of communities elsewhere, with no training.
+
+    Args:
+        model: A model.hxmc file, or the folder that holds it.
+        count: The number of communities.
+        level: One of the levels that were found. Level 1 is the coarsest.
+        max_size: The most nodes that a community may have.
+        seed: The seed of the searches behind the probabilities. The cut does not depend on it.
+    """
+    from hypergraph_xmc.communities.community_embedding import CommunityEmbedding
+    from hypergraph_xmc.workflows.loading import load
+
+    if [count, level, max_size].count(None) != 2:
+        raise InputError("Give exactly one of -k, --level and --max-size.")
+    with start_job("cut", output, model) as job:
+        job.path("model.hxmc")  # A clash with the input is refused before anything is written.
+        with stage("reading"):
+            fitted = load(model)
+        if not isinstance(fitted, CommunityEmbedding):
+            raise InputError(f"{model} holds a {type(fitted).__name__}, which has no communities.")
+        with stage("cutting"):
+            fitted.set_params(n_jobs=threads)
+            fitted = fitted.cut(count, level=level, max_size=max_size, random_state=seed)
+        report = write_result(job, fitted, {}, seed)
+    report()
+
+
+def _baselines(graph: "Graph", seed: int) -> dict[str, dict[str, float]]:
+    from hypergraph_xmc.communities import baselines
+    from hypergraph_xmc.communities.scoring import score_partition
+
+    with stage("louvain"):
+        found = {"Louvain": baselines.louvain(graph, seed), "Leiden": baselines.leiden(graph, seed)}
+        return {
+            name: score_partition(graph, labels)
+            for name, labels in found.items()
+            if labels is not None
+        }

@@ -21,6 +21,7 @@ if TYPE_CHECKING:
     from hypergraph_xmc.data.graph import Graph
 
 Input = TypeVar("Input", "Graph", "Corpus")
+Printer = Callable[[], None]
 
 DISK_FILES = "disk.png", "disk.html"
 
@@ -126,16 +127,20 @@ class Job:
         self.keep_metrics(scores, settings)
         reports.write_json(self.path("metrics.json"), self.metrics)
 
-    def report(self, columns: Mapping[str, Mapping[str, Any]]) -> None:
-        """Print the result, once the progress bars are gone."""
-        self.report_table(*terminal.score_table(columns))
+    def report(self, columns: Mapping[str, Mapping[str, Any]], more: Printer | None = None) -> None:
+        """Print the result, once the progress bars are gone. `more` prints beneath the table."""
+        self.report_table(*terminal.score_table(columns), more)
 
-    def report_table(self, header: Sequence[str], rows: Iterable[Sequence[Any]]) -> None:
+    def report_table(
+        self, header: Sequence[str], rows: Iterable[Sequence[Any]], more: Printer | None = None
+    ) -> None:
         """Print a result that is not a table of scores."""
         if self.output.json:
             print(reports.as_json(self.metrics))
         else:
             terminal.print_table(header, rows)
+            if more:
+                more()
         if not self.output.quiet:
             terminal.tell(f"Wrote {self.folder}{os.sep}")
 

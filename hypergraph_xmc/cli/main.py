@@ -10,7 +10,7 @@ from cyclopts import App, CycloptsError, Parameter
 from hypergraph_xmc import __version__
 from hypergraph_xmc.cli import terminal
 from hypergraph_xmc.cli.classify import classify
-from hypergraph_xmc.cli.communities import communities
+from hypergraph_xmc.cli.communities import communities, cut
 from hypergraph_xmc.cli.compare import compare
 from hypergraph_xmc.cli.embed import embed, score
 from hypergraph_xmc.cli.info import datasets, info
@@ -36,6 +36,7 @@ app = App(
 )
 _COMMANDS: list[Callable[..., None]] = [
     communities,
+    cut,
     classify,
     embed,
     labels,

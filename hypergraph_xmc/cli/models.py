@@ -4,7 +4,7 @@ from typing import Any
 
 from hypergraph_xmc.cli import terminal
 from hypergraph_xmc.cli.classify import write_unlabelled
-from hypergraph_xmc.cli.communities import write_communities
+from hypergraph_xmc.cli.community_files import write_communities
 from hypergraph_xmc.cli.job import show_notes, start_job
 from hypergraph_xmc.cli.options import EdgeReading, Output, Printing, TopK
 from hypergraph_xmc.io.results.reports import as_json

@@ -36,7 +36,7 @@ def print_table(header: Sequence[str], rows: Iterable[Sequence[Any]]) -> None:
     cells = [[printable(str(cell)) for cell in row] for row in rows]
     table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, show_header=any(header))
     for column, heading in enumerate(header):
-        numeric = all(re.fullmatch(r"[-\d.,% ]*(e-\d+)?", row[column]) for row in cells)
+        numeric = all(re.fullmatch(r"[-\d.,% ]*(e-\d+)?|yes|no", row[column]) for row in cells)
         title = Text(printable(heading))
         table.add_column(title, justify="right" if numeric else "left", overflow="fold")
     for row in cells:

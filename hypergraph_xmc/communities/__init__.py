@@ -1,1 +1,1 @@
-"""The joint loop of embedding and EM, the assignment of nodes, and the choice of k."""
+"""Finding communities: the search of the edges, the joint loop, the levels and their evidence."""

@@ -4,6 +4,7 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from hypergraph_xmc.communities.voting import vote
+from hypergraph_xmc.data.partitions import leaders
 from hypergraph_xmc.geometry.protocol import Geometry
 from hypergraph_xmc.parallel.batches import batches
 from hypergraph_xmc.points.expectation_maximisation import Mixture
@@ -23,29 +24,27 @@ def log_responsibilities(points: np.ndarray, mixture: Mixture, geometry: Geometr
     return result
 
 
-def memberships(
-    points: np.ndarray, mixture: Mixture, geometry: Geometry, adjacency: csr_array | None
-) -> np.ndarray:
-    """Return nodes × communities shares; every community has the largest share of some node.
+def likeliest(points: np.ndarray, mixture: Mixture, geometry: Geometry) -> np.ndarray:
+    """Return each point's likeliest component, except that none stays empty."""
+    return _filled(log_responsibilities(points, mixture, geometry), points, mixture, geometry)
 
-    Without `adjacency` they are the mixture's posterior. With it, neighbours vote.
-    """
+
+def posterior(points: np.ndarray, mixture: Mixture, geometry: Geometry) -> np.ndarray:
+    """Return each point's posterior over the components."""
+    return _posterior(log_responsibilities(points, mixture, geometry))
+
+
+def voted(
+    points: np.ndarray, mixture: Mixture, geometry: Geometry, adjacency: csr_array
+) -> np.ndarray:
+    """Return each node's community after its neighbours have voted. None stays empty."""
     evidence = log_responsibilities(points, mixture, geometry)
-    count = evidence.shape[1]
-    likeliest = evidence.argmax(axis=1)
-    labels = likeliest.copy()
-    fill_empty(labels, count, geometry.distance(points, mixture.means[labels]))
-    if adjacency is None:
-        shares = _posterior(evidence)
-        fixed = labels != likeliest
-        shares[fixed] = 0
-        shares[fixed, labels[fixed]] = 1
-        return shares
+    labels = _filled(evidence, points, mixture, geometry)
     # An anchor cannot be voted out, so no community empties.
-    anchors = _anchors(labels, geometry.distance(points, mixture.means[labels]))
+    anchors = leaders(labels, -geometry.distance(points, mixture.means[labels]))
     evidence *= _EVIDENCE_WEIGHT
-    beliefs = vote(adjacency, evidence, labels, np.delete(np.arange(len(labels)), anchors))
-    return _blend_with_neighbours(adjacency, beliefs, beliefs, out=evidence)
+    free = np.delete(np.arange(len(labels)), anchors)
+    return vote(adjacency, evidence, labels, free).argmax(axis=1)
 
 
 def late_memberships(
@@ -89,7 +88,9 @@ def _blend_with_neighbours(
     return out
 
 
-def _anchors(labels: np.ndarray, distances: np.ndarray) -> np.ndarray:
-    """Return the member of each community that lies nearest to its mean."""
-    sizes = np.bincount(labels)
-    return np.lexsort((distances, labels))[np.cumsum(sizes) - sizes]
+def _filled(
+    evidence: np.ndarray, points: np.ndarray, mixture: Mixture, geometry: Geometry
+) -> np.ndarray:
+    labels = evidence.argmax(axis=1)
+    fill_empty(labels, evidence.shape[1], geometry.distance(points, mixture.means[labels]))
+    return labels

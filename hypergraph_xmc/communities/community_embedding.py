@@ -1,64 +1,90 @@
 """`CommunityEmbedding`: embedding and clustering in one loop."""
 
+import copy
+from functools import cached_property
 from typing import Any, Self
 
 import numpy as np
+from scipy import sparse
+from scipy.sparse import csr_array
 from sklearn.utils.validation import check_is_fitted
 
-from hypergraph_xmc.communities.assignment import late_memberships, memberships
-from hypergraph_xmc.communities.clustering import Clusterer
+from hypergraph_xmc.communities.arrivals import arriving_shares, hosts_of
+from hypergraph_xmc.communities.assignment import late_memberships, posterior
+from hypergraph_xmc.communities.choosing import Choice
+from hypergraph_xmc.communities.grove import Grove
+from hypergraph_xmc.communities.joint_training import JointTraining
+from hypergraph_xmc.communities.levels import hierarchy_of
+from hypergraph_xmc.communities.repetition import consensus_of, stability_of
 from hypergraph_xmc.communities.settings import CommunitySettings
-from hypergraph_xmc.communities.summary import CommunitySummary, summarise
-from hypergraph_xmc.data.graph import Graph
+from hypergraph_xmc.communities.shares import led_by, shares_of
+from hypergraph_xmc.communities.summary import CommunitySummary, remarks_on, summarise
+from hypergraph_xmc.communities.survey import evidence_of, survey_of
+from hypergraph_xmc.data.hierarchy import Hierarchy, check_count
+from hypergraph_xmc.data.partitions import of_groups
 from hypergraph_xmc.embedding.base import linked_adjacency
-from hypergraph_xmc.embedding.walks.defaults import with_defaults
 from hypergraph_xmc.embedding.walks.estimator import WalkEmbedding
-from hypergraph_xmc.embedding.walks.training import WalkTraining
-from hypergraph_xmc.geometry.protocol import geometry_named
+from hypergraph_xmc.geometry.barycenters import indicator
 from hypergraph_xmc.io.graph_loading import load_graph
 from hypergraph_xmc.parallel.pool import open_pool
-from hypergraph_xmc.persistence.schema import floats, integers, part, size, stored
-from hypergraph_xmc.points.expectation_maximisation import Mixture
+from hypergraph_xmc.persistence.schema import (
+    floats,
+    integers,
+    matrix,
+    maybe,
+    part,
+    plain,
+    size,
+    stored,
+)
+from hypergraph_xmc.points.expectation_maximisation import Mixture, mixture_of_groups
 from hypergraph_xmc.points.mixture import HyperbolicGaussianMixture
 from hypergraph_xmc.runtime import limits, progress
 from hypergraph_xmc.runtime.errors import InputError
 from hypergraph_xmc.runtime.seeds import generator
 from hypergraph_xmc.runtime.settings import checked, with_settings
 
-_WARM_UP = 0.6
-_JOINT_ROUNDS = 8
-
 
 @stored(
     "community-embedding",
     n_communities=size("communities"),
     labels=integers("nodes", least=-1, below="communities"),
-    membership=floats("nodes", "communities"),
+    shares=matrix("nodes", "communities"),
     mixture=part(HyperbolicGaussianMixture, "dimensions", components="communities"),
+    hierarchy=maybe(part(Hierarchy, "nodes")),
+    level=maybe(plain(int)),
+    significant=maybe(plain(bool)),
+    stability=maybe(floats("nodes")),
 )
 @with_settings
 class CommunityEmbedding(WalkEmbedding, CommunitySettings):
-    """Finds communities by minimising α O1 + β O2 + γ O3 (Gerald 2020, algorithm 4.2).
+    """Finds communities within communities, and tells whether they are more than chance.
 
-    After a warm-up on O1 and O2, it fits a Gaussian mixture to the points, draws them towards
-    their components by O3, and embeds further, in turn. Ground truth is never read.
+    The embedding minimises α O1 + β O2 + γ O3 (Gerald 2020, algorithm 4.2): after a warm-up, it
+    fits a Gaussian mixture to the points, draws them towards their components, and embeds further,
+    in turn. Ground truth is never read.
 
-    Beyond the departures of `WalkEmbedding`, the components share one σ and neighbours vote on
-    the final assignment. Both can be turned off.
+    It departs from the thesis in the final assignment. Fine communities are found from the edges,
+    and merged by their points into a tree, whose cuts compete with the mixture. `edge_aware=False`
+    leaves the assignment to the mixture alone. The components share one σ unless told otherwise.
 
     Attributes:
         labels_: Each node's community, numbered from the largest; −1 for an isolated node.
-        membership_: Nodes × communities shares. A row sums to 1, or to 0 if the node is isolated.
+        shares_: Sparse nodes × communities probabilities. An isolated node has none.
         n_communities_: The number of communities, none of which is empty.
-        mixture_: The fitted `HyperbolicGaussianMixture`, with one component per community.
+        hierarchy_: The `Hierarchy` of all levels. It is None in a model of format version 1.
+        level_: The level that `labels_` is, from 1, or None if it is another cut.
+        significant_: Whether the graph has communities beyond chance; None in format version 1.
+        stability_: With `n_runs` above 1, the share of the fits that agree on each node.
+        mixture_: A `HyperbolicGaussianMixture` with one component per community.
         embedding_: An `Embedding` of every node.
         graph_: The undirected `Graph` that was fitted.
         settings_: The settings that were used, with defaults filled in.
 
     Example:
-        >>> model = CommunityEmbedding(n_communities=2, random_state=0).fit("karate")
-        >>> bool(model.labels_[0] != model.labels_[33])  # The instructor and the president.
-        True
+        >>> model = CommunityEmbedding(random_state=0).fit("karate")
+        >>> model.significant_, model.cut(4).n_communities_
+        (True, 4)
     """
 
     def fit(self, X: Any, y: Any = None) -> Self:
@@ -66,84 +92,159 @@ class CommunityEmbedding(WalkEmbedding, CommunitySettings):
         graph = load_graph(X).undirected()
         random = generator(self.random_state)
         adjacency = linked_adjacency(graph)
-        geometry = geometry_named(self.geometry)
         own = checked(CommunitySettings, self)
-        count = self._checked_count(adjacency.shape[0])
-        weight = own.community_weight
+        check_count(own.n_communities or 1, adjacency.shape[0])
         with open_pool(self.n_jobs) as pool:
-            clusterer = Clusterer(
-                adjacency, geometry, own.method, self.shared_sigma, random.spawn(1)[0], pool
-            )
-            with progress.stage("embedding", 1) as report:
-                settings = with_defaults(self, adjacency, random)
-                training = WalkTraining(adjacency, settings, random, pool)
-                training.advance_to(_WARM_UP, report)
-                points = training.points()
-                count = count or clusterer.choose_count(points)
-                mixture = clusterer.search(points, count) if weight else None
-                for share in np.linspace(_WARM_UP, 1, _JOINT_ROUNDS + 1)[1:]:
-                    if mixture is not None:
-                        mixture = clusterer.refine(training.points(), mixture, iterations=2)
-                        training.pull_towards(mixture, weight)
-                    training.advance_to(share, report)
-            with progress.stage("assigning"):
-                points = training.points()
-                mixture = clusterer.search(points, count, mixture)
-                shares = memberships(
-                    points, mixture, geometry, adjacency if self.edge_aware else None
-                )
-        self._keep(graph, points, settings, training.losses.arrays())
-        self._keep_communities(graph, shares, mixture)
-        self.settings_ |= vars(own)
+            runs = [
+                JointTraining(adjacency, self, own, random, pool).run() for _ in range(own.n_runs)
+            ]
+            run = consensus_of(runs)
+            with progress.stage("finding levels"):
+                hierarchy = hierarchy_of(run.grove, run.choice, graph.linked)
+                labels = hierarchy.level(hierarchy.default)[graph.linked]
+                self._keep(graph, run.points, run.settings, run.losses)
+                self.settings_ |= vars(own)
+                partitions = [one.choice.groups for one in runs]
+                if run.mixture is None:
+                    others = [one.choice.groups for one in runs if one.grove is not run.grove]
+                    others += run.choice.rivals
+                    others += run.grove.alternatives(hierarchy.splits[hierarchy.default - 1])
+                    self._keep_cut(graph.linked, labels, run.grove, others)
+                else:
+                    order = of_groups(run.choice.groups, labels)
+                    self._keep_mixture(
+                        graph.linked, labels, Mixture(*(row[order] for row in run.mixture))
+                    )
+        self.hierarchy_: Hierarchy | None = hierarchy
+        self.level_: int | None = hierarchy.default
+        self.significant_: bool | None = run.grove.survey.significant
+        self.stability_: np.ndarray | None = None
+        if own.n_runs > 1:
+            self.stability_ = np.ones(graph.n_nodes)
+            self.stability_[graph.linked] = stability_of(run.choice.groups, partitions)
         return self
 
     def fit_predict(self, X: Any, y: Any = None) -> np.ndarray:
         """Find the communities of the graph X, and return each node's."""
         return self.fit(X).labels_
 
+    def cut(
+        self,
+        n_communities: int | None = None,
+        *,
+        level: int | None = None,
+        max_size: int | None = None,
+        random_state: Any = 0,
+    ) -> Self:
+        """Return a copy of the model with another cut of its hierarchy. Nothing is trained.
+
+        Give the number of communities, a level (1 is the coarsest), or the most nodes that a
+        community may have. The seed bears only on the probabilities. For the labels alone,
+        `hierarchy_.cut` is quicker.
+        """
+        check_is_fitted(self)
+        if [n_communities, level, max_size].count(None) != 2:
+            raise InputError("Give one of: a number of communities, a level, or a largest size.")
+        other, linked = copy.copy(self), self.labels_ >= 0
+        with open_pool(self.n_jobs) as pool:
+            # The probabilities come from independent searches, which a model does not keep.
+            random = generator(random_state)
+            survey = survey_of(linked_adjacency(self.graph_.subgraph(linked)), random, pool)
+            tangents = self.embedding_.space.to_tangent(self.embedding_.points[linked])
+            grove = Grove(survey, tangents, random, pool)
+            if (hierarchy := self.hierarchy_) is None:
+                saved = Choice.of(self.labels_[linked], "These are the saved communities.")
+                hierarchy = other.hierarchy_ = hierarchy_of(grove, saved, linked)
+                other.significant_ = survey.significant
+            if max_size is not None:
+                labels = hierarchy.capped(max_size)
+            else:
+                labels = (
+                    hierarchy.cut(n_communities or 0) if level is None else hierarchy.level(level)
+                )
+            splits = hierarchy.splits_of(labels)
+            other._keep_cut(linked, labels[linked], grove, grove.alternatives(splits))
+        other.level_, other.stability_ = hierarchy.level_of(labels), None
+        other.settings_ = self.settings_ | {"n_communities": other.n_communities_}
+        return other
+
+    @cached_property
+    def membership_(self) -> np.ndarray:
+        """`shares_` as a dense array. A row sums to 1, or to 0 if the node is isolated."""
+        limits.check_size(
+            "nodes × communities", int(np.prod(self.shares_.shape)), limits.DENSE_CELLS
+        )
+        return self.shares_.toarray()
+
     def summary(self) -> list[CommunitySummary]:
         """Return each community's size, conductance and most central nodes."""
         check_is_fitted(self)
         return summarise(self.graph_, self.labels_)
 
+    def remarks(self) -> list[str]:
+        """Return the sentences that a reader of the communities should know, if there are any."""
+        check_is_fitted(self)
+        return remarks_on(self.graph_, self.labels_, self.significant_)
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        """Fill in what a pickle of version 0.1 lacks."""
+        if "membership_" in state and "shares_" not in state:
+            absent = dict.fromkeys(["hierarchy_", "level_", "significant_", "stability_"])
+            state = state | absent | {"shares_": csr_array(state["membership_"])}
+        super().__setstate__(state)
+
     def _assign_placed(self, first: int) -> None:
-        points, placed = self.embedding_.points, self.embedding_.placed
-        mixture = self.mixture_._mixture
-        labels = np.pad(self.labels_, (0, len(points) - first), constant_values=-1)
-        shares = np.pad(self.membership_, ((0, len(points) - first), (0, 0)))
-        new = placed & (np.arange(len(points)) >= first)
-        if new.any():
-            edges = (
-                linked_adjacency(self.graph_.subgraph(placed))
-                if self.settings_["edge_aware"]
-                else None
-            )
-            shares[new] = late_memberships(
-                points[placed], mixture, self.embedding_.space, edges, labels[placed]
-            )
-            labels[new] = shares[new].argmax(axis=1)
-        self.labels_: np.ndarray = labels
-        self.membership_: np.ndarray = shares
+        placed = self.embedding_.placed
+        labels = np.pad(self.labels_, (0, len(placed) - first), constant_values=-1)[placed]
+        shares, hosts = self.shares_[placed[:first]], np.full(len(placed) - first, -1)
+        if placed[first:].any():
+            known, adjacency = shares.shape[0], linked_adjacency(self.graph_.subgraph(placed))
+            network = evidence_of(adjacency)[0]
+            if self.hierarchy_ and self.settings_["edge_aware"]:
+                arrived = arriving_shares(network, labels, shares)
+            else:
+                points, edges = (
+                    self.embedding_.points[placed],
+                    adjacency if self.settings_["edge_aware"] else None,
+                )
+                arrived = csr_array(
+                    late_memberships(
+                        points, self.mixture_._mixture, self.embedding_.space, edges, labels
+                    )
+                )
+            shares = sparse.vstack([shares, arrived], format="csr")
+            labels[known:] = arrived.argmax(axis=1)
+            hosts[placed[first:]] = np.flatnonzero(placed)[hosts_of(network, labels, known)]
+        self._keep_assignment(placed, labels, shares)
+        self.hierarchy_ = self.hierarchy_ and self.hierarchy_.grown(hosts)
+        self.stability_ = None
 
-    def _checked_count(self, linked: int) -> int | None:
-        if (count := self.n_communities) is None:
-            return None
-        if count > linked:
-            raise InputError(
-                f"{count:,} communities were asked for, but only {linked:,} nodes have an edge. "
-                "Ask for fewer."
-            )
-        limits.check_size("nodes × communities", linked * count, limits.DENSE_CELLS)
-        return count
+    def _keep_cut(
+        self, linked: np.ndarray, labels: np.ndarray, grove: Grove, others: list[np.ndarray]
+    ) -> None:
+        self._keep_assignment(linked, labels, shares_of(grove.survey.network, labels, others))
+        points, groups = self.embedding_.points[linked], indicator(labels, self.n_communities_)
+        pooling = np.inf if self.shared_sigma else 1.0
+        self._hold(
+            mixture_of_groups(points, groups, self.embedding_.space, pooling=pooling, steps=5)
+        )
 
-    def _keep_communities(self, graph: Graph, shares: np.ndarray, mixture: Mixture) -> None:
-        labels = shares.argmax(axis=1)
-        by_size = np.argsort(-np.bincount(labels), kind="stable")
-        self.n_communities_ = len(by_size)
-        self.labels_ = np.full(graph.n_nodes, -1)
-        self.labels_[graph.linked] = np.argsort(by_size)[labels]
-        self.membership_ = np.zeros((graph.n_nodes, len(by_size)), np.float32)
-        self.membership_[graph.linked] = shares[:, by_size]
+    def _keep_mixture(self, linked: np.ndarray, labels: np.ndarray, mixture: Mixture) -> None:
+        shares = posterior(self.embedding_.points[linked], mixture, self.embedding_.space)
+        self._keep_assignment(linked, labels, led_by(csr_array(shares), labels))
+        self._hold(mixture)
+
+    def _keep_assignment(self, linked: np.ndarray, labels: np.ndarray, shares: csr_array) -> None:
+        self.n_communities_ = int(shares.shape[1])
+        self.labels_: np.ndarray = np.full(len(linked), -1)
+        self.labels_[linked] = labels
+        bounds = shares.indptr[np.append(0, np.cumsum(linked))]
+        self.shares_: csr_array = csr_array(
+            (shares.data, shares.indices, bounds), (len(linked), shares.shape[1])
+        )
+        self.__dict__.pop("membership_", None)
+
+    def _hold(self, mixture: Mixture) -> None:
         self.mixture_: HyperbolicGaussianMixture = HyperbolicGaussianMixture(
-            len(by_size), geometry=self.geometry, shared_sigma=self.shared_sigma
-        )._holding(Mixture(*(part[by_size] for part in mixture)))
+            self.n_communities_, geometry=self.geometry, shared_sigma=self.shared_sigma
+        )._holding(mixture)

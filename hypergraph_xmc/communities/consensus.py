@@ -71,13 +71,16 @@ def connected(network: Network, components: np.ndarray, labels: np.ndarray) -> n
     is_settled[leaders(met(owners, of_groups(components, pieces)), np.bincount(pieces))] = True
     if is_settled.all():
         return labels
-    ties = network.contracted(pieces).adjacency
-    while not is_settled.all():
-        loose = np.flatnonzero(~is_settled)
-        pulls = csr_array(
-            ties[loose] @ indicator(np.where(is_settled, owners, -1), labels.max() + 1).T
-        )
-        reached = loose[np.diff(pulls.indptr) > 0]
-        owners[reached] = pulls.indices[leaders(renumbered(entry_rows(pulls)), pulls.data)]
-        is_settled[reached] = True
-    return owners[pieces]
+    return adopted(network.contracted(pieces).adjacency, np.where(is_settled, owners, -1))[pieces]
+
+
+def adopted(ties: csr_array, labels: np.ndarray) -> np.ndarray:
+    """Give each node of label −1 the label that it is most tied to, spreading wave by wave."""
+    labels, count = labels.copy(), labels.max() + 1
+    while True:
+        loose = np.flatnonzero(labels < 0)
+        pulls = csr_array(ties[loose] @ indicator(labels, count).T)
+        if not pulls.nnz:
+            return labels
+        strongest = leaders(renumbered(entry_rows(pulls)), pulls.data)
+        labels[loose[np.diff(pulls.indptr) > 0]] = pulls.indices[strongest]

@@ -1,16 +1,19 @@
 """`Grove`: a tree of merges for each of several searches, to see which cuts they agree on."""
 
 from functools import cached_property
+from itertools import combinations, compress
 from typing import NamedTuple
 
 import numpy as np
 from numpy.random import Generator
 
 from hypergraph_xmc.communities.consensus import agreement, connected, most_typical, plurality
+from hypergraph_xmc.communities.description import Description
 from hypergraph_xmc.communities.merging import merge_tree
+from hypergraph_xmc.communities.moves import moved
 from hypergraph_xmc.communities.searching import subdivided
 from hypergraph_xmc.communities.survey import Survey
-from hypergraph_xmc.data.partitions import joined
+from hypergraph_xmc.data.partitions import joined, of_groups
 from hypergraph_xmc.parallel.pool import Pool
 
 _MOST_COMPARED_NODES = 5000
@@ -19,6 +22,9 @@ _DEEP_TREES = 3
 _STRETCH = 0.3
 # A search's own communities stand for any cut that is up to this much finer than they are.
 _LEEWAY = 1.3
+# Each number of splits that is tried is this many times the last.
+_STEP = 1.12
+_POORER = 0.05
 
 
 class Tree(NamedTuple):
@@ -46,6 +52,7 @@ class Grove:
         self._starts = [survey.fine, *survey.replicates]
         self._stretches = random.lognormal(0, _STRETCH, (len(self._starts), coordinates.shape[1]))
         self._stretches[0] = 1
+        self._seed = random.integers(2**63)
         self._randoms = random.spawn(_DEEP_TREES)
         compared = np.flatnonzero(survey.is_divided | ~survey.is_divided.any())
         self._sample = random.permutation(compared)[:_MOST_COMPARED_NODES]
@@ -86,12 +93,44 @@ class Grove:
 
     def consensus(self, splits: int) -> np.ndarray:
         """Return the connected communities that the searches agree on, after so many splits."""
+        if splits == self.fine_splits:
+            return self.survey.fine
         partitions = [self.cut(splits), *self.alternatives(splits)]
         whole = [labels for labels in partitions if labels.max() == partitions[0].max()]
+        network, components = self.survey[:2]
+        savings = np.array([Description(network, components, one).saving.sum() for one in whole])
+        # Searches can share a mistake, so a cut that describes the graph poorly is never followed.
+        whole = [*compress(whole, savings >= savings.max() - _POORER * abs(savings.max()))]
         typical = whole[most_typical([labels[self._sample] for labels in whole])]
-        return connected(
-            self.survey.network, self.survey.components, plurality(typical, partitions)
-        )
+        return self.refined(plurality(typical, partitions))
+
+    def refined(self, labels: np.ndarray) -> np.ndarray:
+        """Let single nodes move, and connect each community. Their number stays the same."""
+        network, components = self.survey.network, self.survey.components
+        objective = Description(network, components, labels).objective
+        better = moved(network, labels, objective, self.random())
+        return connected(network, components, better if better.max() == labels.max() else labels)
+
+    @cached_property
+    def merits(self) -> dict[int, float]:
+        """How well the trees agree after some numbers of splits, and how modular they are then."""
+        network, components, fine = self.survey[:3]
+        groups, parts = network.contracted(fine), of_groups(components, fine)
+
+        def merit(splits: int) -> float:
+            cuts = [tree.cut_groups(splits)[tree.groups[self._sample]] for tree in self.trees]
+            agreements = [agreement(*pair) for pair in combinations(cuts, 2)]
+            described = Description(groups, parts, self.trees[0].cut_groups(splits))
+            modularity = np.average(described.modularity, weights=described.volume)
+            # The more communities a cut claims, the more its unsteadiness counts against it.
+            return float(max(0, np.mean(agreements)) ** (1.5 + np.log(splits) / 2) * modularity)
+
+        tried = np.unique(np.ceil(_STEP ** np.arange(np.log(self.fine_splits + 1) / np.log(_STEP))))
+        return {int(splits): merit(int(splits)) for splits in tried if splits < self.fine_splits}
+
+    def random(self) -> Generator:
+        """Return a generator that always starts alike, so that asking twice gives one answer."""
+        return np.random.default_rng(self._seed)
 
     def stability(self, labels: np.ndarray, others: list[np.ndarray]) -> float:
         """Return the mean agreement of a partition with others, in components that are divided."""

@@ -20,7 +20,12 @@ class CommunitySettings:
         "em", "Whether a Gaussian mixture or K-means clusters the points.", flag="--method"
     )
     edge_aware: bool = setting(
-        True, "Whether neighbours vote on each node's community.", flag="--edge-aware"
+        True,
+        "Whether the edges decide each node's community, and not its point alone.",
+        flag="--edge-aware",
     )
     shared_sigma: bool = setting(True, "Whether the mixture's components have one σ.")
     community_weight: Weight = setting(0.1, "γ, the weight of the loss on communities, O3.")
+    n_runs: AtLeastOne = setting(
+        1, "The number of fits whose consensus is taken, with each node's stability.", flag="--runs"
+    )

@@ -15,7 +15,8 @@ from hypergraph_xmc.data.matrices import entry_rows, with_values
 from hypergraph_xmc.data.partitions import chosen, met, of_groups
 from hypergraph_xmc.parallel.pool import Pool
 
-_SEARCHES = 6
+# A large graph gets fewer searches, so that they stay cheaper than its embedding.
+_FEWEST_SEARCHES, _MOST_SEARCHES, _LINKS_TO_SEARCH = 3, 6, 4_000_000
 
 
 class Survey(NamedTuple):
@@ -47,9 +48,9 @@ class Survey(NamedTuple):
 
 def survey_of(adjacency: csr_array, random: Generator, pool: Pool) -> Survey:
     """Search the graph several times, and test what is found."""
-    components = Network.of(adjacency).components()
-    network = Network.of(_as_evidence(adjacency, components))
-    main, *searches = (Search(network, components, own) for own in random.spawn(1 + _SEARCHES))
+    network, components = evidence_of(adjacency)
+    count = np.clip(_LINKS_TO_SEARCH // adjacency.nnz, _FEWEST_SEARCHES, _MOST_SEARCHES)
+    main, *searches = (Search(network, components, own) for own in random.spawn(1 + count))
     modular = pool.map(Search.modular, searches)
     found = pool.map(lambda pair: pair[0].shortest(pair[1]), zip(searches, modular, strict=True))
     # The groups that every search keeps together are a better start than any one result.
@@ -71,14 +72,16 @@ def survey_of(adjacency: csr_array, random: Generator, pool: Pool) -> Survey:
     return Survey(network, components, fine, replicates, modular_count, mostly_faint, significant)
 
 
-def _as_evidence(adjacency: csr_array, components: np.ndarray) -> csr_array:
-    """Scale each component's weights so that they vary as counts of edges would.
+def evidence_of(adjacency: csr_array) -> tuple[Network, np.ndarray]:
+    """Return the network and its components, with weights that vary as counts of edges would.
 
     Then equal weights become 1, and a few very heavy edges do not pass for many observations.
     """
+    components = Network.of(adjacency).components()
     owners = components[entry_rows(adjacency)]
     scales = np.bincount(owners, adjacency.data) / np.bincount(owners, adjacency.data**2)
-    return with_values(adjacency, (adjacency.data * scales[owners]).clip(1e-20))
+    weights = (adjacency.data * scales[owners]).clip(1e-20)
+    return Network.of(with_values(adjacency, weights)), components
 
 
 def _gives_up(described: Description, modular: Description) -> np.ndarray:

@@ -7,7 +7,7 @@ from typing import Self
 import numpy as np
 
 from hypergraph_xmc.data.packing import packed, splits_for
-from hypergraph_xmc.data.partitions import by_size, joined
+from hypergraph_xmc.data.partitions import by_size, joined, of_groups
 from hypergraph_xmc.kernels.jit import inline, kernel
 from hypergraph_xmc.runtime.checks import check_integer
 from hypergraph_xmc.runtime.errors import InputError
@@ -22,9 +22,11 @@ class Hierarchy:
     Attributes:
         merges: The merges in order. Each row names one node of either group.
         linked: Whether each node has an edge.
+        roots: The number of groups that are left after all merges.
         levels: The number of communities at each level, coarsest first. The levels are nested.
         splits: How many of the last merges each level leaves undone.
         default: The level that the fit chose, counting from 1.
+        rule: A sentence that says why it chose that level.
         modularities: Each level's modularity.
         savings: The bits per node by which each level shortens the description of the graph.
         stabilities: Each level's adjusted Rand index with what independent searches found.
@@ -32,19 +34,22 @@ class Hierarchy:
 
     merges: np.ndarray
     linked: np.ndarray
+    roots: int
     levels: tuple[int, ...]
     splits: tuple[int, ...]
     default: int
+    rule: str
     modularities: np.ndarray
     savings: np.ndarray
     stabilities: np.ndarray
 
     def __post_init__(self) -> None:
-        roots = self.linked.sum() - len(self.merges)
-        is_forest = self.linked[self.merges].all() and self._pieces_after(0).max() + 1 == roots
+        is_forest = self.linked[self.merges].all() and (
+            self._pieces_after(0).max() + 1 == self.linked.sum() - len(self.merges) == self.roots
+        )
         pairs = zip(self.levels, self.splits, strict=True)
         fit = all(
-            0 <= splits <= len(self.merges) and 1 <= count <= roots + splits
+            0 <= splits <= len(self.merges) and 1 <= count <= self.roots + splits
             for count, splits in pairs
         )
         if not (is_forest and fit and 1 <= self.default <= len(self.levels)):
@@ -61,16 +66,36 @@ class Hierarchy:
         check_count(check_integer("The number of communities", count, 1), int(self.linked.sum()))
         if count in self.levels:
             return self.level(1 + self.levels.index(count))
-        roots = self.linked.sum() - len(self.merges)
-        usual = max(self.levels[self.default - 1], roots + self.splits[self.default - 1])
+        usual = max(self.levels[self.default - 1], self.roots + self.splits[self.default - 1])
         return self._labels(
-            splits_for(count, self._pieces_after, usual, roots + self.splits[-1]), count
+            splits_for(count, self._pieces_after, usual, self.roots + self.splits[-1]), count
         )
 
     def capped(self, max_size: int) -> np.ndarray:
         """Return the largest groups of the tree that have at most `max_size` nodes."""
         kept = self.merges[self.sizes <= check_integer("max_size", max_size, 1)]
         return self._of_all_nodes(self._joined(kept))
+
+    def level_of(self, labels: np.ndarray) -> int | None:
+        """Return the number of the level that a cut is, or None if it is none of them."""
+        if (count := labels.max() + 1) not in self.levels:
+            return None
+        number = 1 + self.levels.index(count)
+        return number if np.array_equal(self.level(number), labels) else None
+
+    def splits_of(self, labels: np.ndarray) -> int:
+        """Return how many merges a cut leaves undone."""
+        return int(np.sum(labels[self.merges[:, 0]] != labels[self.merges[:, 1]]))
+
+    def parents(self, labels: np.ndarray) -> np.ndarray:
+        """Return where each community of a cut lies in the nearest coarser level, or else −1."""
+        groups = labels[self.linked]
+        for number in range(len(self.levels), 0, -1):
+            outer = self.level(number)[self.linked]
+            parents = of_groups(outer, groups)
+            if outer.max() < groups.max() and np.array_equal(parents[groups], outer):
+                return parents
+        return np.full(groups.max() + 1, -1)
 
     @cached_property
     def sizes(self) -> np.ndarray:
@@ -102,8 +127,7 @@ class Hierarchy:
         return result
 
     def __repr__(self) -> str:
-        counts = " → ".join(f"{count:,}" for count in self.levels)
-        return f"Hierarchy({counts} communities, default level {self.default})"
+        return f"Hierarchy(levels={self.levels}, default={self.default})"
 
 
 def check_count(count: int, linked: int) -> None:

@@ -1,7 +1,8 @@
 """Making exactly k communities of a graph that has several components.
 
 Small components must not use up k. So where k is too small to give each its own community, the
-large ones are split as if they were alone, and the small ones join the smallest community.
+large ones are split as if they were alone, and the small ones join the largest community, which
+they change the least.
 """
 
 from bisect import bisect_left
@@ -48,10 +49,10 @@ def has_room(pieces: np.ndarray, components: np.ndarray, count: int) -> np.ndarr
 
 
 def packed(pieces: np.ndarray, components: np.ndarray, count: int) -> np.ndarray:
-    """Return `count` communities, of which the smallest takes the components that have no room."""
+    """Return `count` communities, of which the largest takes the components that have no room."""
     is_kept = has_room(pieces, components, count)
     kept = pieces[is_kept]
-    return renumbered(np.where(is_kept, pieces, kept[np.bincount(kept)[kept].argmin()]))
+    return renumbered(np.where(is_kept, pieces, np.bincount(kept).argmax()))
 
 
 def _is_split(pieces: np.ndarray, components: np.ndarray) -> np.ndarray:

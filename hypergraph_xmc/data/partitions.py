@@ -33,6 +33,12 @@ def joined(count: int, pairs: np.ndarray) -> np.ndarray:
     return connected_components(links, directed=False)[1]
 
 
+def united(first: np.ndarray, second: np.ndarray) -> np.ndarray:
+    """Return the partition that keeps two nodes together wherever either of these does."""
+    pairs = np.stack([first, first.max() + 1 + second], axis=1)
+    return joined(int(pairs.max()) + 1, pairs)[first]
+
+
 def by_size(labels: np.ndarray) -> np.ndarray:
     """Number the groups from the largest. Of equal ones, that with the earlier node comes first."""
     firsts = of_groups(np.arange(len(labels))[::-1], labels[::-1])

@@ -69,6 +69,9 @@ def _from_version_1(node: Any) -> Any:
         case {"kind": kind, "arguments": arguments, "fitted": fitted}:
             fields = {name.removesuffix("_"): item for name, item in each(fitted).items()}
             kind = _ESTIMATORS_OF_VERSION_1[kind]
+            if kind == "community-embedding" and fields:
+                fields["shares"] = {"sparse": fields.pop("membership")}
+                fields |= dict.fromkeys(["hierarchy", "level", "significant", "stability"])
             return {"kind": kind, "settings": each(arguments), "fields": fields}
     return node
 

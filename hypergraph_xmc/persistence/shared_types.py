@@ -2,12 +2,14 @@
 
 from hypergraph_xmc.data.embedding import Embedding
 from hypergraph_xmc.data.graph import Graph, Truth
+from hypergraph_xmc.data.hierarchy import Hierarchy
 from hypergraph_xmc.data.label_tree import LabelTree
 from hypergraph_xmc.data.node_table import NodeTable
 from hypergraph_xmc.data.taxonomy import Taxonomy
 from hypergraph_xmc.persistence.schema import (
     floats,
     integers,
+    mask,
     matrix,
     maybe,
     named,
@@ -45,5 +47,19 @@ def declare_shared_types() -> None:
         parents=integers("nodes", least=-1, below="nodes"),
         labels=integers("nodes", least=-1, below="labels"),
     )(LabelTree)
+    stored(
+        "hierarchy",
+        linked=mask("nodes"),
+        merges=integers("merges", 2, below="nodes"),
+        roots=plain(int),
+        levels=plain(tuple),
+        splits=plain(tuple),
+        default=plain(int),
+        reason=plain(str),
+        kept_in={"reason": "rule"},
+        modularities=floats("levels"),
+        savings=floats("levels"),
+        stabilities=floats("levels"),
+    )(Hierarchy)
     parents = integers("labels", least=-1, below="labels")
     stored("taxonomy", parents=parents, names=texts("labels"))(Taxonomy)

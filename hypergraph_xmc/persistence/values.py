@@ -128,6 +128,8 @@ class Decoder:
                 return array
             case {"csr": parts, "shape": shape}:
                 return _checked_matrix(*self(parts), shape=tuple(shape))
+            case {"sparse": dense}:
+                return csr_array(self(dense))
             case {"kind": kind, "fields": fields}:
                 return self._built(
                     _subclass(self.class_of(kind), node.get("subclass")), node, fields

@@ -2,7 +2,7 @@ from .comparison import plot_comparison as plot_comparison
 from .curves import plot_losses as plot_losses
 from .curves import plot_mean_rank as plot_mean_rank
 from .disk import plot_disk as plot_disk
-from .levels import levels as levels
+from .icicle import plot_levels as plot_levels
 from .page import DiskPage as DiskPage
 from .page import explore as explore
 from .scene import Scene as Scene

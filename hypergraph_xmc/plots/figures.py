@@ -6,7 +6,7 @@ from typing import Any
 from hypergraph_xmc.plots import curves
 from hypergraph_xmc.plots.canvas import saved_figure
 from hypergraph_xmc.plots.disk import plot_disk
-from hypergraph_xmc.plots.levels import levels, size_of
+from hypergraph_xmc.plots.icicle import plot_levels, size_of
 from hypergraph_xmc.plots.overlays import CLASSIFIERS
 from hypergraph_xmc.plots.page import explore
 from hypergraph_xmc.plots.scene import Scene
@@ -41,4 +41,4 @@ def save_curves(name: str, models: list[Any], path: Path) -> None:
 def save_levels(model: Any, path: PathLike) -> None:
     """Write the levels of a fitted `CommunityEmbedding`."""
     with saved_figure(path, size_of(model)) as figure:
-        levels(model, ax=figure.add_axes((0, 0, 1, 1)))
+        plot_levels(model, ax=figure.add_axes((0, 0, 1, 1)))

@@ -5,10 +5,13 @@ import subprocess
 import sys
 from pathlib import Path
 
+import networkx as nx
 import numpy as np
 import pytest
 
 import hypergraph_xmc as hx
+from tests.fixtures.models import FOLDER
+from tests.samples import nested_cliques
 
 COMMAND = [sys.executable, "-m", "hypergraph_xmc"]
 TRIANGLES = "a,b\nb,c\nc,a\nx,y\ny,z\nz,x\nalone,alone\n"
@@ -84,7 +87,7 @@ def test_names_stay_text(hxmc, write, flags, first):
 def test_a_mistake_gets_one_message_and_no_files(hxmc, write, arguments, message):
     write("a b 1\nb c -1\n")
     run = hxmc("communities", *arguments)
-    assert (run.status, run.out, run.err.count("\n")) == (2, "", 1)
+    assert (run.status, run.out, run.err.count("\n")) == (2, "", 1), run.err
     assert message in run.err
     assert not Path("hxmc-out").exists()
 
@@ -126,3 +129,71 @@ def test_help_and_import_load_no_heavy_library():
         "print(sorted({'torch', 'matplotlib', 'pandas', 'numba', 'sklearn'} & set(sys.modules)))"
     )
     assert subprocess.check_output([sys.executable, "-c", script], text=True).endswith("[]\n")
+
+
+def edge_list(network):
+    return "".join(f"n{source},n{target}\n" for source, target in network.edges)
+
+
+def test_the_levels_are_written_and_can_be_cut_again(hxmc, write):
+    graph = write(edge_list(nested_cliques()) + "alone,alone\n")
+    run = hxmc("communities", graph, "--out", "fit")
+    found = json.loads(Path("fit/metrics.json").read_text())
+    rows, level = run.table("fit/hierarchy.csv"), found["level"]
+    columns = [f"level{number + 1}" for number in range(len(found["levels"]))]
+    assert list(rows[0]) == ["node", *columns]
+    assert [len({row[column] for row in rows[:-1]}) for column in columns] == found["levels"]
+    assert set(rows[-1].values()) == {"alone", "-1"}
+    assert (found["significant"], found["levels"][0], found["levels"][level - 1]) == (True, 3, 12)
+    assert found["rule"] in run.out
+    assert Path("fit/levels.png").exists()
+    parents = {row["community"]: row["parent"] for row in run.table("fit/summary.csv")}
+    assert all(parents[row[f"level{level}"]] == row[f"level{level - 1}"] for row in rows[:-1])
+
+    for flags, count in (
+        (["-k", "5"], 5),
+        (["--max-size", "1"], 72),
+        (["--level", "1"], found["levels"][0]),
+    ):
+        cut = hxmc("cut", "fit", *flags, "--out", "cut", "--json", "--no-plot")
+        assert cut.json["communities"] == len(run.table("cut/summary.csv")) == count
+    written = [row["community"] for row in run.table("cut/communities.csv")]
+    assert written == [row["level1"] for row in rows]
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        (["v2/CommunityEmbedding.hxmc"], "exactly one of"),
+        (["v2/CommunityEmbedding.hxmc", "-k", "2", "--level", "1"], "exactly one of"),
+        (["v2/CommunityEmbedding.hxmc", "--level", "7"], "no level 7"),
+        (["v2/WalkEmbedding.hxmc", "-k", "2"], "has no communities"),
+    ],
+)
+def test_a_wrong_cut_gets_one_message(hxmc, arguments, message):
+    run = hxmc("cut", FOLDER / arguments[0], *arguments[1:])
+    assert (run.status, run.out, message in run.err) == (2, "", True)
+    assert not Path("hxmc-out").exists()
+
+
+@pytest.mark.parametrize(("flags", "count"), [([], 1), (["-k", "3"], 3)])
+def test_noise_is_called_noise(hxmc, write, flags, count):
+    graph = write(edge_list(nx.gnm_random_graph(100, 500, seed=0)))
+    run = hxmc("communities", graph, *flags, "--no-plot", "--out", "out")
+    found = json.loads(Path("out/metrics.json").read_text())
+    assert (found["communities"], found["significant"]) == (count, False)
+    assert "no significant communities" in run.out
+
+
+def test_runs_add_a_stability_column(hxmc, write):
+    for flags, more in ([], []), (["--runs", "3"], ["stability"]):
+        run = hxmc("communities", write(TRIANGLES), *flags, "--no-plot", "--out", "out")
+        first = run.table("out/communities.csv")[0]
+        assert list(first) == ["node", "community", "probability", *more]
+    assert float(first["stability"]) == 1
+
+
+def test_the_baselines_end_where_networkx_does_not(hxmc, write):
+    graph = write(edge_list(nx.graph_atlas(674)))
+    found = hxmc("communities", graph, "--louvain", "--json", "--no-plot").json
+    assert min(found["louvain_modularity"], found["leiden_modularity"]) > 0.1

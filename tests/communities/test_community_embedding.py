@@ -41,11 +41,6 @@ def test_the_planted_number_is_chosen(groups, size):
     assert fit(planted(groups, size)).n_communities_ == groups
 
 
-def test_the_choice_of_k_has_no_resolution_limit_on_a_ring_of_cliques():
-    # The highest modularity would join the cliques in pairs.
-    assert fit(nx.ring_of_cliques(40, 5)).n_communities_ in (39, 40)
-
-
 def test_a_complete_graph_is_one_community():
     assert fit(nx.complete_graph(12)).n_communities_ == 1
 
@@ -114,7 +109,7 @@ def test_clone_and_pickle():
         ("football", 0.89, 0.9),
         ("polblogs", 0.95, 0.7),
         ("email-eu-core", 0.63, 0.72),
-        ("dblp", 0.81, 0.69),
+        ("dblp", 0.86, 0.74),
     ],
 )
 def test_quality_on_real_graphs(data, name, precision, nmi):

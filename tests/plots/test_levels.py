@@ -31,6 +31,7 @@ def chain(nodes, *borders, default=1, significant=True, isolated=0):
     hierarchy = Hierarchy(
         merges=np.stack([ends - 1, ends], axis=1),
         linked=np.arange(nodes + isolated) < nodes,
+        roots=1,
         levels=tuple(count + 1 for count in splits),
         splits=splits,
         default=default,
@@ -48,7 +49,7 @@ def nested(**options):
 
 
 def drawn(model):
-    return hx.plots.levels(model, ax=Figure(figsize=(10, 4)).subplots())
+    return hx.plots.plot_levels(model, ax=Figure(figsize=(10, 4)).subplots())
 
 
 def spans(row):
@@ -145,7 +146,7 @@ def test_a_model_without_levels_is_refused(hxmc):
         run = hxmc("plot", FOLDER / f"v1/{kind}.hxmc", "--figure", "levels")
         assert (run.status, f"{kind} has no levels" in run.err) == (2, True), run.err
     with pytest.raises(hx.InputError, match="no levels"):
-        hx.plots.levels(hx.CommunityEmbedding())
+        hx.plots.plot_levels(hx.CommunityEmbedding())
 
 
 @pytest.mark.parametrize("dimension", [2, 3])

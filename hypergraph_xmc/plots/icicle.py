@@ -1,4 +1,4 @@
-"""`levels`: an icicle chart of nested communities, with the evidence for each level."""
+"""`plot_levels`: an icicle chart of nested communities, with the evidence for each level."""
 
 import textwrap
 from typing import TYPE_CHECKING, Any, NamedTuple
@@ -41,7 +41,7 @@ class _Blocks(NamedTuple):
         return self.bounds / self.bounds[-1]
 
 
-def levels(model: Any, *, ax: "Axes | None" = None) -> "Axes":
+def plot_levels(model: Any, *, ax: "Axes | None" = None) -> "Axes":
     """Draw a fitted `CommunityEmbedding`'s levels, coarsest on top, and the evidence for each.
 
     A community is as wide as its size, and lies beneath its parent. The colours are those of

@@ -1,0 +1,117 @@
+"""The files and the report of a model of communities."""
+
+from functools import partial
+from typing import TYPE_CHECKING, Any
+
+from hypergraph_xmc.cli import terminal
+from hypergraph_xmc.cli.job import Job
+from hypergraph_xmc.runtime.progress import stage
+
+if TYPE_CHECKING:
+    from hypergraph_xmc.communities.community_embedding import CommunityEmbedding
+
+_PLAUSIBLE_SHARE = 0.15
+_HEADER = "node", "community", "probability"
+
+
+def write_communities(job: Job, model: "CommunityEmbedding") -> None:
+    """Write `communities.csv`, `memberships.csv`, `summary.csv` and `hierarchy.csv`."""
+    names, labels, shares = model.graph_.names, model.labels_, model.shares_.tocoo()
+    columns = dict(
+        zip(_HEADER, (names, labels.tolist(), shares.max(axis=1).toarray()), strict=True)
+    )
+    if model.stability_ is not None:
+        columns["stability"] = model.stability_.tolist()
+    job.write_table("communities.csv", [*columns], zip(*columns.values(), strict=True))
+    shown = (shares.data >= _PLAUSIBLE_SHARE) | (shares.col == labels[shares.row])
+    places = zip(shares.row[shown], shares.col[shown].tolist(), shares.data[shown], strict=True)
+    job.write_table("memberships.csv", _HEADER, ((names[node], *rest) for node, *rest in places))
+    _write_summary(job, model)
+    if hierarchy := model.hierarchy_:
+        levels = {
+            f"level{number}": (
+                labels if number == model.level_ else hierarchy.level(number)
+            ).tolist()
+            for number in range(1, len(hierarchy.levels) + 1)
+        }
+        job.write_table(
+            "hierarchy.csv", ["node", *levels], zip(names, *levels.values(), strict=True)
+        )
+
+
+def _write_summary(job: Job, model: "CommunityEmbedding") -> None:
+    summaries, hierarchy = model.summary(), model.hierarchy_
+    parents = hierarchy.parents(model.labels_).tolist() if hierarchy else [-1] * len(summaries)
+    rows = (
+        (*summary[:3], "; ".join(summary.central_nodes), "" if parent < 0 else parent)
+        for summary, parent in zip(summaries, parents, strict=True)
+    )
+    job.write_table(
+        "summary.csv", ("community", "size", "conductance", "central_nodes", "parent"), rows
+    )
+
+
+def write_result(
+    job: Job, model: "CommunityEmbedding", baselines: dict[str, dict[str, float]], seed: Any
+) -> partial[None]:
+    """Write every file, and return the call that prints the report."""
+    from hypergraph_xmc.communities.scoring import graph_counts, score_partition
+
+    with stage("scoring"):
+        scores = graph_counts(model.graph_) | score_partition(model.graph_, model.labels_)
+        scores["significant"] = bool(model.significant_)
+        found = _findings(model)
+    write_communities(job, model)
+    job.write_embedding(model.embedding_)
+    job.write_model(model)
+    job.draw(model, threads=model.n_jobs)
+    if not job.output.no_plot:
+        from hypergraph_xmc.plots.figures import save_levels
+
+        with stage("drawing"):
+            save_levels(model, job.path("levels.png"))
+    beside = {
+        f"{name.lower()}_{key}": value
+        for name in baselines
+        for key, value in baselines[name].items()
+    }
+    job.write_metrics(scores | found | beside, model.settings_ | {"seed": seed})
+    return partial(job.report, {"hxmc": scores} | baselines, partial(_print_findings, found))
+
+
+def _findings(model: "CommunityEmbedding") -> dict[str, Any]:
+    hierarchy = model.hierarchy_
+    assert hierarchy  # Every fit and every cut has one.
+    is_default = model.level_ == hierarchy.default
+    return {
+        "levels": list(hierarchy.levels),
+        "level": model.level_,
+        "rule": hierarchy.rule if is_default else "This is the cut that was asked for.",
+        "level_modularities": hierarchy.modularities.tolist(),
+        "level_savings": hierarchy.savings.tolist(),
+        "level_stabilities": hierarchy.stabilities.tolist(),
+        "remarks": model.remarks(),
+    }
+
+
+def _print_findings(found: dict[str, Any]) -> None:
+    keys = "levels", "level_modularities", "level_savings", "level_stabilities"
+    if len(found["levels"]) > 1:
+        rows = (
+            (
+                number,
+                f"{count:,}",
+                f"{modularity:.1%}",
+                f"{saving:.2f}",
+                f"{stability:.2f}",
+                "shown above" * (number == found["level"]),
+            )
+            for number, (count, modularity, saving, stability) in enumerate(
+                zip(*map(found.get, keys), strict=True), 1
+            )
+        )
+        print()
+        terminal.print_table(
+            ["Level", "Communities", "Modularity", "Bits saved per node", "Stability", ""], rows
+        )
+    print("", found["rule"], *found["remarks"], sep="\n")

@@ -1,0 +1,103 @@
+"""Choosing the communities that a fit reports, with or without a given number of them."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from hypergraph_xmc.communities.consensus import agreement, connected
+from hypergraph_xmc.communities.description import Description
+from hypergraph_xmc.communities.grove import Grove
+from hypergraph_xmc.communities.moves import louvain
+from hypergraph_xmc.communities.network import Network
+from hypergraph_xmc.data.packing import splits_for
+from hypergraph_xmc.data.partitions import of_groups
+
+# Searches that reach this adjusted Rand index have found the same communities.
+CRISP = 0.98
+# Below this modularity, the links between communities do not arrange them into larger ones.
+_ARRANGED = 0.25
+# Cuts with this share of the best merit are as good, and the finest of them tells the most.
+_AS_GOOD = 0.97
+# Another seed might have chosen a cut with this share, so such cuts cast doubt.
+_RIVALLING = 0.85
+# A cut is the consensus of several searches, so one fit must beat it by this share.
+_CLEARLY = 0.02
+# Where the two are alike, the fit wins a near tie, as points settle the nodes that edges cannot.
+_ALIKE, _SLIGHTLY = 0.95, -0.002
+
+
+class Choice(NamedTuple):
+    """Some groups of nodes, the number of communities that they make, and the rule that chose them.
+
+    There are more groups than communities only where small components have to share one.
+    `rivals` are other partitions that the rule nearly chose.
+    """
+
+    groups: np.ndarray
+    communities: int
+    rule: str
+    rivals: tuple[np.ndarray, ...] = ()
+
+    @classmethod
+    def of(cls, labels: np.ndarray, rule: str) -> "Choice":
+        """Return the choice in which each group is a community."""
+        return cls(labels, int(labels.max()) + 1, rule)
+
+
+def default_choice(grove: Grove) -> Choice:
+    """Take the fine communities if they are beyond doubt or all there is, or else a steady cut."""
+    survey = grove.survey
+    if not grove.fine_splits:
+        return Choice.of(survey.fine, "No connected part of the graph divides better than chance.")
+    if survey.is_faint:
+        return Choice.of(survey.fine, "The communities are faint, so modularity chose them.")
+    if grove.stability(survey.fine, survey.replicates) >= CRISP:
+        finest, *others = grove.subdivisions
+        is_nested = finest.max() + 1 - grove.roots >= 2 * grove.fine_splits
+        labels = finest if is_nested and grove.stability(finest, others) >= CRISP else survey.fine
+        return Choice.of(labels, "Every search finds this level alike.")
+    if not grove.merits or not is_arranged(grove):
+        return Choice.of(
+            survey.fine, "This level describes the graph best, and forms no clear larger groups."
+        )
+    splits = _as_good_as(grove, _AS_GOOD)[-1]
+    rivals = tuple(grove.cut(other) for other in _as_good_as(grove, _RIVALLING) if other != splits)
+    rule = "This level best combines stability and modularity."
+    return Choice.of(grove.consensus(splits), rule)._replace(rivals=rivals[:1] + rivals[1:][-1:])
+
+
+def _as_good_as(grove: Grove, share: float) -> list[int]:
+    """Return the numbers of splits that have this share of the best merit, which is smoothed."""
+    merits = np.convolve(np.pad([*grove.merits.values()], 1, "edge"), [1, 4, 1], "valid")
+    return [
+        splits
+        for splits, merit in zip(grove.merits, merits, strict=True)
+        if merit >= share * merits.max()
+    ]
+
+
+def is_arranged(grove: Grove) -> bool:
+    """Tell whether the links between the fine communities have communities of their own."""
+    network, components, fine = grove.survey[:3]
+    between = Network.of(network.contracted(fine).adjacency)
+    parts = of_groups(components, fine)
+    described = Description(between, parts, louvain(between, parts, grove.random()))
+    return bool(np.average(described.modularity, weights=described.volume) >= _ARRANGED)
+
+
+def splits_to(grove: Grove, count: int) -> int:
+    """Return how many splits of the components make `count` communities."""
+    finest = grove.roots + grove.fine_splits
+    return splits_for(count, grove.cut, grove.survey.modular_count, finest)
+
+
+def better_choice(grove: Grove, cut: Choice, fitted: np.ndarray) -> Choice:
+    """Return the cut, or the groups of a direct fit if those describe the graph better."""
+    network, components = grove.survey[:2]
+    fitted = connected(network, components, fitted)
+    own, other = (Description(network, components, labels) for labels in (cut.groups, fitted))
+    margin = _SLIGHTLY if agreement(cut.groups, fitted) >= _ALIKE else _CLEARLY
+    if other.saving.sum() - own.saving.sum() <= margin * abs(own.saving.sum()):
+        return cut
+    rule = "A mixture fitted to the points describes the graph at least as well as a cut."
+    return Choice(fitted, cut.communities, rule)

@@ -1,0 +1,120 @@
+"""One run of the joint loop: embedding, drawing points to their communities, and choosing them."""
+
+from typing import NamedTuple
+
+import numpy as np
+from numpy.random import Generator
+from scipy.sparse import csr_array
+
+from hypergraph_xmc.communities.assignment import likeliest, voted
+from hypergraph_xmc.communities.choosing import Choice, better_choice, default_choice, splits_to
+from hypergraph_xmc.communities.clustering import Clusterer
+from hypergraph_xmc.communities.grove import Grove
+from hypergraph_xmc.communities.settings import CommunitySettings
+from hypergraph_xmc.communities.survey import Survey, survey_of
+from hypergraph_xmc.data.packing import packed
+from hypergraph_xmc.data.partitions import chosen
+from hypergraph_xmc.embedding.settings import WalkSettings
+from hypergraph_xmc.embedding.walks.defaults import with_defaults
+from hypergraph_xmc.embedding.walks.training import WalkTraining
+from hypergraph_xmc.geometry.protocol import geometry_named
+from hypergraph_xmc.parallel.pool import Pool
+from hypergraph_xmc.points.expectation_maximisation import Mixture
+from hypergraph_xmc.runtime import limits, progress
+
+_WARM_UP = 0.6
+_JOINT_ROUNDS = 8
+# A mixture costs nodes × components in each pass, so it is fitted with at most so many.
+_MOST_PULLING, _MOST_FITTED, _MOST_CELLS = 100, 400, 200_000_000
+
+
+class Run(NamedTuple):
+    """The result of one fit. `mixture` is set where it alone assigned the nodes."""
+
+    points: np.ndarray
+    settings: WalkSettings
+    losses: dict[str, np.ndarray]
+    grove: Grove
+    choice: Choice
+    mixture: Mixture | None
+
+
+class JointTraining:
+    """Fits one graph that has no isolated node."""
+
+    def __init__(
+        self,
+        adjacency: csr_array,
+        walks: WalkSettings,
+        own: CommunitySettings,
+        random: Generator,
+        pool: Pool,
+    ) -> None:
+        self._adjacency, self._walks, self._own = adjacency, walks, own
+        self._geometry = geometry_named(walks.geometry)
+        self._embedding_random, self._random, self._pool = random, random.spawn(1)[0], pool
+        self._clusterer = Clusterer(
+            self._geometry, own.method, own.shared_sigma, self._random, pool
+        )
+
+    def run(self) -> Run:
+        """Search the edges for fine communities, embed, and merge them by their points."""
+        with progress.stage("searching"):
+            survey = survey_of(self._adjacency, self._random, self._pool)
+        with progress.stage("embedding", 1) as report:
+            settings = with_defaults(self._walks, self._adjacency, self._embedding_random)
+            training = WalkTraining(self._adjacency, settings, self._embedding_random, self._pool)
+            training.advance_to(_WARM_UP, report)
+            weight = self._own.community_weight
+            mixture = self._first_mixture(survey, training.points()) if weight else None
+            for share in np.linspace(_WARM_UP, 1, _JOINT_ROUNDS + 1)[1:]:
+                if mixture is not None:
+                    mixture = self._clusterer.refine(training.points(), mixture, iterations=2)
+                    training.pull_towards(mixture, weight)
+                training.advance_to(share, report)
+        with progress.stage("assigning"):
+            points = training.points()
+            grove = self._grove(survey, points)
+            choice, mixture = self._choice(grove, points), None
+            if not self._own.edge_aware:
+                choice, mixture = self._by_points_alone(grove, points, choice)
+        return Run(points, settings, training.losses.arrays(), grove, choice, mixture)
+
+    def _grove(self, survey: Survey, points: np.ndarray) -> Grove:
+        return Grove(survey, self._geometry.to_tangent(points), self._random, self._pool)
+
+    def _first_mixture(self, survey: Survey, points: np.ndarray) -> Mixture:
+        count = min(self._own.n_communities or survey.modular_count, _MOST_PULLING)
+        if count > survey.fine.max() + 1:
+            return self._clusterer.search(points, count)
+        grove = self._grove(survey, points)
+        labels = packed(grove.cut(splits_to(grove, count)), survey.components, count)
+        return self._clusterer.mixture_of(points, labels)
+
+    def _choice(self, grove: Grove, points: np.ndarray) -> Choice:
+        if (count := self._own.n_communities) is None:
+            return default_choice(grove)
+        rule = "A cut of the tree gives the number of communities that was asked for."
+        cut = Choice(grove.consensus(splits_to(grove, count)), count, rule)
+        components = grove.survey.components
+        is_main = components == np.bincount(components).argmax()
+        groups = np.unique(cut.groups[is_main], return_inverse=True)[1]
+        if not 0 < groups.max() < min(_MOST_FITTED, _MOST_CELLS // len(groups)):
+            return cut
+        points = points[is_main]
+        mixture = self._clusterer.search(points, groups.max() + 1, groups)
+        adjacency = self._adjacency[is_main][:, is_main]
+        fitted = cut.groups.copy()
+        fitted[is_main] = voted(points, mixture, self._geometry, adjacency)
+        return better_choice(grove, cut, chosen(is_main, fitted, cut.groups))
+
+    def _by_points_alone(
+        self, grove: Grove, points: np.ndarray, choice: Choice
+    ) -> tuple[Choice, Mixture]:
+        limits.check_size(
+            "nodes × communities", len(points) * choice.communities, limits.DENSE_CELLS
+        )
+        groups = packed(choice.groups, grove.survey.components, choice.communities)
+        mixture = self._clusterer.search(points, choice.communities, groups)
+        rule = "Each node is in the likeliest component of a mixture fitted to the points."
+        return Choice.of(likeliest(points, mixture, self._geometry), rule), mixture

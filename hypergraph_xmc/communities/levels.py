@@ -1,0 +1,104 @@
+"""Building the hierarchy around the chosen communities, and weighing the evidence of its levels."""
+
+import numpy as np
+
+from hypergraph_xmc.communities.choosing import CRISP, Choice, is_arranged
+from hypergraph_xmc.communities.consensus import translated
+from hypergraph_xmc.communities.description import Description
+from hypergraph_xmc.communities.grove import Grove
+from hypergraph_xmc.communities.merging import merge_tree
+from hypergraph_xmc.communities.moves import moved
+from hypergraph_xmc.data.hierarchy import Hierarchy
+from hypergraph_xmc.data.packing import packed
+from hypergraph_xmc.data.partitions import joined, met, united
+
+_MOST_LEVELS = 6
+# Two cuts are both worth showing if one has this many times the communities of the other.
+_SPACING = 1.5
+# A cut is worth showing if it has this share of the best cut's merit.
+_WORTHY = 0.6
+# So few communities are worth seeing merged even if their links do not arrange them.
+_FEW_SPLITS = 5
+
+
+def hierarchy_of(grove: Grove, choice: Choice, linked: np.ndarray) -> Hierarchy:
+    """Return the hierarchy whose default level is the choice."""
+    network = grove.survey.network
+    finer, coarser = _other_levels(grove, choice)
+    levels = [*coarser[::-1], choice.groups, *finer]
+    merges = merge_tree(network, grove.coordinates, np.arange(network.size), levels[::-1])
+    roots = joined(network.size, merges)
+    splits = [int(labels.max() - roots.max()) for labels in levels]
+    levels[len(coarser)] = packed(choice.groups, roots, choice.communities)
+    whole = [Description(network, 0 * roots, labels) for labels in levels]
+    others = (grove.alternatives(max(0, count)) for count in splits)
+    return Hierarchy(
+        merges=np.flatnonzero(linked)[merges].astype(np.int32),
+        linked=linked,
+        roots=int(roots.max()) + 1,
+        levels=tuple(int(labels.max()) + 1 for labels in levels),
+        splits=tuple(splits),
+        default=len(coarser) + 1,
+        rule=choice.rule,
+        modularities=np.concatenate([one.modularity for one in whole]),
+        savings=np.concatenate([one.saving for one in whole]) / (np.log(2) * network.size),
+        stabilities=np.array([grove.stability(*pair) for pair in zip(levels, others, strict=True)]),
+    )
+
+
+def _other_levels(grove: Grove, choice: Choice) -> tuple[list[np.ndarray], list[np.ndarray]]:
+    """Return the finer and the coarser levels, each going outward from the choice."""
+    own = int(choice.groups.max()) + 1 - grove.roots
+    finer, coarser = [choice.groups], [choice.groups]
+    for labels in _candidates(grove, own):
+        if labels.max() > choice.groups.max():
+            inner = _inside(grove, labels, finer[-1])
+            finer += [inner] * int(inner.max() > finer[-1].max())
+        elif choice.communities > choice.groups.max():
+            coarser.insert(1, labels)
+    for place in range(1, len(coarser)):
+        coarser[place] = _around(grove, coarser[place - 1], coarser[place])
+    counts = [labels.max() for labels in coarser]
+    return finer[1:], [
+        labels
+        for place, labels in enumerate(coarser)
+        if place and grove.roots <= counts[place] < counts[place - 1]
+    ]
+
+
+def _candidates(grove: Grove, own: int) -> list[np.ndarray]:
+    """Return the partitions worth showing beside that of `own` splits, coarsest first."""
+    survey = grove.survey
+    if not grove.fine_splits:
+        return []
+    found = {grove.fine_splits: survey.fine}
+    if not survey.is_faint:
+        finest, *others = grove.subdivisions
+        is_crisp = grove.stability(survey.fine, survey.replicates) >= CRISP
+        if not is_crisp or grove.stability(finest, others) >= CRISP:
+            found[int(finest.max()) + 1 - grove.roots] = finest
+    found = {splits: labels for splits, labels in found.items() if splits != own}
+    if grove.fine_splits <= _FEW_SPLITS or is_arranged(grove):
+        merits = grove.merits
+        for splits in sorted(merits, key=merits.__getitem__, reverse=True):
+            ratios = np.log((splits + 1) / (np.array([max(own, 0), *found]) + 1))
+            is_apart = np.abs(ratios).min() >= np.log(_SPACING) - 1e-9
+            is_worthy = merits[splits] >= _WORTHY * max(merits.values())
+            if is_apart and is_worthy and len(found) + 1 < _MOST_LEVELS:
+                found[splits] = grove.consensus(splits)
+    return [found[splits] for splits in sorted(found)]
+
+
+def _inside(grove: Grove, labels: np.ndarray, outer: np.ndarray) -> np.ndarray:
+    """Fit a partition into a coarser one. Neighbours take in the crumbs that are cut off."""
+    network, components = grove.survey[:2]
+    inner = network.pieces(met(labels, outer))
+    if inner.max() == labels.max():
+        return inner
+    objective = Description(network, components, labels).objective
+    return network.pieces(moved(network.within(outer), inner, objective, grove.random()))
+
+
+def _around(grove: Grove, inner: np.ndarray, labels: np.ndarray) -> np.ndarray:
+    """Make a partition of whole communities of a finer one, each going where most of it lies."""
+    return united(grove.survey.network.pieces(translated(labels, inner)[0]), inner)

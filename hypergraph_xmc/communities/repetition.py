@@ -1,0 +1,25 @@
+"""The consensus of several fits."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from hypergraph_xmc.communities.consensus import connected, most_typical, plurality, translated
+from hypergraph_xmc.communities.joint_training import Run
+
+
+def consensus_of(runs: Sequence[Run]) -> Run:
+    """Return the most typical run, with each node moved to where most runs have it."""
+    partitions = [run.choice.groups for run in runs]
+    typical = runs[most_typical(partitions)]
+    if len(runs) == 1 or typical.mixture is not None:
+        return typical
+    groups = connected(*typical.grove.survey[:2], plurality(typical.choice.groups, partitions))
+    rule = f"{typical.choice.rule} It is the consensus of {len(runs)} fits."
+    return typical._replace(choice=typical.choice._replace(groups=groups, rule=rule))
+
+
+def stability_of(labels: np.ndarray, partitions: Sequence[np.ndarray]) -> np.ndarray:
+    """Return the share of the partitions that keep each node with the bulk of its community."""
+    matched = (translated(labels, other) for other in partitions)
+    return np.mean([(places == labels) & is_largest for places, is_largest in matched], axis=0)

@@ -1,0 +1,106 @@
+"""Other cuts of a fitted model, and what becomes of its hierarchy."""
+
+import pickle
+from dataclasses import replace
+
+import networkx as nx
+import numpy as np
+import pytest
+from numpy.testing import assert_allclose, assert_array_equal
+
+import hypergraph_xmc as hx
+from hypergraph_xmc.embedding.walks.training import WalkTraining
+from tests.fixtures.models import FOLDER
+from tests.samples import nested_cliques
+
+
+@pytest.fixture(scope="module")
+def model():
+    network = nx.disjoint_union_all([nx.empty_graph(1), nested_cliques(), nx.path_graph(2)])
+    return hx.CommunityEmbedding(random_state=0).fit(network)
+
+
+def test_every_number_of_communities_can_be_cut(model):
+    for count in range(1, 75):
+        labels = model.hierarchy_.cut(count)
+        sizes = np.bincount(labels[1:])
+        assert (labels[0], len(sizes), sizes.min() > 0) == (-1, count, True)
+        assert (np.diff(sizes) <= 0).all()
+
+
+def test_a_cut_is_a_whole_model_and_needs_no_training(model, monkeypatch):
+    monkeypatch.delattr(WalkTraining, "advance_to")
+    before = model.membership_.copy()
+    model.cut(3).save("cut.hxmc")
+    cut = hx.load("cut.hxmc")
+    assert cut.n_communities_ == len(cut.summary()) == len(cut.mixture_.means_) == 3
+    assert_array_equal(cut.membership_[1:].argmax(axis=1), cut.labels_[1:])
+    assert_allclose(cut.membership_.sum(axis=1), [0] + [1] * 74, atol=1e-5)
+    assert_array_equal(cut.cut(level=model.level_).labels_, model.labels_)
+    assert_array_equal(model.membership_, before)
+    assert model.cut(3).membership_.shape == (75, 3)
+
+
+@pytest.mark.parametrize(("size", "largest"), [(1, 1), (6, 6), (11, 6), (24, 24), (1000, 72)])
+def test_a_largest_size_is_kept(model, size, largest):
+    assert np.bincount(model.cut(max_size=size).labels_[1:]).max() == largest
+
+
+def test_parents_lie_in_the_nearest_coarser_level(model):
+    hierarchy = model.hierarchy_
+    parents = hierarchy.parents(model.labels_)
+    assert_array_equal(parents[model.labels_[1:]], hierarchy.level(model.level_ - 1)[1:])
+    assert set(hierarchy.parents(hierarchy.level(1))) == {-1}
+
+
+@pytest.mark.parametrize(
+    ("asked", "message"),
+    [
+        ({}, "Give one of"),
+        ({"n_communities": 2, "level": 1}, "Give one of"),
+        ({"n_communities": 75}, "only 74 nodes"),
+        ({"n_communities": 0}, "number of communities"),
+        ({"level": 9}, "no level 9"),
+        ({"max_size": 2.5}, "max_size"),
+    ],
+)
+def test_impossible_cuts_are_refused(model, asked, message):
+    with pytest.raises(hx.InputError, match=message):
+        model.cut(**asked)
+
+
+def test_merges_that_form_a_ring_are_refused(model):
+    merges = model.hierarchy_.merges.copy()
+    merges[-1] = merges[0]
+    with pytest.raises(hx.InputError, match="do not fit"):
+        replace(model.hierarchy_, merges=merges)
+
+
+def test_placed_nodes_join_their_neighbours_at_every_level(model):
+    with pytest.warns(UserWarning, match="no path"):
+        grown = model.place([("new", 20), ("new", 21), ("new", 40), ("far", "new"), ("x", "y")])
+    assert grown.labels_[75:].tolist() == [model.labels_[20]] * 2 + [-1, -1]
+    assert grown.membership_[75].max() < grown.membership_[21].max()
+    for number in range(1, len(model.hierarchy_.levels) + 1):
+        labels = grown.hierarchy_.level(number)
+        assert labels[75] == labels[76] == labels[20]
+    grown.save("grown.hxmc")
+    assert hx.load("grown.hxmc").cut(5).labels_.shape == (79,)
+
+
+def test_a_model_of_the_first_format_can_be_cut():
+    old = hx.load(FOLDER / "v1/CommunityEmbedding.hxmc")
+    cut = old.cut(3)
+    assert (old.hierarchy_, cut.n_communities_) == (None, 3)
+    assert len(set(zip(cut.labels_, old.labels_, strict=True))) == 3
+
+
+def test_a_pickle_of_the_first_release_gets_its_shares(model):
+    old = pickle.loads(pickle.dumps(model))
+    state = {"membership_": old.membership_} | vars(old)
+    for name in ("shares_", "hierarchy_", "level_", "significant_", "stability_"):
+        del state[name]
+    (old := hx.CommunityEmbedding()).__setstate__(
+        state | {"_sklearn_version": model.__getstate__().get("_sklearn_version")}
+    )
+    assert old.place([("new", 20)]).labels_[-1] == model.labels_[20]
