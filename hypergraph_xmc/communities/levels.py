@@ -15,10 +15,11 @@ from hypergraph_xmc.data.partitions import joined, met, united
 _MOST_LEVELS = 6
 # Two cuts are both worth showing if one has this many times the communities of the other.
 _SPACING = 1.5
-# A cut is worth showing if it has this share of the best cut's merit.
-_WORTHY = 0.6
-# So few communities are worth seeing merged even if their links do not arrange them.
-_FEW_SPLITS = 5
+# The communities within the fine ones are worth showing if they are this many times as many.
+_FINER = 1.05
+# A cut needs this share of the best merit. It needs the larger share where the fine communities are
+# many, and their links do not arrange them into larger groups.
+_WORTHY, _OUTSTANDING, _FEW_SPLITS = 0.6, 0.95, 5
 
 
 def hierarchy_of(grove: Grove, choice: Choice, linked: np.ndarray) -> Hierarchy:
@@ -75,17 +76,19 @@ def _candidates(grove: Grove, own: int) -> list[np.ndarray]:
     if not survey.is_faint:
         finest, *others = grove.subdivisions
         is_crisp = grove.stability(survey.fine, survey.replicates) >= CRISP
-        if not is_crisp or grove.stability(finest, others) >= CRISP:
-            found[int(finest.max()) + 1 - grove.roots] = finest
+        splits = int(finest.max()) + 1 - grove.roots
+        is_sound = not is_crisp or grove.stability(finest, others) >= CRISP
+        if is_sound and splits >= _FINER * grove.fine_splits:
+            found[splits] = finest
     found = {splits: labels for splits, labels in found.items() if splits != own}
-    if grove.fine_splits <= _FEW_SPLITS or is_arranged(grove):
-        merits = grove.merits
-        for splits in sorted(merits, key=merits.__getitem__, reverse=True):
-            ratios = np.log((splits + 1) / (np.array([max(own, 0), *found]) + 1))
-            is_apart = np.abs(ratios).min() >= np.log(_SPACING) - 1e-9
-            is_worthy = merits[splits] >= _WORTHY * max(merits.values())
-            if is_apart and is_worthy and len(found) + 1 < _MOST_LEVELS:
-                found[splits] = grove.consensus(splits)
+    merits = grove.merits
+    is_expected = grove.fine_splits <= _FEW_SPLITS or is_arranged(grove)
+    least = (_WORTHY if is_expected else _OUTSTANDING) * max(merits.values(), default=0)
+    for splits in sorted(merits, key=merits.__getitem__, reverse=True):
+        ratios = np.log((splits + 1) / (np.array([max(own, 0), *found]) + 1))
+        is_apart = np.abs(ratios).min() >= np.log(_SPACING) - 1e-9
+        if is_apart and merits[splits] >= least and len(found) + 1 < _MOST_LEVELS:
+            found[splits] = grove.consensus(splits)
     return [found[splits] for splits in sorted(found)]
 
 

@@ -130,18 +130,18 @@ def moved_nodes(first, second):
     return partners[first] != second
 
 
-def test_nodes_that_move_under_another_seed_had_low_probabilities(social):
-    _, first, second = social
+def test_nodes_that_move_under_another_seed_had_low_probabilities(data):
+    first, second = (fit("email-eu-core", seed=seed) for seed in range(2))
     moved, chances = moved_nodes(first.labels_, second.labels_), first.membership_.max(axis=1)
-    assert moved.any()
     assert chances[moved].mean() < chances[~moved].mean() - 0.1
-    assert moved[chances >= 0.95].mean() <= 0.02
+    assert np.mean(chances >= 0.99) > 0.4
+    assert moved[chances >= 0.99].mean() <= 0.02
 
 
 def test_a_consensus_tells_which_nodes_are_steady(social):
     network, first, second = social
     model = fit(network, n_runs=4, num_walks=20)
-    moved = moved_nodes(first.labels_, second.labels_)
+    moved = moved_nodes(model.labels_, first.labels_) | moved_nodes(model.labels_, second.labels_)
     assert set(model.stability_) <= {0, 0.25, 0.5, 0.75, 1}
     assert model.stability_[moved].mean() < model.stability_[~moved].mean()
     assert are_connected(network, model.labels_)
