@@ -6,14 +6,12 @@ import numpy as np
 
 from hypergraph_xmc.communities.consensus import agreement, connected
 from hypergraph_xmc.communities.description import Description
-from hypergraph_xmc.communities.grove import Grove
+from hypergraph_xmc.communities.grove import CRISP, Grove
 from hypergraph_xmc.communities.moves import louvain
 from hypergraph_xmc.communities.network import Network
 from hypergraph_xmc.data.packing import splits_for
 from hypergraph_xmc.data.partitions import of_groups
 
-# Searches that reach this adjusted Rand index have found the same communities.
-CRISP = 0.98
 # Below this modularity, the links between communities do not arrange them into larger ones.
 _ARRANGED = 0.25
 # Cuts with this share of the best merit are as good, and the finest of them tells the most.
@@ -51,7 +49,7 @@ def default_choice(grove: Grove) -> Choice:
         return Choice.of(survey.fine, "No connected part of the graph divides better than chance.")
     if survey.is_faint:
         return Choice.of(survey.fine, "The communities are faint, so modularity chose them.")
-    if grove.stability(survey.fine, survey.replicates) >= CRISP:
+    if grove.is_crisp:
         finest, *others = grove.subdivisions
         is_nested = finest.max() + 1 - grove.roots >= 2 * grove.fine_splits
         labels = finest if is_nested and grove.stability(finest, others) >= CRISP else survey.fine

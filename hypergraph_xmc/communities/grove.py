@@ -1,6 +1,6 @@
 """`Grove`: a tree of merges for each of several searches, to see which cuts they agree on."""
 
-from functools import cached_property
+from functools import cached_property, partial
 from itertools import combinations, compress
 from typing import NamedTuple
 
@@ -11,11 +11,13 @@ from hypergraph_xmc.communities.consensus import agreement, connected, most_typi
 from hypergraph_xmc.communities.description import Description
 from hypergraph_xmc.communities.merging import merge_tree
 from hypergraph_xmc.communities.moves import moved
-from hypergraph_xmc.communities.searching import subdivided
+from hypergraph_xmc.communities.searching import sharpened, subdivided
 from hypergraph_xmc.communities.survey import Survey
 from hypergraph_xmc.data.partitions import joined, of_groups
 from hypergraph_xmc.parallel.pool import Pool
 
+# Searches that reach this adjusted Rand index have found the same communities.
+CRISP = 0.98
 _MOST_COMPARED_NODES = 5000
 _DEEP_TREES = 3
 # Each replicate stretches the axes by this much, to stand for another seed's embedding.
@@ -65,10 +67,25 @@ class Grove:
         return self._pool.map(self._tree, range(len(self._starts)))
 
     @cached_property
+    def is_crisp(self) -> bool:
+        """Whether every search finds the same fine communities."""
+        return self.stability(self.survey.fine, self.survey.replicates) >= CRISP
+
+    @cached_property
     def subdivisions(self) -> list[np.ndarray]:
-        """The communities within the fine ones, for the first few searches."""
-        pairs = zip(self._starts, self._randoms, strict=False)
-        return self._pool.map(lambda pair: subdivided(self.survey.network, *pair), pairs)
+        """The communities within the fine ones, for the first few searches.
+
+        Crisp ones are split only on evidence. Blurred ones are seen at a higher resolution.
+        """
+        network, components = self.survey[:2]
+        split = (
+            partial(subdivided, network)
+            if self.is_crisp
+            else partial(sharpened, network, components)
+        )
+        return self._pool.map(
+            lambda pair: split(*pair), zip(self._starts, self._randoms, strict=False)
+        )
 
     @cached_property
     def _deep_trees(self) -> list[Tree]:
@@ -88,8 +105,11 @@ class Grove:
 
     def alternatives(self, splits: int) -> list[np.ndarray]:
         """Return the replicates' partitions after about so many splits."""
-        trees = self.trees if splits <= _LEEWAY * self.fine_splits else self._deep_trees
-        return [tree.cut(splits) for tree in trees[1:]]
+        if splits <= _LEEWAY * self.fine_splits:
+            return [tree.cut(splits) for tree in self.trees[1:]]
+        if abs(splits + self.roots - self.subdivisions[0].max() - 1) < (_LEEWAY - 1) / 2 * splits:
+            return self.subdivisions[1:]
+        return [tree.cut(splits) for tree in self._deep_trees[1:]]
 
     def consensus(self, splits: int) -> np.ndarray:
         """Return the connected communities that the searches agree on, after so many splits."""

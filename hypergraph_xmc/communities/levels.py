@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from hypergraph_xmc.communities.choosing import CRISP, Choice, is_arranged
+from hypergraph_xmc.communities.choosing import Choice, is_arranged
 from hypergraph_xmc.communities.consensus import translated
 from hypergraph_xmc.communities.description import Description
-from hypergraph_xmc.communities.grove import Grove
+from hypergraph_xmc.communities.grove import CRISP, Grove
 from hypergraph_xmc.communities.merging import merge_tree
 from hypergraph_xmc.communities.moves import moved
 from hypergraph_xmc.data.hierarchy import Hierarchy
@@ -75,9 +75,8 @@ def _candidates(grove: Grove, own: int) -> list[np.ndarray]:
     found = {grove.fine_splits: survey.fine}
     if not survey.is_faint:
         finest, *others = grove.subdivisions
-        is_crisp = grove.stability(survey.fine, survey.replicates) >= CRISP
         splits = int(finest.max()) + 1 - grove.roots
-        is_sound = not is_crisp or grove.stability(finest, others) >= CRISP
+        is_sound = not grove.is_crisp or grove.stability(finest, others) >= CRISP
         if is_sound and splits >= _FINER * grove.fine_splits:
             found[splits] = finest
     found = {splits: labels for splits, labels in found.items() if splits != own}
