@@ -4,7 +4,6 @@ from typing import NamedTuple
 
 import numpy as np
 
-from hypergraph_xmc.communities.consensus import agreement, connected
 from hypergraph_xmc.communities.description import Description
 from hypergraph_xmc.communities.grove import CRISP, Grove
 from hypergraph_xmc.communities.moves import louvain
@@ -19,9 +18,7 @@ _AS_GOOD = 0.97
 # Another seed might have chosen a cut with this share, so such cuts cast doubt.
 _RIVALLING = 0.85
 # A cut is the consensus of several searches, so one fit must beat it by this share.
-_CLEARLY = 0.02
-# Where the two are alike, the fit wins a near tie, as points settle the nodes that edges cannot.
-_ALIKE, _SLIGHTLY = 0.95, -0.002
+_NEARLY = 0.02
 
 
 class Choice(NamedTuple):
@@ -89,13 +86,12 @@ def splits_to(grove: Grove, count: int) -> int:
     return splits_for(count, grove.cut, grove.survey.modular_count, finest)
 
 
-def better_choice(grove: Grove, cut: Choice, fitted: np.ndarray) -> Choice:
-    """Return the cut, or the groups of a direct fit if those describe the graph better."""
-    network, components = grove.survey[:2]
-    fitted = connected(network, components, fitted)
-    own, other = (Description(network, components, labels) for labels in (cut.groups, fitted))
-    margin = _SLIGHTLY if agreement(cut.groups, fitted) >= _ALIKE else _CLEARLY
-    if other.saving.sum() - own.saving.sum() <= margin * abs(own.saving.sum()):
-        return cut
-    rule = "A mixture fitted to the points describes the graph at least as well as a cut."
-    return Choice(fitted, cut.communities, rule)
+def best_choice(grove: Grove, count: int, cuts: list[np.ndarray], fits: list[np.ndarray]) -> Choice:
+    """Return the first of the cuts and the direct fits whose description is nearly the shortest."""
+    candidates = [*cuts, *fits]
+    savings = np.array([Description(*grove.survey[:2], one).saving.sum() for one in candidates])
+    first = int(np.argmax(savings >= savings.max() - _NEARLY * abs(savings.max())))
+    if first < len(cuts):
+        return Choice(cuts[first], count, "A cut of the tree gives the number that was asked for.")
+    rule = "A mixture fitted to the points describes the graph better than a cut of the tree."
+    return Choice(candidates[first], count, rule)

@@ -7,13 +7,14 @@ from numpy.random import Generator
 from scipy.sparse import csr_array
 
 from hypergraph_xmc.communities.assignment import likeliest, voted
-from hypergraph_xmc.communities.choosing import Choice, better_choice, default_choice, splits_to
+from hypergraph_xmc.communities.choosing import Choice, best_choice, default_choice, splits_to
 from hypergraph_xmc.communities.clustering import Clusterer
+from hypergraph_xmc.communities.consensus import connected
 from hypergraph_xmc.communities.grove import Grove
 from hypergraph_xmc.communities.settings import CommunitySettings
 from hypergraph_xmc.communities.survey import Survey, survey_of
 from hypergraph_xmc.data.packing import packed
-from hypergraph_xmc.data.partitions import chosen
+from hypergraph_xmc.data.partitions import chosen, renumbered
 from hypergraph_xmc.embedding.settings import WalkSettings
 from hypergraph_xmc.embedding.walks.defaults import with_defaults
 from hypergraph_xmc.embedding.walks.training import WalkTraining
@@ -94,19 +95,23 @@ class JointTraining:
     def _choice(self, grove: Grove, points: np.ndarray) -> Choice:
         if (count := self._own.n_communities) is None:
             return default_choice(grove)
-        rule = "A cut of the tree gives the number of communities that was asked for."
-        cut = Choice(grove.consensus(splits_to(grove, count)), count, rule)
-        components = grove.survey.components
+        cut = grove.consensus(splits_to(grove, count))
+        network, components = grove.survey[:2]
+        # Only the largest component is fitted, so that the others cannot bend its mixture.
         is_main = components == np.bincount(components).argmax()
-        groups = np.unique(cut.groups[is_main], return_inverse=True)[1]
+        groups = renumbered(cut[is_main])
         if not 0 < groups.max() < min(_MOST_FITTED, _MOST_CELLS // len(groups)):
-            return cut
-        points = points[is_main]
-        mixture = self._clusterer.search(points, groups.max() + 1, groups)
-        adjacency = self._adjacency[is_main][:, is_main]
-        fitted = cut.groups.copy()
-        fitted[is_main] = voted(points, mixture, self._geometry, adjacency)
-        return better_choice(grove, cut, chosen(is_main, fitted, cut.groups))
+            return best_choice(grove, count, [cut], [])
+        points, adjacency = points[is_main], self._adjacency[is_main][:, is_main]
+
+        def assigned(mixture: Mixture) -> np.ndarray:
+            labels = cut.copy()
+            labels[is_main] = voted(points, mixture, self._geometry, adjacency)
+            return connected(network, components, chosen(is_main, labels, cut))
+
+        refined = assigned(self._clusterer.mixture_of(points, groups))
+        fitted = assigned(self._clusterer.search(points, groups.max() + 1, groups))
+        return best_choice(grove, count, [refined, cut], [fitted])
 
     def _by_points_alone(
         self, grove: Grove, points: np.ndarray, choice: Choice
