@@ -74,9 +74,10 @@ def measure(graph, dimension, seeds):
             graph
         )
         points = model.embedding_.points
-        runs[geometry, "votes"].append(model.labels_)
+        runs[geometry, "default"].append(model.labels_)
         if geometry == "poincare":
-            runs[geometry, "em"].append(model.mixture_.predict(points))
+            mixture = hx.HyperbolicGaussianMixture(count, shared_sigma=True, random_state=seed)
+            runs[geometry, "em"].append(mixture.fit(points).predict(points))
             runs[geometry, "kmeans"].append(
                 hx.HyperbolicKMeans(count, n_init=4, tol=1e-4, random_state=seed).fit_predict(
                     points
@@ -130,8 +131,8 @@ def report(graphs, results):
     clusterings = [
         ("poincare", "kmeans"),
         ("poincare", "em"),
-        ("poincare", "votes"),
-        ("euclidean", "votes"),
+        ("poincare", "default"),
+        ("euclidean", "default"),
         ("deepwalk", "kmeans"),
     ]
     print_table(
@@ -143,8 +144,8 @@ def report(graphs, results):
             "ComE",
             "K-means",
             "EM",
-            "EM, votes",
-            "Twin, votes",
+            "Default",
+            "Twin",
             "DeepWalk",
             "Agreement",
         ],
@@ -153,7 +154,7 @@ def report(graphs, results):
                 *case,
                 *published(PUBLISHED_CLUSTERS, case),
                 *(partition_cell(graphs[case[0]], runs[key]) for key in clusterings),
-                agreement(runs["poincare", "votes"]),
+                agreement(runs["poincare", "default"]),
             ]
             for case, runs in results.items()
         ),

@@ -25,7 +25,7 @@ class Choice(NamedTuple):
     """Some groups of nodes, the number of communities that they make, and the rule that chose them.
 
     There are more groups than communities only where small components have to share one.
-    `rivals` are other partitions that the rule nearly chose.
+    `rivals` are other partitions that were nearly chosen.
     """
 
     groups: np.ndarray

@@ -1,10 +1,12 @@
-"""`CommunityEmbedding`: embedding and clustering in one loop."""
+"""`CommunityEmbedding`: the estimator that finds communities, and holds them."""
 
 import copy
+import math
 from functools import cached_property
 from typing import Any, Self
 
 import numpy as np
+from numpy.random import Generator
 from scipy import sparse
 from scipy.sparse import csr_array
 from sklearn.utils.validation import check_is_fitted
@@ -13,7 +15,7 @@ from hypergraph_xmc.communities.arrivals import arriving_shares, hosts_of
 from hypergraph_xmc.communities.assignment import late_memberships, posterior
 from hypergraph_xmc.communities.choosing import Choice
 from hypergraph_xmc.communities.grove import Grove
-from hypergraph_xmc.communities.joint_training import JointTraining
+from hypergraph_xmc.communities.joint_training import JointTraining, Run
 from hypergraph_xmc.communities.levels import hierarchy_of
 from hypergraph_xmc.communities.repetition import consensus_of, stability_of
 from hypergraph_xmc.communities.settings import CommunitySettings
@@ -26,7 +28,7 @@ from hypergraph_xmc.embedding.base import linked_adjacency
 from hypergraph_xmc.embedding.walks.estimator import WalkEmbedding
 from hypergraph_xmc.geometry.barycenters import indicator
 from hypergraph_xmc.io.graph_loading import load_graph
-from hypergraph_xmc.parallel.pool import open_pool
+from hypergraph_xmc.parallel.pool import Pool, open_pool
 from hypergraph_xmc.persistence.schema import (
     floats,
     integers,
@@ -95,33 +97,17 @@ class CommunityEmbedding(WalkEmbedding, CommunitySettings):
         own = checked(CommunitySettings, self)
         check_count(own.n_communities or 1, adjacency.shape[0])
         with open_pool(self.n_jobs) as pool:
-            runs = [
-                JointTraining(adjacency, self, own, random, pool).run() for _ in range(own.n_runs)
-            ]
+            fits = (JointTraining(adjacency, self, own, random, pool) for _ in range(own.n_runs))
+            runs = [fit.run() for fit in fits]
             run = consensus_of(runs)
+            self._keep(graph, run.points, run.settings, run.losses)
             with progress.stage("finding levels"):
-                hierarchy = hierarchy_of(run.grove, run.choice, graph.linked)
-                labels = hierarchy.level(hierarchy.default)[graph.linked]
-                self._keep(graph, run.points, run.settings, run.losses)
-                self.settings_ |= vars(own)
-                partitions = [one.choice.groups for one in runs]
-                if run.mixture is None:
-                    others = [one.choice.groups for one in runs if one.grove is not run.grove]
-                    others += run.choice.rivals
-                    others += run.grove.alternatives(hierarchy.splits[hierarchy.default - 1])
-                    self._keep_cut(graph.linked, labels, run.grove, others)
-                else:
-                    order = of_groups(run.choice.groups, labels)
-                    self._keep_mixture(
-                        graph.linked, labels, Mixture(*(row[order] for row in run.mixture))
-                    )
-        self.hierarchy_: Hierarchy | None = hierarchy
-        self.level_: int | None = hierarchy.default
-        self.significant_: bool | None = run.grove.survey.significant
+                self._keep_levels(run, graph.linked)
+        self.settings_ |= vars(own)
         self.stability_: np.ndarray | None = None
         if own.n_runs > 1:
             self.stability_ = np.ones(graph.n_nodes)
-            self.stability_[graph.linked] = stability_of(run.choice.groups, partitions)
+            self.stability_[graph.linked] = stability_of(run, runs)
         return self
 
     def fit_predict(self, X: Any, y: Any = None) -> np.ndarray:
@@ -147,21 +133,17 @@ class CommunityEmbedding(WalkEmbedding, CommunitySettings):
             raise InputError("Give one of: a number of communities, a level, or a largest size.")
         other, linked = copy.copy(self), self.labels_ >= 0
         with open_pool(self.n_jobs) as pool:
-            # The probabilities come from independent searches, which a model does not keep.
-            random = generator(random_state)
-            survey = survey_of(linked_adjacency(self.graph_.subgraph(linked)), random, pool)
-            tangents = self.embedding_.space.to_tangent(self.embedding_.points[linked])
-            grove = Grove(survey, tangents, random, pool)
+            grove = self._new_grove(linked, generator(random_state), pool)
             if (hierarchy := self.hierarchy_) is None:
                 saved = Choice.of(self.labels_[linked], "These are the saved communities.")
                 hierarchy = other.hierarchy_ = hierarchy_of(grove, saved, linked)
-                other.significant_ = survey.significant
+                other.significant_ = grove.survey.significant
             if max_size is not None:
                 labels = hierarchy.capped(max_size)
+            elif level is not None:
+                labels = hierarchy.level(level)
             else:
-                labels = (
-                    hierarchy.cut(n_communities or 0) if level is None else hierarchy.level(level)
-                )
+                labels = hierarchy.cut(n_communities or 0)
             splits = hierarchy.splits_of(labels)
             other._keep_cut(linked, labels[linked], grove, grove.alternatives(splits))
         other.level_, other.stability_ = hierarchy.level_of(labels), None
@@ -171,9 +153,7 @@ class CommunityEmbedding(WalkEmbedding, CommunitySettings):
     @cached_property
     def membership_(self) -> np.ndarray:
         """`shares_` as a dense array. A row sums to 1, or to 0 if the node is isolated."""
-        limits.check_size(
-            "nodes × communities", int(np.prod(self.shares_.shape)), limits.DENSE_CELLS
-        )
+        limits.check_size("nodes × communities", math.prod(self.shares_.shape), limits.DENSE_CELLS)
         return self.shares_.toarray()
 
     def summary(self) -> list[CommunitySummary]:
@@ -193,6 +173,19 @@ class CommunityEmbedding(WalkEmbedding, CommunitySettings):
             state = state | absent | {"shares_": csr_array(state["membership_"])}
         super().__setstate__(state)
 
+    def _keep_levels(self, run: Run, linked: np.ndarray) -> None:
+        hierarchy = hierarchy_of(run.grove, run.choice, linked)
+        labels = hierarchy.level(hierarchy.default)[linked]
+        if run.mixture is None:
+            others = run.grove.alternatives(hierarchy.splits[hierarchy.default - 1])
+            self._keep_cut(linked, labels, run.grove, [*others, *run.choice.rivals])
+        else:
+            order = of_groups(run.choice.groups, labels)
+            self._keep_mixture(linked, labels, Mixture(*(rows[order] for rows in run.mixture)))
+        self.hierarchy_: Hierarchy | None = hierarchy
+        self.level_: int | None = hierarchy.default
+        self.significant_: bool | None = run.grove.survey.significant
+
     def _assign_placed(self, first: int) -> None:
         placed = self.embedding_.placed
         labels = np.pad(self.labels_, (0, len(placed) - first), constant_values=-1)[placed]
@@ -203,21 +196,25 @@ class CommunityEmbedding(WalkEmbedding, CommunitySettings):
             if self.hierarchy_ and self.settings_["edge_aware"]:
                 arrived = arriving_shares(network, labels, shares)
             else:
-                points, edges = (
-                    self.embedding_.points[placed],
-                    adjacency if self.settings_["edge_aware"] else None,
-                )
-                arrived = csr_array(
-                    late_memberships(
-                        points, self.mixture_._mixture, self.embedding_.space, edges, labels
-                    )
-                )
+                arrived = self._shares_by_mixture(adjacency, labels)
             shares = sparse.vstack([shares, arrived], format="csr")
             labels[known:] = arrived.argmax(axis=1)
             hosts[placed[first:]] = np.flatnonzero(placed)[hosts_of(network, labels, known)]
         self._keep_assignment(placed, labels, shares)
         self.hierarchy_ = self.hierarchy_ and self.hierarchy_.grown(hosts)
         self.stability_ = None
+
+    def _shares_by_mixture(self, adjacency: csr_array, labels: np.ndarray) -> csr_array:
+        """Serve models whose points alone decide, and those of format version 1."""
+        points, space = self.embedding_.points[self.embedding_.placed], self.embedding_.space
+        edges = adjacency if self.settings_["edge_aware"] else None
+        return csr_array(late_memberships(points, self.mixture_._mixture, space, edges, labels))
+
+    def _new_grove(self, linked: np.ndarray, random: Generator, pool: Pool) -> Grove:
+        """Search the edges again. Probabilities need the searches, which a model does not keep."""
+        survey = survey_of(linked_adjacency(self.graph_.subgraph(linked)), random, pool)
+        tangents = self.embedding_.space.to_tangent(self.embedding_.points[linked])
+        return Grove(survey, tangents, random, pool)
 
     def _keep_cut(
         self, linked: np.ndarray, labels: np.ndarray, grove: Grove, others: list[np.ndarray]

@@ -12,6 +12,8 @@ from hypergraph_xmc.data.hierarchy import Hierarchy
 from hypergraph_xmc.data.packing import packed
 from hypergraph_xmc.data.partitions import joined, met, united
 
+Partitions = list[np.ndarray]
+
 _MOST_LEVELS = 6
 # Two cuts are both worth showing if one has this many times the communities of the other.
 _SPACING = 1.5
@@ -25,7 +27,11 @@ _WORTHY, _OUTSTANDING, _FEW_SPLITS = 0.6, 0.95, 5
 def hierarchy_of(grove: Grove, choice: Choice, linked: np.ndarray) -> Hierarchy:
     """Return the hierarchy whose default level is the choice."""
     network = grove.survey.network
-    finer, coarser = _other_levels(grove, choice)
+    candidates = _candidates(grove, int(choice.groups.max()) + 1 - grove.roots)
+    finer = _finer_levels(grove, choice.groups, candidates)
+    # Where components already share a community, a coarser level would have to part them again.
+    is_packed = choice.communities <= choice.groups.max()
+    coarser = [] if is_packed else _coarser_levels(grove, choice.groups, candidates[::-1])
     levels = [*coarser[::-1], choice.groups, *finer]
     merges = merge_tree(network, grove.coordinates, np.arange(network.size), levels[::-1])
     roots = joined(network.size, merges)
@@ -47,27 +53,7 @@ def hierarchy_of(grove: Grove, choice: Choice, linked: np.ndarray) -> Hierarchy:
     )
 
 
-def _other_levels(grove: Grove, choice: Choice) -> tuple[list[np.ndarray], list[np.ndarray]]:
-    """Return the finer and the coarser levels, each going outward from the choice."""
-    own = int(choice.groups.max()) + 1 - grove.roots
-    finer, coarser = [choice.groups], [choice.groups]
-    for labels in _candidates(grove, own):
-        if labels.max() > choice.groups.max():
-            inner = _inside(grove, labels, finer[-1])
-            finer += [inner] * int(inner.max() > finer[-1].max())
-        elif choice.communities > choice.groups.max():
-            coarser.insert(1, labels)
-    for place in range(1, len(coarser)):
-        coarser[place] = _around(grove, coarser[place - 1], coarser[place])
-    counts = [labels.max() for labels in coarser]
-    return finer[1:], [
-        labels
-        for place, labels in enumerate(coarser)
-        if place and grove.roots <= counts[place] < counts[place - 1]
-    ]
-
-
-def _candidates(grove: Grove, own: int) -> list[np.ndarray]:
+def _candidates(grove: Grove, own: int) -> Partitions:
     """Return the partitions worth showing beside that of `own` splits, coarsest first."""
     survey = grove.survey
     if not grove.fine_splits:
@@ -89,6 +75,26 @@ def _candidates(grove: Grove, own: int) -> list[np.ndarray]:
         if is_apart and merits[splits] >= least and len(found) + 1 < _MOST_LEVELS:
             found[splits] = grove.consensus(splits)
     return [found[splits] for splits in sorted(found)]
+
+
+def _finer_levels(grove: Grove, start: np.ndarray, candidates: Partitions) -> Partitions:
+    levels = [start]
+    for labels in candidates:
+        if labels.max() > start.max():
+            inner = _inside(grove, labels, levels[-1])
+            if inner.max() > levels[-1].max():
+                levels.append(inner)
+    return levels[1:]
+
+
+def _coarser_levels(grove: Grove, start: np.ndarray, candidates: Partitions) -> Partitions:
+    levels = [start]
+    for labels in candidates:
+        if labels.max() < start.max():
+            outer = _around(grove, levels[-1], labels)
+            if grove.roots <= outer.max() < levels[-1].max():
+                levels.append(outer)
+    return levels[1:]
 
 
 def _inside(grove: Grove, labels: np.ndarray, outer: np.ndarray) -> np.ndarray:

@@ -12,7 +12,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from hypergraph_xmc.communities.network import SIZE, VOLUME, Network
-from hypergraph_xmc.data.partitions import joined, of_groups
+from hypergraph_xmc.data.partitions import joined, of_groups, united
 from hypergraph_xmc.geometry.barycenters import indicator
 from hypergraph_xmc.kernels.jit import kernel
 
@@ -34,7 +34,7 @@ def merge_tree(
     merges, labels = [], start
     for stage in stages:
         merges.append(_ward(network.within(stage), coordinates, labels))
-        merges.append(_joins(network.pieces(stage), stage))
+        merges.append(_joins(united(network.pieces(stage), labels), stage))
         labels = stage
     return np.concatenate([*merges, _ward(network, coordinates, labels)])
 

@@ -16,10 +16,13 @@ def consensus_of(runs: Sequence[Run]) -> Run:
         return typical
     groups = connected(*typical.grove.survey[:2], plurality(typical.choice.groups, partitions))
     rule = f"{typical.choice.rule} It is the consensus of {len(runs)} fits."
-    return typical._replace(choice=typical.choice._replace(groups=groups, rule=rule))
+    others = (run.choice.groups for run in runs if run is not typical)
+    rivals = (*typical.choice.rivals, *others)
+    return typical._replace(choice=typical.choice._replace(groups=groups, rule=rule, rivals=rivals))
 
 
-def stability_of(labels: np.ndarray, partitions: Sequence[np.ndarray]) -> np.ndarray:
-    """Return the share of the partitions that keep each node with the bulk of its community."""
-    matched = (translated(labels, other) for other in partitions)
+def stability_of(consensus: Run, runs: Sequence[Run]) -> np.ndarray:
+    """Return the share of the runs that keep each node with the bulk of its community."""
+    labels = consensus.choice.groups
+    matched = (translated(labels, run.choice.groups) for run in runs)
     return np.mean([(places == labels) & is_largest for places, is_largest in matched], axis=0)

@@ -2,6 +2,7 @@
 
 import pickle
 from dataclasses import replace
+from itertools import pairwise
 
 import networkx as nx
 import numpy as np
@@ -104,3 +105,41 @@ def test_a_pickle_of_the_first_release_gets_its_shares(model):
         state | {"_sklearn_version": model.__getstate__().get("_sklearn_version")}
     )
     assert old.place([("new", 20)]).labels_[-1] == model.labels_[20]
+
+
+def scattered_graph(random):
+    """A few small components of several kinds, with weights of many magnitudes."""
+    kinds = [
+        nx.path_graph,
+        nx.star_graph,
+        nx.complete_graph,
+        lambda size: nx.gnm_random_graph(2 * size, 3 * size, size),
+        lambda size: nx.relaxed_caveman_graph(size, 5, 0.2, size),
+    ]
+    chosen = random.integers([0, 2], [len(kinds), 12], (random.integers(1, 6), 2)).tolist()
+    network = nx.disjoint_union_all(kinds[kind](size) for kind, size in chosen)
+    weights = random.lognormal(0, random.choice([0, 1, 8]), network.number_of_edges())
+    nx.set_edge_attributes(network, dict(zip(network.edges, weights, strict=True)), "weight")
+    return hx.load_graph(network)
+
+
+@pytest.mark.parametrize("seed", [*range(24), 135, 150, 265, 280])
+def test_any_graph_gets_sound_levels_and_shares(seed):
+    random = np.random.default_rng(seed)
+    graph = scattered_graph(random)
+    first, second = random.integers(1, 1 + graph.linked.sum() // random.choice([1, 2]), 2).tolist()
+    count = first if seed % 2 else None
+    settings = {"edge_aware": seed % 5 > 0, "n_runs": 1 + (seed % 7 == 0), "num_walks": 2}
+    fitted = hx.CommunityEmbedding(count, random_state=seed, **settings).fit(graph)
+    grown = fitted.place([("new", graph.names[graph.linked.argmax()])])
+    for model, wanted in (fitted, count), (fitted.cut(second), second), (grown.cut(first), first):
+        labels, shares = model.labels_, model.membership_
+        assert len(set(labels) - {-1}) == model.n_communities_ == (wanted or model.n_communities_)
+        assert_allclose(shares.sum(axis=1), labels >= 0, atol=1e-5)
+        assert_array_equal(shares.argmax(axis=1), labels.clip(0))
+    levels = [fitted.hierarchy_.level(1 + n) for n in range(len(fitted.hierarchy_.levels))]
+    assert_array_equal(levels[fitted.level_ - 1], fitted.labels_)
+    for outer, inner in pairwise(levels):
+        assert len(set(zip(outer, inner, strict=True))) == len(set(inner)) > len(set(outer))
+    if count is None and fitted.edge_aware:
+        assert "not connected" not in " ".join(fitted.remarks())
