@@ -3,22 +3,23 @@
 import numpy as np
 
 from hypergraph_xmc.communities.choosing import Choice, is_arranged
-from hypergraph_xmc.communities.consensus import translated
+from hypergraph_xmc.communities.consensus import adopted, translated
 from hypergraph_xmc.communities.description import Description
 from hypergraph_xmc.communities.grove import CRISP, Grove
 from hypergraph_xmc.communities.merging import merge_tree
-from hypergraph_xmc.communities.moves import moved
 from hypergraph_xmc.data.hierarchy import Hierarchy
 from hypergraph_xmc.data.packing import packed
-from hypergraph_xmc.data.partitions import joined, met, united
+from hypergraph_xmc.data.partitions import chosen, joined, met, of_groups, united
 
 Partitions = list[np.ndarray]
 
 _MOST_LEVELS = 6
 # Two cuts are both worth showing if one has this many times the communities of the other.
 _SPACING = 1.5
-# The communities within the fine ones are worth showing if they are this many times as many.
+# A level below the fine one must add this factor to the communities, or to the modularity.
 _FINER = 1.05
+# A piece with less than this share of its community is a crumb.
+_CRUMB = 0.25
 # A cut needs this share of the best merit. It needs the larger share where the fine communities are
 # many, and their links do not arrange them into larger groups.
 _WORTHY, _OUTSTANDING, _FEW_SPLITS = 0.6, 0.95, 5
@@ -65,6 +66,8 @@ def _candidates(grove: Grove, own: int) -> Partitions:
         is_sound = not grove.is_crisp or grove.stability(finest, others) >= CRISP
         if is_sound and splits >= _FINER * grove.fine_splits:
             found[splits] = finest
+    if _modularity_sees_more(grove, max(found)):
+        found[int(survey.modular.max()) + 1 - grove.roots] = survey.modular
     found = {splits: labels for splits, labels in found.items() if splits != own}
     merits = grove.merits
     is_expected = grove.fine_splits <= _FEW_SPLITS or is_arranged(grove)
@@ -75,6 +78,16 @@ def _candidates(grove: Grove, own: int) -> Partitions:
         if is_apart and merits[splits] >= least and len(found) + 1 < _MOST_LEVELS:
             found[splits] = grove.consensus(splits)
     return [found[splits] for splits in sorted(found)]
+
+
+def _modularity_sees_more(grove: Grove, splits: int) -> bool:
+    """A small graph has too few edges to prove all the groups that users know from Leiden."""
+    network, components, fine = grove.survey[:3]
+    own, other = (
+        Description(network, components, labels) for labels in (fine, grove.survey.modular)
+    )
+    is_better = other.modularity @ other.volume >= _FINER * own.modularity @ own.volume
+    return bool(is_better and other.counts.sum() - grove.roots + 1 >= _SPACING * (splits + 1))
 
 
 def _finer_levels(grove: Grove, start: np.ndarray, candidates: Partitions) -> Partitions:
@@ -99,12 +112,14 @@ def _coarser_levels(grove: Grove, start: np.ndarray, candidates: Partitions) -> 
 
 def _inside(grove: Grove, labels: np.ndarray, outer: np.ndarray) -> np.ndarray:
     """Fit a partition into a coarser one. Neighbours take in the crumbs that are cut off."""
-    network, components = grove.survey[:2]
+    network = grove.survey.network
     inner = network.pieces(met(labels, outer))
     if inner.max() == labels.max():
         return inner
-    objective = Description(network, components, labels).objective
-    return network.pieces(moved(network.within(outer), inner, objective, grove.random()))
+    sizes, pieces, network = np.bincount(inner), np.arange(inner.max() + 1), network.within(outer)
+    is_crumb = sizes < _CRUMB * np.bincount(labels)[of_groups(labels, inner)]
+    hosts = adopted(network.contracted(inner).adjacency, np.where(is_crumb, -1, pieces))
+    return network.pieces(chosen(hosts[inner] >= 0, hosts[inner], outer))
 
 
 def _around(grove: Grove, inner: np.ndarray, labels: np.ndarray) -> np.ndarray:

@@ -27,7 +27,7 @@ class Survey(NamedTuple):
         components: The component of each node.
         fine: Connected communities. A component that has no significant ones stays whole.
         replicates: What independent searches found in their place.
-        modular_count: The number of communities that modularity alone would give.
+        modular: The communities that modularity alone would give in their place.
         is_faint: Whether the structure is mostly too faint to shorten a description.
         significant: Whether the graph has communities beyond chance.
     """
@@ -36,9 +36,14 @@ class Survey(NamedTuple):
     components: np.ndarray
     fine: np.ndarray
     replicates: list[np.ndarray]
-    modular_count: int
+    modular: np.ndarray
     is_faint: bool
     significant: bool
+
+    @property
+    def modular_count(self) -> int:
+        """The number of communities that modularity alone would give."""
+        return int(self.modular.max()) + 1
 
     @property
     def is_divided(self) -> np.ndarray:
@@ -63,13 +68,13 @@ def survey_of(adjacency: csr_array, random: Generator, pool: Pool) -> Survey:
     if is_faint.any():
         faint = pool.map(lambda search: search.faint(modular[0]), [main, *searches])
         partitions = [chosen(is_faint, *pair) for pair in zip(faint, partitions, strict=True)]
-    fine, *replicates = pool.map(
-        lambda labels: network.pieces(chosen(is_split[components], labels, components)), partitions
+    usual, fine, *replicates = pool.map(
+        lambda labels: network.pieces(chosen(is_split[components], labels, components)),
+        [modular[0].labels, *partitions],
     )
-    modular_count = int(np.where(is_split, modular[0].counts, 1).sum())
     mostly_faint = bool(2 * is_faint.sum() > is_split[components].sum())
     significant = bool(is_split.any() or components_saving(network, components) > 1e-6)
-    return Survey(network, components, fine, replicates, modular_count, mostly_faint, significant)
+    return Survey(network, components, fine, replicates, usual, mostly_faint, significant)
 
 
 def evidence_of(adjacency: csr_array) -> tuple[Network, np.ndarray]:

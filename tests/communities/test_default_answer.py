@@ -153,3 +153,8 @@ def test_a_consensus_tells_which_nodes_are_steady(social):
 def test_the_default_level_of_real_graphs(data, name, least):
     model = fit(name)
     assert metrics.nmi(model.graph_.truth, model.labels_) >= least
+
+
+def test_a_small_graph_also_shows_the_groups_that_modularity_sees():
+    model = fit(nx.les_miserables_graph())
+    assert model.hierarchy_.modularities.max() > 0.55 > model.hierarchy_.modularities[0]
