@@ -122,6 +122,7 @@ class Grove:
         # Searches can share a mistake, so a cut that describes the graph poorly is never followed.
         whole = [*compress(whole, savings >= savings.max() - _POORER * abs(savings.max()))]
         typical = whole[most_typical([labels[self._sample] for labels in whole])]
+        # The typical cut votes twice, since it is the safest one.
         return self.refined(plurality(typical, partitions))
 
     def refined(self, labels: np.ndarray) -> np.ndarray:

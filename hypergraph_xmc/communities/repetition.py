@@ -10,13 +10,12 @@ from hypergraph_xmc.communities.joint_training import Run
 
 def consensus_of(runs: Sequence[Run]) -> Run:
     """Return the most typical run, with each node moved to where most runs have it."""
-    partitions = [run.choice.groups for run in runs]
-    typical = runs[most_typical(partitions)]
+    typical = runs[most_typical([run.choice.groups for run in runs])]
     if len(runs) == 1 or typical.mixture is not None:
         return typical
-    groups = connected(*typical.grove.survey[:2], plurality(typical.choice.groups, partitions))
+    others = [run.choice.groups for run in runs if run is not typical]
+    groups = connected(*typical.grove.survey[:2], plurality(typical.choice.groups, others))
     rule = f"{typical.choice.rule} It is the consensus of {len(runs)} fits."
-    others = (run.choice.groups for run in runs if run is not typical)
     rivals = (*typical.choice.rivals, *others)
     return typical._replace(choice=typical.choice._replace(groups=groups, rule=rule, rivals=rivals))
 

@@ -158,3 +158,10 @@ def test_the_default_level_of_real_graphs(data, name, least):
 def test_a_small_graph_also_shows_the_groups_that_modularity_sees():
     model = fit(nx.les_miserables_graph())
     assert model.hierarchy_.modularities.max() > 0.55 > model.hierarchy_.modularities[0]
+
+
+def test_finer_levels_hold_no_crumbs_of_coarser_borders(data):
+    model = fit("cora")
+    largest = model.labels_ == 0
+    for labels in levels_of(model)[model.level_ : -1]:
+        assert np.unique(labels[largest], return_counts=True)[1].min() > 2
