@@ -17,9 +17,8 @@ _HEADER = "node", "community", "probability"
 def write_communities(job: Job, model: "CommunityEmbedding") -> None:
     """Write `communities.csv`, `memberships.csv`, `summary.csv` and `hierarchy.csv`."""
     names, labels, shares = model.graph_.names, model.labels_, model.shares_.tocoo()
-    columns = dict(
-        zip(_HEADER, (names, labels.tolist(), shares.max(axis=1).toarray()), strict=True)
-    )
+    best = shares.max(axis=1).toarray()
+    columns = dict(zip(_HEADER, (names, labels.tolist(), best), strict=True))
     if model.stability_ is not None:
         columns["stability"] = model.stability_.tolist()
     job.write_table("communities.csv", [*columns], zip(*columns.values(), strict=True))
@@ -28,15 +27,13 @@ def write_communities(job: Job, model: "CommunityEmbedding") -> None:
     job.write_table("memberships.csv", _HEADER, ((names[node], *rest) for node, *rest in places))
     _write_summary(job, model)
     if hierarchy := model.hierarchy_:
-        levels = {
-            f"level{number}": (
-                labels if number == model.level_ else hierarchy.level(number)
-            ).tolist()
-            for number in range(1, len(hierarchy.levels) + 1)
-        }
-        job.write_table(
-            "hierarchy.csv", ["node", *levels], zip(names, *levels.values(), strict=True)
-        )
+        numbers = range(1, len(hierarchy.levels) + 1)
+        levels = {number: hierarchy.level(number) for number in numbers}
+        if model.level_:
+            # Placed nodes may have changed the order by size, but communities keep their numbers.
+            levels[model.level_] = labels
+        rows = zip(names, *(level.tolist() for level in levels.values()), strict=True)
+        job.write_table("hierarchy.csv", ["node", *(f"level{number}" for number in numbers)], rows)
 
 
 def _write_summary(job: Job, model: "CommunityEmbedding") -> None:

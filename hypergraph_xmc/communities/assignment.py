@@ -1,4 +1,4 @@
-"""From a mixture to exactly k non-empty communities, with graded memberships."""
+"""Assigning nodes by a mixture of their points, with or without their neighbours' votes."""
 
 import numpy as np
 from scipy.sparse import csr_array

@@ -1,6 +1,6 @@
 """`Grove`: a tree of merges for each of several searches, to see which cuts they agree on."""
 
-from functools import cached_property, partial
+from functools import cached_property
 from itertools import combinations, compress
 from typing import NamedTuple
 
@@ -26,6 +26,7 @@ _STRETCH = 0.3
 _LEEWAY = 1.3
 # Each number of splits that is tried is this many times the last.
 _STEP = 1.12
+# Searches can share a mistake, so a cut that saves this much less than the best is not followed.
 _POORER = 0.05
 
 
@@ -78,14 +79,14 @@ class Grove:
         Crisp ones are split only on evidence. Blurred ones are seen at a higher resolution.
         """
         network, components = self.survey[:2]
-        split = (
-            partial(subdivided, network)
-            if self.is_crisp
-            else partial(sharpened, network, components)
-        )
-        return self._pool.map(
-            lambda pair: split(*pair), zip(self._starts, self._randoms, strict=False)
-        )
+
+        def split(number: int) -> np.ndarray:
+            labels, random = self._starts[number], self._randoms[number]
+            if self.is_crisp:
+                return subdivided(network, labels, random)
+            return sharpened(network, components, labels, random)
+
+        return self._pool.map(split, range(_DEEP_TREES))
 
     @cached_property
     def _deep_trees(self) -> list[Tree]:
@@ -119,13 +120,12 @@ class Grove:
         whole = [labels for labels in partitions if labels.max() == partitions[0].max()]
         network, components = self.survey[:2]
         savings = np.array([Description(network, components, one).saving.sum() for one in whole])
-        # Searches can share a mistake, so a cut that describes the graph poorly is never followed.
         whole = [*compress(whole, savings >= savings.max() - _POORER * abs(savings.max()))]
         typical = whole[most_typical([labels[self._sample] for labels in whole])]
         # The typical cut votes twice, since it is the safest one.
-        return self.refined(plurality(typical, partitions))
+        return self._refined(plurality(typical, partitions))
 
-    def refined(self, labels: np.ndarray) -> np.ndarray:
+    def _refined(self, labels: np.ndarray) -> np.ndarray:
         """Let single nodes move, and connect each community. Their number stays the same."""
         network, components = self.survey.network, self.survey.components
         objective = Description(network, components, labels).objective
@@ -155,9 +155,8 @@ class Grove:
 
     def stability(self, labels: np.ndarray, others: list[np.ndarray]) -> float:
         """Return the mean agreement of a partition with others, in components that are divided."""
-        return float(
-            np.mean([agreement(labels[self._sample], other[self._sample]) for other in others])
-        )
+        own = labels[self._sample]
+        return float(np.mean([agreement(own, other[self._sample]) for other in others]))
 
     def _stretched(self, number: int) -> np.ndarray:
         return self.coordinates * self._stretches[number]

@@ -30,9 +30,7 @@ def shares_of(network: Network, labels: np.ndarray, others: Sequence[np.ndarray]
     votes, held = votes_of(places, count), held_by_edges(network, labels)
     shares = (votes + held) / 2
     # A community that another search splits loses no votes, but its smaller pieces are in doubt.
-    broken = np.mean(
-        [(place == labels) & ~match for place, match in zip(places, matches, strict=True)], axis=0
-    )
+    broken = np.mean((np.array(places) == labels) & ~np.array(matches), axis=0)
     unsteady = 1 - _own(votes, labels) + broken
     doubt = broken / 2 + _OF_NEIGHBOURS * (network.adjacency @ unsteady) / network.totals[:, VOLUME]
     doubt += _OF_COMMUNITY * (np.bincount(labels, unsteady) / np.bincount(labels))[labels]
@@ -46,12 +44,10 @@ def held_by_edges(network: Network, labels: np.ndarray) -> csr_array:
     affinity = fit_affinity(network.adjacency, labels, count)
     ties = csr_array(network.adjacency @ indicator(labels, count).T).sorted_indices()
     rows = entry_rows(ties)
-    volumes = np.bincount(labels, degrees)[ties.indices] - degrees[rows] * (
-        labels[rows] == ties.indices
-    )
-    odds = (
-        affinity.coupling * ties.data - affinity.penalty * degrees[rows] * volumes / degrees.sum()
-    )
+    is_own = labels[rows] == ties.indices
+    volumes = np.bincount(labels, degrees)[ties.indices] - degrees[rows] * is_own
+    by_chance = degrees[rows] * volumes / degrees.sum()
+    odds = affinity.coupling * ties.data - affinity.penalty * by_chance
     odds = np.exp(_TEMPERING * (odds - np.maximum.reduceat(odds, ties.indptr[:-1])[rows]))
     return with_values(ties, odds / np.bincount(rows, odds)[rows])
 
