@@ -132,7 +132,9 @@ def moved_nodes(first, second):
 
 def test_nodes_that_move_under_another_seed_had_low_probabilities(data):
     first, second = (fit("email-eu-core", seed=seed) for seed in range(2))
-    moved, chances = moved_nodes(first.labels_, second.labels_), first.membership_.max(axis=1)
+    linked = first.graph_.linked
+    moved = moved_nodes(first.labels_[linked], second.labels_[linked])
+    chances = first.membership_[linked].max(axis=1)
     assert chances[moved].mean() < chances[~moved].mean() - 0.1
     assert np.mean(chances >= 0.99) > 0.4
     assert moved[chances >= 0.99].mean() <= 0.02
