@@ -6,7 +6,7 @@ from numpy.random import Generator
 from hypergraph_xmc.communities.description import Description
 from hypergraph_xmc.communities.moves import louvain, moved, optimised
 from hypergraph_xmc.communities.network import Network
-from hypergraph_xmc.data.partitions import chosen, of_groups
+from hypergraph_xmc.data.partitions import are_divided, chosen
 
 # Fewer communities may stand in for those of highest modularity if they keep this share of it.
 ENOUGH_MODULARITY = 0.85
@@ -74,9 +74,8 @@ def sharpened(
 ) -> np.ndarray:
     """Split the communities by modularity, at twice the resolution that they themselves imply."""
     resolution = 2 * Description(network, components, labels).resolution
-    is_divided = (np.bincount(of_groups(components, labels)) > 1)[components]
     finer = louvain(network.within(labels), components, random, resolution)
-    return network.pieces(chosen(is_divided, finer, labels))
+    return network.pieces(chosen(are_divided(components, labels), finer, labels))
 
 
 def is_convincing(described: Description) -> np.ndarray:

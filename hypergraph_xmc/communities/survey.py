@@ -12,7 +12,7 @@ from hypergraph_xmc.communities.network import Network
 from hypergraph_xmc.communities.searching import ENOUGH_MODULARITY, Search
 from hypergraph_xmc.communities.significance import components_saving, has_communities
 from hypergraph_xmc.data.matrices import entry_rows, with_values
-from hypergraph_xmc.data.partitions import chosen, met, of_groups
+from hypergraph_xmc.data.partitions import are_divided, chosen, met
 from hypergraph_xmc.parallel.pool import Pool
 
 # A large graph gets fewer searches, so that they stay cheaper than its embedding.
@@ -48,7 +48,7 @@ class Survey(NamedTuple):
     @property
     def is_divided(self) -> np.ndarray:
         """Whether each node lies in a component that has several fine communities."""
-        return (np.bincount(of_groups(self.components, self.fine)) > 1)[self.components]
+        return are_divided(self.components, self.fine)
 
 
 def survey_of(adjacency: csr_array, random: Generator, pool: Pool) -> Survey:

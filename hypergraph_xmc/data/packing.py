@@ -10,7 +10,7 @@ from collections.abc import Callable
 
 import numpy as np
 
-from hypergraph_xmc.data.partitions import of_groups, renumbered
+from hypergraph_xmc.data.partitions import are_divided, of_groups, renumbered
 
 # A component deserves a community if it has this share of the size of a split one's pieces.
 _DESERVING_SHARE = 0.75
@@ -56,5 +56,4 @@ def packed(pieces: np.ndarray, components: np.ndarray, count: int) -> np.ndarray
 
 
 def _is_split(pieces: np.ndarray, components: np.ndarray) -> np.ndarray:
-    owners = of_groups(components, pieces)
-    return np.bincount(owners)[owners] > 1
+    return of_groups(are_divided(components, pieces), pieces)

@@ -27,6 +27,11 @@ def of_groups(values: np.ndarray, labels: np.ndarray) -> np.ndarray:
     return shared
 
 
+def are_divided(outer: np.ndarray, inner: np.ndarray) -> np.ndarray:
+    """Tell for each node whether its `outer` group holds several `inner` ones."""
+    return (np.bincount(of_groups(outer, inner)) > 1)[outer]
+
+
 def joined(count: int, pairs: np.ndarray) -> np.ndarray:
     """Return the partition of `count` nodes in which each of the pairs is together."""
     links = coo_array((np.ones(len(pairs)), (pairs[:, 0], pairs[:, 1])), (count, count))
