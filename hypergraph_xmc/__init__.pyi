@@ -19,8 +19,8 @@ from .embedding.walks.estimator import WalkEmbedding as WalkEmbedding
 from .features.text import TextFeatures as TextFeatures
 from .io.corpus_loading import load_corpus as load_corpus
 from .io.graph_loading import load_graph as load_graph
-from .io.graphs.objects import to_networkx as to_networkx
-from .io.graphs.objects import to_torch_geometric as to_torch_geometric
+from .io.results.conversions import to_networkx as to_networkx
+from .io.results.conversions import to_torch_geometric as to_torch_geometric
 from .io.results.embedding_files import load_embedding as load_embedding
 from .io.results.embedding_files import save_word2vec as save_word2vec
 from .labels.graphs import label_graph as label_graph

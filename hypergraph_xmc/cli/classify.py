@@ -36,7 +36,7 @@ def classify(
 
     model = NodeClassifier(WalkEmbedding())
     training.apply(model, model.embedder)
-    with start_job("classify", output, graph, reading.truth) as job:
+    with start_job("classify", output, graph, *reading.files) as job:
         network = job.read(reading.graph, graph)
         with job.fitting(running, model, network):
             model.fit(network)

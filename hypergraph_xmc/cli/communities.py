@@ -48,7 +48,7 @@ def communities(
     from hypergraph_xmc.communities.community_embedding import CommunityEmbedding
 
     training.apply(model := CommunityEmbedding())
-    with start_job("communities", output, graph, reading.truth) as job:
+    with start_job("communities", output, graph, *reading.files) as job:
         network = job.read(reading.graph, graph)
         with job.fitting(running, model, network):
             model.fit(network)

@@ -57,7 +57,7 @@ def embed(
     if foreign := training.apply(model) + ["directed"] * (directed and objective == "walks"):
         other = "ranking" if objective == "walks" else "walks"
         raise InputError(f"--{foreign[0].replace('_', '-')} needs --objective {other}.")
-    with start_job("embed", output, graph, reading.truth) as job:
+    with start_job("embed", output, graph, *reading.files) as job:
         network = job.read(reading.graph, graph, directed=directed)
         held = None
         scores: dict[str, Any] = graph_counts(network)

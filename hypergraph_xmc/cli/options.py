@@ -40,12 +40,25 @@ class EdgeReading(Reading):
     """Whether the edge list has a header, if its content does not tell."""
     unweighted: bool = False
     """Ignore edge weights."""
+    two_mode: bool = False
+    """The two columns, or a matrix's rows and columns, are different kinds of node."""
+    features: str | None = None
+    """What is known of the nodes, to train on: a table whose first column is the node, a .npz or
+    .npy matrix with row i for node i, or the names of node attributes."""
+    nodes: str | None = None
+    """A table of names and attributes that describe the nodes. It is never trained on."""
+
+    @property
+    def files(self) -> list[str]:
+        """The further files that these options name, which a run must not replace."""
+        named = "features", "nodes", "truth", "labels", "label_names"
+        return [path for option in named if (path := getattr(self, option, None))]
 
     def graph(self, source: str, *, directed: bool | None = False) -> "Graph":
         """Read the graph."""
         from hypergraph_xmc.io.graph_loading import load_graph
 
-        shared = "format", "encoding", "header", "truth", "truth_format"
+        shared = "format encoding header two_mode features nodes truth truth_format".split()
         options = {name: value for name, value in vars(self).items() if name in shared}
         return load_graph(source, directed=directed, weighted=not self.unweighted, **options)
 

@@ -1,14 +1,16 @@
 """`Graph`, and the ground truth that may come with one."""
 
-from dataclasses import dataclass, fields, replace
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, Self
 
 import numpy as np
 from scipy.sparse import csr_array
 
+from hypergraph_xmc.data.hyperedges import among
 from hypergraph_xmc.data.matrices import binary, canonical
 from hypergraph_xmc.data.names import Names, checked_names
+from hypergraph_xmc.data.node_features import NodeFeatures
 from hypergraph_xmc.data.node_table import NodeTable
 from hypergraph_xmc.runtime import limits
 from hypergraph_xmc.runtime.errors import InputError
@@ -53,6 +55,12 @@ class Graph:
         truth: Known classes, which are used for scoring and never for training.
         notes: What was merged or dropped while reading.
         attributes: A `NodeTable`, or any mapping of columns, with what else is known of the nodes.
+        described_by: The attributes that the user gave to describe the communities.
+        features: `NodeFeatures` to train on. Attributes are never trained on.
+        hyperedges: In a hypergraph, a row for each hyperedge, with its weight at its nodes.
+            `adjacency` then holds the pairs within them, or a sample of those in very large ones.
+        sides: In a two-mode network, whether each node is of the second kind.
+        ids: What the input calls each node, where that is not its name: a number, say.
     """
 
     adjacency: csr_array
@@ -61,6 +69,11 @@ class Graph:
     truth: Truth | None = None
     notes: tuple[str, ...] = ()
     attributes: NodeTable = _NO_ATTRIBUTES
+    described_by: Names = ()
+    features: NodeFeatures | None = None
+    hyperedges: csr_array | None = None
+    sides: np.ndarray | None = None
+    ids: tuple[Any, ...] | None = None
 
     def __post_init__(self) -> None:
         limits.check_size("nodes", max(np.shape(self.adjacency), default=0), limits.NODES)
@@ -81,10 +94,10 @@ class Graph:
         self._check_rows()
 
     @classmethod
-    def _of_checked_parts(cls, *parts: Any) -> Self:
+    def _of_checked_parts(cls, **parts: Any) -> Self:
         """Skip the checks, which on a large graph would cost half as much as reading it."""
         graph = cls.__new__(cls)
-        vars(graph).update(zip((field.name for field in fields(cls)), parts, strict=True))
+        vars(graph).update(parts)
         graph._check_rows()
         return graph
 
@@ -95,6 +108,13 @@ class Graph:
             )
         if any(len(column) != self.n_nodes for column in self.attributes.values()):
             raise InputError(f"An attribute needs a value for each of the {self.n_nodes:,} nodes.")
+        members = None if self.hyperedges is None else range(self.hyperedges.shape[1])
+        known = self.features.known if self.features else None
+        per_node = known, members, self.sides, self.ids
+        if any(part is not None and len(part) != self.n_nodes for part in per_node):
+            raise InputError(
+                f"Features, hyperedges, sides and ids must cover all {self.n_nodes:,} nodes."
+            )
 
     @property
     def n_nodes(self) -> int:
@@ -120,14 +140,22 @@ class Graph:
     def subgraph(self, nodes: np.ndarray) -> "Graph":
         """Return the graph on the nodes that an index array or a mask picks."""
         kept = np.arange(self.n_nodes)[nodes]
-        truth = self.truth and Truth(self.truth.membership[kept], self.truth.names)
-        names = tuple(self.names[node] for node in kept)
-        adjacency = self.adjacency[kept][:, kept]
-        attributes = self.attributes.take(kept)
-        return replace(self, adjacency=adjacency, names=names, truth=truth, attributes=attributes)
+        return replace(
+            self,
+            adjacency=self.adjacency[kept][:, kept],
+            names=tuple(self.names[node] for node in kept),
+            truth=self.truth and Truth(self.truth.membership[kept], self.truth.names),
+            attributes=self.attributes.take(kept),
+            features=self.features and self.features.take(kept),
+            hyperedges=None if self.hyperedges is None else among(self.hyperedges, kept),
+            sides=None if self.sides is None else self.sides[kept],
+            ids=self.ids and tuple(self.ids[node] for node in kept),
+        )
 
     def __repr__(self) -> str:
-        kind = ", directed" if self.directed else ""
+        kind = ", directed" * self.directed + ", two-mode" * (self.sides is not None)
+        if self.hyperedges is not None:
+            kind += f" from {self.hyperedges.shape[0]:,} hyperedges"
         truth = f", {len(self.truth.names):,} classes" if self.truth else ""
         return f"Graph({self.n_nodes:,} nodes, {self.n_edges:,} edges{kind}{truth})"
 

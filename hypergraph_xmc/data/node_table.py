@@ -35,6 +35,18 @@ class NodeTable(Mapping[str, np.ndarray]):
         padded = {name: np.append(self[name].astype(object), np.array(None)) for name in self}
         return NodeTable({name: column[rows] for name, column in padded.items()})
 
+    def followed_by(self, count: int, other: "NodeTable", other_count: int) -> "NodeTable":
+        """Return these `count` rows and then those of `other`, with the columns of both."""
+
+        def cells(table: NodeTable, name: str, length: int) -> list[Any]:
+            return table[name].tolist() if name in table else [None] * length
+
+        columns: dict[str, Any] = {
+            name: cells(self, name, count) + cells(other, name, other_count)
+            for name in {**self, **other}
+        }
+        return NodeTable(columns)
+
     def __getitem__(self, name: str) -> np.ndarray:
         return self.columns[name]
 
@@ -46,6 +58,13 @@ class NodeTable(Mapping[str, np.ndarray]):
 
     def __len__(self) -> int:
         return len(self.columns)
+
+
+def is_missing(column: np.ndarray) -> np.ndarray:
+    """Tell where a column of a `NodeTable` has no value."""
+    if column.dtype == object:
+        return np.array([cell is None for cell in column], bool)
+    return np.isnan(column)
 
 
 def table_of(attributes: Mapping[str, Mapping[int, Any]], count: int) -> NodeTable:

@@ -1,8 +1,9 @@
 """`load_graph`: one way in for files, named data sets and other libraries' graphs."""
 
 import os
-from collections.abc import Mapping
+from collections.abc import Callable, Container, Mapping
 from contextlib import AbstractContextManager, nullcontext
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -10,15 +11,29 @@ import numpy as np
 
 from hypergraph_xmc.data.graph import Graph, Truth
 from hypergraph_xmc.data.names import positions_of
+from hypergraph_xmc.data.node_features import NodeFeatures
 from hypergraph_xmc.io.datasets.downloads import has_checksum
 from hypergraph_xmc.io.datasets.graphs import GRAPHS, check_counts, unknown_name
 from hypergraph_xmc.io.graphs.edges import Edges, build_graph
 from hypergraph_xmc.io.graphs.formats import read_graph_file
-from hypergraph_xmc.io.graphs.objects import edges_of_object, is_instance, is_matrix
+from hypergraph_xmc.io.graphs.groups import edges_of_incidence
+from hypergraph_xmc.io.graphs.node_tables import count_missing, features_of_attributes, node_rows
+from hypergraph_xmc.io.graphs.objects import (
+    edges_of_object,
+    groups_of_object,
+    is_instance,
+    is_matrix,
+)
 from hypergraph_xmc.io.graphs.truth import read_truth, truth_of_values
+from hypergraph_xmc.io.graphs.two_mode import check_two_mode, note_on_sides
 from hypergraph_xmc.io.tables.source import Source
 from hypergraph_xmc.io.tables.table import Table
 from hypergraph_xmc.runtime.errors import InputError
+
+UNUSED_FEATURES = (
+    'The nodes have features, which were not used. To train on them, pass features="x" in Python, '
+    "or --features x."
+)
 
 
 def load_graph(
@@ -31,56 +46,133 @@ def load_graph(
     truth_format: str | None = None,
     header: bool | None = None,
     encoding: str = "utf-8",
+    two_mode: bool = False,
+    features: Any = None,
+    nodes: Any = None,
 ) -> Graph:
     """Load a graph. Self-loops are dropped, and a repeated edge keeps its largest weight.
 
     `Graph.notes` says what was merged, dropped or assumed.
 
     Args:
-        source: A path; a data set's name; a networkx graph; a square matrix; a DataFrame of edges;
-            a list of edge tuples; a torch-geometric `Data`; or a `Graph`.
+        source: A path; a data set's name; a networkx or igraph graph; a matrix; a DataFrame of
+            edges; a list of edge tuples; a torch-geometric `Data`; or a `Graph`. A list of sets
+            gives a hypergraph, and so do the labels of a `Corpus`.
         truth: A path; the name of a node attribute; a mapping from node to class or classes; one
             class per node; or a nodes × classes matrix.
         directed: Whether to keep directions. By default, only if the input declares them.
         weighted: Whether to keep weights.
-        format: The file's format, if its name and content do not tell.
+        format: The file's format, if its name and content do not tell. With "hyperedges", each
+            line, item or row is a group of nodes. With "incidence", each column of a matrix is.
         truth_format: "table", "communities" or "column", if the content does not tell.
         header: Whether an edge list has a header, if the content does not tell.
         encoding: The encoding of text files.
+        two_mode: Whether the two columns, or a matrix's rows and columns, are different kinds of
+            node.
+        features: What is known of the nodes, to train on: a path; a DataFrame; a mapping from node
+            to its row; a matrix with row i for node `i`; the names of node attributes; or "x" for
+            the features of a `Data`. False declines those without a note.
+        nodes: Names and attributes that only describe the nodes: a path, a DataFrame or a mapping.
 
     Example:
         >>> load_graph([("ann", "bob"), ("bob", "ann"), ("bob", "eve")])
         Graph(3 nodes, 2 edges)
     """
     notes: list[str] = []
+    more: dict[str, Any] = {}
     if isinstance(source, Graph):
-        if truth is None and weighted and directed in (None, source.directed):
+        is_plain = truth is None and features is None and nodes is None and not two_mode
+        if is_plain and weighted and directed in (None, source.directed):
             return source
-        notes = list(source.notes)
-    checking: AbstractContextManager[None] = nullcontext()
+        notes = [note for note in source.notes if features is None or note != UNUSED_FEATURES]
+        more = {"features": source.features, "described_by": source.described_by}
+    is_incidence = format == "incidence"
+    format, two_mode = (None, True) if is_incidence else (format, two_mode)
+    checking: Callable[[], AbstractContextManager[None]] = nullcontext
     name = None
     if not isinstance(source, str | os.PathLike):
-        edges = edges_of_object(source)
+        edges = _edges_of_object(source, format, two_mode, notes)
     elif os.path.isfile(source):
         file = Source(Path(source), encoding, notes)
-        edges = read_graph_file(file, format, header=header, weighted=weighted)
-        checking = file.parsing("graph data")
+        edges = read_graph_file(file, format, header=header, weighted=weighted, two_mode=two_mode)
+        checking = partial(file.parsing, "graph data")
     elif (name := str(source).lower()) in GRAPHS:
         edges = GRAPHS[name].read()
     else:
         raise unknown_name(str(source), GRAPHS)
+    with checking():
+        if two_mode:
+            check_two_mode(edges)
+        if is_incidence:
+            edges = edges_of_incidence(edges, notes)
+    if edges.sides is not None and not isinstance(source, Graph):
+        notes.append(note_on_sides(edges))
+    if nodes is not None:
+        more["described_by"] = _describe(edges, nodes, encoding, notes)
+    if features is not None:
+        more["features"] = (
+            None if features is False else _features(edges, features, encoding, notes)
+        )
+    elif edges.unused_features is not None:
+        notes.append(UNUSED_FEATURES)
     if isinstance(truth, str | os.PathLike) and os.path.isfile(truth):
         table = Table(Source(Path(truth), encoding, notes))
         edges.truth = read_truth(table, edges.names, truth_format, numbered=edges.numbered)
     elif truth is not None:
         edges.truth = _truth_of_object(truth, edges, notes)
     directed = edges.directed if directed is None else directed
-    with checking:
-        graph = build_graph(edges, directed=directed, weighted=weighted, notes=notes)
+    with checking():
+        graph = build_graph(edges, directed=directed, weighted=weighted, notes=notes, **more)
     if name is not None and not all(map(has_checksum, GRAPHS[name].files)):
         published = {"nodes": GRAPHS[name].nodes, "edges": GRAPHS[name].edges}
         check_counts(name, published, {"nodes": graph.n_nodes, "edges": graph.n_edges})
     return graph
+
+
+def _edges_of_object(thing: Any, format: str | None, two_mode: bool, notes: list[str]) -> Edges:
+    if format == "hyperedges":
+        return groups_of_object(thing, notes)
+    return edges_of_object(thing, notes, two_mode=two_mode)
+
+
+def _describe(edges: Edges, nodes: Any, encoding: str, notes: list[str]) -> tuple[str, ...]:
+    """Add a table's columns to the attributes of the nodes, and return their headings."""
+    rows = node_rows(nodes, edges.names, encoding, notes)
+    if not rows.values.table:
+        raise InputError("The descriptions of the nodes must be a table with named columns.")
+    table = rows.aligned(edges.names, "descriptions", notes).table
+    edges.attributes |= {name: dict(enumerate(table[name].tolist())) for name in table}
+    return tuple(table)
+
+
+def _features(edges: Edges, given: Any, encoding: str, notes: list[str]) -> NodeFeatures:
+    count = len(edges.names)
+    if isinstance(given, str) and not os.path.isfile(given):
+        given = (
+            [given] if given in edges.attributes else [name.strip() for name in given.split(",")]
+        )
+    if edges.unused_features is not None and (given is True or _are_names(given, ["x"])):
+        features = node_rows(edges.unused_features, edges.names, encoding, notes).values
+    elif _are_names(given, edges.attributes):
+        features = features_of_attributes({name: edges.attributes[name] for name in given}, count)
+    elif given is True or (isinstance(given, list) and _are_names(given, given)):
+        known = f" The nodes have: {', '.join(edges.attributes)}." if edges.attributes else ""
+        named = "x" if given is True else ",".join(given)
+        raise InputError(f"{named}: no such file, and no node attribute of that name.{known}")
+    else:
+        features = node_rows(given, edges.names, encoding, notes).aligned(
+            edges.names, "features", notes
+        )
+    if len(features.known) != count:
+        raise InputError(f"There are {len(features.known):,} rows of features for {count:,} nodes.")
+    if missing := count_missing(features):
+        notes.append(f"Missing values among the features, each taken as typical: {missing:,}.")
+    return features
+
+
+def _are_names(given: Any, known: Container[str]) -> bool:
+    is_listed = isinstance(given, list | tuple) and len(given) > 0
+    return is_listed and all(isinstance(name, str) and name in known for name in given)
 
 
 def _truth_of_object(truth: Any, edges: Edges, notes: list[str]) -> Truth:

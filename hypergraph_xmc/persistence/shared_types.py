@@ -1,9 +1,12 @@
 """What the shared types save. Their constructors check the rest, such as the order of a tree."""
 
+import numpy as np
+
 from hypergraph_xmc.data.embedding import Embedding
 from hypergraph_xmc.data.graph import Graph, Truth
 from hypergraph_xmc.data.hierarchy import Hierarchy
 from hypergraph_xmc.data.label_tree import LabelTree
+from hypergraph_xmc.data.node_features import NodeFeatures
 from hypergraph_xmc.data.node_table import NodeTable
 from hypergraph_xmc.data.taxonomy import Taxonomy
 from hypergraph_xmc.persistence.schema import (
@@ -21,10 +24,25 @@ from hypergraph_xmc.persistence.schema import (
 )
 
 
+def _has_sound_parts(graph: Graph) -> bool:
+    """A walk leaves each linked node by a hyperedge, and that by another node."""
+    if (hyperedges := graph.hyperedges) is not None:
+        is_member = np.bincount(hyperedges.indices, minlength=graph.n_nodes) > 0
+        if np.any(np.diff(hyperedges.indptr) < 2) or np.any(is_member != graph.linked):
+            return False
+    return set(graph.described_by) <= graph.attributes.keys()
+
+
 def declare_shared_types() -> None:
     """Declare them here, since their own folder lies below this one."""
     stored("truth", membership=matrix("nodes", "classes"), names=texts("classes"))(Truth)
     stored("node-table", columns=named(values("nodes")))(NodeTable)
+    stored(
+        "node-features",
+        matrix=matrix("nodes", "features"),
+        table=part(NodeTable, "nodes"),
+        known=mask("nodes"),
+    )(NodeFeatures)
     stored(
         "graph",
         adjacency=matrix("nodes", "nodes"),
@@ -33,6 +51,12 @@ def declare_shared_types() -> None:
         truth=maybe(part(Truth, "nodes", "classes")),
         notes=texts(),
         attributes=part(NodeTable, "nodes"),
+        described_by=texts(),
+        features=maybe(part(NodeFeatures, "nodes")),
+        hyperedges=maybe(matrix("hyperedges", "nodes")),
+        sides=maybe(mask("nodes")),
+        ids=maybe(plain(tuple)),
+        rule=_has_sound_parts,
     )(Graph)
     stored(
         "embedding",

@@ -17,7 +17,7 @@ def split_edges(
 ) -> tuple[Graph, Graph]:
     """Return a graph for training, and one with up to `share` of the edges for testing.
 
-    Every node keeps an edge for training, if it has one.
+    Every node keeps an edge for training, if it has one. A hypergraph is split as its pairs.
     """
     if check_real("The share of held-out edges", share, positive=True) >= 1:
         raise InputError(f"The share of held-out edges must be below 1, not {share}.")
@@ -32,4 +32,5 @@ def split_edges(
         )
     test = csr_array((edges.data[held], (edges.row[held], edges.col[held])), edges.shape)
     test = test if graph.directed else test + test.T
-    return replace(graph, adjacency=graph.adjacency - test), replace(graph, adjacency=test)
+    pairs = replace(graph, hyperedges=None)
+    return replace(pairs, adjacency=graph.adjacency - test), replace(pairs, adjacency=test)

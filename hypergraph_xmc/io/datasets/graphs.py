@@ -14,7 +14,7 @@ import numpy as np
 from hypergraph_xmc.io.datasets.downloads import fetch
 from hypergraph_xmc.io.graphs.edges import Edges
 from hypergraph_xmc.io.graphs.formats import read_graph_file
-from hypergraph_xmc.io.graphs.objects import edges_of_networkx, edges_of_object
+from hypergraph_xmc.io.graphs.objects import edges_of_data, edges_of_networkx
 from hypergraph_xmc.io.graphs.truth import read_truth, truth_of_values
 from hypergraph_xmc.io.tables.source import Source
 from hypergraph_xmc.io.tables.table import Table
@@ -71,6 +71,12 @@ def _with_truth(graph: Source, truth: Source) -> Edges:
     return edges
 
 
+def _hypergraph(groups: Source, classes: Source) -> Edges:
+    edges = read_graph_file(groups, "hyperedges")
+    edges.truth = read_truth(Table(classes), edges.names, "column", numbered=False)
+    return edges
+
+
 def _hierarchy(source: Source) -> Edges:
     edges = read_graph_file(source)
     edges.directed = True
@@ -87,11 +93,15 @@ def _cora(*sources: Source) -> Edges:
         for source in sources:
             shutil.copyfile(source.path, raw / source.path.name)
         with sources[0].parsing("Planetoid data"):
-            return edges_of_object(Planetoid(root, "Cora")[0])
+            return edges_of_data(Planetoid(root, "Cora")[0])
 
 
 def _files(folder: str, *names: str) -> tuple[str, ...]:
     return tuple(f"graphs/{folder}/{name}" for name in names)
+
+
+def _hypergraph_files(folder: str) -> tuple[str, ...]:
+    return f"hypergraphs/{folder}/hyperedges.txt", f"hypergraphs/{folder}/node-labels.txt"
 
 
 _CORA_FILES = [
@@ -132,6 +142,12 @@ GRAPHS = {
     "cora": NamedGraph(
         2708, 5278, 7, "Sen et al. 2008",
         _files("cora/raw", *_CORA_FILES), _cora),
+    "high-school": NamedGraph(
+        327, 5818, 9, "Mastrandrea et al. 2015; Chodrow et al. 2021",
+        _hypergraph_files("high-school"), _hypergraph),
+    "walmart": NamedGraph(
+        88_860, 2_078_057, 11, "Amburg et al. 2020",
+        _hypergraph_files("walmart"), _hypergraph),
     "flickr": NamedGraph(
         80_513, 5_899_882, 195, "Tang and Liu 2009",
         _files("flickr", "flickr.mat"), read_graph_file),

@@ -3,6 +3,10 @@
 import re
 from typing import NamedTuple
 
+import numpy as np
+
+from hypergraph_xmc.data.names import is_plain_integer
+from hypergraph_xmc.io.graphs.edges import Edges
 from hypergraph_xmc.io.tables.numbers import is_number
 from hypergraph_xmc.io.tables.table import TITLE_ROWS, Row, Table, column_key, find_column
 
@@ -27,6 +31,7 @@ _TARGETS = tuple(
 _WEIGHTS = tuple(
     "weight weights edgeweight value count strength score combinedscore frequency freq w wt".split()
 )
+_ROWS_TO_COMPARE = 5000
 # Headings such as `protein1,protein2`, `Node A,Node B` and `user,friend`.
 _NOUN = re.compile(
     "(node|vertex|id|name|user|person|friend|author|gene|protein|character|item|actor|label|word"
@@ -90,6 +95,14 @@ def find_columns(table: Table, header: bool | None) -> Columns:
     unused = [cell for at, cell in enumerate(cells) if cell and at not in columns[2:]]
     if unused and columns.weight is None:
         source.note(f"no column is headed 'weight', so these were ignored: {', '.join(unused)}.")
+    if (
+        unused
+        and columns.weight is None
+        and all(_NOUN.fullmatch(re.sub(r"\d+$|c$", "", column_key(cell))) for cell in cells)
+    ):
+        source.note(
+            "all its columns look like nodes. For groups, pass --format hyperedges --header."
+        )
     if not names_both_ends(cells):
         source.note(f"line {line} ({', '.join(cells)}) was taken for a header.")
     return columns
@@ -98,6 +111,24 @@ def find_columns(table: Table, header: bool | None) -> Columns:
 def names_both_ends(cells: list[str]) -> bool:
     """Tell whether a row heads both a source and a target column."""
     return None not in (find_column(cells, _SOURCES), find_column(cells, _TARGETS))
+
+
+def weights_look_like_nodes(edges: Edges) -> bool:
+    """Tell whether the weights are whole numbers that spread as the ends of the edges do."""
+    if edges.weights is None or not len(edges.weights):
+        return False
+    rows = slice(None, None, 1 + len(edges.weights) // _ROWS_TO_COMPARE)
+    thirds = edges.weights[rows]
+    names = [edges.names[node] for ends in (edges.sources, edges.targets) for node in ends[rows]]
+    if np.any(thirds != np.round(thirds)) or not all(
+        is_plain_integer(name) and len(name) < 16 for name in names
+    ):
+        return False
+    ends = np.array(names, float).reshape(2, -1)
+    as_varied = 2 * len(np.unique(thirds)) > min(len(np.unique(column)) for column in ends)
+    as_large = np.median(ends) / 2 <= np.median(thirds) and thirds.max() <= 2 * ends.max() + 2
+    # A group does not list a node twice.
+    return bool(as_varied and as_large and np.mean(ends == thirds) < 0.02 and np.ptp(thirds) > 0)
 
 
 def _header_position(head: list[Row]) -> int | None:

@@ -12,9 +12,10 @@ from unicodedata import normalize
 import numpy as np
 
 from hypergraph_xmc.data.names import composed
-from hypergraph_xmc.io.graphs.edge_columns import Columns, find_columns
+from hypergraph_xmc.io.graphs.edge_columns import Columns, find_columns, weights_look_like_nodes
 from hypergraph_xmc.io.graphs.edge_scanner import Layout, scan_edges
 from hypergraph_xmc.io.graphs.edges import Edges, edges_of_codes
+from hypergraph_xmc.io.graphs.two_mode import with_ends_apart
 from hypergraph_xmc.io.tables.numbers import WeightReader
 from hypergraph_xmc.io.tables.table import SPACES, Row, Table
 from hypergraph_xmc.runtime.errors import InputError
@@ -23,18 +24,43 @@ _NETWORKX_WEIGHT = re.compile(r"""['"]weight['"]: *(?:np\.\w+\()?([^,})]+)""")
 # A quoted name may hold any character but these two.
 _REWRITTEN = Layout(delimiter=ord("\0"), line_end=ord("\r"), width=2)
 _BLOCK_BYTES = 1 << 22
+_GROUPS = "If each row is a group of nodes, pass --format hyperedges."
 
 
-def read_edge_list(table: Table, *, header: bool | None, weighted: bool) -> Edges:
+def read_edge_list(table: Table, *, header: bool | None, weighted: bool, two_mode: bool) -> Edges:
     """Read one edge per row."""
     columns = find_columns(table, header)
     if not weighted:
         columns = columns._replace(weight=None)
+    elif not columns.header:
+        _check_third_column(table, columns)
     first = next(row for row in table.head if row.line == columns.first_line)
     width = len(columns.header or first.cells)
     edges = _scan_as_written(table, columns, width) or _scan_rewritten(table, columns, width)
     _note_lookalikes(table, edges.names)
+    if two_mode:
+        return with_ends_apart(
+            edges, *(columns.header[at] for at in columns[2:4] if columns.header)
+        )
+    if not columns.header and weights_look_like_nodes(edges):
+        table.source.note(f"its third column was read as weights, but looks like nodes. {_GROUPS}")
     return edges
+
+
+def _check_third_column(table: Table, columns: Columns) -> None:
+    """Words in place of weights are no typing mistake, and `--unweighted` would lose them."""
+    rows = [row for row in table.head if row.line >= columns.first_line]
+    words = [row for row in rows if len(row.cells) > 2 and _is_word(row.cells[2])]
+    if words and 2 * len(words) > sum(len(row.cells) > 2 for row in rows):
+        raise table.source.error(
+            f"the weight {words[0].cells[2]!r} is not a number, and looks like a node. {_GROUPS} "
+            "If the first two columns alone are the edges, pass --unweighted.",
+            words[0].line,
+        )
+
+
+def _is_word(cell: str) -> bool:
+    return cell[:1].isalpha() and cell.lower() not in ("nan", "inf", "na")
 
 
 def _scan_as_written(table: Table, columns: Columns, width: int) -> Edges | None:
@@ -97,8 +123,8 @@ def _misshapen(table: Table, row: Row, width: int) -> InputError:
     return table.source.error(
         f"has {filled} filled {'cell' if filled == 1 else 'cells'} where an edge needs {width}: "
         f"{' | '.join(row.cells)[:80]!r}. Complete the row, start it with '# ' to skip it, or "
-        "quote a cell that holds the delimiter. For other layouts, use --format adjlist or "
-        "--format matrix.",
+        "quote a cell that holds the delimiter. For other layouts, use --format hyperedges, "
+        "--format adjlist, --format matrix or --two-mode.",
         row.line,
     )
 

@@ -1,13 +1,16 @@
 """Edges as a reader found them, and the one rule that makes a `Graph` of them."""
 
+import math
 from collections.abc import Hashable, Iterable, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
 from scipy import sparse
+from scipy.sparse import csr_array
 
 from hypergraph_xmc.data.graph import Graph, Truth
+from hypergraph_xmc.data.hyperedges import pairs_of, too_large_to_list
 from hypergraph_xmc.data.names import checked_names, first_spellings, is_plain_integer, positions_of
 from hypergraph_xmc.data.node_table import table_of
 from hypergraph_xmc.io.graphs.adjacency import adjacency_of
@@ -26,6 +29,8 @@ class Edges:
         mirrored: Whether the format lists each undirected edge in both directions.
         distinct: Whether the reader has made sure that the names differ.
         attributes: For each node attribute, its value at the nodes that have it.
+        hyperedges, sides, ids: As in `Graph`. A hypergraph lists no edges.
+        unused_features: A matrix that came with the input, and is trained on only if asked for.
     """
 
     names: Sequence[str]
@@ -38,9 +43,57 @@ class Edges:
     distinct: bool = False
     truth: Truth | None = None
     attributes: dict[str, dict[int, Any]] = field(default_factory=dict)
+    hyperedges: csr_array | None = None
+    sides: np.ndarray | None = None
+    ids: Sequence[Any] | None = None
+    unused_features: Any = None
 
 
-def build_graph(edges: Edges, *, directed: bool, weighted: bool, notes: list[str]) -> Graph:
+def build_graph(
+    edges: Edges, *, directed: bool, weighted: bool, notes: list[str], **more: Any
+) -> Graph:
+    """Return the graph, with a note on each kind of thing dropped. `more` are further fields."""
+    count, hyperedges = len(edges.names), edges.hyperedges
+    if hyperedges is None:
+        adjacency, counts = _merged(edges, directed=directed, weighted=weighted)
+    else:
+        hyperedges = hyperedges if weighted else (hyperedges > 0).astype(np.float64)
+        adjacency, directed = pairs_of(hyperedges), False
+        sampled = "hyperedges so large that only a sample of their pairs count as edges"
+        counts = {sampled: too_large_to_list(hyperedges).sum()}
+    return Graph._of_checked_parts(
+        adjacency=adjacency,
+        names=tuple(edges.names) if edges.distinct else checked_names(edges.names, count, "node"),
+        directed=directed,
+        truth=edges.truth,
+        notes=(*notes, *counted(counts)),
+        hyperedges=hyperedges,
+        sides=edges.sides,
+        ids=_storable(edges.ids, edges.names),
+        **{"attributes": table_of(edges.attributes, count)} | more,
+    )
+
+
+def counted(counts: dict[str, Any]) -> list[str]:
+    """Return a note for each count that is not 0."""
+    return [f"{what.capitalize()}: {number:,}." for what, number in counts.items() if number]
+
+
+def _storable(ids: Sequence[Any] | None, names: Sequence[str]) -> tuple[Any, ...] | None:
+    """Keep the ids if they say more than the names, and a model file can hold them."""
+
+    def is_plain(value: Any) -> bool:
+        if type(value) is tuple:
+            return all(map(is_plain, value))
+        return type(value) in (int, str) or (type(value) is float and math.isfinite(value))
+
+    given = () if ids is None else ids
+    plain = tuple(value.item() if isinstance(value, np.generic) else value for value in given)
+    is_telling = plain != tuple(names) and len(set(plain)) == len(names)
+    return plain if plain and is_telling and all(map(is_plain, plain)) else None
+
+
+def _merged(edges: Edges, *, directed: bool, weighted: bool) -> tuple[csr_array, dict[str, Any]]:
     """Drop self-loops and edges of weight 0; of an edge's repeats, keep the largest weight."""
     limits.check_size("edges", len(edges.sources), limits.EDGES)
     sources, targets = edges.sources, edges.targets
@@ -49,7 +102,7 @@ def build_graph(edges: Edges, *, directed: bool, weighted: bool, notes: list[str
     kept = sources != targets
     dropped = {"self-loops dropped": len(kept) - np.count_nonzero(kept)}
     if weights is not None:
-        _check_weights(edges, weights)
+        check_weights(edges, weights)
         dropped["edges of weight 0 dropped"] = np.count_nonzero(kept & (weights == 0))
         kept &= weights > 0
     if not kept.all():
@@ -59,13 +112,11 @@ def build_graph(edges: Edges, *, directed: bool, weighted: bool, notes: list[str
     if not edges.mirrored:
         distinct = adjacency.nnz if directed else adjacency.nnz // 2
         dropped["repeated edges merged, keeping the largest weight"] = len(sources) - distinct
-    counted = [f"{what.capitalize()}: {number:,}." for what, number in dropped.items() if number]
-    names = tuple(edges.names) if edges.distinct else checked_names(edges.names, count, "node")
-    parts = edges.truth, (*notes, *counted), table_of(edges.attributes, count)
-    return Graph._of_checked_parts(adjacency, names, directed, *parts)
+    return adjacency, dropped
 
 
-def _check_weights(edges: Edges, weights: np.ndarray) -> None:
+def check_weights(edges: Edges, weights: np.ndarray) -> None:
+    """Refuse a weight that is negative or not finite."""
     wrong = np.flatnonzero(~is_weight(weights))
     if len(wrong):
         ends = edges.names[edges.sources[wrong[0]]], edges.names[edges.targets[wrong[0]]]
@@ -81,18 +132,23 @@ def edges_of_matrix(matrix: Any, names: Sequence[str] | None = None) -> Edges:
     if len(shape) != 2 or shape[0] != shape[1]:
         raise InputError(
             f"An adjacency matrix must be square, but this one has shape {shape}. "
+            "If its rows and columns are different kinds of node, pass --two-mode. "
             "Give an edge list as a list of tuples, a DataFrame or a file."
         )
-    limits.check_size("nodes", shape[0], limits.NODES)
-    entries = sparse.coo_array(matrix if sparse.issparse(matrix) else np.asarray(matrix, float))
-    if entries.dtype.kind == "c":
-        raise InputError("An adjacency matrix must hold real numbers.")
-    stored = entries.data != 0
     numbered = names is None
+    sources, targets, weights = entries_of(matrix)
     names = tuple(map(str, range(shape[0]))) if names is None else names
-    sources, targets = entries.row[stored], entries.col[stored]
-    weights = entries.data[stored].astype(np.float64)
     return Edges(names, sources, targets, weights, numbered=numbered, mirrored=True)
+
+
+def entries_of(matrix: Any) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Return the rows, the columns and the values of a matrix's entries that are not 0."""
+    limits.check_size("nodes", max(np.shape(matrix)), limits.NODES)
+    entries = sparse.coo_array(matrix if sparse.issparse(matrix) else np.asarray(matrix, float))
+    if entries.dtype.kind == "c" or entries.ndim != 2:
+        raise InputError("A graph's matrix must hold real numbers, in rows and columns.")
+    stored = entries.data != 0
+    return entries.row[stored], entries.col[stored], entries.data[stored].astype(np.float64)
 
 
 def first_mentions(values: Iterable[Hashable]) -> tuple[np.ndarray, list[Any]]:
@@ -101,11 +157,24 @@ def first_mentions(values: Iterable[Hashable]) -> tuple[np.ndarray, list[Any]]:
     return np.array([codes.setdefault(value, len(codes)) for value in values], np.int32), [*codes]
 
 
-def edges_of_codes(ends: np.ndarray, mentioned: list[str]) -> Edges:
-    """Return the edges whose ends alternate in `ends`, as positions among distinct names.
+def edges_of_ids(ids: Sequence[Any]) -> tuple[Edges, np.ndarray]:
+    """Return the distinct nodes among any Python values, and the position of each value."""
+    codes, mentioned = first_mentions(map(str, ids))
+    names, positions = _in_order(codes, mentioned)
+    own: list[Any] = list(names)
+    for position, first in zip(*np.unique(positions, return_index=True), strict=True):
+        own[position] = ids[first]
+    return Edges(names, positions[::2], positions[1::2], distinct=True, ids=own), positions
 
-    Nodes keep the order of their first mention, unless all are integers, which are sorted.
-    """
+
+def edges_of_codes(ends: np.ndarray, mentioned: list[str]) -> Edges:
+    """Return the edges whose ends alternate in `ends`, as positions among distinct names."""
+    names, ends = _in_order(ends, mentioned)
+    return Edges(names, ends[::2], ends[1::2], distinct=True)
+
+
+def _in_order(ends: np.ndarray, mentioned: list[str]) -> tuple[list[str], np.ndarray]:
+    """Nodes keep the order of their first mention, unless all are integers, which are sorted."""
     respelled = first_spellings(mentioned)
     names = [name for name in mentioned if name not in respelled]
     if all(map(is_plain_integer, names)):
@@ -114,4 +183,4 @@ def edges_of_codes(ends: np.ndarray, mentioned: list[str]) -> Edges:
         position_of = positions_of(names)
         positions = [position_of[respelled.get(name, name)] for name in mentioned]
         ends = np.array(positions, np.int32)[ends]
-    return Edges(names, ends[::2], ends[1::2], distinct=True)
+    return names, ends

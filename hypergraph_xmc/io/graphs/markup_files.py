@@ -42,7 +42,7 @@ def _labelled(edges: Edges, source: Source) -> Edges:
     for key in ("label", "name"):
         labels = [str(label) for label in edges.attributes.get(key, {}).values()]
         if len(set(labels) - {""}) == len(edges.names):
-            edges.names = labels
+            edges.names = labels  # The file's own ids stay in `edges.ids`.
             return edges
     if "label" in edges.attributes:
         source.note("some labels are missing or repeated, so nodes are named by their ids.")

@@ -1,4 +1,4 @@
-"""Adjacency matrices: dense text, Matrix Market, MATLAB and NumPy files."""
+"""Adjacency and biadjacency matrices: dense text, Matrix Market, MATLAB and NumPy files."""
 
 from array import array
 from io import BytesIO
@@ -9,10 +9,12 @@ import scipy.io
 from scipy import sparse
 
 from hypergraph_xmc.data.graph import Truth
+from hypergraph_xmc.io.graphs.edge_columns import names_both_ends
 from hypergraph_xmc.io.graphs.edges import Edges, edges_of_matrix
+from hypergraph_xmc.io.graphs.two_mode import edges_of_biadjacency
 from hypergraph_xmc.io.tables.numbers import WeightReader, is_number
 from hypergraph_xmc.io.tables.source import Source
-from hypergraph_xmc.io.tables.table import HEAD_ROWS, Table
+from hypergraph_xmc.io.tables.table import HEAD_ROWS, TITLE_ROWS, Table
 from hypergraph_xmc.runtime import limits
 
 _ADJACENCY_NAMES = "network", "A", "adjacency", "adj", "W"
@@ -76,7 +78,58 @@ def read_dense_matrix(table: Table) -> Edges:
     return edges_of_matrix(sparse.coo_array((weights, (sources, targets)), (size, size)), names)
 
 
-def read_matrix_market(source: Source) -> Edges:
+def looks_like_biadjacency(table: Table, *, two_mode: bool) -> bool:
+    """Tell whether a table is a matrix between two kinds of node, and not a list of edges.
+
+    Unless the user has said that there are two kinds, rows and columns must have different names.
+    """
+    top, *below = (row.cells for row in table.head[_titles(table) :])
+    side = [cells[0] for cells in below]
+    values = [cell for cells in below for cell in cells[1:] if cell]
+    if not values or names_both_ends(top) or not all(map(is_number, values)):
+        return False
+    if not two_mode:
+        return (
+            not top[0] and len(top) > 2 and not any(is_number(name) or name in top for name in side)
+        )
+    if all(map(is_number, top)):
+        zeros = sum(not cell.strip("0.,") for cell in values)
+        return len(top) >= _SURELY_A_MATRIX or (len(top) > 2 and 4 * zeros >= len(values))
+    return not top[0] or (
+        len(top) > 3 and len(set(side)) == len(side) and is_number(below[0][1] or "0")
+    )
+
+
+def _titles(table: Table) -> int:
+    return next((at for at, row in enumerate(table.head[:TITLE_ROWS]) if len(row.cells) > 1), 0)
+
+
+def read_biadjacency(table: Table) -> Edges:
+    """Read a table of weights of any shape, with or without names above and beside it."""
+    source = table.source
+    top, *below = table.rows(table.head[_titles(table)].line)
+    is_headed = not all(map(is_number, top.cells))
+    rows = below if is_headed else [top, *below]
+    longest = max((len(row.cells) for row in rows), default=0)
+    is_named = not top.cells[0] or not all(is_number(row.cells[0] or "0") for row in rows)
+    # R leaves the corner out, so that its header is one cell short.
+    has_corner = is_named and (not is_headed or longest <= len(top.cells))
+    width = len(top.cells) - has_corner
+    reader, places, weights = WeightReader(source), array("i"), array("d")
+    for number, (line, cells) in enumerate(rows):
+        if len(cells) - is_named > width:
+            raise source.error(f"does not fit a matrix of {width} columns.", line)
+        for column, cell in enumerate(cells[is_named:]):
+            if cell not in ("0", ""):
+                places.extend((number, column))
+                weights.append(reader.read(cell, line))
+    reader.finish()
+    matrix = sparse.coo_array((weights, (places[::2], places[1::2])), (len(rows), width))
+    row_names = [row.cells[0] for row in rows] if is_named else None
+    return edges_of_biadjacency(matrix, row_names, top.cells[has_corner:] if is_headed else None)
+
+
+def read_matrix_market(source: Source, two_mode: bool) -> Edges:
     """Read a `.mtx` file, whose nodes are numbered from 1."""
     with source.parsing("Matrix Market"):
         # Scipy aborts the process if a stream that it has read from is closed under it.
@@ -86,15 +139,19 @@ def read_matrix_market(source: Source) -> Edges:
         limits.check_size("nodes", max(rows, columns), limits.NODES)
         limits.check_size("entries", entries, limits.EDGES)
         matrix = scipy.io.mmread(BytesIO(content), spmatrix=False)
+        if two_mode:
+            return edges_of_biadjacency(matrix, range(1, rows + 1), range(1, columns + 1))
         return edges_of_matrix(matrix, [str(node + 1) for node in range(rows)])
 
 
 def read_variables(source: Source) -> dict[str, Any]:
-    """Return the arrays of a `.mat` or `.npz` file. A lone sparse matrix is named `A`."""
+    """Return the arrays of a `.mat`, `.npz` or `.npy` file. A lone matrix is named `A`."""
     with source.parsing("MATLAB or NumPy data"), source.binary() as stream:
-        is_zip = stream.read(2) == b"PK"
+        opening = stream.read(2)
         stream.seek(0)
-        if not is_zip:
+        if opening == b"\x93N":
+            return {"A": np.load(stream, allow_pickle=False)}
+        if opening != b"PK":
             variables = scipy.io.loadmat(stream)
             return {name: value for name, value in variables.items() if name[0] != "_"}
         archive = np.load(stream, allow_pickle=False)
@@ -113,18 +170,24 @@ def is_square(value: Any) -> bool:
     return np.ndim(value) == 2 and value.shape[0] == value.shape[1] > 1
 
 
-def read_stored_matrix(source: Source) -> Edges:
-    """Read the adjacency matrix of a `.mat` or `.npz` file, and its `group` as the truth."""
+def read_stored_matrix(source: Source, two_mode: bool) -> Edges:
+    """Read the adjacency matrix of a MATLAB or NumPy file, and its `group` as the truth."""
     variables = read_variables(source)
     shapes = {name: np.shape(value) for name, value in variables.items()}
-    squares = [name for name, value in variables.items() if is_square(value)]
+    squares = [
+        name
+        for name, value in variables.items()
+        if is_square(value) or (two_mode and np.ndim(value) == 2)
+    ]
     known = [name for name in _ADJACENCY_NAMES if name in squares]
     if not known and len(squares) != 1:
         raise source.error(
-            f"should hold one square matrix, or one named 'network', but holds {shapes}."
+            f"should hold one square matrix, or one named 'network', but holds {shapes}. If a "
+            "matrix's rows and columns are different kinds of node, pass --two-mode."
         )
     with source.parsing("adjacency data"):
-        edges = edges_of_matrix(variables[(known or squares)[0]])
+        read = edges_of_biadjacency if two_mode else edges_of_matrix
+        edges = read(variables[(known or squares)[0]])
         for name in filter(shapes.__contains__, _TRUTH_NAMES):
             if np.prod(shapes[name]) == len(edges.names) and not sparse.issparse(variables[name]):
                 edges.attributes[name] = dict(enumerate(variables[name].ravel().tolist()))

@@ -1,18 +1,30 @@
-"""Graphs of other libraries, in and out: networkx, pandas, torch-geometric, scipy and lists."""
+"""Graphs of other libraries: networkx, igraph, pandas, torch-geometric, scipy and lists."""
 
 import sys
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence, Sized
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 from scipy import sparse
 
+from hypergraph_xmc.data.corpus import Corpus
 from hypergraph_xmc.data.graph import Graph, Truth
-from hypergraph_xmc.data.matrices import entry_rows
-from hypergraph_xmc.io.graphs.edge_columns import named_columns
-from hypergraph_xmc.io.graphs.edges import Edges, edges_of_codes, edges_of_matrix, first_mentions
+from hypergraph_xmc.io.graphs.edge_columns import (
+    named_columns,
+    names_both_ends,
+    weights_look_like_nodes,
+)
+from hypergraph_xmc.io.graphs.edges import Edges, edges_of_ids, edges_of_matrix
+from hypergraph_xmc.io.graphs.groups import edges_of_groups, edges_of_rows
 from hypergraph_xmc.io.graphs.truth import truth_of_values
+from hypergraph_xmc.io.graphs.two_mode import (
+    edges_of_biadjacency,
+    with_ends_apart,
+    with_marked_sides,
+)
+from hypergraph_xmc.released_paths import forward
 from hypergraph_xmc.runtime import limits
 from hypergraph_xmc.runtime.errors import InputError
 
@@ -29,28 +41,74 @@ def is_matrix(thing: Any) -> bool:
     return not isinstance(thing, Sequence) and np.ndim(thing) == 2
 
 
-def edges_of_object(thing: Any) -> Edges:
+def edges_of_object(thing: Any, notes: list[str], *, two_mode: bool = False) -> Edges:
     """Return the edges of any supported object."""
     if isinstance(thing, Graph):
-        edges = edges_of_matrix(thing.adjacency, thing.names)
-        edges.directed = thing.directed
-        edges.truth = thing.truth
-        edges.attributes = {name: dict(enumerate(own)) for name, own in thing.attributes.items()}
-        return edges
+        return _edges_of_graph(thing)
+    if isinstance(thing, Corpus):
+        return _edges_of_corpus(thing, notes)
     if is_instance(thing, "networkx", "Graph"):
         return edges_of_networkx(thing)
+    if is_instance(thing, "igraph", "Graph"):
+        return _edges_of_igraph(thing)
     if is_instance(thing, "pandas", "DataFrame"):
-        return _edges_of_frame(thing)
+        return _edges_of_frame(thing, two_mode=two_mode)
     if is_instance(thing, "torch_geometric.data", "Data"):
-        return _edges_of_data(thing)
-    if isinstance(thing, list | tuple) and thing and all(isinstance(row, tuple) for row in thing):
-        return _edges_of_tuples(thing)
+        return edges_of_data(thing)
+    if _holds_only(thing, tuple) and not isinstance(thing, Mapping):
+        edges = _edges_of_tuples(thing, notes)
+        return with_ends_apart(edges) if two_mode else edges
+    if _holds_only(thing, set | frozenset):
+        return edges_of_groups(thing, notes)
     if sparse.issparse(thing) or isinstance(thing, np.ndarray | list):
-        return edges_of_matrix(thing)
+        return _edges_of_array(thing, two_mode=two_mode)
     raise InputError(
-        f"A {type(thing).__name__} is not a graph. Give a path, a data set's name, a networkx "
-        "graph, a square matrix, a DataFrame, a list of edge tuples or a torch-geometric Data."
+        f"A {type(thing).__name__} is not a graph. Give a path, a data set's name, a networkx or "
+        "igraph graph, a matrix, a DataFrame, a list of edge tuples or of sets of nodes, or a "
+        "torch-geometric Data."
     )
+
+
+def groups_of_object(thing: Any, notes: list[str]) -> Edges:
+    """Return the hypergraph of some collections of nodes, or of the rows of a matrix."""
+    if isinstance(thing, Graph | Corpus):
+        return edges_of_object(thing, notes)
+    if is_instance(thing, "pandas", "DataFrame"):
+        return edges_of_rows(_weights(thing), list(map(str, thing.columns)), notes)
+    if sparse.issparse(thing) or (is_matrix(thing) and np.isin(thing, (0, 1)).all()):
+        return edges_of_rows(thing, None, notes)
+    return edges_of_groups(thing, notes)
+
+
+def _holds_only(thing: Any, kind: Any) -> bool:
+    items = thing.values() if isinstance(thing, Mapping) else thing
+    is_filled = isinstance(thing, list | tuple | Mapping) and len(thing) > 0
+    return is_filled and all(isinstance(item, kind) for item in items)
+
+
+def _edges_of_graph(graph: Graph) -> Edges:
+    edges = edges_of_matrix(graph.adjacency, graph.names)
+    edges.directed, edges.truth = graph.directed, graph.truth
+    edges.hyperedges, edges.sides, edges.ids = graph.hyperedges, graph.sides, graph.ids
+    edges.attributes = {name: dict(enumerate(own)) for name, own in graph.attributes.items()}
+    return edges
+
+
+def _edges_of_corpus(corpus: Corpus, notes: list[str]) -> Edges:
+    notes += [*corpus.notes, "The nodes are the labels, and each example's labels are a hyperedge."]
+    edges = edges_of_rows(corpus.labels, corpus.label_names, notes)
+    edges.ids = corpus.label_ids
+    return edges
+
+
+def _edges_of_array(matrix: Any, *, two_mode: bool) -> Edges:
+    if isinstance(matrix, list) and len({len(row) for row in matrix if isinstance(row, Sized)}) > 1:
+        raise InputError('These rows differ in length. For groups, pass format="hyperedges".')
+    if two_mode:
+        return edges_of_biadjacency(matrix)
+    edges = edges_of_matrix(matrix)
+    edges.ids = range(len(edges.names))
+    return edges
 
 
 def _weights(values: Any) -> np.ndarray:
@@ -76,25 +134,57 @@ def edges_of_networkx(graph: Any) -> Edges:
     sources = np.array([positions[link[0]] for link in links], np.int32)
     targets = np.array([positions[link[1]] for link in links], np.int32)
     weights = _weights(values) if key else None
-    return Edges(names, sources, targets, weights, graph.is_directed(), attributes=dict(attributes))
+    edges = Edges(names, sources, targets, weights, graph.is_directed(), ids=list(positions))
+    edges.attributes = dict(attributes)
+    return with_marked_sides(edges)
 
 
-def _edges_of_tuples(rows: Any) -> Edges:
+def _edges_of_igraph(graph: Any) -> Edges:
+    """Name the nodes by `name` if each has its own, and else by their numbers."""
+    attributes = {name: dict(enumerate(graph.vs[name])) for name in graph.vs.attributes()}
+    named = graph.vs["name"] if "name" in attributes else []
+    is_named = None not in named and len(set(map(str, named))) == graph.vcount()
+    ids = named if is_named else range(graph.vcount())
+    sources, targets = np.array(graph.get_edgelist(), np.int32).reshape(-1, 2).T
+    edges = Edges(list(map(str, ids)), sources, targets, directed=graph.is_directed(), ids=ids)
+    edges.attributes, edges.numbered = attributes, not is_named
+    for key in filter(graph.es.attributes().__contains__, _WEIGHT_ATTRIBUTES):
+        if not (key == "value" and any(isinstance(value, str) for value in graph.es[key])):
+            edges.weights = _weights([1 if value is None else value for value in graph.es[key]])
+            break
+    return with_marked_sides(edges)
+
+
+def _edges_of_tuples(rows: Any, notes: list[str]) -> Edges:
+    advice = 'For groups of nodes, pass format="hyperedges".'
     if {len(row) for row in rows} not in ({2}, {3}):
-        raise InputError("Edges must all be (source, target) or all be (source, target, weight).")
-    edges = edges_of_codes(*first_mentions(str(end) for row in rows for end in row[:2]))
-    edges.weights = _weights([row[2] for row in rows]) if len(rows[0]) > 2 else None
+        raise InputError(
+            f"Edges must all be (source, target) or all be (source, target, weight). {advice}"
+        )
+    edges = edges_of_ids([end for row in rows for end in row[:2]])[0]
+    if len(rows[0]) > 2:
+        try:
+            edges.weights = _weights([row[2] for row in rows])
+        except InputError as error:
+            raise InputError(f"{error} {advice}") from error
+        if weights_look_like_nodes(edges):
+            notes.append(f"The third values were read as weights, but look like nodes. {advice}")
     return edges
 
 
-def _edges_of_frame(frame: Any) -> Edges:
+def _edges_of_frame(frame: Any, *, two_mode: bool) -> Edges:
     import pandas as pd
 
     headings = [str(heading) for heading in frame.columns]
+    is_numeric = all(map(pd.api.types.is_numeric_dtype, frame.dtypes))
+    is_indexed = not pd.api.types.is_integer_dtype(frame.index) or frame.index.name is not None
+    is_wide = is_indexed or frame.shape[1] > 4
+    if two_mode and is_numeric and is_wide and not names_both_ends(headings):
+        return edges_of_biadjacency(_weights(frame), frame.index.tolist(), frame.columns.tolist())
     unnamed = isinstance(frame.columns, pd.RangeIndex)
     square = headings == [str(name) for name in frame.index]
-    if square and not (unnamed and len(headings) <= 3 and np.any(np.diag(frame))):
-        return edges_of_matrix(_weights(frame), headings)
+    if square and not two_mode and not (unnamed and len(headings) <= 3 and np.any(np.diag(frame))):
+        return replace(edges_of_matrix(_weights(frame), headings), ids=frame.index.tolist())
     if len(headings) < 2:
         raise InputError("A DataFrame of edges needs a source and a target column.")
     *_, source, target, weight = named_columns(headings)
@@ -105,13 +195,19 @@ def _edges_of_frame(frame: Any) -> Edges:
         raise InputError(f"Row {ends.isna().any(axis=1).idxmax()!r} of the DataFrame lacks an end.")
     kind = None if ends.dtypes.nunique() == 1 else object
     positions, values = pd.factorize(ends.to_numpy(kind).ravel())
-    codes, names = first_mentions(map(str, values))
-    edges = edges_of_codes(codes[positions], names)
+    edges, codes = edges_of_ids(values)
+    edges.sources, edges.targets = codes[positions[::2]], codes[positions[1::2]]
     edges.weights = None if weight is None else _weights(frame.iloc[:, weight])
-    return edges
+    return (
+        with_ends_apart(edges, *(() if unnamed else (headings[source], headings[target])))
+        if two_mode
+        else edges
+    )
 
 
-def _edges_of_data(data: Any) -> Edges:
+def edges_of_data(data: Any) -> Edges:
+    """Return the edges of a torch-geometric `Data`, with `y` as the truth."""
+
     def array(name: str) -> Any:
         return data[name].detach().cpu().numpy() if name in data else None
 
@@ -123,7 +219,8 @@ def _edges_of_data(data: Any) -> Edges:
         raise InputError("The Data needs an edge_index whose entries are below num_nodes.")
     limits.check_size("nodes", count, limits.NODES)
     names = data["names"] if "names" in data else range(count)
-    edges = Edges([str(name) for name in names], pairs[0], pairs[1], mirrored=True)
+    edges = Edges([str(name) for name in names], pairs[0], pairs[1], mirrored=True, ids=names)
+    edges.unused_features = getattr(data, "x", None)
     edges.weights = None if weights is None else _weights(weights).ravel()
     if len(edges.names) != count or (weights is not None and weights.size != pairs.shape[1]):
         raise InputError("The Data needs one name per node and one edge_weight per edge, or none.")
@@ -137,36 +234,4 @@ def _edges_of_data(data: Any) -> Edges:
     return edges
 
 
-def to_networkx(graph: Graph) -> Any:
-    """Return a networkx graph with `weight` on edges and, where known, `classes` on nodes."""
-    import networkx as nx
-
-    result = nx.DiGraph() if graph.directed else nx.Graph()
-    names = np.array(graph.names, dtype=object)
-    adjacency = graph.adjacency
-    result.add_nodes_from(graph.names)
-    ends = names[entry_rows(adjacency)], names[adjacency.indices]
-    result.add_weighted_edges_from(zip(*ends, adjacency.data.tolist(), strict=True))
-    if graph.truth:
-        for node, known in zip(*graph.truth.membership.nonzero(), strict=True):
-            result.nodes[names[node]].setdefault("classes", []).append(graph.truth.names[known])
-    return result
-
-
-def to_torch_geometric(graph: Graph) -> Any:
-    """Return a `Data` with `edge_index`, `edge_weight`, `names` and, where known, `y`.
-
-    `y` holds each node's class, or −1; for overlapping classes it is a 0/1 matrix.
-    """
-    import torch
-    from torch_geometric.data import Data
-
-    adjacency = graph.adjacency
-    ends = torch.tensor(np.stack([entry_rows(adjacency), adjacency.indices]), dtype=torch.long)
-    weights = torch.tensor(adjacency.data, dtype=torch.float32)
-    names = list(graph.names)
-    data = Data(edge_index=ends, edge_weight=weights, num_nodes=graph.n_nodes, names=names)
-    if truth := graph.truth:
-        single = np.where(truth.known, truth.membership.argmax(axis=1), -1)
-        data.y = torch.tensor(truth.membership.toarray() if truth.overlapping else single)
-    return data
+__getattr__ = forward(".io.results.conversions", "to_networkx", "to_torch_geometric")

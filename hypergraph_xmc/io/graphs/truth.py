@@ -9,13 +9,13 @@ from scipy import sparse
 
 from hypergraph_xmc.data.graph import Truth
 from hypergraph_xmc.data.names import composed, positions_of, sorted_names
+from hypergraph_xmc.io.tables.columns import NODE_HEADINGS
 from hypergraph_xmc.io.tables.numbers import is_number
 from hypergraph_xmc.io.tables.table import SPACES, TITLE_ROWS, Row, Table, find_column
 from hypergraph_xmc.runtime.checks import check_choice
 
 TRUTH_FORMATS = "table", "communities", "column"
 
-_NODE_HEADINGS = "node", "nodeid", "id", "name", "vertex", "nodename", "user", "userid", "member"
 _CLASS_HEADINGS = tuple(
     "class classes community communities group groups cluster category truth groundtruth "
     "department club label labels value target".split()
@@ -109,7 +109,7 @@ def _header_position(rows: list[Row], nodes: dict[str, int]) -> int | None:
         if any(cell in nodes or is_number(cell) for cell in cells):
             break
         below = rows[position + 1 :]
-        headed = find_column(cells, _NODE_HEADINGS + _CLASS_HEADINGS) is not None
+        headed = find_column(cells, NODE_HEADINGS + _CLASS_HEADINGS) is not None
         on_numbers = any(all(is_number(row.cells[at]) for row in below) for at in (0, -1))
         if len(cells) > 1 and (headed or on_numbers):
             found = position
@@ -150,7 +150,7 @@ def _headed_columns(
 
     def matches(column: int) -> tuple[int, bool]:
         found = {row.cells[column] for row in rows if len(row.cells) > column} & nodes.keys()
-        return len(found), column == find_column(cells, _NODE_HEADINGS)
+        return len(found), column == find_column(cells, NODE_HEADINGS)
 
     columns = [at for at, cell in enumerate(cells) if cell]
     node = max(columns, key=lambda at: (matches(at)[0] > 0 and at != named, *matches(at)))

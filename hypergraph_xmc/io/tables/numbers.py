@@ -1,4 +1,4 @@
-"""Weights as people type them: with a decimal point or a decimal comma."""
+"""Numbers as people type them: with a decimal point or a decimal comma."""
 
 import math
 import re
@@ -22,35 +22,58 @@ def is_weight(values: Any) -> Any:
     return (values >= 0) & (values < math.inf)
 
 
-class WeightReader:
-    """Reads the weights of one file, and works out from all of them what a comma means.
+class NumberReader:
+    """Reads the numbers of one file or column, and works out from all of them what a comma means.
 
     `read` returns a value at once. `1,234` is taken for 1.234 on trust, and `finish` refuses the
     file unless another cell, such as `0,5`, has proved the comma decimal.
     """
 
+    _what = "number"
+
     def __init__(self, source: Source) -> None:
         self._source = source
         self._first: dict[str, tuple[str, int]] = {}
 
+    @staticmethod
+    def can_read(cell: str) -> bool:
+        """Tell whether a cell holds a finite number, unlike the date `1.2.2020`."""
+        return is_number(cell) and math.isfinite(_value(_ungrouped(cell)))
+
     def read(self, cell: str, line: int) -> float:
-        """Return the weight in a cell."""
-        text = cell
-        if "," in cell and "." in cell:
-            if _COMMA_GROUPS.fullmatch(cell):
-                text = cell.replace(",", "")
-            elif _POINT_GROUPS.fullmatch(cell):
-                text = cell.replace(".", "")
+        """Return the number in a cell, or NaN if it holds none."""
+        text = _ungrouped(cell)
         if "," in text:
-            doubtful = _COMMA_GROUPS.fullmatch(cell)
+            doubtful = _COMMA_GROUPS.fullmatch(cell.lstrip("-+−"))
             self._first.setdefault("doubtful" if doubtful else "comma", (cell, line))
         elif "." in text and "point" not in self._first:
             self._first["point"] = cell, line
-        try:
-            weight = float(text.replace(",", ".").replace("_", " "))
-        except ValueError:
-            weight = math.nan
-        if not is_weight(weight):
+        return _value(text)
+
+    def finish(self) -> None:
+        """Refuse the file if its commas could mean two things."""
+        first = self._first
+        if "doubtful" in first and "comma" not in first:
+            cell, line = first["doubtful"]
+            problem = f"the comma in the {self._what} {cell!r} could mark decimals or thousands."
+        elif "comma" in first and "point" in first:
+            (cell, line), point = first["comma"], first["point"][0]
+            problem = f"the {self._what} {cell!r} has a decimal comma, but {point!r} a point."
+        else:
+            return
+        raise self._source.error(
+            f"{problem} Write decimal points and no thousands separators.", line
+        )
+
+
+class WeightReader(NumberReader):
+    """Reads the weights of one file."""
+
+    _what = "weight"
+
+    def read(self, cell: str, line: int) -> float:
+        """Return the weight in a cell."""
+        if not is_weight(weight := super().read(cell, line)):
             raise self._source.error(
                 f"the weight {cell!r} is not a finite number of 0 or more. Correct it, or pass "
                 "--unweighted to ignore weights.",
@@ -58,17 +81,19 @@ class WeightReader:
             )
         return weight
 
-    def finish(self) -> None:
-        """Refuse the file if its commas could mean two things."""
-        first = self._first
-        if "doubtful" in first and "comma" not in first:
-            cell, line = first["doubtful"]
-            problem = f"the comma in the weight {cell!r} could mark decimals or thousands."
-        elif "comma" in first and "point" in first:
-            cell, line = first["comma"]
-            problem = f"the weight {cell!r} has a decimal comma, but {first['point'][0]!r} a point."
-        else:
-            return
-        raise self._source.error(
-            f"{problem} Write decimal points and no thousands separators.", line
-        )
+
+def _ungrouped(cell: str) -> str:
+    """Drop the separators of thousands, where a decimal sign shows them to be such."""
+    if "," in cell and "." in cell:
+        if _COMMA_GROUPS.fullmatch(cell.lstrip("-+−")):
+            return cell.replace(",", "")
+        if _POINT_GROUPS.fullmatch(cell.lstrip("-+−")):
+            return cell.replace(".", "")
+    return cell
+
+
+def _value(text: str) -> float:
+    try:
+        return float(text.replace(",", ".").replace("_", " ").replace("−", "-"))
+    except ValueError:
+        return math.nan

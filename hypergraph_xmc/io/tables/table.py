@@ -51,13 +51,19 @@ class Table:
         comments: Whether lines that start with `#` or `%` are skipped.
         headings: Headings of which the header has one. Its delimiter then settles the matter,
             which cells of free text would not.
+        ragged: Whether rows may have any number of cells, so that many hold no delimiter.
     """
 
     def __init__(
-        self, source: Source, *, comments: bool = True, headings: tuple[str, ...] = ()
+        self,
+        source: Source,
+        *,
+        comments: bool = True,
+        headings: tuple[str, ...] = (),
+        ragged: bool = False,
     ) -> None:
         self.source = source
-        self._headings = headings
+        self._headings, self._ragged = headings, ragged
         self._comment_marks = ("#", "%") if comments else ()
         self._noted_comment = False
 
@@ -75,6 +81,14 @@ class Table:
                 if find_column(text.split(delimiter), self._headings) is not None:
                     return delimiter
         bare = _QUOTED.sub('""', "\n".join(sample)).split("\n")
+        if self._ragged:
+            parted = [text for text in bare if re.search(r"[\s;,|]", text.strip())]
+            held = (
+                sign
+                for sign in _DELIMITERS
+                if 2 * sum(sign in text for text in parted) > len(parted)
+            )
+            return next(held, SPACES)
         # A few lines may be titles or notes.
         needed = max(0.8 * (len(bare) - 3), len(bare) / 2)
         for delimiter in _DELIMITERS:

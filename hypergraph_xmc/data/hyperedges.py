@@ -1,0 +1,74 @@
+"""Hyperedges as a matrix: a row for each, which holds its weight at each of its nodes.
+
+A walk steps from a node to one of its hyperedges, by weight, and on to any other member. That
+is the same as a walk on the pairs within each hyperedge, weighted by weight / (size − 1).
+"""
+
+import numpy as np
+from scipy import sparse
+from scipy.sparse import csr_array
+
+from hypergraph_xmc.data.matrices import canonical, entry_rows, with_values, without_diagonal
+
+# All pairs are listed while there are this many per member on average, or this many in all.
+_PAIRS_PER_MEMBER, _ALWAYS_AFFORDABLE = 32, 1_000_000
+# In a larger hyperedge, each member stands in so many random rings, with two partners in each.
+_RINGS = 12
+
+
+def pairs_of(hyperedges: csr_array) -> csr_array:
+    """Return the adjacency matrix of the pairs, or of a sample of them in the largest hyperedges.
+
+    Either way, a hyperedge adds its weight to the degree of each member.
+    """
+    is_sampled = too_large_to_list(hyperedges)
+    pairs = _all_pairs(hyperedges[~is_sampled])
+    if is_sampled.any():
+        pairs = pairs + _pairs_on_rings(hyperedges[is_sampled])
+    return canonical(pairs, np.float64, "hypergraph")
+
+
+def too_large_to_list(hyperedges: csr_array) -> np.ndarray:
+    """Tell which hyperedges would make the pairs grow faster than the input."""
+    sizes = np.diff(hyperedges.indptr)
+    distinct, counts = np.unique(sizes, return_counts=True)
+    pairs = np.cumsum(counts * distinct.astype(float) * (distinct - 1))
+    affordable = max(_PAIRS_PER_MEMBER * hyperedges.nnz, _ALWAYS_AFFORDABLE)
+    return sizes > distinct[pairs <= affordable].max(initial=0)
+
+
+def among(hyperedges: csr_array, nodes: np.ndarray) -> csr_array:
+    """Return the hyperedges on some nodes, with weights that leave each pair's as it was."""
+    kept = hyperedges[:, nodes]
+    before, after = np.diff(hyperedges.indptr), np.diff(kept.indptr)
+    shares = (after - 1) / (before - 1)
+    return with_values(kept, kept.data * np.repeat(shares, after))[after > 1]
+
+
+def as_hyperedges(adjacency: csr_array) -> csr_array:
+    """Return each edge of a symmetric matrix as a hyperedge of two nodes."""
+    edges = sparse.triu(adjacency, format="coo")
+    members, bounds = np.column_stack(edges.coords).ravel(), 2 * np.arange(edges.nnz + 1)
+    return csr_array((edges.data.repeat(2), members, bounds), (edges.nnz, adjacency.shape[0]))
+
+
+def _all_pairs(hyperedges: csr_array) -> csr_array:
+    sizes = np.diff(hyperedges.indptr)
+    shared_out = with_values(hyperedges, hyperedges.data / np.repeat(sizes - 1, sizes))
+    members = with_values(hyperedges, np.ones(hyperedges.nnz))
+    return without_diagonal(csr_array(members.T) @ shared_out)
+
+
+def _pairs_on_rings(hyperedges: csr_array) -> csr_array:
+    """Link the members as a random regular graph does, which has no communities of its own."""
+    owners, bounds = entry_rows(hyperedges), hyperedges.indptr
+    following = np.arange(1, hyperedges.nnz + 1)
+    following[bounds[1:] - 1] = bounds[:-1]
+    # The seed is fixed, so that a file always gives the same graph.
+    random = np.random.default_rng(0)
+    orders = (np.argsort(owners + random.random(len(owners))) for _ in range(_RINGS))
+    rings = hyperedges.indices[np.stack(list(orders))]
+    weights = np.tile(hyperedges.data / (2 * _RINGS), _RINGS)
+    shape = (hyperedges.shape[1],) * 2
+    half = csr_array((weights, (rings.ravel(), rings[:, following].ravel())), shape)
+    return half + half.T

@@ -1,0 +1,163 @@
+"""Tables and matrices with a row per node, read and brought into the order of a graph's nodes."""
+
+import os
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+from scipy import sparse
+from scipy.sparse import csr_array
+
+from hypergraph_xmc.data.names import composed, is_plain_integer, positions_of
+from hypergraph_xmc.data.node_features import NodeFeatures
+from hypergraph_xmc.data.node_table import NodeTable, is_missing, table_of
+from hypergraph_xmc.io.graphs.matrix_files import read_variables
+from hypergraph_xmc.io.graphs.objects import is_instance
+from hypergraph_xmc.io.tables.columns import read_columns
+from hypergraph_xmc.io.tables.source import Source
+from hypergraph_xmc.runtime.errors import InputError
+
+_MATRIX_SUFFIXES = ".npy", ".npz", ".mat"
+_MATRIX_NAMES = "x", "X", "features", "attributes"
+
+
+class NodeRows(NamedTuple):
+    """Rows and the node of each. The rows of a bare matrix have no names."""
+
+    names: Sequence[str] | None
+    values: NodeFeatures
+
+    def aligned(self, nodes: Sequence[str], what: str, notes: list[str]) -> NodeFeatures:
+        """Return a row for each of a graph's nodes, and note the rows and nodes left over."""
+        given = (
+            _names_of_rows(len(self.values.known), nodes, notes)
+            if self.names is None
+            else self.names
+        )
+        row_of = positions_of(map(composed, given))
+        rows = np.array([row_of.get(composed(name), -1) for name in nodes], int)
+        if np.all(rows < 0):
+            raise InputError(
+                f"The {what} are for no node of the graph: they name {list(given[:3])} where the "
+                f"graph has {list(nodes[:3])}. Put the graph's names in the first column."
+            )
+        if len(unknown := np.setdiff1d(np.arange(len(given)), rows)):
+            notes.append(
+                f"Rows of {what} for nodes that are not in the graph, such as "
+                f"{given[unknown[0]]!r}, ignored: {len(unknown):,}."
+            )
+        if len(lacking := np.flatnonzero(rows < 0)):
+            notes.append(f"Nodes without {what}, such as {nodes[lacking[0]]!r}: {len(lacking):,}.")
+        return self.values.take(rows)
+
+
+def node_rows(given: Any, nodes: Sequence[str], encoding: str, notes: list[str]) -> NodeRows:
+    """Read a file, a DataFrame, a mapping from node to its row, or a matrix."""
+    if isinstance(given, NodeFeatures):
+        return NodeRows(nodes if len(nodes) == len(given.known) else None, given)
+    if isinstance(given, str | os.PathLike):
+        source = Source(Path(given), encoding, notes)
+        if source.suffix in _MATRIX_SUFFIXES:
+            with source.parsing("feature data"):
+                return NodeRows(None, _of_matrix(_stored_matrix(source)))
+        names, table = read_columns(source, nodes)
+        return NodeRows(names, features_of_table(table, len(names)))
+    if is_instance(given, "pandas", "DataFrame"):
+        return _rows_of_frame(given, nodes)
+    if isinstance(given, Mapping) or is_instance(given, "pandas", "Series"):
+        return _rows_of_mapping(dict(given.items()))
+    return NodeRows(None, _of_matrix(given))
+
+
+def features_of_table(table: NodeTable, count: int) -> NodeFeatures:
+    """Return the features that are the columns of a table."""
+    known = np.any([~is_missing(column) for column in table.values()], axis=0)
+    return NodeFeatures(csr_array((count, 0)), table, np.broadcast_to(known, count).copy())
+
+
+def features_of_attributes(attributes: dict[str, dict[int, Any]], count: int) -> NodeFeatures:
+    """Return the features that nodes carry: single values, or one attribute that is a vector."""
+    table = table_of(attributes, count)
+    if len(table) == len(attributes):
+        return features_of_table(table, count)
+    if len(attributes) > 1:
+        raise InputError("An attribute that holds vectors must be the only feature.")
+    (vectors,) = attributes.values()
+    rows = np.full(count, -1)
+    rows[list(vectors)] = np.arange(len(vectors))
+    return _of_matrix(list(vectors.values())).take(rows)
+
+
+def count_missing(features: NodeFeatures) -> int:
+    """Count the missing values of the nodes that have features."""
+    in_table = sum(is_missing(column[features.known]).sum() for column in features.table.values())
+    return int(in_table + np.isnan(features.matrix.data).sum())
+
+
+def _names_of_rows(count: int, nodes: Sequence[str], notes: list[str]) -> Sequence[str]:
+    """Row i is node `i`. Where nodes are named otherwise, they need exactly one row each."""
+    are_numbers = all(map(is_plain_integer, nodes))
+    if are_numbers and not (count == len(nodes) and max(map(int, nodes)) >= count):
+        return list(map(str, range(count)))
+    if count != len(nodes):
+        raise InputError(
+            f"The matrix has {count:,} rows for {len(nodes):,} nodes, which are not named by row "
+            "numbers. Give a table whose first column is the node."
+        )
+    ordered = sorted(nodes, key=int) if are_numbers else nodes
+    notes.append(
+        f"The matrix's rows were matched to the nodes in order: {', '.join(ordered[:3])}, …"
+    )
+    return ordered
+
+
+def _stored_matrix(source: Source) -> Any:
+    variables = read_variables(source)
+    named = [name for name in _MATRIX_NAMES if name in variables]
+    if not named and len(variables) != 1:
+        raise source.error(f"should hold one matrix, or one named 'x', but holds {[*variables]}.")
+    return variables[(named or [*variables])[0]]
+
+
+def _of_matrix(given: Any) -> NodeFeatures:
+    if is_instance(given, "torch", "Tensor"):
+        given = given.detach().cpu().to_dense().double().numpy()
+    try:
+        rows = given if sparse.issparse(given) else np.asarray(given, float)
+        matrix = csr_array(rows.reshape(-1, 1) if rows.ndim == 1 else rows, dtype=float, copy=True)
+    except (TypeError, ValueError) as error:
+        raise InputError(
+            f"The features must be a table, or a matrix of numbers: {error}"
+        ) from error
+    matrix.sum_duplicates()
+    matrix.eliminate_zeros()
+    matrix.data[np.isinf(matrix.data)] = np.nan
+    return NodeFeatures(matrix, NodeTable(), np.ones(matrix.shape[0], bool))
+
+
+def _rows_of_frame(frame: Any, nodes: Sequence[str]) -> NodeRows:
+    """The nodes are the index. Under pandas' default index, the first column may hold them."""
+    if type(frame.index).__name__ == "RangeIndex" and frame.shape[1] > 1:
+        first = frame.iloc[:, 0]
+        if first.is_unique and first.astype(str).isin(nodes).mean() > 0.5:
+            frame = frame.set_index(frame.columns[0])
+    if not frame.index.is_unique:
+        raise InputError(f"The node {frame.index[frame.index.duplicated()][0]!r} has two rows.")
+    cells = frame.astype(object).where(frame.notna(), None)
+    table = NodeTable({name: cells[name].tolist() for name in frame.columns})
+    is_unnamed = type(frame.index).__name__ == "RangeIndex" and not frame.index.start
+    names = None if is_unnamed and frame.index.name is None else list(map(str, frame.index))
+    return NodeRows(names, features_of_table(table, len(frame)))
+
+
+def _rows_of_mapping(rows: dict[Any, Any]) -> NodeRows:
+    """Each node has a dictionary of its columns, a vector, or a single value."""
+    names, values = list(map(str, rows)), list(rows.values())
+    if all(np.ndim(value) == 1 for value in values):
+        return NodeRows(names, _of_matrix(values))
+    columns: dict[str, dict[int, Any]] = {}
+    for row, value in enumerate(values):
+        for name, cell in (value if isinstance(value, Mapping) else {"value": value}).items():
+            columns.setdefault(name, {})[row] = cell
+    return NodeRows(names, features_of_table(table_of(columns, len(names)), len(names)))
