@@ -23,7 +23,7 @@ from sklearn.metrics import adjusted_rand_score
 import hypergraph_xmc as hx
 from hypergraph_xmc.communities.baselines import leiden
 from hypergraph_xmc.data.graph import Truth
-from hypergraph_xmc.embedding.base import linked_adjacency
+from hypergraph_xmc.embedding.linked import linked_adjacency
 from hypergraph_xmc.io.datasets.downloads import data_folder
 
 DATA = data_folder() / "graphs"

@@ -4,12 +4,13 @@ from typing import NamedTuple
 
 import numpy as np
 
+from hypergraph_xmc.communities.consensus import connected
 from hypergraph_xmc.communities.description import Description
 from hypergraph_xmc.communities.grove import CRISP, Grove
-from hypergraph_xmc.communities.moves import louvain
+from hypergraph_xmc.communities.moves import Objective, louvain, regrouped
 from hypergraph_xmc.communities.network import Network
 from hypergraph_xmc.data.packing import splits_for
-from hypergraph_xmc.data.partitions import of_groups
+from hypergraph_xmc.data.partitions import chosen, met, of_groups
 
 # Below this modularity, the links between communities do not arrange them into larger ones.
 _ARRANGED = 0.25
@@ -19,6 +20,7 @@ _AS_GOOD = 0.97
 _RIVALLING = 0.85
 # A cut is the consensus of several searches, so one fit must beat it by this share.
 _NEARLY = 0.02
+_REGROUPINGS = 3
 
 
 class Choice(NamedTuple):
@@ -61,6 +63,26 @@ def default_choice(grove: Grove) -> Choice:
     return Choice.of(grove.consensus(splits), rule)._replace(rivals=rivals[:1] + rivals[1:][-1:])
 
 
+def choice_from_cells(grove: Grove, cells: list[np.ndarray]) -> Choice:
+    """Raise the modularity of some clusterings of the points, and take the best.
+
+    With few edges per node, a search from single nodes soon sticks. Walks pool more evidence.
+    """
+    survey = grove.survey
+    network, components = survey[:2]
+    objective, random = Objective.modularity(network, components), grove.random()
+
+    def refined(labels: np.ndarray) -> np.ndarray:
+        labels = met(labels, components)
+        for _ in range(_REGROUPINGS):
+            labels = regrouped(network, labels, objective, random)
+        return chosen(survey.is_divided, connected(network, components, labels), components)
+
+    best, *others = sorted(map(refined, cells), key=survey.worth, reverse=True)
+    rule = "The communities are faint, so they were started from the points, and modularity chose."
+    return Choice.of(best, rule)._replace(rivals=tuple(others))
+
+
 def _as_good_as(grove: Grove, share: float) -> list[int]:
     """Return the numbers of splits that have this share of the best merit, which is smoothed."""
     merits = np.convolve(np.pad([*grove.merits.values()], 1, "edge"), [1, 4, 1], "valid")
@@ -87,10 +109,10 @@ def splits_to(grove: Grove, count: int) -> int:
 
 
 def best_choice(grove: Grove, count: int, cuts: list[np.ndarray], fits: list[np.ndarray]) -> Choice:
-    """Return the first of the cuts and the direct fits whose description is nearly the shortest."""
+    """Return the first of the cuts and the direct fits that is worth nearly the most."""
     candidates = [*cuts, *fits]
-    savings = np.array([Description(*grove.survey[:2], one).saving.sum() for one in candidates])
-    first = int(np.argmax(savings >= savings.max() - _NEARLY * abs(savings.max())))
+    worths = np.array([grove.survey.worth(labels) for labels in candidates])
+    first = int(np.argmax(worths >= worths.max() - _NEARLY * abs(worths.max())))
     if first < len(cuts):
         return Choice(cuts[first], count, "A cut of the tree gives the number that was asked for.")
     rule = "A mixture fitted to the points describes the graph better than a cut of the tree."

@@ -7,6 +7,7 @@ import numpy as np
 from numpy.random import Generator
 
 from hypergraph_xmc.geometry.barycenters import indicator
+from hypergraph_xmc.geometry.neighbours import closest
 from hypergraph_xmc.geometry.protocol import Geometry
 from hypergraph_xmc.parallel.pool import Pool
 from hypergraph_xmc.points.expectation_maximisation import Fitter, Mixture, mixture_of_groups
@@ -38,6 +39,11 @@ class Clusterer:
             self.pool.distribute("", partial(_kmeans, sample, count, self.geometry), starts)
         )
         return self.refine(points, self.mixture_of(sample, best.labels), iterations=20)
+
+    def cells(self, points: np.ndarray, count: int) -> np.ndarray:
+        """Return each point's cluster after one run of K-means."""
+        centres = _kmeans(self._sample(points, count), count, self.geometry, self.random).centres
+        return closest(self.geometry.lift(points), centres, self.geometry)
 
     def refine(self, points: np.ndarray, mixture: Mixture, iterations: int) -> Mixture:
         """Follow the points, which have moved, by iterations of EM or of K-means."""

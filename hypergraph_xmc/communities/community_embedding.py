@@ -24,10 +24,10 @@ from hypergraph_xmc.communities.summary import CommunitySummary, remarks_on, sum
 from hypergraph_xmc.communities.survey import evidence_of, survey_of
 from hypergraph_xmc.data.hierarchy import Hierarchy, check_count
 from hypergraph_xmc.data.partitions import of_groups
-from hypergraph_xmc.embedding.base import linked_adjacency
+from hypergraph_xmc.embedding.base import graph_to_fit
+from hypergraph_xmc.embedding.linked import Linked, linked_adjacency
 from hypergraph_xmc.embedding.walks.estimator import WalkEmbedding
 from hypergraph_xmc.geometry.barycenters import indicator
-from hypergraph_xmc.io.graph_loading import load_graph
 from hypergraph_xmc.parallel.pool import Pool, open_pool
 from hypergraph_xmc.persistence.schema import (
     floats,
@@ -89,15 +89,16 @@ class CommunityEmbedding(WalkEmbedding, CommunitySettings):
         (True, 4)
     """
 
-    def fit(self, X: Any, y: Any = None) -> Self:
-        """Find the communities of the graph X, which may be anything that `load_graph` accepts."""
-        graph = load_graph(X).undirected()
+    def fit(self, X: Any, y: Any = None, *, features: Any = None) -> Self:
+        """Find the communities of the graph X. It and the `features` are as in `load_graph`."""
+        given = graph_to_fit(X, features).undirected()
         random = generator(self.random_state)
-        adjacency = linked_adjacency(graph)
         own = checked(CommunitySettings, self)
-        check_count(own.n_communities or 1, adjacency.shape[0])
         with open_pool(self.n_jobs) as pool:
-            fits = (JointTraining(adjacency, self, own, random, pool) for _ in range(own.n_runs))
+            graph = self._take(given, random, pool)
+            linked = Linked.of(graph)
+            check_count(own.n_communities or 1, linked.adjacency.shape[0])
+            fits = (JointTraining(linked, self, own, random, pool) for _ in range(own.n_runs))
             runs = [fit.run() for fit in fits]
             run = consensus_of(runs)
             self._keep(graph, run.points, run.settings, run.losses)
@@ -191,7 +192,10 @@ class CommunityEmbedding(WalkEmbedding, CommunitySettings):
         labels = np.pad(self.labels_, (0, len(placed) - first), constant_values=-1)[placed]
         shares, hosts = self.shares_[placed[:first]], np.full(len(placed) - first, -1)
         if placed[first:].any():
-            known, adjacency = shares.shape[0], linked_adjacency(self.graph_.subgraph(placed))
+            known, adjacency = (
+                shares.shape[0],
+                linked_adjacency(self._trained_graph().subgraph(placed)),
+            )
             network = evidence_of(adjacency)[0]
             if self.hierarchy_ and self.settings_["edge_aware"]:
                 arrived = arriving_shares(network, labels, shares)
@@ -212,7 +216,7 @@ class CommunityEmbedding(WalkEmbedding, CommunitySettings):
 
     def _new_grove(self, linked: np.ndarray, random: Generator, pool: Pool) -> Grove:
         """Search the edges again. Probabilities need the searches, which a model does not keep."""
-        survey = survey_of(linked_adjacency(self.graph_.subgraph(linked)), random, pool)
+        survey = survey_of(linked_adjacency(self._trained_graph().subgraph(linked)), random, pool)
         tangents = self.embedding_.space.to_tangent(self.embedding_.points[linked])
         return Grove(survey, tangents, random, pool)
 

@@ -10,7 +10,7 @@ from numpy.random import Generator
 from hypergraph_xmc.communities.consensus import agreement, connected, most_typical, plurality
 from hypergraph_xmc.communities.description import Description
 from hypergraph_xmc.communities.merging import merge_tree
-from hypergraph_xmc.communities.moves import moved
+from hypergraph_xmc.communities.moves import Objective, moved
 from hypergraph_xmc.communities.searching import sharpened, subdivided
 from hypergraph_xmc.communities.survey import Survey
 from hypergraph_xmc.data.partitions import joined, of_groups
@@ -26,7 +26,7 @@ _STRETCH = 0.3
 _LEEWAY = 1.3
 # Each number of splits that is tried is this many times the last.
 _STEP = 1.12
-# Searches can share a mistake, so a cut that saves this much less than the best is not followed.
+# Searches can share a mistake, so a cut that is worth this much less than the best is not followed.
 _POORER = 0.05
 
 
@@ -118,9 +118,8 @@ class Grove:
             return self.survey.fine
         partitions = [self.cut(splits), *self.alternatives(splits)]
         whole = [labels for labels in partitions if labels.max() == partitions[0].max()]
-        network, components = self.survey[:2]
-        savings = np.array([Description(network, components, one).saving.sum() for one in whole])
-        whole = [*compress(whole, savings >= savings.max() - _POORER * abs(savings.max()))]
+        worths = np.array([self.survey.worth(labels) for labels in whole])
+        whole = [*compress(whole, worths >= worths.max() - _POORER * abs(worths.max()))]
         typical = whole[most_typical([labels[self._sample] for labels in whole])]
         # The typical cut votes twice, since it is the safest one.
         return self._refined(plurality(typical, partitions))
@@ -129,6 +128,8 @@ class Grove:
         """Let single nodes move, and connect each community. Their number stays the same."""
         network, components = self.survey.network, self.survey.components
         objective = Description(network, components, labels).objective
+        if self.survey.is_faint:
+            objective = Objective.modularity(network, components)
         better = moved(network, labels, objective, self.random())
         return connected(network, components, better if better.max() == labels.max() else labels)
 

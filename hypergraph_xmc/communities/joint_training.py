@@ -4,10 +4,15 @@ from typing import NamedTuple
 
 import numpy as np
 from numpy.random import Generator
-from scipy.sparse import csr_array
 
 from hypergraph_xmc.communities.assignment import likeliest, voted
-from hypergraph_xmc.communities.choosing import Choice, best_choice, default_choice, splits_to
+from hypergraph_xmc.communities.choosing import (
+    Choice,
+    best_choice,
+    choice_from_cells,
+    default_choice,
+    splits_to,
+)
 from hypergraph_xmc.communities.clustering import Clusterer
 from hypergraph_xmc.communities.consensus import connected
 from hypergraph_xmc.communities.grove import Grove
@@ -15,6 +20,7 @@ from hypergraph_xmc.communities.settings import CommunitySettings
 from hypergraph_xmc.communities.survey import Survey, survey_of
 from hypergraph_xmc.data.packing import packed
 from hypergraph_xmc.data.partitions import chosen, renumbered
+from hypergraph_xmc.embedding.linked import Linked
 from hypergraph_xmc.embedding.settings import WalkSettings
 from hypergraph_xmc.embedding.walks.defaults import with_defaults
 from hypergraph_xmc.embedding.walks.training import WalkTraining
@@ -27,6 +33,7 @@ _WARM_UP = 0.6
 _JOINT_ROUNDS = 8
 # A mixture costs nodes × components in each pass, so it is fitted with at most so many.
 _MOST_PULLING, _MOST_FITTED, _MOST_CELLS = 100, 400, 200_000_000
+_STARTING_COUNTS = 10, 30, 100
 
 
 class Run(NamedTuple):
@@ -45,13 +52,14 @@ class JointTraining:
 
     def __init__(
         self,
-        adjacency: csr_array,
+        linked: Linked,
         walks: WalkSettings,
         own: CommunitySettings,
         random: Generator,
         pool: Pool,
     ) -> None:
-        self._adjacency, self._walks, self._own = adjacency, walks, own
+        self._linked, self._walks, self._own = linked, walks, own
+        self._adjacency = linked.adjacency
         self._geometry = geometry_named(walks.geometry)
         self._embedding_random, self._random, self._pool = random, random.spawn(1)[0], pool
         self._clusterer = Clusterer(
@@ -64,7 +72,7 @@ class JointTraining:
             survey = survey_of(self._adjacency, self._random, self._pool)
         with progress.stage("embedding", 1) as report:
             settings = with_defaults(self._walks, self._adjacency, self._embedding_random)
-            training = WalkTraining(self._adjacency, settings, self._embedding_random, self._pool)
+            training = WalkTraining(self._linked, settings, self._embedding_random, self._pool)
             training.advance_to(_WARM_UP, report)
             weight = self._own.community_weight
             mixture = self._first_mixture(survey, training.points()) if weight else None
@@ -94,7 +102,10 @@ class JointTraining:
 
     def _choice(self, grove: Grove, points: np.ndarray) -> Choice:
         if (count := self._own.n_communities) is None:
-            return default_choice(grove)
+            if not grove.survey.is_thin:
+                return default_choice(grove)
+            counts = sorted({min(cells, len(points) // 2) for cells in _STARTING_COUNTS})
+            return choice_from_cells(grove, [self._clusterer.cells(points, k) for k in counts])
         cut = grove.consensus(splits_to(grove, count))
         network, components = grove.survey[:2]
         # Only the largest component is fitted, so that the others cannot bend its mixture.

@@ -32,6 +32,20 @@ class Objective(NamedTuple):
     prices: np.ndarray
     describing: bool
 
+    @classmethod
+    def modularity(
+        cls, network: Network, parts: np.ndarray, resolution: np.ndarray | float = 1.0
+    ) -> "Objective":
+        """Return the modularity of each part on its own. No link may run between the parts."""
+        volumes = np.bincount(parts, network.totals[:, VOLUME]).clip(1e-30)
+        return cls((resolution / volumes)[parts], np.zeros(network.size), False)
+
+    def of_groups(self, labels: np.ndarray) -> "Objective":
+        """Return the same objective for the network that has a node for each group."""
+        return Objective(
+            of_groups(self.rates, labels), of_groups(self.prices, labels), self.describing
+        )
+
 
 class _Work(NamedTuple):
     totals: np.ndarray
@@ -43,15 +57,17 @@ class _Work(NamedTuple):
 
 
 def moved(
-    network: Network, labels: np.ndarray, objective: Objective, random: Generator
+    network: Network, labels: np.ndarray, objective: Objective, random: Generator, first: np.ndarray | None = None
 ) -> np.ndarray:
-    """Return the partition after moves of single nodes."""
+    """Return the partition after moves of single nodes. They spread from the `first`, or all."""
     labels = labels.astype(np.int32)
     totals = network.group_totals(labels)
     worths, ties = np.zeros((2, len(totals)))
     queue, is_queued = random.permutation(network.size), np.ones(network.size, bool)
+    if first is not None:
+        queue, is_queued = queue[np.argsort(~first[queue], kind="stable")], first.copy()
     work = _Work(totals, worths, queue, is_queued, ties, np.empty(len(totals), np.int32))
-    _move_nodes(network, objective, labels, work)
+    _move_nodes(network, objective, labels, work, int(is_queued.sum()))
     return renumbered(labels)
 
 
@@ -63,20 +79,27 @@ def optimised(
     count = labels.max() + 1
     if count == network.size:
         return labels
-    rates, prices = of_groups(objective.rates, labels), of_groups(objective.prices, labels)
-    coarse = objective._replace(rates=rates, prices=prices)
+    coarse = objective.of_groups(labels)
     merged = optimised(network.contracted(labels), np.arange(count), coarse, random)
     return (
         labels if merged.max() + 1 == count else moved(network, merged[labels], objective, random)
     )
 
 
+def regrouped(
+    network: Network, labels: np.ndarray, objective: Objective, random: Generator
+) -> np.ndarray:
+    """Break the communities into small groups, and let those move, and then single nodes."""
+    groups = moved(network.within(labels), np.arange(network.size), objective, random)
+    coarse = network.contracted(groups), of_groups(labels, groups), objective.of_groups(groups)
+    return moved(network, optimised(*coarse, random)[groups], objective, random)
+
+
 def louvain(
     network: Network, parts: np.ndarray, random: Generator, resolution: np.ndarray | float = 1.0
 ) -> np.ndarray:
     """Maximise the modularity of each part on its own. No link may run between the parts."""
-    volumes = np.bincount(parts, network.totals[:, VOLUME]).clip(1e-30)
-    objective = Objective((resolution / volumes)[parts], np.zeros(network.size), False)
+    objective = Objective.modularity(network, parts, resolution)
     return optimised(network, np.arange(network.size), objective, random)
 
 
@@ -142,14 +165,14 @@ def _move_if_better(
 
 
 @kernel
-def _move_nodes(network: Network, objective: Objective, labels: np.ndarray, work: _Work) -> None:
+def _move_nodes(network: Network, objective: Objective, labels: np.ndarray, work: _Work, queued: int) -> None:
     links, count = network.links, len(labels)
     for node, group in enumerate(labels):
         if work.worths[group] == 0:
             totals = work.totals[group]
             work.worths[group] = _worth(objective, node, totals, totals, 0.0, 0.0)
     # The queue is a ring, which holds each node at most once.
-    first, end = 0, count
+    first, end = 0, queued
     while first < end and first < _MOST_VISITS_PER_NODE * count:
         node = work.queue[first % count]
         work.is_queued[node] = False

@@ -16,6 +16,9 @@ class CommunitySettings:
         flag="-k --communities",
         kw_only=False,
     )
+    overlap: bool = setting(
+        False, "Whether to fit a cover too, in which a node has several communities or none.", flag="--overlap"
+    )
     method: Literal["em", "kmeans"] = setting(
         "em", "Whether a Gaussian mixture or K-means clusters the points.", flag="--method"
     )

@@ -8,7 +8,7 @@ from numpy.random import Generator
 from scipy.sparse import csr_array
 
 from hypergraph_xmc.communities.description import Description
-from hypergraph_xmc.communities.network import Network
+from hypergraph_xmc.communities.network import VOLUME, Network
 from hypergraph_xmc.communities.searching import ENOUGH_MODULARITY, Search
 from hypergraph_xmc.communities.significance import components_saving, has_communities
 from hypergraph_xmc.data.matrices import entry_rows, with_values
@@ -17,6 +17,7 @@ from hypergraph_xmc.parallel.pool import Pool
 
 # A large graph gets fewer searches, so that they stay cheaper than its embedding.
 _FEWEST_SEARCHES, _MOST_SEARCHES, _LINKS_TO_SEARCH = 3, 6, 4_000_000
+_FEW_EDGES = 10
 
 
 class Survey(NamedTuple):
@@ -46,15 +47,28 @@ class Survey(NamedTuple):
         return int(self.modular.max()) + 1
 
     @property
+    def is_thin(self) -> bool:
+        """Whether the structure is faint, and most nodes have few edges."""
+        return self.is_faint and bool(self.network.totals[:, VOLUME].mean() < _FEW_EDGES)
+
+    def worth(self, labels: np.ndarray) -> float:
+        """Return the nats that a partition saves. Faint ones save none, so modularity stands in."""
+        described = Description(self.network, self.components, labels)
+        return float(
+            described.modularity @ described.volume if self.is_faint else described.saving.sum()
+        )
+
+    @property
     def is_divided(self) -> np.ndarray:
         """Whether each node lies in a component that has several fine communities."""
         return are_divided(self.components, self.fine)
 
 
-def survey_of(adjacency: csr_array, random: Generator, pool: Pool) -> Survey:
-    """Search the graph several times, and test what is found."""
+def survey_of(adjacency: csr_array, random: Generator, pool: Pool, *, brief: bool = False) -> Survey:
+    """Search the graph several times, as few as can be if `brief`, and test what is found."""
     network, components = evidence_of(adjacency)
     count = np.clip(_LINKS_TO_SEARCH // adjacency.nnz, _FEWEST_SEARCHES, _MOST_SEARCHES)
+    count = _FEWEST_SEARCHES if brief else count
     main, *searches = (Search(network, components, own) for own in random.spawn(1 + count))
     modular = pool.map(Search.modular, searches)
     found = pool.map(lambda pair: pair[0].shortest(pair[1]), zip(searches, modular, strict=True))

@@ -5,19 +5,33 @@ from dataclasses import replace
 from typing import Any, Self
 
 import numpy as np
+from numpy.random import Generator
 from scipy.sparse import csr_array
 from sklearn.utils.validation import check_is_fitted
 
 from hypergraph_xmc.data.embedding import Embedding
 from hypergraph_xmc.data.graph import Graph
 from hypergraph_xmc.embedding.engines.protocol import scale_of
-from hypergraph_xmc.embedding.placing import place_points, with_new_nodes
+from hypergraph_xmc.embedding.likeness import likeness_of, likeness_with_new_nodes, with_likeness
+from hypergraph_xmc.embedding.newcomers import with_new_nodes
+from hypergraph_xmc.embedding.placing import place_points
 from hypergraph_xmc.embedding.settings import EmbeddingSettings, as_used
-from hypergraph_xmc.io.graph_loading import load_graph
-from hypergraph_xmc.parallel.pool import open_pool
+from hypergraph_xmc.io.graph_loading import UNUSED_FEATURES, load_graph
+from hypergraph_xmc.io.graphs.objects import is_instance
+from hypergraph_xmc.parallel.pool import Pool, open_pool
 from hypergraph_xmc.persistence.estimator import Estimator
-from hypergraph_xmc.persistence.schema import floats, named, part, plain, stored
-from hypergraph_xmc.runtime.errors import InputError, warn
+from hypergraph_xmc.persistence.schema import (
+    floats,
+    matrix,
+    maybe,
+    named,
+    optional,
+    part,
+    plain,
+    stored,
+)
+from hypergraph_xmc.runtime import progress
+from hypergraph_xmc.runtime.errors import warn
 
 
 @stored(
@@ -25,6 +39,7 @@ from hypergraph_xmc.runtime.errors import InputError, warn
     embedding=part(Embedding, "dimensions", points="nodes"),
     settings=plain(dict),
     losses=named(floats("records", 2)),
+    likeness=optional(maybe(matrix("nodes", "nodes"))),
 )
 class GraphEstimator(Estimator):
     """An estimator whose `fit` takes whatever `load_graph` takes, and sets `embedding_`."""
@@ -33,6 +48,7 @@ class GraphEstimator(Estimator):
     embedding_: Embedding
     settings_: dict[str, Any]
     losses_: dict[str, np.ndarray]
+    likeness_: csr_array | None = None
 
     def fit(self, X: Any, y: Any = None) -> Self:
         """Embed the graph X."""
@@ -47,19 +63,23 @@ class GraphEstimator(Estimator):
         check_is_fitted(self)
         return np.array([f"x{axis + 1}" for axis in range(self.embedding_.shape[1])], dtype=object)
 
-    def place(self, edges: Any) -> Self:
-        """Return a copy of the model that also holds the new nodes in `edges`.
+    def place(self, edges: Any = None, features: Any = None) -> Self:
+        """Return a copy of the model that also holds the new nodes in `edges` and `features`.
 
         A new node goes to the barycenter of its neighbours, and is assigned like the others. Known
-        nodes keep their rows, points and communities. `edges` is anything that `load_graph` takes.
+        nodes keep their rows, points and communities. Both arguments are as in `load_graph`. If the
+        model was fitted with features, a new node's features place it even without an edge.
         """
         check_is_fitted(self)
         grown = copy.copy(self)
         known = self.embedding_
-        grown.graph_ = with_new_nodes(self.graph_, load_graph(edges, directed=self.graph_.directed))
-        with open_pool(1):
-            anchors = known.points * self.graph_.linked[:, None]
-            points = place_points(grown.graph_.undirected().adjacency, anchors, known.space)
+        grown.graph_ = with_new_nodes(self.graph_, edges, features)
+        with open_pool(1) as pool:
+            if self.likeness_ is not None:
+                grown.likeness_ = likeness_with_new_nodes(self.likeness_, grown.graph_, pool)
+            anchors = known.points * self._trained_graph().linked[:, None]
+            adjacency = grown._trained_graph().undirected().adjacency
+            points = place_points(adjacency, anchors, known.space)
             points[: len(known)] = known.points
             grown.embedding_ = replace(known, points=points, names=grown.graph_.names)
             grown._assign_placed(len(known))
@@ -67,36 +87,40 @@ class GraphEstimator(Estimator):
             warn(f"New nodes with no path to a known one are treated as isolated: {stranded:,}.")
         return grown
 
+    def _trained_graph(self) -> Graph:
+        """Return the graph with the edges that its features add."""
+        return with_likeness(self.graph_, self.likeness_)
+
+    def _take(self, graph: Graph, random: Generator, pool: Pool) -> Graph:
+        """Keep the user's graph, and return the one to train on."""
+        self.graph_, self.likeness_ = graph, None
+        if graph.features:
+            with progress.stage("comparing features"):
+                self.likeness_ = likeness_of(graph, random.spawn(1)[0], pool)
+        return self._trained_graph()
+
     def _assign_placed(self, first: int) -> None:
         """Extend any other fitted attribute to the nodes from `first` on."""
 
     def _keep(
         self,
-        graph: Graph,
+        trained: Graph,
         linked_points: np.ndarray,
         settings: EmbeddingSettings,
         losses: dict[str, np.ndarray],
         isolated: Any = 0.0,
     ) -> None:
         """Set the fitted attributes, with isolated nodes at the given point."""
-        points = np.full((graph.n_nodes, linked_points.shape[1]), isolated)
-        points[graph.linked] = linked_points
-        self.graph_ = graph
-        self.embedding_ = Embedding(points, graph.names, settings.geometry, scale_of(settings))
+        points = np.full((trained.n_nodes, linked_points.shape[1]), isolated)
+        points[trained.linked] = linked_points
+        self.embedding_ = Embedding(points, trained.names, settings.geometry, scale_of(settings))
         self.settings_ = as_used(settings)
         self.losses_ = losses
 
 
-def linked_adjacency(graph: Graph) -> csr_array:
-    """Return the adjacency among the nodes that have an edge, with a mean weight of 1."""
-    if not graph.linked.any():
-        raise InputError(
-            "The graph has no edge between two different nodes, so it has no structure."
-        )
-    adjacency = graph.adjacency
-    if not graph.linked.all():
-        adjacency = adjacency[graph.linked][:, graph.linked]
-    # Weights of any magnitude must survive sums and squares.
-    weights = np.maximum(adjacency.data / adjacency.data.max(), 1e-30)
-    parts = weights / weights.mean(), adjacency.indices, adjacency.indptr
-    return csr_array(parts, shape=adjacency.shape)
+def graph_to_fit(source: Any, features: Any, truth: Any = None) -> Graph:
+    """Load a graph. A caller who passes a `Data` itself sees no notes, and is warned instead."""
+    graph = load_graph(source, features=features, truth=truth)
+    if UNUSED_FEATURES in graph.notes and is_instance(source, "torch_geometric.data", "Data"):
+        warn(UNUSED_FEATURES)
+    return graph

@@ -107,7 +107,9 @@ def _importances(model: Any, embedding: Embedding) -> tuple[np.ndarray, np.ndarr
     """Return each point's importance, and whether it has a place of its own."""
     if isinstance(model, GraphEstimator):
         graph = model.graph_
-        return np.diff(graph.undirected().adjacency.indptr), graph.linked & embedding.placed
+        return np.diff(
+            graph.undirected().adjacency.indptr
+        ), model._trained_graph().linked & embedding.placed
     if (counts := frequencies_of(model)) is not None:
         return counts, model.linked_ if isinstance(model, LabelEmbedding) else counts > 0
     depths = embedding.space.distance(embedding.points, np.zeros(1))

@@ -1,5 +1,7 @@
 """Weighted random walks and the (node, context) pairs along them (Perozzi et al., 2014)."""
 
+from typing import NamedTuple
+
 import numpy as np
 from numpy.random import Generator
 from scipy.sparse import csr_array
@@ -15,23 +17,42 @@ _NEGATIVE_POWER = 0.75
 _INTERLEAVED_WALKS = 16
 
 
-class WalkSampler:
-    """Samples from a symmetric adjacency matrix, in terms of the rows of `blocks`."""
+class _Choices(NamedTuple):
+    """Where a walk can go from each row of a matrix, and how likely each way is."""
 
-    def __init__(self, adjacency: csr_array, blocks: Blocks) -> None:
-        ordered = adjacency[blocks.nodes][:, blocks.nodes]
+    chances: AliasTable
+    ends: np.ndarray
+
+    @classmethod
+    def of(cls, matrix: csr_array) -> "_Choices":
+        return cls(alias_table(matrix.indptr, matrix.data), matrix.indices.astype("i4", copy=False))
+
+
+class WalkSampler:
+    """Samples from a symmetric adjacency matrix, in terms of the rows of `blocks`.
+
+    With `hyperedges`, each step goes to one of the node's hyperedges and on to another member.
+    """
+
+    def __init__(
+        self, adjacency: csr_array, blocks: Blocks, hyperedges: csr_array | None = None
+    ) -> None:
         self.blocks = blocks
+        if hyperedges is None:
+            ordered, self._members = adjacency[blocks.nodes][:, blocks.nodes], None
+        else:
+            ordered = csr_array(hyperedges.T)[blocks.nodes]
+            self._members = _Choices.of(csr_array(ordered.T))
+        self._steps = _Choices.of(ordered)
         self.negative_weights = ordered.sum(axis=1) ** _NEGATIVE_POWER
         self.negatives = alias_table(blocks.bounds, self.negative_weights)
-        self._steps = alias_table(ordered.indptr, ordered.data)
-        self._neighbours = ordered.indices.astype(np.int32, copy=False)
         self._block_of = blocks.of_rows()
 
     def walks(self, starts: np.ndarray, length: int, seed: np.uint64) -> np.ndarray:
         """Return one walk of `length` rows from each start."""
         walks = np.empty((len(starts), length), np.int32)
         walks[:, 0] = starts
-        _continue_walks(walks, self._steps, self._neighbours, seed)
+        _continue_walks(walks, self._steps, self._members, seed)
         return walks
 
     def pairs(
@@ -68,9 +89,17 @@ def pairs_per_walk(length: int, window: int) -> float:
     return float(np.sum(2 * (length - gaps) * (window - gaps + 1) / window))
 
 
+@inline
+def _other_member(members: _Choices, hyperedge: int, node: int, bits: np.uint64) -> int:
+    """Draw among all members but the last, which stands in for the node itself."""
+    first, last = members.chances.bounds[hyperedge], members.chances.bounds[hyperedge + 1] - 1
+    drawn = members.ends[first + below(bits, last - first)]
+    return members.ends[last] if drawn == node else drawn
+
+
 @kernel
 def _continue_walks(
-    walks: np.ndarray, steps: AliasTable, neighbours: np.ndarray, seed: np.uint64
+    walks: np.ndarray, steps: _Choices, members: _Choices | None, seed: np.uint64
 ) -> None:
     count, length = walks.shape
     # Several walks advance together, so that their cache misses overlap.
@@ -78,7 +107,11 @@ def _continue_walks(
         for position in range(1, length):
             for walk in range(first, min(first + _INTERLEAVED_WALKS, count)):
                 bits = random_bits(seed, walk * length + position)
-                walks[walk, position] = neighbours[draw(steps, walks[walk, position - 1], bits)]
+                node = walks[walk, position - 1]
+                reached = steps.ends[draw(steps.chances, node, bits)]
+                if members is not None:
+                    reached = _other_member(members, reached, node, random_bits(bits, 0))
+                walks[walk, position] = reached
 
 
 @inline

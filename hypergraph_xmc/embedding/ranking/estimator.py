@@ -2,13 +2,15 @@
 
 from typing import Any, Self
 
-from hypergraph_xmc.embedding.base import GraphEstimator, linked_adjacency
+from hypergraph_xmc.embedding.base import GraphEstimator
+from hypergraph_xmc.embedding.linked import linked_adjacency
 from hypergraph_xmc.embedding.ranking.training import train_ranking
 from hypergraph_xmc.embedding.settings import RankingSettings, engine_optimizer, is_adaptive
 from hypergraph_xmc.geometry.protocol import geometry_named
 from hypergraph_xmc.io.graph_loading import load_graph
 from hypergraph_xmc.parallel.pool import open_pool
 from hypergraph_xmc.persistence.schema import stored
+from hypergraph_xmc.runtime.errors import warn
 from hypergraph_xmc.runtime.seeds import generator
 from hypergraph_xmc.runtime.settings import checked, with_settings
 
@@ -43,11 +45,14 @@ class RankingEmbedding(RankingSettings, GraphEstimator):
     def fit(self, X: Any, y: Any = None) -> Self:
         """Embed the graph X, which may be anything that `load_graph` accepts."""
         graph = load_graph(X, directed=self.directed)
+        if graph.features:
+            warn("The ranking loss ignores the nodes' features. An embedding by walks uses them.")
         adjacency = linked_adjacency(graph)
         settings = self._with_defaults(adjacency.shape[0], graph.directed)
         with open_pool(self.n_jobs) as pool:
             points, losses = train_ranking(adjacency, settings, generator(self.random_state), pool)
         # At the origin, isolated nodes would be nearer to most nodes than their neighbours are.
+        self.graph_ = graph
         self._keep(graph, points, settings, losses, geometry_named(self.geometry).far_point(points))
         return self
 

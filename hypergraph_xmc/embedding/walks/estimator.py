@@ -2,11 +2,11 @@
 
 from typing import Any, Self
 
-from hypergraph_xmc.embedding.base import GraphEstimator, linked_adjacency
+from hypergraph_xmc.embedding.base import GraphEstimator, graph_to_fit
+from hypergraph_xmc.embedding.linked import Linked
 from hypergraph_xmc.embedding.settings import WalkSettings
 from hypergraph_xmc.embedding.walks.defaults import with_defaults
 from hypergraph_xmc.embedding.walks.training import WalkTraining
-from hypergraph_xmc.io.graph_loading import load_graph
 from hypergraph_xmc.parallel.pool import open_pool
 from hypergraph_xmc.persistence.schema import stored
 from hypergraph_xmc.runtime import progress
@@ -28,6 +28,7 @@ class WalkEmbedding(WalkSettings, GraphEstimator):
     Attributes:
         embedding_: An `Embedding` of every node; isolated ones lie at the origin.
         graph_: The undirected `Graph` that was fitted.
+        likeness_: The edges that the features added between like nodes, or None if they added none.
         settings_: The settings that were used, with defaults filled in.
         losses_: For each loss, rows of the share of training done and its mean on a sample.
 
@@ -36,14 +37,16 @@ class WalkEmbedding(WalkSettings, GraphEstimator):
         Embedding(34 points, 2 dimensions, poincare)
     """
 
-    def fit(self, X: Any, y: Any = None) -> Self:
-        """Embed the graph X, which may be anything that `load_graph` accepts."""
-        graph = load_graph(X).undirected()
+    def fit(self, X: Any, y: Any = None, *, features: Any = None) -> Self:
+        """Embed the graph X. It and the nodes' `features` are as in `load_graph`."""
+        graph = graph_to_fit(X, features).undirected()
         random = generator(self.random_state)
-        adjacency = linked_adjacency(graph)
-        with open_pool(self.n_jobs) as pool, progress.stage("embedding", 1) as report:
-            settings = with_defaults(self, adjacency, random)
-            training = WalkTraining(adjacency, settings, random, pool)
-            training.advance_to(1, report)
-        self._keep(graph, training.points(), settings, training.losses.arrays())
+        with open_pool(self.n_jobs) as pool:
+            trained = self._take(graph, random, pool)
+            linked = Linked.of(trained)
+            with progress.stage("embedding", 1) as report:
+                settings = with_defaults(self, linked.adjacency, random)
+                training = WalkTraining(linked, settings, random, pool)
+                training.advance_to(1, report)
+        self._keep(trained, training.points(), settings, training.losses.arrays())
         return self

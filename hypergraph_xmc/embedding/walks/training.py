@@ -6,10 +6,10 @@ from typing import Any, cast
 
 import numpy as np
 from numpy.random import Generator
-from scipy.sparse import csr_array
 
 from hypergraph_xmc.embedding.engines.numba_engine import NumbaEngine
 from hypergraph_xmc.embedding.engines.protocol import Engine, scale_of
+from hypergraph_xmc.embedding.linked import Linked
 from hypergraph_xmc.embedding.loss_curves import WalkLosses, is_due
 from hypergraph_xmc.embedding.projection import dimension_at, principal_projection
 from hypergraph_xmc.embedding.settings import WalkSettings
@@ -28,35 +28,49 @@ _FEWEST_CHUNKS = 20
 _FIRST_ORDER_PERIOD = 4
 _FIRST_ORDER_SHARE = 0.01
 _LONGEST_COMMUNITY_STEP = 0.25
+# Refining takes these shares of the walks and of the learning rate.
+_WARM_WALKS, _WARM_RATE = 0.08, 0.5
 _DRIFT_CHECKS, _DRIFT_ALLOWED = 10, 0.5
 
 
 class WalkTraining:
-    """One run of training on a symmetric adjacency matrix that has no isolated node."""
+    """One run of training on a graph that has no isolated node.
+
+    It begins near the origin. Given points to `start` from, it only refines them, briefly.
+    """
 
     def __init__(
-        self, adjacency: csr_array, settings: WalkSettings, random: Generator, pool: Pool
+        self,
+        linked: Linked,
+        settings: WalkSettings,
+        random: Generator,
+        pool: Pool,
+        start: np.ndarray | None = None,
     ) -> None:
+        adjacency = linked.adjacency
         self._settings, self._random, self._pool = settings, random, pool
         self._geometry = geometry_named(settings.geometry)
         self._blocks = deal_blocks(adjacency.sum(axis=1), random)
-        self._sampler = WalkSampler(adjacency, self._blocks)
+        self._sampler = WalkSampler(adjacency, self._blocks, linked.hyperedges)
 
         nodes = adjacency.shape[0]
         self._walk_pairs = pairs_per_walk(settings.walk_length, settings.window)
-        walks = nodes * settings.num_walks
+        walks = math.ceil(nodes * settings.num_walks * (1 if start is None else _WARM_WALKS))
         buckets = max(self._blocks.count, 4) ** 2
         chunk_pairs = min(_PAIRS_PER_BUCKET * buckets, _MOST_PAIRS_PER_CHUNK)
         size = max(1, min(int(chunk_pairs / self._walk_pairs), walks // _FEWEST_CHUNKS))
         self._starts = _Starts(nodes, settings.num_walks, size)
         self._chunk_count = math.ceil(walks / size)
-        self._done = 0
+        self._done, self._is_warm = 0, start is not None
 
         self._engine = self._new_engine(walks * self._walk_pairs)
         self._dimension = self._dimension_at(0)
         spread = 0.01 / math.sqrt(self._dimension)
         self.losses = WalkLosses(settings, self._sampler)
-        self._engine.load(*random.normal(0, spread, (2, nodes, self._dimension)))
+        if start is None:
+            self._engine.load(*random.normal(0, spread, (2, nodes, self._dimension)))
+        else:
+            self._engine.load(start[self._blocks.nodes], start[self._blocks.nodes])
 
     def advance_to(self, share: float, report: Callable[[float], None]) -> None:
         """Train until `share` of all walks are used, and report each step of that share."""
@@ -124,7 +138,8 @@ class WalkTraining:
         return TorchEngine(settings, weights, total_pairs, dimension, random, self._pool.threads)
 
     def _rate(self) -> float:
-        return self._settings.learning_rate * (1 - self._done / self._chunk_count)
+        first = self._settings.learning_rate * (_WARM_RATE if self._is_warm else 1)
+        return first * (1 - self._done / self._chunk_count)
 
     def _train_on(self, starts: np.ndarray) -> None:
         settings, sample = self._settings, self._sampler.pairs
@@ -138,7 +153,7 @@ class WalkTraining:
             self._engine.second_order(pairs, settings.second_order_weight * self._rate())
 
     def _dimension_at(self, share: float) -> int:
-        return dimension_at(share, self._settings.n_components)
+        return dimension_at(1 if self._is_warm else share, self._settings.n_components)
 
     def _recentre(self, allowed: float) -> None:
         """Undo drift. The losses ignore where the cloud lies, but float32 is coarse at the rim."""

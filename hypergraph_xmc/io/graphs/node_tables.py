@@ -54,6 +54,8 @@ class NodeRows(NamedTuple):
 
 def node_rows(given: Any, nodes: Sequence[str], encoding: str, notes: list[str]) -> NodeRows:
     """Read a file, a DataFrame, a mapping from node to its row, or a matrix."""
+    if isinstance(given, NodeRows):
+        return given
     if isinstance(given, NodeFeatures):
         return NodeRows(nodes if len(nodes) == len(given.known) else None, given)
     if isinstance(given, str | os.PathLike):

@@ -1,0 +1,74 @@
+"""Handing the ids of old communities on to new ones, and listing what has changed."""
+
+from typing import NamedTuple
+
+import numpy as np
+from scipy.sparse import csr_array
+
+from hypergraph_xmc.data.matrices import entry_rows
+from hypergraph_xmc.data.partitions import leaders, renumbered
+
+
+class Change(NamedTuple):
+    """A birth, a death, a split or a merge.
+
+    Attributes:
+        event: Which of the four it is.
+        community: The id that appears in a birth or a split, or vanishes in a death or a merge.
+        other: The community that it split from or merged into, or else None.
+        size: Its nodes when it appeared, or before it vanished.
+    """
+
+    event: str
+    community: int
+    other: int | None
+    size: int
+
+
+def inherited_ids(
+    before: np.ndarray, rows: np.ndarray, groups: np.ndarray, next_id: int
+) -> tuple[np.ndarray, list[Change]]:
+    """Return the id of each group, and the changes. An id that has vanished is never used again.
+
+    Args:
+        before: The id of each old node's community.
+        rows: The old node that each node was, or −1.
+        groups: Each node's group now.
+        next_id: The first id that has never been used.
+    """
+    stayed, sizes, old_sizes = rows >= 0, np.bincount(groups), np.bincount(before)
+    places = before[rows[stayed]], groups[stayed]
+    shared = csr_array((np.ones(stayed.sum(), int), places), (len(old_sizes), len(sizes)))
+    olds, heirs, counts = _largest_in_rows(shared)
+    # Of the communities whose members mostly went to one group, the largest part keeps its id.
+    is_kept = np.zeros(len(olds), bool)
+    if len(olds):
+        is_kept[leaders(renumbered(heirs), counts)] = True
+    ids = np.full(len(sizes), -1)
+    ids[heirs[is_kept]] = olds[is_kept]
+    fresh = np.flatnonzero(ids < 0)
+    fresh = fresh[np.argsort(-sizes[fresh], kind="stable")]
+    ids[fresh] = next_id + np.arange(len(fresh))
+
+    sources = {group: old for group, old, count in zip(*_largest_in_rows(csr_array(shared.T)), strict=True) if 2 * count >= sizes[group]}
+    # A community whose members have mostly gone or scattered has died, wherever the rest are now.
+    hosts = {old: ids[heir] for old, heir, count in zip(olds, heirs, counts, strict=True) if 2 * count >= old_sizes[old]}
+    vanished = np.setdiff1d(before, ids)
+    return ids, [
+        *(_change(("birth", "split"), ids[group], sources.get(group), sizes[group]) for group in fresh),
+        *(_change(("death", "merge"), old, hosts.get(old), old_sizes[old]) for old in vanished),
+    ]
+
+
+def _largest_in_rows(matrix: csr_array) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Return the row, the column and the value of the largest entry of each row that has any."""
+    rows = entry_rows(matrix)
+    best = leaders(renumbered(rows), matrix.data) if matrix.nnz else rows
+    return rows[best], matrix.indices[best], matrix.data[best]
+
+
+def _change(events: tuple[str, str], community: int, other: int | None, size: int) -> Change:
+    alone, with_other = events
+    if other is None:
+        return Change(alone, int(community), None, int(size))
+    return Change(with_other, int(community), int(other), int(size))

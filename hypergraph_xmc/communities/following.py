@@ -1,0 +1,168 @@
+"""Following communities from one state of a graph to the next.
+
+Two groups are tied by the weight between them, over the weight that chance would put there. The
+old communities set two bounds on that tie: pieces fall apart below the lower, and communities
+merge above the upper. Only a tie that has crossed a bound changes anything, so that a graph that
+has not changed keeps its communities.
+"""
+
+from typing import NamedTuple, Self
+
+import numpy as np
+from numpy.random import Generator
+from scipy.sparse import csr_array
+
+from hypergraph_xmc.communities.consensus import adopted
+from hypergraph_xmc.communities.description import Description
+from hypergraph_xmc.communities.moves import Objective, louvain, moved, optimised
+from hypergraph_xmc.communities.network import VOLUME, Network
+from hypergraph_xmc.data.matrices import entry_rows, with_values
+from hypergraph_xmc.data.partitions import chosen, joined, leaders, met, of_groups, renumbered
+
+# A group stands apart while its ties are below this multiple of those that old communities have.
+_APART = 1.5
+# A new community needs this share of the nodes of a small old one, and at least so many.
+_SHARE_OF_SMALL, _FEWEST_NODES = 0.5, 3
+# A tie must change by this factor, so that chance does not carry it over a bound.
+_MARGIN = 1.3
+
+
+class State(NamedTuple):
+    """A graph that has no isolated node, its components, and communities; −1 is a new node."""
+
+    network: Network
+    components: np.ndarray
+    labels: np.ndarray
+
+    def ties(self, labels: np.ndarray) -> csr_array:
+        """Return how many times chance's weight lies between groups. None spans two components."""
+        groups = self.network.contracted(labels)
+        links, volumes = groups.adjacency, groups.totals[:, VOLUME]
+        wholes = np.bincount(self.components, self.network.totals[:, VOLUME])
+        rates = volumes / wholes[of_groups(self.components, labels)]
+        return with_values(links, links.data / (rates[entry_rows(links)] * volumes[links.indices]))
+
+
+class Scale(NamedTuple):
+    """How fine some communities are: the two bounds on ties, and the size of a small one."""
+
+    lower: float
+    upper: float
+    smallest: float
+
+    @classmethod
+    def of(cls, state: State) -> Self:
+        """Measure the communities of the largest component."""
+        labels = met(state.labels, state.components)
+        main = np.bincount(state.components).argmax()
+        is_main = of_groups(state.components, labels) == main
+        upper = max(1.0, float(Description(*state[:2], labels).resolution[main]))
+        closest = state.ties(labels).max(axis=1).toarray()[is_main]
+        lower = np.clip(_APART * np.quantile(closest, 0.75), 0.2 * upper, 0.8 * upper)
+        small = np.quantile(np.bincount(labels)[is_main], 0.1) if is_main.sum() > 1 else 0.2 * np.sum(state.components == main)
+        return cls(float(lower), upper, max(_FEWEST_NODES, _SHARE_OF_SMALL * small))
+
+
+def with_newcomers(state: State, scale: Scale, random: Generator) -> np.ndarray:
+    """Give each new node an old community, or a new one if enough of them stand apart together.
+
+    New communities are numbered after the old ones. Nodes with no path to any of them keep −1.
+    """
+    network, components, labels = state
+    is_new, count = labels < 0, labels.max() + 1
+    if not is_new.any():
+        return labels
+    # New nodes first gather among themselves. One by one, the old communities would take them all.
+    among_new = network.within(np.where(is_new, 0, 1 + np.arange(len(labels))))
+    gathered = louvain(among_new, components, random, scale.upper)
+    groups = chosen(is_new, gathered, met(labels + 1, components))
+    joined_up = _coarsened(state, groups, scale.lower, random)
+    is_apart = np.bincount(joined_up, ~is_new) == 0
+    is_born = (is_apart & (np.bincount(joined_up) >= scale.smallest))[joined_up]
+    labels = labels.copy()
+    if is_born.any():
+        labels[is_born] = count + renumbered(joined_up[is_born])
+    return adopted(network.adjacency, labels)
+
+
+def followed(old: State, new: State, rows: np.ndarray, random: Generator) -> np.ndarray:
+    """Return the communities of the new state, in which node i was the old node `rows[i]`, or −1."""
+    scale = Scale.of(old)
+    labels = with_newcomers(new, scale, random)
+    labels = met(labels + 1, new.components)
+    objective = Objective.modularity(new.network, new.components, scale.upper)
+    labels = moved(new.network, labels, objective, random, first=_changed(old, new, rows))
+    labels = _with_splits(old, new._replace(labels=labels), rows, scale, random)
+    return _with_merges(old, new._replace(labels=labels), rows, scale)
+
+
+def _changed(old: State, new: State, rows: np.ndarray) -> np.ndarray:
+    """Tell which nodes are new, or have other neighbours or other shares of weight among them."""
+    marks = np.random.default_rng(0).random(old.network.size + 1)
+
+    def mean_mark(network: Network, own: np.ndarray) -> np.ndarray:
+        return network.adjacency @ own / network.totals[:, VOLUME]
+
+    before, after = mean_mark(old.network, marks[:-1])[rows], mean_mark(new.network, marks[rows])
+    return (rows < 0) | (np.abs(before - after) > 1e-6)
+
+
+def _coarsened(state: State, groups: np.ndarray, bound: float, random: Generator) -> np.ndarray:
+    """Merge groups for as long as some tie is above the bound."""
+    network = state.network.contracted(groups)
+    objective = Objective.modularity(state.network, state.components, bound).of_groups(groups)
+    return optimised(network, np.arange(network.size), objective, random)[groups]
+
+
+def _ties_then_and_now(
+    old: State, new: State, rows: np.ndarray, groups: np.ndarray, pairs: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    """Return the ties of some pairs of the new state's groups, in both states."""
+
+    def ties(state: State, labels: np.ndarray) -> np.ndarray:
+        # Old nodes that have gone make a group of their own, which comes last.
+        count = groups.max() + 2
+        members = csr_array((np.ones(len(labels)), (np.arange(len(labels)), labels)), (len(labels), count))
+        degrees = state.network.totals[:, VOLUME]
+        wholes = np.bincount(state.components, degrees)[state.components]
+        volumes, rates = degrees @ members, (degrees / wholes) @ members
+        between = csr_array(members.T @ state.network.adjacency @ members)[*pairs.T]
+        with np.errstate(invalid="ignore"):
+            return between / np.sqrt(np.prod(volumes[pairs] * rates[pairs], axis=1))
+
+    before = np.full(old.network.size, groups.max() + 1)
+    before[rows[rows >= 0]] = groups[rows >= 0]
+    return ties(old, before), ties(new, groups)
+
+
+def _with_splits(
+    old: State, new: State, rows: np.ndarray, scale: Scale, random: Generator
+) -> np.ndarray:
+    """Cut off each large piece whose tie to its community's largest has fallen below the bound."""
+    network, components, labels = new
+    inside = new._replace(network=network.within(labels))
+    pieces = _coarsened(inside, louvain(inside.network, components, random, scale.upper), scale.lower, random)
+    owners, sizes = of_groups(labels, pieces), np.bincount(pieces)
+    largest = leaders(owners, sizes)[owners]
+    others = np.flatnonzero((largest != np.arange(len(sizes))) & (sizes >= scale.smallest))
+    if not len(others):
+        return labels
+    then, now = _ties_then_and_now(old, new, rows, pieces, np.stack([others, largest[others]], 1))
+    # A piece that has no old node has no old tie either.
+    has_left = (now < scale.lower) & ~(then <= _MARGIN * now)
+    return chosen(np.isin(pieces, others[has_left]), pieces, labels)
+
+
+def _with_merges(old: State, new: State, rows: np.ndarray, scale: Scale) -> np.ndarray:
+    """Merge each community with its closest, if their tie has risen above the bound."""
+    ties, labels = new.ties(new.labels), new.labels
+    if not ties.nnz:
+        return labels
+    owners = entry_rows(ties)
+    closest = leaders(renumbered(owners), ties.data)
+    pairs = np.stack([owners[closest], ties.indices[closest]], axis=1)
+    then, now = _ties_then_and_now(old, new, rows, labels, pairs)
+    has_risen = (now > scale.upper) & ((then <= scale.upper) | (now > 2 * then)) & (now > _MARGIN * then)
+    # What was a component of its own is too small to stay apart, once it is linked to the rest.
+    is_crumb = (then == 0) & (np.bincount(labels)[pairs[:, 0]] < scale.smallest)
+    return joined(labels.max() + 1, pairs[has_risen | is_crumb])[labels]

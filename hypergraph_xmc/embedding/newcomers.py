@@ -1,0 +1,105 @@
+"""Appending new nodes to a fitted model's graph, with their edges and their features."""
+
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+from scipy import sparse
+from scipy.sparse import csr_array
+
+from hypergraph_xmc.data.graph import Graph, Truth
+from hypergraph_xmc.data.hyperedges import as_hyperedges
+from hypergraph_xmc.data.matrices import entry_rows, with_width
+from hypergraph_xmc.data.names import is_plain_integer, positions_of
+from hypergraph_xmc.io.graph_loading import load_graph
+from hypergraph_xmc.io.graphs.node_tables import NodeRows, node_rows
+from hypergraph_xmc.runtime.errors import InputError
+
+
+def with_new_nodes(old: Graph, edges: Any, features: Any) -> Graph:
+    """Append the nodes that `old` lacks. Old nodes keep their features and mutual edges."""
+    arriving = (
+        Graph(csr_array((0, 0))) if edges is None else load_graph(edges, directed=old.directed)
+    )
+    position_of = positions_of(old.names)
+    positions = np.array(
+        [position_of.setdefault(name, len(position_of)) for name in arriving.names], int
+    )
+    rows = _feature_rows(old, arriving, features, list(position_of))
+    names = tuple(position_of | dict.fromkeys(rows.names or () if rows else ()))
+    first, count = old.n_nodes, len(names)
+    if count == first:
+        raise InputError("The model knows every one of these nodes already, so none can be placed.")
+
+    sources = np.full(count - first, -1)
+    sources[positions[positions >= first] - first] = np.flatnonzero(positions >= first)
+    added = _edges_of_new_nodes(arriving, positions, first, count)
+    padding = csr_array((count - first,) * 2)
+    grown = Graph(
+        sparse.block_diag([old.adjacency, padding]) + added,
+        names,
+        old.directed,
+        old.truth
+        and Truth(sparse.block_diag([old.truth.membership, padding[:, :0]]), old.truth.names),
+        old.notes,
+        old.attributes.followed_by(first, arriving.attributes.take(sources), count - first),
+        old.described_by,
+    )
+    more: dict[str, Any] = {}
+    if old.features:
+        unknown = old.features.take(np.full(count - first, -1))
+        row_of = positions_of(rows.names or ()) if rows else {}
+        found = np.array([row_of.get(name, -1) for name in names[first:]])
+        more["features"] = old.features.followed_by(rows.values.take(found) if rows else unknown)
+    if old.hyperedges is not None:
+        more["hyperedges"] = sparse.vstack(
+            [with_width(old.hyperedges, count), as_hyperedges(added)], "csr"
+        )
+    if old.sides is not None:
+        more["sides"] = _sides(old.sides, grown.undirected().adjacency)
+    if old.ids:
+        own = arriving.ids or arriving.names
+        new = zip(sources, names[first:], strict=True)
+        more["ids"] = *old.ids, *(name if source < 0 else own[source] for source, name in new)
+    return replace(grown, **more)
+
+
+def _feature_rows(old: Graph, arriving: Graph, given: Any, names: list[str]) -> NodeRows | None:
+    """Return the features with the name of each row. A name may be one that has no edge."""
+    if given is None:
+        return (
+            NodeRows(arriving.names, arriving.features)
+            if old.features and arriving.features
+            else None
+        )
+    if not old.features:
+        raise InputError("The model was fitted without features, so it cannot use the new nodes'.")
+    rows = node_rows(given, names, "utf-8", [])
+    if rows.names is not None:
+        return rows
+    count, new = len(rows.values.known), names[old.n_nodes :]
+    if count == len(new):
+        return NodeRows(new, rows.values)
+    if count <= old.n_nodes or not all(map(is_plain_integer, names)):
+        raise InputError(
+            f"The matrix has {count:,} rows. It needs one for each new node, or row i for node i. "
+            "Or give a table whose first column is the node."
+        )
+    return NodeRows(list(map(str, range(count))), rows.values)
+
+
+def _edges_of_new_nodes(
+    arriving: Graph, positions: np.ndarray, first: int, count: int
+) -> csr_array:
+    rows, columns = positions[entry_rows(arriving.adjacency)], positions[arriving.adjacency.indices]
+    is_new = np.maximum(rows, columns) >= first
+    ends = rows[is_new], columns[is_new]
+    return csr_array((arriving.adjacency.data[is_new], ends), (count, count))
+
+
+def _sides(known: np.ndarray, adjacency: csr_array) -> np.ndarray:
+    """Put each new node on the side opposite to its neighbours', wave by wave."""
+    signs = np.pad(np.where(known, 1.0, -1.0), (0, adjacency.shape[0] - len(known)))
+    while (found := np.where(signs == 0, -np.sign(adjacency @ signs), 0)).any():
+        signs += found
+    return signs > 0
