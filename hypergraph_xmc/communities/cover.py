@@ -1,0 +1,73 @@
+"""Growing a partition into a cover, in which a node has several communities or none.
+
+Chains of stochastic EM fit the model in `overlap.model`, each starting from the partition. A node
+is a member where most of their samples have it so.
+"""
+
+from collections.abc import Iterator
+from itertools import islice
+
+import numpy as np
+from numpy.random import Generator
+from scipy.sparse import csr_array
+
+from hypergraph_xmc.communities.network import Network
+from hypergraph_xmc.communities.overlap import estimation
+from hypergraph_xmc.communities.overlap.model import Nodes
+from hypergraph_xmc.communities.overlap.redrawing import redraw
+from hypergraph_xmc.data.matrices import canonical, entry_rows, with_values
+from hypergraph_xmc.data.partitions import leaders
+from hypergraph_xmc.parallel.pool import Pool
+
+_CHAINS, _BURN_IN, _SAMPLES = 4, 30, 30
+_FIRST_EM_STEPS, _SWEEPS_BEFORE_LEARNING_COUNTS = 4, 4
+
+
+def cover_of(network: Network, labels: np.ndarray, random: Generator, pool: Pool) -> csr_array:
+    """Return nodes × communities: an entry for each membership, which is its posterior chance.
+
+    Column c grew from label c. If the fit dissolves it, it keeps its likeliest member.
+    """
+    chains = pool.map(lambda own: _tally(network, labels, own), random.spawn(_CHAINS))
+    # The partition counts as one more sample, so that no row or column is without an entry.
+    start = Nodes.at_home(network, labels).memberships()
+    samples = _CHAINS * _SAMPLES + 1
+    chances = sum((tally for tally, _ in chains), start) / samples
+    return decided(chances, sum(absences for _, absences in chains) / samples)
+
+
+def decided(chances: csr_array, chances_of_none: np.ndarray) -> csr_array:
+    """Keep the memberships that are likelier than not, and leave no community empty.
+
+    A node that probably has some community keeps its likeliest, even if it is torn among many.
+    """
+    is_kept = chances.data > 0.5
+    is_kept[leaders(entry_rows(chances), chances.data)] |= chances_of_none < 0.5
+    is_kept[leaders(chances.indices, chances.data)] = True
+    return canonical(with_values(chances, chances.data * is_kept), np.float32, "cover")
+
+
+def _tally(network: Network, labels: np.ndarray, random: Generator) -> tuple[csr_array, np.ndarray]:
+    """Count the samples of one chain that have each membership, and that give a node none."""
+    tally, absences = csr_array((network.size, labels.max() + 1)), np.zeros(network.size)
+    for nodes in islice(_chain(network, labels, random), _BURN_IN, _BURN_IN + _SAMPLES):
+        tally += nodes.memberships()
+        absences += nodes.counts == 0
+    return tally, absences
+
+
+def _chain(network: Network, labels: np.ndarray, random: Generator) -> Iterator[Nodes]:
+    """Learn the model and redraw the memberships in turn, and yield the nodes after each sweep."""
+    nodes = Nodes.at_home(network, labels)
+    rates = estimation.first_rates(network, nodes)
+    for _ in range(_FIRST_EM_STEPS):
+        rates = estimation.rates_of(nodes, estimation.credit_of(network, nodes, rates))
+    for sweep in range(_BURN_IN + _SAMPLES):
+        credit = estimation.credit_of(network, nodes, rates)
+        rates = estimation.rates_of(nodes, credit)
+        nodes.openness[:] = estimation.drawn_openness(nodes, rates, credit, random)
+        prior = estimation.prior_of(network, nodes, rates)
+        if sweep < _SWEEPS_BEFORE_LEARNING_COUNTS:
+            prior = prior._replace(count_shares=estimation.FIRST_COUNT_SHARES)
+        redraw(network, nodes, rates, prior, np.arange(network.size), random)
+        yield nodes

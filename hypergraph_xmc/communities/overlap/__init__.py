@@ -1,0 +1,1 @@
+"""The model behind overlapping communities, and the steps that fit it."""
