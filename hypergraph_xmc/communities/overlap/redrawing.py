@@ -1,8 +1,8 @@
 """A Gibbs step on each node's set of communities, with its activity integrated out.
 
 The node gives up one of its communities or none, and then takes up one or none. So one step can
-add, drop or swap. Only the communities of its neighbours are on offer, which keeps a sweep linear
-in the links.
+add, drop or swap. Only its home and the communities of its neighbours are on offer, which keeps a
+sweep linear in the links.
 """
 
 import math
@@ -76,21 +76,30 @@ def _reach(nodes: Nodes, rates: Rates, node: int, work: _Work) -> float:
 
 
 @inline
+def _add_gain(community: int, gain: float, count: int, work: _Work) -> int:
+    """Add to a community's gain, list it if it is new, and return the number of candidates."""
+    if work.gains[community] == 0:
+        work.candidates[count] = community
+        count += 1
+    # Only a community that is not yet listed may have a gain of 0.
+    work.gains[community] += max(gain, 1e-300)
+    return count
+
+
+@inline
 def _gather_gains(network: Network, nodes: Nodes, rates: Rates, node: int, work: _Work) -> int:
-    """Sum the nats that each further community adds to a node's links, and count the candidates."""
+    """Sum the nats that each further community gains a node, and count the candidates."""
     links, count = network.links, 0
     set_offer(nodes, rates, node, True, work.offered)
+    if work.offered[nodes.homes[node]] == 0:
+        count = _add_gain(nodes.homes[node], HOME_BONUS, count, work)
     for link in range(links.bounds[node], links.bounds[node + 1]):
         other = links.columns[link]
         rate = background_rate(nodes, rates, node, other) + shared_rate(nodes, work.offered, other)
         for community in nodes.slots[other, : nodes.counts[other]]:
             if work.offered[community] == 0:
-                if work.gains[community] == 0:
-                    work.candidates[count] = community
-                    count += 1
                 gain = links.values[link] * math.log1p(rates.inside[community] / rate)
-                # Only a community that is not yet listed may have a gain of 0.
-                work.gains[community] += max(gain, 1e-300)
+                count = _add_gain(community, gain, count, work)
     set_offer(nodes, rates, node, False, work.offered)
     return count
 
@@ -117,12 +126,8 @@ def _take_up_one(
     unchanged = _log_weight(prior, count, degree, reach)
     for community in candidates:
         wider = reach + max(rates.inside[community] * work.masses[community], 0.0)
-        work.gains[community] += (
-            _log_weight(prior, count + 1, degree, wider)
-            - unchanged
-            + math.log(prior.popularities[community])
-            + HOME_BONUS * (community == nodes.homes[node])
-        )
+        work.gains[community] += _log_weight(prior, count + 1, degree, wider) - unchanged
+        work.gains[community] += math.log(prior.popularities[community])
     chosen = _drawn(candidates, work.gains, draw)
     for community in candidates:
         work.gains[community] = 0
