@@ -9,19 +9,25 @@ from scipy.special import entr
 from hypergraph_xmc.metrics.partition import contingency
 
 
-def onmi(truth: Any, communities: Any) -> float:
+def onmi(truth: Any, communities: Any, *, nodes: Any = None) -> float:
     """Return the overlapping NMI of McDaid, Greene and Hurley (2011), over the larger entropy.
 
-    Each argument is a `Truth`, a nodes × groups matrix, or one label per node. Nodes that lack a
-    class or a community are left out. The value runs from 0 to 1, and differs from `nmi` even
-    where nothing overlaps.
+    Each argument is a `Truth`, a nodes × groups matrix, or one label per node. The value runs
+    from 0 to 1, and differs from `nmi` even where nothing overlaps.
+
+    A cover is scored on all nodes that have a class, so it gains nothing by leaving hard nodes
+    out. Where communities are one label per node, those at −1 are left out, as in `nmi`. The mask
+    `nodes` names the nodes to score instead, whether or not they have a class or a community.
+    Published figures usually score all nodes.
 
     Example:
         >>> cover = [[1, 0], [1, 0], [1, 1], [0, 1], [0, 1]]
         >>> round(onmi(cover, cover), 2), round(onmi(cover, [0, 0, 0, 1, 1]), 2)
         (1.0, 0.72)
     """
-    shared, class_sizes, sizes, total = contingency(truth, communities)
+    is_cover = np.ndim(communities) != 1
+    counts = contingency(truth, communities, nodes, keep_unassigned=is_cover)
+    shared, class_sizes, sizes, total = counts
     larger = max(_entropies(part, total).sum() for part in (class_sizes, sizes))
     if larger == 0:
         return 1.0

@@ -58,17 +58,34 @@ class Contingency(NamedTuple):
     total: int
 
 
-def contingency(truth: Any, communities: Any) -> Contingency:
-    """Count the nodes that have both a class and a community."""
+def contingency(
+    truth: Any, communities: Any, nodes: Any = None, *, keep_unassigned: bool = False
+) -> Contingency:
+    """Count the nodes in the mask `nodes`, or else those that have a class and a community.
+
+    With `keep_unassigned`, a class is enough.
+    """
     classes, groups = _membership(truth, "ground truth"), _membership(communities, "communities")
     if classes.shape[0] != groups.shape[0]:
         raise InputError(f"The truth has {classes.shape[0]:,} nodes, not {groups.shape[0]:,}.")
-    scored = (np.diff(classes.indptr) > 0) & (np.diff(groups.indptr) > 0)
+    if nodes is None:
+        scored = (np.diff(classes.indptr) > 0) & ((np.diff(groups.indptr) > 0) | keep_unassigned)
+    else:
+        scored = _checked_mask(nodes, classes.shape[0])
     if not scored.any():
         raise InputError("No node has both a class and a community, so none can be scored.")
     classes, groups = classes[scored].astype(float), groups[scored].astype(float)
     shared = (classes.T @ groups).tocoo()
     return Contingency(shared, classes.sum(axis=0), groups.sum(axis=0), int(scored.sum()))
+
+
+def _checked_mask(nodes: Any, count: int) -> np.ndarray:
+    mask = np.asarray(nodes)
+    if mask.dtype != bool or mask.shape != (count,):
+        raise InputError(f"nodes must be a mask, with True or False for each of {count:,} nodes.")
+    if not mask.any():
+        raise InputError("The mask leaves no node to score.")
+    return mask
 
 
 def matched_precision(truth: Any, communities: Any) -> float:

@@ -45,10 +45,10 @@ def test_onmi_follows_the_paper(seed):
     random = np.random.default_rng(seed)
     first, second = (random.random((80, count)) < random.random(count) ** 3 for count in (9, 6))
     second[:, :2] = first[:, :2] ^ (random.random((80, 2)) < 0.05)
-    scored = first.any(axis=1) & second.any(axis=1)
+    scored = first.any(axis=1)
     expected = as_in_the_paper(first[scored], second[scored])
     assert metrics.onmi(first, second) == pytest.approx(expected)
-    assert metrics.onmi(second, first) == pytest.approx(expected)
+    assert metrics.onmi(second, first, nodes=scored) == pytest.approx(expected)
 
 
 def test_a_large_group_tells_about_a_small_one_outside_it():
@@ -66,6 +66,36 @@ def test_every_form_of_argument_gives_the_same_onmi():
             assert metrics.onmi(truth, communities) == pytest.approx(expected)
     with_unknown = np.vstack([COVER, [[0, 0], [1, 0]]])
     assert metrics.onmi(with_unknown, [*labels, 0, -1]) == pytest.approx(expected)
+
+
+def test_a_cover_gains_nothing_by_leaving_a_node_out():
+    partial = np.array(COVER) > 0
+    partial[2] = False
+    expected = as_in_the_paper(COVER > 0, partial)
+    assert expected < 0.9
+    for communities in (partial, sparse.csr_array(partial), Truth(partial)):
+        assert metrics.onmi(COVER, communities) == pytest.approx(expected)
+    with_unknown = np.vstack([COVER, [0, 0]]), np.vstack([partial, [1, 0]])
+    assert metrics.onmi(*with_unknown) == pytest.approx(expected)
+
+
+def test_a_mask_names_the_nodes_to_score_even_if_they_belong_nowhere():
+    random = np.random.default_rng(0)
+    truth, nodes = random.random((80, 3)) < 0.3, random.random(80) < 0.8
+    labels = np.where(truth.any(axis=1) ^ (random.random(80) < 0.1), truth.argmax(axis=1), -1)
+    matrix = labels[:, None] == np.arange(3)
+    expected = as_in_the_paper(truth[nodes], matrix[nodes])
+    for communities in (labels, matrix):
+        assert metrics.onmi(truth, communities, nodes=nodes) == pytest.approx(expected)
+
+
+@pytest.mark.parametrize(
+    ("nodes", "message"),
+    [([0, 1, 2, 3, 4], "must be a mask"), ([True], "each of 5 nodes"), ([False] * 5, "no node")],
+)
+def test_onmi_explains_a_bad_mask(nodes, message):
+    with pytest.raises(hx.InputError, match=message):
+        metrics.onmi(COVER, COVER, nodes=nodes)
 
 
 def test_onmi_rewards_only_likeness():
