@@ -5,7 +5,7 @@ is a member where most of their samples have it so.
 """
 
 from collections.abc import Iterator
-from itertools import islice
+from itertools import count, islice
 
 import numpy as np
 from numpy.random import Generator
@@ -15,6 +15,7 @@ from hypergraph_xmc.communities.network import Network
 from hypergraph_xmc.communities.overlap import estimation
 from hypergraph_xmc.communities.overlap.model import Nodes
 from hypergraph_xmc.communities.overlap.redrawing import redraw
+from hypergraph_xmc.communities.overlap.weights import most_telling
 from hypergraph_xmc.data.matrices import canonical, entry_rows, with_values
 from hypergraph_xmc.data.partitions import leaders
 from hypergraph_xmc.parallel.pool import Pool
@@ -26,14 +27,16 @@ _FIRST_EM_STEPS, _SWEEPS_BEFORE_LEARNING_COUNTS = 4, 4
 def cover_of(network: Network, labels: np.ndarray, random: Generator, pool: Pool) -> csr_array:
     """Return nodes × communities: an entry for each membership, which is its posterior chance.
 
-    Column c grew from label c. If the fit dissolves it, it keeps its likeliest member.
+    The network has no isolated node. Column c grew from label c. If the fit dissolves that
+    community, the column keeps its likeliest member, whose chance is then small.
     """
+    network = most_telling(network, labels)
     chains = pool.map(lambda own: _tally(network, labels, own), random.spawn(_CHAINS))
+    tallies, absences = zip(*chains, strict=True)
     # The partition counts as one more sample, so that no row or column is without an entry.
     start = Nodes.at_home(network, labels).memberships()
     samples = _CHAINS * _SAMPLES + 1
-    chances = sum((tally for tally, _ in chains), start) / samples
-    return decided(chances, sum(absences for _, absences in chains) / samples)
+    return decided(sum(tallies, start) / samples, np.sum(absences, axis=0) / samples)
 
 
 def decided(chances: csr_array, chances_of_none: np.ndarray) -> csr_array:
@@ -62,7 +65,7 @@ def _chain(network: Network, labels: np.ndarray, random: Generator) -> Iterator[
     rates = estimation.first_rates(network, nodes)
     for _ in range(_FIRST_EM_STEPS):
         rates = estimation.rates_of(nodes, estimation.credit_of(network, nodes, rates))
-    for sweep in range(_BURN_IN + _SAMPLES):
+    for sweep in count():
         credit = estimation.credit_of(network, nodes, rates)
         rates = estimation.rates_of(nodes, credit)
         nodes.openness[:] = estimation.drawn_openness(nodes, rates, credit, random)

@@ -44,7 +44,7 @@ def first_rates(network: Network, nodes: Nodes) -> Rates:
 
 
 def rates_of(nodes: Nodes, credit: Credit) -> Rates:
-    """Return the rates that would give each cause its credit. With `credit_of`, it is an EM step."""
+    """Return the rates that give each cause its credit. After `credit_of`, this is an EM step."""
     members, activities = nodes.memberships().T, nodes.activities
     pairs = (members @ activities) ** 2 - members @ activities**2
     background_pairs = np.sum(nodes.openness * _background_pairs(nodes))
