@@ -1,15 +1,19 @@
 """Handing the ids of old communities on to new ones, and listing what has changed."""
 
-from typing import NamedTuple
+from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 from scipy.sparse import csr_array
 
 from hypergraph_xmc.data.matrices import entry_rows
 from hypergraph_xmc.data.partitions import leaders, renumbered
+from hypergraph_xmc.persistence.schema import maybe, plain, stored
 
 
-class Change(NamedTuple):
+@stored("change", event=plain(str), community=plain(int), other=maybe(plain(int)), size=plain(int))
+@dataclass(frozen=True)
+class Change:
     """A birth, a death, a split or a merge.
 
     Attributes:
@@ -50,12 +54,23 @@ def inherited_ids(
     fresh = fresh[np.argsort(-sizes[fresh], kind="stable")]
     ids[fresh] = next_id + np.arange(len(fresh))
 
-    sources = {group: old for group, old, count in zip(*_largest_in_rows(csr_array(shared.T)), strict=True) if 2 * count >= sizes[group]}
+    sources = {
+        group: old
+        for group, old, count in zip(*_largest_in_rows(csr_array(shared.T)), strict=True)
+        if 2 * count >= sizes[group]
+    }
     # A community whose members have mostly gone or scattered has died, wherever the rest are now.
-    hosts = {old: ids[heir] for old, heir, count in zip(olds, heirs, counts, strict=True) if 2 * count >= old_sizes[old]}
+    hosts = {
+        old: ids[heir]
+        for old, heir, count in zip(olds, heirs, counts, strict=True)
+        if 2 * count >= old_sizes[old]
+    }
     vanished = np.setdiff1d(before, ids)
     return ids, [
-        *(_change(("birth", "split"), ids[group], sources.get(group), sizes[group]) for group in fresh),
+        *(
+            _change(("birth", "split"), ids[group], sources.get(group), sizes[group])
+            for group in fresh
+        ),
         *(_change(("death", "merge"), old, hosts.get(old), old_sizes[old]) for old in vanished),
     ]
 
@@ -67,7 +82,7 @@ def _largest_in_rows(matrix: csr_array) -> tuple[np.ndarray, np.ndarray, np.ndar
     return rows[best], matrix.indices[best], matrix.data[best]
 
 
-def _change(events: tuple[str, str], community: int, other: int | None, size: int) -> Change:
+def _change(events: tuple[str, str], community: int, other: int | None, size: Any) -> Change:
     alone, with_other = events
     if other is None:
         return Change(alone, int(community), None, int(size))

@@ -1,8 +1,7 @@
 """`CommunityEmbedding`: the estimator that finds communities, and holds them."""
 
 import copy
-import math
-from functools import cached_property
+from itertools import compress
 from typing import Any, Self
 
 import numpy as np
@@ -11,55 +10,35 @@ from scipy import sparse
 from scipy.sparse import csr_array
 from sklearn.utils.validation import check_is_fitted
 
-from hypergraph_xmc.communities.arrivals import arriving_shares, hosts_of
-from hypergraph_xmc.communities.assignment import late_memberships, posterior
-from hypergraph_xmc.communities.choosing import Choice
+from hypergraph_xmc.communities.arrivals import arriving_shares, hosts_of, misfits_of
+from hypergraph_xmc.communities.assignment import late_memberships
+from hypergraph_xmc.communities.changes import inherited_ids
+from hypergraph_xmc.communities.choosing import Choice, default_choice
+from hypergraph_xmc.communities.fitted import FittedCommunities
+from hypergraph_xmc.communities.following import State, followed_choice
 from hypergraph_xmc.communities.grove import Grove
-from hypergraph_xmc.communities.joint_training import JointTraining, Run
+from hypergraph_xmc.communities.joint_training import JointTraining
 from hypergraph_xmc.communities.levels import hierarchy_of
 from hypergraph_xmc.communities.repetition import consensus_of, stability_of
 from hypergraph_xmc.communities.settings import CommunitySettings
-from hypergraph_xmc.communities.shares import led_by, shares_of
-from hypergraph_xmc.communities.summary import CommunitySummary, remarks_on, summarise
 from hypergraph_xmc.communities.survey import evidence_of, survey_of
-from hypergraph_xmc.data.hierarchy import Hierarchy, check_count
-from hypergraph_xmc.data.partitions import of_groups
+from hypergraph_xmc.data.graph import Graph
+from hypergraph_xmc.data.hierarchy import check_count
+from hypergraph_xmc.data.names import positions_of
 from hypergraph_xmc.embedding.base import graph_to_fit
 from hypergraph_xmc.embedding.linked import Linked, linked_adjacency
-from hypergraph_xmc.embedding.walks.estimator import WalkEmbedding
-from hypergraph_xmc.geometry.barycenters import indicator
+from hypergraph_xmc.embedding.newcomers import with_what_was_known
 from hypergraph_xmc.parallel.pool import Pool, open_pool
-from hypergraph_xmc.persistence.schema import (
-    floats,
-    integers,
-    matrix,
-    maybe,
-    part,
-    plain,
-    size,
-    stored,
-)
-from hypergraph_xmc.points.expectation_maximisation import Mixture, mixture_of_groups
-from hypergraph_xmc.points.mixture import HyperbolicGaussianMixture
-from hypergraph_xmc.runtime import limits, progress
-from hypergraph_xmc.runtime.errors import InputError
+from hypergraph_xmc.persistence.schema import stored
+from hypergraph_xmc.runtime import progress
+from hypergraph_xmc.runtime.errors import InputError, warn
 from hypergraph_xmc.runtime.seeds import generator
 from hypergraph_xmc.runtime.settings import checked, with_settings
 
 
-@stored(
-    "community-embedding",
-    n_communities=size("communities"),
-    labels=integers("nodes", least=-1, below="communities"),
-    shares=matrix("nodes", "communities"),
-    mixture=part(HyperbolicGaussianMixture, "dimensions", components="communities"),
-    hierarchy=maybe(part(Hierarchy, "nodes")),
-    level=maybe(plain(int)),
-    significant=maybe(plain(bool)),
-    stability=maybe(floats("nodes")),
-)
+@stored("community-embedding")
 @with_settings
-class CommunityEmbedding(WalkEmbedding, CommunitySettings):
+class CommunityEmbedding(FittedCommunities):
     """Finds communities within communities, and tells whether they are more than chance.
 
     The embedding minimises α O1 + β O2 + γ O3 (Gerald 2020, algorithm 4.2): after a warm-up, it
@@ -71,16 +50,20 @@ class CommunityEmbedding(WalkEmbedding, CommunitySettings):
     leaves the assignment to the mixture alone. The components share one σ unless told otherwise.
 
     Attributes:
-        labels_: Each node's community, numbered from the largest; −1 for an isolated node.
-        shares_: Sparse nodes × communities probabilities. An isolated node has none.
+        labels_: Each node's community, or −1 for none. A fit numbers them from the largest. After
+            `update` they are ids, which may have gaps.
+        shares_: Sparse probabilities, with a row for each node and a column for each id.
+        cover_: With `overlap`, a matrix of the same shape that has an entry for each membership.
+        changes_: After `update`, its births, deaths, splits and merges.
         n_communities_: The number of communities, none of which is empty.
         hierarchy_: The `Hierarchy` of all levels. It is None in a model of format version 1.
         level_: The level that `labels_` is, from 1, or None if it is another cut.
         significant_: Whether the graph has communities beyond chance; None in format version 1.
         stability_: With `n_runs` above 1, the share of the fits that agree on each node.
-        mixture_: A `HyperbolicGaussianMixture` with one component per community.
+        mixture_: A `HyperbolicGaussianMixture` with one component per community, in order.
         embedding_: An `Embedding` of every node.
         graph_: The undirected `Graph` that was fitted.
+        likeness_: The edges that the features added between like nodes, or None if they added none.
         settings_: The settings that were used, with defaults filled in.
 
     Example:
@@ -102,18 +85,17 @@ class CommunityEmbedding(WalkEmbedding, CommunitySettings):
             runs = [fit.run() for fit in fits]
             run = consensus_of(runs)
             self._keep(graph, run.points, run.settings, run.losses)
-            with progress.stage("finding levels"):
-                self._keep_levels(run, graph.linked)
-        self.settings_ |= vars(own)
-        self.stability_: np.ndarray | None = None
+            self.settings_ |= vars(own)
+            self._keep_levels(graph.linked, run.grove, run.choice, run.mixture)
+            self._keep_cover(run.grove.survey.network, random, pool)
         if own.n_runs > 1:
             self.stability_ = np.ones(graph.n_nodes)
             self.stability_[graph.linked] = stability_of(run, runs)
         return self
 
-    def fit_predict(self, X: Any, y: Any = None) -> np.ndarray:
+    def fit_predict(self, X: Any, y: Any = None, *, features: Any = None) -> np.ndarray:
         """Find the communities of the graph X, and return each node's."""
-        return self.fit(X).labels_
+        return self.fit(X, features=features).labels_
 
     def cut(
         self,
@@ -136,7 +118,7 @@ class CommunityEmbedding(WalkEmbedding, CommunitySettings):
         with open_pool(self.n_jobs) as pool:
             grove = self._new_grove(linked, generator(random_state), pool)
             if (hierarchy := self.hierarchy_) is None:
-                saved = Choice.of(self.labels_[linked], "These are the saved communities.")
+                saved = Choice.of(self._groups[linked], "These are the saved communities.")
                 hierarchy = other.hierarchy_ = hierarchy_of(grove, saved, linked)
                 other.significant_ = grove.survey.significant
             if max_size is not None:
@@ -147,105 +129,121 @@ class CommunityEmbedding(WalkEmbedding, CommunitySettings):
                 labels = hierarchy.cut(n_communities or 0)
             splits = hierarchy.splits_of(labels)
             other._keep_cut(linked, labels[linked], grove, grove.alternatives(splits))
+            other._keep_cover(grove.survey.network, grove.random(), pool)
         other.level_, other.stability_ = hierarchy.level_of(labels), None
         other.settings_ = self.settings_ | {"n_communities": other.n_communities_}
         return other
 
-    @cached_property
-    def membership_(self) -> np.ndarray:
-        """`shares_` as a dense array. A row sums to 1, or to 0 if the node is isolated."""
-        limits.check_size("nodes × communities", math.prod(self.shares_.shape), limits.DENSE_CELLS)
-        return self.shares_.toarray()
+    def update(self, graph: Any, *, features: Any = None, random_state: Any = 0) -> Self:
+        """Return a copy of the model that has followed the graph to its new state, given whole.
 
-    def summary(self) -> list[CommunitySummary]:
-        """Return each community's size, conductance and most central nodes."""
+        Nodes are matched by name. Communities keep their ids, the points keep their orientation,
+        and `changes_` lists what has happened. `graph` and `features` are as in `load_graph`.
+        """
         check_is_fitted(self)
-        return summarise(self.graph_, self.labels_)
+        given = with_what_was_known(graph_to_fit(graph, features).undirected(), self.graph_)
+        newer, random, was_linked = copy.copy(self), generator(random_state), self.labels_ >= 0
+        with open_pool(self.n_jobs) as pool:
+            trained = newer._take(given, random, pool)
+            linked, rows = Linked.of(trained), self._rows_of(trained, was_linked)
+            newer._refine(trained, linked, self.embedding_.points[was_linked], rows, random, pool)
+            grove = newer._new_grove(trained.linked, random, pool, brief=True)
+            with progress.stage("assigning"):
+                choice = self._followed(grove, rows, random)
+            newer._keep_levels(trained.linked, grove, choice)
+            newer._keep_cover(grove.survey.network, random, pool)
+        groups, used = newer.labels_[trained.linked], self.shares_.shape[1]
+        ids, newer.changes_ = inherited_ids(self.labels_[was_linked], rows, groups, used)
+        newer._keep_ids(ids, max(used, ids.max() + 1))
+        count = self.settings_["n_communities"] and newer.n_communities_
+        newer.settings_ = self.settings_ | {"n_communities": count, "edge_aware": True}
+        newer.map_axes_ = self._map_axes()
+        return newer
 
-    def remarks(self) -> list[str]:
-        """Return the sentences that a reader of the communities should know, if there are any."""
-        check_is_fitted(self)
-        return remarks_on(self.graph_, self.labels_, self.significant_)
+    def _rows_of(self, later: Graph, was_linked: np.ndarray) -> np.ndarray:
+        """Return the row that each linked node of a later graph had among the linked, or −1."""
+        row_of = positions_of(compress(self.graph_.names, was_linked))
+        names = list(compress(later.names, later.linked))
+        rows = np.array([row_of.get(name, -1) for name in names])
+        if np.all(rows < 0):
+            raise InputError(
+                f"The graph shares no linked node with the model: it has {names[:3]} where the "
+                f"model has {list(row_of)[:3]}. Use the same names, or fit anew."
+            )
+        return rows
 
-    def __setstate__(self, state: dict[str, Any]) -> None:
-        """Fill in what a pickle of version 0.1 lacks."""
-        if "membership_" in state and "shares_" not in state:
-            absent = dict.fromkeys(["hierarchy_", "level_", "significant_", "stability_"])
-            state = state | absent | {"shares_": csr_array(state["membership_"])}
-        super().__setstate__(state)
+    def _followed(self, grove: Grove, rows: np.ndarray, random: Generator) -> Choice:
+        has_count = self.settings_["n_communities"] is not None
+        if self.significant_ is False and not has_count:
+            return default_choice(grove)
+        old = self._state()
+        new = State(*grove.survey[:2], np.append(old.labels, -1)[rows])
+        return followed_choice(old, new, rows, has_count, random)
 
-    def _keep_levels(self, run: Run, linked: np.ndarray) -> None:
-        hierarchy = hierarchy_of(run.grove, run.choice, linked)
-        labels = hierarchy.level(hierarchy.default)[linked]
-        if run.mixture is None:
-            others = run.grove.alternatives(hierarchy.splits[hierarchy.default - 1])
-            self._keep_cut(linked, labels, run.grove, [*others, *run.choice.rivals])
-        else:
-            order = of_groups(run.choice.groups, labels)
-            self._keep_mixture(linked, labels, Mixture(*(rows[order] for rows in run.mixture)))
-        self.hierarchy_: Hierarchy | None = hierarchy
-        self.level_: int | None = hierarchy.default
-        self.significant_: bool | None = run.grove.survey.significant
+    def _state(self) -> State:
+        assigned = self.labels_ >= 0
+        return State.of(self._trained_graph().subgraph(assigned), self._groups[assigned])
 
     def _assign_placed(self, first: int) -> None:
-        placed = self.embedding_.placed
-        labels = np.pad(self.labels_, (0, len(placed) - first), constant_values=-1)[placed]
-        shares, hosts = self.shares_[placed[:first]], np.full(len(placed) - first, -1)
+        ids, used, cover = self._ids, self.shares_.shape[1], self.cover_
+        trained = self._trained_graph()
+        groups = np.pad(self._groups, (0, trained.n_nodes - first), constant_values=-1)
+        placed = self._fitting(trained, groups, first)
+        labels, shares = groups[placed], self.shares_[placed[:first]][:, ids]
+        known, hosts = shares.shape[0], np.full(len(placed) - first, -1)
+        adjacency = linked_adjacency(trained.subgraph(placed))
+        network = evidence_of(adjacency)[0]
         if placed[first:].any():
-            known, adjacency = (
-                shares.shape[0],
-                linked_adjacency(self._trained_graph().subgraph(placed)),
-            )
-            network = evidence_of(adjacency)[0]
             if self.hierarchy_ and self.settings_["edge_aware"]:
                 arrived = arriving_shares(network, labels, shares)
             else:
-                arrived = self._shares_by_mixture(adjacency, labels)
+                arrived = self._shares_by_mixture(adjacency, labels, placed)
             shares = sparse.vstack([shares, arrived], format="csr")
             labels[known:] = arrived.argmax(axis=1)
             hosts[placed[first:]] = np.flatnonzero(placed)[hosts_of(network, labels, known)]
         self._keep_assignment(placed, labels, shares)
+        self._keep_cover(network, generator(0), Pool())
+        self._keep_ids(ids, used)
+        if cover is not None and self.cover_ is not None:
+            self.cover_ = sparse.vstack([cover, self.cover_[first:]], format="csr")
         self.hierarchy_ = self.hierarchy_ and self.hierarchy_.grown(hosts)
         self.stability_ = None
 
-    def _shares_by_mixture(self, adjacency: csr_array, labels: np.ndarray) -> csr_array:
+    def _fitting(self, trained: Graph, groups: np.ndarray, first: int) -> np.ndarray:
+        """Tell which nodes have a community, or are new and fit into one. Warn of the others."""
+        was_assigned = groups >= 0
+        reached = was_assigned | (self.embedding_.placed & (np.arange(len(groups)) >= first))
+        old, grown = trained.subgraph(was_assigned), trained.subgraph(reached)
+        fitting = reached.copy()
+        fitting[reached] = grown.linked
+        fitting[fitting] = ~misfits_of(
+            State.of(old, groups[was_assigned]), State.of(grown, groups[reached])
+        )
+        if len(misfits := np.flatnonzero(reached & ~fitting)):
+            warn(
+                f"New nodes that fit none of the communities, such as "
+                f"{trained.names[misfits[0]]!r}, get community −1: {len(misfits):,}. "
+                "To let new communities form, update the model with the whole graph."
+            )
+        return fitting
+
+    def _shares_by_mixture(
+        self, adjacency: csr_array, labels: np.ndarray, placed: np.ndarray
+    ) -> csr_array:
         """Serve models whose points alone decide, and those of format version 1."""
-        points, space = self.embedding_.points[self.embedding_.placed], self.embedding_.space
+        points, space = self.embedding_.points[placed], self.embedding_.space
         edges = adjacency if self.settings_["edge_aware"] else None
         return csr_array(late_memberships(points, self.mixture_._mixture, space, edges, labels))
 
-    def _new_grove(self, linked: np.ndarray, random: Generator, pool: Pool) -> Grove:
+    def _new_grove(
+        self, linked: np.ndarray, random: Generator, pool: Pool, *, brief: bool = False
+    ) -> Grove:
         """Search the edges again. Probabilities need the searches, which a model does not keep."""
-        survey = survey_of(linked_adjacency(self._trained_graph().subgraph(linked)), random, pool)
+        with progress.stage("searching"):
+            graph = self._trained_graph()
+            adjacency = linked_adjacency(
+                graph if np.array_equal(linked, graph.linked) else graph.subgraph(linked)
+            )
+            survey = survey_of(adjacency, random, pool, brief=brief)
         tangents = self.embedding_.space.to_tangent(self.embedding_.points[linked])
         return Grove(survey, tangents, random, pool)
-
-    def _keep_cut(
-        self, linked: np.ndarray, labels: np.ndarray, grove: Grove, others: list[np.ndarray]
-    ) -> None:
-        self._keep_assignment(linked, labels, shares_of(grove.survey.network, labels, others))
-        points, groups = self.embedding_.points[linked], indicator(labels, self.n_communities_)
-        pooling = np.inf if self.shared_sigma else 1.0
-        self._hold(
-            mixture_of_groups(points, groups, self.embedding_.space, pooling=pooling, steps=5)
-        )
-
-    def _keep_mixture(self, linked: np.ndarray, labels: np.ndarray, mixture: Mixture) -> None:
-        shares = posterior(self.embedding_.points[linked], mixture, self.embedding_.space)
-        self._keep_assignment(linked, labels, led_by(csr_array(shares), labels))
-        self._hold(mixture)
-
-    def _keep_assignment(self, linked: np.ndarray, labels: np.ndarray, shares: csr_array) -> None:
-        self.n_communities_ = int(shares.shape[1])
-        self.labels_: np.ndarray = np.full(len(linked), -1)
-        self.labels_[linked] = labels
-        bounds = shares.indptr[np.append(0, np.cumsum(linked))]
-        self.shares_: csr_array = csr_array(
-            (shares.data, shares.indices, bounds), (len(linked), shares.shape[1])
-        )
-        self.__dict__.pop("membership_", None)
-
-    def _hold(self, mixture: Mixture) -> None:
-        self.mixture_: HyperbolicGaussianMixture = HyperbolicGaussianMixture(
-            self.n_communities_, geometry=self.geometry, shared_sigma=self.shared_sigma
-        )._holding(mixture)

@@ -12,12 +12,24 @@ import numpy as np
 from numpy.random import Generator
 from scipy.sparse import csr_array
 
-from hypergraph_xmc.communities.consensus import adopted
+from hypergraph_xmc.communities.choosing import Choice
+from hypergraph_xmc.communities.consensus import adopted, connected
 from hypergraph_xmc.communities.description import Description
 from hypergraph_xmc.communities.moves import Objective, louvain, moved, optimised
 from hypergraph_xmc.communities.network import VOLUME, Network
+from hypergraph_xmc.communities.survey import evidence_of
+from hypergraph_xmc.data.graph import Graph
 from hypergraph_xmc.data.matrices import entry_rows, with_values
-from hypergraph_xmc.data.partitions import chosen, joined, leaders, met, of_groups, renumbered
+from hypergraph_xmc.data.partitions import (
+    are_divided,
+    chosen,
+    joined,
+    leaders,
+    met,
+    of_groups,
+    renumbered,
+)
+from hypergraph_xmc.embedding.linked import linked_adjacency
 
 # A group stands apart while its ties are below this multiple of those that old communities have.
 _APART = 1.5
@@ -33,6 +45,11 @@ class State(NamedTuple):
     network: Network
     components: np.ndarray
     labels: np.ndarray
+
+    @classmethod
+    def of(cls, graph: Graph, labels: np.ndarray) -> Self:
+        """Return the state of a graph's linked nodes, given a label for each of its nodes."""
+        return cls(*evidence_of(linked_adjacency(graph)), labels[graph.linked])
 
     def ties(self, labels: np.ndarray) -> csr_array:
         """Return how many times chance's weight lies between groups. None spans two components."""
@@ -59,7 +76,11 @@ class Scale(NamedTuple):
         upper = max(1.0, float(Description(*state[:2], labels).resolution[main]))
         closest = state.ties(labels).max(axis=1).toarray()[is_main]
         lower = np.clip(_APART * np.quantile(closest, 0.75), 0.2 * upper, 0.8 * upper)
-        small = np.quantile(np.bincount(labels)[is_main], 0.1) if is_main.sum() > 1 else 0.2 * np.sum(state.components == main)
+        small = (
+            np.quantile(np.bincount(labels)[is_main], 0.1)
+            if is_main.sum() > 1
+            else 0.2 * np.sum(state.components == main)
+        )
         return cls(float(lower), upper, max(_FEWEST_NODES, _SHARE_OF_SMALL * small))
 
 
@@ -85,11 +106,31 @@ def with_newcomers(state: State, scale: Scale, random: Generator) -> np.ndarray:
     return adopted(network.adjacency, labels)
 
 
-def followed(old: State, new: State, rows: np.ndarray, random: Generator) -> np.ndarray:
-    """Return the communities of the new state, in which node i was the old node `rows[i]`, or −1."""
+def followed_choice(
+    old: State, new: State, rows: np.ndarray, has_count: bool, random: Generator
+) -> Choice:
+    """Return the communities of the new state, in which node i was the old node `rows[i]`, or −1.
+
+    If the old ones were fitted to a given count, small components do not add to it.
+    """
     scale = Scale.of(old)
-    labels = with_newcomers(new, scale, random)
-    labels = met(labels + 1, new.components)
+    labels = connected(*new[:2], _followed(old, new, rows, scale, random))
+    count = labels.max() + 1
+    if has_count:
+        sizes = np.bincount(labels)[labels]
+        is_small = ~are_divided(new.components, labels) & (sizes < scale.smallest)
+        # A small component keeps a community only if it has had one to itself.
+        had_one = 2 * sizes > np.append(np.bincount(old.labels), np.inf)[new.labels]
+        count -= len(np.setdiff1d(labels[is_small], labels[had_one]))
+    return Choice(
+        labels, max(1, int(count)), "These communities follow those of the earlier model."
+    )
+
+
+def _followed(
+    old: State, new: State, rows: np.ndarray, scale: Scale, random: Generator
+) -> np.ndarray:
+    labels = met(with_newcomers(new, scale, random) + 1, new.components)
     objective = Objective.modularity(new.network, new.components, scale.upper)
     labels = moved(new.network, labels, objective, random, first=_changed(old, new, rows))
     labels = _with_splits(old, new._replace(labels=labels), rows, scale, random)
@@ -122,7 +163,9 @@ def _ties_then_and_now(
     def ties(state: State, labels: np.ndarray) -> np.ndarray:
         # Old nodes that have gone make a group of their own, which comes last.
         count = groups.max() + 2
-        members = csr_array((np.ones(len(labels)), (np.arange(len(labels)), labels)), (len(labels), count))
+        members = csr_array(
+            (np.ones(len(labels)), (np.arange(len(labels)), labels)), (len(labels), count)
+        )
         degrees = state.network.totals[:, VOLUME]
         wholes = np.bincount(state.components, degrees)[state.components]
         volumes, rates = degrees @ members, (degrees / wholes) @ members
@@ -141,7 +184,9 @@ def _with_splits(
     """Cut off each large piece whose tie to its community's largest has fallen below the bound."""
     network, components, labels = new
     inside = new._replace(network=network.within(labels))
-    pieces = _coarsened(inside, louvain(inside.network, components, random, scale.upper), scale.lower, random)
+    pieces = _coarsened(
+        inside, louvain(inside.network, components, random, scale.upper), scale.lower, random
+    )
     owners, sizes = of_groups(labels, pieces), np.bincount(pieces)
     largest = leaders(owners, sizes)[owners]
     others = np.flatnonzero((largest != np.arange(len(sizes))) & (sizes >= scale.smallest))
@@ -162,7 +207,9 @@ def _with_merges(old: State, new: State, rows: np.ndarray, scale: Scale) -> np.n
     closest = leaders(renumbered(owners), ties.data)
     pairs = np.stack([owners[closest], ties.indices[closest]], axis=1)
     then, now = _ties_then_and_now(old, new, rows, labels, pairs)
-    has_risen = (now > scale.upper) & ((then <= scale.upper) | (now > 2 * then)) & (now > _MARGIN * then)
+    has_risen = (
+        (now > scale.upper) & ((then <= scale.upper) | (now > 2 * then)) & (now > _MARGIN * then)
+    )
     # What was a component of its own is too small to stay apart, once it is linked to the rest.
     is_crumb = (then == 0) & (np.bincount(labels)[pairs[:, 0]] < scale.smallest)
     return joined(labels.max() + 1, pairs[has_risen | is_crumb])[labels]

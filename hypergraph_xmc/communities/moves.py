@@ -57,7 +57,11 @@ class _Work(NamedTuple):
 
 
 def moved(
-    network: Network, labels: np.ndarray, objective: Objective, random: Generator, first: np.ndarray | None = None
+    network: Network,
+    labels: np.ndarray,
+    objective: Objective,
+    random: Generator,
+    first: np.ndarray | None = None,
 ) -> np.ndarray:
     """Return the partition after moves of single nodes. They spread from the `first`, or all."""
     labels = labels.astype(np.int32)
@@ -165,7 +169,9 @@ def _move_if_better(
 
 
 @kernel
-def _move_nodes(network: Network, objective: Objective, labels: np.ndarray, work: _Work, queued: int) -> None:
+def _move_nodes(
+    network: Network, objective: Objective, labels: np.ndarray, work: _Work, queued: int
+) -> None:
     links, count = network.links, len(labels)
     for node, group in enumerate(labels):
         if work.worths[group] == 0:

@@ -17,7 +17,9 @@ class CommunitySettings:
         kw_only=False,
     )
     overlap: bool = setting(
-        False, "Whether to fit a cover too, in which a node has several communities or none.", flag="--overlap"
+        False,
+        "Whether to fit a cover too, in which a node has several communities or none.",
+        flag="--overlap",
     )
     method: Literal["em", "kmeans"] = setting(
         "em", "Whether a Gaussian mixture or K-means clusters the points.", flag="--method"

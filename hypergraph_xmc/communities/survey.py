@@ -64,7 +64,9 @@ class Survey(NamedTuple):
         return are_divided(self.components, self.fine)
 
 
-def survey_of(adjacency: csr_array, random: Generator, pool: Pool, *, brief: bool = False) -> Survey:
+def survey_of(
+    adjacency: csr_array, random: Generator, pool: Pool, *, brief: bool = False
+) -> Survey:
     """Search the graph several times, as few as can be if `brief`, and test what is found."""
     network, components = evidence_of(adjacency)
     count = np.clip(_LINKS_TO_SEARCH // adjacency.nnz, _FEWEST_SEARCHES, _MOST_SEARCHES)

@@ -15,6 +15,7 @@ from hypergraph_xmc.embedding.engines.protocol import scale_of
 from hypergraph_xmc.embedding.likeness import likeness_of, likeness_with_new_nodes, with_likeness
 from hypergraph_xmc.embedding.newcomers import with_new_nodes
 from hypergraph_xmc.embedding.placing import place_points
+from hypergraph_xmc.embedding.projection import principal_projection
 from hypergraph_xmc.embedding.settings import EmbeddingSettings, as_used
 from hypergraph_xmc.io.graph_loading import UNUSED_FEATURES, load_graph
 from hypergraph_xmc.io.graphs.objects import is_instance
@@ -39,6 +40,7 @@ from hypergraph_xmc.runtime.errors import warn
     embedding=part(Embedding, "dimensions", points="nodes"),
     settings=plain(dict),
     losses=named(floats("records", 2)),
+    map_axes=optional(maybe(floats("dimensions", 2))),
     likeness=optional(maybe(matrix("nodes", "nodes"))),
 )
 class GraphEstimator(Estimator):
@@ -49,6 +51,7 @@ class GraphEstimator(Estimator):
     settings_: dict[str, Any]
     losses_: dict[str, np.ndarray]
     likeness_: csr_array | None = None
+    map_axes_: np.ndarray | None = None
 
     def fit(self, X: Any, y: Any = None) -> Self:
         """Embed the graph X."""
@@ -72,7 +75,7 @@ class GraphEstimator(Estimator):
         """
         check_is_fitted(self)
         grown = copy.copy(self)
-        known = self.embedding_
+        known, grown.map_axes_ = self.embedding_, self._map_axes()
         grown.graph_ = with_new_nodes(self.graph_, edges, features)
         with open_pool(1) as pool:
             if self.likeness_ is not None:
@@ -91,9 +94,16 @@ class GraphEstimator(Estimator):
         """Return the graph with the edges that its features add."""
         return with_likeness(self.graph_, self.likeness_)
 
+    def _map_axes(self) -> np.ndarray:
+        """Return the plane that a map starts from. Later states of a model keep the first one's."""
+        if self.map_axes_ is not None:
+            return self.map_axes_
+        points = self.embedding_.points[self._trained_graph().linked]
+        return principal_projection(points, 2, self.embedding_.space).axes
+
     def _take(self, graph: Graph, random: Generator, pool: Pool) -> Graph:
         """Keep the user's graph, and return the one to train on."""
-        self.graph_, self.likeness_ = graph, None
+        self.graph_, self.likeness_, self.map_axes_ = graph, None, None
         if graph.features:
             with progress.stage("comparing features"):
                 self.likeness_ = likeness_of(graph, random.spawn(1)[0], pool)

@@ -1,4 +1,4 @@
-"""Appending new nodes to a fitted model's graph, with their edges and their features."""
+"""Joining what a fitted model knows of its graph with what arrives later."""
 
 from dataclasses import replace
 from typing import Any
@@ -11,9 +11,10 @@ from hypergraph_xmc.data.graph import Graph, Truth
 from hypergraph_xmc.data.hyperedges import as_hyperedges
 from hypergraph_xmc.data.matrices import entry_rows, with_width
 from hypergraph_xmc.data.names import is_plain_integer, positions_of
+from hypergraph_xmc.data.node_table import NodeTable
 from hypergraph_xmc.io.graph_loading import load_graph
 from hypergraph_xmc.io.graphs.node_tables import NodeRows, node_rows
-from hypergraph_xmc.runtime.errors import InputError
+from hypergraph_xmc.runtime.errors import InputError, warn
 
 
 def with_new_nodes(old: Graph, edges: Any, features: Any) -> Graph:
@@ -62,6 +63,23 @@ def with_new_nodes(old: Graph, edges: Any, features: Any) -> Graph:
         new = zip(sources, names[first:], strict=True)
         more["ids"] = *old.ids, *(name if source < 0 else own[source] for source, name in new)
     return replace(grown, **more)
+
+
+def with_what_was_known(graph: Graph, old: Graph) -> Graph:
+    """Carry the nodes' features and descriptions over to a later state that comes without them."""
+    row_of = positions_of(old.names)
+    rows = np.array([row_of.get(name, -1) for name in graph.names])
+    if old.features and not graph.features:
+        graph = replace(graph, features=old.features.take(rows))
+        if np.any(rows < 0):
+            warn(f"New nodes without features: {np.sum(rows < 0):,}. Give them with --features.")
+    if old.described_by and not graph.described_by:
+        carried = old.attributes.take(rows)
+        attributes = NodeTable(
+            {**graph.attributes, **{name: carried[name] for name in old.described_by}}
+        )
+        graph = replace(graph, attributes=attributes, described_by=old.described_by)
+    return graph
 
 
 def _feature_rows(old: Graph, arriving: Graph, given: Any, names: list[str]) -> NodeRows | None:

@@ -6,10 +6,10 @@ from scipy.sparse import csr_array
 from hypergraph_xmc.geometry.barycenters import group_barycenters
 from hypergraph_xmc.geometry.protocol import Geometry
 
-_SWEEPS = 10
 
-
-def place_points(adjacency: csr_array, old_points: np.ndarray, geometry: Geometry) -> np.ndarray:
+def place_points(
+    adjacency: csr_array, old_points: np.ndarray, geometry: Geometry, sweeps: int = 10
+) -> np.ndarray:
     """Return all points, with each new node at the weighted barycenter of its neighbours.
 
     The origin stands for no place: it is where nodes stay that have no path to a placed one.
@@ -31,6 +31,6 @@ def place_points(adjacency: csr_array, old_points: np.ndarray, geometry: Geometr
         reached = np.unique(adjacency[reached].indices)
         reached = reached[(reached >= first) & ~placed[reached]]
     # New nodes that link to each other now take each other into account.
-    for _ in range(_SWEEPS if placed[first:].any() else 0):
+    for _ in range(sweeps if placed[first:].any() else 0):
         settle(first + np.flatnonzero(placed[first:]))
     return points

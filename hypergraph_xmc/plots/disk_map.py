@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 from numpy.random import Generator
+from scipy.linalg import orthogonal_procrustes
 
 from hypergraph_xmc.data.rows import Rows
 from hypergraph_xmc.embedding.projection import principal_projection
@@ -46,9 +47,19 @@ class DiskMap(NamedTuple):
     neighbours_kept: float
 
 
-def map_to_disk(points: np.ndarray, geometry: Geometry, links: np.ndarray, pool: Pool) -> DiskMap:
-    """Map points of any dimension. `links` are pairs of rows that should also lie close."""
-    flat = principal_projection(points, 2, geometry)(points)
+def map_to_disk(
+    points: np.ndarray,
+    geometry: Geometry,
+    links: np.ndarray,
+    pool: Pool,
+    axes: np.ndarray | None = None,
+) -> DiskMap:
+    """Map points of any dimension. `links` are pairs of rows that should also lie close.
+
+    The map starts from the plane of the two `axes`, by default the main ones, and is turned to it.
+    """
+    projection = principal_projection(points, 2, geometry)
+    start = flat = (projection if axes is None else projection._replace(axes=axes))(points)
     if len(points) <= 3:
         return DiskMap(flat, 1.0)
     random = np.random.default_rng(0)
@@ -58,6 +69,7 @@ def map_to_disk(points: np.ndarray, geometry: Geometry, links: np.ndarray, pool:
     partners = _partners(points, near, links, geometry, random)
     jitter = random.normal(0, 1e-6, flat.shape) * ball.margin(flat).clip(0, 1)
     flat = _refined(flat + jitter, partners, geometry, random)
+    flat = flat @ orthogonal_procrustes(flat, start)[0]
     checked = random.permutation(rows)[:_CHECKED_POINTS]
     mapped = neighbours_within(flat, checked, count, NeighbourSearch(flat, geometry, False), pool)
     return DiskMap(flat, float((mapped[:, :, None] == near[checked, None]).any(axis=2).mean()))

@@ -74,8 +74,9 @@ def scene_of(model: Any, *, center: object = None, n_jobs: int | None = None) ->
     kept = None
     dimension = embedding.shape[1]
     if dimension > 2:
+        axes = model._map_axes() if isinstance(model, GraphEstimator) else None
         with open_pool(n_jobs) as pool:
-            points, kept = map_to_disk(points, embedding.space, edges, pool)
+            points, kept = map_to_disk(points, embedding.space, edges, pool, axes)
         note = f"Projection from {dimension} dimensions; it keeps {kept:.0%} of nearest neighbours."
         notes.insert(0, note)
     points = np.pad(points, ((0, 0), (0, 2 - points.shape[1])))

@@ -1,0 +1,34 @@
+"""Refining an embedding for a later state of its graph, with its orientation kept."""
+
+import numpy as np
+from numpy.random import Generator
+from scipy.linalg import orthogonal_procrustes
+
+from hypergraph_xmc.embedding.linked import Linked
+from hypergraph_xmc.embedding.placing import place_points
+from hypergraph_xmc.embedding.settings import WalkSettings
+from hypergraph_xmc.embedding.walks.training import WalkTraining
+from hypergraph_xmc.geometry.protocol import geometry_named
+from hypergraph_xmc.parallel.pool import Pool
+from hypergraph_xmc.runtime import progress
+
+# Nodes with the same neighbours must not start on one point, where their distance has no gradient.
+_JITTER = 0.01
+
+
+def refined_points(
+    linked: Linked, known: np.ndarray, settings: WalkSettings, random: Generator, pool: Pool
+) -> tuple[np.ndarray, dict[str, np.ndarray]]:
+    """Return the points and the losses. In the `known` points, a new node lies at the origin."""
+    space, is_old = geometry_named(settings.geometry), known.any(axis=1)
+    order = np.argsort(~is_old, kind="stable")
+    start = np.empty_like(known)
+    start[order] = place_points(linked.adjacency[order][:, order], known[is_old], space, sweeps=1)
+    jitter = random.normal(0, _JITTER, start[~is_old].shape)
+    start[~is_old] = space.from_tangent(space.to_tangent(start[~is_old]) + jitter)
+    with progress.stage("embedding", 1) as report:
+        training = WalkTraining(linked, settings, random, pool, start)
+        training.advance_to(1, report)
+    points = training.points()
+    tangents = space.to_tangent(points[is_old]), space.to_tangent(known[is_old])
+    return points @ orthogonal_procrustes(*tangents)[0], training.losses.arrays()
