@@ -105,7 +105,11 @@ def withheld(graph: hx.Graph, seed: int) -> list[float]:
     return [
         np.mean(np.isin(updated.labels_, born)[is_new & graph.linked]),
         len(born),
-        np.mean((placed.labels_ < 0)[placed.graph_.linked & (np.arange(graph.n_nodes) >= np.sum(~is_new))]),
+        np.mean(
+            (placed.labels_ < 0)[
+                placed.graph_.linked & (np.arange(graph.n_nodes) >= np.sum(~is_new))
+            ]
+        ),
         np.mean((ordinary.labels_[arrived] < 0)[ordinary.embedding_.placed[arrived]]),
     ]
 

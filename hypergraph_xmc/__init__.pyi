@@ -19,7 +19,6 @@ from .embedding.walks.estimator import WalkEmbedding as WalkEmbedding
 from .features.text import TextFeatures as TextFeatures
 from .io.corpus_loading import load_corpus as load_corpus
 from .io.graph_loading import load_graph as load_graph
-from .io.results.conversions import to_networkx as to_networkx
 from .io.results.conversions import to_torch_geometric as to_torch_geometric
 from .io.results.embedding_files import load_embedding as load_embedding
 from .io.results.embedding_files import save_word2vec as save_word2vec
@@ -30,6 +29,8 @@ from .labels.tree_builder import build_label_tree as build_label_tree
 from .nodes.node_classifier import NodeClassifier as NodeClassifier
 from .parallel.cluster import use_cluster as use_cluster
 from .plots.disk import plot_disk as plot_disk
+from .plots.export import export as export
+from .plots.export import to_networkx as to_networkx
 from .plots.page import explore as explore
 from .points.kmeans import HyperbolicKMeans as HyperbolicKMeans
 from .points.logistic import HyperbolicLogisticRegression as HyperbolicLogisticRegression

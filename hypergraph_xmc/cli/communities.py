@@ -1,13 +1,14 @@
-"""`hxmc communities` and `hxmc cut`."""
+"""`hxmc communities`, `hxmc cut` and `hxmc update`."""
 
+from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 from cyclopts import Parameter
 
 from hypergraph_xmc.cli.community_files import write_result
-from hypergraph_xmc.cli.job import start_job
+from hypergraph_xmc.cli.job import Job, start_job
 from hypergraph_xmc.cli.options import (
-    GraphReading,
+    AnyReading,
     OneOrMore,
     Output,
     Running,
@@ -21,6 +22,7 @@ from hypergraph_xmc.runtime.errors import InputError
 from hypergraph_xmc.runtime.progress import stage
 
 if TYPE_CHECKING:
+    from hypergraph_xmc.communities.community_embedding import CommunityEmbedding
     from hypergraph_xmc.data.graph import Graph
 
 
@@ -34,7 +36,7 @@ def communities(
     /,
     *,
     louvain: bool = False,
-    reading: GraphReading = GraphReading(),
+    reading: AnyReading = AnyReading(),
     training: _Flags = _Flags(),
     running: Running = Running(),
     output: Output = Output(),
@@ -42,14 +44,15 @@ def communities(
     """Find the communities of a graph, at several levels.
 
     Args:
-        graph: A file, or the name of a data set such as karate or dblp.
+        graph: A file, or the name of a data set such as karate or dblp. A corpus gives the
+            communities of its labels.
         louvain: Show Louvain beside the result, and Leiden too if igraph is installed.
     """
     from hypergraph_xmc.communities.community_embedding import CommunityEmbedding
 
     training.apply(model := CommunityEmbedding())
     with start_job("communities", output, graph, *reading.files) as job:
-        network = job.read(reading.graph, graph)
+        network = job.read(reading.graph_or_labels, graph)
         with job.fitting(running, model, network):
             model.fit(network)
         baselines = _baselines(network, training.random_state) if louvain else {}
@@ -77,22 +80,64 @@ def cut(
         max_size: The most nodes that a community may have.
         seed: The seed of the searches behind the probabilities. The cut does not depend on it.
     """
-    from hypergraph_xmc.communities.community_embedding import CommunityEmbedding
-    from hypergraph_xmc.workflows.loading import load
-
     if [count, level, max_size].count(None) != 2:
         raise InputError("Give exactly one of -k, --level and --max-size.")
     with start_job("cut", output, model) as job:
-        job.path("model.hxmc")  # A clash with the input is refused before anything is written.
-        with stage("reading"):
-            fitted = load(model)
-        if not isinstance(fitted, CommunityEmbedding):
-            raise InputError(f"{model} holds a {type(fitted).__name__}, which has no communities.")
+        fitted = _load_communities(job, model, threads)
         with stage("cutting"):
-            fitted.set_params(n_jobs=threads)
             fitted = fitted.cut(count, level=level, max_size=max_size, random_state=seed)
         report = write_result(job, fitted, {}, seed)
     report()
+
+
+def update(
+    model: str,
+    graph: str,
+    /,
+    *,
+    seed: ZeroOrMore = 0,
+    threads: ThreadsFlag = None,
+    reading: AnyReading = AnyReading(),
+    output: Output = Output(),
+) -> None:
+    """Follow a graph to its new state. Communities keep their ids, and the changes are listed.
+
+    Args:
+        model: A model.hxmc file, or the folder that holds it.
+        graph: The whole graph as it is now. Its nodes are matched to the model's by name.
+        seed: The seed. One seed gives one result.
+    """
+    with start_job("update", output, graph, *reading.files) as job:
+        fitted = _load_communities(job, model, threads)
+        network = job.read(reading.graph_or_labels, graph)
+        updated = fitted.update(network, random_state=seed)
+        report = write_result(job, updated, {}, seed, **_turnover(fitted, updated))
+    report()
+
+
+def _turnover(old: "CommunityEmbedding", new: "CommunityEmbedding") -> dict[str, int]:
+    before = dict(zip(old.graph_.names, old.labels_.tolist(), strict=True))
+    after = dict(zip(new.graph_.names, new.labels_.tolist(), strict=True))
+    moved = (before[name] not in (-1, after[name]) for name in before.keys() & after.keys())
+    return {
+        "new_nodes": len(after.keys() - before.keys()),
+        "departed_nodes": len(before.keys() - after.keys()),
+        "moved_nodes": sum(moved),
+    }
+
+
+def _load_communities(job: Job, path: str, threads: int | None) -> "CommunityEmbedding":
+    from hypergraph_xmc.communities.community_embedding import CommunityEmbedding
+    from hypergraph_xmc.workflows.loading import load
+
+    with stage("reading"):
+        fitted = load(path)
+    if not isinstance(fitted, CommunityEmbedding):
+        raise InputError(f"{path} holds a {type(fitted).__name__}, which has no communities.")
+    # A clash with the input is refused before anything is written.
+    job.inputs.append(Path(path, "model.hxmc") if Path(path).is_dir() else Path(path))
+    job.path("model.hxmc")
+    return fitted.set_params(n_jobs=threads)
 
 
 def _baselines(graph: "Graph", seed: int) -> dict[str, dict[str, float]]:

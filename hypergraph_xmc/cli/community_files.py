@@ -1,5 +1,7 @@
 """The files and the report of a model of communities."""
 
+from collections import Counter
+from dataclasses import astuple
 from functools import partial
 from typing import TYPE_CHECKING, Any
 
@@ -22,42 +24,55 @@ def write_communities(job: Job, model: "CommunityEmbedding") -> None:
     if model.stability_ is not None:
         columns["stability"] = model.stability_.tolist()
     job.write_table("communities.csv", [*columns], zip(*columns.values(), strict=True))
-    shown = (shares.data >= _PLAUSIBLE_SHARE) | (shares.col == labels[shares.row])
+    if model.cover_ is None:
+        shown = (shares.data >= _PLAUSIBLE_SHARE) | (shares.col == labels[shares.row])
+    else:
+        shares, shown = model.cover_.tocoo(), slice(None)
     places = zip(shares.row[shown], shares.col[shown].tolist(), shares.data[shown], strict=True)
     job.write_table("memberships.csv", _HEADER, ((names[node], *rest) for node, *rest in places))
     _write_summary(job, model)
-    if hierarchy := model.hierarchy_:
-        numbers = range(1, len(hierarchy.levels) + 1)
-        levels = {number: hierarchy.level(number) for number in numbers}
-        if model.level_:
-            # Placed nodes may have changed the order by size, but communities keep their numbers.
-            levels[model.level_] = labels
-        rows = zip(names, *(level.tolist() for level in levels.values()), strict=True)
-        job.write_table("hierarchy.csv", ["node", *(f"level{number}" for number in numbers)], rows)
+    if levels := model.labels_by_level():
+        header = ["node", *(f"level{number + 1}" for number in range(len(levels)))]
+        rows = zip(names, *(level.tolist() for level in levels), strict=True)
+        job.write_table("hierarchy.csv", header, rows)
 
 
 def _write_summary(job: Job, model: "CommunityEmbedding") -> None:
-    summaries, hierarchy = model.summary(), model.hierarchy_
-    parents = hierarchy.parents(model.labels_).tolist() if hierarchy else [-1] * len(summaries)
+    from hypergraph_xmc.communities.marks import marks_of
+
+    summaries, hierarchy, groups = model.summary(), model.hierarchy_, model._groups
+    parents = hierarchy.parents(groups).tolist() if hierarchy else [-1] * len(summaries)
+    header = ["community", "size", "conductance", "central_nodes", "parent"]
+    marks = marks_of(model.graph_, groups)
     rows = (
-        (*summary[:3], "; ".join(summary.central_nodes), "" if parent < 0 else parent)
-        for summary, parent in zip(summaries, parents, strict=True)
+        (*summary[:3], "; ".join(summary.central_nodes), "" if parent < 0 else parent, *cells)
+        for summary, parent, *cells in zip(summaries, parents, *marks.values(), strict=True)
     )
-    job.write_table(
-        "summary.csv", ("community", "size", "conductance", "central_nodes", "parent"), rows
-    )
+    header += [f"input_{name}" if name in header else name for name in marks]
+    job.write_table("summary.csv", header, rows)
 
 
 def write_result(
-    job: Job, model: "CommunityEmbedding", baselines: dict[str, dict[str, float]], seed: Any
+    job: Job,
+    model: "CommunityEmbedding",
+    baselines: dict[str, dict[str, float]],
+    seed: Any,
+    **more: Any,
 ) -> partial[None]:
     """Write every file, and return the call that prints the report."""
-    from hypergraph_xmc.communities.scoring import graph_counts, score_partition
+    from hypergraph_xmc.communities.scoring import graph_counts, score_cover, score_partition
 
     with stage("scoring"):
         scores = graph_counts(model.graph_) | score_partition(model.graph_, model.labels_)
-        scores["significant"] = bool(model.significant_)
+        if model.cover_ is not None:
+            scores |= score_cover(model.graph_, model.cover_)
+        scores |= {"significant": bool(model.significant_), **more}
         found = _findings(model)
+    if model.changes_ is not None:
+        counts = Counter(change.event for change in model.changes_)
+        scores |= {f"{event}s": counts[event] for event in ("birth", "death", "split", "merge")}
+        rows = map(astuple, model.changes_)
+        job.write_table("changes.csv", ("event", "community", "other", "size"), rows)
     write_communities(job, model)
     job.write_embedding(model.embedding_)
     job.write_model(model)

@@ -19,6 +19,7 @@ if TYPE_CHECKING:
     from hypergraph_xmc.data.corpus import Corpus
     from hypergraph_xmc.data.embedding import Embedding
     from hypergraph_xmc.data.graph import Graph
+    from hypergraph_xmc.plots.scene import Scene
 
 Input = TypeVar("Input", "Graph", "Corpus")
 Printer = Callable[[], None]
@@ -114,8 +115,18 @@ class Job:
                 scene = scene_of(model, center=options.get("center"), n_jobs=threads)
                 for name in files:
                     save_figure(figure or Path(name).stem, scene, self.path(name), **options)
+                if "disk.html" in files:
+                    self._write_positions(scene, options.get("center"))
             if scene.neighbors_kept is not None:
                 self.metrics["projection_neighbors_kept"] = scene.neighbors_kept
+
+    def _write_positions(self, scene: "Scene", center: object) -> None:
+        from hypergraph_xmc.plots.canvas import view_of
+
+        plane, centre = scene.embedding, None if center is None else scene.place_of(center)
+        drawn = view_of(plane.points, plane.space, centre)(plane.points).tolist()
+        rows = ([plane.names[at], *drawn[at]] for at in scene.rows.argsort())
+        self.write_table("positions.csv", ("node", "x", "y"), rows)
 
     def keep_metrics(self, scores: Mapping[str, Any], settings: Mapping[str, Any]) -> None:
         """Set what `--json` prints. It comes last, so that it holds every stage's time."""

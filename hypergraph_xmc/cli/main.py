@@ -10,9 +10,10 @@ from cyclopts import App, CycloptsError, Parameter
 from hypergraph_xmc import __version__
 from hypergraph_xmc.cli import terminal
 from hypergraph_xmc.cli.classify import classify
-from hypergraph_xmc.cli.communities import communities, cut
+from hypergraph_xmc.cli.communities import communities, cut, update
 from hypergraph_xmc.cli.compare import compare
 from hypergraph_xmc.cli.embed import embed, score
+from hypergraph_xmc.cli.export import export
 from hypergraph_xmc.cli.info import datasets, info
 from hypergraph_xmc.cli.labels import labels
 from hypergraph_xmc.cli.models import nearest, place
@@ -37,6 +38,7 @@ app = App(
 _COMMANDS: list[Callable[..., None]] = [
     communities,
     cut,
+    update,
     classify,
     embed,
     labels,
@@ -46,6 +48,7 @@ _COMMANDS: list[Callable[..., None]] = [
     compare,
     tree,
     plot,
+    export,
     score,
     place,
     nearest,

@@ -1,6 +1,8 @@
 """`hxmc nearest` and `hxmc place`, which work on a saved embedding."""
 
-from typing import Any
+from dataclasses import replace
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
 
 from hypergraph_xmc.cli import terminal
 from hypergraph_xmc.cli.classify import write_unlabelled
@@ -10,6 +12,9 @@ from hypergraph_xmc.cli.options import EdgeReading, Output, Printing, TopK
 from hypergraph_xmc.io.results.reports import as_json
 from hypergraph_xmc.runtime.errors import InputError
 from hypergraph_xmc.runtime.progress import stage
+
+if TYPE_CHECKING:
+    from hypergraph_xmc.data.graph import Graph
 
 
 def _load_embedded(path: str) -> Any:
@@ -39,36 +44,69 @@ def nearest(model: str, name: str, /, *, top_k: TopK = 10, printing: Printing = 
 
 
 def place(
-    model: str, graph: str, /, *, reading: EdgeReading = EdgeReading(), output: Output = Output()
+    model: str,
+    graph: str | None = None,
+    /,
+    *,
+    reading: EdgeReading = EdgeReading(),
+    output: Output = Output(),
 ) -> None:
     """Add new nodes to a fitted model, leaving its own nodes as they are.
 
     Args:
         model: A model.hxmc file, or the folder that holds it.
-        graph: The edges of the new nodes, to known nodes and to each other.
+        graph: The edges of the new nodes, to known nodes and to each other. A new node needs
+            none if it has a row in --features.
     """
     from hypergraph_xmc.communities.community_embedding import CommunityEmbedding
     from hypergraph_xmc.embedding.base import GraphEstimator
     from hypergraph_xmc.nodes.node_classifier import NodeClassifier
 
-    with start_job("place", output, graph) as job:
+    if not (graph or reading.features):
+        raise InputError("Give the edges of the new nodes, or their --features, or both.")
+    with start_job("place", output, graph or model, *reading.files) as job:
         with stage("reading"):
             fitted = _load_embedded(model)
             if not isinstance(fitted, GraphEstimator):
                 raise InputError(f"{model} is a model of labels. Only a graph's model takes nodes.")
-            arriving = reading.graph(graph, directed=fitted.graph_.directed)
-        show_notes(arriving.notes, output)
+            arriving, features = _arrivals(fitted.graph_, graph, reading, output)
         with stage("placing"):
-            grown = fitted.place(arriving)
+            grown = fitted.place(arriving, features)
+        first, more = fitted.graph_.n_nodes, {}
         if isinstance(grown, CommunityEmbedding):
             write_communities(job, grown)
+            more["misfit_nodes"] = int(
+                sum((grown.labels_ < 0)[first:] & grown.embedding_.placed[first:])
+            )
         if isinstance(grown, NodeClassifier):
             write_unlabelled(job, grown, top_k=5)
         job.write_embedding(grown.embedding_)
         job.write_model(grown)
         job.draw(grown)
         after = grown.graph_
-        new_nodes = after.n_nodes - fitted.graph_.n_nodes
-        scores = {"nodes": after.n_nodes, "edges": after.n_edges, "new_nodes": new_nodes}
+        scores = {
+            "nodes": after.n_nodes,
+            "edges": after.n_edges,
+            "new_nodes": after.n_nodes - first,
+            **more,
+        }
         job.write_metrics(scores, grown.settings_)
     job.report({"": scores})
+
+
+def _arrivals(
+    known: "Graph", path: str | None, reading: EdgeReading, printing: Printing
+) -> tuple["Graph | None", Any]:
+    """Read a file of features apart from the edges, since it may name nodes that have none."""
+    from hypergraph_xmc.io.graphs.node_tables import node_rows
+
+    is_apart = bool(reading.features) and (path is None or Path(reading.features or "").is_file())
+    edges = replace(reading, features=None) if is_apart else reading
+    arriving = edges.graph(path, directed=known.directed) if path else None
+    notes, names = (
+        list(arriving.notes if arriving else ()),
+        known.names + (arriving.names if arriving else ()),
+    )
+    rows = node_rows(reading.features, names, reading.encoding, notes) if is_apart else None
+    show_notes(notes, printing)
+    return arriving, rows

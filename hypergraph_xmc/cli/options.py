@@ -54,7 +54,7 @@ class EdgeReading(Reading):
         named = "features", "nodes", "truth", "labels", "label_names"
         return [path for option in named if (path := getattr(self, option, None))]
 
-    def graph(self, source: str, *, directed: bool | None = False) -> "Graph":
+    def graph(self, source: "str | Corpus", *, directed: bool | None = False) -> "Graph":
         """Read the graph."""
         from hypergraph_xmc.io.graph_loading import load_graph
 
@@ -101,6 +101,14 @@ class AnyReading(CorpusReading, GraphReading):
         from hypergraph_xmc.workflows.describing import is_corpus
 
         return bool(self.labels) or is_corpus(source, self.format, self.encoding)
+
+    def graph_or_labels(self, source: str) -> "Graph":
+        """Read a graph, or else the hypergraph of a corpus's labels."""
+        from hypergraph_xmc.workflows.describing import is_surely_corpus
+
+        if self.labels or is_surely_corpus(source, self.format, self.encoding):
+            return self.graph(self.corpus(source))
+        return self.graph(source)
 
 
 @Parameter(name="*", group=_LONG_RUNS)

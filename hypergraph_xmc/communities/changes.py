@@ -10,6 +10,9 @@ from hypergraph_xmc.data.matrices import entry_rows
 from hypergraph_xmc.data.partitions import leaders, renumbered
 from hypergraph_xmc.persistence.schema import maybe, plain, stored
 
+# A group inherits no id from old nodes that are far rarer in it than in the whole graph.
+_LEAST_SHARE = 0.2
+
 
 @stored("change", event=plain(str), community=plain(int), other=maybe(plain(int)), size=plain(int))
 @dataclass(frozen=True)
@@ -48,6 +51,7 @@ def inherited_ids(
     is_kept = np.zeros(len(olds), bool)
     if len(olds):
         is_kept[leaders(renumbered(heirs), counts)] = True
+    is_kept &= counts >= _LEAST_SHARE * stayed.mean() * sizes[heirs]
     ids = np.full(len(sizes), -1)
     ids[heirs[is_kept]] = olds[is_kept]
     fresh = np.flatnonzero(ids < 0)

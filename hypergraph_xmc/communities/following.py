@@ -30,13 +30,16 @@ from hypergraph_xmc.data.partitions import (
     renumbered,
 )
 from hypergraph_xmc.embedding.linked import linked_adjacency
+from hypergraph_xmc.geometry.barycenters import indicator
 
 # A group stands apart while its ties are below this multiple of those that old communities have.
 _APART = 1.5
+# New nodes join an old community if their tie to it reaches this share of the upper bound.
+_ATTACHED = 0.6
 # A new community needs this share of the nodes of a small old one, and at least so many.
 _SHARE_OF_SMALL, _FEWEST_NODES = 0.5, 3
 # A tie must change by this factor, so that chance does not carry it over a bound.
-_MARGIN = 1.3
+_MARGIN, _DEVIATIONS = 1.3, 3
 
 
 class State(NamedTuple):
@@ -90,20 +93,31 @@ def with_newcomers(state: State, scale: Scale, random: Generator) -> np.ndarray:
     New communities are numbered after the old ones. Nodes with no path to any of them keep −1.
     """
     network, components, labels = state
-    is_new, count = labels < 0, labels.max() + 1
-    if not is_new.any():
+    count = labels.max() + 1
+    if labels.min() >= 0:
         return labels
+    pieces = met(labels + 1, components)
+    # Stray old nodes, which were linked to few others, may be the first members of what arrives.
+    is_free = (labels < 0) | (np.bincount(pieces) < scale.smallest)[pieces]
     # New nodes first gather among themselves. One by one, the old communities would take them all.
-    among_new = network.within(np.where(is_new, 0, 1 + np.arange(len(labels))))
-    gathered = louvain(among_new, components, random, scale.upper)
-    groups = chosen(is_new, gathered, met(labels + 1, components))
-    joined_up = _coarsened(state, groups, scale.lower, random)
-    is_apart = np.bincount(joined_up, ~is_new) == 0
-    is_born = (is_apart & (np.bincount(joined_up) >= scale.smallest))[joined_up]
+    groups = chosen(
+        labels < 0, louvain(_among(network, labels < 0), components, random, scale.upper), pieces
+    )
+    groups = _coarsened(state, groups, max(scale.lower, _ATTACHED * scale.upper), random)
+    is_apart = (np.bincount(groups, ~is_free) == 0)[groups]
+    groups = _coarsened(
+        state._replace(network=_among(network, is_apart)), groups, scale.lower, random
+    )
+    is_born = is_apart & (labels < 0) & (np.bincount(groups, labels < 0) >= scale.smallest)[groups]
     labels = labels.copy()
     if is_born.any():
-        labels[is_born] = count + renumbered(joined_up[is_born])
+        labels[is_born] = count + renumbered(groups[is_born])
     return adopted(network.adjacency, labels)
+
+
+def _among(network: Network, nodes: np.ndarray) -> Network:
+    """Keep only the links among some nodes. All nodes keep their degrees."""
+    return network.within(np.where(nodes, 0, 1 + np.arange(len(nodes))))
 
 
 def followed_choice(
@@ -131,7 +145,7 @@ def _followed(
     old: State, new: State, rows: np.ndarray, scale: Scale, random: Generator
 ) -> np.ndarray:
     labels = met(with_newcomers(new, scale, random) + 1, new.components)
-    objective = Objective.modularity(new.network, new.components, scale.upper)
+    objective = Description(*new[:2], labels).objective
     labels = moved(new.network, labels, objective, random, first=_changed(old, new, rows))
     labels = _with_splits(old, new._replace(labels=labels), rows, scale, random)
     return _with_merges(old, new._replace(labels=labels), rows, scale)
@@ -155,27 +169,39 @@ def _coarsened(state: State, groups: np.ndarray, bound: float, random: Generator
     return optimised(network, np.arange(network.size), objective, random)[groups]
 
 
-def _ties_then_and_now(
-    old: State, new: State, rows: np.ndarray, groups: np.ndarray, pairs: np.ndarray
-) -> tuple[np.ndarray, np.ndarray]:
-    """Return the ties of some pairs of the new state's groups, in both states."""
+class _Ties(NamedTuple):
+    """The weight between some pairs of groups, and the weight that chance would put there."""
 
-    def ties(state: State, labels: np.ndarray) -> np.ndarray:
-        # Old nodes that have gone make a group of their own, which comes last.
-        count = groups.max() + 2
-        members = csr_array(
-            (np.ones(len(labels)), (np.arange(len(labels)), labels)), (len(labels), count)
-        )
+    weights: np.ndarray
+    by_chance: np.ndarray
+
+    @classmethod
+    def of(cls, state: State, groups: np.ndarray, pairs: np.ndarray) -> Self:
+        members = indicator(groups, max(groups.max(), pairs.max()) + 1)
         degrees = state.network.totals[:, VOLUME]
-        wholes = np.bincount(state.components, degrees)[state.components]
-        volumes, rates = degrees @ members, (degrees / wholes) @ members
-        between = csr_array(members.T @ state.network.adjacency @ members)[*pairs.T]
-        with np.errstate(invalid="ignore"):
-            return between / np.sqrt(np.prod(volumes[pairs] * rates[pairs], axis=1))
+        volumes = members @ degrees
+        shares = members @ (degrees / np.bincount(state.components, degrees)[state.components])
+        between = csr_array(members @ state.network.adjacency @ members.T)
+        return cls(between[*pairs.T], np.sqrt(np.prod(volumes[pairs] * shares[pairs], axis=1)))
 
-    before = np.full(old.network.size, groups.max() + 1)
+    @property
+    def ratios(self) -> np.ndarray:
+        """The ties. That of a group without a member is NaN."""
+        with np.errstate(invalid="ignore"):
+            return self.weights / self.by_chance
+
+    def surely_exceed(self, bound: float) -> np.ndarray:
+        expected = bound * self.by_chance
+        return self.weights > expected + _DEVIATIONS * np.sqrt(expected + 1)
+
+
+def _then_and_now(
+    old: State, new: State, rows: np.ndarray, groups: np.ndarray, pairs: np.ndarray
+) -> tuple[_Ties, _Ties]:
+    """Return the ties of some pairs of the new state's groups, in both states."""
+    before = np.full(old.network.size, -1)
     before[rows[rows >= 0]] = groups[rows >= 0]
-    return ties(old, before), ties(new, groups)
+    return _Ties.of(old, before, pairs), _Ties.of(new, groups, pairs)
 
 
 def _with_splits(
@@ -192,9 +218,9 @@ def _with_splits(
     others = np.flatnonzero((largest != np.arange(len(sizes))) & (sizes >= scale.smallest))
     if not len(others):
         return labels
-    then, now = _ties_then_and_now(old, new, rows, pieces, np.stack([others, largest[others]], 1))
+    then, now = _then_and_now(old, new, rows, pieces, np.stack([others, largest[others]], 1))
     # A piece that has no old node has no old tie either.
-    has_left = (now < scale.lower) & ~(then <= _MARGIN * now)
+    has_left = (now.ratios < scale.lower) & ~(then.ratios <= _MARGIN * now.ratios)
     return chosen(np.isin(pieces, others[has_left]), pieces, labels)
 
 
@@ -206,10 +232,9 @@ def _with_merges(old: State, new: State, rows: np.ndarray, scale: Scale) -> np.n
     owners = entry_rows(ties)
     closest = leaders(renumbered(owners), ties.data)
     pairs = np.stack([owners[closest], ties.indices[closest]], axis=1)
-    then, now = _ties_then_and_now(old, new, rows, labels, pairs)
-    has_risen = (
-        (now > scale.upper) & ((then <= scale.upper) | (now > 2 * then)) & (now > _MARGIN * then)
-    )
+    then, now = _then_and_now(old, new, rows, labels, pairs)
+    factors = np.where(then.surely_exceed(scale.upper), _MARGIN**2, _MARGIN)
+    has_risen = now.surely_exceed(scale.upper) & (now.ratios > factors * then.ratios)
     # What was a component of its own is too small to stay apart, once it is linked to the rest.
-    is_crumb = (then == 0) & (np.bincount(labels)[pairs[:, 0]] < scale.smallest)
+    is_crumb = (then.weights == 0) & (np.bincount(labels)[pairs[:, 0]] < scale.smallest)
     return joined(labels.max() + 1, pairs[has_risen | is_crumb])[labels]

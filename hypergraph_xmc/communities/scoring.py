@@ -1,16 +1,19 @@
 """Scoring a partition by every measure that applies."""
 
 import numpy as np
+from scipy.sparse import csr_array
 
 from hypergraph_xmc import metrics
 from hypergraph_xmc.data.graph import Graph, Truth
 
 
 def graph_counts(graph: Graph) -> dict[str, int]:
-    """Count the nodes, edges and isolated nodes."""
+    """Count the nodes, edges, any hyperedges, and isolated nodes."""
+    groups = {} if graph.hyperedges is None else {"hyperedges": graph.hyperedges.shape[0]}
     return {
         "nodes": graph.n_nodes,
         "edges": graph.n_edges,
+        **groups,
         "isolated_nodes": int(np.sum(~graph.linked)),
     }
 
@@ -27,6 +30,18 @@ def score_partition(graph: Graph, labels: np.ndarray) -> dict[str, float]:
         "conductance": metrics.conductance(graph, labels),
         "modularity": metrics.modularity(graph, labels),
     }
+
+
+def score_cover(graph: Graph, cover: csr_array) -> dict[str, float]:
+    """Count the nodes in several communities and in none, and score them on any ground truth."""
+    counts = np.diff(cover.indptr)
+    scores: dict[str, float] = {
+        "nodes_in_several": int(np.sum(counts > 1)),
+        "nodes_in_none": int(np.sum(counts == 0)),
+    }
+    if graph.truth and graph.truth.known.any():
+        scores["onmi"] = metrics.onmi(graph.truth, cover)
+    return scores
 
 
 def _information_scores(truth: Truth, labels: np.ndarray) -> dict[str, float]:

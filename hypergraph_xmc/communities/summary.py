@@ -39,7 +39,7 @@ def summarise(graph: Graph, labels: np.ndarray) -> list[CommunitySummary]:
             community,
             len(members),
             float(value),
-            tuple(graph.names[node] for node in members[:_CENTRAL_NODES]),
+            tuple(graph.titles[node] for node in members[:_CENTRAL_NODES]),
         )
         for community, (members, value) in enumerate(
             zip(groups, conductances(graph, labels), strict=True)

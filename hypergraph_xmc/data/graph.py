@@ -11,11 +11,12 @@ from hypergraph_xmc.data.hyperedges import among
 from hypergraph_xmc.data.matrices import binary, canonical
 from hypergraph_xmc.data.names import Names, checked_names
 from hypergraph_xmc.data.node_features import NodeFeatures
-from hypergraph_xmc.data.node_table import NodeTable
+from hypergraph_xmc.data.node_table import NodeTable, is_missing
 from hypergraph_xmc.runtime import limits
 from hypergraph_xmc.runtime.errors import InputError
 
 _NO_ATTRIBUTES = NodeTable()
+_TITLE_HEADINGS = "name", "label", "title", "full name", "full_name", "display name", "display_name"
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -130,6 +131,22 @@ class Graph:
     def linked(self) -> np.ndarray:
         """Whether each node has an edge."""
         return np.diff(self.undirected().adjacency.indptr) > 0
+
+    @property
+    def title_column(self) -> str | None:
+        """The describing attribute that holds names for people to read, if there is one."""
+        headed = {name.casefold(): name for name in self.described_by}
+        return next((headed[heading] for heading in _TITLE_HEADINGS if heading in headed), None)
+
+    @cached_property
+    def titles(self) -> Names:
+        """What figures call each node: its name, unless a describing attribute gives another."""
+        if (column := self.title_column) is None:
+            return self.names
+        given = zip(
+            self.names, self.attributes[column], is_missing(self.attributes[column]), strict=True
+        )
+        return tuple(name if is_absent else str(title) for name, title, is_absent in given)
 
     def undirected(self) -> "Graph":
         """Return the graph without directions; opposite arcs keep the larger weight."""

@@ -86,9 +86,12 @@ class GraphEstimator(Estimator):
             points[: len(known)] = known.points
             grown.embedding_ = replace(known, points=points, names=grown.graph_.names)
             grown._assign_placed(len(known))
-        if stranded := np.sum(~grown.embedding_.placed[len(known) :]):
+        if stranded := np.sum(~grown._has_answer()[len(known) :]):
             warn(f"New nodes with no path to a known one are treated as isolated: {stranded:,}.")
         return grown
+
+    def _has_answer(self) -> np.ndarray:
+        return self.embedding_.placed
 
     def _trained_graph(self) -> Graph:
         """Return the graph with the edges that its features add."""

@@ -23,7 +23,9 @@ METHODS: dict[str, type[PointClassifier]] = {
     "gaussian": GaussianClassifier,
     "barycenter": BarycenterClassifier,
 }
-BASELINE = "most_common"
+BASELINE, WITH_FEATURES = "most_common", "features"
+# Features have many more dimensions than points, and need a stronger penalty.
+_C_WITH_FEATURES = 0.05
 
 _DEPTHS = 1, 3, 5
 _INNER_FOLDS = 3
@@ -31,6 +33,8 @@ _INNER_FOLDS = 3
 
 def new_classifier(method: str, geometry: Any) -> PointClassifier:
     """Return an unfitted classifier."""
+    if method == WITH_FEATURES:
+        return HyperbolicLogisticRegression(geometry="euclidean", C=_C_WITH_FEATURES)
     return (METHODS | {BASELINE: MostCommonClassifier})[method](geometry=geometry)
 
 
@@ -48,27 +52,34 @@ def precisions(found: np.ndarray) -> dict[str, float]:
 
 def best_method(found: dict[str, np.ndarray]) -> str:
     """Return the method with the highest P@1."""
-    return max(METHODS, key=lambda method: found[method][:, 0].mean())
+    return max(
+        (method for method in found if method != BASELINE),
+        key=lambda method: found[method][:, 0].mean(),
+    )
 
 
 @dataclass(frozen=True)
 class CrossValidation:
-    """Labelled points, split into folds."""
+    """Labelled points, split into folds. With features, they also have `vectors`."""
 
     points: np.ndarray
     membership: csr_array
     geometry: str
     folds: np.ndarray
+    vectors: np.ndarray | None = None
 
     def hits(self, method: str, pool: Pool) -> np.ndarray:
         """Return whether each point's best classes are true, as ranked while it was held out."""
         found = np.zeros((len(self.points), min(max(_DEPTHS), self.membership.shape[1])), bool)
+        points = (
+            self.vectors if method == WITH_FEATURES and self.vectors is not None else self.points
+        )
 
         def hold_out(fold: int) -> None:
             test = self.folds == fold
             classifier = new_classifier(method, self.geometry)
-            classifier.fit(self.points[~test], self.membership[~test])
-            ranking = classifier.rank(self.points[test], max(_DEPTHS))
+            classifier.fit(points[~test], self.membership[~test])
+            ranking = classifier.rank(points[test], max(_DEPTHS))
             found[test] = hits(self.membership[test], ranking, max(_DEPTHS))
 
         pool.map(hold_out, np.unique(self.folds))
@@ -85,8 +96,11 @@ class CrossValidation:
                 return next(iter(METHODS))
             membership = self.membership[rest]
             folds = deal_folds(membership, _INNER_FOLDS, task[1])
-            inner = CrossValidation(self.points[rest], membership, self.geometry, folds)
-            return best_method({method: inner.hits(method, Pool()) for method in METHODS})
+            vectors = None if self.vectors is None else self.vectors[rest]
+            inner = CrossValidation(self.points[rest], membership, self.geometry, folds, vectors)
+            return best_method(
+                {method: inner.hits(method, Pool()) for method in found if method != BASELINE}
+            )
 
         chosen = pool.map(choose, enumerate(random.spawn(self.folds.max() + 1)))
         by_fold = np.stack([found[method] for method in chosen])

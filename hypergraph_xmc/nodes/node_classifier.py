@@ -6,16 +6,16 @@ import numpy as np
 from sklearn.base import ClassifierMixin, clone
 from sklearn.utils.validation import check_is_fitted
 
-from hypergraph_xmc.data.graph import Truth
+from hypergraph_xmc.data.graph import Graph, Truth
 from hypergraph_xmc.data.ranking import Ranking
-from hypergraph_xmc.embedding.base import GraphEstimator
+from hypergraph_xmc.embedding.base import GraphEstimator, graph_to_fit
 from hypergraph_xmc.embedding.walks.estimator import WalkEmbedding
-from hypergraph_xmc.io.graph_loading import load_graph
 from hypergraph_xmc.nodes import cross_validation as validation
-from hypergraph_xmc.nodes.cross_validation import BASELINE, METHODS, CrossValidation
+from hypergraph_xmc.nodes.cross_validation import BASELINE, METHODS, WITH_FEATURES, CrossValidation
+from hypergraph_xmc.nodes.feature_points import feature_points
 from hypergraph_xmc.nodes.settings import NodeSettings
 from hypergraph_xmc.parallel.pool import open_pool
-from hypergraph_xmc.persistence.schema import part, plain, stored
+from hypergraph_xmc.persistence.schema import floats, maybe, optional, part, plain, stored
 from hypergraph_xmc.points.classifier import PointClassifier
 from hypergraph_xmc.points.prototypes import MostCommonClassifier
 from hypergraph_xmc.runtime import progress
@@ -33,6 +33,7 @@ from hypergraph_xmc.runtime.settings import check_settings, positional, with_set
     n_scored=plain(int),
     scores=plain(dict),
     method_scores=plain(dict),
+    probabilities=optional(maybe(floats("nodes", "classes"))),
 )
 @with_settings
 class NodeClassifier(ClassifierMixin, NodeSettings, GraphEstimator):
@@ -41,6 +42,9 @@ class NodeClassifier(ClassifierMixin, NodeSettings, GraphEstimator):
     It departs from the thesis in embedding without O3, unless `embedder` is a
     `CommunityEmbedding`. Isolated nodes take no part in training or scoring.
 
+    Features shape the embedding. They also compete as the method "features", a logistic regression
+    on each node's features, its neighbours' and its point.
+
     Attributes:
         method_: The method that was used.
         scores_: Cross-validated P@1, P@3 and P@5. If the method was chosen, each fold is scored by
@@ -48,6 +52,7 @@ class NodeClassifier(ClassifierMixin, NodeSettings, GraphEstimator):
         n_scored_: The number of nodes that were scored.
         method_scores_: The same for each method that was tried, and for "most_common".
         classifier_: The classifier of points, fitted to all labelled nodes.
+        probabilities_: Those of each node if the method is "features", and else None.
         baseline_: The `MostCommonClassifier`, which answers for isolated nodes.
         embedding_, graph_, settings_: Those of the embedder.
 
@@ -63,32 +68,42 @@ class NodeClassifier(ClassifierMixin, NodeSettings, GraphEstimator):
         kw_only=False,
     )
 
+    probabilities_ = None
+
     @property
     def classes_(self) -> np.ndarray:
         """The names of the classes, in the order of the columns of `predict_proba`."""
         return self.classifier_.classes_
 
-    def fit(self, X: Any, y: Any = None) -> Self:
-        """Learn from the graph X and the truth y, both as in `load_graph`; by default, X's own."""
+    def fit(self, X: Any, y: Any = None, *, features: Any = None) -> Self:
+        """Learn from the graph X, and the truth y or X's own. All are as in `load_graph`."""
         check_settings(self)
-        graph = load_graph(X, truth=y)
+        graph = graph_to_fit(X, features, y)
+        if self.method == WITH_FEATURES and not graph.features:
+            raise InputError("The method 'features' needs them. Give them with --features.")
         if graph.truth is None:
             raise InputError("No node has a class. Give the known classes with --truth.")
-        labelled = graph.truth.known & graph.linked
+        labelled = graph.truth.known & _described(graph)
         if labelled.sum() < 2:
             raise InputError("Cross-validation needs two nodes that have both a class and an edge.")
-        methods = list(METHODS) if self.method is None else [self.method]
+        methods = (
+            [self.method] if self.method else [*METHODS, *[WITH_FEATURES] * bool(graph.features)]
+        )
         default = WalkEmbedding(random_state=self.random_state, n_jobs=self.n_jobs)
         embedder = (default if self.embedder is None else clone(self.embedder)).fit(graph)
         self.embedding_, self.graph_ = embedder.embedding_, embedder.graph_
         self.settings_, self.losses_ = embedder.settings_, embedder.losses_
+        self.likeness_, self.map_axes_ = embedder.likeness_, None
 
         self.n_scored_ = int(labelled.sum())
         points, membership = self.embedding_[labelled], graph.truth.membership[labelled]
         random = generator(self.random_state)
         geometry = self.embedding_.geometry
         folds = validation.deal_folds(membership, self.folds, random)
-        split = CrossValidation(points, membership, geometry, folds)
+        vectors = feature_points(self.graph_, self.embedding_) if WITH_FEATURES in methods else None
+        split = CrossValidation(
+            points, membership, geometry, folds, None if vectors is None else vectors[labelled]
+        )
         with open_pool(self.n_jobs) as pool, progress.stage("classifying"):
             found = {method: split.hits(method, pool) for method in (*methods, BASELINE)}
             self.method_ = self.method or validation.best_method(found)
@@ -96,8 +111,12 @@ class NodeClassifier(ClassifierMixin, NodeSettings, GraphEstimator):
             self.scores_ = validation.precisions(scored)
             self.method_scores_ = {method: validation.precisions(found[method]) for method in found}
             truth = Truth(membership, graph.truth.names)
-            self.classifier_ = validation.new_classifier(self.method_, geometry).fit(points, truth)
+            on_points = "logistic" if self.method_ == WITH_FEATURES else self.method_
+            self.classifier_ = validation.new_classifier(on_points, geometry).fit(points, truth)
             self.baseline_ = validation.new_classifier(BASELINE, geometry).fit(points, truth)
+            self.probabilities_ = (
+                self._by_features(vectors) if self.method_ == WITH_FEATURES else None
+            )
         return self
 
     def predict_proba(self, nodes: Any = None) -> np.ndarray:
@@ -105,6 +124,8 @@ class NodeClassifier(ClassifierMixin, NodeSettings, GraphEstimator):
         check_is_fitted(self)
         rows = slice(None) if nodes is None else self.embedding_.rows(nodes)
         points = self.embedding_.points[rows]
+        if self.probabilities_ is not None:
+            return self.probabilities_[rows].copy()
         placed = points.any(axis=1, keepdims=True)
         probabilities = self.classifier_.predict_proba(points)
         return np.where(placed, probabilities, self.baseline_.predict_proba(points))
@@ -125,3 +146,27 @@ class NodeClassifier(ClassifierMixin, NodeSettings, GraphEstimator):
         """Return the name of the most probable class of the named nodes, or of all."""
         best = self.predict_proba(nodes).argmax(axis=1)
         return self.classes_[best]
+
+    def _by_features(self, vectors: Any) -> np.ndarray:
+        truth = self.graph_.truth
+        assert truth
+        labelled = truth.known & _described(self.graph_)
+        classifier = validation.new_classifier(WITH_FEATURES, "euclidean")
+        classifier.fit(vectors[labelled], Truth(truth.membership[labelled], truth.names))
+        usual = self.baseline_.predict_proba(self.embedding_.points[:1])
+        return np.where(_described(self.graph_)[:, None], classifier.predict_proba(vectors), usual)
+
+    def _has_answer(self) -> np.ndarray:
+        features = self.graph_.features if self.probabilities_ is not None else None
+        return self.embedding_.placed | (features.known if features else False)
+
+    def _assign_placed(self, first: int) -> None:
+        if self.probabilities_ is not None:
+            # The new nodes change the vectors a little, so the regression is fitted to them again.
+            found = self._by_features(feature_points(self.graph_, self.embedding_))
+            self.probabilities_ = np.vstack([self.probabilities_, found[first:]])
+
+
+def _described(graph: Graph) -> np.ndarray:
+    """Tell which nodes have an edge or features."""
+    return graph.linked | graph.features.known if graph.features else graph.linked

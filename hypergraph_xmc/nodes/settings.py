@@ -10,7 +10,7 @@ from hypergraph_xmc.runtime.settings import RunSettings, setting, with_settings
 class NodeSettings(RunSettings):
     """What `NodeClassifier` takes beside its embedder."""
 
-    method: Literal["gaussian", "barycenter", "logistic"] | None = setting(
+    method: Literal["gaussian", "barycenter", "logistic", "features"] | None = setting(
         None, "The classifier. By default, the best in cross-validation.", flag="--method"
     )
     folds: AtLeastTwo = setting(5, "The number of folds.", flag="--folds")

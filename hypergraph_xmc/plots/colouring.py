@@ -48,13 +48,15 @@ def colouring_of(scene: Scene, color: Any) -> Colouring:
     if color == "none":
         return _by_group("", np.zeros(len(scene.rows), int), ("",))
     if color == "community" and isinstance(model, CommunityEmbedding):
-        numbers = tuple(map(str, range(model.n_communities_)))
-        return _by_group("Community", model.labels_[scene.rows], numbers)
+        # A community keeps its colour for as long as it keeps its id.
+        ids, colours = model._ids, group_colours(model.shares_.shape[1])
+        own = [colours[number] for number in [*ids, -1]]
+        return Colouring("Community", model._groups[scene.rows], tuple(map(str, ids)), own)
     if color == "class" and (truth := truth_of(model)):
         classes = np.where(truth.known, truth.membership.argmax(axis=1), -1)[scene.rows]
         if isinstance(model, NodeClassifier) and (unknown := classes < 0).any():
-            points = model.embedding_[scene.rows[unknown]]
-            classes[unknown] = model.classifier_.predict_proba(points).argmax(axis=1)
+            nodes = [model.graph_.names[row] for row in scene.rows[unknown]]
+            classes[unknown] = model.predict_proba(nodes).argmax(axis=1)
         return _by_group("Class", classes, truth.names)
     if color == "branch" and isinstance(model, TreeClassifier):
         return _by_branch(scene)

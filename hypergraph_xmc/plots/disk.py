@@ -86,7 +86,7 @@ def plot_disk(
 
 
 def _usual_names(scene: Scene) -> int:
-    names = scene.embedding.names
+    names = scene.titles
     if len(names) <= 40:
         return len(names)
     # Among many points, mere numbers tell a reader nothing.
@@ -154,18 +154,19 @@ def _write_names(
     lettering = canvas.Lettering(ax)
     points = view(scene.embedding.points)
     if colouring.title == "Community" and len(colouring.names) > _MOST_UNMARKED_GROUPS:
-        for group in np.unique(colouring.groups)[:DISTINCT]:
+        for group in np.unique(colouring.groups[colouring.groups >= 0])[:DISTINCT]:
             members = points[colouring.groups == group]
             middle = members[np.linalg.norm(members - np.median(members, axis=0), axis=1).argmin()]
             frame = {"boxstyle": "circle,pad=0.25", "facecolor": "white"}
             frame["edgecolor"] = colouring.colours[group]
             name = colouring.names[group]
             lettering.write(name, middle, 9, fontsize=8, weight="bold", bbox=frame)
+    titles = scene.titles
     rows = [] if center is None else scene.embedding.rows([center])
     # Each group's most important point comes early, so that no group goes unnamed.
     leaders = np.sort(np.unique(colouring.groups, return_index=True)[1])[: count // 2]
     rows += [] if colouring.ordered else leaders.tolist()
     for row in dict.fromkeys([*rows, *range(min(4 * count, len(points)))]):
         if count:
-            name = canvas.shortened(scene.embedding.names[row])
+            name = canvas.shortened(titles[row])
             count -= lettering.write(name, points[row], np.sqrt(areas[row]) / 2, fontsize=8.5)

@@ -49,7 +49,7 @@ def plot_levels(model: Any, *, ax: "Axes | None" = None) -> "Axes":
     """
     hierarchy = _hierarchy_of(model)
     numbers = range(1, len(hierarchy.levels) + 1)
-    partitions = np.array([hierarchy.level(number)[hierarchy.linked] for number in numbers])
+    partitions = np.array([labels[hierarchy.linked] for labels in model.labels_by_level()])
     order = np.lexsort(partitions[::-1])
     partitions, labels = partitions[:, order], model.labels_[hierarchy.linked][order]
     rows = _rows(partitions, labels)

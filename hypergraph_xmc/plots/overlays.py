@@ -70,7 +70,9 @@ def _mixture(stage: Stage) -> str:
         groups = np.where(np.isin(labels, shown), np.searchsorted(shown, labels), -1)
         mixture = mixture_of_groups(scene.embedding.points, indicator(groups, len(shown)), space)
     else:
-        mixture = Mixture(*(part[shown] for part in model.mixture_._mixture))
+        mixture = Mixture(
+            *(part[np.searchsorted(model._ids, shown)] for part in model.mixture_._mixture)
+        )
     turn = np.linspace(0, 2 * np.pi, 200)
     ring = np.stack([np.cos(turn), np.sin(turn)], axis=1)
     for group, mean, sigma in zip(shown, mixture.means, mixture.sigmas, strict=True):

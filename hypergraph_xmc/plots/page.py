@@ -53,7 +53,7 @@ def explore(model: Any, *, color: Any = None, center: object = None) -> DiskPage
     legend = {"title": colouring.title, "names": colouring.names, "colours": colouring.colours}
     data = {
         "hyperbolic": scene.hyperbolic,
-        "names": embedding.names,
+        "names": scene.titles,
         "points": points.round(9).ravel().tolist(),
         "radii": np.sqrt(point_sizes(scene)).round(2).tolist(),
         "amounts": scene.importances.astype(int).tolist() if counted else None,

@@ -15,6 +15,7 @@ from hypergraph_xmc.labels.label_embedding import LabelEmbedding
 from hypergraph_xmc.parallel.pool import open_pool
 from hypergraph_xmc.plots.disk_map import map_to_disk
 from hypergraph_xmc.runtime.errors import InputError
+from hypergraph_xmc.search.neighbours import NeighbourSearch
 
 MOST_NODES, MOST_EDGES = 50_000, 200_000
 _SHARE_BY_IMPORTANCE = 0.1
@@ -48,6 +49,30 @@ class Scene:
     def hyperbolic(self) -> bool:
         """Whether the plane is the Poincaré disk."""
         return self.embedding.space.CURVED
+
+    @property
+    def titles(self) -> Names:
+        """What each point is called in a picture."""
+        if not isinstance(self.model, GraphEstimator):
+            return self.embedding.names
+        titles = self.model.graph_.titles
+        return tuple(titles[row] for row in self.rows)
+
+    def all_points(self) -> np.ndarray:
+        """Return a point for each row of the model's embedding; NaN for an isolated one.
+
+        A node that a sample has left out lies where the nearest drawn one does.
+        """
+        whole = embedding_of(self.model)
+        points = np.full((len(whole), 2), np.nan)
+        points[self.rows] = self.embedding.points
+        left_out = _importances(self.model, whole)[1] & np.isnan(points[:, 0])
+        if left_out.any():
+            search = NeighbourSearch(whole.points[self.rows], whole.space)
+            points[left_out] = self.embedding.points[
+                search.nearest(whole.points[left_out], 1)[:, 0]
+            ]
+        return points
 
     def place_of(self, name: object) -> np.ndarray:
         """Return the point of a node, or explain why it has none."""

@@ -2,6 +2,7 @@
 
 import os
 import re
+from itertools import islice
 from pathlib import Path
 from typing import Any
 
@@ -44,6 +45,21 @@ def is_corpus(name: str, format: str | None, encoding: str) -> bool:
     return declared is None and corpus_format(source) is not None
 
 
+def is_surely_corpus(name: str, format: str | None, encoding: str) -> bool:
+    """Tell whether something is a corpus and could not be an edge list, whatever it is called."""
+    if format or not os.path.isfile(name):
+        return (format or name.lower()) in (
+            CORPUS_FORMATS if format else CORPORA
+        ) and format != "mat"
+    source = Source(Path(name), encoding)
+    if declared_format(source):
+        return False
+    found = corpus_format(source)
+    if found == "annif":  # Triples of URIs look alike, but have no text.
+        return any(" " in text.partition("\t")[0] for _, text in islice(source.lines(), 200))
+    return found in ("arff", "fasttext", "repository", "csv")
+
+
 def describe_graph(graph: Graph) -> dict[str, Any]:
     """Count a graph's nodes, edges, components and classes."""
     adjacency = graph.undirected().adjacency
@@ -57,6 +73,10 @@ def describe_graph(graph: Graph) -> dict[str, Any]:
         "weighted": bool(np.any(adjacency.data != 1)),
         "directed": graph.directed,
     }
+    if graph.hyperedges is not None:
+        description["largest_hyperedge"] = int(np.diff(graph.hyperedges.indptr).max(initial=0))
+    if graph.features:
+        description["nodes_with_features"] = int(graph.features.known.sum())
     if truth := graph.truth:
         description |= {
             "classes": len(truth.names),

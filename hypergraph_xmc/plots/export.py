@@ -1,0 +1,172 @@
+"""A model as a networkx graph, and as a file for Gephi with its disk's positions and colours."""
+
+import math
+import re
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from scipy import sparse
+
+from hypergraph_xmc.communities.community_embedding import CommunityEmbedding
+from hypergraph_xmc.data.graph import Graph
+from hypergraph_xmc.data.node_table import is_missing
+from hypergraph_xmc.embedding.base import GraphEstimator
+from hypergraph_xmc.io.results import conversions
+from hypergraph_xmc.nodes.node_classifier import NodeClassifier
+from hypergraph_xmc.plots.colouring import colouring_of
+from hypergraph_xmc.plots.disk import point_sizes
+from hypergraph_xmc.plots.palette import GREY
+from hypergraph_xmc.plots.scene import scene_of
+from hypergraph_xmc.runtime.errors import InputError, warn
+from hypergraph_xmc.runtime.files import PathLike, replacing
+
+ENDINGS = ".gexf", ".graphml"
+
+# Gephi's nodes have a size of 10 by default, so the disk grows with their number.
+_RADIUS_PER_ROOT, _SIZE = 40.0, 10.0
+_RING_OF_UNDRAWN = 1.1
+_NOT_IN_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
+
+Columns = dict[str, list[Any]]
+
+
+def to_networkx(graph: Any) -> Any:
+    """Return a `Graph` or a fitted model of one as a networkx graph, with `weight` on its edges.
+
+    The nodes of a `Graph` are its names, with `classes` where they are known. The nodes of a model
+    have the input's own ids and attributes, and what the model found: `community`, `probability`,
+    `level1` and so on, and with a cover `communities`; or `predicted_class`.
+
+    Example:
+        >>> model = CommunityEmbedding(2, random_state=0).fit("karate")
+        >>> sorted(to_networkx(model).nodes[0])[:2]
+        ['classes', 'club']
+    """
+    if isinstance(graph, Graph):
+        return conversions.to_networkx(graph)
+    own = _graph_of(graph)
+    return _network(own, own.ids or own.names, _with_own_attributes(own, _findings(graph)))
+
+
+def export(model: Any, path: PathLike, *, n_jobs: int | None = None) -> None:
+    """Write what `to_networkx` returns as GEXF or GraphML, by the ending, laid out as the disk."""
+    import networkx as nx
+
+    if (ending := Path(path).suffix.lower()) not in ENDINGS:
+        raise InputError(f"{path} must end in {' or '.join(ENDINGS)}.")
+    graph, look = _graph_of(model), _look(model, n_jobs)
+    added = _findings(model) | (look if ending == ".graphml" else {})
+    columns = _with_own_attributes(
+        graph,
+        added,
+        reserved=("id", "pid", "viz", "parents", "spells", "start", "end") * (ending == ".gexf"),
+    )
+    columns["label"] = [
+        title if own is None else own
+        for own, title in zip(
+            columns.get("label", [None] * graph.n_nodes), graph.titles, strict=True
+        )
+    ]
+    ids = list(map(_for_xml, map(str, graph.ids or graph.names)))
+    plain = {_for_xml(name): list(map(_for_xml, column)) for name, column in columns.items()}
+    network = _network(graph, ids if len(set(ids)) == len(ids) else range(len(ids)), plain)
+    with replacing(path) as temporary:
+        if ending == ".graphml":
+            nx.write_graphml_xml(network, temporary)
+            return
+        for node, (x, y, size, *colour) in zip(
+            network, zip(*look.values(), strict=True), strict=True
+        ):
+            position, parts = {"x": x, "y": y, "z": 0.0}, dict(zip("rgb", colour, strict=True))
+            network.nodes[node]["viz"] = {"position": position, "size": size, "color": parts}
+        nx.write_gexf(network, temporary)
+
+
+def _graph_of(model: Any) -> Graph:
+    if not (isinstance(model, GraphEstimator) and hasattr(model, "graph_")):
+        raise InputError(f"This {type(model).__name__} is not a fitted model of a graph's nodes.")
+    return model.graph_
+
+
+def _findings(model: GraphEstimator) -> Columns:
+    graph, found = model.graph_, Columns()
+    if isinstance(model, CommunityEmbedding):
+        found["community"] = model.labels_.tolist()
+        found["probability"] = model.shares_.max(axis=1).toarray().astype(float).round(6).tolist()
+        for number, labels in enumerate(model.labels_by_level(), 1):
+            found[f"level{number}"] = labels.tolist()
+        if model.cover_ is not None:
+            found["communities"] = model.cover_.tolil().rows.tolist()
+    if isinstance(model, NodeClassifier):
+        found["predicted_class"] = model.predict().tolist()
+    if graph.sides is not None and "bipartite" not in graph.attributes:
+        found["bipartite"] = graph.sides.astype(int).tolist()
+    if truth := graph.truth:
+        rows = truth.membership.tolil().rows
+        found["classes"] = [[truth.names[known] for known in row] or None for row in rows]
+    return found
+
+
+def _with_own_attributes(graph: Graph, added: Columns, reserved: tuple[str, ...] = ()) -> Columns:
+    """Put the user's attributes first. One whose name is taken gets `input_` in front."""
+    columns = Columns()
+    for name, column in graph.attributes.items():
+        free = name
+        while free in (*added, *reserved, *columns) or (free != name and free in graph.attributes):
+            free = f"input_{free}"
+        if free != name:
+            warn(f"The attribute {name!r} is exported as {free!r}, because its name is taken.")
+        columns[free] = np.where(is_missing(column), np.array(None), column).tolist()
+    return columns | added
+
+
+def _network(graph: Graph, ids: Any, columns: Columns) -> Any:
+    import networkx as nx
+
+    network = nx.DiGraph() if graph.directed else nx.Graph()
+    for row, node in enumerate(ids):
+        values = ((name, column[row]) for name, column in columns.items())
+        network.add_nodes_from(
+            [(node, {name: value for name, value in values if value is not None})]
+        )
+    edges = (graph.adjacency if graph.directed else sparse.triu(graph.adjacency)).tocoo()
+    entries = zip(edges.row.tolist(), edges.col.tolist(), edges.data.tolist(), strict=True)
+    network.add_weighted_edges_from(
+        (ids[source], ids[target], weight) for source, target, weight in entries
+    )
+    return network
+
+
+def _look(model: GraphEstimator, n_jobs: int | None) -> Columns:
+    """Return each node's place, size and colour, under the names that Gephi reads."""
+    scene = scene_of(model, n_jobs=n_jobs)
+    points = scene.all_points()
+    drawn = ~np.isnan(points[:, 0])
+    turns = np.linspace(0, 2 * np.pi, np.sum(~drawn), endpoint=False)
+    points /= np.linalg.norm(points[drawn], axis=1).max().clip(1 if scene.hyperbolic else 1e-12)
+    points[~drawn] = _RING_OF_UNDRAWN * np.column_stack([np.cos(turns), np.sin(turns)])
+    sizes = np.full(len(points), np.sqrt(point_sizes(scene).min()))
+    sizes[scene.rows] = np.sqrt(point_sizes(scene))
+    everyone = replace(
+        scene,
+        rows=np.arange(len(points)),
+        importances=np.diff(model.graph_.undirected().adjacency.indptr),
+    )
+    colouring = colouring_of(everyone, None)
+    colours = np.array([list(bytes.fromhex(colour[1:])) for colour in [*colouring.colours, GREY]])
+    x, y = (points * _RADIUS_PER_ROOT * math.sqrt(len(points))).round(3).T.tolist()
+    r, g, b = colours[colouring.groups].T.tolist()
+    return {"x": x, "y": y, "size": (_SIZE * sizes).round(2).tolist(), "r": r, "g": g, "b": b}
+
+
+def _for_xml(value: Any) -> Any:
+    """Join lists, which neither format has, and spell out the characters that XML forbids."""
+    if isinstance(value, list):
+        value = ";".join(map(str, value))
+    return (
+        _NOT_IN_XML.sub(lambda found: repr(found[0])[1:-1], value)
+        if isinstance(value, str)
+        else value
+    )
