@@ -15,22 +15,32 @@ def rewired(network: Network, components: np.ndarray, random: Generator) -> Netw
     """Return a random network with the same degrees in each component, and its weights shuffled.
 
     In each round all edges pair up and swap ends (Maslov and Sneppen, 2002), unless that would
-    make a loop or a double edge.
+    make a loop or a double edge. A graph that has two sides keeps them.
     """
     edges = sparse.triu(network.adjacency, format="coo")
     by_component = np.argsort(components[edges.row], kind="stable")
     ends = np.stack([edges.row, edges.col], axis=1)[by_component].astype(np.int64)
-    owners = components[ends[:, 0]]
+    owners, sides = components[ends[:, 0]], _sides(ends, components)
+    if sides is not None:
+        ends = np.where(sides[ends[:, :1]], ends[:, ::-1], ends)
 
     def shuffled() -> np.ndarray:
         return np.argsort(owners + random.random(len(owners)))
 
     for _ in range(_SWAP_ROUNDS):
-        ends = random.permuted(ends[shuffled()], axis=1)
+        ends = ends[shuffled()]
+        ends = random.permuted(ends, axis=1) if sides is None else ends
         _swap_neighbouring_edges(ends, components)
     _reconnect(ends, components)
     half = sparse.csr_array((edges.data[by_component][shuffled()], ends.T), edges.shape)
     return Network.of(half + half.T)
+
+
+def _sides(ends: np.ndarray, components: np.ndarray) -> np.ndarray | None:
+    """Return each node's side if every edge crosses. Then a doubled graph falls into two copies."""
+    size = len(components)
+    copies = joined(2 * size, np.concatenate([np.add(ends, (0, size)), np.add(ends, (size, 0))]))
+    return copies[:size] > copies[size:] if np.all(copies[:size] != copies[size:]) else None
 
 
 def _swap_neighbouring_edges(ends: np.ndarray, components: np.ndarray) -> None:

@@ -35,7 +35,9 @@ _ROWS_TO_COMPARE = 5000
 # Headings such as `protein1,protein2`, `Node A,Node B` and `user,friend`.
 _NOUN = re.compile(
     "(node|vertex|id|name|user|person|friend|author|gene|protein|character|item|actor|label|word"
-    "|page|paper|member|account|column|col|[uv])(id|name)?[12ab]?"
+    "|page|paper|member|account|column|col|[uv]|woman|people|event|movie|film|product|customer"
+    "|plant|pollinator|species|site|director|company|board|student|course|club|group|document"
+    "|term|tag|drug|disease|host|parasite|row)(id|name)?[12ab]?"
 )
 
 
