@@ -12,17 +12,12 @@ from collections.abc import Iterator
 from functools import partial
 
 import numpy as np
-from common import THREADS, percent, print_table
+from common import percent, print_table
 from community_quality import GRAPHS, fit
 from planted_covers import PLANTED
-from scipy import sparse
 
 import hypergraph_xmc as hx
 from hypergraph_xmc.communities.baselines import leiden
-from hypergraph_xmc.communities.cover import cover_of
-from hypergraph_xmc.communities.survey import evidence_of
-from hypergraph_xmc.embedding.base import linked_adjacency
-from hypergraph_xmc.parallel.pool import open_pool
 
 NOCD = {"facebook-348": 34.7, "facebook-414": 56.3, "facebook-1684": 34.7}
 PARTS = {
@@ -35,11 +30,8 @@ COLUMNS = "Cover", "Partition", "Leiden", "In several, true", "found", "In none,
 
 
 def partition_and_cover(graph: hx.Graph, count: int | None, seed: int) -> tuple:
-    labels = fit(graph, seed, count).labels_
-    network = evidence_of(linked_adjacency(graph))[0]
-    with open_pool(THREADS) as pool:
-        cover = cover_of(network, labels[graph.linked], np.random.default_rng(seed), pool)
-    return labels, sparse.eye_array(graph.n_nodes, format="csr")[:, graph.linked] @ cover
+    model = fit(graph, seed, count, overlap=True)
+    return model.labels_, model.cover_
 
 
 def measures(name: str, is_given: bool, seed: int) -> list[float]:

@@ -19,6 +19,9 @@ def assert_accepts(now, released):
     def positional(parameters):
         return [one for one in parameters if "positional" in one.split()[1]]
 
+    # A parameter that was required may have gained a default.
+    was_required = {one.rpartition(" ")[0]: one for one in released if one.endswith(" required")}
+    now = [was_required.get(" ".join(one.split()[:2]), one) for one in now]
     assert set(released) <= set(now)
     assert positional(now)[: len(positional(released))] == positional(released)
     assert not [one for one in set(now) - set(released) if one.endswith(" required")]

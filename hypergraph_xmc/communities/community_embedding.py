@@ -155,7 +155,7 @@ class CommunityEmbedding(FittedCommunities):
         groups, used = newer.labels_[trained.linked], self.shares_.shape[1]
         ids, newer.changes_ = inherited_ids(self.labels_[was_linked], rows, groups, used)
         newer._keep_ids(ids, max(used, ids.max() + 1))
-        count = self.settings_["n_communities"] and newer.n_communities_
+        count = newer.n_communities_ if self._has_count() else None
         newer.settings_ = self.settings_ | {"n_communities": count, "edge_aware": True}
         newer.map_axes_ = self._map_axes()
         return newer
@@ -173,12 +173,15 @@ class CommunityEmbedding(FittedCommunities):
         return rows
 
     def _followed(self, grove: Grove, rows: np.ndarray, random: Generator) -> Choice:
-        has_count = self.settings_["n_communities"] is not None
-        if self.significant_ is False and not has_count:
+        if self.significant_ is False and not self._has_count():
             return default_choice(grove)
         old = self._state()
         new = State(*grove.survey[:2], np.append(old.labels, -1)[rows])
-        return followed_choice(old, new, rows, has_count, random)
+        return followed_choice(old, new, rows, self._has_count(), random)
+
+    def _has_count(self) -> bool:
+        """Tell whether the number of communities was asked for, in the fit or in a cut."""
+        return self.settings_.get("n_communities", self.n_communities) is not None
 
     def _state(self) -> State:
         assigned = self.labels_ >= 0

@@ -145,10 +145,11 @@ def _followed(
     old: State, new: State, rows: np.ndarray, scale: Scale, random: Generator
 ) -> np.ndarray:
     labels = met(with_newcomers(new, scale, random) + 1, new.components)
+    # Merging comes first, since moves would make two halves of one community look apart.
+    labels = _with_merges(old, new._replace(labels=labels), rows, scale)
     objective = Description(*new[:2], labels).objective
     labels = moved(new.network, labels, objective, random, first=_changed(old, new, rows))
-    labels = _with_splits(old, new._replace(labels=labels), rows, scale, random)
-    return _with_merges(old, new._replace(labels=labels), rows, scale)
+    return _with_splits(old, new._replace(labels=labels), rows, scale, random)
 
 
 def _changed(old: State, new: State, rows: np.ndarray) -> np.ndarray:

@@ -104,8 +104,8 @@ class JointTraining:
         if (count := self._own.n_communities) is None:
             if not grove.survey.is_thin:
                 return default_choice(grove)
-            counts = sorted({min(cells, len(points) // 2) for cells in _STARTING_COUNTS})
-            return choice_from_cells(grove, [self._clusterer.cells(points, k) for k in counts])
+            cells = [self._clusterer.cells(points, start) for start in _STARTING_COUNTS]
+            return choice_from_cells(grove, cells)
         cut = grove.consensus(splits_to(grove, count))
         network, components = grove.survey[:2]
         # Only the largest component is fitted, so that the others cannot bend its mixture.

@@ -17,7 +17,7 @@ from hypergraph_xmc.parallel.pool import Pool
 
 # A large graph gets fewer searches, so that they stay cheaper than its embedding.
 _FEWEST_SEARCHES, _MOST_SEARCHES, _LINKS_TO_SEARCH = 3, 6, 4_000_000
-_FEW_EDGES = 10
+_MANY_NODES, _FEW_EDGES = 300, 10
 
 
 class Survey(NamedTuple):
@@ -48,8 +48,9 @@ class Survey(NamedTuple):
 
     @property
     def is_thin(self) -> bool:
-        """Whether the structure is faint, and most nodes have few edges."""
-        return self.is_faint and bool(self.network.totals[:, VOLUME].mean() < _FEW_EDGES)
+        """Whether the structure is faint, and spread over many nodes that have few edges."""
+        degrees = self.network.totals[self.is_divided, VOLUME]
+        return self.is_faint and len(degrees) >= _MANY_NODES and degrees.mean() < _FEW_EDGES
 
     def worth(self, labels: np.ndarray) -> float:
         """Return the nats that a partition saves. Faint ones save none, so modularity stands in."""

@@ -49,7 +49,8 @@ def colouring_of(scene: Scene, color: Any) -> Colouring:
         return _by_group("", np.zeros(len(scene.rows), int), ("",))
     if color == "community" and isinstance(model, CommunityEmbedding):
         # A community keeps its colour for as long as it keeps its id.
-        ids, colours = model._ids, group_colours(model.shares_.shape[1])
+        ids = model._ids
+        colours = group_colours(ids[-1] + 1)
         own = [colours[number] for number in [*ids, -1]]
         return Colouring("Community", model._groups[scene.rows], tuple(map(str, ids)), own)
     if color == "class" and (truth := truth_of(model)):

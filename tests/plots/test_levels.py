@@ -2,7 +2,6 @@
 
 from itertools import pairwise
 from pathlib import Path
-from types import SimpleNamespace
 
 import networkx as nx
 import numpy as np
@@ -40,8 +39,10 @@ def chain(nodes, *borders, default=1, significant=True, isolated=0):
         stabilities=0.99 - numbers / 10,
         rule=RULE,
     )
-    labels = hierarchy.level(default)
-    return SimpleNamespace(hierarchy_=hierarchy, labels_=labels, significant_=significant)
+    model = hx.CommunityEmbedding()
+    model.hierarchy_, model.labels_ = hierarchy, hierarchy.level(default)
+    model.level_, model.significant_ = None, significant
+    return model
 
 
 def nested(**options):

@@ -93,11 +93,10 @@ def looks_like_biadjacency(table: Table, *, two_mode: bool) -> bool:
             not top[0] and len(top) > 2 and not any(is_number(name) or name in top for name in side)
         )
     if all(map(is_number, top)):
-        zeros = sum(not cell.strip("0.,") for cell in values)
-        return len(top) >= _SURELY_A_MATRIX or (len(top) > 2 and 4 * zeros >= len(values))
-    return not top[0] or (
-        len(top) > 3 and len(set(side)) == len(side) and is_number(below[0][1] or "0")
-    )
+        zeros = [not cell.strip("0.,") for cells in (top, *below) for cell in cells]
+        return len(top) >= _SURELY_A_MATRIX or (len(top) > 2 and 4 * sum(zeros) >= len(zeros))
+    is_wide = max(map(len, below)) > 3 and len(set(side)) == len(side)
+    return not top[0] or is_wide
 
 
 def _titles(table: Table) -> int:

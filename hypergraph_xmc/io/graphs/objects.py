@@ -234,4 +234,4 @@ def edges_of_data(data: Any) -> Edges:
     return edges
 
 
-__getattr__ = forward(".io.results.conversions", "to_networkx", "to_torch_geometric")
+__getattr__ = forward("hypergraph_xmc", "to_networkx", "to_torch_geometric")
