@@ -1,0 +1,109 @@
+"""`BoostedTrees`: a sum of oblivious trees, which `boosting.boost` fits."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from hypergraph_xmc.kernels.jit import inline, kernel
+from hypergraph_xmc.persistence.schema import floats, integers, size, stored
+
+# A row's leaf is held in one byte.
+DEEPEST = 8
+_BLOCK_ROWS = 256
+
+
+@stored(
+    "boosted-trees",
+    n_clues=size("clues"),
+    columns=integers("trees", "depth", below="clues"),
+    thresholds=floats("trees", "depth"),
+    leaves=floats("trees", "leaves"),
+    rule=lambda trees: trees.depth <= DEEPEST and trees.leaves.shape[1] == 2**trees.depth,
+)
+@dataclass(frozen=True, eq=False)
+class BoostedTrees:
+    """Trees that ask one question per level, so that a row's answers spell its leaf in binary.
+
+    Attributes:
+        n_clues: The number of columns in a row.
+        columns: Trees × levels: the clue that is asked about.
+        thresholds: Trees × levels: the answer is 1 if the clue is above this. NaN is above nothing.
+        leaves: Trees × 2^levels: what a leaf adds to the log-odds. The first answer is the top bit.
+    """
+
+    n_clues: int
+    columns: np.ndarray
+    thresholds: np.ndarray
+    leaves: np.ndarray
+
+    @property
+    def depth(self) -> int:
+        """The number of questions that each tree asks."""
+        return self.columns.shape[1]
+
+    def log_odds(self, clues: np.ndarray) -> np.ndarray:
+        """Return the log-odds that each row is positive. The GIL is released meanwhile."""
+        if clues.ndim != 2 or clues.shape[1] != self.n_clues:
+            raise ValueError(f"The trees take rows of {self.n_clues} clues, not {clues.shape}.")
+        totals = np.zeros(len(clues), np.float32)
+        _add_trees(
+            np.require(clues, np.float32, ["C", "W"]),
+            np.array(self.columns, np.uint32),
+            np.array(self.thresholds, np.float32),
+            np.array(self.leaves, np.float32),
+            np.zeros((self.n_clues, _BLOCK_ROWS), np.float32),
+            np.empty(_BLOCK_ROWS, np.uint8),
+            totals,
+        )
+        return totals
+
+
+def averaged(members: Sequence[BoostedTrees]) -> BoostedTrees:
+    """Return the trees whose log-odds are the mean of the members', which have one depth."""
+    return BoostedTrees(
+        members[0].n_clues,
+        np.concatenate([member.columns for member in members]),
+        np.concatenate([member.thresholds for member in members]),
+        np.concatenate([member.leaves for member in members]) / len(members),
+    )
+
+
+@inline
+def _transpose(rows: np.ndarray, block: np.ndarray) -> None:
+    for row in range(len(rows)):
+        for column in range(len(block)):
+            block[column, row] = rows[row, column]
+
+
+@inline
+def _find_leaves(
+    block: np.ndarray, columns: np.ndarray, thresholds: np.ndarray, places: np.ndarray
+) -> None:
+    """Put each question to a whole block at once, which compiles to vector comparisons."""
+    for row in range(len(places)):
+        places[row] = 0
+    for level in range(len(columns)):
+        values, threshold = block[columns[level]], thresholds[level]
+        for row in range(len(places)):
+            places[row] = 2 * places[row] + (values[row] > threshold)
+
+
+@kernel
+def _add_trees(
+    clues: np.ndarray,
+    columns: np.ndarray,
+    thresholds: np.ndarray,
+    leaves: np.ndarray,
+    block: np.ndarray,
+    places: np.ndarray,
+    totals: np.ndarray,
+) -> None:
+    for start in range(0, len(clues), len(places)):
+        _transpose(clues[start : start + len(places)], block)
+        sums = totals[start : start + len(places)]
+        for tree in range(len(leaves)):
+            _find_leaves(block, columns[tree], thresholds[tree], places)
+            values = leaves[tree]
+            for row in range(len(sums)):
+                sums[row] += values[places[row]]

@@ -1,0 +1,197 @@
+"""Fitting `BoostedTrees` to the logistic loss, by Newton steps on binned clues."""
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+from numpy.random import Generator
+from scipy.special import expit
+
+from hypergraph_xmc.kernels.jit import inline, kernel
+from hypergraph_xmc.parallel.batches import shares
+from hypergraph_xmc.parallel.pool import Pool
+from hypergraph_xmc.solvers.boosted_trees import DEEPEST, BoostedTrees
+
+_BINS = 64
+_ROWS_FOR_BORDERS = 100_000
+# Where the loss is nearly flat, a Newton step overshoots by far.
+_LONGEST_STEP = 4.0
+_FEWEST_ROWS_FOR_THREADS = 20_000
+
+
+@dataclass(frozen=True)
+class Boosting:
+    """How trees are grown.
+
+    Attributes:
+        n_trees: The number of trees.
+        depth: The questions per tree, up to 8.
+        learning_rate: The share of its Newton step that a leaf takes.
+        penalty: The weight of the squared values of the leaves, in units of the rows' weights.
+        clue_share: The share of the clues that is drawn for each question to choose from.
+    """
+
+    n_trees: int = 200
+    depth: int = 6
+    learning_rate: float = 0.1
+    penalty: float = 10.0
+    clue_share: float = 0.3
+
+    def __post_init__(self) -> None:
+        if not (self.n_trees >= 1 and 1 <= self.depth <= DEEPEST and self.penalty > 0):
+            raise ValueError(f"Boosting needs a tree, 1 to {DEEPEST} levels and a penalty.")
+
+
+class _Rows(NamedTuple):
+    """The training rows: each clue's bins, the loss's two derivatives, and the leaf so far."""
+
+    bins: np.ndarray
+    derivatives: np.ndarray
+    places: np.ndarray
+
+
+def boost(
+    clues: np.ndarray,
+    positive: np.ndarray,
+    random: Generator,
+    pool: Pool,
+    *,
+    weights: np.ndarray | float = 1.0,
+    offsets: np.ndarray | float = 0.0,
+    plan: Boosting = Boosting(),
+) -> BoostedTrees:
+    """Fit trees that tell the positive rows from the others. Threads do not change the result.
+
+    Args:
+        clues: Rows × clues, with at least one row. NaN counts as lower than any number.
+        positive: A bool per row.
+        weights: The weight of each row's loss.
+        offsets: Log-odds that are added to the trees' in training only. If a row's kind of
+            negatives was sampled at the rate r, −log r makes the trees give the unsampled odds.
+    """
+    clues = np.asarray(clues, np.float32)
+    sample = clues[random.permutation(len(clues))[:_ROWS_FOR_BORDERS]]
+    borders = np.array([_borders_of(column) for column in sample.T])
+    bins = np.array([_binned(*clue) for clue in zip(clues.T, borders, strict=True)])
+    rows = _Rows(bins, np.empty((len(clues), 2), np.float32), np.empty(len(clues), np.uint8))
+    weights = np.broadcast_to(weights, len(clues)).astype(np.float32)
+    offsets = np.broadcast_to(offsets, len(clues)).astype(np.float32)
+    positive = np.array(positive, bool)
+    start = _best_constant(positive, weights, offsets)
+    log_odds = offsets + np.float32(start)
+
+    questions = np.empty((plan.n_trees, plan.depth, 2), np.int32)
+    leaves = np.empty((plan.n_trees, 2**plan.depth), np.float32)
+    for tree in range(plan.n_trees):
+        _differentiate(expit(log_odds), positive, weights, rows.derivatives)
+        questions[tree] = _grow(rows, plan, random, pool)
+        leaves[tree] = _leaf_values(rows, plan)
+        log_odds += leaves[tree].take(rows.places)
+    leaves[0] += start
+    columns, cuts = questions[..., 0].copy(), questions[..., 1]
+    return BoostedTrees(len(bins), columns, borders[columns, cuts], leaves)
+
+
+def _borders_of(values: np.ndarray) -> np.ndarray:
+    """Return ascending borders between bins; spare ones are infinite.
+
+    Half are spread over the rows and half over the distinct values, so that a clue which is mostly
+    0 still gets fine bins where it is not.
+    """
+    ordered = np.sort(np.where(np.isnan(values), -np.inf, values))
+    steps = np.arange(_BINS // 2) / (_BINS // 2)
+    picked = [among[(steps * len(among)).astype(int)] for among in (ordered, np.unique(ordered))]
+    borders = np.unique(picked)
+    return np.pad(borders, (0, _BINS - 1 - len(borders)), constant_values=np.inf)
+
+
+def _binned(values: np.ndarray, borders: np.ndarray) -> np.ndarray:
+    """Count the borders that each value is above."""
+    return np.where(np.isnan(values), 0, np.searchsorted(borders, values)).astype(np.uint8)
+
+
+def _best_constant(positive: np.ndarray, weights: np.ndarray, offsets: np.ndarray) -> float:
+    """Bisect for the log-odds at which as many positives are expected as there are."""
+    wanted, low, high = weights[positive].sum(), -30.0, 30.0
+    for _ in range(20):
+        middle = (low + high) / 2
+        too_low = np.sum(weights * expit(offsets + middle)) < wanted
+        low, high = (middle, high) if too_low else (low, middle)
+    return low
+
+
+def _grow(rows: _Rows, plan: Boosting, random: Generator, pool: Pool) -> list[tuple[int, int]]:
+    """Return each level's clue and cut, and leave the rows in their leaves."""
+    count = len(rows.bins)
+    rows.places[:] = 0
+    questions = []
+    for level in range(plan.depth):
+        drawn = random.permutation(count)[: max(1, round(plan.clue_share * count))]
+        gains = _gains(rows, drawn, 2**level, plan.penalty, pool)
+        choice, cut = divmod(int(gains.argmax()), _BINS - 1)
+        rows.places[:] = 2 * rows.places + (rows.bins[drawn[choice]] > cut)
+        questions.append((drawn[choice], cut))
+    return questions
+
+
+def _gains(rows: _Rows, drawn: np.ndarray, leaves: int, penalty: float, pool: Pool) -> np.ndarray:
+    """Return, for each drawn clue and cut, twice the loss that Newton steps would then save."""
+    gains = np.zeros((len(drawn), _BINS - 1))
+
+    def measure(part: slice) -> None:
+        _measure_cuts(rows, drawn[part], penalty, np.empty((leaves, _BINS, 2)), gains[part])
+
+    if pool.threads > 1 and len(rows.places) >= _FEWEST_ROWS_FOR_THREADS:
+        pool.map(measure, shares(len(drawn), pool.threads))
+    else:
+        measure(slice(None))
+    return gains
+
+
+def _leaf_values(rows: _Rows, plan: Boosting) -> np.ndarray:
+    slopes, bends = (np.bincount(rows.places, one, 2**plan.depth) for one in rows.derivatives.T)
+    steps = np.clip(-slopes / (bends + plan.penalty), -_LONGEST_STEP, _LONGEST_STEP)
+    return plan.learning_rate * steps
+
+
+@kernel
+def _differentiate(
+    chances: np.ndarray, positive: np.ndarray, weights: np.ndarray, derivatives: np.ndarray
+) -> None:
+    for row in range(len(chances)):
+        derivatives[row, 0] = weights[row] * (chances[row] - positive[row])
+        derivatives[row, 1] = weights[row] * chances[row] * (1 - chances[row])
+
+
+@inline
+def _fill_histogram(rows: _Rows, clue: int, histogram: np.ndarray) -> None:
+    """Sum the derivatives by leaf and bin."""
+    histogram[:] = 0
+    bins = rows.bins[clue]
+    for row in range(len(bins)):
+        histogram[rows.places[row], bins[row], 0] += rows.derivatives[row, 0]
+        histogram[rows.places[row], bins[row], 1] += rows.derivatives[row, 1]
+
+
+@inline
+def _add_gains(sums: np.ndarray, penalty: float, gains: np.ndarray) -> None:
+    """Add what each cut gains in the one leaf whose bins hold `sums`."""
+    slope = bend = low_slope = low_bend = 0.0
+    for place in range(len(sums)):
+        slope += sums[place, 0]
+        bend += sums[place, 1]
+    for cut in range(len(gains)):
+        low_slope += sums[cut, 0]
+        low_bend += sums[cut, 1]
+        gains[cut] += low_slope**2 / (low_bend + penalty)
+        gains[cut] += (slope - low_slope) ** 2 / (bend - low_bend + penalty)
+
+
+@kernel
+def _measure_cuts(
+    rows: _Rows, drawn: np.ndarray, penalty: float, histogram: np.ndarray, gains: np.ndarray
+) -> None:
+    for choice in range(len(drawn)):
+        _fill_histogram(rows, drawn[choice], histogram)
+        for leaf in range(len(histogram)):
+            _add_gains(histogram[leaf], penalty, gains[choice])
