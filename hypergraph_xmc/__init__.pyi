@@ -26,6 +26,7 @@ from .labels.graphs import label_graph as label_graph
 from .labels.label_embedding import LabelEmbedding as LabelEmbedding
 from .labels.taxonomies import build_taxonomy as build_taxonomy
 from .labels.tree_builder import build_label_tree as build_label_tree
+from .nodes.links.predictor import LinkPredictor as LinkPredictor
 from .nodes.node_classifier import NodeClassifier as NodeClassifier
 from .parallel.cluster import use_cluster as use_cluster
 from .plots.disk import plot_disk as plot_disk

@@ -16,6 +16,7 @@ from hypergraph_xmc.cli.embed import embed, score
 from hypergraph_xmc.cli.export import export
 from hypergraph_xmc.cli.info import datasets, info
 from hypergraph_xmc.cli.labels import labels
+from hypergraph_xmc.cli.links import links
 from hypergraph_xmc.cli.models import nearest, place
 from hypergraph_xmc.cli.plot import plot
 from hypergraph_xmc.cli.predict import evaluate, predict
@@ -40,6 +41,7 @@ _COMMANDS: list[Callable[..., None]] = [
     cut,
     update,
     classify,
+    links,
     embed,
     labels,
     train,

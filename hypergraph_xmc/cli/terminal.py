@@ -13,9 +13,9 @@ from rich.text import Text
 from hypergraph_xmc.data.names import visible
 
 _SHARES = re.compile(
-    r"(.*precision|.*nmi|conductance|modularity|.*map(_error)?|.*@(\d+|k)|.*accuracy|.*_f1|.*_share|missing_mass)"
+    r"(.*auc|.*precision|.*nmi|conductance|modularity|.*map(_error)?|.*@(\d+|k)|.*accuracy|.*_f1|.*_share|missing_mass)"
 )
-_CAPITALS = re.compile(r"\b(o?nmi|map|p@|psp@|f1)")
+_CAPITALS = re.compile(r"\b(auc|o?nmi|map|p@|psp@|f1)")
 # The thesis's NMI can pass 100%. It stays in `metrics.json` for the programs that read it.
 _UNSHOWN = {"overlapping_nmi"}
 

@@ -15,6 +15,7 @@ from hypergraph_xmc.runtime.files import PathLike
 _MODULES = (
     "communities.community_embedding",
     "nodes.node_classifier",
+    "nodes.links.predictor",
     "labels.label_embedding",
     "classifiers.base",
 )

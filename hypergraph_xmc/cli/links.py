@@ -1,0 +1,147 @@
+"""`hxmc links`."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+from cyclopts import Parameter
+
+from hypergraph_xmc.cli import terminal
+from hypergraph_xmc.cli.job import Job, show_notes, start_job
+from hypergraph_xmc.cli.options import EdgeReading, OneOrMore, Output, Running
+from hypergraph_xmc.cli.setting_flags import SettingFlags, flags_of
+from hypergraph_xmc.nodes.links.settings import LinkSettings
+from hypergraph_xmc.runtime.errors import InputError
+from hypergraph_xmc.runtime.progress import stage
+
+if TYPE_CHECKING:
+    from hypergraph_xmc.data.graph import Graph
+    from hypergraph_xmc.io.graphs.pairs import Pairs
+    from hypergraph_xmc.nodes.links.predictor import LinkPredictor
+
+Row = tuple[str, str, float]
+
+_SUGGESTED, _SHOWN = 100, 5
+_BASELINE = "adamic_adar_"
+
+
+@flags_of(LinkSettings)
+class _Flags(SettingFlags):
+    """The settings of the predictor."""
+
+
+def links(
+    graph: str,
+    /,
+    *,
+    top_k: Annotated[OneOrMore | None, Parameter(name=["--top-k", "-k"])] = None,
+    pairs: str | None = None,
+    reading: EdgeReading = EdgeReading(),
+    training: _Flags = _Flags(),
+    running: Running = Running(),
+    output: Output = Output(),
+) -> None:
+    """List the likeliest missing edges, or score given pairs.
+
+    Args:
+        graph: A file, the name of a data set such as karate or dblp, or a saved model of a graph.
+        top_k: The number of missing edges to list. By default, 100.
+        pairs: A table of pairs of nodes to score instead, in their order.
+    """
+    from hypergraph_xmc.communities.scoring import graph_counts
+    from hypergraph_xmc.io.graphs.pairs import load_pairs
+    from hypergraph_xmc.nodes.links.predictor import LinkPredictor
+
+    if top_k and pairs:
+        raise InputError("Give either --top-k or --pairs: every listed pair gets a score.")
+    model = LinkPredictor()
+    training.apply(model)
+    with start_job("links", output, graph, pairs, *reading.files) as job:
+        job.path("links.csv")  # A clash with an input is refused before the training.
+        saved = _saved_model(graph, reading)
+        network = saved.graph_ if saved else job.read(reading.graph, graph)
+        asked = load_pairs(pairs, network, reading.encoding) if pairs else None
+        if isinstance(saved, LinkPredictor):
+            if replace(training, n_jobs=None) != _Flags():
+                raise InputError(f"{graph} is trained already. For other settings, give the graph.")
+            model = saved.set_params(n_jobs=model.n_jobs)
+        else:
+            _train(job, model, network, running, _model_file(graph))
+        rows = _scored(job, model, asked) if asked else _suggested(job, model, top_k or _SUGGESTED)
+        job.write_table("links.csv", ("source", "target", "score"), map(_rounded, rows))
+        counts = graph_counts(network) | {"pairs": len(rows)}
+        if asked:
+            counts["unknown_pairs"] = sum(math.isnan(score) for *_, score in rows)
+        job.write_metrics(counts | model.scores_, model.settings_ | {"seed": model.random_state})
+    _report(job, counts, model.scores_, [] if asked else rows[:_SHOWN])
+
+
+def _model_file(source: str) -> Path | None:
+    """Return the model that a path stands for, if it is one or a folder with one."""
+    path = Path(source, "model.hxmc") if Path(source).is_dir() else Path(source)
+    return path if path.suffix == ".hxmc" and path.is_file() else None
+
+
+def _saved_model(source: str, reading: EdgeReading) -> Any:
+    from hypergraph_xmc.embedding.base import GraphEstimator
+    from hypergraph_xmc.workflows.loading import load
+
+    if not _model_file(source):
+        return None
+    if reading != EdgeReading(encoding=reading.encoding):
+        raise InputError(f"{source} holds a graph that is read already. Drop the input options.")
+    with stage("reading"):
+        model = load(source)
+    if not isinstance(model, GraphEstimator):
+        raise InputError(f"{source} holds a {type(model).__name__}, which has no graph.")
+    return model
+
+
+def _train(
+    job: Job, model: "LinkPredictor", graph: "Graph", running: Running, origin: Path | None
+) -> None:
+    job.inputs += [origin] if origin else []
+    job.path("model.hxmc")
+    with job.fitting(running, model, graph):
+        model.fit(graph)
+    job.write_model(model)
+
+
+def _suggested(job: Job, model: "LinkPredictor", count: int) -> Sequence[Row]:
+    found = model.suggest(count)
+    if len(found) < count:
+        show_notes([f"The pairs that could still become edges number {len(found):,}."], job.output)
+    return found
+
+
+def _scored(job: Job, model: "LinkPredictor", pairs: "Pairs") -> Sequence[Row]:
+    scores = model.score_pairs(pairs).tolist()
+    notes = [*pairs.notes, pairs.unknown_note]
+    if edges := scores.count(1):
+        notes.append(f"Pairs that are edges already score 1: {edges:,}.")
+    if barred := scores.count(0):
+        notes.append(f"Pairs of a node with itself, or within one side, score 0: {barred:,}.")
+    show_notes(filter(None, notes), job.output)
+    return [(*names, score) for names, score in zip(pairs.names, scores, strict=True)]
+
+
+def _rounded(row: Row) -> tuple[str, str, float | str]:
+    source, target, score = row
+    return source, target, "" if math.isnan(score) else float(f"{score:.6g}")
+
+
+def _report(
+    job: Job, counts: dict[str, int], scores: dict[str, float], best: Sequence[Row]
+) -> None:
+    own = {key: value for key, value in scores.items() if not key.startswith(_BASELINE)}
+    baseline = {key.removeprefix(_BASELINE): scores[key] for key in scores if key not in own}
+
+    def list_best() -> None:
+        print()
+        rows = ((source, target, f"{score:.3f}") for source, target, score in best)
+        terminal.print_table(["Source", "Target", "Score"], rows)
+
+    columns = {"hxmc": counts | own} | ({"Adamic–Adar": baseline} if baseline else {})
+    job.report(columns, list_best if best else None)

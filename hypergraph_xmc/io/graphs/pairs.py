@@ -1,0 +1,143 @@
+"""Lists of pairs of a known graph's nodes. Unlike in an edge list, order and repeats are kept."""
+
+import os
+import re
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from hypergraph_xmc.data.graph import Graph
+from hypergraph_xmc.data.names import composed, positions_of
+from hypergraph_xmc.io.graphs.edge_columns import Columns, find_columns, named_columns
+from hypergraph_xmc.io.graphs.objects import is_instance
+from hypergraph_xmc.io.tables.source import Source
+from hypergraph_xmc.io.tables.table import Table
+from hypergraph_xmc.runtime.errors import InputError
+
+UNKNOWN = -1
+# A column of ids with a gap comes out of pandas as 7.0, and the apostrophe guards a spreadsheet.
+_DECORATED = re.compile(r"(\d+)\.0|'([-=+@].*)")
+
+
+@dataclass(frozen=True)
+class Pairs:
+    """Pairs in their given order.
+
+    Attributes:
+        names: The two names of each pair, as given.
+        nodes: Pairs × 2: their positions in the graph, or `UNKNOWN`.
+        unknown_note: A sentence that counts the pairs with an unknown node, if there are any.
+        notes: What else was assumed in reading them.
+    """
+
+    names: list[tuple[str, str]]
+    nodes: np.ndarray
+    unknown_note: str = ""
+    notes: tuple[str, ...] = ()
+
+
+def load_pairs(source: Any, graph: Graph, encoding: str = "utf-8") -> Pairs:
+    """Find the pairs in a table's path, a DataFrame or rows of two names among a graph's nodes."""
+    finder = _NodeFinder(graph)
+    if isinstance(source, str | os.PathLike):
+        return _read_pairs(Source(Path(source), encoding), finder)
+    headings: Sequence[str] = ()
+    if is_instance(source, "pandas", "DataFrame") and source.shape[1] > 1:
+        columns = named_columns(list(map(str, source.columns)))
+        source = source.iloc[:, [columns.source, columns.target]]
+        headings, source = list(map(str, source.columns)), source.itertuples(index=False)
+    elif hasattr(source, "tolist"):
+        source = source.tolist()
+    if not isinstance(source, Iterable):
+        raise InputError("Give the pairs as rows of two names, as a DataFrame or as a path.")
+    names = [_two_names(pair, number) for number, pair in enumerate(source)]
+    nodes = finder.nodes(names, headings)
+    return Pairs(names, nodes, _note_on_unknown(names, nodes, "in pair", range(len(names))))
+
+
+def _two_names(pair: Any, number: int) -> tuple[str, str]:
+    ends = [] if isinstance(pair, str) or not isinstance(pair, Iterable) else list(pair)
+    if len(ends) != 2:
+        raise InputError(f"Pair {number} must be two names of nodes, not {repr(pair)[:80]}.")
+    return str(ends[0]), str(ends[1])
+
+
+class _NodeFinder:
+    """Looks names up, also in the forms that other programs give them."""
+
+    def __init__(self, graph: Graph) -> None:
+        self.example = graph.names[0]
+        self._position_of = positions_of(map(composed, graph.names)) | positions_of(graph.names)
+        # Where the two sides of a network share a name, all names have their kind in front.
+        firsts = [] if graph.sides is None else [graph.sides.argmin(), graph.sides.argmax()]
+        self._kinds = [graph.names[node].partition(":")[0] for node in firsts] or ["", ""]
+
+    def find(self, name: str, kind: str = "") -> int:
+        """Return the position of a node, or `UNKNOWN`."""
+        if (position := self._position_of.get(name)) is not None:
+            return position
+        plain = found[1] or found[2] if (found := _DECORATED.fullmatch(name)) else composed(name)
+        return self._position_of.get(plain, self._position_of.get(f"{kind}:{plain}", UNKNOWN))
+
+    def nodes(self, names: list[tuple[str, str]], headings: Sequence[str] = ()) -> np.ndarray:
+        """Return pairs × 2 positions. Columns hold the sides in order, unless `headings` differ."""
+        first, second = headings if {*headings} == {*self._kinds} else self._kinds
+        found = [(self.find(source, first), self.find(target, second)) for source, target in names]
+        return np.array(found, np.int64).reshape(-1, 2)
+
+
+def _read_pairs(source: Source, finder: _NodeFinder) -> Pairs:
+    source.refuse_spreadsheet()
+    table = Table(source)
+    first_line, header, *ends, _ = _lay_out(table, finder)
+    names, lines = [], []
+    for line, cells in table.rows(first_line):
+        if cells == header:  # Files that were joined repeat it.
+            continue
+        if len(cells) <= max(ends) or not all(cells[end] for end in ends):
+            raise source.error(
+                f"lacks one of the two nodes of a pair: {' | '.join(cells)[:80]!r}. Complete the "
+                "row, or start it with '# ' to skip it.",
+                line,
+            )
+        names.append((cells[ends[0]], cells[ends[1]]))
+        lines.append(line)
+    nodes = finder.nodes(names, [header[end] for end in ends] if header else ())
+    if not np.all(nodes != UNKNOWN, axis=1).any():
+        raise source.error(
+            "neither this pair nor a later one has both its nodes in the graph, whose nodes have "
+            f"names such as {finder.example!r}.",
+            first_line,
+        )
+    note = _note_on_unknown(names, nodes, f"in {source.path.name}, line", lines)
+    return Pairs(names, nodes, note, tuple(source.notes))
+
+
+def _lay_out(table: Table, finder: _NodeFinder) -> Columns:
+    """Find the header and the columns. A first row of two known nodes is never a header."""
+    line, cells = table.head[0]
+    if len(cells) > 1 and UNKNOWN not in finder.nodes([(cells[0], cells[1])]):
+        return Columns(line, [])
+    # The notes on an edge list's layout speak of weights and of options that do not apply here.
+    columns = find_columns(Table(Source(table.source.path, table.source.encoding)), None)
+    skipped = [row.cells for row in table.head if row.line < columns.first_line]
+    if skipped and not columns.header:
+        if finder.find(cells[0]) != UNKNOWN:  # It is a short row, and no title.
+            return Columns(line, [])
+        table.source.note(f"the text above line {columns.first_line} was taken for a title.")
+    return columns
+
+
+def _note_on_unknown(
+    names: list[tuple[str, str]], nodes: np.ndarray, place: str, numbers: Sequence[int]
+) -> str:
+    rows, ends = np.nonzero(nodes == UNKNOWN)
+    if not len(rows):
+        return ""
+    return (
+        f"Pairs with a node that is not in the graph have no score: {len(set(rows)):,}. The first "
+        f"such node is {names[rows[0]][ends[0]]!r}, {place} {numbers[rows[0]]}."
+    )

@@ -1,0 +1,1 @@
+"""Finding the edges that a graph lacks."""

@@ -1,0 +1,155 @@
+"""What speaks for or against an edge between two nodes. NaN stands for what cannot be known.
+
+A saved ranker finds its clues by position, so their order and meaning are part of the file format.
+"""
+
+import numpy as np
+from scipy.sparse import csr_array
+from scipy.sparse.csgraph import connected_components
+
+from hypergraph_xmc.data.embedding import Embedding
+from hypergraph_xmc.data.matrices import with_values
+from hypergraph_xmc.nodes.links.pairs import OpenPairs, ends_of
+from hypergraph_xmc.nodes.links.paths import Paths
+from hypergraph_xmc.parallel.pool import Pool
+
+Columns = dict[str, np.ndarray]
+
+
+class Clues:
+    """Describes pairs by a graph's edges, its embedding and any vectors of its nodes' features."""
+
+    def __init__(
+        self,
+        adjacency: csr_array,
+        sides: np.ndarray | None,
+        embedding: Embedding,
+        vectors: np.ndarray | None,
+        pool: Pool,
+    ) -> None:
+        self.adjacency, self.embedding = adjacency, embedding
+        self.paths, self.open_pairs = Paths(adjacency), OpenPairs(adjacency, sides)
+        degrees = self.paths.degrees
+        # A product with this matrix gives each node the mean over its neighbours.
+        mean = with_values(adjacency, 1 / np.repeat(degrees, degrees))
+        self._structure = _Structure(self.paths, self.open_pairs, mean, pool)
+        self._nearness = _Nearness(embedding, self.paths, self.open_pairs.edges, mean, pool)
+        self.likeness = None if vectors is None else _Likeness(vectors, mean)
+
+    def columns(self, sources: np.ndarray, targets: np.ndarray) -> Columns:
+        """Return the clues by name, for a batch of `Paths.per_pair`."""
+        columns = self._structure.columns(sources, targets)
+        columns |= self._nearness.columns(sources, targets)
+        return columns | (self.likeness.columns(sources, targets) if self.likeness else {})
+
+    def rows(self, sources: np.ndarray, targets: np.ndarray) -> np.ndarray:
+        """Return the same as pairs × clues."""
+        return np.stack([*self.columns(sources, targets).values()], axis=1, dtype=np.float32)
+
+
+def _mean_over_edges(edges: np.ndarray, values: np.ndarray, degrees: np.ndarray) -> np.ndarray:
+    """Return each node's mean of a value that its edges have."""
+    lower, higher = (np.bincount(ends, values, len(degrees)) for ends in ends_of(edges))
+    return (lower + higher) / np.maximum(degrees, 1)
+
+
+class _Structure:
+    """Clues from the edges alone: short paths, and what kind of node each end is."""
+
+    def __init__(self, paths: Paths, open_pairs: OpenPairs, mean: csr_array, pool: Pool) -> None:
+        self._paths, self._sides = paths, open_pairs.sides
+        degrees, edges = paths.degrees, open_pairs.edges
+        triangles = paths.per_pair(edges, paths.clues, pool)["common_neighbours"]
+        self._clustering = _mean_over_edges(edges, triangles, degrees) / np.maximum(degrees - 1, 1)
+        # Half an edge keeps logarithms and ratios finite for an isolated node.
+        self._degrees = np.maximum(degrees, 0.5)
+        self._usual_partner = mean @ np.log(self._degrees)
+        self._components = connected_components(mean, connection="strong")[1]
+        self._component_sizes = np.bincount(self._components)[self._components]
+
+    def columns(self, sources: np.ndarray, targets: np.ndarray) -> Columns:
+        paths = self._paths.clues(sources, targets)
+        columns = {name: paths[name] for name in paths.dtype.names or ()}
+        common = paths["common_neighbours"]
+        high, low = self._degrees[sources], self._degrees[targets]
+        smaller_component = self._component_sizes[[sources, targets]].min(axis=0)
+        is_apart = self._components[sources] != self._components[targets]
+        columns |= {
+            "degree_product": high * low,
+            "jaccard": common / (high + low - common),
+            "overlap": common / low,
+            "relative_allocation": paths["resource_allocation"] / np.sqrt(high * low),
+            "relative_three_steps": paths["three_step_allocation"] / np.sqrt(high * low),
+            "smaller_component": smaller_component,
+            "component_apart": smaller_component * is_apart,
+        }
+        for end, own, other in ("source", sources, targets), ("target", targets, sources):
+            columns |= {
+                f"{end}_degree": self._degrees[own],
+                f"{end}_clustering": self._clustering[own],
+                f"{end}_usual_partner": self._usual_partner[own],
+                f"{end}_partner_excess": np.log(self._degrees[other]) - self._usual_partner[own],
+            }
+        return columns | ({} if self._sides is None else {"source_side": self._sides[sources]})
+
+
+class _Nearness:
+    """Clues from distances, among the two points and the midpoints of their neighbours."""
+
+    def __init__(
+        self, embedding: Embedding, paths: Paths, edges: np.ndarray, mean: csr_array, pool: Pool
+    ) -> None:
+        self._points, self._space = embedding.points, embedding.space
+        self._placed = embedding.placed
+        linked = paths.degrees > 0
+        self._midpoints = self._points.copy()
+        self._midpoints[linked] = self._space.lower((mean @ self._space.lift(self._points))[linked])
+        lengths = paths.per_pair(edges, self._distance, pool)
+        self._usual_length = _mean_over_edges(edges, lengths, paths.degrees)
+
+    def _distance(self, sources: np.ndarray, targets: np.ndarray) -> np.ndarray:
+        return self._space.distance(self._points[sources], self._points[targets])
+
+    def columns(self, sources: np.ndarray, targets: np.ndarray) -> Columns:
+        points, midpoints = self._points[[sources, targets]], self._midpoints[[sources, targets]]
+        distance = self._space.distance(*points)
+        columns = {
+            "distance": distance,
+            "source_stretch": distance - self._usual_length[sources],
+            "target_stretch": distance - self._usual_length[targets],
+            "source_to_neighbours": self._space.distance(points[0], midpoints[1]),
+            "target_to_neighbours": self._space.distance(points[1], midpoints[0]),
+            "between_neighbours": self._space.distance(*midpoints),
+        }
+        placed = self._placed[sources] & self._placed[targets]
+        return {name: np.where(placed, values, np.nan) for name, values in columns.items()}
+
+
+class _Likeness:
+    """Clues from features: cosines of the nodes' own vectors, and of those smoothed over edges."""
+
+    def __init__(self, vectors: np.ndarray, mean: csr_array) -> None:
+        self._own = _directions(vectors)
+        self._around = _directions(mean @ self._own)
+        self.smoothed = _directions(self._own + self._around)
+        self._wide = _directions(self.smoothed + 2 * (mean @ self.smoothed))
+
+    def columns(self, sources: np.ndarray, targets: np.ndarray) -> Columns:
+        own, around = self._own[[sources, targets]], self._around[[sources, targets]]
+        return {
+            "likeness": _cosines(*own),
+            "source_like_neighbours": _cosines(own[0], around[1]),
+            "target_like_neighbours": _cosines(own[1], around[0]),
+            "smoothed_likeness": _cosines(*self.smoothed[[sources, targets]]),
+            "wide_likeness": _cosines(*self._wide[[sources, targets]]),
+        }
+
+
+def _directions(vectors: np.ndarray) -> np.ndarray:
+    lengths = np.linalg.norm(vectors, axis=1, keepdims=True)
+    return (vectors / np.maximum(lengths, 1e-20)).astype(np.float32)
+
+
+def _cosines(first: np.ndarray, second: np.ndarray) -> np.ndarray:
+    """Return the products of rows of length 1. A node without features gives 0."""
+    return np.einsum("ij,ij->i", first, second)

@@ -1,0 +1,235 @@
+"""Short paths between nodes: the clues that they give, and the nodes that they lead to."""
+
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+import numpy as np
+from scipy.sparse import csr_array
+
+from hypergraph_xmc.data.matrices import with_values
+from hypergraph_xmc.data.rows import Rows, rows_of
+from hypergraph_xmc.kernels import heap
+from hypergraph_xmc.kernels.jit import inline, kernel
+from hypergraph_xmc.nodes.links.pairs import ends_of, keys_of
+from hypergraph_xmc.parallel.batches import batches, shares
+from hypergraph_xmc.parallel.pool import Pool
+
+# A path that passes through a hub goes on along an even sample of this many of its edges.
+# Otherwise the neighbours of a hub would cost the square of their number.
+_WIDEST = 256
+# A search takes its third step from this many of the nodes that two steps reach best.
+_BEAM = 32
+_PAIRS_PER_BATCH = 8192
+
+_CLUES = np.dtype(
+    [
+        ("common_neighbours", "f4"),
+        # The common neighbours count 1 / log degree, 1 / degree, or by the weights of their edges.
+        ("adamic_adar", "f4"),
+        ("resource_allocation", "f4"),
+        ("weighted_allocation", "f4"),
+        # Paths of three steps, divided by the degree of their last inner node, or of both.
+        ("three_steps", "f4"),
+        ("three_step_allocation", "f4"),
+        # How well two steps from the source reach the common neighbours, and what share of all the
+        # target's neighbours they reach.
+        ("cohesion", "f4"),
+        ("coverage", "f4"),
+    ]
+)
+
+
+class _Tally(NamedTuple):
+    """Sums per node, with a list of the nodes that have one, so that clearing costs little."""
+
+    sums: np.ndarray
+    nodes: np.ndarray
+    size: np.ndarray
+
+
+class _Survey(NamedTuple):
+    """What lies around a source: its edges' weights, its paths of two steps, and their shares."""
+
+    weights: _Tally
+    paths: _Tally
+    shares: _Tally
+
+
+class Paths:
+    """Follows the paths of two and three steps in an undirected graph that has an edge."""
+
+    def __init__(self, adjacency: csr_array) -> None:
+        self.degrees = np.diff(adjacency.indptr)
+        # Weights of any magnitude must survive products in float32.
+        weights = np.maximum(adjacency.data / adjacency.data.max(), 1e-12)
+        scaled = with_values(adjacency, weights / weights.mean())
+        self._strengths = scaled.sum(axis=1)
+        self._edges = rows_of(scaled)
+
+    def per_pair(
+        self, keys: np.ndarray, task: Callable[[np.ndarray, np.ndarray], np.ndarray], pool: Pool
+    ) -> np.ndarray:
+        """Return `task(sources, targets)` for the pairs, worked out in batches.
+
+        A pair's source is its node of higher degree, and a batch is sorted by source. So the order
+        of two nodes never matters, and a hub's edges are read once for many pairs.
+        """
+        lower, higher = ends_of(keys)
+        sources = np.where(self.degrees[lower] >= self.degrees[higher], lower, higher)
+        targets = lower + higher - sources
+        order = np.argsort(sources, kind="stable")
+        parts = [order[part] for part in batches(len(keys), 1, _PAIRS_PER_BATCH)] or [order]
+        found = np.concatenate(pool.map(lambda part: task(sources[part], targets[part]), parts))
+        found[order] = found.copy()
+        return found
+
+    def clues(self, sources: np.ndarray, targets: np.ndarray) -> np.ndarray:
+        """Return a record of named clues for each pair."""
+        found = np.zeros(len(sources), _CLUES)
+        survey = _Survey(self._new_tally(), self._new_tally(), self._new_tally())
+        _describe_pairs(self._edges, self._strengths, sources, targets, survey, found)
+        return found
+
+    def reached(self, counts: np.ndarray, steps: int, pool: Pool) -> np.ndarray:
+        """Pair each node with its `counts` best non-neighbours at 2 or 3 steps. Keys may repeat."""
+
+        def search(part: slice) -> np.ndarray:
+            sources = np.arange(part.start, part.stop)
+            bounds = np.concatenate([[0], np.cumsum(counts[part])])
+            best, beam = _new_heap(bounds[-1]), _new_heap(_BEAM)
+            _search(self._edges, sources, steps, bounds, self._new_tally(), beam, best)
+            return keys_of(np.repeat(sources, counts[part]), best[1])[best[1] != heap.NOTHING]
+
+        return np.concatenate(pool.map(search, shares(len(counts), 8 * pool.threads)))
+
+    def _new_tally(self) -> _Tally:
+        count = len(self.degrees)
+        return _Tally(np.zeros(count, "f4"), np.empty(count, np.uint32), np.zeros(1, np.int64))
+
+
+def _new_heap(size: int) -> tuple[np.ndarray, np.ndarray]:
+    return np.empty(size, np.float32), np.empty(size, np.int32)
+
+
+@inline
+def _add(tally: _Tally, node: int, amount: float) -> None:
+    if tally.sums[node] == 0:
+        tally.nodes[tally.size[0]] = node
+        tally.size[0] += 1
+    tally.sums[node] += amount
+
+
+@inline
+def _clear(tally: _Tally) -> None:
+    for node in tally.nodes[: tally.size[0]]:
+        tally.sums[node] = 0
+    tally.size[0] = 0
+
+
+@inline
+def _entries(edges: Rows, node: int) -> range:
+    return range(edges.bounds[node], edges.bounds[node + 1])
+
+
+@inline
+def _degree(edges: Rows, node: int) -> np.int64:
+    return np.int64(edges.bounds[node + 1] - edges.bounds[node])
+
+
+@inline
+def _spread(edges: Rows, source: int, through: int, amount: float, tally: _Tally) -> None:
+    """Add `amount` to the neighbours of `through`, or more to a sample that varies by source."""
+    onward = edges.columns[edges.bounds[through] : edges.bounds[through + 1]]
+    stride = (len(onward) + _WIDEST - 1) // _WIDEST
+    for place in range(source % stride, len(onward), stride):
+        _add(tally, onward[place], amount * stride)
+
+
+@inline
+def _allocate(edges: Rows, source: int, tally: _Tally) -> None:
+    """Let each neighbour of the source share one unit among its own neighbours."""
+    for entry in _entries(edges, source):
+        through = edges.columns[entry]
+        _spread(edges, source, through, 1 / _degree(edges, through), tally)
+
+
+@inline
+def _look_around(edges: Rows, source: int, survey: _Survey) -> None:
+    for tally in survey:
+        _clear(tally)
+    for entry in _entries(edges, source):
+        _add(survey.weights, edges.columns[entry], edges.values[entry])
+        _spread(edges, source, edges.columns[entry], 1.0, survey.paths)
+    _allocate(edges, source, survey.shares)
+
+
+@inline
+def _describe_pair(
+    edges: Rows, strengths: np.ndarray, survey: _Survey, target: int, clues: Any
+) -> None:
+    """Take the last step of every path backwards, from the target."""
+    for entry in _entries(edges, target):
+        last = edges.columns[entry]
+        degree = _degree(edges, last)
+        weight, share = survey.weights.sums[last], survey.shares.sums[last]
+        if weight > 0:
+            clues.common_neighbours += 1
+            clues.adamic_adar += 1 / np.log(degree)
+            clues.resource_allocation += 1 / degree
+            clues.weighted_allocation += weight * edges.values[entry] / strengths[last]
+            clues.cohesion += share
+        clues.three_steps += survey.paths.sums[last] / degree
+        clues.three_step_allocation += share / degree
+        clues.coverage += (share > 0) / _degree(edges, target)
+
+
+@kernel
+def _describe_pairs(
+    edges: Rows,
+    strengths: np.ndarray,
+    sources: np.ndarray,
+    targets: np.ndarray,
+    survey: _Survey,
+    clues: np.ndarray,
+) -> None:
+    for pair in range(len(sources)):
+        if pair == 0 or sources[pair] != sources[pair - 1]:
+            _look_around(edges, sources[pair], survey)
+        _describe_pair(edges, strengths, survey, targets[pair], clues[pair])
+
+
+@inline
+def _keep_best(
+    edges: Rows, source: int, tally: _Tally, sums: np.ndarray, nodes: np.ndarray
+) -> None:
+    """Move the largest sums to a heap, but for the source and its neighbours."""
+    tally.sums[source] = 0
+    for entry in _entries(edges, source):
+        tally.sums[edges.columns[entry]] = 0
+    heap.clear(sums, nodes)
+    for node in tally.nodes[: tally.size[0]]:
+        if tally.sums[node]:
+            heap.offer(sums, nodes, tally.sums[node], np.int32(node))
+    _clear(tally)
+
+
+@kernel
+def _search(
+    edges: Rows,
+    sources: np.ndarray,
+    steps: int,
+    bounds: np.ndarray,
+    tally: _Tally,
+    beam: tuple[np.ndarray, np.ndarray],
+    best: tuple[np.ndarray, np.ndarray],
+) -> None:
+    for row, source in enumerate(sources):
+        _allocate(edges, source, tally)
+        if steps == 3:
+            _keep_best(edges, source, tally, beam[0], beam[1])
+            for place, through in enumerate(beam[1]):
+                if through != heap.NOTHING:
+                    share = beam[0][place] / _degree(edges, through)
+                    _spread(edges, source, through, share, tally)
+        start, stop = bounds[row], bounds[row + 1]
+        _keep_best(edges, source, tally, best[0][start:stop], best[1][start:stop])

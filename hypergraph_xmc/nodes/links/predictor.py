@@ -1,0 +1,188 @@
+"""`LinkPredictor`: from a graph to the edges that it most likely lacks."""
+
+import math
+from dataclasses import replace
+from functools import cached_property
+from typing import Any, NamedTuple, Self
+
+import numpy as np
+from numpy.random import Generator
+from scipy.sparse import csr_array
+from scipy.special import expit
+from sklearn.utils.validation import check_is_fitted
+
+from hypergraph_xmc.data.graph import Graph
+from hypergraph_xmc.embedding.base import GraphEstimator
+from hypergraph_xmc.embedding.settings import WalkSettings
+from hypergraph_xmc.embedding.walks.estimator import WalkEmbedding
+from hypergraph_xmc.features.node_vectors import vectors_of
+from hypergraph_xmc.io.graph_loading import load_graph
+from hypergraph_xmc.io.graphs.pairs import UNKNOWN, Pairs, load_pairs
+from hypergraph_xmc.nodes.links import trials
+from hypergraph_xmc.nodes.links.candidates import BREADTH, find_candidates
+from hypergraph_xmc.nodes.links.clues import Clues, Columns
+from hypergraph_xmc.nodes.links.pairs import OpenPairs, among, best_first, distinct, keys_of
+from hypergraph_xmc.nodes.links.settings import LinkSettings
+from hypergraph_xmc.parallel.pool import Pool, open_pool
+from hypergraph_xmc.persistence.schema import floats, maybe, part, plain, stored
+from hypergraph_xmc.runtime import limits, progress
+from hypergraph_xmc.runtime.checks import check_integer
+from hypergraph_xmc.runtime.errors import warn
+from hypergraph_xmc.runtime.seeds import generator
+from hypergraph_xmc.runtime.settings import checked, with_settings
+from hypergraph_xmc.solvers.boosted_trees import BoostedTrees, averaged
+
+# A ranker needs this many edges to learn from, and as many open pairs.
+_FEWEST_PAIRS = 50
+_CANDIDATES_PER_SUGGESTION = 4
+
+
+class Link(NamedTuple):
+    """A suggested edge between two named nodes."""
+
+    source: str
+    target: str
+    score: float
+
+
+@stored(
+    "link-predictor",
+    ranker=maybe(part(BoostedTrees)),
+    vectors=maybe(floats("nodes", "directions")),
+    scores=plain(dict),
+)
+@with_settings
+class LinkPredictor(LinkSettings, GraphEstimator):
+    """Scores missing edges by hyperbolic distances, short paths and any node features.
+
+    It hides a tenth of the edges, embeds the rest, and trains boosted trees to find them again.
+    The trees then judge pairs in the whole graph. A score estimates the chance that a pair is an
+    edge, if a tenth of the edges are missing at random. Directions are ignored.
+
+    Attributes:
+        scores_: Held-out `auc` against random non-edges, and `top_hits`: how many of the best
+            `top_pairs` pairs were among the `hidden_edges`. Both also come for `adamic_adar_`. All
+            are means over the rounds. It is empty if the graph is too small to hide edges.
+        ranker_: The trees, or None if the graph is too small.
+        vectors_: The nodes' features as dense rows, or None.
+        embedding_, graph_, settings_: As for `WalkEmbedding`.
+
+    Example:
+        >>> model = LinkPredictor(rounds=3, random_state=0).fit("karate")
+        >>> len(model.suggest(5)), model.score_pairs([(0, 1), (0, 0)]).tolist()
+        (5, [1.0, 0.0])
+    """
+
+    def fit(self, X: Any, y: Any = None) -> Self:
+        """Learn from the graph X, which may be anything that `load_graph` accepts."""
+        settings = checked(LinkSettings, self)
+        graph, random = load_graph(X).undirected(), generator(self.random_state)
+        whole = self._embed(graph.adjacency, random)
+        self.__dict__.pop("_clues", None)
+        self.graph_, self.embedding_ = graph, replace(whole.embedding_, names=graph.names)
+        self.ranker_: BoostedTrees | None = None
+        self.scores_: dict[str, float] = {}
+        rounds = settings.rounds or trials.default_rounds(graph.n_edges)
+        self.settings_, self.losses_ = whole.settings_ | {"rounds": rounds}, whole.losses_
+        non_edges = OpenPairs(graph.adjacency, graph.sides)
+        with open_pool(self.n_jobs) as pool:
+            self.vectors_ = _vectors(graph)
+            if min(graph.n_edges, non_edges.count) >= _FEWEST_PAIRS:
+                self._learn(rounds, non_edges, random, pool)
+            elif non_edges.count:
+                warn(
+                    f"Learning needs {_FEWEST_PAIRS} edges and as many pairs without one. So a "
+                    "fixed rule scores this graph by its short paths, and nothing was measured."
+                )
+        return self
+
+    def suggest(self, count: int = 100) -> list[Link]:
+        """Return the `count` likeliest pairs that are not edges, best first, or all there are.
+
+        In a two-mode network, each source is of the first kind and each target of the second.
+        """
+        check_is_fitted(self)
+        open_pairs, names = self._clues.open_pairs, self.graph_.names
+        count = min(check_integer("count", count, 1), open_pairs.count)
+        limits.check_size("suggestions", count, limits.EDGES)
+        breadth = max(BREADTH, math.ceil(_CANDIDATES_PER_SUGGESTION * count / len(names)))
+        with open_pool(self.n_jobs) as pool, progress.stage("suggesting"):
+            keys = find_candidates(self._clues, pool, breadth)
+            if len(keys) < count:
+                keys = distinct(np.append(keys, open_pairs.sample(count, generator(0))))
+            scores = self._chances(keys, pool)
+        best = best_first(keys, scores, count)
+        found = zip(*open_pairs.ends_by_side(keys[best]), scores[best].tolist(), strict=True)
+        return [Link(names[source], names[target], score) for source, target, score in found]
+
+    def score_pairs(self, pairs: Any) -> np.ndarray:
+        """Return a score for each pair of named nodes, in order.
+
+        An edge scores 1, and a pair that cannot be one scores 0: a node with itself, or two nodes
+        on one side of a two-mode network. A pair with an unknown node gets NaN, and a warning.
+
+        Args:
+            pairs: Rows of two names, a DataFrame, or the path of a table.
+        """
+        check_is_fitted(self)
+        if not isinstance(pairs, Pairs):
+            pairs = load_pairs(pairs, self.graph_)
+            if pairs.unknown_note:
+                warn(pairs.unknown_note)
+        known = np.all(pairs.nodes != UNKNOWN, axis=1)
+        keys, open_pairs = keys_of(*pairs.nodes[known].T), self._clues.open_pairs
+        found, is_open = among(keys, open_pairs.edges).astype(float), open_pairs.holds(keys)
+        with open_pool(self.n_jobs) as pool, progress.stage("scoring"):
+            found[is_open] = self._chances(keys[is_open], pool)
+        scores = np.full(len(known), np.nan)
+        scores[known] = found
+        return scores
+
+    def _embed(self, adjacency: csr_array, random: Generator) -> WalkEmbedding:
+        """Embed the edges alone. Features are clues of their own, which the trees may ignore."""
+        embedder = WalkEmbedding(**vars(checked(WalkSettings, self)))
+        return embedder.set_params(random_state=random.spawn(1)[0]).fit(Graph(adjacency))
+
+    def _learn(self, rounds: int, non_edges: OpenPairs, random: Generator, pool: Pool) -> None:
+        tried = []
+        for rest, hidden in trials.hide_in_turn(self.graph_.adjacency, rounds, random):
+            embedding = self._embed(rest, random).embedding_
+            with progress.stage("searching"):
+                clues = Clues(rest, self.graph_.sides, embedding, self.vectors_, pool)
+                tried.append(trials.Trial(clues, hidden, non_edges, random, pool))
+        with progress.stage("learning"):
+            rankers = trials.fit_rankers(tried, random, pool)
+        with progress.stage("measuring"):
+            self.ranker_, self.scores_ = averaged(rankers), trials.mean_scores(tried, rankers)
+
+    @cached_property
+    def _clues(self) -> Clues:
+        graph = self.graph_
+        with open_pool(self.n_jobs) as pool:
+            return Clues(graph.adjacency, graph.sides, self.embedding_, self.vectors_, pool)
+
+    def _chances(self, keys: np.ndarray, pool: Pool) -> np.ndarray:
+        clues, ranker = self._clues, self.ranker_
+
+        def score(sources: np.ndarray, targets: np.ndarray) -> np.ndarray:
+            if ranker is None:
+                return _fixed_rule(clues.columns(sources, targets))
+            return expit(ranker.log_odds(clues.rows(sources, targets)).astype(float))
+
+        return clues.paths.per_pair(keys, score, pool)
+
+    def _assign_placed(self, first: int) -> None:
+        self.__dict__.pop("_clues", None)
+        if self.vectors_ is not None:
+            self.vectors_ = _vectors(self.graph_)
+
+
+def _vectors(graph: Graph) -> np.ndarray | None:
+    return None if graph.features is None else vectors_of(graph.features)
+
+
+def _fixed_rule(clues: Columns) -> np.ndarray:
+    """Score by paths of two and three steps. Distance and likeness only part their ties."""
+    nearness = np.nan_to_num(1 / (1 + clues["distance"])) + (1 + clues.get("likeness", 0)) / 2
+    odds = clues["resource_allocation"] + clues["three_step_allocation"] / 2 + nearness / 100
+    return odds / (1 + odds)

@@ -1,0 +1,142 @@
+"""Learning from edges that were hidden, and measuring how well they are found again."""
+
+import math
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+import numpy as np
+from numpy.random import Generator
+from scipy import sparse
+from scipy.sparse import csr_array
+from sklearn.metrics import roc_auc_score
+
+from hypergraph_xmc.nodes.links.adamic_adar import AdamicAdar
+from hypergraph_xmc.nodes.links.candidates import find_candidates
+from hypergraph_xmc.nodes.links.clues import Clues
+from hypergraph_xmc.nodes.links.pairs import OpenPairs, among, best_first, keys_of, lots_of
+from hypergraph_xmc.nodes.links.settings import PARTS
+from hypergraph_xmc.parallel.pool import Pool
+from hypergraph_xmc.solvers.boosted_trees import BoostedTrees
+from hypergraph_xmc.solvers.boosting import Boosting, boost
+
+_ENOUGH_HIDDEN, _MOST_HIDDEN = 10_000, 30_000
+# Per hidden edge, this many candidates and as many random pairs serve as non-edges.
+_NON_EDGES = 8
+_FOLDS = 3
+_TOP = 1000
+_PLAN = Boosting(n_trees=150, depth=5, learning_rate=0.1, penalty=20, clue_share=0.2)
+
+
+def default_rounds(n_edges: int) -> int:
+    """Return how many parts of the edges must be hidden in turn for a ranker to have enough."""
+    return min(math.ceil(_ENOUGH_HIDDEN * PARTS / n_edges), PARTS)
+
+
+def hide_in_turn(
+    adjacency: csr_array, rounds: int, random: Generator
+) -> Iterator[tuple[csr_array, np.ndarray]]:
+    """Yield the graph without a part of its edges, and the ascending keys of that part.
+
+    Unlike in `split_edges`, a node may lose all its edges: the ranker must learn about those too.
+    """
+    edges = sparse.triu(adjacency, format="coo")
+    for part in np.array_split(random.permutation(edges.nnz), PARTS)[:rounds]:
+        ends = edges.row[part], edges.col[part]
+        hidden = csr_array((edges.data[part], ends), edges.shape)
+        yield adjacency - hidden - hidden.T, np.sort(keys_of(*ends))
+
+
+class Examples(NamedTuple):
+    """Pairs to learn from, in the terms of `boost`."""
+
+    keys: np.ndarray
+    clues: np.ndarray
+    positive: np.ndarray
+    offsets: np.ndarray
+
+
+class Trial:
+    """One round: the clues of a graph that lacks the `hidden` edges, and the pairs that compete.
+
+    Args:
+        clues: The clues, into which nothing about the hidden edges has gone.
+        hidden: The ascending keys of the hidden edges.
+        non_edges: The open pairs of the whole graph.
+    """
+
+    def __init__(
+        self, clues: Clues, hidden: np.ndarray, non_edges: OpenPairs, random: Generator, pool: Pool
+    ) -> None:
+        self._clues, self._hidden, self._non_edges = clues, hidden, non_edges
+        self._random, self._pool = random, pool
+        self._candidates = find_candidates(clues, pool)
+        self._positives = random.permutation(hidden)[:_MOST_HIDDEN]
+        self._drawn = non_edges.sample(_NON_EDGES * len(self._positives), random)
+
+    def examples(self) -> Examples:
+        """Return hidden edges, with non-edges from among the candidates and from among the rest.
+
+        Random pairs alone would teach nothing about the top of the list, and candidates nothing
+        about the rest. The offsets undo each kind's rate of sampling, so that one scale fits both.
+        """
+        rivals = self._candidates[~among(self._candidates, self._hidden)]
+        near = self._random.permutation(rivals)[: len(self._drawn)]
+        far = self._drawn[~among(self._drawn, self._candidates)]
+        keys = np.concatenate([self._positives, near, far])
+        near_rate = (len(near) + 1) / (len(rivals) + 1)
+        far_rate = len(self._drawn) / self._non_edges.count
+        rates = np.where(among(keys, self._candidates), near_rate, far_rate)
+        offsets = np.log(len(self._positives) / len(self._hidden) / rates)
+        clues = self._clues.paths.per_pair(keys, self._clues.rows, self._pool)
+        return Examples(keys, clues, np.arange(len(keys)) < len(self._positives), offsets)
+
+    def measure(self, rankers: Sequence[BoostedTrees]) -> dict[str, float]:
+        """Return the AUC against random non-edges and the top hits, also for Adamic–Adar."""
+        top = min(_TOP, len(self._hidden))
+        keys = np.concatenate([self._positives, self._drawn])
+        is_hidden = np.arange(len(keys)) < len(self._positives)
+        best = best_first(self._candidates, self._out_of_fold(self._candidates, rankers), top)
+        baseline = AdamicAdar(self._clues.adjacency, self._non_edges.sides, self._pool)
+        return {
+            "auc": roc_auc_score(is_hidden, self._out_of_fold(keys, rankers)),
+            "top_hits": among(self._candidates[best], self._hidden).sum(),
+            "adamic_adar_auc": roc_auc_score(is_hidden, baseline.scores(keys)),
+            "adamic_adar_top_hits": among(baseline.best(top, self._random), self._hidden).sum(),
+            "top_pairs": top,
+            "hidden_edges": len(self._hidden),
+        }
+
+    def _out_of_fold(self, keys: np.ndarray, rankers: Sequence[BoostedTrees]) -> np.ndarray:
+        def score(sources: np.ndarray, targets: np.ndarray) -> np.ndarray:
+            rows, folds = self._clues.rows(sources, targets), _folds_of(keys_of(sources, targets))
+            log_odds = np.empty(len(rows), np.float32)
+            for fold, ranker in enumerate(rankers):
+                log_odds[folds == fold] = ranker.log_odds(rows[folds == fold])
+            return log_odds
+
+        return self._clues.paths.per_pair(keys, score, self._pool)
+
+
+def _folds_of(keys: np.ndarray) -> np.ndarray:
+    """A pair's fold follows from its nodes, so that it is the same in every round."""
+    return lots_of(keys) % _FOLDS
+
+
+def fit_rankers(trials: Sequence[Trial], random: Generator, pool: Pool) -> list[BoostedTrees]:
+    """Return for each fold of the pairs a ranker that has seen none of them."""
+    parts = zip(*(trial.examples() for trial in trials), strict=True)
+    examples = Examples(*map(np.concatenate, parts))
+
+    def fit(seen: np.ndarray) -> BoostedTrees:
+        clues, positive = examples.clues[seen], examples.positive[seen]
+        return boost(clues, positive, random, pool, offsets=examples.offsets[seen], plan=_PLAN)
+
+    folds = _folds_of(examples.keys)
+    return [fit(folds != fold) for fold in range(_FOLDS)]
+
+
+def mean_scores(trials: Sequence[Trial], rankers: Sequence[BoostedTrees]) -> dict[str, float]:
+    """Return the mean of each measure over the rounds. Counts stay whole numbers."""
+    found = [trial.measure(rankers) for trial in trials]
+    means = {key: float(np.mean([scores[key] for scores in found])) for key in found[0]}
+    return {key: mean if key.endswith("auc") else round(mean) for key, mean in means.items()}
