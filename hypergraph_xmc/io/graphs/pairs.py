@@ -11,7 +11,12 @@ import numpy as np
 
 from hypergraph_xmc.data.graph import Graph
 from hypergraph_xmc.data.names import composed, positions_of
-from hypergraph_xmc.io.graphs.edge_columns import Columns, find_columns, named_columns
+from hypergraph_xmc.io.graphs.edge_columns import (
+    Columns,
+    find_columns,
+    named_columns,
+    names_both_ends,
+)
 from hypergraph_xmc.io.graphs.objects import is_instance
 from hypergraph_xmc.io.tables.source import Source
 from hypergraph_xmc.io.tables.table import Table
@@ -82,6 +87,10 @@ class _NodeFinder:
         plain = found[1] or found[2] if (found := _DECORATED.fullmatch(name)) else composed(name)
         return self._position_of.get(plain, self._position_of.get(f"{kind}:{plain}", UNKNOWN))
 
+    def knows_pair(self, cells: list[str]) -> bool:
+        """Tell whether a row starts with two of the graph's nodes."""
+        return len(cells) > 1 and UNKNOWN not in self.nodes([(cells[0], cells[1])])
+
     def nodes(self, names: list[tuple[str, str]], headings: Sequence[str] = ()) -> np.ndarray:
         """Return pairs × 2 positions. Columns hold the sides in order, unless `headings` differ."""
         first, second = headings if {*headings} == {*self._kinds} else self._kinds
@@ -117,18 +126,23 @@ def _read_pairs(source: Source, finder: _NodeFinder) -> Pairs:
 
 
 def _lay_out(table: Table, finder: _NodeFinder) -> Columns:
-    """Find the header and the columns. A first row of two known nodes is never a header."""
-    line, cells = table.head[0]
-    if len(cells) > 1 and UNKNOWN not in finder.nodes([(cells[0], cells[1])]):
-        return Columns(line, [])
+    """Find the header and the columns. The graph's names help to tell a header from a pair."""
+    head = table.head
+    # A title is a single cell, and no node.
+    untitled = (row for row in head if len(row.cells) > 1 or finder.find(row.cells[0]) != UNKNOWN)
+    first = next(untitled, head[0])
     # The notes on an edge list's layout speak of weights and of options that do not apply here.
-    columns = find_columns(Table(Source(table.source.path, table.source.encoding)), None)
-    skipped = [row.cells for row in table.head if row.line < columns.first_line]
-    if skipped and not columns.header:
-        if finder.find(cells[0]) != UNKNOWN:  # It is a short row, and no title.
-            return Columns(line, [])
-        table.source.note(f"the text above line {columns.first_line} was taken for a title.")
-    return columns
+    unheard = Table(Source(table.source.path, table.source.encoding))
+    if not finder.knows_pair(first.cells):
+        columns = find_columns(unheard, None)
+        skipped = (row.cells for row in head if row.line < columns.first_line)
+        if columns.header and not any(map(finder.knows_pair, skipped)):
+            if not names_both_ends(columns.header):
+                table.source.note(f"the row {', '.join(columns.header)} was taken for a header.")
+            return columns
+    if first != head[0]:
+        table.source.note(f"the text above line {first.line} was taken for a title.")
+    return Columns(first.line, [])
 
 
 def _note_on_unknown(
