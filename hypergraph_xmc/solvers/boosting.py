@@ -1,5 +1,6 @@
 """Fitting `BoostedTrees` to the logistic loss, by Newton steps on binned clues."""
 
+import math
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -28,7 +29,7 @@ class Boosting:
         depth: The questions per tree, up to 8.
         learning_rate: The share of its Newton step that a leaf takes.
         penalty: The weight of the squared values of the leaves, in units of the rows' weights.
-        clue_share: The share of the clues that is drawn for each question to choose from.
+        clue_share: The share of the varying clues that each question may choose from.
     """
 
     n_trees: int = 200
@@ -80,11 +81,12 @@ def boost(
     start = _best_constant(positive, weights, offsets)
     log_odds = offsets + np.float32(start)
 
+    varying = np.flatnonzero(bins.any(axis=1)) if bins.any() else np.array([0])
     questions = np.empty((plan.n_trees, plan.depth, 2), np.int32)
     leaves = np.empty((plan.n_trees, 2**plan.depth), np.float32)
     for tree in range(plan.n_trees):
         _differentiate(expit(log_odds), positive, weights, rows.derivatives)
-        questions[tree] = _grow(rows, plan, random, pool)
+        questions[tree] = _grow(rows, varying, plan, random, pool)
         leaves[tree] = _leaf_values(rows, plan)
         log_odds += leaves[tree].take(rows.places)
     leaves[0] += start
@@ -120,13 +122,14 @@ def _best_constant(positive: np.ndarray, weights: np.ndarray, offsets: np.ndarra
     return low
 
 
-def _grow(rows: _Rows, plan: Boosting, random: Generator, pool: Pool) -> list[tuple[int, int]]:
+def _grow(
+    rows: _Rows, varying: np.ndarray, plan: Boosting, random: Generator, pool: Pool
+) -> list[tuple[int, int]]:
     """Return each level's clue and cut, and leave the rows in their leaves."""
-    count = len(rows.bins)
     rows.places[:] = 0
     questions = []
     for level in range(plan.depth):
-        drawn = random.permutation(count)[: max(1, round(plan.clue_share * count))]
+        drawn = random.permutation(varying)[: math.ceil(plan.clue_share * len(varying))]
         gains = _gains(rows, drawn, 2**level, plan.penalty, pool)
         choice, cut = divmod(int(gains.argmax()), _BINS - 1)
         rows.places[:] = 2 * rows.places + (rows.bins[drawn[choice]] > cut)
