@@ -57,8 +57,8 @@ class _Structure:
     """Clues from the edges alone: short paths, and what kind of node each end is."""
 
     def __init__(self, paths: Paths, open_pairs: OpenPairs, mean: csr_array, pool: Pool) -> None:
-        self._paths, self._sides = paths, open_pairs.sides
-        degrees, edges = paths.degrees, open_pairs.edges
+        degrees, edges, sides = paths.degrees, open_pairs.edges, open_pairs.sides
+        self._paths, self._sides = paths, np.zeros(len(degrees), bool) if sides is None else sides
         triangles = paths.per_pair(edges, paths.clues, pool)["common_neighbours"]
         self._clustering = _mean_over_edges(edges, triangles, degrees) / np.maximum(degrees - 1, 1)
         # Half an edge keeps logarithms and ratios finite for an isolated node.
@@ -82,6 +82,7 @@ class _Structure:
             "relative_three_steps": paths["three_step_allocation"] / np.sqrt(high * low),
             "smaller_component": smaller_component,
             "component_apart": smaller_component * is_apart,
+            "source_side": self._sides[sources],
         }
         for end, own, other in ("source", sources, targets), ("target", targets, sources):
             columns |= {
@@ -90,7 +91,7 @@ class _Structure:
                 f"{end}_usual_partner": self._usual_partner[own],
                 f"{end}_partner_excess": np.log(self._degrees[other]) - self._usual_partner[own],
             }
-        return columns | ({} if self._sides is None else {"source_side": self._sides[sources]})
+        return columns
 
 
 class _Nearness:

@@ -86,7 +86,7 @@ class LinkPredictor(LinkSettings, GraphEstimator):
         self.settings_, self.losses_ = whole.settings_ | {"rounds": rounds}, whole.losses_
         non_edges = OpenPairs(graph.adjacency, graph.sides)
         with open_pool(self.n_jobs) as pool:
-            self.vectors_ = _vectors(graph)
+            self.vectors_ = None if graph.features is None else vectors_of(graph.features)
             if min(graph.n_edges, non_edges.count) >= _FEWEST_PAIRS:
                 self._learn(rounds, non_edges, random, pool)
             elif non_edges.count:
@@ -173,12 +173,13 @@ class LinkPredictor(LinkSettings, GraphEstimator):
 
     def _assign_placed(self, first: int) -> None:
         self.__dict__.pop("_clues", None)
-        if self.vectors_ is not None:
-            self.vectors_ = _vectors(self.graph_)
-
-
-def _vectors(graph: Graph) -> np.ndarray | None:
-    return None if graph.features is None else vectors_of(graph.features)
+        if self.vectors_ is None:
+            return
+        features = self.graph_.features
+        if features is not None and features.known[first:].any():
+            self.vectors_ = vectors_of(features)
+        else:
+            self.vectors_ = np.pad(self.vectors_, ((0, self.graph_.n_nodes - first), (0, 0)))
 
 
 def _fixed_rule(clues: Columns) -> np.ndarray:
