@@ -26,7 +26,8 @@ def test_order_and_repeats_are_kept_in_any_layout(write, text):
 
 
 def test_names_are_found_as_other_programs_write_them(write):
-    assert load_pairs(write("Zoe\u0308,'=x\n"), GRAPH).nodes.tolist() == [[4, 5]]
+    pairs = load_pairs(write("Zoe\u0308,'=x\n7.000e+00,7.5\n"), GRAPH)
+    assert pairs.nodes.tolist() == [[4, 5], [3, UNKNOWN]]
 
 
 def test_a_first_row_of_known_nodes_is_a_pair_even_if_it_looks_like_a_header(write):

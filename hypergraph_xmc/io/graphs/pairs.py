@@ -23,8 +23,8 @@ from hypergraph_xmc.io.tables.table import Table
 from hypergraph_xmc.runtime.errors import InputError
 
 UNKNOWN = -1
-# A column of ids with a gap comes out of pandas as 7.0, and the apostrophe guards a spreadsheet.
-_DECORATED = re.compile(r"(\d+)\.0|'([-=+@].*)")
+# Pandas writes the ids in a column with a gap as 7.0, and numpy writes all as 7.000e+00.
+_FLOAT = re.compile(r"\d{1,15}\.\d+([eE]\+\d\d)?")
 
 
 @dataclass(frozen=True)
@@ -70,6 +70,13 @@ def _two_names(pair: Any, number: int) -> tuple[str, str]:
     return str(ends[0]), str(ends[1])
 
 
+def _plain(name: str) -> str:
+    """Undo what other programs do to a name, and the apostrophe that guards a spreadsheet."""
+    if _FLOAT.fullmatch(name) and float(name).is_integer():
+        return str(int(float(name)))
+    return composed(name[1:] if name.startswith(("'=", "'+", "'-", "'@")) else name)
+
+
 class _NodeFinder:
     """Looks names up, also in the forms that other programs give them."""
 
@@ -84,7 +91,7 @@ class _NodeFinder:
         """Return the position of a node, or `UNKNOWN`."""
         if (position := self._position_of.get(name)) is not None:
             return position
-        plain = found[1] or found[2] if (found := _DECORATED.fullmatch(name)) else composed(name)
+        plain = _plain(name)
         return self._position_of.get(plain, self._position_of.get(f"{kind}:{plain}", UNKNOWN))
 
     def knows_pair(self, cells: list[str]) -> bool:

@@ -11,6 +11,7 @@ from hypergraph_xmc.data.embedding import Embedding
 from hypergraph_xmc.data.matrices import with_values
 from hypergraph_xmc.nodes.links.pairs import OpenPairs, ends_of
 from hypergraph_xmc.nodes.links.paths import Paths
+from hypergraph_xmc.nodes.links.spectrum import Spectrum
 from hypergraph_xmc.parallel.pool import Pool
 
 Columns = dict[str, np.ndarray]
@@ -24,6 +25,7 @@ class Clues:
         adjacency: csr_array,
         sides: np.ndarray | None,
         embedding: Embedding,
+        spectrum: Spectrum,
         vectors: np.ndarray | None,
         pool: Pool,
     ) -> None:
@@ -32,7 +34,7 @@ class Clues:
         degrees = self.paths.degrees
         # A product with this matrix gives each node the mean over its neighbours.
         mean = with_values(adjacency, 1 / np.repeat(degrees, degrees))
-        self._structure = _Structure(self.paths, self.open_pairs, mean, pool)
+        self._structure = _Structure(self.paths, self.open_pairs, spectrum, mean, pool)
         self._nearness = _Nearness(embedding, self.paths, self.open_pairs.edges, mean, pool)
         self.likeness = None if vectors is None else _Likeness(vectors, mean)
 
@@ -54,11 +56,14 @@ def _mean_over_edges(edges: np.ndarray, values: np.ndarray, degrees: np.ndarray)
 
 
 class _Structure:
-    """Clues from the edges alone: short paths, and what kind of node each end is."""
+    """Clues from the edges alone: short paths, broad patterns, and each end's kind of node."""
 
-    def __init__(self, paths: Paths, open_pairs: OpenPairs, mean: csr_array, pool: Pool) -> None:
+    def __init__(
+        self, paths: Paths, open_pairs: OpenPairs, spectrum: Spectrum, mean: csr_array, pool: Pool
+    ) -> None:
         degrees, edges, sides = paths.degrees, open_pairs.edges, open_pairs.sides
-        self._paths, self._sides = paths, np.zeros(len(degrees), bool) if sides is None else sides
+        self._paths, self._spectrum = paths, spectrum
+        self._sides = np.zeros(len(degrees), bool) if sides is None else sides
         triangles = paths.per_pair(edges, paths.clues, pool)["common_neighbours"]
         self._clustering = _mean_over_edges(edges, triangles, degrees) / np.maximum(degrees - 1, 1)
         # Half an edge keeps logarithms and ratios finite for an isolated node.
@@ -84,6 +89,9 @@ class _Structure:
             "component_apart": smaller_component * is_apart,
             "source_side": self._sides[sources],
         }
+        for rank, entries in self._spectrum.entries(sources, targets).items():
+            columns[f"rank_{rank}"] = entries
+            columns[f"relative_rank_{rank}"] = entries / np.sqrt(high * low)
         for end, own, other in ("source", sources, targets), ("target", targets, sources):
             columns |= {
                 f"{end}_degree": self._degrees[own],

@@ -35,6 +35,10 @@ _CLUES = np.dtype(
         # target's neighbours they reach.
         ("cohesion", "f4"),
         ("coverage", "f4"),
+        # The target's neighbours, weighted by how like the source's their own neighbours are; and
+        # that as a share of the weight of all nodes.
+        ("look_alikes", "f4"),
+        ("look_alike_share", "f4"),
     ]
 )
 
@@ -45,6 +49,13 @@ class _Tally(NamedTuple):
     sums: np.ndarray
     nodes: np.ndarray
     size: np.ndarray
+
+
+class _Totals(NamedTuple):
+    """For each node, the weight of its edges, and the share that it allocates back to itself."""
+
+    strengths: np.ndarray
+    returns: np.ndarray
 
 
 class _Survey(NamedTuple):
@@ -63,7 +74,8 @@ class Paths:
         # Weights of any magnitude must survive products in float32.
         weights = np.maximum(adjacency.data / adjacency.data.max(), 1e-12)
         scaled = with_values(adjacency, weights / weights.mean())
-        self._strengths = scaled.sum(axis=1)
+        returns = (scaled > 0) @ (1 / np.maximum(self.degrees, 1))
+        self._totals = _Totals(scaled.sum(axis=1), returns)
         self._edges = rows_of(scaled)
 
     def per_pair(
@@ -87,7 +99,7 @@ class Paths:
         """Return a record of named clues for each pair."""
         found = np.zeros(len(sources), _CLUES)
         survey = _Survey(self._new_tally(), self._new_tally(), self._new_tally())
-        _describe_pairs(self._edges, self._strengths, sources, targets, survey, found)
+        _describe_pairs(self._edges, self._totals, sources, targets, survey, found)
         return found
 
     def reached(self, counts: np.ndarray, steps: int, pool: Pool) -> np.ndarray:
@@ -164,8 +176,23 @@ def _look_around(edges: Rows, source: int, survey: _Survey) -> None:
 
 
 @inline
+def _resemblance(totals: _Totals, survey: _Survey, source: int, node: int) -> float:
+    """Return the cosine of two nodes' neighbours to the fourth, so that only near twins count."""
+    square = survey.shares.sums[node] ** 2 / (totals.returns[source] * totals.returns[node] + 1e-30)
+    return min(square, 1.0) ** 2 * (node != source)
+
+
+@inline
+def _total_resemblance(totals: _Totals, survey: _Survey, source: int) -> float:
+    total = 1e-30
+    for node in survey.shares.nodes[: survey.shares.size[0]]:
+        total += _resemblance(totals, survey, source, node)
+    return total
+
+
+@inline
 def _describe_pair(
-    edges: Rows, strengths: np.ndarray, survey: _Survey, target: int, clues: Any
+    edges: Rows, totals: _Totals, survey: _Survey, source: int, target: int, clues: Any
 ) -> None:
     """Take the last step of every path backwards, from the target."""
     for entry in _entries(edges, target):
@@ -176,26 +203,29 @@ def _describe_pair(
             clues.common_neighbours += 1
             clues.adamic_adar += 1 / np.log(degree)
             clues.resource_allocation += 1 / degree
-            clues.weighted_allocation += weight * edges.values[entry] / strengths[last]
+            clues.weighted_allocation += weight * edges.values[entry] / totals.strengths[last]
             clues.cohesion += share
         clues.three_steps += survey.paths.sums[last] / degree
         clues.three_step_allocation += share / degree
         clues.coverage += (share > 0) / _degree(edges, target)
+        clues.look_alikes += _resemblance(totals, survey, source, last)
 
 
 @kernel
 def _describe_pairs(
     edges: Rows,
-    strengths: np.ndarray,
+    totals: _Totals,
     sources: np.ndarray,
     targets: np.ndarray,
     survey: _Survey,
     clues: np.ndarray,
 ) -> None:
-    for pair in range(len(sources)):
-        if pair == 0 or sources[pair] != sources[pair - 1]:
-            _look_around(edges, sources[pair], survey)
-        _describe_pair(edges, strengths, survey, targets[pair], clues[pair])
+    for pair, source in enumerate(sources):
+        if pair == 0 or source != sources[pair - 1]:
+            _look_around(edges, source, survey)
+            all_look_alikes = _total_resemblance(totals, survey, source)
+        _describe_pair(edges, totals, survey, source, targets[pair], clues[pair])
+        clues[pair].look_alike_share = clues[pair].look_alikes / all_look_alikes
 
 
 @inline

@@ -23,6 +23,7 @@ from hypergraph_xmc.nodes.links.candidates import BREADTH, find_candidates
 from hypergraph_xmc.nodes.links.clues import Clues, Columns
 from hypergraph_xmc.nodes.links.pairs import OpenPairs, among, best_first, distinct, keys_of
 from hypergraph_xmc.nodes.links.settings import LinkSettings
+from hypergraph_xmc.nodes.links.spectrum import Spectrum, spectrum_of
 from hypergraph_xmc.parallel.pool import Pool, open_pool
 from hypergraph_xmc.persistence.schema import floats, maybe, part, plain, stored
 from hypergraph_xmc.runtime import limits, progress
@@ -48,6 +49,7 @@ class Link(NamedTuple):
 @stored(
     "link-predictor",
     ranker=maybe(part(BoostedTrees)),
+    spectrum=part(Spectrum, "nodes"),
     vectors=maybe(floats("nodes", "directions")),
     scores=plain(dict),
 )
@@ -64,6 +66,7 @@ class LinkPredictor(LinkSettings, GraphEstimator):
             `top_pairs` pairs were among the `hidden_edges`. Both also come for `adamic_adar_`. All
             are means over the rounds. It is empty if the graph is too small to hide edges.
         ranker_: The trees, or None if the graph is too small.
+        spectrum_: The graph's strongest patterns, which give some of the clues.
         vectors_: The nodes' features as dense rows, or None.
         embedding_, graph_, settings_: As for `WalkEmbedding`.
 
@@ -86,6 +89,7 @@ class LinkPredictor(LinkSettings, GraphEstimator):
         self.settings_, self.losses_ = whole.settings_ | {"rounds": rounds}, whole.losses_
         non_edges = OpenPairs(graph.adjacency, graph.sides)
         with open_pool(self.n_jobs) as pool:
+            self.spectrum_ = spectrum_of(graph.adjacency)
             self.vectors_ = None if graph.features is None else vectors_of(graph.features)
             if min(graph.n_edges, non_edges.count) >= _FEWEST_PAIRS:
                 self._learn(rounds, non_edges, random, pool)
@@ -148,7 +152,9 @@ class LinkPredictor(LinkSettings, GraphEstimator):
         for rest, hidden in trials.hide_in_turn(self.graph_.adjacency, rounds, random):
             embedding = self._embed(rest, random).embedding_
             with progress.stage("searching"):
-                clues = Clues(rest, self.graph_.sides, embedding, self.vectors_, pool)
+                clues = Clues(
+                    rest, self.graph_.sides, embedding, spectrum_of(rest), self.vectors_, pool
+                )
                 tried.append(trials.Trial(clues, hidden, non_edges, random, pool))
         with progress.stage("learning"):
             rankers = trials.fit_rankers(tried, random, pool)
@@ -157,9 +163,9 @@ class LinkPredictor(LinkSettings, GraphEstimator):
 
     @cached_property
     def _clues(self) -> Clues:
-        graph = self.graph_
+        graph, learnt = self.graph_, (self.embedding_, self.spectrum_, self.vectors_)
         with open_pool(self.n_jobs) as pool:
-            return Clues(graph.adjacency, graph.sides, self.embedding_, self.vectors_, pool)
+            return Clues(graph.adjacency, graph.sides, *learnt, pool)
 
     def _chances(self, keys: np.ndarray, pool: Pool) -> np.ndarray:
         clues, ranker = self._clues, self.ranker_
@@ -173,6 +179,7 @@ class LinkPredictor(LinkSettings, GraphEstimator):
 
     def _assign_placed(self, first: int) -> None:
         self.__dict__.pop("_clues", None)
+        self.spectrum_ = spectrum_of(self.graph_.adjacency)
         if self.vectors_ is None:
             return
         features = self.graph_.features

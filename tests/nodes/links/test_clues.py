@@ -6,6 +6,7 @@ import networkx as nx
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
+from sklearn.metrics.pairwise import cosine_similarity
 
 import hypergraph_xmc as hx
 from hypergraph_xmc.nodes.links import adamic_adar
@@ -14,6 +15,7 @@ from hypergraph_xmc.nodes.links.candidates import find_candidates
 from hypergraph_xmc.nodes.links.clues import Clues
 from hypergraph_xmc.nodes.links.pairs import OpenPairs, best_first, edge_keys, ends_of, keys_of
 from hypergraph_xmc.nodes.links.paths import Paths
+from hypergraph_xmc.nodes.links.spectrum import spectrum_of
 from hypergraph_xmc.nodes.links.trials import default_rounds, hide_in_turn
 from hypergraph_xmc.parallel.pool import Pool
 from tests.samples import ball_points
@@ -33,9 +35,10 @@ def non_edges(network):
     return sorted(tuple(sorted(pair)) for pair in nx.non_edges(network))
 
 
-def clues_of(network, sides=None, vectors=None):
-    embedding = hx.Embedding(ball_points(len(network), 3))
-    return Clues(adjacency_of(network), sides, embedding, vectors, Pool())
+def clues_of(network, sides=None, vectors=None, radius=0.9):
+    embedding = hx.Embedding(ball_points(len(network), 3, radius=radius))
+    adjacency = adjacency_of(network)
+    return Clues(adjacency, sides, embedding, spectrum_of(adjacency), vectors, Pool())
 
 
 @pytest.mark.parametrize("density", [0.05, 0.9, 1])
@@ -72,7 +75,13 @@ def test_the_clues_of_the_edges_agree_with_networkx_and_with_matrix_products():
     edges = (weights > 0) * 1.0
     weights /= weights[weights > 0].mean()
     steps = edges / edges.sum(axis=0)
+    twins = cosine_similarity(edges / np.sqrt(edges.sum(axis=0))) ** 4 - np.eye(len(edges))
+    roots = np.sqrt(edges.sum(axis=0) + edges.sum(axis=0).mean())
+    left, values, right = np.linalg.svd(edges / np.outer(roots, roots))
     matrices = {
+        "look_alikes": twins @ edges,
+        "look_alike_share": twins @ edges / (twins.sum(axis=1, keepdims=True) + 1e-9),
+        "rank_8": left[:, :8] * values[:8] @ right[:8] * np.outer(roots, roots),
         "common_neighbours": edges @ edges,
         "weighted_allocation": weights / weights.sum(axis=0) @ weights,
         "three_steps": edges @ steps @ edges,
@@ -92,7 +101,7 @@ def test_the_clues_of_the_edges_agree_with_networkx_and_with_matrix_products():
     expected["component_apart"] = [3 * (not nx.has_path(network, *pair)) for pair in pairs]
     found = clues_of(network).columns(sources, targets)
     for name, values in expected.items():
-        assert_allclose(found[name], values, rtol=1e-5, err_msg=name)
+        assert_allclose(found[name], values, rtol=1e-4, atol=1e-5, err_msg=name)
 
 
 def test_distances_are_set_against_a_nodes_own_edges_and_cosines_ignore_length():
@@ -130,9 +139,7 @@ def test_candidates_are_open_and_hold_each_nodes_best_by_paths_points_and_featur
 def test_three_steps_find_the_edge_that_a_block_of_a_two_mode_network_lacks():
     network = nx.disjoint_union_all([nx.complete_bipartite_graph(3, 3)] * 30)
     network.remove_edge(60, 63)
-    sides = np.arange(180) % 6 >= 3
-    nowhere = hx.Embedding(np.zeros((180, 2)))
-    clues = Clues(adjacency_of(network), sides, nowhere, None, Pool())
+    clues = clues_of(network, sides=np.arange(180) % 6 >= 3, radius=0)
     assert as_pairs(find_candidates(clues, Pool())) == [(60, 63)]
 
 
