@@ -6,14 +6,11 @@ from hypergraph_xmc.geometry import flat
 from hypergraph_xmc.geometry.protocol import Geometry
 from hypergraph_xmc.nodes.links.clues import Clues
 from hypergraph_xmc.nodes.links.pairs import distinct, keys_of
-from hypergraph_xmc.parallel.batches import batches
 from hypergraph_xmc.parallel.pool import Pool
 from hypergraph_xmc.search.neighbours import NeighbourSearch
 
 BREADTH = 10
-_MOST_FOR_EXACT_SEARCH = 4096
-_QUERIES_PER_BATCH = 1024
-_JITTER = 1e-3
+_LARGEST_CELL = 4096
 
 
 def find_candidates(clues: Clues, pool: Pool, breadth: int = BREADTH) -> np.ndarray:
@@ -29,32 +26,41 @@ def find_candidates(clues: Clues, pool: Pool, breadth: int = BREADTH) -> np.ndar
     else:  # Two steps end on the side where they began.
         found.append(paths.reached(counts, 3, pool))
     if clues.likeness:
-        found.append(_nearest(_jittered(clues.likeness.smoothed), flat, sides, breadth, pool))
+        found.append(_nearest(clues.likeness.smoothed, flat, sides, breadth, pool))
     keys = distinct(np.concatenate(found))
     return keys[clues.open_pairs.holds(keys)]
-
-
-def _jittered(vectors: np.ndarray) -> np.ndarray:
-    """Part equal vectors, which would crowd one cell of the search and all find the same nodes."""
-    noise = np.random.default_rng(0).standard_normal(vectors.shape, np.float32)
-    return vectors + _JITTER * noise * vectors.any(axis=1, keepdims=True)
 
 
 def _nearest(
     points: np.ndarray, geometry: Geometry, sides: np.ndarray | None, count: int, pool: Pool
 ) -> np.ndarray:
-    """Pair each point with its nearest, on the other side if there are two. The origin is none."""
+    """Pair each point with the nearest in its cell, on the other side if there are two sides."""
 
     def search(queries: np.ndarray, targets: np.ndarray) -> np.ndarray:
         if not (len(queries) and len(targets)):
             return np.empty(0, np.int64)
-        index = NeighbourSearch(points[targets], geometry, len(targets) > _MOST_FOR_EXACT_SEARCH)
-        parts = batches(len(queries), 1, _QUERIES_PER_BATCH)
-        found = pool.map(lambda part: index.nearest(points[queries[part]], count + 1), parts)
-        return keys_of(queries[:, None], targets[np.concatenate(found)]).ravel()
+        index = NeighbourSearch(points[targets], geometry, clustered=False)
+        return keys_of(queries[:, None], targets[index.nearest(points[queries], count + 1)]).ravel()
 
+    def search_cell(cell: np.ndarray) -> np.ndarray:
+        if sides is None:
+            return search(cell, cell)
+        first, second = cell[~sides[cell]], cell[sides[cell]]
+        return np.concatenate([search(first, second), search(second, first)])
+
+    # The origin stands for no place.
     placed = np.flatnonzero(points.any(axis=1))
-    if sides is None:
-        return search(placed, placed)
-    first, second = placed[~sides[placed]], placed[sides[placed]]
-    return np.concatenate([search(first, second), search(second, first)])
+    return np.concatenate(pool.map(search_cell, _cells(points, placed)))
+
+
+def _cells(points: np.ndarray, rows: np.ndarray) -> list[np.ndarray]:
+    """Halve the rows across their widest direction until they are few.
+
+    A cell's size is bounded, so that the search takes linear time, even among equal points.
+    """
+    if len(rows) <= _LARGEST_CELL:
+        return [rows]
+    centred = points[rows] - points[rows].mean(axis=0)
+    widest = np.linalg.eigh(centred.T @ centred)[1][:, -1]
+    halves = np.array_split(rows[np.argsort(centred @ widest, kind="stable")], 2)
+    return [cell for half in halves for cell in _cells(points, half)]

@@ -12,11 +12,10 @@ from scipy.special import expit
 from sklearn.utils.validation import check_is_fitted
 
 from hypergraph_xmc.data.graph import Graph
-from hypergraph_xmc.embedding.base import GraphEstimator
+from hypergraph_xmc.embedding.base import GraphEstimator, graph_to_fit
 from hypergraph_xmc.embedding.settings import WalkSettings
 from hypergraph_xmc.embedding.walks.estimator import WalkEmbedding
 from hypergraph_xmc.features.node_vectors import vectors_of
-from hypergraph_xmc.io.graph_loading import load_graph
 from hypergraph_xmc.io.graphs.pairs import UNKNOWN, Pairs, load_pairs
 from hypergraph_xmc.nodes.links import trials
 from hypergraph_xmc.nodes.links.candidates import BREADTH, find_candidates
@@ -76,10 +75,10 @@ class LinkPredictor(LinkSettings, GraphEstimator):
         (5, [1.0, 0.0])
     """
 
-    def fit(self, X: Any, y: Any = None) -> Self:
-        """Learn from the graph X, which may be anything that `load_graph` accepts."""
+    def fit(self, X: Any, y: Any = None, *, features: Any = None) -> Self:
+        """Learn from the graph X. It and the nodes' `features` are as in `load_graph`."""
         settings = checked(LinkSettings, self)
-        graph, random = load_graph(X).undirected(), generator(self.random_state)
+        graph, random = graph_to_fit(X, features).undirected(), generator(self.random_state)
         whole = self._embed(graph.adjacency, random)
         self.__dict__.pop("_clues", None)
         self.graph_, self.embedding_ = graph, replace(whole.embedding_, names=graph.names)

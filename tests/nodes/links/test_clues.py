@@ -9,7 +9,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 from sklearn.metrics.pairwise import cosine_similarity
 
 import hypergraph_xmc as hx
-from hypergraph_xmc.nodes.links import adamic_adar
+from hypergraph_xmc.nodes.links import adamic_adar, candidates
 from hypergraph_xmc.nodes.links.adamic_adar import AdamicAdar
 from hypergraph_xmc.nodes.links.candidates import find_candidates
 from hypergraph_xmc.nodes.links.clues import Clues
@@ -35,8 +35,8 @@ def non_edges(network):
     return sorted(tuple(sorted(pair)) for pair in nx.non_edges(network))
 
 
-def clues_of(network, sides=None, vectors=None, radius=0.9):
-    embedding = hx.Embedding(ball_points(len(network), 3, radius=radius))
+def clues_of(network, sides=None, vectors=None, placed=True):
+    embedding = hx.Embedding(ball_points(len(network), 3) * placed)
     adjacency = adjacency_of(network)
     return Clues(adjacency, sides, embedding, spectrum_of(adjacency), vectors, Pool())
 
@@ -136,10 +136,18 @@ def test_candidates_are_open_and_hold_each_nodes_best_by_paths_points_and_featur
     assert {(node, node + 5) for node in range(120, 125)} <= found
 
 
+def test_cells_keep_most_nearest_points_together(monkeypatch):
+    monkeypatch.setattr(candidates, "_LARGEST_CELL", 130)
+    clues = clues_of(nx.disjoint_union(nx.path_graph(2), nx.empty_graph(998)))
+    nearest = hx.geometry.pairwise_distance(*[clues.embedding.points] * 2).argsort()[:, 1]
+    found = np.isin(keys_of(np.arange(1000), nearest), find_candidates(clues, Pool(), breadth=1))
+    assert 0.6 < found.mean() < 0.95
+
+
 def test_three_steps_find_the_edge_that_a_block_of_a_two_mode_network_lacks():
     network = nx.disjoint_union_all([nx.complete_bipartite_graph(3, 3)] * 30)
     network.remove_edge(60, 63)
-    clues = clues_of(network, sides=np.arange(180) % 6 >= 3, radius=0)
+    clues = clues_of(network, sides=np.arange(180) % 6 >= 3, placed=False)
     assert as_pairs(find_candidates(clues, Pool())) == [(60, 63)]
 
 

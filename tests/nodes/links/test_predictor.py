@@ -48,23 +48,24 @@ def geometric():
     return fit(rest, rounds=4), rest, hidden
 
 
-def test_hidden_edges_are_found_about_as_well_as_the_model_says():
+def test_the_reported_measures_are_about_those_of_an_outside_test():
     model, rest, hidden = geometric()
-    assert auc(model.score_pairs, GEOMETRIC, hidden) == pytest.approx(
-        model.scores_["auc"], abs=0.02
-    )
-    assert model.scores_["auc"] > 0.97
-    assert model.scores_["hidden_edges"] == pytest.approx(rest.number_of_edges() / 10, abs=1)
-    top = model.scores_["top_pairs"]
-    hits = len(set(numbered(model.suggest(top))) & set(hidden))
-    assert hits > top / 2
-    # The model's own measure knows a tenth fewer edges.
-    assert hits / 2 < model.scores_["top_hits"] < hits
+    reported = fit(GEOMETRIC, rounds=4).scores_
+    assert reported["hidden_edges"] == reported["top_pairs"] == pytest.approx(len(hidden), abs=1)
 
-    baseline = sorted(nx.adamic_adar_index(rest), key=lambda row: -row[2])[:top]
-    hits = len(set(numbered(baseline)) & set(hidden))
-    assert model.scores_["adamic_adar_top_hits"] == pytest.approx(hits, rel=0.3)
-    assert 0.9 < model.scores_["adamic_adar_auc"] < model.scores_["auc"]
+    def by_adamic_adar(pairs):
+        return [score for *_, score in nx.adamic_adar_index(rest, pairs)]
+
+    ranked = sorted(nx.adamic_adar_index(rest), key=lambda row: -row[2])
+    for name, score, best in [
+        ("", model.score_pairs, model.suggest(len(hidden))),
+        ("adamic_adar_", by_adamic_adar, ranked[: len(hidden)]),
+    ]:
+        assert reported[f"{name}auc"] == pytest.approx(auc(score, GEOMETRIC, hidden), abs=0.015)
+        hits = len(set(numbered(best)) & set(hidden))
+        assert reported[f"{name}top_hits"] == pytest.approx(hits, rel=0.2)
+    assert reported["auc"] > max(0.98, reported["adamic_adar_auc"])
+    assert reported["top_hits"] > reported["adamic_adar_top_hits"]
 
 
 def test_scores_add_up_to_about_the_number_of_missing_edges():
@@ -209,6 +210,7 @@ def test_a_two_mode_network_gets_links_across_its_sides_only():
     assert model.scores_["adamic_adar_auc"] == 0.5
 
 
+@pytest.mark.filterwarnings("ignore:New nodes with no path")
 def test_features_link_nodes_without_edges_and_useless_ones_do_little_harm():
     network = nx.planted_partition_graph(20, 40, 0.08, 0, seed=0)
     network.remove_edges_from(list(network.edges(range(0, 800, 40))))
@@ -220,6 +222,9 @@ def test_features_link_nodes_without_edges_and_useless_ones_do_little_harm():
     own = told.score_pairs([(node, node + 1) for node in range(0, 800, 40)])
     other = told.score_pairs([(node, (node + 41) % 800) for node in range(0, 800, 40)])
     assert np.median(own / other) > 10
+    newcomer = told.place(features={"new": features[0]})
+    own, other = newcomer.score_pairs([("new", 1), ("new", 41)])
+    assert own > 10 * other
     assert 1 - told.scores_["auc"] < 0.8 * (1 - untold.scores_["auc"])
     assert misled.scores_["auc"] > untold.scores_["auc"] - 0.02
 
