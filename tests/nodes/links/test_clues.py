@@ -155,6 +155,9 @@ def test_three_steps_find_the_edge_that_a_block_of_a_two_mode_network_lacks():
 def test_adamic_adar_finds_its_true_best_pairs(count, monkeypatch):
     monkeypatch.setattr(adamic_adar, "_PATHS_PER_BATCH", 500)
     scores = {(u, v): score for u, v, score in nx.adamic_adar_index(NETWORK, non_edges(NETWORK))}
+    # The first search gives a high floor, but none of the pairs that are wanted.
+    runners_up = np.transpose(sorted(scores, key=scores.get, reverse=True)[count:])
+    monkeypatch.setattr(Paths, "reached", lambda *_: keys_of(*runners_up))
     best = AdamicAdar(adjacency_of(NETWORK), None, Pool()).best(count, np.random.default_rng(0))
     assert len(set(best)) == count
     expected = sorted(scores.values(), reverse=True)[:count]
