@@ -151,9 +151,8 @@ class LinkPredictor(LinkSettings, GraphEstimator):
         for rest, hidden in trials.hide_in_turn(self.graph_.adjacency, rounds, random):
             embedding = self._embed(rest, random).embedding_
             with progress.stage("searching"):
-                clues = Clues(
-                    rest, self.graph_.sides, embedding, spectrum_of(rest), self.vectors_, pool
-                )
+                spectrum = spectrum_of(rest)
+                clues = Clues(rest, self.graph_.sides, embedding, spectrum, self.vectors_, pool)
                 tried.append(trials.Trial(clues, hidden, non_edges, random, pool))
         with progress.stage("learning"):
             rankers = trials.fit_rankers(tried, random, pool)
@@ -177,6 +176,7 @@ class LinkPredictor(LinkSettings, GraphEstimator):
         return clues.paths.per_pair(keys, score, pool)
 
     def _assign_placed(self, first: int) -> None:
+        """Keep the trees, and work out their clues for the larger graph."""
         self.__dict__.pop("_clues", None)
         self.spectrum_ = spectrum_of(self.graph_.adjacency)
         if self.vectors_ is None:
