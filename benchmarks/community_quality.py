@@ -39,7 +39,7 @@ def from_files(edges: str, classes: str) -> hx.Graph:
     return hx.load_graph(DATA / edges, truth=DATA / classes)
 
 
-def ego_network(ego: int) -> hx.Graph:
+def ego_network(ego: int, features: bool = False) -> hx.Graph:
     with np.load(DATA / f"facebook_ego/fb_{ego}.npz") as arrays:
 
         def matrix(name: str) -> sparse.csr_array:
@@ -47,7 +47,8 @@ def ego_network(ego: int) -> hx.Graph:
             return sparse.csr_array(parts, shape=tuple(arrays[f"{name}.shape"]))
 
         adjacency = hx.load_graph(matrix("adj_matrix")).undirected().adjacency
-        return hx.Graph(adjacency, truth=Truth(matrix("labels")))
+        graph = hx.Graph(adjacency, truth=Truth(matrix("labels")))
+        return hx.load_graph(graph, features=matrix("attr_matrix")) if features else graph
 
 
 NAMED = "karate polbooks football polblogs email-eu-core cora dblp wikipedia blogcatalog ppi"
