@@ -41,6 +41,7 @@ START = {
     "num_walks": 2,
     "probes": 1,
     "random_state": 0,
+    "rounds": 1,
     "samples": 40,
     "CompressedSensing.n_components": 24,
     "LabelEmbedding.embedder": hx.RankingEmbedding(2, samples=40, random_state=0),
@@ -99,6 +100,7 @@ OTHER = {
     "random_state": 1,
     "redundancy_weight": 1000.0,
     "rerank": False,
+    "rounds": 2,
     "root": "barycenter",
     "samples": 80,
     "search": "approximate",
@@ -161,6 +163,11 @@ def node_chances_and_scores(model):
     return np.append(model.predict_proba(), list(model.scores_.values()))
 
 
+def link_scores(model):
+    model.fit(nx.gnm_random_graph(30, 70, seed=0))
+    return np.append(model.embedding_.points, model.score_pairs([(0, node) for node in range(30)]))
+
+
 def class_chances(model):
     return model.fit(POINTS, CLASSES).predict_proba(POINTS)
 
@@ -171,6 +178,7 @@ CASES = [
     (hx.RankingEmbedding(), node_points),
     (hx.LabelEmbedding(), label_points_and_parents),
     (hx.NodeClassifier(), node_chances_and_scores),
+    (hx.LinkPredictor(), link_scores),
     (hx.HyperbolicKMeans(), lambda model: model.fit(POINTS).transform(POINTS).min(axis=1)),
     (hx.HyperbolicGaussianMixture(), lambda model: model.fit(POINTS).score_samples(POINTS)),
     (hx.HyperbolicLogisticRegression(), class_chances),
