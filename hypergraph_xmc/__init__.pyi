@@ -14,6 +14,7 @@ from .data.label_tree import LabelTree as LabelTree
 from .data.node_table import NodeTable as NodeTable
 from .data.ranking import Ranking as Ranking
 from .data.taxonomy import Taxonomy as Taxonomy
+from .data.vocabulary import Vocabulary as Vocabulary
 from .embedding.ranking.estimator import RankingEmbedding as RankingEmbedding
 from .embedding.walks.estimator import WalkEmbedding as WalkEmbedding
 from .features.text import TextFeatures as TextFeatures

@@ -22,6 +22,7 @@ from hypergraph_xmc.data.names import is_plain_integer
 from hypergraph_xmc.data.ranking import Ranking
 from hypergraph_xmc.data.rows import Rows, matrix_of, row_range, rows_of
 from hypergraph_xmc.features.content import Features
+from hypergraph_xmc.features.settings import TextSettings
 from hypergraph_xmc.features.space import FeatureSpace
 from hypergraph_xmc.features.text import TextFeatures
 from hypergraph_xmc.metrics.ranking import precision_at_k
@@ -34,7 +35,7 @@ from hypergraph_xmc.runtime import limits, progress
 from hypergraph_xmc.runtime.checks import check_integer, check_real
 from hypergraph_xmc.runtime.errors import InputError
 from hypergraph_xmc.runtime.seeds import generator
-from hypergraph_xmc.runtime.settings import check_settings, with_settings
+from hypergraph_xmc.runtime.settings import check_settings, checked, with_settings
 from hypergraph_xmc.search.inner_products import Best, largest_entries
 
 # Scaled examples: `Rows`, or an array where a classifier takes dense features.
@@ -106,7 +107,8 @@ class MultiLabelClassifier(ClassifierMixin, ClassifierSettings, Estimator):
             raise InputError("No example has a label, so there is nothing to learn.")
         self._forget(fitted=True)
         try:
-            self.features_, features = FeatureSpace.learn(content, TextFeatures(ngrams=self.ngrams))
+            text = TextFeatures(**vars(checked(TextSettings, self)))
+            self.features_, features = FeatureSpace.learn(content, text, corpus.labels)
             self.label_names_, self.label_ids_ = corpus.label_names, corpus.label_ids
             self.label_counts_ = np.bincount(corpus.labels.indices, minlength=corpus.n_labels)
             self.n_examples_ = corpus.n_examples

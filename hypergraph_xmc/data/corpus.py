@@ -6,8 +6,9 @@ from typing import Any
 import numpy as np
 from scipy.sparse import csr_array
 
-from hypergraph_xmc.data.matrices import binary, canonical
+from hypergraph_xmc.data.matrices import binary, canonical, checked_vectors
 from hypergraph_xmc.data.names import Names, checked_names
+from hypergraph_xmc.data.vocabulary import Vocabulary
 from hypergraph_xmc.runtime import limits
 from hypergraph_xmc.runtime.errors import InputError
 
@@ -25,6 +26,8 @@ class Corpus:
         texts: The raw text of each example, if any.
         example_ids: The input's own id of each example, if any.
         notes: What was assumed or changed while reading.
+        vocabulary: The labels' names, synonyms and parents, in the order of `label_ids`, if known.
+        vectors: The user's own dense vector for each example, beside its text or features.
     """
 
     features: csr_array | None
@@ -34,6 +37,8 @@ class Corpus:
     texts: tuple[str, ...] | None = None
     example_ids: tuple[str, ...] | None = None
     notes: tuple[str, ...] = ()
+    vocabulary: Vocabulary | None = None
+    vectors: np.ndarray | None = None
 
     def __post_init__(self) -> None:
         labels = binary(self.labels, "label matrix")
@@ -50,6 +55,11 @@ class Corpus:
             limits.check_size("features", features.shape[1], limits.FEATURES)
             object.__setattr__(self, "features", features)
             rows["features"] = features.shape[0]
+        if self.vectors is not None:
+            object.__setattr__(self, "vectors", vectors := checked_vectors(self.vectors))
+            rows["vectors"] = len(vectors)
+        if self.vocabulary is not None and self.vocabulary.ids != ids:
+            raise InputError("The vocabulary must list the corpus's labels, in their order.")
         for field in ("texts", "example_ids"):
             if (values := getattr(self, field)) is not None:
                 object.__setattr__(self, field, tuple(map(str, values)))
@@ -85,7 +95,10 @@ class Corpus:
         features = None if self.features is None else self.features[rows]
         labels = self.labels[rows]
         texts, ids = picked(self.texts), picked(self.example_ids)
-        return replace(self, features=features, labels=labels, texts=texts, example_ids=ids)
+        vectors = None if self.vectors is None else self.vectors[rows]
+        return replace(
+            self, features=features, labels=labels, texts=texts, example_ids=ids, vectors=vectors
+        )
 
     def __repr__(self) -> str:
         content = "text" if self.texts is not None else f"{self.n_features:,} features"

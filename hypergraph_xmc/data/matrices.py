@@ -35,6 +35,22 @@ def canonical(matrix: Any, dtype: type, what: str) -> csr_array:
     return result
 
 
+def checked_vectors(given: Any) -> np.ndarray:
+    """Return dense rows of finite numbers in float32."""
+    try:
+        with np.errstate(over="ignore"):
+            vectors = np.asarray(given.toarray() if sparse.issparse(given) else given, np.float32)
+    except (TypeError, ValueError) as error:
+        raise InputError(f"The vectors must be a matrix of numbers: {error}") from error
+    if vectors.ndim != 2 or not vectors.shape[1]:
+        raise InputError(
+            f"The vectors need a row for each example, but have shape {vectors.shape}."
+        )
+    if len(wrong := np.flatnonzero(~np.isfinite(vectors).all(axis=1))):
+        raise InputError(f"Vector {wrong[0]:,}, counted from 0, holds NaN or too large a number.")
+    return vectors
+
+
 def entry_rows(matrix: csr_array) -> np.ndarray:
     """Return the row of each stored entry."""
     return np.repeat(np.arange(matrix.shape[0], dtype=matrix.indices.dtype), np.diff(matrix.indptr))

@@ -38,10 +38,12 @@ class FeatureSpace:
     text: TextFeatures | None
 
     @classmethod
-    def learn(cls, content: Content, text: TextFeatures) -> tuple[Self, Features]:
+    def learn(
+        cls, content: Content, text: TextFeatures, labels: csr_array | None = None
+    ) -> tuple[Self, Features]:
         """Return the space of some training examples, and their features with all columns."""
         is_text = isinstance(content, tuple)
-        features = text.fit_transform(content) if isinstance(content, tuple) else content
+        features = text.fit_transform(content, labels) if isinstance(content, tuple) else content
         space = cls(0, np.empty(0, np.int32), text if is_text else None).including(features)
         if not len(space.columns):
             raise InputError(
