@@ -1,0 +1,67 @@
+"""Finding the words of a text in any script."""
+
+import re
+import unicodedata
+from itertools import pairwise
+
+import regex
+
+# What a writer may leave out: Arabic and Hebrew vowel marks, the stroke that stretches an Arabic
+# word, invisible characters within a word, and the dot that remains of a folded Turkish İ.
+_OPTIONAL = regex.compile(
+    r"[[\p{Mn}&&[\u0591-\u06ff\u08d3-\u08ff]]\u0640[\p{Default_Ignorable_Code_Point}--\u200b]]"
+    r"|(?<=i)\u0307",
+    regex.V1,
+)
+_UNSPACED_LETTER = (
+    r"[[\p{L}\p{Nl}]&&[\p{Han}\p{Hiragana}\p{Katakana}ー\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}]]"
+)
+_SPACED_LETTER = rf"[[\p{{L}}\p{{N}}_]--{_UNSPACED_LETTER}]"
+_SIGNS = r"(?:\+\+(?![a-z])|#(?![a-z0-9]))?"
+_WORD_OR_RUN = regex.compile(
+    rf"({_SPACED_LETTER}[{_SPACED_LETTER}\p{{M}}]*{_SIGNS})|((?:{_UNSPACED_LETTER}\p{{M}}*)+)",
+    regex.V1,
+)
+_UNSPACED_CHARACTER = regex.compile(rf"{_UNSPACED_LETTER}\p{{M}}*", regex.V1)
+
+# Latin, Greek and Cyrillic letters with their punctuation need none of those rules, and `re` is
+# several times quicker than `regex`.
+_NEEDS_CARE = re.compile(r"[^\0-\xac\xae-\u02ff\u0370-\u0482\u048a-\u052f\u2010-\u2027]")
+_PLAIN_WORD = re.compile(rf"\w+{_SIGNS}")
+
+
+def folded(text: str) -> str:
+    """Return a text without the differences of case, form and optional marks.
+
+    Example:
+        >>> folded("Straße ﬁve Ｃ＃")
+        'strasse five c#'
+    """
+    if text.isascii():
+        return text.lower()
+    # The compatibility form of ™ is two letters, which would join the word before them.
+    text = unicodedata.normalize("NFKC", text.replace("™", " ")).casefold()
+    if not _NEEDS_CARE.search(text):
+        return text
+    return unicodedata.normalize("NFC", _OPTIONAL.sub("", unicodedata.normalize("NFC", text)))
+
+
+def words_of(text: str) -> list[str]:
+    """Return the folded words. In a script without spaces, each pair of characters is a word.
+
+    Example:
+        >>> words_of("A list in C++, 绿茶好")
+        ['a', 'list', 'in', 'c++', '绿茶', '茶好']
+    """
+    text = folded(text)
+    if text.isascii() or not _NEEDS_CARE.search(text):
+        return _PLAIN_WORD.findall(text)
+    words = []
+    for word, run in _WORD_OR_RUN.findall(text):
+        words += [word] if word else list(map("".join, pairwise(unspaced_characters(run)))) or [run]
+    return words
+
+
+def unspaced_characters(text: str) -> list[str]:
+    """Return the characters, each with its marks, that belong to scripts without spaces."""
+    return _UNSPACED_CHARACTER.findall(text)
