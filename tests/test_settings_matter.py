@@ -21,6 +21,8 @@ CLASSES = np.digitize(POINTS[:, 0] + POINTS[::-1, 1] / 2, [-0.2, 0.3])
 IDLE = {
     "n_jobs": "Threads must not change a result.",
     "device": "Only a CPU is always there.",
+    "PopularLabels.analyzer": "It reads no features.",
+    "PopularLabels.min_examples": "It reads no features.",
     "PopularLabels.ngrams": "It reads no features.",
     "PopularLabels.random_state": "It only counts.",
     "MostCommonClassifier.geometry": "It only checks the points.",
@@ -52,6 +54,7 @@ START = {
 OTHER = {
     "C": 0.05,
     "alpha": 20.0,
+    "analyzer": "words+3grams",
     "arity": 2,
     "beam_width": 50,
     "burn_in": 0.5,
@@ -81,6 +84,7 @@ OTHER = {
     "max_neighbors": 2,
     "method": "gaussian",
     "min_count": 2,
+    "min_examples": 12,
     "n_clusters": 3,
     "n_components": 4,
     "n_estimators": 2,

@@ -7,73 +7,85 @@ from typing import Any, Self
 import numpy as np
 from scipy.sparse import csr_array
 from sklearn.base import TransformerMixin
-from sklearn.feature_extraction.text import CountVectorizer, TfidfTransformer
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
-from hypergraph_xmc.data.matrices import canonical
-from hypergraph_xmc.data.names import composed
+from hypergraph_xmc.data.matrices import with_values
+from hypergraph_xmc.data.names import positions_of
 from hypergraph_xmc.data.rows import unit_rows
+from hypergraph_xmc.features.analyzers import CLASSIC, Analyzer, is_gram
+from hypergraph_xmc.features.choosing import chosen_analyzer
+from hypergraph_xmc.features.counting import count_all, count_known, rows_with
 from hypergraph_xmc.features.settings import TextSettings
+from hypergraph_xmc.features.stems import check_stems
 from hypergraph_xmc.persistence.estimator import Estimator
-from hypergraph_xmc.persistence.schema import floats, stored, texts
+from hypergraph_xmc.persistence.schema import floats, named, plain, stored, texts
+from hypergraph_xmc.persistence.values import is_cached
 from hypergraph_xmc.runtime import progress
 from hypergraph_xmc.runtime.errors import InputError
-from hypergraph_xmc.runtime.setting_types import AtLeastOne
-from hypergraph_xmc.runtime.settings import check_settings, setting, with_settings
+from hypergraph_xmc.runtime.settings import check_settings, with_settings
 
 _LARGE_VOCABULARY = 50_000
+# A word has many n-grams, which would drown it at full weight.
+_GRAM_WEIGHT = 0.5
+# Pickles of release 0.1.0 name this, in a cache that `__setstate__` drops.
+_normalised = None
 
 
-def _normalised(text: str) -> str:
-    return composed(text).lower()
-
-
-@stored("text-features", terms=texts("terms"), idf=floats("terms"))
+@stored(
+    "text-features",
+    analyzer=plain(str),
+    stems=named(plain(str)),
+    terms=texts("terms"),
+    idf=floats("terms"),
+)
 @with_settings
 class TextFeatures(TransformerMixin, TextSettings, Estimator):
-    """Turns texts into rows of sublinear TF-IDF with length 1, as scikit-learn does.
+    """Turns texts in any script into rows of sublinear TF-IDF with length 1.
 
     Attributes:
-        terms_: The term of each column.
-        idf_: Its inverse document frequency.
+        analyzer_: The full name of the analyser in use.
+        stems_: The stems of the words that recurred in training, which a new PyStemmer cannot move.
+        terms_: The term of each column. A character n-gram has * for the rest of its word.
+        idf_: Its inverse document frequency, halved for a character n-gram.
 
     Example:
         >>> TextFeatures().fit(["red wine", "white wine"]).terms_
         ('red', 'white', 'wine')
     """
 
-    min_examples: AtLeastOne | None = setting(
-        None, "Terms in fewer examples are dropped. By default 1, or 2 above 50,000 terms."
-    )
-
     def fit(self, X: Iterable[str], y: Any = None) -> Self:
-        """Learn the terms of the texts X."""
-        self.fit_transform(X)
+        """Learn the terms of the texts X. With labels y, the default analyser suits tagging."""
+        self.fit_transform(X, y)
         return self
 
     def fit_transform(self, X: Iterable[str], y: Any = None) -> csr_array:
-        """Learn the terms of the texts X, and return their features."""
+        """Learn the terms of the texts X as `fit` does, and return their features."""
         check_settings(self)
-        counter = self._counter(None)
-        self.__dict__.pop("_known_terms", None)
-        try:
-            with progress.stage("counting words"):
-                counts = csr_array(counter.fit_transform(X))
-        except ValueError as error:
-            raise InputError(f"The texts hold no words to learn from ({error}).") from error
-        examples = np.bincount(counts.indices)
-        fewest = self.min_examples or 1 + (len(examples) > _LARGE_VOCABULARY)
-        kept = examples >= min(fewest, examples.max())
-        counts = counts if kept.all() else counts[:, kept]
-        self.terms_ = tuple(counter.get_feature_names_out()[kept])
-        self.idf_ = TfidfTransformer().fit(counts).idf_
-        return self._weighted(canonical(counts, np.float32, "term counts"))
+        examples = _listed(X)
+        with progress.stage("counting words"):
+            name = chosen_analyzer(self.analyzer, examples, are_labelled=y is not None)
+            analyzer = Analyzer.named(name)
+            uses, phrases = self._count_phrases(examples, analyzer)
+            if not phrases:
+                raise InputError("The texts hold no words to learn from.")
+            terms_of_phrases, terms = count_all(map(analyzer.terms, phrases))
+            counts = uses @ terms_of_phrases
+            kept = sorted(self._frequent(counts), key=terms.__getitem__)
+            counts = counts[:, kept]
+        vars(self).pop("_reader", None)
+        self.analyzer_ = name
+        self.stems_ = self._recurring_stems(uses, phrases, analyzer) if analyzer.language else {}
+        self.terms_ = tuple(terms[column] for column in kept)
+        self.idf_ = 1 + np.log((1 + len(examples)) / (1 + rows_with(counts)))
+        self.idf_[list(map(is_gram, self.terms_))] *= _GRAM_WEIGHT
+        return self._weighted(counts)
 
     def transform(self, X: Iterable[str]) -> csr_array:
         """Return the features of the texts X. Unknown terms are ignored."""
-        check_is_fitted(self)
-        return self._weighted(self._known_terms.transform(X))
+        analyzer, column_of = self._reader
+        uses, phrases = self._count_phrases(_listed(X), analyzer)
+        return self._weighted(uses @ count_known(map(analyzer.terms, phrases), column_of))
 
     def get_feature_names_out(self, input_features: Any = None) -> np.ndarray:
         """Return the term of each column."""
@@ -81,19 +93,59 @@ class TextFeatures(TransformerMixin, TextSettings, Estimator):
         return np.array(self.terms_, dtype=object)
 
     @cached_property
-    def _known_terms(self) -> CountVectorizer:
-        return self._counter(self.terms_).set_params(dtype=np.float32)
+    def _reader(self) -> tuple[Analyzer, dict[str, int]]:
+        check_is_fitted(self)
+        check_settings(self)
+        analyzer = Analyzer.named(self.analyzer_, self.stems_)
+        if analyzer.language:
+            check_stems(self.stems_, analyzer.language)
+        return analyzer, positions_of(self.terms_)
 
-    def _counter(self, terms: tuple[str, ...] | None) -> CountVectorizer:
-        lengths = (1, self.ngrams)
-        return CountVectorizer(preprocessor=_normalised, ngram_range=lengths, vocabulary=terms)
+    def _count_phrases(
+        self, examples: list[str], analyzer: Analyzer
+    ) -> tuple[csr_array, list[str]]:
+        """Count words first, so that each distinct one is stemmed and cut up only once."""
+        return count_all(analyzer.phrases(text, self.ngrams) for text in examples)
 
-    def _weighted(self, counts: Any) -> csr_array:
-        weighting = TfidfTransformer(norm=None, sublinear_tf=True)
-        weighting.idf_ = self.idf_
-        return unit_rows(weighting.transform(counts, copy=False) if counts.shape[0] else counts)
+    def _frequent(self, counts: csr_array) -> list[int]:
+        examples = rows_with(counts)
+        fewest = self.min_examples or 1 + (len(examples) > _LARGE_VOCABULARY)
+        return np.flatnonzero(examples >= min(fewest, examples.max())).tolist()
+
+    def _recurring_stems(
+        self, uses: csr_array, phrases: list[str], analyzer: Analyzer
+    ) -> dict[str, str]:
+        columns = np.flatnonzero(rows_with(uses) >= max(2, self.min_examples or 0))
+        recurring = sorted(phrases[column] for column in columns)
+        return {word: analyzer.stem(word) for word in recurring if " " not in word}
+
+    def _weighted(self, counts: csr_array) -> csr_array:
+        counts.sort_indices()
+        weights = np.log(counts.data) + 1
+        weights *= self.idf_[counts.indices]
+        return unit_rows(with_values(counts, weights))
+
+    def __getstate__(self) -> dict[str, Any]:
+        state = super().__getstate__()
+        return {name: value for name, value in state.items() if not is_cached(self, name)}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        """Also accept a pickle of release 0.1.0, which had only one analyser."""
+        state.pop("_count", None)
+        released = {"analyzer_": CLASSIC, "stems_": {}} if "terms_" in state else {}
+        super().__setstate__(released | state)
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
         tags.input_tags.string, tags.input_tags.two_d_array = True, False
         return tags
+
+
+def _listed(examples: Iterable[str | bytes]) -> list[str]:
+    if isinstance(examples, str | bytes):
+        raise InputError("Give a list of texts, not one text.")
+    listed = [text.decode() if isinstance(text, bytes) else text for text in examples]
+    for row, text in enumerate(listed):
+        if not isinstance(text, str):
+            raise InputError(f"Example {row:,}, counted from 0, is not a text: {text!r:.40}.")
+    return listed

@@ -72,6 +72,8 @@ def _from_version_1(node: Any) -> Any:
             if kind == "community-embedding" and fields:
                 fields["shares"] = {"sparse": fields.pop("membership")}
                 fields |= dict.fromkeys(["hierarchy", "level", "significant", "stability"])
+            if kind == "text-features" and fields:
+                fields |= {"analyzer": "classic", "stems": {"dict": {}}}
             return {"kind": kind, "settings": each(arguments), "fields": fields}
     return node
 

@@ -1,0 +1,84 @@
+"""`Analyzer`: the way from a text to its words, and from a word to its terms."""
+
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Self
+
+from hypergraph_xmc.data.names import composed
+from hypergraph_xmc.features.stems import stem
+from hypergraph_xmc.features.words import unspaced_characters, words_of
+from hypergraph_xmc.runtime.errors import InputError
+
+# The analyser of release 0.1.0, whose words are scikit-learn's.
+CLASSIC = "classic"
+_CLASSIC_WORD = re.compile(r"\w\w+")
+_NAME = re.compile(rf"{CLASSIC}|(?:words|(?P<language>[a-z_]+)-stems)(?:\+(?P<length>[2-9])grams)?")
+
+
+@dataclass(frozen=True)
+class Analyzer:
+    """Says what the terms of a text are. Saved models rely on a name never changing its meaning.
+
+    Attributes:
+        language: The language in which words are stemmed, if any.
+        gram_length: The length of the character n-grams beside each word, or 0.
+        is_classic: Whether words are found as in the first release.
+        saved_stems: Stems that overrule the installed stemmer.
+
+    Example:
+        >>> Analyzer.named("english-stems+4grams").terms("cakes")
+        ['cake', 'cak*', '*cake*', '*akes*', '*kes']
+    """
+
+    language: str | None = None
+    gram_length: int = 0
+    is_classic: bool = False
+    saved_stems: Mapping[str, str] = field(default_factory=dict, repr=False)
+
+    @classmethod
+    def named(cls, name: str, saved_stems: Mapping[str, str] | None = None) -> Self:
+        """Return the analyser of this name."""
+        if not (parts := _NAME.fullmatch(name)):
+            raise InputError(
+                f"There is no analyzer {name!r}. Use words, stems or a language's stems such as "
+                "finnish-stems, alone or with runs of 2 to 9 characters, as in words+4grams."
+            )
+        return cls(parts["language"], int(parts["length"] or 0), name == CLASSIC, saved_stems or {})
+
+    def phrases(self, text: str, longest: int = 1) -> list[str]:
+        """Return the words of a text, and its runs of up to `longest` words joined by spaces."""
+        words = _CLASSIC_WORD.findall(composed(text).lower()) if self.is_classic else words_of(text)
+        return words + [
+            " ".join(words[start : start + length])
+            for length in range(2, longest + 1)
+            for start in range(len(words) - length + 1)
+        ]
+
+    def terms(self, phrase: str) -> list[str]:
+        """Return the terms of a word, or the one term of a run of words."""
+        if " " in phrase:
+            return [" ".join(map(self.stem, phrase.split())) if self.language else phrase]
+        return [self.stem(phrase), *self._grams(phrase)]
+
+    def stem(self, word: str) -> str:
+        """Return the stem of a word, or the word if this analyser has no language."""
+        return self.saved_stems.get(word) or stem(word, self.language) if self.language else word
+
+    def _grams(self, word: str) -> list[str]:
+        """Spell each n-gram as a pattern, with * for the rest of the word."""
+        length = self.gram_length
+        if not length or word.isdigit():
+            return []
+        if not word.isascii() and (characters := unspaced_characters(word)):
+            return [f"*{character}*" for character in characters]
+        # The start and the end of a word each count as a character.
+        if len(word) < length - 1:
+            return []
+        inner = [f"*{word[start : start + length]}*" for start in range(len(word) - length + 1)]
+        return [f"{word[: length - 1]}*", *inner, f"*{word[1 - length :]}"]
+
+
+def is_gram(term: str) -> bool:
+    """Tell whether a term is a character n-gram."""
+    return "*" in term

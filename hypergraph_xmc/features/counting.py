@@ -1,0 +1,42 @@
+"""Counting strings into sparse matrices."""
+
+from array import array
+from collections import defaultdict
+from collections.abc import Iterable, Mapping
+from itertools import count
+
+import numpy as np
+from scipy.sparse import csr_array
+
+
+def count_all(rows: Iterable[Iterable[str]]) -> tuple[csr_array, list[str]]:
+    """Return how often each row holds each string, and the string of each column."""
+    column_of: dict[str, int] = defaultdict(count().__next__)
+    columns, bounds = _joined(map(column_of.__getitem__, row) for row in rows)
+    return _counts(columns, bounds, len(column_of)), list(column_of)
+
+
+def count_known(rows: Iterable[Iterable[str]], column_of: Mapping[str, int]) -> csr_array:
+    """Return how often each row holds each of the strings that have a column."""
+    known = ([column_of[string] for string in row if string in column_of] for row in rows)
+    return _counts(*_joined(known), len(column_of))
+
+
+def rows_with(counts: csr_array) -> np.ndarray:
+    """Return the number of rows in which each column is used."""
+    return np.bincount(counts.indices, minlength=counts.shape[1])
+
+
+def _joined(rows: Iterable[Iterable[int]]) -> tuple[array, array]:
+    columns, bounds = array("i"), array("i", [0])
+    for row in rows:
+        columns.extend(row)
+        bounds.append(len(columns))
+    return columns, bounds
+
+
+def _counts(columns: array, bounds: array, width: int) -> csr_array:
+    ones = np.ones(len(columns), np.float32)
+    counts = csr_array((ones, np.asarray(columns), np.asarray(bounds)), (len(bounds) - 1, width))
+    counts.sum_duplicates()
+    return counts
