@@ -63,7 +63,9 @@ class Analyzer:
 
     def stem(self, word: str) -> str:
         """Return the stem of a word, or the word if this analyser has no language."""
-        return self.saved_stems.get(word) or stem(word, self.language) if self.language else word
+        if not self.language:
+            return word
+        return self.saved_stems.get(word) or stem(word, self.language)
 
     def _grams(self, word: str) -> list[str]:
         """Spell each n-gram as a pattern, with * for the rest of the word."""

@@ -5,20 +5,22 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from hypergraph_xmc.features.analyzers import Analyzer
 from hypergraph_xmc.features.languages import language_of
+from hypergraph_xmc.features.stems import stem
+from hypergraph_xmc.features.words import words_of
 from hypergraph_xmc.runtime.errors import InputError
 
 _FEWEST_TEXTS = 50
 _SAMPLE_TEXTS, _SAMPLE_CHARACTERS = 3000, 1_000_000
 _WORDS_IN_SHORT_TEXT = 30
-_HIGH_SHARE_OF_NEW_WORDS = 0.06
+_HIGH_SHARE_OF_NEW_WORDS = 0.08
+_CHARACTERS_IN_SMALL_CORPUS = 20_000_000
 
 
 def chosen_analyzer(wish: str | None, texts: Sequence[str], *, are_labelled: bool) -> str:
     """Return the full name of the analyser, given a setting that may leave a part or all open."""
     if wish is None:
-        return _for_tagging(_sample(texts)) if are_labelled else "words"
+        return _for_tagging(texts) if are_labelled else "words"
     if wish.partition("+")[0] != "stems":
         return wish
     if not (language := language_of(_sample(texts))):
@@ -31,24 +33,25 @@ def chosen_analyzer(wish: str | None, texts: Sequence[str], *, are_labelled: boo
 def _for_tagging(texts: Sequence[str]) -> str:
     if len(texts) < _FEWEST_TEXTS:
         return "words"
-    language = language_of(texts)
+    sample = _sample(texts)
+    language = language_of(sample)
     name = f"{language}-stems" if language else "words"
-    return f"{name}+4grams" if _needs_grams(texts, Analyzer(language)) else name
+    # N-grams make the features six times as large. They repay that where a text shares few whole
+    # words with its like: where it is short, or where its language keeps forming new words.
+    words = Counter(word for text in sample for word in words_of(text))
+    are_short = words.total() <= _WORDS_IN_SHORT_TEXT * len(sample)
+    is_small = sum(map(len, texts)) <= _CHARACTERS_IN_SMALL_CORPUS
+    if are_short or (is_small and _share_of_new(words, language) > _HIGH_SHARE_OF_NEW_WORDS):
+        return f"{name}+4grams"
+    return name
 
 
-def _needs_grams(texts: Sequence[str], analyzer: Analyzer) -> bool:
-    """Tell whether n-grams repay their cost, which is about six times as many entries.
-
-    They do where a text shares few whole words with its like: where it is short, or where its
-    language keeps forming new words. The share of stems that occur once estimates how many of the
-    next text's are new (Good, 1953).
-    """
-    words = Counter(word for text in texts for word in analyzer.phrases(text))
+def _share_of_new(words: Counter[str], language: str | None) -> float:
+    """Estimate how often the next word has a new stem, from the stems seen once (Good, 1953)."""
     stems = Counter[str]()
     for word, uses in words.items():
-        stems[analyzer.stem(word)] += uses
-    are_short = words.total() <= _WORDS_IN_SHORT_TEXT * len(texts)
-    return are_short or list(stems.values()).count(1) > _HIGH_SHARE_OF_NEW_WORDS * words.total()
+        stems[stem(word, language) if language else word] += uses
+    return list(stems.values()).count(1) / words.total()
 
 
 def _sample(texts: Sequence[str]) -> list[str]:

@@ -1,6 +1,5 @@
 """Counting strings into sparse matrices."""
 
-from array import array
 from collections import defaultdict
 from collections.abc import Iterable, Mapping
 from itertools import count
@@ -27,16 +26,16 @@ def rows_with(counts: csr_array) -> np.ndarray:
     return np.bincount(counts.indices, minlength=counts.shape[1])
 
 
-def _joined(rows: Iterable[Iterable[int]]) -> tuple[array, array]:
-    columns, bounds = array("i"), array("i", [0])
+def _joined(rows: Iterable[Iterable[int]]) -> tuple[np.ndarray, np.ndarray]:
+    columns, bounds = list[int](), [0]
     for row in rows:
-        columns.extend(row)
+        columns += row
         bounds.append(len(columns))
-    return columns, bounds
+    return np.fromiter(columns, np.int32, len(columns)), np.array(bounds, np.int32)
 
 
-def _counts(columns: array, bounds: array, width: int) -> csr_array:
+def _counts(columns: np.ndarray, bounds: np.ndarray, width: int) -> csr_array:
     ones = np.ones(len(columns), np.float32)
-    counts = csr_array((ones, np.asarray(columns), np.asarray(bounds)), (len(bounds) - 1, width))
+    counts = csr_array((ones, columns, bounds), (len(bounds) - 1, width))
     counts.sum_duplicates()
     return counts

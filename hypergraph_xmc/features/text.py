@@ -73,7 +73,7 @@ class TextFeatures(TransformerMixin, TextSettings, Estimator):
             counts = uses @ terms_of_phrases
             kept = sorted(self._frequent(counts), key=terms.__getitem__)
             counts = counts[:, kept]
-        vars(self).pop("_reader", None)
+        self.__dict__.pop("_reader", None)
         self.analyzer_ = name
         self.stems_ = self._recurring_stems(uses, phrases, analyzer) if analyzer.language else {}
         self.terms_ = tuple(terms[column] for column in kept)

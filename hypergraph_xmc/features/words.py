@@ -28,6 +28,7 @@ _UNSPACED_CHARACTER = regex.compile(rf"{_UNSPACED_LETTER}\p{{M}}*", regex.V1)
 # several times quicker than `regex`.
 _NEEDS_CARE = re.compile(r"[^\0-\xac\xae-\u02ff\u0370-\u0482\u048a-\u052f\u2010-\u2027]")
 _PLAIN_WORD = re.compile(rf"\w+{_SIGNS}")
+_ASCII_PUNCTUATION_TO_SPACES = re.sub(r"\W", " ", "".join(map(chr, range(128))))
 
 
 def folded(text: str) -> str:
@@ -54,14 +55,21 @@ def words_of(text: str) -> list[str]:
         ['a', 'list', 'in', 'c++', '绿茶', '茶好']
     """
     text = folded(text)
-    if text.isascii() or not _NEEDS_CARE.search(text):
+    if text.isascii() and "#" not in text and "++" not in text:
+        return text.translate(_ASCII_PUNCTUATION_TO_SPACES).split()
+    if not _NEEDS_CARE.search(text):
         return _PLAIN_WORD.findall(text)
     words = []
     for word, run in _WORD_OR_RUN.findall(text):
-        words += [word] if word else list(map("".join, pairwise(unspaced_characters(run)))) or [run]
+        words += [word] if word else _pairs(run)
     return words
 
 
 def unspaced_characters(text: str) -> list[str]:
     """Return the characters, each with its marks, that belong to scripts without spaces."""
     return _UNSPACED_CHARACTER.findall(text)
+
+
+def _pairs(run: str) -> list[str]:
+    characters = run if run.isalpha() else unspaced_characters(run)
+    return [first + second for first, second in pairwise(characters)] or [run]
