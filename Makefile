@@ -1,8 +1,9 @@
 PYTHON ?= python3
 BIN := .venv/bin
 READY := .venv/.ready
+ENCODER := sentence-transformers/all-MiniLM-L6-v2
 
-.PHONY: demo test lint package
+.PHONY: demo test lint package encoder
 
 demo: $(READY)
 	$(BIN)/hxmc communities karate --louvain
@@ -19,6 +20,10 @@ lint: $(READY)
 # Builds a wheel from a source archive, and runs it outside the checkout.
 package: $(READY)
 	PATH="$(CURDIR)/$(BIN):$$PATH" bash .ci/check-package
+
+# Fetches the sentence encoder that some tests need, unless it is cached.
+encoder: $(READY)
+	$(BIN)/python -c "from hypergraph_xmc.features.encoding.hub import cached_or_fetched; cached_or_fetched('$(ENCODER)')"
 
 $(READY): pyproject.toml constraints.txt
 	$(PYTHON) -m venv .venv

@@ -7,8 +7,13 @@ from pathlib import Path
 import pytest
 
 from hypergraph_xmc.cli.main import main
+from hypergraph_xmc.features.encoding.hub import cached_or_fetched
+from hypergraph_xmc.runtime.errors import InputError
 
 DATA = Path(os.environ["HXMC_DATA"]).resolve() if os.environ.get("HXMC_DATA") else None
+# Hugging Face's cache stays where it is when a test moves XDG_CACHE_HOME.
+_CACHE = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache")
+os.environ.setdefault("HF_HOME", str(_CACHE / "huggingface"))
 
 
 @pytest.fixture(autouse=True)
@@ -26,6 +31,19 @@ def data(_no_data_folder, monkeypatch):
     assert (DATA / "graphs").is_dir()
     monkeypatch.setenv("HXMC_DATA", str(DATA))
     return DATA
+
+
+@pytest.fixture(scope="session")
+def encoder_name():
+    """A real encoder, now in the cache. Where HXMC_REQUIRE_ENCODER is set, it never skips."""
+    name = "sentence-transformers/all-MiniLM-L6-v2"
+    try:
+        cached_or_fetched(name)
+    except InputError as error:
+        if os.environ.get("HXMC_REQUIRE_ENCODER"):
+            raise
+        pytest.skip(str(error))
+    return name
 
 
 @pytest.fixture

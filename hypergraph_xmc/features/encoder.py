@@ -114,7 +114,7 @@ class SentenceEncoder:
         for folder in self._folders():
             try:
                 return load_network(folder, self.file, self.checksum, self.pooling, self.max_tokens)
-            except FileNotFoundError:
+            except OSError:
                 continue
             except folders.ChangedError:
                 problem = f"differs from the one in {folder}"

@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
@@ -19,15 +20,12 @@ class ChangedError(InputError):
     """The files in a folder are not those that were recorded."""
 
 
-def read_json(path: Path, kind: type = dict) -> Any:
-    """Return what a file holds, or an empty `kind` if there is no such file."""
+def read_json(path: Path, convert: Callable[[Any], Any] = dict) -> Any:
+    """Convert what a file holds. A file that is not there counts as empty."""
     try:
-        content = json.loads(path.read_bytes()) if path.exists() else kind()
-    except ValueError:
-        content = None
-    if not isinstance(content, kind):
-        raise InputError(f"The encoder's file {path} is damaged. Replace it with a whole copy.")
-    return content
+        return convert(json.loads(path.read_bytes()) if path.exists() else {})
+    except (ValueError, TypeError, KeyError):
+        raise InputError(f"The encoder's file {path} is damaged. Replace it.") from None
 
 
 def network_file(folder: Path) -> str:
@@ -57,18 +55,22 @@ def checksum(folder: Path, file: str) -> str:
 
 def pooling(folder: Path) -> str:
     """Return "mean" or "cls". Refuse an encoder whose vectors are made in any other way."""
-    steps = {module["type"].rpartition(".")[2] for module in read_json(folder / _MODULES, list)}
+    steps = read_json(folder / _MODULES, _step_names)
     settings = read_json(folder / _POOLING)
     flags = [key for key, is_set in settings.items() if key.startswith("pooling_mode_") and is_set]
     modes = [_POOLING_OF_FLAG.get(flag, flag) for flag in flags]
     mode = " and ".join(modes) or str(settings.get("pooling_mode", "mean"))
-    unknown = steps - {"Transformer", "Pooling", "Normalize"} | {mode} - {"mean", "cls"}
+    unknown = {*steps, mode} - {"Transformer", "Pooling", "Normalize", *_POOLING_OF_FLAG.values()}
     if unknown:
         raise InputError(
             f"The encoder in {folder} uses {', '.join(sorted(unknown))}, which cannot be run. "
             "Choose one whose vector is the mean of its tokens or its first token."
         )
     return mode
+
+
+def _step_names(modules: list[dict[str, Any]]) -> set[str]:
+    return {str(module["type"]).rpartition(".")[2] for module in modules}
 
 
 def token_limit(folder: Path) -> int | None:
