@@ -18,6 +18,7 @@ from .data.vocabulary import Vocabulary as Vocabulary
 from .embedding.ranking.estimator import RankingEmbedding as RankingEmbedding
 from .embedding.walks.estimator import WalkEmbedding as WalkEmbedding
 from .features.text import TextFeatures as TextFeatures
+from .io.corpora.vocabularies.loading import load_vocabulary as load_vocabulary
 from .io.corpus_loading import load_corpus as load_corpus
 from .io.graph_loading import load_graph as load_graph
 from .io.results.conversions import to_torch_geometric as to_torch_geometric

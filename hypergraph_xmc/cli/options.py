@@ -30,6 +30,12 @@ class Reading:
     encoding: str = "utf-8"
     """The encoding of text files."""
 
+    @property
+    def files(self) -> list[str]:
+        """The further files that these options name, which a run must not replace."""
+        named = "features", "nodes", "truth", "labels", "label_names", "vectors"
+        return [path for option in named if (path := getattr(self, option, None))]
+
 
 @Parameter(name="*", group=_INPUT)
 @dataclass(frozen=True, kw_only=True)
@@ -47,12 +53,6 @@ class EdgeReading(Reading):
     .npy matrix with row i for node i, or the names of node attributes."""
     nodes: str | None = None
     """A table of names and attributes that describe the nodes. It is never trained on."""
-
-    @property
-    def files(self) -> list[str]:
-        """The further files that these options name, which a run must not replace."""
-        named = "features", "nodes", "truth", "labels", "label_names"
-        return [path for option in named if (path := getattr(self, option, None))]
 
     def graph(self, source: "str | Corpus", *, directed: bool | None = False) -> "Graph":
         """Read the graph."""
@@ -82,13 +82,18 @@ class CorpusReading(Reading):
     labels: str | None = None
     """A separate file of labels, or Mulan's XML."""
     label_names: str | None = None
-    """A file of one label name per line, or of an id, a tab and a name."""
+    """The vocabulary: SKOS, Annif's TSV or CSV, a table of ids, names, synonyms and parents, or
+    one name per line."""
+    language: str | None = None
+    """The language of the vocabulary's names to show and to match, such as en. By default, all."""
+    vectors: str | None = None
+    """Your own dense vectors, one row per example: .npy, .npz or a table of numbers."""
 
     def corpus(self, source: str, split: str = "train") -> "Corpus":
         """Read the corpus."""
         from hypergraph_xmc.io.corpus_loading import load_corpus
 
-        shared = "format", "encoding", "labels", "label_names"
+        shared = "format", "encoding", "labels", "label_names", "language", "vectors"
         return load_corpus(source, split=split, **{name: getattr(self, name) for name in shared})
 
 

@@ -1,7 +1,9 @@
 """`Vocabulary`: what labels are called, and which lie under which."""
 
-from dataclasses import dataclass, field
-from typing import Any, NamedTuple
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass, field, replace
+from itertools import chain, pairwise
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 from scipy.sparse import csr_array
@@ -19,9 +21,37 @@ class Wordings(NamedTuple):
     is_synonym: np.ndarray
 
 
+@dataclass(frozen=True, eq=False)
+class NameLists:
+    """A tuple of names for each label, held flat because most labels have none."""
+
+    texts: Names
+    bounds: np.ndarray
+
+    @classmethod
+    def of(cls, lists: Iterable[Names]) -> Self:
+        """Pack each label's names."""
+        lists = list(lists)
+        if any(isinstance(names, str) for names in lists):
+            raise InputError("Each label's synonyms must be a list, even if there is only one.")
+        bounds = np.cumsum([0, *map(len, lists)], dtype=np.int32)
+        return cls(tuple(chain.from_iterable(lists)), bounds)
+
+    def __len__(self) -> int:
+        return len(self.bounds) - 1
+
+    def __getitem__(self, label: int) -> Names:
+        return self.texts[self.bounds[:-1][label] : self.bounds[1:][label]]
+
+    def __iter__(self) -> Iterator[Names]:
+        return (self.texts[start:stop] for start, stop in pairwise(self.bounds.tolist()))
+
+
 @dataclass(frozen=True, eq=False, repr=False)
 class Vocabulary:
     """The labels that may be given, with their names, synonyms and parents.
+
+    `load_vocabulary` makes one from a file.
 
     Attributes:
         ids: One distinct id per label.
@@ -29,21 +59,30 @@ class Vocabulary:
         synonyms: For each language, each label's other names.
         parents: Labels × labels, with a 1 where the column is a parent of the row.
         language: The language to show and to match, or None for all.
+        notes: What was assumed or changed while reading.
     """
 
     ids: Names
     names: dict[str, Names] = field(default_factory=dict)
-    synonyms: dict[str, tuple[Names, ...]] = field(default_factory=dict)
+    synonyms: Mapping[str, Iterable[Names]] = field(default_factory=dict)
     parents: Any = None
     language: str | None = None
+    notes: tuple[str, ...] = ()
 
     def __post_init__(self) -> None:
         count = len(self.ids)
         parents = csr_array((count, count)) if self.parents is None else self.parents
         object.__setattr__(self, "ids", checked_names(self.ids, count, "label"))
         object.__setattr__(self, "parents", binary(parents, "matrix of parents"))
-        columns = *self.names.values(), *self.synonyms.values()
-        if self.parents.shape != (count, count) or any(len(one) != count for one in columns):
+        names = {code: tuple(column) for code, column in self.names.items()}
+        synonyms = {
+            code: column if isinstance(column, NameLists) else NameLists.of(column)
+            for code, column in self.synonyms.items()
+        }
+        object.__setattr__(self, "names", names)
+        object.__setattr__(self, "synonyms", synonyms)
+        sizes = *self.parents.shape, *map(len, names.values()), *map(len, synonyms.values())
+        if set(sizes) != {count}:
             raise InputError(f"Names, synonyms and parents must cover all {count:,} labels.")
 
     def wordings(self) -> Wordings:
@@ -65,6 +104,40 @@ class Vocabulary:
         return Wordings(
             labels, tuple(name for _, name in keys), np.array([found[key] for key in keys], bool)
         )
+
+    def shown_languages(self) -> list[str]:
+        """Return the languages of names, best first: the chosen one, then the fullest."""
+
+        def rank(code: str) -> tuple[bool, bool, int, bool]:
+            is_other = self.language is not None and code != ""
+            return code != self.language, is_other, self.names[code].count(""), code != "en"
+
+        return sorted(self.names, key=rank)
+
+    def shown_names(self) -> Names:
+        """Return each label's name in the best language that it has one in, or ""."""
+        columns = [self.names[code] for code in self.shown_languages()] or [("",) * len(self.ids)]
+        return tuple(next(filter(None, names), "") for names in zip(*columns, strict=True))
+
+    def take(self, rows: np.ndarray, ids: Names) -> "Vocabulary":
+        """Return these labels under these ids. The row −1 gives a label with nothing known."""
+
+        def taken(column: Iterable[Any], missing: Any) -> tuple[Any, ...]:
+            return tuple(map([*column, missing].__getitem__, rows.tolist()))
+
+        places = np.flatnonzero(rows >= 0)
+        picks = csr_array((np.ones(len(places)), (places, rows[places])), (len(ids), len(self.ids)))
+        return Vocabulary(
+            ids,
+            {code: taken(column, "") for code, column in self.names.items()},
+            {code: taken(column, ()) for code, column in self.synonyms.items()},
+            picks @ self.parents @ picks.T,
+            self.language,
+        )
+
+    def noting(self, note: str) -> "Vocabulary":
+        """Return the same vocabulary with this note too."""
+        return replace(self, notes=tuple(dict.fromkeys((*self.notes, note))))
 
     def __repr__(self) -> str:
         return f"Vocabulary({len(self.ids):,} labels, {self.parents.nnz:,} links to parents)"

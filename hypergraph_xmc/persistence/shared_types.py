@@ -9,6 +9,7 @@ from hypergraph_xmc.data.label_tree import LabelTree
 from hypergraph_xmc.data.node_features import NodeFeatures
 from hypergraph_xmc.data.node_table import NodeTable
 from hypergraph_xmc.data.taxonomy import Taxonomy
+from hypergraph_xmc.data.vocabulary import NameLists, Vocabulary
 from hypergraph_xmc.persistence.schema import (
     floats,
     integers,
@@ -31,6 +32,11 @@ def _has_sound_parts(graph: Graph) -> bool:
         if np.any(np.diff(hyperedges.indptr) < 2) or np.any(is_member != graph.linked):
             return False
     return set(graph.described_by) <= graph.attributes.keys()
+
+
+def _covers_its_texts(lists: NameLists) -> bool:
+    bounds = lists.bounds.tolist()
+    return bounds[:1] == [0] and bounds[-1] == len(lists.texts) and bounds == sorted(bounds)
 
 
 def declare_shared_types() -> None:
@@ -87,3 +93,15 @@ def declare_shared_types() -> None:
     )(Hierarchy)
     parents = integers("labels", least=-1, below="labels")
     stored("taxonomy", parents=parents, names=texts("labels"))(Taxonomy)
+    stored("name-lists", texts=texts(), bounds=integers("labels+1"), rule=_covers_its_texts)(
+        NameLists
+    )
+    stored(
+        "vocabulary",
+        ids=texts("labels"),
+        names=named(texts("labels")),
+        synonyms=named(part(NameLists, "labels")),
+        parents=matrix("labels", "labels"),
+        language=maybe(plain(str)),
+        notes=texts(),
+    )(Vocabulary)

@@ -1,6 +1,5 @@
 """Label matrices from each example's list of labels, and the names of labels."""
 
-from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from itertools import chain
@@ -11,7 +10,7 @@ from scipy import sparse
 from scipy.sparse import csr_array
 
 from hypergraph_xmc.data.corpus import Corpus
-from hypergraph_xmc.data.matrices import binary, with_width
+from hypergraph_xmc.data.matrices import binary
 from hypergraph_xmc.data.names import Names, first_spellings, positions_of, sorted_names
 from hypergraph_xmc.io.graphs.objects import is_instance, is_matrix
 from hypergraph_xmc.io.tables.source import Source
@@ -78,30 +77,11 @@ def text_corpus(
 
 
 def with_label_names(corpus: Corpus, source: Source) -> Corpus:
-    """Name the labels from a file of one name per line, or of `id<TAB>name` lines.
+    """Give a data set the names that come with it. They are for showing, and are no vocabulary."""
+    # The readers of vocabularies build on this file.
+    from hypergraph_xmc.io.corpora.vocabularies.entries import vocabulary_of
+    from hypergraph_xmc.io.corpora.vocabularies.joining import with_vocabulary
+    from hypergraph_xmc.io.corpora.vocabularies.name_lists import read_name_list
 
-    The file is the vocabulary: a label that it lists is kept even if no example has it.
-    """
-    lines = source.stripped_lines()
-    keyed = [line.split("\t") for line in lines if line]
-    if keyed and all(len(cells) > 1 for cells in keyed):
-        name_of = {cells[0].strip("<> "): cells[1].strip() for cells in keyed}
-    else:
-        name_of = {str(number): line for number, line in enumerate(lines)}
-        if len(lines) < corpus.n_labels or not name_of.keys() >= set(corpus.label_ids):
-            raise source.error(
-                f"has {len(lines):,} names, one for each label number from 0, which does not cover "
-                f"the corpus's {corpus.n_labels:,} labels. Labels with ids need id<TAB>name lines."
-            )
-    if corpus.n_labels and name_of.keys().isdisjoint(corpus.label_ids):
-        raise source.error(
-            f"names none of the labels, whose ids look like {corpus.label_ids[0]!r}."
-        )
-    known = set(corpus.label_ids)
-    ids = *corpus.label_ids, *(label for label in name_of if label not in known)
-    names = [name_of.get(label) or label for label in ids]
-    uses = Counter(names)
-    named = zip(names, ids, strict=True)
-    distinct = tuple(name if uses[name] == 1 else f"{name} ({label})" for name, label in named)
-    labels = with_width(corpus.labels, len(ids))
-    return replace(corpus, labels=labels, label_names=distinct, label_ids=ids)
+    vocabulary = vocabulary_of(read_name_list(source, corpus.label_ids), source)
+    return replace(with_vocabulary(corpus, vocabulary), vocabulary=None)

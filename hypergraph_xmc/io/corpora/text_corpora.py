@@ -71,7 +71,7 @@ def read_label_lines(source: Source) -> Corpus:
     return Corpus(None, matrix_of_lists(numbers, width))
 
 
-def split_labels(cells: list[str], *, spaces: bool) -> list[list[str]]:
+def split_labels(cells: list[str], *, spaces: bool, commas: bool = True) -> list[list[str]]:
     """Split cells of labels at the first of `|`, `;`, tab and `,` that any has, or else at spaces.
 
     Python lists, as pandas writes them, and `<tag><tag>` are understood too.
@@ -81,7 +81,8 @@ def split_labels(cells: list[str], *, spaces: bool) -> list[list[str]]:
         return [_listed_labels(cell) if cell else [] for cell in cells]
     if all(re.fullmatch(r"(<[^<>]+>\s*)+", cell) for cell in filled):
         return [re.findall(r"<([^<>]+)>", cell) for cell in cells]
-    sign = next((sign for sign in "|;\t," if any(sign in cell for cell in filled)), None)
+    signs = "|;\t," if commas else "|;\t"
+    sign = next((sign for sign in signs if any(sign in cell for cell in filled)), None)
     if sign is None and not spaces:
         return [[cell] if cell else [] for cell in cells]
     return [[label.strip() for label in cell.split(sign) if label.strip()] for cell in cells]

@@ -1,0 +1,1 @@
+"""Vocabularies: one reader for each format, and joining the result to a corpus."""

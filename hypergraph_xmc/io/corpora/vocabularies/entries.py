@@ -1,0 +1,128 @@
+"""What any file says of its labels, and how that becomes a `Vocabulary`."""
+
+import re
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+import numpy as np
+from scipy.sparse import csr_array
+from scipy.sparse.csgraph import connected_components
+
+from hypergraph_xmc.data.matrices import without_diagonal
+from hypergraph_xmc.data.names import Names, composed, positions_of
+from hypergraph_xmc.data.vocabulary import Vocabulary
+from hypergraph_xmc.io.corpora.labelled import matrix_of_lists
+from hypergraph_xmc.io.tables.source import Source
+from hypergraph_xmc.runtime import limits
+
+
+class Term(NamedTuple):
+    """A name, with a language tag such as `en-GB`, or "" if the language is unknown."""
+
+    tag: str
+    text: str
+
+
+@dataclass(slots=True)
+class Entry:
+    """One label. Of its names in one language, the first is shown and the others are synonyms."""
+
+    id: str
+    line: int | None = None
+    names: list[Term] = field(default_factory=list)
+    synonyms: list[Term] = field(default_factory=list)
+    parents: list[str] = field(default_factory=list)
+
+    def __str__(self) -> str:
+        return repr(self.id) if self.line is None else f"{self.id!r} on line {self.line}"
+
+
+def subtags(tag: str) -> list[str]:
+    """Split a language tag into the language and, say, its region."""
+    return re.split("[-_]", tag.lower())
+
+
+def note_cases(source: Source, what: str, cases: Sequence[object]) -> None:
+    """Count the cases of something in a note, with the first as the example."""
+    if cases:
+        source.note(f"{what}, such as {cases[0]}: {len(cases):,}.")
+
+
+def merged(rows: list[Entry]) -> tuple[list[Entry], list[Entry]]:
+    """Return an entry for each id, and the rows that repeated an id. The last name leads."""
+    first: dict[str, Entry] = {}
+    repeats = []
+    for row in rows:
+        if (entry := first.setdefault(row.id, row)) is not row:
+            entry.names[:0] = row.names
+            entry.synonyms += row.synonyms
+            entry.parents += row.parents
+            repeats.append(row)
+    return list(first.values()), repeats
+
+
+def vocabulary_of(rows: list[Entry], source: Source, language: str | None = None) -> Vocabulary:
+    """Put the entries together. `language` picks among regional names, such as those of en-GB."""
+    entries, repeats = merged(rows)
+    if not entries:
+        raise source.error("is empty: it lists no label.")
+    source.check_size("labels", len(entries), limits.LABELS)
+    note_cases(source, "repeated ids, whose rows were merged under the last name", repeats)
+    ids = tuple(entry.id for entry in entries)
+    return Vocabulary(ids, *_names_and_synonyms(entries, language), _parents(entries, source))
+
+
+def _names_and_synonyms(
+    entries: list[Entry], language: str | None
+) -> tuple[dict[str, Names], dict[str, tuple[Names, ...]]]:
+    tags = {term.tag for entry in entries for term in (*entry.names, *entry.synonyms)}
+    parts = {tag: subtags(tag) for tag in tags}
+    priority = {tag: (parts[tag] != subtags(language or ""), len(parts[tag])) for tag in tags}
+    names: dict[str, list[str]] = defaultdict(lambda: [""] * len(entries))
+    synonyms: dict[str, list[Names]] = defaultdict(lambda: [()] * len(entries))
+    for label, entry in enumerate(entries):
+        preferred = sorted(entry.names, key=lambda term: priority[term.tag])
+        for place, (tag, text) in enumerate(preferred + entry.synonyms):
+            code = parts[tag][0]
+            if place < len(preferred) and not names[code][label]:
+                names[code][label] = text
+            elif text and text != names[code][label] and text not in synonyms[code][label]:
+                synonyms[code][label] += (text,)
+    return (
+        {code: tuple(names[code]) for code in sorted(names) if any(names[code])},
+        {code: tuple(synonyms[code]) for code in sorted(synonyms)},
+    )
+
+
+def _parents(entries: list[Entry], source: Source) -> csr_array | None:
+    if not any(entry.parents for entry in entries):
+        return None
+    label_of = _labels_by_key(entries)
+    rows: list[set[int]] = [set() for _ in entries]
+    unknown = []
+    for row, entry in zip(rows, entries, strict=True):
+        for key in map(composed, entry.parents):
+            # Pandas writes 7 as 7.0 in a column that has gaps.
+            if (parent := label_of.get(key, label_of.get(key.removesuffix(".0")))) is None:
+                unknown.append(f"{key!r} of {entry}")
+            else:
+                row.add(parent)
+    parents = matrix_of_lists(list(map(sorted, rows)), len(entries))
+    _, groups = connected_components(parents, connection="strong")
+    circular = np.flatnonzero((np.bincount(groups)[groups] > 1) | (parents.diagonal() > 0))
+    several = [entry for entry, row in zip(entries, rows, strict=True) if len(row) > 1]
+    note_cases(source, "unknown parents, which were ignored", unknown)
+    note_cases(source, "labels with several parents", several)
+    note_cases(source, "labels that are their own ancestors", [entries[at] for at in circular])
+    return without_diagonal(parents)
+
+
+def _labels_by_key(entries: list[Entry]) -> dict[str, int | None]:
+    """A parent is given by its id, or by a name that no other label has."""
+    by_name: dict[str, int | None] = {}
+    for label, entry in enumerate(entries):
+        for name in (composed(term.text) for term in entry.names):
+            by_name[name] = label if by_name.get(name, label) == label else None
+    return by_name | positions_of(composed(entry.id) for entry in entries)

@@ -1,0 +1,105 @@
+"""`load_vocabulary`: telling a vocabulary's format, and settling its language."""
+
+import os
+import re
+from dataclasses import replace
+from pathlib import Path
+
+from hypergraph_xmc.data.names import Names
+from hypergraph_xmc.data.vocabulary import Vocabulary
+from hypergraph_xmc.io.corpora.vocabularies.entries import Entry, subtags, vocabulary_of
+from hypergraph_xmc.io.corpora.vocabularies.name_lists import read_name_list
+from hypergraph_xmc.io.corpora.vocabularies.tables import find_header, read_table
+from hypergraph_xmc.io.tables.source import Source
+from hypergraph_xmc.runtime.errors import InputError
+from hypergraph_xmc.runtime.files import PathLike
+
+_XML_OPENING = re.compile(rb"(\xef\xbb\xbf)?\s*<(\?xml|rdf:RDF)\s")
+_TURTLE_LINE = re.compile(rb"^(\xef\xbb\xbf)?(@?(?i:prefix) +\S*: *<|<\S+> <\S+> .+\.\s*$)", re.M)
+_OPENING_BYTES = 4096
+_LANGUAGE_TAG = re.compile(r"[a-zA-Z]{2,3}([-_][a-zA-Z\d]{1,8})*")
+_NUMBER_OR_URI = re.compile(r"[-+]?\d+([.,]\d+)*|<?([a-zA-Z][\w+.-]*://|urn:)\S+")
+
+
+def load_vocabulary(
+    path: PathLike, *, language: str | None = None, encoding: str = "utf-8"
+) -> Vocabulary:
+    """Load labels with their names, synonyms and parents. `Vocabulary.notes` says what was assumed.
+
+    Args:
+        path: SKOS, Annif's TSV or CSV, a table with a header, or one name per label number.
+        language: The language to show and to match, such as "en" or "en-GB". By default, all.
+        encoding: The encoding of the file.
+    """
+    if not isinstance(path, str | os.PathLike):
+        raise InputError(f"A {type(path).__name__} is not the path of a vocabulary.")
+    vocabulary = read_vocabulary(Source(Path(path), encoding), language)
+    return without_bare_names(in_language(vocabulary, language))
+
+
+def read_vocabulary(source: Source, language: str | None, needed: Names = ()) -> Vocabulary:
+    """Read a file of any format, for a corpus whose labels have the `needed` ids."""
+    source = replace(source, notes=[])
+    tag = language if isinstance(language, str) else None
+    vocabulary = vocabulary_of(_entries(source, needed), source, tag)
+    return replace(vocabulary, notes=tuple(source.notes))
+
+
+def _entries(source: Source, needed: Names) -> list[Entry]:
+    source.refuse_spreadsheet()
+    if source.suffix in (".json", ".jsonld"):
+        raise source.error("is JSON, which is not read. Export the vocabulary as Turtle or CSV.")
+    with source.binary() as stream:
+        opening = stream.read(_OPENING_BYTES)
+    is_xml = source.suffix in (".rdf", ".xml") or bool(_XML_OPENING.match(opening))
+    if is_xml or source.suffix in (".ttl", ".nt") or _TURTLE_LINE.search(opening):
+        # Rdflib is slow to import, and most runs do without it.
+        from hypergraph_xmc.io.corpora.vocabularies.skos import read_skos
+
+        return read_skos(source, is_xml=is_xml)
+    header = find_header(source)
+    return read_table(source, header) if header else read_name_list(source, needed)
+
+
+def in_language(vocabulary: Vocabulary, language: str | None) -> Vocabulary:
+    """Choose a language, or note which is shown. Names in an unknown one serve for any."""
+    known = sorted(vocabulary.names.keys() - {""})
+    if language is None:
+        if vocabulary.language is not None or len(known) < 2:
+            return vocabulary
+        return vocabulary.noting(
+            f"The vocabulary has names in {', '.join(known)}. All are matched, and those in "
+            f"{vocabulary.shown_languages()[0] or 'no stated language'} are shown. "
+            "Choose one with --language."
+        )
+    if not (isinstance(language, str) and _LANGUAGE_TAG.fullmatch(language)):
+        raise InputError(f"language must be a code such as en or pt-BR; got {language!r}.")
+    code = subtags(language)[0]
+    if known and code not in known and "" not in vocabulary.names:
+        raise InputError(
+            f"The vocabulary has no names in the language {code!r}. It has {', '.join(known)}."
+        )
+    chosen = replace(vocabulary, language=code)
+    columns = (names for key, names in vocabulary.names.items() if key in ("", code))
+    lacking = [label for label, *names in zip(chosen.ids, *columns, strict=True) if not any(names)]
+    if not (lacking and known):
+        return chosen
+    return chosen.noting(
+        f"Labels with no name in {code}, such as {lacking[0]!r}, are shown by another name or by "
+        f"their id: {len(lacking):,}."
+    )
+
+
+def without_bare_names(vocabulary: Vocabulary) -> Vocabulary:
+    """Drop the names that are only a number or a URI, which would match texts by accident."""
+    is_bare = _NUMBER_OR_URI.fullmatch
+    names = {
+        code: tuple("" if is_bare(name) else name for name in column)
+        for code, column in vocabulary.names.items()
+    }
+    synonyms = {
+        code: [tuple(name for name in others if not is_bare(name)) for others in column]
+        for code, column in vocabulary.synonyms.items()
+    }
+    named = {code: column for code, column in names.items() if any(column)}
+    return replace(vocabulary, names=named, synonyms=synonyms)

@@ -1,0 +1,187 @@
+import gzip
+import socket
+import urllib.request
+from pathlib import Path
+
+import numpy as np
+import pytest
+import rdflib
+
+import hypergraph_xmc as hx
+from hypergraph_xmc.persistence.model_file import read_model, write_model
+from hypergraph_xmc.persistence.schema import KINDS
+
+EXAMPLES = Path(__file__).parents[2] / "datasets/examples"
+PREFIXES = """@prefix : <x:> . @prefix s: <http://www.w3.org/2004/02/skos/core#> .
+@prefix xl: <http://www.w3.org/2008/05/skos-xl#> . @prefix owl: <http://www.w3.org/2002/07/owl#> .
+"""
+SKOS = f"""{PREFIXES}
+:all a s:ConceptScheme ; s:prefLabel "Scheme"@en .
+:a a s:Concept ; s:prefLabel "art"@en, "taide"@fi ; s:narrower :b, :old .
+:b a s:Concept ; s:prefLabel "colour"@en-GB, "color"@en-US ; s:altLabel "hue"@en ; s:hiddenLabel "colur"@en .
+:c a s:Concept ; xl:prefLabel [ xl:literalForm "red"@en ] ; s:prefLabel "puna"@fi ; s:broader :a, :b, :gone .
+:old a s:Concept ; s:prefLabel "olde"@en ; owl:deprecated true .
+"""
+
+
+def links(vocabulary):
+    pairs = zip(*vocabulary.parents.nonzero(), strict=True)
+    return {(vocabulary.ids[child], vocabulary.ids[parent]) for child, parent in pairs}
+
+
+def tagged(*labels):
+    return hx.Corpus(None, np.eye(len(labels)), labels)
+
+
+@pytest.mark.parametrize(
+    ("syntax", "name"),
+    [("turtle", "v.ttl"), ("xml", "v.rdf.gz"), ("nt", "v.nt"), ("xml", "v"), ("nt", "v.txt")],
+)
+def test_skos_in_each_syntax(write, syntax, name):
+    content = rdflib.Graph().parse(data=SKOS).serialize(format=syntax).encode()
+    path = write(gzip.compress(content) if name.endswith("gz") else content, name)
+    vocabulary = hx.load_vocabulary(path)
+    assert vocabulary.ids == ("x:a", "x:b", "x:c")
+    assert vocabulary.names == {"en": ("art", "colour", "red"), "fi": ("taide", "", "puna")}
+    assert list(vocabulary.synonyms["en"]) == [(), ("color", "colur", "hue"), ()]
+    assert links(vocabulary) == {("x:b", "x:a"), ("x:c", "x:a"), ("x:c", "x:b")}
+    notes = " ".join(vocabulary.notes)
+    for words in ("'x:old': 1", "'x:gone' of 'x:c': 1", "several parents", "in en are shown"):
+        assert words in notes
+
+
+def test_a_language_picks_what_is_shown_and_matched(write):
+    path = write(SKOS, "v.ttl")
+    assert hx.load_vocabulary(path, language="en_us").shown_names() == ("art", "color", "red")
+    finnish = hx.load_corpus(tagged("x:c", "x:b"), label_names=path, language="fi")
+    assert finnish.label_names == ("puna", "colour", "taide")
+    assert finnish.vocabulary.wordings().texts == ("puna", "taide")
+    assert "no name in fi, such as 'x:b'" in finnish.notes[-1]
+    with pytest.raises(hx.InputError, match=r"no names in the language 'sv'\. It has en, fi"):
+        hx.load_vocabulary(path, language="sv")
+    with pytest.raises(hx.InputError, match="a code such as en"):
+        hx.load_vocabulary(path, language="Finnish")
+    assert hx.load_vocabulary(write("a\tart\n"), language="sv").wordings().texts == ("art",)
+    assert "language was ignored" in hx.load_corpus(tagged("a"), language="en").notes[0]
+
+
+def test_reading_opens_nothing_that_the_file_points_to(write, monkeypatch):
+    reached = []
+    for module, name in (socket, "socket"), (urllib.request, "urlopen"):
+        monkeypatch.setattr(module, name, lambda *given, **_: reached.append(given))
+    other = write("secret", "other.txt").as_uri()
+    xml = f"""<?xml version="1.0"?><!DOCTYPE r SYSTEM "{other}" [<!ENTITY e SYSTEM "{other}">]>
+    <r:RDF xmlns:r="{rdflib.RDF}" xmlns:s="{rdflib.SKOS}" xmlns:o="{rdflib.OWL}">
+    <o:Ontology r:about=""><o:imports r:resource="{other}"/></o:Ontology>
+    <s:Concept r:about="a"><s:prefLabel>art&e;</s:prefLabel></s:Concept></r:RDF>"""
+    vocabulary = hx.load_vocabulary(write(xml, "v.rdf"))
+    assert (vocabulary.ids, vocabulary.names, reached) == (("a",), {"": ("art",)}, [])
+
+
+def test_annifs_csv(write):
+    text = 'uri,notation,label_en,label_id\nx:a,1,art,seni\nx:old,,,\n<x:b>,2,"Red, dark",\n'
+    vocabulary = hx.load_vocabulary(write(text, "v.csv"))
+    assert vocabulary.ids == ("x:a", "x:b")
+    assert vocabulary.names == {"en": ("art", "Red, dark"), "id": ("seni", "")}
+    assert "deprecated, such as 'x:old' on line 3: 1" in vocabulary.notes[0]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        'id,name,synonyms,parent\n1,"Art, old",,\n2,red,"ruby, rose",1.0\n',
+        'My terms\n\nParent;Label;Label ID;Alt label\n;Art, old;1\nArt, old;red;2;"ruby;rose"\n',
+        "code\tname\talias\tbroader\n1\tArt, old\n2\tred\truby|rose\t<1>\n",
+    ],
+)
+def test_plain_tables(write, text):
+    vocabulary = hx.load_vocabulary(write(text))
+    assert vocabulary.wordings().texts == ("Art, old", "red", "ruby", "rose")
+    assert (links(vocabulary), vocabulary.notes) == ({("2", "1")}, ())
+
+
+def test_flaws_of_a_table_are_counted(write):
+    text = "id,name,parent\na,A,b\nb,B,a\nc,C,c\nd,D,z\nd,Dee,a;b\n"
+    vocabulary = hx.load_vocabulary(write(text))
+    assert links(vocabulary) == {("a", "b"), ("b", "a"), ("d", "a"), ("d", "b")}
+    assert (vocabulary.names[""][3], vocabulary.synonyms[""][3]) == ("Dee", ("D",))
+    assert [note.partition("such as ")[2] for note in vocabulary.notes] == [
+        "'d' on line 6: 1.",
+        "'z' of 'd' on line 5: 1.",
+        "'d' on line 5: 1.",
+        "'a' on line 2: 3.",
+    ]
+
+
+@pytest.mark.parametrize(
+    ("name", "text", "problem"),
+    [
+        ("v.csv", "id,name\na,Red, dark\n", "line 2: has 3 cells"),
+        ("v.csv", "id,name\na,A\n,B\n", "line 3: has nothing under 'id'"),
+        ("v.csv", "id,name\n", "lists no label"),
+        ("v.tsv", "a\tA\nb\tB\nc C\n", "line 3: has no tab"),
+        ("v.ttl", PREFIXES + ":a a s:Concept .\n:b a q:Concept .\n", "line 4: is not valid Turtle"),
+        ("v.ttl", PREFIXES, "no skos:Concept"),
+        ("v.rdf", "<?xml version='1.0'?>\n<a>\n</b>", "line 3: is not valid RDF/XML"),
+        ("v.jsonld", "{}", "is JSON"),
+    ],
+)
+def test_errors_name_the_place(write, name, text, problem):
+    with pytest.raises(hx.InputError, match=problem):
+        hx.load_vocabulary(write(text, name))
+
+
+def test_numbers_and_uris_are_shown_but_are_no_names(write):
+    path = write('a\t1984\nb\thttp://example.org/b\nc\t"3D" art\t7.1\n#d\tlabel\n')
+    corpus = hx.load_corpus(tagged("c", "z"), label_names=path)
+    assert corpus.label_names == ('"3D" art', "z", "1984", "http://example.org/b", "label")
+    assert corpus.vocabulary.wordings().texts == ('"3D" art', "label")
+    assert corpus.notes == ("Labels that the vocabulary lacks, such as 'z': 1.",)
+    assert not hx.load_vocabulary(write("child,parent\n1,2\n")).names
+
+
+@pytest.mark.parametrize("name", ["food.ttl", "food.csv"])
+def test_a_corpus_may_call_its_labels_by_name(name):
+    vocabulary = hx.load_vocabulary(EXAMPLES / name, language="en")
+    plain = hx.load_corpus(EXAMPLES / "recipes.csv")
+    corpus = hx.load_corpus(plain, label_names=vocabulary)
+    assert corpus.label_ids == (*plain.label_ids, "techniques", "foods", "fish")
+    assert (corpus.labels[:, : plain.n_labels] != plain.labels).nnz == 0
+    assert {("baking", "techniques"), ("fish", "foods")} < links(corpus.vocabulary)
+    assert corpus.vocabulary.wordings().texts[:2] == ("baking", "oven")
+    with pytest.raises(hx.InputError, match="names none of the labels"):
+        hx.load_corpus(tagged("tea"), label_names=vocabulary)
+
+
+def test_children_and_parents_join_a_named_corpus(write):
+    corpus = hx.Corpus(None, np.eye(3), ("pug", "dog", "cat"), ("0", "1", "2"))
+    table = write("child\tparent\npug\tdog\ndog\tpet\npug\tpet\n")
+    joined = hx.load_corpus(corpus, label_names=table)
+    assert joined.label_names == ("pug", "dog", "cat", "pet")
+    assert links(joined.vocabulary) == {("0", "1"), ("1", "pet"), ("0", "pet")}
+    numbers = write("child,parent\n0,1\n")
+    assert hx.load_corpus(corpus, label_names=numbers).label_names == corpus.label_names
+    assert hx.load_corpus("wordnet-animals", split="test").vocabulary is None
+
+
+def test_a_vocabulary_is_stored_whole_and_small(write):
+    def stored(vocabulary):
+        write_model(vocabulary, "v.hxmc")
+        return read_model("v.hxmc", KINDS.__getitem__)
+
+    given = hx.load_vocabulary(write(SKOS, "v.ttl"), language="en")
+    loaded = stored(given)
+    assert (loaded.names, loaded.language, links(loaded)) == (given.names, "en", links(given))
+    assert list(loaded.synonyms["en"]) == list(given.synonyms["en"])
+    ids = tuple(map(str, range(10_000)))
+    stored(hx.Vocabulary(ids, synonyms={"en": [()] * len(ids)}))
+    assert Path("v.hxmc").stat().st_size < 20 * len(ids)
+    given.synonyms["en"].bounds[1] = 99
+    with pytest.raises(hx.InputError, match="not a whole"):
+        stored(given)
+
+
+def test_the_flags_reach_the_model(hxmc):
+    options = "--label-names", EXAMPLES / "food.ttl", "--language", "de", "--model", "popular"
+    assert hxmc("train", EXAMPLES / "recipes.csv", *options, "--out", "out").status == 0
+    assert hx.load("out").label_names_[0] == "Backen"
