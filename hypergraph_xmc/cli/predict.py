@@ -39,6 +39,7 @@ def _load_classifier(path: str, threads: int | None) -> "MultiLabelClassifier":
 def _read(data: str, reading: CorpusReading, model: "MultiLabelClassifier") -> "Corpus":
     """Read the test split, a file or standard input. A model of text takes any lines as texts."""
     from hypergraph_xmc.io.corpora.formats import format_for_text_model
+    from hypergraph_xmc.io.corpus_loading import load_corpus
     from hypergraph_xmc.io.tables.source import FileError, Source
 
     if data == "-":
@@ -53,7 +54,18 @@ def _read(data: str, reading: CorpusReading, model: "MultiLabelClassifier") -> "
     if model.features_.text is not None and not reading.format and Path(data).is_file():
         source = Source(Path(data), reading.encoding)
         reading = replace(reading, format=format_for_text_model(source))
-    return reading.corpus(data, "test")
+    if reading.label_names is None:
+        return reading.corpus(data, "test")
+    corpus = replace(reading, label_names=None, language=None).corpus(data, "test")
+    if corpus.label_ids == model.label_ids_[: corpus.n_labels]:
+        # A table of parents may call labels by names that only the model knows.
+        corpus = replace(corpus, label_names=model.label_names_[: corpus.n_labels])
+    return load_corpus(
+        corpus,
+        label_names=reading.label_names,
+        language=reading.language,
+        encoding=reading.encoding,
+    )
 
 
 def _selected(
@@ -87,7 +99,7 @@ def predict(
         threshold: Keep the labels whose probability reaches this.
         tuned: Keep the labels that reach the thresholds from train --tune-thresholds.
     """
-    with start_job("predict", output, data, model, reading.labels) as job:
+    with start_job("predict", output, data, model, *reading.files) as job:
         with stage("reading"):
             classifier = _load_classifier(model, threads)
             if tuned and (classifier.thresholds_ is None or threshold is not None):
@@ -124,6 +136,8 @@ def evaluate(
 ) -> None:
     """Score a classifier, and list the labels that it misses.
 
+    Near misses get credit too, if the vocabulary in --label-names or in the model has parents.
+
     Args:
         model: A model.hxmc file, or the folder that holds it.
         data: A labelled file, the name of a data set, or - for standard input.
@@ -133,7 +147,7 @@ def evaluate(
     """
     from hypergraph_xmc.workflows import evaluation
 
-    with start_job("evaluate", output, data, model, reading.labels) as job:
+    with start_job("evaluate", output, data, model, *reading.files) as job:
         with stage("reading"):
             classifier = _load_classifier(model, threads)
             corpus = _read(data, reading, classifier)

@@ -18,6 +18,7 @@ from hypergraph_xmc.io.corpus_loading import as_corpus
 from hypergraph_xmc.labels import trees
 from hypergraph_xmc.labels.centroids import features_of, label_centroids
 from hypergraph_xmc.labels.cooccurrence import frequencies
+from hypergraph_xmc.labels.pruning import one_parent_each, pruned_tree
 from hypergraph_xmc.labels.taxonomies import build_taxonomy
 from hypergraph_xmc.labels.tree_graph import tree_graph
 from hypergraph_xmc.parallel.pool import Pool, open_pool
@@ -27,7 +28,7 @@ from hypergraph_xmc.runtime.errors import InputError
 from hypergraph_xmc.runtime.seeds import RandomState, generator
 from hypergraph_xmc.runtime.setting_types import GeometryName
 
-Method = Literal["embedding", "taxonomy", "kmeans", "huffman", "random"]
+Method = Literal["embedding", "taxonomy", "kmeans", "huffman", "random", "vocabulary"]
 TreeSource = Method | LabelTree | Taxonomy | Embedding
 # A tree, with the embedding that it came from if there is one.
 Grown = tuple[LabelTree, Embedding | None]
@@ -47,9 +48,17 @@ class TreeBuilder:
     geometry: GeometryName = "poincare"
 
     def recipe(
-        self, source: TreeSource, labels: Any, features: Callable[[], csr_array], pool: Pool
+        self,
+        source: TreeSource,
+        labels: Any,
+        features: Callable[[], csr_array],
+        pool: Pool,
+        parents: csr_array | None = None,
     ) -> Recipe:
-        """Do the work that all trees of a forest share, and return what builds one of them."""
+        """Do the work that all trees of a forest share, and return what builds one of them.
+
+        The source "vocabulary" needs the `parents` of a `Vocabulary`.
+        """
         if isinstance(source, Embedding):
             return partial(self._from_points, source)
         if isinstance(source, Taxonomy):
@@ -60,8 +69,16 @@ class TreeBuilder:
             return lambda *_: (source, None)
         if source == "random":
             return partial(self._from_splits, trees.split_at_random, labels.shape[1])
+        if source == "vocabulary" and (parents is None or not parents.nnz):
+            raise InputError(
+                "The tree 'vocabulary' needs labels that have parents. Give SKOS, or a table with "
+                "a column headed 'parent', to --label-names."
+            )
         with progress.stage("linking labels"):
             centroids = label_centroids(features(), labels, pool)
+            if source == "vocabulary":
+                taxonomy = one_parent_each(parents, centroids, frequencies(labels))
+                return partial(self._from_taxonomy, taxonomy, centroids)
             graph = None if source == "kmeans" else tree_graph(labels, centroids, pool)
         if graph is None or not graph.n_edges:
             return partial(self._from_splits, trees.halving(centroids), labels.shape[1])
@@ -71,6 +88,17 @@ class TreeBuilder:
         self, split: trees.Splitter, count: int, random: Generator, pool: Pool
     ) -> Grown:
         return trees.balanced_tree(count, split, self.arity, self.leaf_size, random, pool), None
+
+    def _from_taxonomy(
+        self, taxonomy: Taxonomy, centroids: csr_array, random: Generator, pool: Pool
+    ) -> Grown:
+        most = max(2, self.leaf_size)
+
+        def divide(vectors: csr_array) -> LabelTree:
+            split, arity = trees.halving(vectors), min(self.arity, most)
+            return trees.balanced_tree(vectors.shape[0], split, arity, most, random, pool)
+
+        return pruned_tree(taxonomy, centroids, most, divide), None
 
     def _from_points(self, points: Embedding, random: Generator, pool: Pool) -> Grown:
         return self._from_splits(trees.point_splitter(points), len(points), random, pool)[0], points
@@ -101,7 +129,8 @@ def build_label_tree(
         source: An `Embedding`, which is split by balanced K-means in its own geometry; a
             `Taxonomy`, in which each inner label gets a leaf of its own; or a corpus.
         method: For a corpus: "kmeans" (the default) halves the labels' feature centroids over and
-            over, as Parabel does; "huffman" gives frequent labels short paths; "random".
+            over, as Parabel does; "huffman" gives frequent labels short paths; "random";
+            "vocabulary" prunes the taxonomy in the corpus's vocabulary.
         arity: The most children of a node, unless they are all labels.
         leaf_size: The most labels under one parent. A taxonomy's larger families are divided.
         random_state: The seed.
@@ -116,11 +145,13 @@ def build_label_tree(
     if isinstance(source, Embedding | Taxonomy):
         if method is not None:
             raise InputError(f"The method {method!r} builds from a corpus.")
-        names, labels = source.names, None
+        names, labels, parents = source.names, None, None
     else:
         corpus = as_corpus(source)
-        source = check_choice("method", method or "kmeans", ("kmeans", "huffman", "random"))
+        methods = "kmeans", "huffman", "random", "vocabulary"
+        source = check_choice("method", method or "kmeans", methods)
         names, labels = corpus.label_names, corpus.labels
+        parents = corpus.vocabulary.parents if corpus.vocabulary else None
     with open_pool(n_jobs) as pool:
-        recipe = builder.recipe(source, labels, lambda: features_of(corpus), pool)
+        recipe = builder.recipe(source, labels, lambda: features_of(corpus), pool, parents)
         return recipe(generator(random_state), pool)[0].named(names)

@@ -1,5 +1,6 @@
 from .covers import onmi as onmi
 from .hierarchy import parent_accuracy as parent_accuracy
+from .near_misses import hierarchical_scores_at_k as hierarchical_scores_at_k
 from .partition import conductance as conductance
 from .partition import matched_precision as matched_precision
 from .partition import modularity as modularity

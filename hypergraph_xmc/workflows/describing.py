@@ -12,6 +12,7 @@ from scipy.sparse.csgraph import connected_components
 from hypergraph_xmc.communities.scoring import graph_counts
 from hypergraph_xmc.data.corpus import Corpus
 from hypergraph_xmc.data.graph import Graph
+from hypergraph_xmc.data.vocabulary import Vocabulary
 from hypergraph_xmc.io.corpora.formats import CORPUS_FORMATS, corpus_format
 from hypergraph_xmc.io.datasets.corpora import CORPORA
 from hypergraph_xmc.io.datasets.graphs import GRAPHS, unknown_name
@@ -97,12 +98,16 @@ def describe_corpus(corpus: Corpus) -> dict[str, Any]:
         description |= {"features": corpus.n_features, "examples_without_features": int(empty)}
     if corpus.texts is not None:
         description["examples_without_text"] = corpus.texts.count("")
+    if corpus.vectors is not None:
+        description["vector_dimensions"] = corpus.vectors.shape[1]
     description |= {
         "labels": corpus.n_labels,
         "labels_seen": int(seen.sum()),
         "labels_without_examples": int(np.sum(~seen)),
         "examples_without_labels": int(np.sum(np.diff(labels.indptr) == 0)),
     }
+    if corpus.vocabulary:
+        description |= _describe_vocabulary(corpus.vocabulary)
     if labels.nnz:
         graph = cooccurrence_counts(labels[:, seen])
         count, components = connected_components(graph, connection="strong")
@@ -119,6 +124,15 @@ def describe_corpus(corpus: Corpus) -> dict[str, Any]:
         }
         description["advice"] = _advice(description)
     return description | {"notes": list(corpus.notes)}
+
+
+def _describe_vocabulary(vocabulary: Vocabulary) -> dict[str, int]:
+    wordings = vocabulary.wordings()
+    return {
+        "labels_with_names": len(np.unique(wordings.labels)),
+        "synonyms": int(wordings.is_synonym.sum()),
+        "labels_with_parents": int(np.sum(np.diff(vocabulary.parents.indptr) > 0)),
+    }
 
 
 def _advice(description: dict[str, Any]) -> str:

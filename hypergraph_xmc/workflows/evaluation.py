@@ -4,14 +4,16 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-from scipy.sparse import csr_array
+from scipy.sparse import csr_array, eye_array
 
 from hypergraph_xmc.classifiers.base import MultiLabelClassifier
 from hypergraph_xmc.classifiers.inputs import aligned_labels, labelled
+from hypergraph_xmc.data.corpus import Corpus
 from hypergraph_xmc.data.ranking import Ranking
 from hypergraph_xmc.io.corpora.labelled import matrix_of_lists
 from hypergraph_xmc.metrics import ranking as measures
 from hypergraph_xmc.metrics import sets
+from hypergraph_xmc.metrics.near_misses import HierarchicalScores, hierarchical_scores_at_k
 from hypergraph_xmc.runtime import progress
 from hypergraph_xmc.runtime.checks import check_integer, check_real
 
@@ -42,6 +44,8 @@ def evaluate(
 ) -> Evaluation:
     """Score a classifier on the corpus X, or on X and y. Labels that it lacks count as misses.
 
+    Near misses get credit too, if the corpus's vocabulary has parents, or else the model's.
+
     Args:
         model, X, y: A fitted classifier, and what to test it on.
         top_k: Rankings are scored at 1, 3, 5 and this depth, which `per_label` uses.
@@ -64,6 +68,9 @@ def evaluate(
             "hamming_loss": sets.hamming_loss(truth, chosen),
             "unseen_share": float(np.mean(counts[truth.indices] == 0)),
         }
+        scores |= _unseen_scores(truth, ranking, depths, counts == 0)
+        if hierarchy := _hierarchy(model, corpus, truth):
+            scores |= _hierarchical_scores(*hierarchy, ranking, depths)
         _, unknown = aligned_labels(corpus, model.label_ids_, model.label_names_)
         names = np.array([*model.label_names_, *(corpus.label_names[at] for at in unknown)], object)
         return Evaluation(scores, _per_label(truth, ranking, top_k, chosen, names, counts))
@@ -84,6 +91,43 @@ def ranking_scores(
     for name, measure in weighted.items():
         scores |= {f"{name}@{k}": measure(truth, ranking, k, weights) for k in depths}
     return scores
+
+
+def _unseen_scores(
+    truth: csr_array, ranking: Ranking, depths: list[int], is_unseen: np.ndarray
+) -> dict[str, float]:
+    """Return the share of the uses of unseen labels that are found, if there are any."""
+    if not (uses := is_unseen[truth.indices].sum()):
+        return {}
+    found = measures.hits(truth, ranking, depths[-1]) & is_unseen[ranking.labels]
+    return {f"unseen_recall@{k}": float(found[:, :k].sum() / uses) for k in depths}
+
+
+def _hierarchy(
+    model: MultiLabelClassifier, corpus: Corpus, truth: csr_array
+) -> tuple[csr_array, csr_array] | None:
+    """Return the true labels and all labels' parents, in columns that start with the model's."""
+    if corpus.vocabulary and corpus.vocabulary.parents.nnz:
+        # Ancestors need columns too, even if the model lacks them and no example has them.
+        every_label = Corpus(None, eye_array(corpus.n_labels), label_ids=corpus.label_ids)
+        moves, _ = aligned_labels(every_label, model.label_ids_, model.label_names_)
+        return corpus.labels @ moves, moves.T @ corpus.vocabulary.parents @ moves
+    if (vocabulary := getattr(model, "vocabulary_", None)) and vocabulary.parents.nnz:
+        parents = vocabulary.parents.copy()
+        parents.resize(truth.shape[1], truth.shape[1])
+        return truth, parents
+    return None
+
+
+def _hierarchical_scores(
+    truth: csr_array, parents: csr_array, ranking: Ranking, depths: list[int]
+) -> dict[str, float]:
+    found = {k: hierarchical_scores_at_k(truth, ranking, k, parents) for k in depths}
+    return {
+        f"hierarchical_{name}@{k}": getattr(found[k], name)
+        for name in HierarchicalScores._fields
+        for k in depths
+    }
 
 
 def _per_label(

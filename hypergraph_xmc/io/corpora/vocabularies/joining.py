@@ -24,7 +24,7 @@ def with_vocabulary(corpus: Corpus, vocabulary: Vocabulary) -> Corpus:
     own = corpus.label_names + ids[corpus.n_labels :] if keeps_own else ids
     notes = [*corpus.notes, *vocabulary.notes]
     if len(lacking := np.flatnonzero(rows < 0)):
-        example = corpus.label_ids[lacking[0]]
+        example = corpus.label_names[lacking[0]]
         notes.append(f"Labels that the vocabulary lacks, such as {example!r}: {len(lacking):,}.")
     return replace(
         corpus,

@@ -1,0 +1,111 @@
+"""A label tree from a user's taxonomy, which is seldom a tree and never a balanced one."""
+
+from collections import defaultdict
+from collections.abc import Callable
+from itertools import chain
+
+import numpy as np
+from scipy.sparse import csr_array
+from scipy.sparse.csgraph import connected_components
+
+from hypergraph_xmc.data.label_tree import LabelTree, tree_of_parents
+from hypergraph_xmc.data.matrices import entry_rows, without_diagonal
+from hypergraph_xmc.data.rows import unit_rows
+from hypergraph_xmc.data.taxonomy import Taxonomy
+from hypergraph_xmc.io.corpora.labelled import matrix_of_lists
+
+# Given a unit vector for each of too many siblings, it returns a tree that has them as leaves.
+Divider = Callable[[csr_array], LabelTree]
+
+# A branch earns a node of its own when it fills this share of one.
+_THICK_SHARE = 0.5
+# A node's own centroid weighs less than its branch's. That keeps kin together when a family is
+# divided, and places the labels that have no example.
+_OWN_WEIGHT = 0.5
+
+
+def one_parent_each(parents: csr_array, centroids: csr_array, counts: np.ndarray) -> Taxonomy:
+    """Keep the parent whose other kin a label is most like, and break each cycle at its top.
+
+    Args:
+        parents: Labels × labels, with a 1 where the column is a parent of the row.
+        centroids: Each label's features, in a row of length 1.
+        counts: Each label's examples. The most frequent label of a cycle counts as its top.
+    """
+    parents = without_diagonal(parents.copy())
+    children, candidates = entry_rows(parents), parents.indices
+    likeness = np.zeros(parents.nnz)
+    if (has_choice := np.diff(parents.indptr)[children] > 1).any():
+        own = centroids[children[has_choice]]
+        families = centroids + parents.T @ centroids
+        likeness[has_choice] = (unit_rows(families[candidates[has_choice]] - own) * own).sum(axis=1)
+    best = np.lexsort((-likeness, children))[parents.indptr[:-1][np.diff(parents.indptr) > 0]]
+    chosen = np.full(len(counts), -1)
+    chosen[children[best]] = candidates[best]
+    links = csr_array((np.ones(len(best)), (children[best], candidates[best])), parents.shape)
+    _, groups = connected_components(links, connection="strong")
+    by_count = np.argsort(-counts, kind="stable")
+    tops = by_count[np.unique(groups[by_count], return_index=True)[1]]
+    chosen[tops[np.bincount(groups) > 1]] = -1
+    return Taxonomy(chosen)
+
+
+def pruned_tree(taxonomy: Taxonomy, centroids: csr_array, most: int, divide: Divider) -> LabelTree:
+    """Follow a taxonomy from its leaves up, giving no node over `most` children.
+
+    A thin branch hands its labels to its parent, which also collapses chains. A family that has
+    grown too large is divided by its centroids, and so are the labels that have no parent.
+    """
+    count = len(taxonomy.parents)
+    growth = _Growth(centroids, divide)
+    branches: dict[int, list[list[int]]] = defaultdict(list)
+    for label in np.argsort(-taxonomy.depths, kind="stable").tolist():
+        siblings = growth.at_most(most, [[label], *branches.pop(label, ())])
+        is_thick = len(siblings) >= max(2, _THICK_SHARE * most)
+        branches[taxonomy.parents[label]].append([growth.join(siblings)] if is_thick else siblings)
+    tops = growth.at_most(most, branches[-1])
+    if len(tops) > 1 or tops[0] < count:
+        growth.join(tops)
+    return tree_of_parents(np.array(growth.parents), count)
+
+
+class _Growth:
+    """A tree on its way up: each node's parent so far, and the labels under it."""
+
+    def __init__(self, centroids: csr_array, divide: Divider) -> None:
+        self._centroids, self._divide = centroids, divide
+        self.parents = [-1] * centroids.shape[0]
+        self._labels = [[label] for label in range(centroids.shape[0])]
+
+    def join(self, nodes: list[int]) -> int:
+        """Put nodes under a new one, and return it."""
+        for node in nodes:
+            self.parents[node] = len(self.parents)
+        self.parents.append(-1)
+        self._labels.append(self._labels_under(nodes))
+        return len(self.parents) - 1
+
+    def at_most(self, most: int, branches: list[list[int]]) -> list[int]:
+        """Return the nodes of all branches or, if they are too many, of groups of them."""
+        nodes = list(chain.from_iterable(branches))
+        if len(nodes) <= most:
+            return nodes
+        branch_of = np.arange(len(branches)).repeat(list(map(len, branches)))
+        kin = self._vectors(branches)[branch_of]
+        tree = self._divide(
+            unit_rows(kin + _OWN_WEIGHT * self._vectors([[node] for node in nodes]))
+        )
+
+        def placed(place: int) -> list[int]:
+            children = range(*tree.child_bounds[place : place + 2])
+            leaves = ((child, tree.labels[child]) for child in children)
+            return [self.join(placed(child)) if leaf < 0 else nodes[leaf] for child, leaf in leaves]
+
+        return placed(0)
+
+    def _labels_under(self, nodes: list[int]) -> list[int]:
+        return [label for node in nodes for label in self._labels[node]]
+
+    def _vectors(self, groups: list[list[int]]) -> csr_array:
+        members = matrix_of_lists(list(map(self._labels_under, groups)), self._centroids.shape[0])
+        return unit_rows(members @ self._centroids)
