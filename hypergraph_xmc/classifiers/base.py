@@ -13,15 +13,23 @@ from sklearn.exceptions import NotFittedError
 from sklearn.utils import Tags
 from sklearn.utils.metaestimators import available_if
 
-from hypergraph_xmc.classifiers.inputs import aligned_labels, examples_of, labelled
+from hypergraph_xmc.classifiers.inputs import (
+    aligned_labels,
+    examples_in,
+    examples_of,
+    labelled,
+    loaded,
+)
+from hypergraph_xmc.classifiers.reranking.testimony import Examples
 from hypergraph_xmc.classifiers.settings import ClassifierSettings
 from hypergraph_xmc.classifiers.thresholds import macro_f1_thresholds
 from hypergraph_xmc.data.corpus import Corpus
 from hypergraph_xmc.data.matrices import canonical, with_values
 from hypergraph_xmc.data.names import is_plain_integer
 from hypergraph_xmc.data.ranking import Ranking
-from hypergraph_xmc.data.rows import Rows, matrix_of, row_range, rows_of
-from hypergraph_xmc.features.content import Features
+from hypergraph_xmc.data.rows import Rows, matrix_of
+from hypergraph_xmc.data.vocabulary import Vocabulary
+from hypergraph_xmc.features.content import Content, Features
 from hypergraph_xmc.features.settings import TextSettings
 from hypergraph_xmc.features.space import FeatureSpace
 from hypergraph_xmc.features.text import TextFeatures
@@ -29,16 +37,25 @@ from hypergraph_xmc.metrics.ranking import precision_at_k
 from hypergraph_xmc.parallel.batches import batches
 from hypergraph_xmc.parallel.pool import Pool, open_pool
 from hypergraph_xmc.persistence.estimator import Estimator
-from hypergraph_xmc.persistence.schema import floats, integers, maybe, part, size, stored, texts
+from hypergraph_xmc.persistence.schema import (
+    floats,
+    integers,
+    maybe,
+    optional,
+    part,
+    size,
+    stored,
+    texts,
+)
 from hypergraph_xmc.persistence.values import is_cached
 from hypergraph_xmc.runtime import limits, progress
 from hypergraph_xmc.runtime.checks import check_integer, check_real
-from hypergraph_xmc.runtime.errors import InputError
+from hypergraph_xmc.runtime.errors import InputError, warn
 from hypergraph_xmc.runtime.seeds import generator
 from hypergraph_xmc.runtime.settings import check_settings, checked, with_settings
 from hypergraph_xmc.search.inner_products import Best, largest_entries
 
-# Scaled examples: `Rows`, or an array where a classifier takes dense features.
+# Scaled examples: `Rows`, an array where a classifier takes dense features, or `Examples`.
 Queries = Any
 
 _ROWS_PER_BATCH, _CELLS_PER_BATCH = 256, 1 << 22
@@ -52,6 +69,7 @@ _FIRST_DEPTH = 32
     label_ids=texts("labels"),
     label_counts=integers("labels"),
     n_examples=size("examples"),
+    vocabulary=optional(maybe(part(Vocabulary, "labels"))),
     thresholds=maybe(floats("labels")),
 )
 @with_settings
@@ -68,15 +86,25 @@ class MultiLabelClassifier(ClassifierMixin, ClassifierSettings, Estimator):
         label_names_, label_ids_: As in the training `Corpus`.
         label_counts_: The number of training examples of each label.
         n_examples_: The number of training examples.
+        vocabulary_: The training corpus's `Vocabulary`, if it had one.
         thresholds_: One per label after `tune_thresholds`, else None.
     """
 
     gives_probabilities = True
     _multiplies_dense_matrices = True
     _takes_dense = False
+    vocabulary_ = None
 
     def _fit(self, features: csr_array, labels: csr_array, random: Generator, pool: Pool) -> None:
         raise NotImplementedError
+
+    def _fit_corpus(
+        self, features: csr_array, content: Content, corpus: Corpus, random: Generator, pool: Pool
+    ) -> None:
+        """Train. A classifier that learns from more than features and labels overrides this."""
+        if corpus.vectors is not None:
+            warn(f"{type(self).__name__} ignores the vectors. The default model uses them.")
+        self._fit(features, corpus.labels, random, pool)
 
     def _scores(self, queries: csr_array) -> np.ndarray:
         raise NotImplementedError
@@ -99,10 +127,19 @@ class MultiLabelClassifier(ClassifierMixin, ClassifierSettings, Estimator):
         numbered = all(is_plain_integer(name) and len(name) < 19 for name in self.label_names_)
         return np.array(self.label_names_, dtype=np.int64 if numbered else object)
 
-    def fit(self, X: Any, y: Any = None) -> Self:
-        """Train on the corpus X, or on the examples X with the labels y."""
+    def fit(self, X: Any, y: Any = None, *, vectors: Any = None) -> Self:
+        """Train on the corpus X, or on the examples X with the labels y.
+
+        Here and in prediction, `vectors` are your own dense rows beside the texts or features.
+        """
         check_settings(self)
         content, corpus = labelled(X, y)
+        corpus = loaded(corpus, vectors)
+        if isinstance(X, Corpus) and X.features is not None and X.texts is not None:
+            warn(
+                "The corpus has both features and texts, and the texts are ignored. To learn from "
+                "both, give dense features as its vectors."
+            )
         if not corpus.labels.nnz:
             raise InputError("No example has a label, so there is nothing to learn.")
         self._forget(fitted=True)
@@ -111,27 +148,27 @@ class MultiLabelClassifier(ClassifierMixin, ClassifierSettings, Estimator):
             self.features_, features = FeatureSpace.learn(content, text, corpus.labels)
             self.label_names_, self.label_ids_ = corpus.label_names, corpus.label_ids
             self.label_counts_ = np.bincount(corpus.labels.indices, minlength=corpus.n_labels)
-            self.n_examples_ = corpus.n_examples
+            self.n_examples_, self.vocabulary_ = corpus.n_examples, corpus.vocabulary
             self.thresholds_: np.ndarray | None = None
             features = self._matrix(self._scaled(features))
             with open_pool(self.n_jobs) as pool:
-                self._fit(features, corpus.labels, generator(self.random_state), pool)
+                self._fit_corpus(features, content, corpus, generator(self.random_state), pool)
         except BaseException:
             self._forget(fitted=True)
             raise
         return self
 
-    def rank(self, X: Any, top_k: int = 5) -> Ranking:
+    def rank(self, X: Any, top_k: int = 5, *, vectors: Any = None) -> Ranking:
         """Return the `top_k` best labels of each example. A lone string is one text."""
-        return self._ranking(self._queries(X), check_integer("top_k", top_k, 1))
+        return self._ranking(self._queries(loaded(X, vectors)), check_integer("top_k", top_k, 1))
 
-    def decision_function(self, X: Any) -> np.ndarray:
+    def decision_function(self, X: Any, *, vectors: Any = None) -> np.ndarray:
         """Return every label's score, as a dense examples × labels array.
 
         With many labels `rank` is far quicker. A label tree searches less widely there, so its
         scores can differ a little.
         """
-        queries = self._queries(X)
+        queries = self._queries(loaded(X, vectors))
         cells = _height(queries) * len(self.label_ids_)
         limits.check_size("examples × labels", cells, limits.DENSE_CELLS)
         ranking = self._ranking(queries, len(self.label_ids_))
@@ -140,18 +177,18 @@ class MultiLabelClassifier(ClassifierMixin, ClassifierSettings, Estimator):
         return scores
 
     @available_if(lambda model: model.gives_probabilities)
-    def predict_proba(self, X: Any) -> np.ndarray:
+    def predict_proba(self, X: Any, *, vectors: Any = None) -> np.ndarray:
         """Return `decision_function`. Only a model whose scores are probabilities has this."""
-        return self.decision_function(X)
+        return self.decision_function(loaded(X, vectors))
 
-    def select(self, X: Any, threshold: float | None = None) -> csr_array:
+    def select(self, X: Any, threshold: float | None = None, *, vectors: Any = None) -> csr_array:
         """Return the scores of the labels that apply, as an examples × labels matrix.
 
         Those are the labels whose probability reaches `threshold`. Without one, they are those
         that reach `thresholds_`, or else 0.5. An untuned model that gives no probabilities picks
         as many labels as a training example has on average.
         """
-        queries = self._queries(X)
+        queries = self._queries(loaded(X, vectors))
         count = len(self.label_ids_)
         if threshold is not None:
             self._check_threshold(threshold)
@@ -162,22 +199,24 @@ class MultiLabelClassifier(ClassifierMixin, ClassifierSettings, Estimator):
             return _chosen(ranking, np.ones(ranking.labels.shape, bool), count)
         return self._reaching(queries, np.full(count, 0.5 if threshold is None else threshold))
 
-    def predict(self, X: Any, threshold: float | None = None) -> csr_array:
+    def predict(self, X: Any, threshold: float | None = None, *, vectors: Any = None) -> csr_array:
         """Return the labels that `select` picks, as a 0/1 matrix."""
-        chosen = self.select(X, threshold)
+        chosen = self.select(loaded(X, vectors), threshold)
         return with_values(chosen, np.ones(chosen.nnz, np.int32))
 
     def tune_thresholds(self, X: Any, y: Any = None) -> Self:
         """Set `thresholds_` for the best macro-F1 on examples that were not used in training."""
-        content, corpus = labelled(X, y)
-        ranking = self.rank(content, max(_FIRST_DEPTH, math.ceil(4 * self._labels_per_example)))
+        corpus = labelled(X, y)[1]
+        ranking = self.rank(
+            examples_in(X, y, corpus), max(_FIRST_DEPTH, math.ceil(4 * self._labels_per_example))
+        )
         self.thresholds_ = macro_f1_thresholds(self.truth(corpus), ranking, len(self.label_ids_))
         return self
 
     def score(self, X: Any, y: Any = None) -> float:
         """Return P@1."""
-        content, corpus = labelled(X, y)
-        return precision_at_k(self.truth(corpus), self.rank(content, 1), 1)
+        corpus = labelled(X, y)[1]
+        return precision_at_k(self.truth(corpus), self.rank(examples_in(X, y, corpus), 1), 1)
 
     def truth(self, corpus: Corpus) -> csr_array:
         """Return a corpus's labels in the model's columns. Unknown labels get further ones."""
@@ -246,8 +285,7 @@ class MultiLabelClassifier(ClassifierMixin, ClassifierSettings, Estimator):
         with open_pool(threads) as pool, progress.stage("predicting", len(parts)) as report:
 
             def rank(part: slice) -> Best:
-                some = row_range(queries, part) if isinstance(queries, Rows) else queries[part]
-                best = self._rank(some, count)
+                best = self._rank(_some(queries, part), count)
                 report(1)
                 return best
 
@@ -264,9 +302,7 @@ class MultiLabelClassifier(ClassifierMixin, ClassifierSettings, Estimator):
         if not open_ended.any():
             return _chosen(ranking, chosen, len(thresholds))
         found = _chosen(ranking, chosen, len(thresholds))[~open_ended]
-        rest = self._matrix(queries)[open_ended]
-        open_queries = rows_of(rest) if sparse.issparse(rest) else rest
-        deeper = self._reaching(open_queries, thresholds, 4 * depth)
+        deeper = self._reaching(_some(queries, np.flatnonzero(open_ended)), thresholds, 4 * depth)
         places = np.argsort(np.argsort(open_ended, kind="stable"))
         return sparse.vstack([found, deeper], format="csr")[places]
 
@@ -286,7 +322,14 @@ class MultiLabelClassifier(ClassifierMixin, ClassifierSettings, Estimator):
         return tags
 
 
+def _some(queries: Queries, chosen: slice | np.ndarray) -> Queries:
+    if isinstance(queries, Rows):
+        return Examples(queries).take(chosen).rows
+    return queries.take(chosen) if isinstance(queries, Examples) else queries[chosen]
+
+
 def _height(queries: Queries) -> int:
+    queries = queries.rows if isinstance(queries, Examples) else queries
     return len(queries.bounds) - 1 if isinstance(queries, Rows) else len(queries)
 
 

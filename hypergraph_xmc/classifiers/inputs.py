@@ -1,6 +1,7 @@
 """Turning what users hand to a classifier into its own features and labels."""
 
 import os
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -18,8 +19,19 @@ from hypergraph_xmc.runtime.errors import InputError
 
 def examples_of(examples: Any) -> Content:
     """Return the features or the texts of a corpus, of a path, or of examples in memory."""
-    is_corpus = isinstance(examples, os.PathLike | Corpus)
-    return content_of(load_corpus(examples) if is_corpus else examples)
+    return content_of(loaded(examples))
+
+
+def loaded(examples: Any, vectors: Any = None) -> Any:
+    """Read a path. With vectors, return the corpus that holds both them and the examples."""
+    examples = load_corpus(examples) if isinstance(examples, os.PathLike) else examples
+    if vectors is None:
+        return examples
+    if isinstance(examples, Corpus):
+        return replace(examples, vectors=vectors)
+    if isinstance(content := content_of(examples), tuple):
+        return Corpus(None, csr_array((len(content), 0)), texts=content, vectors=vectors)
+    return Corpus(content, csr_array((content.shape[0], 0)), vectors=vectors)
 
 
 def labelled(examples: Any, labels: Any) -> tuple[Content, Corpus]:
@@ -31,15 +43,22 @@ def labelled(examples: Any, labels: Any) -> tuple[Content, Corpus]:
                 "to be passed, but the target y is None."
             )
         return content_of(corpus := load_corpus(examples)), corpus
-    content = examples_of(examples)
-    corpus = Corpus(None, *label_matrix(labels))
+    examples = loaded(examples)
+    content, corpus = content_of(examples), Corpus(None, *label_matrix(labels))
     kind = "texts" if isinstance(content, tuple) else "features"
     count = len(content) if isinstance(content, tuple) else content.shape[0]
     if count != corpus.n_examples:
         raise InputError(
             f"There are {count:,} rows of {kind} but {corpus.n_examples:,} rows of labels."
         )
+    if isinstance(examples, Corpus):
+        corpus = replace(corpus, vectors=examples.vectors)
     return content, corpus
+
+
+def examples_in(examples: Any, labels: Any, corpus: Corpus) -> Any:
+    """Return what to predict for, given the arguments and the corpus of `labelled`."""
+    return corpus if labels is None else examples
 
 
 def aligned_labels(corpus: Corpus, ids: Names, names: Names) -> tuple[csr_array, np.ndarray]:

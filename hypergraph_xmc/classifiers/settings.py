@@ -29,6 +29,17 @@ class SpaceSettings:
 
 
 @with_settings
+class EncoderSettings:
+    """What a classifier takes that can use a pretrained encoder."""
+
+    encoder: str | None = setting(
+        None,
+        "A pretrained sentence encoder: a folder, or a name to fetch from Hugging Face.",
+        flag="--encoder",
+    )
+
+
+@with_settings
 class DescentSettings:
     """What a classifier takes that trains in torch."""
 

@@ -33,11 +33,11 @@ class LEML(LowRankClassifier):
     alpha: Positive = 2.0
     max_iter: Count = setting(5, "The number of turns.")
 
-    def fit(self, X: Any, y: Any = None, *, observed: Any = None) -> Self:
+    def fit(self, X: Any, y: Any = None, *, observed: Any = None, vectors: Any = None) -> Self:
         """Train. If labels are missing, `observed` is a 0/1 matrix of those known to be absent."""
         self._observed = None if observed is None else binary(observed, "observed matrix")
         try:
-            return super().fit(X, y)
+            return super().fit(X, y, vectors=vectors)
         finally:
             del self._observed
 

@@ -1,7 +1,7 @@
-"""Re-ranking a forest's candidates by a logistic regression on further evidence.
+"""What the training examples' features say of a forest's candidates.
 
 A rare label's node has too few examples to be trusted, while its centroid and its nearest
-examples are informative from the first one. The regression learns how far to trust which.
+examples are informative from the first one.
 """
 
 import math
@@ -12,15 +12,17 @@ from typing import NamedTuple, Self
 import numpy as np
 from scipy.sparse import csr_array
 
+from hypergraph_xmc.classifiers.reranking.testimony import as_rows
 from hypergraph_xmc.data.rows import Rows, rows_of
 from hypergraph_xmc.kernels import heap
 from hypergraph_xmc.kernels.jit import inline, kernel
 from hypergraph_xmc.labels.centroids import label_centroids
 from hypergraph_xmc.parallel.pool import Pool
 from hypergraph_xmc.persistence.schema import matrix, stored
+from hypergraph_xmc.search.inner_products import Best
 from hypergraph_xmc.search.sparse_products import best_products, largest_per_row
 
-_NEIGHBOURS = 30
+_NEIGHBOURS, _SUGGESTED = 30, 24
 _EXAMPLES_PER_FEATURE = 500
 _FEATURES_PER_CENTROID = 256
 CLUES = 12
@@ -64,27 +66,24 @@ class Evidence:
         tables = _Tables(rows_of(self.centroids), rows_of(self.labels), np.log1p(counts))
         return rows_of(self.postings), tables
 
-    def clues(self, queries: Rows, candidates: np.ndarray, scores: np.ndarray) -> np.ndarray:
-        """Return the regression's inputs: examples × candidates × clues."""
-        postings, tables = self._tables
-        neighbours = best_products(queries, postings, self.labels.shape[0], _NEIGHBOURS)
+    def neighbours(self, queries: Rows) -> Best:
+        """Return each query's nearest training examples, and their cosines."""
+        return best_products(queries, self._tables[0], self.labels.shape[0], _NEIGHBOURS)
+
+    def voted_for(self, neighbours: Best) -> np.ndarray:
+        """Return the labels that the nearest examples have most."""
+        votes = as_rows(neighbours[0], neighbours[1].clip(0) ** 3)
+        return best_products(votes, self._tables[1].labels, self.labels.shape[1], _SUGGESTED)[0]
+
+    def clues(
+        self, queries: Rows, candidates: np.ndarray, scores: np.ndarray, neighbours: Best
+    ) -> np.ndarray:
+        """Return examples × candidates × clues."""
+        tables = self._tables[1]
         clues = np.empty((*candidates.shape, CLUES))
         query, votes = (np.zeros(size, np.float32) for size in self.centroids.shape[::-1])
         _gather_clues(tables, queries, *neighbours, candidates, scores, query, votes, clues)
         return clues
-
-
-def fit_regression(clues: np.ndarray, right: np.ndarray) -> np.ndarray:
-    """Return the coefficient of each clue, and last the intercept."""
-    from sklearn.linear_model import LogisticRegression
-
-    inputs = clues.reshape(-1, CLUES)
-    means = inputs.mean(axis=0)
-    spreads = inputs.std(axis=0).clip(1e-3)
-    standardised = (inputs - means) / spreads
-    model = LogisticRegression(solver="newton-cholesky").fit(standardised, right.ravel())
-    slopes = model.coef_[0] / spreads
-    return np.append(slopes, model.intercept_[0] - slopes @ means)
 
 
 def rerank(
@@ -94,7 +93,7 @@ def rerank(
     boosts: np.ndarray,
     count: int,
 ) -> tuple[np.ndarray, np.ndarray]:
-    """Return the best candidates and their probabilities. `boosts` adds to the log-odds."""
+    """Rank as format version 1 does, by a regression alone. `boosts` adds to the log-odds."""
     labels, scores = (np.empty((len(clues), count), kind) for kind in (np.int32, np.float32))
     _keep_best(clues, candidates, coefficients, boosts, scores, labels)
     return labels, scores

@@ -1,0 +1,76 @@
+"""`Judge`: from the clues on a candidate to the log-odds that it is right."""
+
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+from numpy.random import Generator
+
+from hypergraph_xmc.parallel.pool import Pool
+from hypergraph_xmc.persistence.schema import floats, part, stored
+from hypergraph_xmc.solvers.boosted_trees import BoostedTrees
+from hypergraph_xmc.solvers.boosting import Boosting, boost
+
+# Most candidates are plainly wrong. A sample of those stands for them all.
+_LEAST_RATE, _RATE_PER_CHANCE = 0.2, 20
+_RIGHT_PER_TREE, _FEWEST_TREES, _MOST_TREES = 60, 10, 200
+_DEPTH, _LEARNING_RATE, _PENALTY = 5, 0.1, 20.0
+
+
+@stored("judge", coefficients=floats("clues+1"), trees=part(BoostedTrees, "clues"))
+@dataclass(frozen=True, eq=False)
+class Judge:
+    """A logistic regression, and boosted trees that correct it as far as the examples allow."""
+
+    coefficients: np.ndarray
+    trees: BoostedTrees
+
+    @classmethod
+    def fit(
+        cls,
+        clues: np.ndarray,
+        chances: np.ndarray,
+        right: np.ndarray,
+        random: Generator,
+        pool: Pool,
+    ) -> Self:
+        """Learn from candidates × clues, a rough chance for each, and whether it was right."""
+        rates = np.where(right, 1, np.clip(_RATE_PER_CHANCE * chances, _LEAST_RATE, 1))
+        is_kept = random.random(len(rates)) < rates
+        clues, right, weights = clues[is_kept], right[is_kept], 1 / rates[is_kept]
+        coefficients = _regression(clues, right, weights)
+        count = int(np.clip(right.sum() // _RIGHT_PER_TREE, _FEWEST_TREES, _MOST_TREES))
+        plan, offsets = (
+            Boosting(count, _DEPTH, _LEARNING_RATE, _PENALTY),
+            _linear(coefficients, clues),
+        )
+        return cls(
+            coefficients,
+            boost(clues, right, random, pool, weights=weights, offsets=offsets, plan=plan),
+        )
+
+    def log_odds(self, clues: np.ndarray) -> np.ndarray:
+        """Return the log-odds of each row of clues."""
+        return _linear(self.coefficients, clues) + self.trees.log_odds(clues)
+
+
+def calibration_of(log_odds: np.ndarray, right: np.ndarray) -> np.ndarray:
+    """Return the slope and the intercept that turn some scores into true log-odds (Platt, 1999)."""
+    return _regression(log_odds[:, None], right, np.ones(len(right)))
+
+
+def _linear(coefficients: np.ndarray, clues: np.ndarray) -> np.ndarray:
+    # Unlike a matrix product, this rounds a row alike in a batch of any size.
+    return np.einsum("ij,j->i", clues, coefficients[:-1]) + coefficients[-1]
+
+
+def _regression(clues: np.ndarray, right: np.ndarray, weights: np.ndarray) -> np.ndarray:
+    """Return the coefficient of each clue, and last the intercept."""
+    from sklearn.linear_model import LogisticRegression
+
+    means, spreads = clues.mean(axis=0, dtype=float), clues.std(axis=0, dtype=float).clip(1e-3)
+    model = LogisticRegression(solver="newton-cholesky", tol=1e-5).fit(
+        (clues - means) / spreads, right, weights
+    )
+    slopes = model.coef_[0] / spreads
+    return np.append(slopes, model.intercept_[0] - slopes @ means).astype(np.float32)

@@ -1,0 +1,135 @@
+"""Dense vectors as a witness: a label gains if its examples or its name are near the text."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Self
+
+import numpy as np
+from scipy.sparse import csr_array
+from scipy.special import softmax
+
+from hypergraph_xmc.classifiers.reranking.testimony import (
+    Clues,
+    Examples,
+    Testimony,
+    as_rows,
+    products_at,
+)
+from hypergraph_xmc.data.rows import Rows, rows_of
+from hypergraph_xmc.labels.cooccurrence import frequencies
+from hypergraph_xmc.persistence.schema import floats, matrix, maybe, plain, stored, values
+from hypergraph_xmc.search.inner_products import Best, largest_products
+from hypergraph_xmc.search.sparse_products import best_products
+
+_NEIGHBOURS, _SUGGESTED = 30, 12
+_SHARPNESS = 15.0
+# The penalty of the map from texts to names, in examples per dimension.
+_RIDGE = 3.0
+_HALF = (np.float16,)
+
+
+@stored(
+    "meanings",
+    form=plain(str),
+    mean=floats("dimensions"),
+    examples=values("examples", "dimensions", types=_HALF),
+    labels=matrix("examples", "labels"),
+    names=maybe(values("labels", "dimensions", types=_HALF)),
+    bridge=maybe(floats("dimensions", "dimensions")),
+    rule=lambda own: (
+        own.form in ("encodings", "vectors") and (own.names is None) == (own.bridge is None)
+    ),
+)
+@dataclass(frozen=True, eq=False)
+class Meanings:
+    """The training examples as centred vectors of length 1, in half precision.
+
+    Attributes:
+        form: The field of `Examples` that holds such vectors.
+        mean: What is taken off each vector.
+        examples, labels: The training examples.
+        names: The vector of each label's name, or 0 if it has none. Only an encoder gives them.
+        bridge: The linear map that best takes an example to the names of its labels.
+    """
+
+    form: str
+    mean: np.ndarray
+    examples: np.ndarray
+    labels: csr_array
+    names: np.ndarray | None
+    bridge: np.ndarray | None
+
+    @classmethod
+    def of(
+        cls, form: str, vectors: np.ndarray, labels: csr_array, names: np.ndarray | None
+    ) -> Self:
+        """Keep some training examples."""
+        mean = _unit(vectors).mean(axis=0)
+        examples, bridge = _centred(vectors, mean), None
+        if names is not None:
+            names = _centred(names, names[names.any(axis=1)].mean(axis=0))
+            penalty = _RIDGE * np.eye(len(mean), dtype=np.float32)
+            targets = examples.T @ _unit(labels @ names)
+            bridge = np.linalg.solve(examples.T @ examples + penalty, targets + penalty)
+            names = names.astype(np.float16)
+        return cls(form, mean, examples.astype(np.float16), labels, names, bridge)
+
+    @cached_property
+    def _tables(self) -> tuple[np.ndarray, np.ndarray, Rows]:
+        examples = self.examples.astype(np.float32)
+        return examples, _unit(self.labels.T @ examples), rows_of(self.labels)
+
+    @cached_property
+    def _names(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """The names, and the labels that have a name but no example, with their names."""
+        names = np.asarray(self.names, np.float32)
+        unseen = np.flatnonzero((frequencies(self.labels) == 0) & names.any(axis=1))
+        return names, unseen.astype(np.int32), names[unseen]
+
+    def hear(self, examples: Examples, leading: Best) -> Testimony:
+        """Suggest the labels of the nearest examples, centroids and names."""
+        queries = _centred(getattr(examples, self.form), self.mean)
+        known, centroids, labels = self._tables
+        neighbours, cosines = largest_products(queries, known, min(_NEIGHBOURS, len(known)))
+        votes = as_rows(neighbours, softmax(_SHARPNESS * cosines, axis=1))
+        searches = [(queries, centroids)]
+        if self.bridge is not None:
+            names, unseen, unseen_names = self._names
+            searches += [(queries, names), (_unit(queries @ self.bridge), names)]
+        nearest = [largest_products(*pair, min(_SUGGESTED, len(centroids))) for pair in searches]
+        suggested = [
+            best_products(votes, labels, len(centroids), _SUGGESTED)[0],
+            *(one for one, _ in nearest),
+        ]
+        if self.bridge is not None and len(unseen):
+            both = queries + searches[-1][0]
+            suggested.append(
+                unseen[largest_products(both, unseen_names, min(_SUGGESTED // 2, len(unseen)))[0]]
+            )
+
+        def clues(candidates: np.ndarray) -> Clues:
+            shares = products_at(votes, labels, len(centroids), candidates)
+            found = [(targets[candidates] @ own[:, :, None])[..., 0] for own, targets in searches]
+            gaps = [one - best[:, :1] for one, (_, best) in zip(found, nearest, strict=True)]
+            chance = np.max(
+                [
+                    one.clip(0) * np.exp(_SHARPNESS * gap)
+                    for one, gap in zip(found[:2], gaps, strict=False)
+                ],
+                axis=0,
+            )
+            return [chance, shares, np.sqrt(shares), cosines[:, :1], *found, *gaps]
+
+        return Testimony(np.hstack(suggested), clues)
+
+
+def _unit(vectors: np.ndarray) -> np.ndarray:
+    lengths = np.sqrt(np.einsum("ij,ij->i", vectors, vectors, dtype=np.float64)).clip(1e-30)
+    return np.divide(
+        vectors, lengths[:, None], out=np.empty(vectors.shape, np.float32), casting="same_kind"
+    )
+
+
+def _centred(vectors: np.ndarray, mean: np.ndarray) -> np.ndarray:
+    """A zero vector stands for no text, and stays so."""
+    return _unit(_unit(vectors) - mean) * vectors.any(axis=1, keepdims=True)

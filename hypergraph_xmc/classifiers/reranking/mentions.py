@@ -1,0 +1,134 @@
+"""Names as a witness: a mention of a label counts as far as such mentions were right before."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Self
+
+import numpy as np
+from scipy.sparse import csr_array
+
+from hypergraph_xmc.classifiers.reranking.name_index import Matches, NameIndex
+from hypergraph_xmc.classifiers.reranking.testimony import Clues, Examples, Testimony, are_right
+from hypergraph_xmc.data.vocabulary import Wordings
+from hypergraph_xmc.features.grams import Grams
+from hypergraph_xmc.kernels import heap
+from hypergraph_xmc.parallel.batches import batches
+from hypergraph_xmc.parallel.pool import Pool
+from hypergraph_xmc.persistence.schema import floats, integers, mask, part, size, stored
+from hypergraph_xmc.search.inner_products import Best
+
+_CHECKED, _SUGGESTED = 96, 20
+# A share of a name is raised to this power, so that only nearly whole names count as mentions.
+_STRICTNESS = 6
+_TEXTS_PER_TASK = 512
+
+
+@stored(
+    "name-mentions",
+    n_labels=size("labels"),
+    index=part(NameIndex, "names"),
+    labels=integers("names", below="labels"),
+    is_synonym=mask("names"),
+    mentions=floats("names"),
+    right=floats("names"),
+    rule=lambda own: bool(np.all(np.diff(own.labels) >= 0)),
+)
+@dataclass(frozen=True, eq=False)
+class Mentions:
+    """The labels' names and synonyms, and how their mentions fared in training.
+
+    Attributes:
+        n_labels: The number of labels, with a name or without.
+        index: The names.
+        labels, is_synonym: Each name's label, in ascending order, and whether it is a synonym.
+        mentions, right: How often training texts mentioned each name, and had its label too.
+    """
+
+    n_labels: int
+    index: NameIndex
+    labels: np.ndarray
+    is_synonym: np.ndarray
+    mentions: np.ndarray
+    right: np.ndarray
+
+    @classmethod
+    def of(cls, wordings: Wordings, texts: tuple[str, ...], n_labels: int) -> Self:
+        """Index the names, with no mention counted yet."""
+        index, none = NameIndex.of(wordings.texts, texts), np.zeros(len(wordings.texts))
+        return cls(n_labels, index, wordings.labels, wordings.is_synonym, none, none)
+
+    def counting(self, texts: tuple[str, ...], labels: csr_array, pool: Pool) -> Self:
+        """Return the witness that has also learnt from these training texts."""
+
+        def count(rows: slice) -> np.ndarray:
+            found = self._mentioned(self.index.read(texts[rows]))
+            names, weights = found.names.clip(0), found.pieces**_STRICTNESS
+            is_right = are_right(labels[rows], self.labels[names])
+            both = weights, weights * is_right
+            return np.array(
+                [np.bincount(names.ravel(), one.ravel(), len(self.labels)) for one in both]
+            )
+
+        parts = batches(len(texts), 1, max(_TEXTS_PER_TASK, len(texts) // 256))
+        mentions, right = sum(pool.map(count, parts), np.array([self.mentions, self.right]))
+        return replace(self, mentions=mentions, right=right)
+
+    def forgetting(self, labels: np.ndarray) -> Self:
+        """Return the witness that knows nothing of the labels in a mask but their names."""
+        is_kept = ~labels[self.labels]
+        return replace(
+            self,
+            mentions=(self.mentions - self.right) + self.right * is_kept,
+            right=self.right * is_kept,
+        )
+
+    @cached_property
+    def precisions(self) -> np.ndarray:
+        """How likely a mention of each name is to be right. A new one gets the usual value."""
+        seen = self.mentions >= 1
+        usual = (np.sum(self.right[seen] / self.mentions[seen]) + 0.5) / (seen.sum() + 1)
+        return (self.right + usual) / (self.mentions + 1)
+
+    @cached_property
+    def _bounds(self) -> tuple[np.ndarray, np.ndarray]:
+        """Where the names of each name, and of each label, begin."""
+        return np.arange(len(self.labels) + 1), np.searchsorted(
+            self.labels, np.arange(self.n_labels + 1)
+        )
+
+    @cached_property
+    def _of_names(self) -> np.ndarray:
+        """The clues that depend on the name alone. The last column is for a label without one."""
+        own = (
+            self.precisions,
+            np.log1p(self.mentions),
+            np.log1p(self.index.rarities),
+            self.is_synonym,
+        )
+        return np.pad(np.array(own, np.float32), ((0, 0), (0, 1)))
+
+    def _mentioned(self, grams: Grams) -> Matches:
+        return self.index.match(grams, self.index.likely(grams, _CHECKED), self._bounds[0])
+
+    def hear(self, examples: Examples, leading: Best) -> Testimony:
+        """Suggest the labels whose names are found, early and often, and have been right."""
+        grams = self.index.read(examples.texts or ())
+        found = self._mentioned(grams)
+        precisions, _, rarities, _ = self._of_names[:, found.names]
+        merits = (
+            found.pieces**3 * (found.early + found.often / 2 + 0.2) * np.sqrt(precisions) * rarities
+        )
+        best = np.take_along_axis(
+            found.names, np.argsort(-merits, axis=1, kind="stable")[:, :_SUGGESTED], 1
+        )
+
+        def clues(candidates: np.ndarray) -> Clues:
+            names, pieces, phrases, early, often = self.index.match(
+                grams, candidates, self._bounds[1]
+            )
+            precisions, *others = self._of_names[:, names]
+            whole = pieces**_STRICTNESS
+            shares = pieces, phrases, early, often, whole, whole * early
+            return [whole * precisions, pieces * np.sqrt(precisions), *shares, precisions, *others]
+
+        return Testimony(np.where(best < 0, heap.NOTHING, self.labels[best]), clues)

@@ -1,0 +1,176 @@
+"""`NameIndex`: how much of each name a text holds."""
+
+import re
+from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple, Self
+
+import numpy as np
+from scipy.sparse import csr_array
+
+from hypergraph_xmc.data.matrices import entry_rows, with_values
+from hypergraph_xmc.data.rows import Rows, matrix_of, rows_of
+from hypergraph_xmc.features.grams import PIECES, Grams, columns_for, grams_of
+from hypergraph_xmc.kernels import heap
+from hypergraph_xmc.kernels.jit import inline, kernel
+from hypergraph_xmc.persistence.schema import floats, integers, matrix, stored
+from hypergraph_xmc.search.sparse_products import best_products, largest_per_row
+
+_TEXTS_FOR_RARITY = 3000
+# A name is looked up by its rarest pieces, since the common ones would bring up every name.
+_KEYS = 6
+# A match counts half as early after so many characters. Titles come first.
+_HALF_EARLY = 100.0
+_QUALIFIER = re.compile(r"(?<=\S)\s+[(<\[].*[)>\]]\s*$")
+
+
+class Matches(NamedTuple):
+    """For each text and candidate, its best name, and what the text holds of that name.
+
+    Attributes:
+        names: The row of the name, or −1 if the candidate has none.
+        pieces, phrases: The shares of the name's pieces and phrases that occur, weighted by rarity.
+        early: The share of its pieces, each counting for less the later it first occurs.
+        often: The mean logarithm of how often its pieces occur.
+    """
+
+    names: np.ndarray
+    pieces: np.ndarray
+    phrases: np.ndarray
+    early: np.ndarray
+    often: np.ndarray
+
+
+@stored(
+    "name-index",
+    hashes=integers("grams"),
+    pieces=matrix("names", "grams"),
+    phrases=matrix("names", "grams"),
+    rarities=floats("names"),
+    rule=lambda index: bool(np.all(index.hashes < 2 * PIECES)),
+)
+@dataclass(frozen=True, eq=False)
+class NameIndex:
+    """Names as weighted grams.
+
+    Attributes:
+        hashes: The gram of each column.
+        pieces, phrases: Names × grams. The weights of a row add up to 1.
+        rarities: The sum of the inverse document frequencies of each name's pieces.
+    """
+
+    hashes: np.ndarray
+    pieces: csr_array
+    phrases: csr_array
+    rarities: np.ndarray
+
+    @classmethod
+    def of(cls, names: tuple[str, ...], texts: tuple[str, ...]) -> Self:
+        """Index the names. The texts tell which grams are rare."""
+        # Texts do not repeat a qualifier, as in "Python (programming language)".
+        bare = [_QUALIFIER.sub("", name) for name in names]
+        hashes = np.unique(grams_of(bare, columns_for(np.arange(2 * PIECES))).rows.columns)
+        columns, sample = columns_for(hashes), texts[:: 1 + len(texts) // _TEXTS_FOR_RARITY]
+        seen = sum(
+            np.bincount(
+                grams_of(sample[start : start + 256], columns).rows.columns, minlength=len(hashes)
+            )
+            for start in range(0, len(sample), 256)
+        )
+        grams = matrix_of(grams_of(bare, columns).rows, len(hashes)).sorted_indices()
+        weights = np.log((len(sample) + 2) / (seen + 1))[grams.indices]
+        is_piece = hashes[grams.indices] < PIECES
+        (pieces, rarities), (phrases, _) = (
+            _shares(grams, weights * kind) for kind in (is_piece, ~is_piece)
+        )
+        return cls(hashes.astype(np.int32), pieces, phrases, rarities)
+
+    @cached_property
+    def _tables(self) -> tuple[np.ndarray, Rows, Rows, Rows]:
+        keys = largest_per_row(self.pieces, _KEYS)
+        postings = csr_array(_shares(keys, keys.data)[0].T)
+        return (
+            columns_for(self.hashes),
+            rows_of(postings),
+            rows_of(self.pieces),
+            rows_of(self.phrases),
+        )
+
+    def read(self, texts: tuple[str, ...]) -> Grams:
+        """Return those grams of the texts that some name has."""
+        return grams_of(texts, self._tables[0])
+
+    def likely(self, grams: Grams, count: int) -> np.ndarray:
+        """Return the names whose rarest pieces each text holds best, or `heap.NOTHING`."""
+        present = grams.rows._replace(values=1 + 0.2 / (1 + grams.firsts / _HALF_EARLY))
+        return best_products(present, self._tables[1], len(self.rarities), count)[0]
+
+    def match(self, grams: Grams, candidates: np.ndarray, bounds: np.ndarray) -> Matches:
+        """Match each text's candidates. Candidate c has the names from `bounds[c]` to the next."""
+        found = Matches(
+            np.full(candidates.shape, -1, np.int32), *np.zeros((4, *candidates.shape), "f4")
+        )
+        _match(
+            grams,
+            *self._tables[2:],
+            candidates,
+            bounds,
+            np.zeros((len(self.hashes), 2), "f4"),
+            found,
+        )
+        return found
+
+
+def _shares(places: csr_array, weights: np.ndarray) -> tuple[csr_array, np.ndarray]:
+    """Return the weights as shares of their rows, and the rows' sums."""
+    sums = np.bincount(entry_rows(places), weights, places.shape[0])
+    shares = with_values(
+        places, (weights / sums.clip(1e-9)[entry_rows(places)]).astype("f4")
+    ).copy()
+    shares.eliminate_zeros()
+    return shares, sums.astype(np.float32)
+
+
+@inline
+def _sums(names: Rows, name: int, held: np.ndarray) -> tuple[float, float, float]:
+    """Return the share of a name's grams that a text holds, and how early and how often."""
+    share = early = often = 0.0
+    for entry in range(names.bounds[name], names.bounds[name + 1]):
+        weight, gram = names.values[entry], names.columns[entry]
+        share += weight * (held[gram, 0] > 0)
+        early += weight * held[gram, 0]
+        often += weight * held[gram, 1]
+    return share, early, often
+
+
+@kernel
+def _match(
+    grams: Grams,
+    pieces: Rows,
+    phrases: Rows,
+    candidates: np.ndarray,
+    bounds: np.ndarray,
+    held: np.ndarray,
+    found: Matches,
+) -> None:
+    rows = grams.rows
+    for row in range(len(candidates)):
+        entries = range(rows.bounds[row], rows.bounds[row + 1])
+        for entry in entries:
+            held[rows.columns[entry], 0] = 1 / (1 + grams.firsts[entry] / _HALF_EARLY)
+            held[rows.columns[entry], 1] = (
+                np.log(rows.values[entry]) if rows.values[entry] > 1 else 0
+            )
+        for place, candidate in enumerate(candidates[row]):
+            if candidate == heap.NOTHING:
+                continue
+            best = -1.0
+            for name in range(bounds[candidate], bounds[candidate + 1]):
+                share, early, often = _sums(pieces, name, held)
+                whole = _sums(phrases, name, held)[0]
+                if share + whole / 4 > best:
+                    best, found.names[row, place] = share + whole / 4, name
+                    found.pieces[row, place], found.phrases[row, place] = share, whole
+                    found.early[row, place], found.often[row, place] = early, often
+        for entry in entries:
+            held[rows.columns[entry], 0] = held[rows.columns[entry], 1] = 0

@@ -1,0 +1,98 @@
+"""The label graph as a witness: a label gains from the likely labels that it is related to."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Self
+
+import numpy as np
+from scipy import sparse
+from scipy.sparse import csr_array
+
+from hypergraph_xmc.classifiers.reranking.testimony import (
+    Clues,
+    Examples,
+    Testimony,
+    as_rows,
+    products_at,
+)
+from hypergraph_xmc.data.embedding import Embedding
+from hypergraph_xmc.data.matrices import without_diagonal
+from hypergraph_xmc.data.rows import Rows, rows_of
+from hypergraph_xmc.labels.cooccurrence import frequencies
+from hypergraph_xmc.parallel.pool import Pool
+from hypergraph_xmc.persistence.schema import each, floats, matrix, maybe, stored
+from hypergraph_xmc.search.inner_products import Best
+from hypergraph_xmc.search.sparse_products import best_products, largest_per_row, top_products
+
+_LEADING, _RELATIVES, _SUGGESTED = 12, 48, 8
+# So many made-up examples without the other label keep a rare label's shares modest.
+_DOUBT = 1.0
+# The embedding has seen the hidden examples too, which would give a rarer label away.
+_FEWEST_FOR_DISTANCE = 5
+
+
+@stored(
+    "label-relations",
+    links=each(matrix("labels", "labels")),
+    points=maybe(floats("labels", "dimensions")),
+)
+@dataclass(frozen=True, eq=False)
+class Relations:
+    """How labels are related.
+
+    Attributes:
+        links: For a likely label m in the row and a candidate l in the column: P(l | m) and
+            P(m | l) in training and, given parents, whether l is m's parent, child or sibling.
+        points: Each label's direction in the embedding, or 0 for a rare label.
+    """
+
+    links: list[csr_array]
+    points: np.ndarray | None
+
+    @classmethod
+    def of(
+        cls, labels: csr_array, parents: csr_array | None, embedding: Embedding | None, pool: Pool
+    ) -> Self:
+        """Relate the labels of some training examples."""
+        counts = frequencies(labels)
+        shares = sparse.diags_array(1 / (counts + _DOUBT), dtype=np.float32)
+        by_label = csr_array(labels.T)
+        pairs = (shares @ by_label, labels), (by_label, labels @ shares)
+        links = [without_diagonal(top_products(*pair, _RELATIVES, pool)) for pair in pairs]
+        if parents is not None and parents.nnz:
+            children = csr_array(parents.T)
+            # A family shares one unit, so that a huge one says little.
+            shared = largest_per_row(
+                sparse.diags_array(1 / children.sum(axis=1).clip(1)) @ children, _RELATIVES
+            )
+            links += [parents, children, without_diagonal(parents @ shared)]
+        points = None
+        if embedding is not None:
+            points = (
+                embedding.space.to_tangent(embedding.points)
+                * (counts >= _FEWEST_FOR_DISTANCE)[:, None]
+            )
+            points = (points / np.linalg.norm(points, axis=1, keepdims=True).clip(1e-9)).astype(
+                "f4"
+            )
+        return cls([link.astype(np.float32) for link in links], points)
+
+    @cached_property
+    def _links(self) -> list[Rows]:
+        return list(map(rows_of, self.links))
+
+    def hear(self, examples: Examples, leading: Best) -> Testimony:
+        """Suggest the labels that most often go with the likely ones."""
+        labels, scores = (part[:, :_LEADING] for part in leading)
+        likely, width = as_rows(labels, scores), self.links[0].shape[0]
+        totals = scores.sum(axis=1, keepdims=True) + 1e-6
+
+        def clues(candidates: np.ndarray) -> Clues:
+            sums = [products_at(likely, link, width, candidates) for link in self._links]
+            found = [np.zeros_like(totals), *map(np.sqrt, sums), sums[0] / totals, np.log(totals)]
+            if self.points is not None:
+                centres = (scores / totals)[:, None] @ self.points[labels]
+                found.append((self.points[candidates] @ centres.swapaxes(1, 2))[..., 0])
+            return found
+
+        return Testimony(best_products(likely, self._links[0], width, _SUGGESTED)[0], clues)

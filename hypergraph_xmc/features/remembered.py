@@ -1,0 +1,31 @@
+"""Encoding each text once, in jobs that pass over the same examples several times."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from contextvars import ContextVar
+
+import numpy as np
+
+from hypergraph_xmc.features.encoder import SentenceEncoder
+from hypergraph_xmc.parallel.pool import Pool
+
+_memory: ContextVar[dict[str, np.ndarray] | None] = ContextVar("encodings", default=None)
+
+
+@contextmanager
+def remembering() -> Iterator[None]:
+    """Keep the vectors that the block computes. It must use one encoder only."""
+    token = _memory.set({})
+    try:
+        yield
+    finally:
+        _memory.reset(token)
+
+
+def encoded(encoder: SentenceEncoder, texts: Sequence[str], pool: Pool) -> np.ndarray:
+    """Return the texts' vectors, of which only the new ones are computed."""
+    if (memory := _memory.get()) is None or not texts:
+        return encoder.encode(texts, pool)
+    if new := [text for text in texts if text not in memory]:
+        memory.update(zip(new, encoder.encode(new, pool), strict=True))
+    return np.array([memory[text] for text in texts])
