@@ -20,6 +20,7 @@ def compare(
     models: str | None = None,
     memory: float | None = None,
     test_labels: str | None = None,
+    test_vectors: str | None = None,
     reading: CorpusReading = CorpusReading(),
     training: ClassifierFlags = ClassifierFlags(),
     output: Output = Output(),
@@ -32,19 +33,23 @@ def compare(
         models: Names with commas between them. By default, all.
         memory: The gigabytes at which a model is stopped. By default, most of what is free.
         test_labels: A separate file of the test examples' labels.
+        test_vectors: The test examples' vectors, which go with --vectors.
     """
     from hypergraph_xmc.plots.comparison import plot_comparison
     from hypergraph_xmc.workflows import comparison
 
     if test is None and os.path.isfile(train):
         raise InputError("Give a file of test examples after the training file.")
+    if bool(reading.vectors) != bool(test_vectors):
+        raise InputError("Give both --vectors and --test-vectors, or neither.")
     names = (models or "").replace(",", " ").split() or list(MODELS)
     chosen = {name: make_classifier(name) for name in names}
     training.apply(*chosen.values())
-    with start_job("compare", output, train, test, reading.labels, test_labels) as job:
+    with start_job("compare", output, train, test, *reading.files, test_labels) as job:
         with stage("reading"):
             taught = reading.corpus(train)
-            test_reading = replace(reading, labels=test_labels, label_names=None)
+            test_reading = replace(reading, labels=test_labels, vectors=test_vectors)
+            test_reading = replace(test_reading, label_names=None, language=None)
             held = test_reading.corpus(test or train, "test")
         show_notes(taught.notes + held.notes, output)
         rows = comparison.compare(taught, held, chosen, memory=memory)

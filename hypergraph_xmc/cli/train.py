@@ -1,11 +1,16 @@
 """`hxmc train`, and the options of classifiers."""
 
-from typing import Annotated
+from typing import Annotated, Any
 
 from cyclopts import Parameter
 
 from hypergraph_xmc.classifiers.catalogue import MODELS, make_classifier
-from hypergraph_xmc.classifiers.settings import ClassifierSettings, DescentSettings, SpaceSettings
+from hypergraph_xmc.classifiers.settings import (
+    ClassifierSettings,
+    DescentSettings,
+    EncoderSettings,
+    SpaceSettings,
+)
 from hypergraph_xmc.cli.job import start_job
 from hypergraph_xmc.cli.options import CorpusReading, Output, Running
 from hypergraph_xmc.cli.setting_flags import SettingFlags, flags_of
@@ -14,7 +19,7 @@ from hypergraph_xmc.runtime.errors import InputError
 ModelName = Annotated[str, Parameter(help=f"One of {', '.join(MODELS)}.")]
 
 
-@flags_of(SpaceSettings, DescentSettings, ClassifierSettings, defaults=False)
+@flags_of(EncoderSettings, SpaceSettings, DescentSettings, ClassifierSettings, defaults=False)
 class ClassifierFlags(SettingFlags):
     """The settings that many classifiers have. Each has its own defaults."""
 
@@ -44,16 +49,18 @@ def train(
     if foreign:
         known = ", ".join(classifier.get_params(deep=False))
         raise InputError(f"{model} has no setting {foreign[0]}. It has {known}.")
-    with start_job("train", output, data, reading.labels, reading.label_names) as job:
+    with start_job("train", output, data, *reading.files) as job:
         corpus = job.read(reading.corpus, data)
         with job.fitting(running, classifier, corpus, tune_thresholds):
             fit_with_thresholds(classifier, corpus) if tune_thresholds else classifier.fit(corpus)
         job.write_model(classifier)
-        scores = {
+        scores: dict[str, Any] = {
             "examples": corpus.n_examples,
             "features": classifier.n_features_in_,
             "labels": corpus.n_labels,
             "model_megabytes": job.path("model.hxmc").stat().st_size / 1e6,
         }
+        if text := classifier.features_.text:
+            scores["analyzer"] = text.analyzer_
         job.write_metrics(scores, {"model": model} | plain_settings(classifier))
     job.report({model: scores})

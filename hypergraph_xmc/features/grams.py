@@ -31,17 +31,24 @@ class Grams(NamedTuple):
     firsts: np.ndarray
 
 
+class _Tally(NamedTuple):
+    """Each hash's column, each column's latest entry in any row, and the grams found so far."""
+
+    columns: np.ndarray
+    places: np.ndarray
+    found: Grams
+
+
 def grams_of(texts: Sequence[str], columns: np.ndarray) -> Grams:
     """Return the grams of the texts. `columns` gives each hash its column, or −1 to drop it."""
     cut = [f" {folded(text[:_LONGEST_TEXT])} " for text in texts]
     codes = np.frombuffer("".join(cut).encode("utf-32-le", "surrogatepass"), np.uint32)
-    letters = np.where(
-        codes > _LAST_PLAIN, 2 * codes.astype(np.int32) + 1, _letters().take(codes, mode="clip")
-    )
+    rare = 2 * codes.astype(np.int32) + 1
+    letters = np.where(codes > _LAST_PLAIN, rare, _letters().take(codes, mode="clip"))
     starts, room = np.cumsum([0, *map(len, cut)]), 2 * len(letters)
     rows = Rows(np.zeros(len(starts), np.uint64), np.empty(room, np.uint32), np.empty(room, "f4"))
     found = Grams(rows, np.empty(room, np.float32))
-    _collect(letters, starts, columns, np.zeros(columns[-1], np.uint32), found)
+    _collect(letters, starts, _Tally(columns, np.zeros(columns[-1], np.uint32), found))
     used = slice(rows.bounds[-1])
     return Grams(Rows(rows.bounds, rows.columns[used], rows.values[used]), found.firsts[used])
 
@@ -75,23 +82,16 @@ def _mixed(value: np.uint64, letter: int) -> np.uint64:
 
 
 @inline
-def _hash(letters: np.ndarray, start: int, stop: int, value: np.uint64) -> np.uint64:
-    for letter in letters[start:stop]:
+def _hash(letters: np.ndarray, value: np.uint64) -> np.uint64:
+    for letter in letters:
         value = _mixed(value ^ (value >> np.uint64(29)), letter)
     return value
 
 
 @inline
-def _add(
-    value: np.uint64,
-    kind: int,
-    position: int,
-    columns: np.ndarray,
-    places: np.ndarray,
-    found: Grams,
-    row: int,
-) -> None:
-    """Count a gram. `places` holds each column's latest entry, which may be an earlier row's."""
+def _add(tally: _Tally, row: int, position: int, value: np.uint64, kind: int) -> None:
+    """Count a gram. Its `kind` is 0 for a piece, and `PIECES` for a phrase."""
+    columns, places, found = tally
     column, rows = columns[kind + np.int64(value >> np.uint64(44))], found.rows
     if column < 0:
         return
@@ -113,56 +113,33 @@ def _word_end(letters: np.ndarray, start: int) -> int:
     return stop
 
 
+@inline
+def _add_pieces(tally: _Tally, row: int, at: int, word: np.ndarray) -> None:
+    nothing, length = np.uint64(0), len(word)
+    if word[0] & 1 or length < _WIDTH - 1:
+        _add(tally, row, at, _hash(word, nothing), 0)
+        return
+    # A word's first and last piece hold a gap in place of their fourth letter.
+    _add(tally, row, at, _hash(word[: _WIDTH - 1], _mixed(nothing, _GAP)), 0)
+    _add(tally, row, at, _mixed(_hash(word[length - _WIDTH + 1 :], nothing), _GAP), 0)
+    for first in range(length - _WIDTH + 1):
+        _add(tally, row, at, _hash(word[first : first + _WIDTH], nothing), 0)
+
+
 @kernel
-def _collect(
-    letters: np.ndarray, starts: np.ndarray, columns: np.ndarray, places: np.ndarray, found: Grams
-) -> None:
-    nothing = np.uint64(0)
-    opened = _mixed(nothing, _GAP)
+def _collect(letters: np.ndarray, starts: np.ndarray, tally: _Tally) -> None:
+    nothing, bounds = np.uint64(0), tally.found.rows.bounds
     for row in range(len(starts) - 1):
-        found.rows.bounds[row + 1] = found.rows.bounds[row]
+        bounds[row + 1] = bounds[row]
         start, before = starts[row], nothing
         while start < starts[row + 1]:
             if letters[start] == _GAP:
                 start += 1
                 continue
-            stop, at = _word_end(letters, start), start - starts[row]
-            word = _hash(letters, start, stop, nothing)
-            if letters[start] & 1 or stop - start < _WIDTH - 1:
-                _add(word, 0, at, columns, places, found, row)
-            else:
-                # A word's first and last piece hold a gap in place of their fourth letter.
-                _add(
-                    _hash(letters, start, start + _WIDTH - 1, opened),
-                    0,
-                    at,
-                    columns,
-                    places,
-                    found,
-                    row,
-                )
-                _add(
-                    _mixed(_hash(letters, stop - _WIDTH + 1, stop, nothing), _GAP),
-                    0,
-                    at,
-                    columns,
-                    places,
-                    found,
-                    row,
-                )
-            for first in range(start, stop - _WIDTH + 1):
-                _add(
-                    _hash(letters, first, first + _WIDTH, nothing),
-                    0,
-                    at,
-                    columns,
-                    places,
-                    found,
-                    row,
-                )
-            beginning = min(stop, start + _BEGINNING)
+            word, at = letters[start : _word_end(letters, start)], start - starts[row]
+            _add_pieces(tally, row, at, word)
             if before != nothing:
-                pair = _hash(letters, start, beginning, before)
-                _add(pair, 0 if letters[start] & 1 else PIECES, at, columns, places, found, row)
-            _add(word, PIECES, at, columns, places, found, row)
-            start, before = stop, _hash(letters, start, beginning, opened)
+                pair = _hash(word[:_BEGINNING], before)
+                _add(tally, row, at, pair, 0 if word[0] & 1 else PIECES)
+            _add(tally, row, at, _hash(word, nothing), PIECES)
+            start, before = start + len(word), _hash(word[:_BEGINNING], _mixed(nothing, _GAP))

@@ -7,9 +7,10 @@ import numpy as np
 from scipy.sparse import csr_array, eye_array
 
 from hypergraph_xmc.classifiers.base import MultiLabelClassifier
-from hypergraph_xmc.classifiers.inputs import aligned_labels, labelled
+from hypergraph_xmc.classifiers.inputs import aligned_labels, examples_in, labelled
 from hypergraph_xmc.data.corpus import Corpus
 from hypergraph_xmc.data.ranking import Ranking
+from hypergraph_xmc.features.remembered import remembering
 from hypergraph_xmc.io.corpora.labelled import matrix_of_lists
 from hypergraph_xmc.metrics import ranking as measures
 from hypergraph_xmc.metrics import sets
@@ -52,12 +53,13 @@ def evaluate(
         threshold: What the model's `predict` takes, for the measures of sets.
         propensity: A and B of Jain et al. (2016).
     """
-    content, corpus = labelled(X, y)
+    corpus = labelled(X, y)[1]
     truth = model.truth(corpus)
     depths = sorted({*_USUAL_DEPTHS, check_integer("top_k", top_k, 1)})
     a, b = (check_real("propensity", value, positive=True) for value in propensity)
-    chosen = model.predict(content, threshold)
-    ranking = model.rank(content, depths[-1])
+    with remembering():
+        chosen = model.predict(examples := examples_in(X, y, corpus), threshold)
+        ranking = model.rank(examples, depths[-1])
     with progress.stage("scoring"):
         counts = np.pad(model.label_counts_, (0, truth.shape[1] - len(model.label_ids_)))
         weights = measures.inverse_propensities(counts, model.n_examples_, a, b)

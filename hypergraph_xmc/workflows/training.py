@@ -6,6 +6,7 @@ import numpy as np
 
 from hypergraph_xmc.classifiers.base import MultiLabelClassifier
 from hypergraph_xmc.data.corpus import Corpus
+from hypergraph_xmc.features.remembered import remembering
 from hypergraph_xmc.persistence.values import stored_settings
 from hypergraph_xmc.runtime.errors import InputError
 from hypergraph_xmc.runtime.seeds import generator
@@ -21,9 +22,10 @@ def fit_with_thresholds(model: MultiLabelClassifier, corpus: Corpus) -> MultiLab
         raise InputError("Tuning thresholds needs at least 5 labelled examples.")
     held_out = np.zeros(corpus.n_examples, bool)
     held_out[generator(model.random_state).choice(labelled, count, replace=False)] = True
-    model.fit(corpus.subset(~held_out))
-    thresholds = model.tune_thresholds(corpus.subset(held_out)).thresholds_
-    model.fit(corpus).thresholds_ = thresholds
+    with remembering():
+        model.fit(corpus.subset(~held_out))
+        thresholds = model.tune_thresholds(corpus.subset(held_out)).thresholds_
+        model.fit(corpus).thresholds_ = thresholds
     return model
 
 

@@ -34,29 +34,27 @@ class Judge:
         random: Generator,
         pool: Pool,
     ) -> Self:
-        """Learn from candidates × clues, a rough chance for each, and whether it was right."""
+        """Learn from the clues on candidates, their rough chances, and which were right."""
         rates = np.where(right, 1, np.clip(_RATE_PER_CHANCE * chances, _LEAST_RATE, 1))
-        is_kept = random.random(len(rates)) < rates
+        is_kept = random.random(rates.shape) < rates
         clues, right, weights = clues[is_kept], right[is_kept], 1 / rates[is_kept]
         coefficients = _regression(clues, right, weights)
         count = int(np.clip(right.sum() // _RIGHT_PER_TREE, _FEWEST_TREES, _MOST_TREES))
-        plan, offsets = (
-            Boosting(count, _DEPTH, _LEARNING_RATE, _PENALTY),
-            _linear(coefficients, clues),
-        )
-        return cls(
-            coefficients,
-            boost(clues, right, random, pool, weights=weights, offsets=offsets, plan=plan),
-        )
+        plan = Boosting(count, _DEPTH, _LEARNING_RATE, _PENALTY)
+        offsets = _linear(coefficients, clues)
+        trees = boost(clues, right, random, pool, weights=weights, offsets=offsets, plan=plan)
+        return cls(coefficients, trees)
 
     def log_odds(self, clues: np.ndarray) -> np.ndarray:
-        """Return the log-odds of each row of clues."""
-        return _linear(self.coefficients, clues) + self.trees.log_odds(clues)
+        """Return the log-odds of each candidate, given examples × candidates × clues."""
+        rows = clues.reshape(-1, clues.shape[-1])
+        totals = _linear(self.coefficients, rows) + self.trees.log_odds(rows)
+        return totals.reshape(clues.shape[:-1])
 
 
 def calibration_of(log_odds: np.ndarray, right: np.ndarray) -> np.ndarray:
     """Return the slope and the intercept that turn some scores into true log-odds (Platt, 1999)."""
-    return _regression(log_odds[:, None], right, np.ones(len(right)))
+    return _regression(log_odds.reshape(-1, 1), right.ravel(), np.ones(right.size))
 
 
 def _linear(coefficients: np.ndarray, clues: np.ndarray) -> np.ndarray:
@@ -69,8 +67,7 @@ def _regression(clues: np.ndarray, right: np.ndarray, weights: np.ndarray) -> np
     from sklearn.linear_model import LogisticRegression
 
     means, spreads = clues.mean(axis=0, dtype=float), clues.std(axis=0, dtype=float).clip(1e-3)
-    model = LogisticRegression(solver="newton-cholesky", tol=1e-5).fit(
-        (clues - means) / spreads, right, weights
-    )
+    model = LogisticRegression(solver="newton-cholesky", tol=1e-5)
+    model.fit((clues - means) / spreads, right, weights)
     slopes = model.coef_[0] / spreads
     return np.append(slopes, model.intercept_[0] - slopes @ means).astype(np.float32)

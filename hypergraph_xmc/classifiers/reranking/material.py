@@ -8,12 +8,12 @@ import numpy as np
 from numpy.random import Generator
 from scipy.sparse import csr_array
 
+from hypergraph_xmc.classifiers.reranking.evidence import Evidence
 from hypergraph_xmc.classifiers.reranking.meanings import Meanings
 from hypergraph_xmc.classifiers.reranking.mentions import Mentions
 from hypergraph_xmc.classifiers.reranking.panel import Panel
 from hypergraph_xmc.classifiers.reranking.relations import Relations
 from hypergraph_xmc.classifiers.reranking.testimony import Examples
-from hypergraph_xmc.classifiers.trees.reranking import Evidence
 from hypergraph_xmc.data.corpus import Corpus
 from hypergraph_xmc.data.embedding import Embedding
 from hypergraph_xmc.data.vocabulary import Vocabulary, Wordings
@@ -25,12 +25,18 @@ _WORDS = re.compile(r"(?!\w+://|urn:).*[^\W\d_]")
 _UNSEEN_SHARE = 0.04
 
 
-def wordings_of(corpus: Corpus) -> Wordings:
+def wordings_of(corpus: Corpus) -> Wordings | None:
     """Return what texts may call the labels. Without a vocabulary, words are their own names."""
     if corpus.vocabulary and (given := corpus.vocabulary.wordings()).texts:
         return given
     own = tuple(name if _WORDS.match(name) else "" for name in corpus.label_names)
-    return Vocabulary(corpus.label_ids, {"": own}).wordings()
+    return Vocabulary(corpus.label_ids, {"": own}).wordings() if any(own) else None
+
+
+def first_names(wordings: Wordings, n_labels: int) -> tuple[str, ...]:
+    """Return each label's first name as words for an encoder to read, or "" if it has none."""
+    first = dict(zip(wordings.labels[::-1].tolist(), wordings.texts[::-1], strict=True))
+    return tuple(re.sub(r"[-_]+", " ", first.get(label, "")) for label in range(n_labels))
 
 
 class Lesson(NamedTuple):
@@ -81,10 +87,9 @@ class Material:
             for form, names in forms.items()
             if (vectors := getattr(self.examples, form)) is not None
         }
-        relations = (
-            Relations.of(labels, self.parents, self.embedding, pool) if self.is_related else None
-        )
-        return Panel(relations, mentions, **meanings)
+        if not self.is_related:
+            return Panel(None, mentions, **meanings)
+        return Panel(Relations.of(labels, self.parents, self.embedding, pool), mentions, **meanings)
 
     def lesson(
         self, is_hidden: np.ndarray, mentions: Mentions | None, random: Generator, pool: Pool
@@ -93,9 +98,8 @@ class Material:
         shown = np.flatnonzero(~is_hidden)
         forgotten = np.zeros(self.labels.shape[1], bool)
         if mentions or self.names is not None:
-            forgotten = _to_forget(
-                frequencies(self.labels[shown]), frequencies(self.labels[is_hidden]), random
-            )
+            counts = frequencies(self.labels[shown]), frequencies(self.labels[is_hidden])
+            forgotten = _to_forget(*counts, random)
         labels = csr_array(self.labels[shown] * ~forgotten)
         labels.eliminate_zeros()
         panel = self.panel(shown, labels, mentions and mentions.forgetting(forgotten), pool)

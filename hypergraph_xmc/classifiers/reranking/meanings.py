@@ -74,6 +74,11 @@ class Meanings:
             names = names.astype(np.float16)
         return cls(form, mean, examples.astype(np.float16), labels, names, bridge)
 
+    @property
+    def n_clues(self) -> int:
+        """The number of clues that it gives on a candidate."""
+        return 6 if self.bridge is None else 10
+
     @cached_property
     def _tables(self) -> tuple[np.ndarray, np.ndarray, Rows]:
         examples = self.examples.astype(np.float32)
@@ -97,27 +102,17 @@ class Meanings:
             names, unseen, unseen_names = self._names
             searches += [(queries, names), (_unit(queries @ self.bridge), names)]
         nearest = [largest_products(*pair, min(_SUGGESTED, len(centroids))) for pair in searches]
-        suggested = [
-            best_products(votes, labels, len(centroids), _SUGGESTED)[0],
-            *(one for one, _ in nearest),
-        ]
+        voted = best_products(votes, labels, len(centroids), _SUGGESTED)[0]
+        suggested = [voted, *(found for found, _ in nearest)]
         if self.bridge is not None and len(unseen):
-            both = queries + searches[-1][0]
-            suggested.append(
-                unseen[largest_products(both, unseen_names, min(_SUGGESTED // 2, len(unseen)))[0]]
-            )
+            both, count = queries + searches[-1][0], min(_SUGGESTED // 2, len(unseen))
+            suggested.append(unseen[largest_products(both, unseen_names, count)[0]])
 
         def clues(candidates: np.ndarray) -> Clues:
             shares = products_at(votes, labels, len(centroids), candidates)
             found = [(targets[candidates] @ own[:, :, None])[..., 0] for own, targets in searches]
             gaps = [one - best[:, :1] for one, (_, best) in zip(found, nearest, strict=True)]
-            chance = np.max(
-                [
-                    one.clip(0) * np.exp(_SHARPNESS * gap)
-                    for one, gap in zip(found[:2], gaps, strict=False)
-                ],
-                axis=0,
-            )
+            chance = np.max(np.clip(found, 0, 1) * np.exp(_SHARPNESS * np.array(gaps)), axis=0)
             return [chance, shares, np.sqrt(shares), cosines[:, :1], *found, *gaps]
 
         return Testimony(np.hstack(suggested), clues)
@@ -125,9 +120,7 @@ class Meanings:
 
 def _unit(vectors: np.ndarray) -> np.ndarray:
     lengths = np.sqrt(np.einsum("ij,ij->i", vectors, vectors, dtype=np.float64)).clip(1e-30)
-    return np.divide(
-        vectors, lengths[:, None], out=np.empty(vectors.shape, np.float32), casting="same_kind"
-    )
+    return (vectors / lengths[:, None]).astype(np.float32)
 
 
 def _centred(vectors: np.ndarray, mean: np.ndarray) -> np.ndarray:

@@ -1,7 +1,7 @@
 """Names as a witness: a mention of a label counts as far as such mentions were right before."""
 
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Self
 
 import numpy as np
@@ -51,6 +51,8 @@ class Mentions:
     mentions: np.ndarray
     right: np.ndarray
 
+    n_clues = 12
+
     @classmethod
     def of(cls, wordings: Wordings, texts: tuple[str, ...], n_labels: int) -> Self:
         """Index the names, with no mention counted yet."""
@@ -60,27 +62,22 @@ class Mentions:
     def counting(self, texts: tuple[str, ...], labels: csr_array, pool: Pool) -> Self:
         """Return the witness that has also learnt from these training texts."""
 
-        def count(rows: slice) -> np.ndarray:
+        def tally(rows: slice) -> np.ndarray:
             found = self._mentioned(self.index.read(texts[rows]))
             names, weights = found.names.clip(0), found.pieces**_STRICTNESS
             is_right = are_right(labels[rows], self.labels[names])
-            both = weights, weights * is_right
-            return np.array(
-                [np.bincount(names.ravel(), one.ravel(), len(self.labels)) for one in both]
-            )
+            count = partial(np.bincount, names.ravel(), minlength=len(self.labels))
+            return np.array([count(weights.ravel()), count((weights * is_right).ravel())])
 
         parts = batches(len(texts), 1, max(_TEXTS_PER_TASK, len(texts) // 256))
-        mentions, right = sum(pool.map(count, parts), np.array([self.mentions, self.right]))
+        mentions, right = sum(pool.map(tally, parts), np.array([self.mentions, self.right]))
         return replace(self, mentions=mentions, right=right)
 
     def forgetting(self, labels: np.ndarray) -> Self:
         """Return the witness that knows nothing of the labels in a mask but their names."""
         is_kept = ~labels[self.labels]
-        return replace(
-            self,
-            mentions=(self.mentions - self.right) + self.right * is_kept,
-            right=self.right * is_kept,
-        )
+        wrong, right = self.mentions - self.right, self.right * is_kept
+        return replace(self, mentions=wrong + right, right=right)
 
     @cached_property
     def precisions(self) -> np.ndarray:
@@ -92,40 +89,34 @@ class Mentions:
     @cached_property
     def _bounds(self) -> tuple[np.ndarray, np.ndarray]:
         """Where the names of each name, and of each label, begin."""
-        return np.arange(len(self.labels) + 1), np.searchsorted(
-            self.labels, np.arange(self.n_labels + 1)
-        )
+        of_labels = np.searchsorted(self.labels, np.arange(self.n_labels + 1))
+        return np.arange(len(self.labels) + 1), of_labels
 
     @cached_property
     def _of_names(self) -> np.ndarray:
         """The clues that depend on the name alone. The last column is for a label without one."""
-        own = (
-            self.precisions,
-            np.log1p(self.mentions),
-            np.log1p(self.index.rarities),
-            self.is_synonym,
-        )
+        own = self.precisions, *np.log1p([self.mentions, self.index.rarities]), self.is_synonym
         return np.pad(np.array(own, np.float32), ((0, 0), (0, 1)))
 
     def _mentioned(self, grams: Grams) -> Matches:
         return self.index.match(grams, self.index.likely(grams, _CHECKED), self._bounds[0])
+
+    def matches(self, grams: Grams, labels: np.ndarray) -> Matches:
+        """Return what each text holds of the names of some labels."""
+        return self.index.match(grams, labels, self._bounds[1])
 
     def hear(self, examples: Examples, leading: Best) -> Testimony:
         """Suggest the labels whose names are found, early and often, and have been right."""
         grams = self.index.read(examples.texts or ())
         found = self._mentioned(grams)
         precisions, _, rarities, _ = self._of_names[:, found.names]
-        merits = (
-            found.pieces**3 * (found.early + found.often / 2 + 0.2) * np.sqrt(precisions) * rarities
-        )
-        best = np.take_along_axis(
-            found.names, np.argsort(-merits, axis=1, kind="stable")[:, :_SUGGESTED], 1
-        )
+        prominence = found.early + found.often / 2 + 0.2
+        merits = found.pieces**3 * prominence * np.sqrt(precisions) * rarities
+        order = np.argsort(-merits, axis=1, kind="stable")
+        best = np.take_along_axis(found.names, order[:, :_SUGGESTED], axis=1)
 
         def clues(candidates: np.ndarray) -> Clues:
-            names, pieces, phrases, early, often = self.index.match(
-                grams, candidates, self._bounds[1]
-            )
+            names, pieces, phrases, early, often = self.matches(grams, candidates)
             precisions, *others = self._of_names[:, names]
             whole = pieces**_STRICTNESS
             shares = pieces, phrases, early, often, whole, whole * early

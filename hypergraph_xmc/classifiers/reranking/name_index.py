@@ -13,6 +13,7 @@ from hypergraph_xmc.data.rows import Rows, matrix_of, rows_of
 from hypergraph_xmc.features.grams import PIECES, Grams, columns_for, grams_of
 from hypergraph_xmc.kernels import heap
 from hypergraph_xmc.kernels.jit import inline, kernel
+from hypergraph_xmc.parallel.batches import batches
 from hypergraph_xmc.persistence.schema import floats, integers, matrix, stored
 from hypergraph_xmc.search.sparse_products import best_products, largest_per_row
 
@@ -71,30 +72,21 @@ class NameIndex:
         bare = [_QUALIFIER.sub("", name) for name in names]
         hashes = np.unique(grams_of(bare, columns_for(np.arange(2 * PIECES))).rows.columns)
         columns, sample = columns_for(hashes), texts[:: 1 + len(texts) // _TEXTS_FOR_RARITY]
-        seen = sum(
-            np.bincount(
-                grams_of(sample[start : start + 256], columns).rows.columns, minlength=len(hashes)
-            )
-            for start in range(0, len(sample), 256)
-        )
+        parts = (grams_of(sample[part], columns) for part in batches(len(sample), 1, 256))
+        seen = sum(np.bincount(part.rows.columns, minlength=len(hashes)) for part in parts)
         grams = matrix_of(grams_of(bare, columns).rows, len(hashes)).sorted_indices()
         weights = np.log((len(sample) + 2) / (seen + 1))[grams.indices]
         is_piece = hashes[grams.indices] < PIECES
-        (pieces, rarities), (phrases, _) = (
-            _shares(grams, weights * kind) for kind in (is_piece, ~is_piece)
-        )
+        pieces, rarities = _shares(grams, weights * is_piece)
+        phrases, _ = _shares(grams, weights * ~is_piece)
         return cls(hashes.astype(np.int32), pieces, phrases, rarities)
 
     @cached_property
     def _tables(self) -> tuple[np.ndarray, Rows, Rows, Rows]:
         keys = largest_per_row(self.pieces, _KEYS)
         postings = csr_array(_shares(keys, keys.data)[0].T)
-        return (
-            columns_for(self.hashes),
-            rows_of(postings),
-            rows_of(self.pieces),
-            rows_of(self.phrases),
-        )
+        pieces, phrases = rows_of(self.pieces), rows_of(self.phrases)
+        return columns_for(self.hashes), rows_of(postings), pieces, phrases
 
     def read(self, texts: tuple[str, ...]) -> Grams:
         """Return those grams of the texts that some name has."""
@@ -107,26 +99,18 @@ class NameIndex:
 
     def match(self, grams: Grams, candidates: np.ndarray, bounds: np.ndarray) -> Matches:
         """Match each text's candidates. Candidate c has the names from `bounds[c]` to the next."""
-        found = Matches(
-            np.full(candidates.shape, -1, np.int32), *np.zeros((4, *candidates.shape), "f4")
-        )
-        _match(
-            grams,
-            *self._tables[2:],
-            candidates,
-            bounds,
-            np.zeros((len(self.hashes), 2), "f4"),
-            found,
-        )
+        names = np.full(candidates.shape, -1, np.int32)
+        found = Matches(names, *np.zeros((4, *candidates.shape), np.float32))
+        held = np.zeros((len(self.hashes), 2), np.float32)
+        _match(grams, *self._tables[2:], candidates, bounds, held, found)
         return found
 
 
 def _shares(places: csr_array, weights: np.ndarray) -> tuple[csr_array, np.ndarray]:
     """Return the weights as shares of their rows, and the rows' sums."""
     sums = np.bincount(entry_rows(places), weights, places.shape[0])
-    shares = with_values(
-        places, (weights / sums.clip(1e-9)[entry_rows(places)]).astype("f4")
-    ).copy()
+    values = weights / sums.clip(1e-9)[entry_rows(places)]
+    shares = with_values(places, values.astype(np.float32)).copy()
     shares.eliminate_zeros()
     return shares, sums.astype(np.float32)
 
@@ -157,10 +141,9 @@ def _match(
     for row in range(len(candidates)):
         entries = range(rows.bounds[row], rows.bounds[row + 1])
         for entry in entries:
-            held[rows.columns[entry], 0] = 1 / (1 + grams.firsts[entry] / _HALF_EARLY)
-            held[rows.columns[entry], 1] = (
-                np.log(rows.values[entry]) if rows.values[entry] > 1 else 0
-            )
+            gram, count = rows.columns[entry], rows.values[entry]
+            held[gram, 0] = 1 / (1 + grams.firsts[entry] / _HALF_EARLY)
+            held[gram, 1] = np.log(count) if count > 1 else 0
         for place, candidate in enumerate(candidates[row]):
             if candidate == heap.NOTHING:
                 continue

@@ -5,11 +5,11 @@ from typing import NamedTuple
 
 import numpy as np
 
+from hypergraph_xmc.classifiers.reranking.evidence import CLUES, Evidence
 from hypergraph_xmc.classifiers.reranking.meanings import Meanings
 from hypergraph_xmc.classifiers.reranking.mentions import Mentions
 from hypergraph_xmc.classifiers.reranking.relations import Relations
 from hypergraph_xmc.classifiers.reranking.testimony import Examples, Witness
-from hypergraph_xmc.classifiers.trees.reranking import CLUES, Evidence
 from hypergraph_xmc.kernels import heap
 from hypergraph_xmc.kernels.jit import inline, kernel
 from hypergraph_xmc.persistence.schema import maybe, part, stored
@@ -49,6 +49,11 @@ class Panel:
         """Those that are there."""
         return [one for one in (self.mentions, self.encodings, self.vectors, self.relations) if one]
 
+    @property
+    def n_clues(self) -> int:
+        """The number of clues on a candidate."""
+        return CLUES + sum(witness.n_clues for witness in self.witnesses)
+
     def width(self, count: int) -> int:
         """Return how many candidates to weigh for the best `count`."""
         room = _ROOM_FOR_GRAPH + _ROOM_FOR_NAMES * bool(self.mentions)
@@ -61,16 +66,14 @@ class Panel:
         suggested = [*(one.suggested for one in testimonies), evidence.voted_for(neighbours)]
         # The witnesses take turns, each with its best suggestion first.
         turns = np.concatenate([np.arange(one.shape[1]) / one.shape[1] for one in suggested])
-        wishes = np.ascontiguousarray(
-            np.hstack(suggested)[:, np.argsort(turns, kind="stable")], np.int32
-        )
+        wishes = np.hstack(suggested, dtype=np.int32).take(np.argsort(turns, kind="stable"), axis=1)
         candidates, scores = map(np.empty_like, leading)
         marks = np.zeros(evidence.labels.shape[1], np.float32)
         _merge(*leading, wishes, max(count, KEPT), marks, candidates, scores)
 
         given = [one.clues(candidates) for one in testimonies]
         columns = [clue for clues in given for clue in clues]
-        clues = np.empty((*candidates.shape, CLUES + len(columns)), np.float32)
+        clues = np.empty((*candidates.shape, self.n_clues), np.float32)
         clues[..., :CLUES] = evidence.clues(examples.rows, candidates, scores, neighbours)
         for place, column in enumerate(columns, CLUES):
             clues[..., place] = column

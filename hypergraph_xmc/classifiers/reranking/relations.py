@@ -77,6 +77,11 @@ class Relations:
             )
         return cls([link.astype(np.float32) for link in links], points)
 
+    @property
+    def n_clues(self) -> int:
+        """The number of clues that it gives on a candidate."""
+        return 3 + len(self.links) + (self.points is not None)
+
     @cached_property
     def _links(self) -> list[Rows]:
         return list(map(rows_of, self.links))

@@ -49,6 +49,10 @@ class Testimony(NamedTuple):
 class Witness(Protocol):
     """One kind of evidence."""
 
+    @property
+    def n_clues(self) -> int:
+        """The number of clues that it gives on a candidate."""
+
     def hear(self, examples: Examples, leading: Best) -> Testimony:
         """Testify about some examples, given the forest's best labels for them."""
 
@@ -57,11 +61,8 @@ def as_rows(columns: np.ndarray, values: np.ndarray) -> Rows:
     """Return a table of columns and values as sparse rows. Empty places get the value 0."""
     is_empty = columns == heap.NOTHING
     bounds = np.arange(0, columns.size + 1, columns.shape[1], dtype=np.uint64)
-    kept = (
-        np.where(is_empty, 0, columns).astype(np.uint32),
-        np.where(is_empty, 0, values).astype("f4"),
-    )
-    return Rows(bounds, kept[0].ravel(), kept[1].ravel())
+    columns, values = np.where(is_empty, 0, columns), np.where(is_empty, 0, values)
+    return Rows(bounds, columns.astype(np.uint32).ravel(), values.astype(np.float32).ravel())
 
 
 def are_right(labels: csr_array, candidates: np.ndarray) -> np.ndarray:

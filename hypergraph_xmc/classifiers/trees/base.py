@@ -105,7 +105,8 @@ class TreeClassifier(MultiLabelClassifier):
     ) -> Embedding | None:
         """Set `trees_`, and return the embedding that the first tree came from."""
         source = in_label_order(self.tree, self.label_names_, self.leaf_size)
-        recipe = builder.recipe(source, labels, lambda: features, pool)
+        parents = self.vocabulary_.parents if self.vocabulary_ else None
+        recipe = builder.recipe(source, labels, lambda: features, pool, parents)
         grown = pool.members("building trees", recipe, random.spawn(self.n_trees))
         self.trees_: list[LabelTree] = [tree for tree, _ in grown]
         return grown[0][1]

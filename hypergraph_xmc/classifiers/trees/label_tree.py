@@ -1,6 +1,5 @@
 """`LabelTreeClassifier`: the default classifier."""
 
-import re
 from dataclasses import replace
 from functools import cached_property
 from typing import Any, cast
@@ -8,16 +7,16 @@ from typing import Any, cast
 import numpy as np
 from numpy.random import Generator
 from scipy.sparse import csr_array
-from scipy.special import expit
 
 from hypergraph_xmc.classifiers.base import Best
-from hypergraph_xmc.classifiers.reranking.judge import Judge, calibration_of
-from hypergraph_xmc.classifiers.reranking.material import Lesson, Material, wordings_of
-from hypergraph_xmc.classifiers.reranking.panel import KEPT, Hearing, Panel
-from hypergraph_xmc.classifiers.reranking.testimony import Examples, are_right, best_first
+from hypergraph_xmc.classifiers.reranking.evidence import CLUES, Evidence
+from hypergraph_xmc.classifiers.reranking.material import Material, first_names, wordings_of
+from hypergraph_xmc.classifiers.reranking.reranker import Reranker
+from hypergraph_xmc.classifiers.reranking.testimony import Examples, best_first
+from hypergraph_xmc.classifiers.reranking.training import hide_examples, train_reranker
+from hypergraph_xmc.classifiers.reranking.version_1 import regression_chances
 from hypergraph_xmc.classifiers.settings import EncoderSettings, SpaceSettings
 from hypergraph_xmc.classifiers.trees.base import ChosenTree, ForestSettings, TreeClassifier
-from hypergraph_xmc.classifiers.trees.reranking import CLUES, Evidence, rerank
 from hypergraph_xmc.data.corpus import Corpus
 from hypergraph_xmc.data.embedding import Embedding
 from hypergraph_xmc.data.rows import rows_of
@@ -26,17 +25,12 @@ from hypergraph_xmc.features.encoder import SentenceEncoder
 from hypergraph_xmc.features.remembered import encoded
 from hypergraph_xmc.labels.tree_builder import TreeBuilder, TreeSource
 from hypergraph_xmc.metrics.ranking import inverse_propensities
-from hypergraph_xmc.parallel.batches import batches
 from hypergraph_xmc.parallel.pool import Pool, open_pool
 from hypergraph_xmc.persistence.schema import floats, maybe, optional, part, stored
 from hypergraph_xmc.runtime import progress
 from hypergraph_xmc.runtime.errors import InputError, warn
 from hypergraph_xmc.runtime.setting_types import Members, Weight
 from hypergraph_xmc.runtime.settings import setting, with_settings
-
-_FEWEST_EXAMPLES_TO_RERANK, _FEWEST_OF_EITHER_OUTCOME = 500, 30
-_MOST_HIDDEN, _HIDDEN_SHARE_PER_TREE, _MOST_HIDDEN_SHARE = 8000, 0.05, 0.2
-_ROWS_PER_HEARING = 256
 
 
 @stored(
@@ -45,9 +39,7 @@ _ROWS_PER_HEARING = 256
     evidence=maybe(part(Evidence, "features", "labels", "examples")),
     coefficients=maybe(floats(CLUES + 1)),
     encoder=optional(maybe(part(SentenceEncoder))),
-    panel=optional(maybe(part(Panel, "labels"))),
-    judge=optional(maybe(part(Judge))),
-    calibration=optional(maybe(floats(2))),
+    reranker=optional(maybe(part(Reranker, "labels"))),
 )
 @with_settings
 class LabelTreeClassifier(
@@ -80,28 +72,26 @@ class LabelTreeClassifier(
         0.2, "The power of its inverse propensity that lifts a label's odds."
     )
 
-    # Format version 1 has none of these, and re-ranks by `coefficients_`.
-    encoder_ = panel_ = judge_ = calibration_ = coefficients_ = cast(Any, None)
+    # Format version 1 has neither, and re-ranks by `coefficients_`.
+    encoder_ = reranker_ = cast(Any, None)
 
     def _fit_corpus(
         self, features: csr_array, content: Content, corpus: Corpus, random: Generator, pool: Pool
     ) -> None:
         labels, texts = corpus.labels, content if isinstance(content, tuple) else None
         self.encoder_ = self._new_encoder(texts, corpus)
+        self.evidence_ = self.coefficients_ = self.reranker_ = cast(Any, None)
         builder = TreeBuilder(self.arity, self.leaf_size, self.n_components, self.geometry)
         if (embedding := self._grow(builder, features, labels, random, pool)) is not None:
             self.embedding_ = replace(embedding, names=self.label_names_)
-        hidden_from = self._hide(labels.shape[0], random)
+        if not self.rerank:
+            self._train(features, labels, np.full(corpus.n_examples, -1), random, pool)
+            return
+        hidden_from = hide_examples(corpus.n_examples, self.n_trees, random)
         self._train(features, labels, hidden_from, random, pool)
-        self.evidence_: Evidence | None = None
-        self.coefficients_ = self.panel_ = self.judge_ = self.calibration_ = None
-        if self.rerank:
-            examples = Examples(
-                rows_of(features), texts, self._encoded(texts, pool), corpus.vectors
-            )
-            material = self._material(examples, features, corpus, embedding, pool)
-            with progress.stage("re-ranking"):
-                self._fit_reranker(material, hidden_from, random, pool)
+        material = self._material(features, texts, corpus, pool)
+        with progress.stage("re-ranking"):
+            self._fit_reranker(material, hidden_from, random, pool)
 
     def _new_encoder(self, texts: tuple[str, ...] | None, corpus: Corpus) -> SentenceEncoder | None:
         if not self.rerank and (self.encoder or corpus.vectors is not None):
@@ -116,98 +106,33 @@ class LabelTreeClassifier(
         return None if self.encoder_ is None else encoded(self.encoder_, texts or (), pool)
 
     def _material(
-        self,
-        examples: Examples,
-        features: csr_array,
-        corpus: Corpus,
-        embedding: Embedding | None,
-        pool: Pool,
+        self, features: csr_array, texts: tuple[str, ...] | None, corpus: Corpus, pool: Pool
     ) -> Material:
-        wordings, names = wordings_of(corpus) if examples.texts and self.match_names else None, None
-        wordings = wordings if wordings and wordings.texts else None
+        wordings = wordings_of(corpus) if texts and self.match_names else None
+        names = None
         if wordings and self.encoder_:
-            first = dict(zip(wordings.labels[::-1].tolist(), wordings.texts[::-1], strict=True))
-            spelled = (
-                re.sub(r"[-_]+", " ", first.get(label, "")) for label in range(corpus.n_labels)
-            )
-            names = self._encoded(tuple(spelled), pool)
-        parents = corpus.vocabulary.parents if corpus.vocabulary else None
+            names = self._encoded(first_names(wordings, corpus.n_labels), pool)
         return Material(
-            examples,
-            features,
-            corpus.labels,
-            wordings,
-            names,
-            parents,
-            embedding,
-            self.relate_labels,
+            examples=Examples(rows_of(features), texts, self._encoded(texts, pool), corpus.vectors),
+            features=features,
+            labels=corpus.labels,
+            wordings=wordings,
+            names=names,
+            parents=corpus.vocabulary.parents if corpus.vocabulary else None,
+            embedding=vars(self).get("embedding_"),
+            is_related=self.relate_labels,
         )
-
-    def _hide(self, count: int, random: Generator) -> np.ndarray:
-        """Return the tree that each example is hidden from, or −1."""
-        hidden_from = np.full(count, -1)
-        if self.rerank and count >= _FEWEST_EXAMPLES_TO_RERANK:
-            share = min(self.n_trees * _HIDDEN_SHARE_PER_TREE, _MOST_HIDDEN_SHARE)
-            hidden = random.choice(count, min(int(share * count), _MOST_HIDDEN), replace=False)
-            hidden_from[hidden] = np.arange(len(hidden)) % self.n_trees
-        return hidden_from
 
     def _fit_reranker(
         self, material: Material, hidden_from: np.ndarray, random: Generator, pool: Pool
     ) -> None:
-        is_hidden = hidden_from >= 0
-        mentions = material.mentions(np.flatnonzero(~is_hidden), pool)
-        if is_hidden.any():
-            self._fit_judge(
-                material,
-                material.lesson(is_hidden, mentions, random, pool),
-                hidden_from,
-                random,
-                pool,
-            )
-            mentions = material.mentions(np.flatnonzero(is_hidden), pool, mentions)
-        panel = material.panel(slice(None), material.labels, mentions, pool)
+        search, boosts = self._candidates, self._boosts
+        reranker, _ = train_reranker(material, hidden_from, search, boosts, random, pool)
+        panel = reranker.panel
         # Without a judge, only names and vectors have chances of their own to add.
-        if self.judge_ or panel.mentions or panel.encodings or panel.vectors:
-            self.panel_, self.evidence_ = (
-                panel,
-                Evidence.of(material.features, material.labels, pool),
-            )
-
-    def _fit_judge(
-        self,
-        material: Material,
-        lesson: Lesson,
-        hidden_from: np.ndarray,
-        random: Generator,
-        pool: Pool,
-    ) -> None:
-        def hear(task: tuple[int, np.ndarray]) -> tuple[np.ndarray, ...]:
-            tree, rows = task
-            examples = material.examples.take(rows)
-            labels, scores = self._candidates(examples.rows, lesson.panel.width(KEPT), tree)
-            scores[lesson.forgotten[labels]] = 0
-            hearing = lesson.panel.hear(lesson.evidence, examples, best_first(labels, scores), KEPT)
-            return *hearing, are_right(material.labels[rows], hearing.candidates)
-
-        hidden = (np.flatnonzero(hidden_from == tree) for tree in range(self.n_trees))
-        tasks = [
-            (tree, rows[part])
-            for tree, rows in enumerate(hidden)
-            for part in batches(len(rows), 1, _ROWS_PER_HEARING)
-        ]
-        candidates, clues, chances, right = map(
-            np.concatenate, zip(*pool.map(hear, tasks), strict=True)
-        )
-        if min(right.sum(), (~right).sum()) < _FEWEST_OF_EITHER_OUTCOME:
-            return
-        self.judge_ = Judge.fit(
-            clues.reshape(-1, clues.shape[2]), chances.ravel(), right.ravel(), random, pool
-        )
-        # Lifting rare labels would make all chances too high, unless they are scaled back.
-        self.calibration_ = calibration_of(
-            self._log_odds(Hearing(candidates, clues, chances)).ravel(), right.ravel()
-        )
+        if reranker.judge or panel.mentions or panel.encodings or panel.vectors:
+            self.reranker_ = reranker
+            self.evidence_ = Evidence.of(material.features, material.labels, pool)
 
     @cached_property
     def _boosts(self) -> np.ndarray:
@@ -218,7 +143,7 @@ class LabelTreeClassifier(
         rows = super()._queries(content)
         texts = content if isinstance(content, tuple) else None
         vectors = examples.vectors if isinstance(examples, Corpus) else None
-        panel = self.panel_ if self.rerank else None
+        panel = self.reranker_.panel if self.rerank and self.reranker_ else None
         if panel and panel.vectors:
             _check_vectors(vectors, len(panel.vectors.mean))
         elif vectors is not None:
@@ -236,25 +161,17 @@ class LabelTreeClassifier(
     def _rank(self, queries: Any, count: int) -> Best:
         if self.evidence_ is None or not self.rerank:
             return super()._rank(queries.rows, count)
-        if self.panel_ is None:
-            leading, neighbours = (
-                self._candidates(queries.rows, count),
-                self.evidence_.neighbours(queries.rows),
-            )
-            clues = self.evidence_.clues(queries.rows, *leading, neighbours)
-            return rerank(clues, leading[0], self.coefficients_, self._boosts, count)
-        leading = self._candidates(queries.rows, self.panel_.width(count))
-        hearing = self.panel_.hear(self.evidence_, queries, leading, count)
-        chances = hearing.chances
-        if self.judge_:
-            slope, intercept = self.calibration_
-            chances = expit(slope * self._log_odds(hearing) + intercept)
-        labels, scores = best_first(hearing.candidates, chances.astype(np.float32))
+        if self.reranker_ is None:
+            leading = self._candidates(queries.rows, count)
+            weighed = self.evidence_, self.coefficients_, self._boosts
+            candidates, chances = leading[0], regression_chances(*weighed, queries.rows, leading)
+        else:
+            panel = self.reranker_.panel
+            leading = self._candidates(queries.rows, panel.width(count))
+            hearing = panel.hear(self.evidence_, queries, leading, count)
+            candidates, chances = hearing.candidates, self.reranker_.chances(hearing, self._boosts)
+        labels, scores = best_first(candidates, chances)
         return labels[:, :count], scores[:, :count]
-
-    def _log_odds(self, hearing: Hearing) -> np.ndarray:
-        judged = self.judge_.log_odds(hearing.clues.reshape(-1, hearing.clues.shape[2]))
-        return judged.reshape(hearing.candidates.shape) + self._boosts[hearing.candidates]
 
 
 def _check_vectors(vectors: np.ndarray | None, dimension: int) -> None:

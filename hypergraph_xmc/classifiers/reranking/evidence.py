@@ -86,19 +86,6 @@ class Evidence:
         return clues
 
 
-def rerank(
-    clues: np.ndarray,
-    candidates: np.ndarray,
-    coefficients: np.ndarray,
-    boosts: np.ndarray,
-    count: int,
-) -> tuple[np.ndarray, np.ndarray]:
-    """Rank as format version 1 does, by a regression alone. `boosts` adds to the log-odds."""
-    labels, scores = (np.empty((len(clues), count), kind) for kind in (np.int32, np.float32))
-    _keep_best(clues, candidates, coefficients, boosts, scores, labels)
-    return labels, scores
-
-
 @inline
 def _cosine(centroids: Rows, label: int, query: np.ndarray) -> float:
     even = odd = np.float32(0)
@@ -162,22 +149,3 @@ def _gather_clues(
         _clear_votes(tables.labels, neighbours[row], votes)
         for entry in entries:
             query[queries.columns[entry]] = 0
-
-
-@kernel
-def _keep_best(
-    clues: np.ndarray,
-    candidates: np.ndarray,
-    coefficients: np.ndarray,
-    boosts: np.ndarray,
-    scores: np.ndarray,
-    labels: np.ndarray,
-) -> None:
-    for row in range(len(clues)):
-        heap.clear(scores[row], labels[row])
-        for place, label in enumerate(candidates[row]):
-            log_odds = coefficients[-1] + boosts[label]
-            for number, clue in enumerate(clues[row, place]):
-                log_odds += coefficients[number] * clue
-            heap.offer(scores[row], labels[row], np.float32(1 / (1 + math.exp(-log_odds))), label)
-        heap.sort_best_first(scores[row], labels[row])
