@@ -1,4 +1,8 @@
+import json
+import logging
 import pickle
+import shlex
+import subprocess
 import sys
 from dataclasses import replace
 from types import SimpleNamespace
@@ -7,16 +11,16 @@ import huggingface_hub
 import numpy as np
 import pytest
 import torch
+from safetensors.torch import load_file, save_file
 
 from hypergraph_xmc.features.encoder import SentenceEncoder
-from hypergraph_xmc.features.encoding import bert
 from hypergraph_xmc.features.encoding.network import Network, load_network
 from hypergraph_xmc.parallel.pool import open_pool
 from hypergraph_xmc.persistence.model_file import read_model, write_model
 from hypergraph_xmc.persistence.schema import KINDS
 from hypergraph_xmc.runtime.errors import InputError
 from hypergraph_xmc.runtime.progress import show_progress
-from tests.features.tiny_encoder import TABLE, expected_vector, write_encoder
+from tests.features.tiny_encoder import TABLE, expected_vector, write_encoder, write_transformer
 
 REVISION = "1f" * 20
 
@@ -58,6 +62,7 @@ def hub(tmp_path, monkeypatch):
 
     def snapshot_download(name, allow_patterns):
         hub.asked += allow_patterns
+        assert huggingface_hub.utils.are_progress_bars_disabled()
         (repository / "refs").mkdir(parents=True, exist_ok=True)
         (repository / "refs/main").write_text(REVISION)
         return write_encoder(hub.snapshot)
@@ -127,13 +132,57 @@ def test_an_unusable_folder_is_refused(folder, write, file, content, message):
         SentenceEncoder.named(folder)
 
 
-def test_only_bert_runs_without_an_onnx_file(folder, write):
-    (folder / "onnx/model.onnx").rename(folder / "model.safetensors")
+@pytest.mark.parametrize("architecture", ["bert", "mpnet"])
+def test_safetensors_run_in_32_bits_on_several_threads(tmp_path, architecture):
+    vector, threads = write_transformer(tmp_path / "tiny", architecture), torch.get_num_threads()
+    random, words = np.random.default_rng(0), ["bread", "cheese", "wine", "salt"]
+    texts = [" ".join(random.choice(words, random.integers(1, 40))) for _ in range(200)]
+    vectors = encode(reopened(SentenceEncoder.named("tiny")), texts, threads=3)
+    np.testing.assert_allclose(vectors, list(map(vector, texts)), atol=1e-5)
+    assert torch.get_num_threads() == threads
+    assert logging.root.manager.disable == logging.NOTSET
+
+
+def test_the_library_prints_nothing(tmp_path):
+    write_transformer(tmp_path / "tiny")
+    code = f"from {SentenceEncoder.__module__} import SentenceEncoder as E; E.named('tiny')"
+    run = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True)
+    assert (run.returncode, run.stdout, run.stderr) == (0, "", "")
+
+
+def test_missing_weights_are_not_made_up(tmp_path):
+    write_transformer(tmp_path / "tiny")
+    weights = load_file("tiny/model.safetensors")
+    del weights["encoder.layer.0.output.dense.weight"]
+    save_file(weights, "fewer.safetensors")
+    (tmp_path / "fewer.safetensors").replace("tiny/model.safetensors")
+    with pytest.raises(InputError, match=r"lack encoder\.layer\.0\.output"):
+        SentenceEncoder.named("tiny")
+
+
+def test_pickled_weights_are_not_opened(tmp_path):
+    write_transformer(tmp_path / "tiny")
+    torch.save(load_file("tiny/model.safetensors"), "tiny/pytorch_model.bin")
+    (tmp_path / "tiny/model.safetensors").unlink()
     with pytest.raises(InputError, match="holds no encoder"):
-        SentenceEncoder.named(folder)
-    write('{"model_type": "mpnet"}', "tiny/config.json")
-    with pytest.raises(InputError, match="Export it"):
-        SentenceEncoder.named(folder)
+        SentenceEncoder.named("tiny")
+
+
+def test_a_folder_s_own_code_is_not_run(tmp_path, write):
+    write_transformer(tmp_path / "tiny")
+    write("open('ran', 'w').close()", "tiny/own.py")
+    classes = {"AutoConfig": "own.Config", "AutoModel": "own.Model"}
+    write(json.dumps({"model_type": "own", "auto_map": classes}), "tiny/config.json")
+    with pytest.raises(InputError, match=r"cannot be run.*custom code"):
+        SentenceEncoder.named("tiny")
+    assert not (tmp_path / "ran").exists()
+
+
+def test_a_missing_library_is_named(tmp_path, monkeypatch):
+    write_transformer(tmp_path / "tiny")
+    monkeypatch.setitem(sys.modules, "sentence_transformers.base.modules", None)
+    with pytest.raises(InputError, match=r'sentence_transformers.* pip install "\.\[encoder\]"'):
+        SentenceEncoder.named("tiny")
 
 
 @pytest.mark.parametrize("package", ["onnxruntime", "tokenizers", "huggingface_hub"])
@@ -141,7 +190,7 @@ def test_only_encoding_needs_the_packages(hub, monkeypatch, package):
     encoder = SentenceEncoder.named("maker/tiny")
     monkeypatch.setitem(sys.modules, package, None)
     assert reopened(encoder) == encoder == pickle.loads(pickle.dumps(encoder))
-    with pytest.raises(InputError, match=rf"{package}: pip install .*\[encoder\]"):
+    with pytest.raises(InputError, match=rf'{package}.* pip install "\.\[encoder\]"'):
         encode(encoder, ["wine"])
 
 
@@ -182,9 +231,14 @@ def test_a_name_is_fetched_once_with_a_note_and_without_code(hub, capsys):
 def test_a_loaded_encoder_names_the_command_and_never_fetches(hub):
     encoder = reopened(SentenceEncoder.named("maker/tiny"))
     hub.snapshot.rename(hub.snapshot.with_name("2e" * 20))
+    fetched = set(hub.asked)
+    assert "tokenizer_config.json" in fetched
     hub.asked.clear()
-    with pytest.raises(InputError, match=f"hf download maker/tiny .* --revision {REVISION}"):
+    with pytest.raises(
+        InputError, match=f"hf download maker/tiny .* --revision {REVISION}"
+    ) as error:
         encode(encoder, ["wine"])
+    assert fetched <= set(shlex.split(str(error.value).partition("fetch them:")[2]))
     assert not hub.asked
 
 
@@ -200,18 +254,13 @@ def test_a_failed_fetch_gives_its_reason(hub):
         SentenceEncoder.named("maker/other")
 
 
-@pytest.mark.parametrize(("precision", "rounding"), [(torch.float32, 2e-4), (torch.bfloat16, 5e-3)])
-def test_the_real_encoder_agrees_with_its_onnx_export(
-    encoder_name, monkeypatch, precision, rounding
-):
-    monkeypatch.setattr(bert, "fastest_precision", lambda: precision)
+def test_the_real_encoder_agrees_with_its_onnx_export(encoder_name):
     texts = ["The weather is lovely today.", "It's so sunny outside!", "He drove to the stadium."]
-    encoder, threads = reopened(SentenceEncoder.named(encoder_name)), torch.get_num_threads()
+    encoder = reopened(SentenceEncoder.named(encoder_name))
     vectors = encode(encoder, texts)
     assert vectors.shape == (3, 384)
     cosines = (vectors @ vectors.T)[np.triu_indices(3, 1)]
-    assert cosines == pytest.approx([0.6660, 0.1046, 0.1411], abs=rounding)
-    assert torch.get_num_threads() == threads
+    assert cosines == pytest.approx([0.6660, 0.1046, 0.1411], abs=2e-4)
     among_others = encode(encoder, [*texts, "She walked to the station.", "rain " * 500], threads=2)
-    np.testing.assert_allclose(among_others[:3], vectors, atol=rounding)
+    np.testing.assert_allclose(among_others[:3], vectors, atol=1e-5)
     load_network.cache_clear()

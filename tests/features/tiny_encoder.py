@@ -1,8 +1,9 @@
-"""An encoder small enough to check by hand: a token's state is its row in a table."""
+"""Tiny encoders. In the ONNX one, a token's state is its row in a table."""
 
 import json
 
 import numpy as np
+import torch
 from onnx import TensorProto, helper, numpy_helper
 
 WORDS = "[UNK] [CLS] [SEP] a bread cheese wine salt".split()
@@ -54,3 +55,27 @@ def write_encoder(folder, table=TABLE, eight_bits=False):
     (folder / "onnx/model.onnx").write_bytes(model.SerializeToString())
     (folder / "tokenizer.json").write_text(json.dumps(TOKENIZER))
     return folder
+
+
+def write_transformer(folder, architecture="mpnet"):
+    """Write a random network in 16 bits, with no ONNX file. Return how it encodes in 32 bits."""
+    from transformers import AutoConfig, AutoModel  # The import takes seconds.
+
+    sizes = {"hidden_size": 8, "intermediate_size": 16, "vocab_size": len(WORDS)}
+    config = AutoConfig.for_model(
+        architecture, num_hidden_layers=1, num_attention_heads=2, initializer_range=0.5, **sizes
+    )
+    with torch.random.fork_rng():
+        torch.manual_seed(0)
+        model = AutoModel.from_config(config, add_pooling_layer=False).bfloat16()
+    model.save_pretrained(folder)
+    (folder / "tokenizer.json").write_text(json.dumps(TOKENIZER))
+    (folder / "tokenizer_config.json").write_text('{"tokenizer_class": "PreTrainedTokenizerFast"}')
+    model.float().eval()
+
+    def vector(text):
+        tokens = torch.tensor([[WORDS.index(word) for word in f"[CLS] {text} [SEP]".split()]])
+        total = model(tokens).last_hidden_state[0].sum(dim=0).detach().numpy()
+        return total / np.linalg.norm(total)
+
+    return vector

@@ -10,7 +10,9 @@ from hypergraph_xmc.runtime.errors import InputError
 
 TOKENIZER, CONFIG, SAFETENSORS = "tokenizer.json", "config.json", "model.safetensors"
 _MODULES, _POOLING, _LIMITS = "modules.json", "1_Pooling/config.json", "sentence_bert_config.json"
-DESCRIPTIONS = (TOKENIZER, CONFIG, _MODULES, _POOLING, _LIMITS)
+# sentence-transformers opens these as it loads, but they have no effect on the vectors.
+_TOKENIZER_SETTINGS = "tokenizer_config.json", "special_tokens_map.json"
+DESCRIPTIONS = (TOKENIZER, *_TOKENIZER_SETTINGS, CONFIG, _MODULES, _POOLING, _LIMITS)
 # The first of these that a model has is run.
 NETWORK_FILES = ("onnx/model.onnx", "model.onnx", "onnx/model_quantized.onnx", SAFETENSORS)
 _POOLING_OF_FLAG = {"pooling_mode_mean_tokens": "mean", "pooling_mode_cls_token": "cls"}
@@ -40,7 +42,7 @@ def network_file(folder: Path) -> str:
 
 
 def files_run(file: str) -> tuple[str, ...]:
-    """Return a network's file with the others that running it takes."""
+    """Return a network's file with the others that decide its output."""
     return (file, TOKENIZER, CONFIG) if file == SAFETENSORS else (file, TOKENIZER)
 
 

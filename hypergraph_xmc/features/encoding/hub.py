@@ -4,12 +4,7 @@ import re
 import shlex
 from pathlib import Path
 
-from hypergraph_xmc.features.encoding.folders import (
-    DESCRIPTIONS,
-    NETWORK_FILES,
-    TOKENIZER,
-    files_run,
-)
+from hypergraph_xmc.features.encoding.folders import DESCRIPTIONS, NETWORK_FILES, TOKENIZER
 from hypergraph_xmc.features.encoding.packages import require
 from hypergraph_xmc.runtime import progress
 from hypergraph_xmc.runtime.errors import InputError
@@ -44,9 +39,11 @@ def _fetch(name: str) -> Path:
         listing = client.model_info(name, timeout=_SECONDS_TO_ANSWER).siblings
         offered = {entry.rfilename for entry in listing}
         networks = [file for file in NETWORK_FILES if file in offered]
-        # The network comes last, so that a folder which has it is complete.
-        client.snapshot_download(name, allow_patterns=list(DESCRIPTIONS))
-        return Path(client.snapshot_download(name, allow_patterns=[*DESCRIPTIONS, *networks[:1]]))
+        with require("huggingface_hub.utils").disable_progress_bars():
+            # The network comes last, so that a folder which has it is complete.
+            client.snapshot_download(name, allow_patterns=list(DESCRIPTIONS))
+            everything = [*DESCRIPTIONS, *networks[:1]]
+            return Path(client.snapshot_download(name, allow_patterns=everything))
     except Exception as error:  # The client's errors have no common base across its versions.
         reason = str(error).strip().partition("\n")[0] or type(error).__name__
         raise InputError(
@@ -58,4 +55,4 @@ def _fetch(name: str) -> Path:
 def fetch_command(name: str, revision: str, file: str) -> str:
     """Return the command that fetches a revision, and mends a damaged copy of it."""
     options = "--revision", revision, "--force-download"
-    return shlex.join(["hf", "download", name, *files_run(file), *options])
+    return shlex.join(["hf", "download", name, file, *DESCRIPTIONS, *options])

@@ -57,13 +57,12 @@ def _tokenizer(file: Path, max_tokens: int) -> Any:
     truncation = {"max_length": max_tokens, "strategy": "LongestFirst", "stride": 0}
     limits = {"padding": None, "truncation": truncation | {"direction": "Right"}}
     description = json.dumps(folders.read_json(file) | limits)
-    tokenizer = require("tokenizers").Tokenizer.from_str(description)
-    return tokenizer.compile() if hasattr(tokenizer, "compile") else tokenizer
+    return require("tokenizers").Tokenizer.from_str(description)
 
 
 def _transformer(folder: Path, file: str) -> Transform:
     if file != folders.SAFETENSORS:
         return Onnx(folder / file)
-    from hypergraph_xmc.features.encoding.bert import Bert  # Importing torch takes seconds.
+    from hypergraph_xmc.features.encoding.pytorch import Pytorch  # Importing torch takes seconds.
 
-    return Bert(folder / file, folders.read_json(folder / folders.CONFIG))
+    return Pytorch(folder)

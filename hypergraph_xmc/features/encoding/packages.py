@@ -12,6 +12,6 @@ def require(module: str) -> ModuleType:
         return import_module(module)
     except ImportError as error:
         raise InputError(
-            f"A sentence encoder needs the package {module.partition('.')[0]}: "
-            'pip install "hypergraph_xmc[encoder]".'
+            f"A sentence encoder needs the package {module.partition('.')[0]}. "
+            'In a clone of hypergraph_xmc, run: pip install ".[encoder]"'
         ) from error
