@@ -46,7 +46,7 @@ _LEAST_SHARE_OF_TEXTS = 0.1
 
 
 def language_of(texts: Sequence[str]) -> str | None:
-    """Return the language of most texts, or None if too few have the common words of any.
+    """Return the language of most texts, or None if their common words do not single one out.
 
     Example:
         >>> language_of(["Kivikauden asutus ja elinkeinot", "Turun linna", "Keramiikka sekä korut"])
@@ -64,5 +64,6 @@ def language_of(texts: Sequence[str]) -> str | None:
         fits = Counter(language for word in common for language in languages_with[word])
         best = max(fits.values(), default=0)
         votes.update(language for language in fits if fits[language] == best)
-    enough = [one for one in votes if votes[one] >= _LEAST_SHARE_OF_TEXTS * len(texts)]
-    return max(enough, key=votes.__getitem__, default=None)
+    needed = max([_LEAST_SHARE_OF_TEXTS * len(texts), *votes.values()])
+    leading = [language for language in votes if votes[language] >= needed]
+    return leading[0] if len(leading) == 1 else None
