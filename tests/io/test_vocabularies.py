@@ -120,6 +120,7 @@ def test_flaws_of_a_table_are_counted(write):
         ("v.csv", "id,name\na,A\n,B\n", "line 3: has nothing under 'id'"),
         ("v.csv", "id,name\n", "lists no label"),
         ("v.tsv", "a\tA\nb\tB\nc C\n", "line 3: has no tab"),
+        ("v.tsv", 'a\t"A\nmore"\t1\nb\tB\n', "line 2: goes on with a name"),
         ("v.ttl", PREFIXES + ":a a s:Concept .\n:b a q:Concept .\n", "line 4: is not valid Turtle"),
         ("v.ttl", PREFIXES, "no skos:Concept"),
         ("v.rdf", "<?xml version='1.0'?>\n<a>\n</b>", "line 3: is not valid RDF/XML"),
@@ -185,3 +186,27 @@ def test_the_flags_reach_the_model(hxmc):
     options = "--label-names", EXAMPLES / "food.ttl", "--language", "de", "--model", "popular"
     assert hxmc("train", EXAMPLES / "recipes.csv", *options, "--out", "out").status == 0
     assert hx.load("out").label_names_[0] == "Backen"
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        '<x://a>\tArt, old\t1\n<x://b>\tthe "best" red\t2\n',
+        '<x://a>\t"Art, old"\t1\n<x://b>\t"the ""best"" red"\t2\n',
+        '"<x://a>"\t"Art, old"\n"<x://b>"\t"the ""best"" red"\n',
+        '<x://a>;Art, old;1\n<x://b>;"the ""best"" red";2\n',
+        'x://a,"Art, old"\nx://b,"the ""best"" red"\n',
+        '<x://a> Art, old\n<x://b>  the "best" red\n',
+        '# Our subjects\n<x://a>\tArt, old\n<x://b>\tthe "best" red\n',
+        '```\n<x://a>\tArt, old\n<x://b>\tthe "best" red\n```\n',
+    ],
+)
+def test_annifs_tsv_as_spreadsheets_and_editors_save_it(write, text):
+    vocabulary = hx.load_vocabulary(write(text))
+    assert vocabulary.ids == ("x://a", "x://b")
+    assert vocabulary.names == {"": ("Art, old", 'the "best" red')}
+
+
+def test_numbers_before_names_are_ids_only_if_they_differ(write):
+    assert hx.load_vocabulary(write("4,art\n7,red\n")).ids == ("4", "7")
+    assert hx.load_vocabulary(write("1,2-diol\n1,3-diol\n")).names[""] == ("1,2-diol", "1,3-diol")

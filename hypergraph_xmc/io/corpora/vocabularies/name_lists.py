@@ -1,18 +1,24 @@
 """Files without a header: one name per label number, or `id<TAB>name` lines as in Annif's TSV."""
 
+import re
+from statistics import mode
+
 from hypergraph_xmc.data.names import Names
 from hypergraph_xmc.io.corpora.vocabularies.entries import Entry, Term
 from hypergraph_xmc.io.tables.source import Source
 
 _OTHER_FORMS = "Labels with ids need id<TAB>name lines, or a header such as id,name,parent."
+# A spreadsheet may have replaced the tab. Then only a URI or a number is sure to be an id.
+_ID_AND_DELIMITER = re.compile(r'"?(<\S+?://\S+?>|\w+://[^\s,;"]+|\d+(?="?[,;]))"?([,; ])')
 
 
 def read_name_list(source: Source, needed: Names = ()) -> list[Entry]:
     """Read either form. One name per line must cover the `needed` ids."""
     lines = source.stripped_lines()
     filled = [(line, text) for line, text in enumerate(lines, 1) if text]
-    if 2 * sum("\t" in text for _, text in filled) > len(filled):
-        return [_keyed(source, line, text) for line, text in filled]
+    filled = [(line, text) for line, text in filled if not text.startswith("```")]
+    if delimiter := _delimiter([text for _, text in filled]):
+        return _keyed(source, filled, delimiter)
     entries = [Entry(str(at), at + 1, [Term("", text)]) for at, text in enumerate(lines)]
     if not {entry.id for entry in entries}.issuperset(needed):
         raise source.error(
@@ -22,8 +28,32 @@ def read_name_list(source: Source, needed: Names = ()) -> list[Entry]:
     return entries
 
 
-def _keyed(source: Source, line: int, text: str) -> Entry:
-    key, *cells = text.split("\t")
-    if not cells and " " in key:
-        raise source.error(f"has no tab, unlike most lines. {_OTHER_FORMS}", line)
-    return Entry(key.strip("<> "), line, [Term("", name.strip()) for name in cells[:1]])
+def _delimiter(texts: list[str]) -> str | None:
+    """Return what parts the id from the name, if most lines have both."""
+    if 2 * sum("\t" in text for text in texts) > len(texts):
+        return "\t"
+    delimiter_of = {found[1]: found[2] for found in map(_ID_AND_DELIMITER.match, texts) if found}
+    return mode(delimiter_of.values()) if 2 * len(delimiter_of) > len(texts) else None
+
+
+def _keyed(source: Source, lines: list[tuple[int, str]], delimiter: str) -> list[Entry]:
+    start = next(at for at, (_, text) in enumerate(lines) if delimiter in text)
+    if titles := [text for _, text in lines[:start] if " " in text or text.startswith("sep=")]:
+        source.note(f"the text above line {lines[start][0]} was taken for a title.")
+    # Quotes may be part of a name, so they count only where they enclose a whole cell.
+    quoted, bare = rf' *"((?:[^"]|"")*)" *(?={delimiter}|$)', f"([^{delimiter}]*)"
+    bare_name = "(.*)" if delimiter == " " else bare
+    row = re.compile(f"(?:{quoted}|{bare})(?:{delimiter}(?:{quoted}|{bare_name}))?")
+    entries: list[Entry] = []
+    for line, text in lines:
+        if text in titles or not text.strip(delimiter):
+            continue
+        if delimiter not in text and " " in text:
+            sign = "tab" if delimiter == "\t" else repr(delimiter)
+            raise source.error(f"has no {sign}, unlike most lines. {_OTHER_FORMS}", line)
+        quoted_key, key, quoted_name, name = next(row.finditer(text)).groups("")
+        key, name = key or quoted_key.replace('""', '"'), name or quoted_name.replace('""', '"')
+        if entries and key.endswith('"') and entries[-1].names[0].text.startswith('"'):
+            raise source.error("goes on with a name from the line above. Join the two.", line)
+        entries.append(Entry(key.strip("<> "), line, [Term("", name.strip())]))
+    return entries
