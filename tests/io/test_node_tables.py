@@ -22,6 +22,7 @@ def assert_columns(table):
         "node,age,town\n007,-2.5,\nbob,,NA\nann,31,São Paulo\n",
         "\ufeffStaff list\r\nwho;age;town\r\nann;31;São Paulo\r\n\r\nbob;n/a;NA\r\n007;-2,5\r\n",
         ",id,age,town\n0,ann,31.0,São Paulo\n1,bob,NaN,NA\n2,007,-2.5,\n",
+        "Who,,Where\nid,age,town\nann,３１,São Paulo\nbob,#DIV/0!,NA\n007,-2.5\n",
         "age\tname\ttown\n31\tann\tSão Paulo\n\tbob\tNA\n−2.5\t007\t\n",
     ],
 )
@@ -73,6 +74,13 @@ def test_codes_stay_text_and_a_stray_word_among_numbers_is_noted(write):
     assert graph.features.table["zip"][7] == "07"
     assert graph.features.table["size"][7] == 7
     assert "'ten' on line 2" in graph.notes[0]
+
+
+def test_spaces_between_thousands_are_read_and_numbers_turned_text_are_noted(write):
+    graph = hx.load_graph(EDGES, nodes=write("id;pay\nann;1\xa0200,5\nbob;13\u202f000\n007;9\n"))
+    assert graph.attributes["pay"].tolist() == [1200.5, 13000, 9]
+    graph = hx.load_graph(EDGES, nodes=write("id,pay\nann,1\nbob,about 2\n007,3\n"))
+    assert "read as text, because of cells such as 'about 2' on line 3" in graph.notes[0]
 
 
 def test_row_i_of_a_matrix_is_node_i(tmp_path):

@@ -15,6 +15,7 @@ NODE_HEADINGS = "node", "nodeid", "id", "name", "vertex", "nodename", "user", "u
 
 # Among numbers, these words stand for a missing one. Among words, `NA` may well be Namibia.
 _NO_NUMBER = {"", "na", "n/a", "#n/a", "nan", "null", "none", "?", "-", "inf", "-inf"}
+_NO_NUMBER |= {"#div/0!", "#value!", "#ref!", "#num!", "#name?", "#null!"}
 # A column with this share of numbers is one of numbers, so that the rest are mistakes.
 _MOSTLY = 0.9
 _CODE = re.compile(r"0\d+")
@@ -54,6 +55,7 @@ def _header_and_rows(table: Table, nodes: set[str]) -> tuple[list[str], list[Row
     """Find the first full row. It is the header, unless it starts with a node or with a number."""
     rows = list(table.rows(table.head[0].line))
     start = next((at for at, row in enumerate(rows[:TITLE_ROWS]) if len(row.cells) > 1), 0)
+    start += _lies_above_header(rows[start : start + 2], nodes)
     first = rows[start].cells
     if composed(first[0]) in nodes or is_number(first[0]) or not _could_head(rows[start:], nodes):
         return [""] * max(len(row.cells) for row in rows), rows[start:]
@@ -61,6 +63,14 @@ def _header_and_rows(table: Table, nodes: set[str]) -> tuple[list[str], list[Row
     if not body:
         raise table.source.error("has a header but no rows below it.", rows[start].line)
     return first, body
+
+
+def _lies_above_header(rows: list[Row], nodes: set[str]) -> bool:
+    """Tell whether the first of two rows only groups the headings of the second."""
+    upper, lower = ([cell for cell in row.cells if cell] for row in (rows[0], rows[-1]))
+    is_data = any(is_number(cell) or composed(cell) in nodes for cell in (*upper, *lower))
+    is_headed = [find_column(cells, NODE_HEADINGS) is not None for cells in (upper, lower)]
+    return len(upper) < len(lower) and is_headed == [False, True] and not is_data
 
 
 def _could_head(rows: list[Row], nodes: set[str]) -> bool:
@@ -95,10 +105,16 @@ def _typed(source: Source, cells: tuple[str, ...], lines: list[int]) -> np.ndarr
     filled = [cell for cell in line_of if cell.lower() not in _NO_NUMBER]
     words = {cell for cell in filled if not NumberReader.can_read(cell)}
     share = sum(cell in words for cell in cells) / len(cells) if words else 0
-    if share > 1 - _MOSTLY or words == set(filled) != set() or any(map(_CODE.fullmatch, filled)):
+    word = min(words, key=line_of.__getitem__, default="")
+    has_codes = any(map(_CODE.fullmatch, filled))
+    if share > 1 - _MOSTLY or words == set(filled) != set() or has_codes:
+        if 2 * len(words) < len(filled) and not has_codes:
+            source.note(
+                f"a column of numbers was read as text, because of cells such as {word!r} on line "
+                f"{line_of[word]}."
+            )
         return np.array([cell or None for cell in cells], object)
     if words:
-        word = min(words, key=line_of.__getitem__)
         source.note(
             f"words among numbers, such as {word!r} on line {line_of[word]}, count as missing."
         )

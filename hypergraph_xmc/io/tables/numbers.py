@@ -3,6 +3,7 @@
 import math
 import re
 from typing import Any
+from unicodedata import normalize
 
 from hypergraph_xmc.io.tables.source import Source
 
@@ -10,11 +11,13 @@ _NUMBER = re.compile(r"[-+−]?(\d[\d.,]*|[.,]\d+)([eE][-+]?\d+)?")
 _GROUPED = r"[1-9]\d{{0,2}}(\{0}\d{{3}})+(\{1}\d*)?"
 _COMMA_GROUPS = re.compile(_GROUPED.format(",", "."))
 _POINT_GROUPS = re.compile(_GROUPED.format(".", ","))
+_SPACE_IN_THOUSANDS = re.compile(r"(?<=\d)[\xa0\u2009\u202f](?=\d{3}(?!\d))")
+_FULL_WIDTH = re.compile(r"[\uff0b-\uff19]+")
 
 
 def is_number(cell: str) -> bool:
     """Tell whether a cell is written like a number."""
-    return _NUMBER.fullmatch(cell) is not None
+    return _NUMBER.fullmatch(_in_ascii(cell)) is not None
 
 
 def is_weight(values: Any) -> Any:
@@ -44,7 +47,7 @@ class NumberReader:
         """Return the number in a cell, or NaN if it holds none."""
         text = _ungrouped(cell)
         if "," in text:
-            doubtful = _COMMA_GROUPS.fullmatch(cell.lstrip("-+−"))
+            doubtful = _COMMA_GROUPS.fullmatch(normalize("NFKC", cell).lstrip("-+−"))
             self._first.setdefault("doubtful" if doubtful else "comma", (cell, line))
         elif "." in text and "point" not in self._first:
             self._first["point"] = cell, line
@@ -82,8 +85,17 @@ class WeightReader(NumberReader):
         return weight
 
 
+def _in_ascii(cell: str) -> str:
+    """Undo full-width digits, and the no-break spaces that spreadsheets put between thousands."""
+    if cell.isascii():
+        return cell
+    cell = _SPACE_IN_THOUSANDS.sub("", cell)
+    return _FULL_WIDTH.sub(lambda found: normalize("NFKC", found[0]), cell)
+
+
 def _ungrouped(cell: str) -> str:
     """Drop the separators of thousands, where a decimal sign shows them to be such."""
+    cell = _in_ascii(cell)
     if "," in cell and "." in cell:
         if _COMMA_GROUPS.fullmatch(cell.lstrip("-+−")):
             return cell.replace(",", "")
