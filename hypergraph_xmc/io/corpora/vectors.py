@@ -1,19 +1,22 @@
 """A user's dense vectors, one row per example: NumPy's files, or a text table of numbers."""
 
 from array import array
+from statistics import mode
 from typing import Any
 
 import numpy as np
 
 from hypergraph_xmc.data.corpus import Corpus
 from hypergraph_xmc.data.matrices import checked_vectors
+from hypergraph_xmc.data.names import composed
+from hypergraph_xmc.io.corpora.text_corpora import TEXT_HEADINGS
 from hypergraph_xmc.io.graphs.matrix_files import read_variables
 from hypergraph_xmc.io.tables.numbers import NumberReader, is_number
 from hypergraph_xmc.io.tables.source import Source
-from hypergraph_xmc.io.tables.table import TITLE_ROWS, Table, find_column
+from hypergraph_xmc.io.tables.table import TITLE_ROWS, Table, column_key, find_column
 
 _ARRAY_NAMES = "vectors", "embeddings"
-_ID_HEADINGS = "", "id", "example"
+_ID_HEADINGS = "id", "example", "unnamed0"
 
 
 def read_vectors(source: Source, corpus: Corpus) -> np.ndarray:
@@ -39,35 +42,69 @@ def _stored(source: Source) -> Any:
 
 
 def _typed(source: Source, corpus: Corpus) -> np.ndarray:
-    """Read the numbers. A header, and a first column that names the examples, are skipped."""
+    """Read the numbers. A header is skipped, and so are columns of ids or of other words."""
     table = Table(source)
-    first, has_ids = _layout(table, corpus)
-    width = len(table.head[first].cells)
+    first = _first_vector(table, corpus)
+    keys, columns = _keys_and_numbers(table, first)
+    width = max(len(table.head[first].cells), columns[-1] + 1)
+    widest = max(width, len(table.head[first - 1].cells) if first else 0)
     reader, values = NumberReader(source), array("f")
-    ids = (corpus.example_ids or ()) if has_ids else ()
+    ids = corpus.example_ids or ()
     for number, (line, cells) in enumerate(table.rows(table.head[first].line)):
-        if len(cells) != width:
-            raise source.error(f"has {len(cells)} cells, but the first row has {width}.", line)
-        if number < len(ids) and cells[0] not in (ids[number], str(number)):
-            raise source.error(f"is for {cells[0]!r}, but that example is {ids[number]!r}.", line)
-        row = [reader.read(cell, line) for cell in cells[has_ids:]]
+        if not max([columns[-1], *keys]) < len(cells) <= widest:
+            raise source.error(f"has {len(cells)} cells, but the table has {width} columns.", line)
+        for key in (cells[at] for at in keys if number < len(ids)):
+            if composed(key) not in (composed(ids[number]), str(number)):
+                raise source.error(f"is for {key!r}, but that example is {ids[number]!r}.", line)
+        row = [reader.read(cells[at], line) for at in columns]
         if not (finite := np.isfinite(row)).all():
-            raise source.error(f"{cells[has_ids + finite.argmin()]!r} is no finite number.", line)
+            raise source.error(f"{cells[columns[finite.argmin()]]!r} is no finite number.", line)
         values.extend(row)
     reader.finish()
-    return np.frombuffer(values, np.float32).reshape(-1, width - has_ids)
+    return np.frombuffer(values, np.float32).reshape(-1, len(columns))
 
 
-def _layout(table: Table, corpus: Corpus) -> tuple[int, bool]:
-    """Return which of the opening rows is the first vector, and whether ids come first."""
+def _first_vector(table: Table, corpus: Corpus) -> int:
+    """Return which of the opening rows is the first vector."""
     rows = [row.cells for row in table.head]
-    ends = ((cells[0], cells[-1]) for cells in rows[:TITLE_ROWS])
-    first = next((at for at, cells in enumerate(ends) if any(map(is_number, cells))), 0)
+    # A title may hold a number too, but it is shorter than the rows below it.
+    width = mode(map(len, rows[::-1]))
+    opening = (at for at, cells in enumerate(rows[:TITLE_ROWS]) if 2 * len(cells) >= width)
+    if (first := next((at for at in opening if any(map(is_number, rows[at]))), None)) is None:
+        raise table.source.error("has no row of numbers.")
     # Pandas heads the columns with their numbers.
     numbers = [cell for cell in rows[first] if is_number(cell)]
     counts_columns = len(numbers) > 1 and numbers == list(map(str, range(len(numbers))))
     if counts_columns and len(rows) > first + 1:
         first += sum(1 for _ in table.rows(table.head[first].line)) != corpus.n_examples
-    is_headed = first > 0 and find_column(rows[first - 1][:1], _ID_HEADINGS) is not None
-    is_named = not any(is_number(cells[0]) for cells in rows[first:])
-    return first, len(rows[first]) > 1 and (is_headed or is_named)
+    return first
+
+
+def _keys_and_numbers(table: Table, first: int) -> tuple[list[int], list[int]]:
+    """Return the columns that name the examples, and those that make up the vectors."""
+    rows = [row.cells for row in table.head[first:]]
+    header = table.head[first - 1].cells if first else []
+    width = min(max(map(len, rows)), max(len(rows[0]), len(header)))
+    cells = [[row[at] for row in rows if at < len(row)] for at in range(width)]
+    words = [at for at in range(width) if not any(map(is_number, cells[at]))]
+    # Pandas writes its row numbers under an empty heading.
+    keys = [
+        at
+        for at, cell in enumerate(header[:width] if width > 1 else ())
+        if column_key(cell) in _ID_HEADINGS or not (cell or at)
+    ]
+    if not keys and words[:1] == [0] and find_column(header[:1], TEXT_HEADINGS) is None:
+        keys = [0]
+    others = [
+        at for at in words if at not in keys and at < len(header) and any(map(_is_word, cells[at]))
+    ]
+    if others:
+        headings = ", ".join(header[at] for at in others)
+        table.source.note(f"columns without numbers were ignored: {headings}.")
+    if not (columns := [at for at in range(width) if at not in keys + others]):
+        raise table.source.error("has no column of numbers beside its ids.")
+    return keys, columns
+
+
+def _is_word(cell: str) -> bool:
+    return cell.lower().lstrip("-") not in ("", "nan", "inf")
