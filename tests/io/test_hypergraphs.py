@@ -84,6 +84,8 @@ def test_hif_keeps_weights_attributes_and_isolated_nodes(write):
         ('{"incidences": [\n{"edge": 1,}]}', "line 2: is not valid JSON"),
         ('{"nodes": [], "links": []}', "no list of 'incidences'"),
         ('{"incidences": [{"edge": 1}]}', "entry 1 of its incidences needs an id under 'node'"),
+        ('{"incidences": [{"edge": 1, "node": ""}]}', "needs an id under 'node'"),
+        (hif(edges=[{"edge": 0, "weight": "2"}]), "the weight '2' of edge 0 is text"),
         (hif(edges=[{"edge": 0, "weight": -1}]), "the weight -1 of edge 0"),
     ],
 )
@@ -141,12 +143,41 @@ def test_files_that_declare_two_modes(write, text, name, two_mode):
     "text",
     [
         "pollinator,plant,weight\nant,rose,1\nant,tulip,2\nwasp,tulip,3\nwasp,violet,4\n",
+        "Who,Plants,,\n,rose,tulip,violet\nant,1,2,0\nwasp,0,3,4\n",
+        "insect,rose,tulip,violet,All\nant,1,2,0,3\nwasp,0,3,4,7\nTotal,1,5,4,10\n",
         "insect;rose;tulip;violet\nant;1;2;\nwasp;;3;4\n",
         '"rose" "tulip" "violet"\n"ant" 1 2 0\n"wasp" 0 3 4\n',
     ],
 )
 def test_tables_that_need_the_option(write, text):
     assert edge_weights(hx.load_graph(write(text), two_mode=True)) == VISITS
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        (",rose,tulip\nant,n/a,2\nwasp,0,3\n", "line 2: the weight 'n/a'"),
+        ("who,a,b,c\nant,1,2,0\nbee,?,1,0\nwasp,0,3,4\n", r"line 3: the weight '\?'"),
+        (",rose,tulip,remark\nant,1,2,seen\nwasp,0,3,seen\n", "line 2: the weight 'seen'"),
+        (",rose,tulip\nant,1,2\n,0,3\n", "line 3: has no name"),
+    ],
+)
+def test_a_faulty_matrix_does_not_pass_for_a_list_of_edges(write, text, message):
+    with pytest.raises(hx.InputError, match=message):
+        hx.load_graph(write(text), two_mode=True)
+
+
+def test_row_numbers_do_not_turn_a_list_of_edges_into_a_matrix(write):
+    frame = pd.DataFrame({"user": [1, 1, 2], "movie": [7, 8, 7]})
+    graph = hx.load_graph(write(frame.to_csv()), two_mode=True)
+    assert edge_weights(graph) == {("1", "7"): 1, ("1", "8"): 1, ("2", "7"): 1}
+
+
+def test_similar_names_in_groups_are_pointed_out(write):
+    lines = hx.load_graph(write("fig kiwi\nFig lime\n"), format="hyperedges")
+    assert "'fig' and 'Fig', are separate nodes" in lines.notes[0]
+    padded = hx.load_graph(write(hif(nodes=[{"node": " fig"}])))
+    assert "' fig' and 'fig', are separate nodes" in padded.notes[0]
 
 
 def test_sides_that_share_ids_stay_apart(write, tmp_path):

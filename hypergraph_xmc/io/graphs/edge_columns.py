@@ -115,6 +115,12 @@ def names_both_ends(cells: list[str]) -> bool:
     return None not in (find_column(cells, _SOURCES), find_column(cells, _TARGETS))
 
 
+def names_two_kinds(headings: list[str]) -> bool:
+    """Tell whether two headings are those of two kinds of node, such as `user` and `movie`."""
+    kinds = {found[1] for found in map(_NOUN.fullmatch, map(column_key, headings)) if found}
+    return len(kinds) == 2
+
+
 def weights_look_like_nodes(edges: Edges) -> bool:
     """Tell whether the weights are whole numbers that spread as the ends of the edges do."""
     if edges.weights is None or not len(edges.weights):

@@ -6,15 +6,13 @@ file is first rewritten as plain lines, and the rules for rows are applied there
 
 import re
 from array import array
-from collections.abc import Sequence
-from unicodedata import normalize
 
 import numpy as np
 
-from hypergraph_xmc.data.names import composed
 from hypergraph_xmc.io.graphs.edge_columns import Columns, find_columns, weights_look_like_nodes
 from hypergraph_xmc.io.graphs.edge_scanner import Layout, scan_edges
 from hypergraph_xmc.io.graphs.edges import Edges, edges_of_codes
+from hypergraph_xmc.io.graphs.lookalikes import note_lookalikes
 from hypergraph_xmc.io.graphs.two_mode import with_ends_apart
 from hypergraph_xmc.io.tables.numbers import WeightReader
 from hypergraph_xmc.io.tables.table import SPACES, Row, Table
@@ -37,7 +35,7 @@ def read_edge_list(table: Table, *, header: bool | None, weighted: bool, two_mod
     first = next(row for row in table.head if row.line == columns.first_line)
     width = len(columns.header or first.cells)
     edges = _scan_as_written(table, columns, width) or _scan_rewritten(table, columns, width)
-    _note_lookalikes(table, edges.names)
+    note_lookalikes(table.source, edges.names)
     if two_mode:
         return with_ends_apart(
             edges, *(columns.header[at] for at in columns[2:4] if columns.header)
@@ -100,22 +98,6 @@ def _scan_rewritten(table: Table, columns: Columns, width: int) -> Edges:
     assert edges is not None
     edges.weights = None if weight is None else np.asarray(weights)
     return edges
-
-
-def _note_lookalikes(table: Table, names: Sequence[str]) -> None:
-    # Folding all names at once is fast, and most often shows that none changes.
-    joined = "\0".join(names) + "\0"
-    folded = normalize("NFKC", joined).casefold()
-    if folded == joined and ".\0" not in joined:
-        return
-    first: dict[str, str] = {}
-    for name, key in zip(names, folded.split("\0"), strict=False):
-        earlier = first.setdefault(key.rstrip("."), name)
-        if earlier != name and composed(earlier) != composed(name):
-            table.source.note(
-                f"similar names, such as {earlier!r} and {name!r}, are separate nodes."
-            )
-            return
 
 
 def _misshapen(table: Table, row: Row, width: int) -> InputError:

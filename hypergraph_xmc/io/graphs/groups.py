@@ -9,6 +9,7 @@ from scipy.sparse import csr_array
 
 from hypergraph_xmc.data.matrices import canonical, with_values
 from hypergraph_xmc.io.graphs.edges import Edges, check_weights, counted, edges_of_ids, entries_of
+from hypergraph_xmc.io.graphs.lookalikes import note_lookalikes
 from hypergraph_xmc.io.tables.table import Table
 from hypergraph_xmc.runtime.errors import InputError
 
@@ -95,4 +96,6 @@ def read_groups(table: Table, *, header: bool | None) -> Edges:
         rows = [[cell.strip("{}[]()' ") for cell in cells] for cells in rows]
     blank = sum(not text.strip(",;|") for text in table.source.stripped_lines())
     groups = [[cell for cell in cells if cell] for cells in rows] + [[]] * blank
-    return edges_of_groups(groups, table.source.notes)
+    edges = edges_of_groups(groups, table.source.notes)
+    note_lookalikes(table.source, edges.names)
+    return edges

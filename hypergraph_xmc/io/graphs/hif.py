@@ -8,6 +8,7 @@ import numpy as np
 
 from hypergraph_xmc.io.graphs.edges import Edges, edges_of_ids, first_mentions
 from hypergraph_xmc.io.graphs.groups import with_groups
+from hypergraph_xmc.io.graphs.lookalikes import note_lookalikes
 from hypergraph_xmc.io.tables.numbers import is_weight
 from hypergraph_xmc.io.tables.source import Source
 
@@ -36,6 +37,7 @@ def _hypergraph(content: dict[str, Any], source: Source) -> Edges:
     node_records = _records(content, "nodes", ("node",), source)
     edge_records = _records(content, "edges", ("edge",), source)
     nodes, rows = edges_of_ids([record["node"] for record in node_records + incidences])
+    note_lookalikes(source, nodes.names)
     groups, edge_ids = first_mentions(record["edge"] for record in edge_records + incidences)
 
     attributes: dict[str, dict[int, Any]] = defaultdict(dict)
@@ -61,13 +63,18 @@ def _records(
     records = content.get(kind, [])
     for number, record in enumerate(records, 1):
         for key in keys:
-            if not (isinstance(record, dict) and isinstance(record.get(key), str | int | float)):
+            value = record.get(key) if isinstance(record, dict) else None
+            if value == "" or not isinstance(value, str | int | float):
                 raise source.error(f"entry {number:,} of its {kind} needs an id under {key!r}.")
     return records
 
 
 def _weight(record: Record, source: Source) -> float:
     weight = record.get("weight", record.get("attrs", {}).get("weight", 1))
+    if isinstance(weight, str):
+        raise source.error(
+            f"the weight {weight!r} of edge {record['edge']!r} is text. Write it without quotes."
+        )
     if not (isinstance(weight, int | float) and is_weight(weight)):
         raise source.error(
             f"the weight {weight!r} of edge {record['edge']!r} is not a finite number of 0 or more."

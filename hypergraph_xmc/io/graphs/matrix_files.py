@@ -2,6 +2,7 @@
 
 from array import array
 from io import BytesIO
+from itertools import chain, zip_longest
 from typing import Any
 
 import numpy as np
@@ -9,16 +10,17 @@ import scipy.io
 from scipy import sparse
 
 from hypergraph_xmc.data.graph import Truth
-from hypergraph_xmc.io.graphs.edge_columns import names_both_ends
+from hypergraph_xmc.io.graphs.edge_columns import names_both_ends, names_two_kinds
 from hypergraph_xmc.io.graphs.edges import Edges, edges_of_matrix
 from hypergraph_xmc.io.graphs.two_mode import edges_of_biadjacency
 from hypergraph_xmc.io.tables.numbers import WeightReader, is_number
 from hypergraph_xmc.io.tables.source import Source
-from hypergraph_xmc.io.tables.table import HEAD_ROWS, TITLE_ROWS, Table
+from hypergraph_xmc.io.tables.table import HEAD_ROWS, TITLE_ROWS, Table, column_key
 from hypergraph_xmc.runtime import limits
 
 _ADJACENCY_NAMES = "network", "A", "adjacency", "adj", "W"
 _TRUTH_NAMES = "group", "groups", "labels"
+_TOTALS = "total", "totals", "grandtotal", "sum", "all"
 # No edge list has this many columns of numbers and as few rows.
 _SURELY_A_MATRIX = 8
 
@@ -85,8 +87,9 @@ def looks_like_biadjacency(table: Table, *, two_mode: bool) -> bool:
     """
     top, *below = (row.cells for row in table.head[_titles(table) :])
     side = [cells[0] for cells in below]
-    values = [cell for cells in below for cell in cells[1:] if cell]
-    if not values or names_both_ends(top) or not all(map(is_number, values)):
+    # Pandas writes its row numbers before a list of edges.
+    is_indexed = not top[0] and all(map(str.isdigit, side)) and names_two_kinds(top[1:3])
+    if is_indexed or names_both_ends(top) or not _holds_weights(top, below):
         return False
     if not two_mode:
         return (
@@ -99,8 +102,24 @@ def looks_like_biadjacency(table: Table, *, two_mode: bool) -> bool:
     return not top[0] or is_wide
 
 
+def _holds_weights(top: list[str], below: list[list[str]]) -> bool:
+    """Allow for faulty cells, which are better refused in a matrix than taken for nodes."""
+    columns = [
+        [is_number(cell) for cell in column if cell]
+        for column in zip_longest(*(cells[1:] for cells in below))
+    ]
+    if not top[0] and not any(is_number(cells[0]) for cells in below):
+        columns = [list(chain.from_iterable(columns))]
+    return any(columns) and all(2 * sum(column) > len(column) for column in columns if column)
+
+
 def _titles(table: Table) -> int:
-    return next((at for at, row in enumerate(table.head[:TITLE_ROWS]) if len(row.cells) > 1), 0)
+    """Count the rows above the table: titles, and a row that groups the names of the columns."""
+    rows = [row.cells for row in table.head[:TITLE_ROWS]]
+    first = next((at for at, cells in enumerate(rows) if len(cells) > 1), 0)
+    upper, lower = rows[first], rows[min(first + 1, len(rows) - 1)]
+    is_fuller = sum(map(bool, lower)) > sum(map(bool, upper))
+    return first + (is_fuller and not lower[0] and not any(map(is_number, upper + lower)))
 
 
 def read_biadjacency(table: Table) -> Edges:
@@ -118,6 +137,8 @@ def read_biadjacency(table: Table) -> Edges:
     for number, (line, cells) in enumerate(rows):
         if len(cells) - is_named > width:
             raise source.error(f"does not fit a matrix of {width} columns.", line)
+        if is_named and not cells[0]:
+            raise source.error("has no name in its first cell.", line)
         for column, cell in enumerate(cells[is_named:]):
             if cell not in ("0", ""):
                 places.extend((number, column))
@@ -125,7 +146,22 @@ def read_biadjacency(table: Table) -> Edges:
     reader.finish()
     matrix = sparse.coo_array((weights, (places[::2], places[1::2])), (len(rows), width))
     row_names = [row.cells[0] for row in rows] if is_named else None
-    return edges_of_biadjacency(matrix, row_names, top.cells[has_corner:] if is_headed else None)
+    column_names = top.cells[has_corner:] if is_headed else None
+    matrix, row_names = _without_total(source, matrix, row_names, "row")
+    transposed, column_names = _without_total(source, matrix.T, column_names, "column")
+    return edges_of_biadjacency(transposed.T, row_names, column_names)
+
+
+def _without_total(
+    source: Source, matrix: sparse.coo_array, names: list[str] | None, kind: str
+) -> tuple[sparse.coo_array, list[str] | None]:
+    """Drop the last row if it is named like the total of a pivot table, and is the others' sum."""
+    if names and column_key(names[-1]) in _TOTALS:
+        rows = matrix.tocsr()
+        if np.allclose(rows[:-1].sum(axis=0), rows[-1:].sum(axis=0)):
+            source.note(f"the {kind} {names[-1]!r} is the sum of the others, and was left out.")
+            return rows[:-1].tocoo(), names[:-1]
+    return matrix, names
 
 
 def read_matrix_market(source: Source, two_mode: bool) -> Edges:
