@@ -43,6 +43,7 @@ from hypergraph_xmc.persistence.schema import (
     maybe,
     optional,
     part,
+    plain,
     size,
     stored,
     texts,
@@ -70,6 +71,7 @@ _FIRST_DEPTH = 32
     label_counts=integers("labels"),
     n_examples=size("examples"),
     vocabulary=optional(maybe(part(Vocabulary, "labels"))),
+    threshold=optional(maybe(plain(float))),
     thresholds=maybe(floats("labels")),
 )
 @with_settings
@@ -87,6 +89,7 @@ class MultiLabelClassifier(ClassifierMixin, ClassifierSettings, Estimator):
         label_counts_: The number of training examples of each label.
         n_examples_: The number of training examples.
         vocabulary_: The training corpus's `Vocabulary`, if it had one.
+        threshold_: The one threshold that did best on validation rows, or None if there were none.
         thresholds_: One per label after `tune_thresholds`, else None.
     """
 
@@ -94,6 +97,7 @@ class MultiLabelClassifier(ClassifierMixin, ClassifierSettings, Estimator):
     _multiplies_dense_matrices = True
     _takes_dense = False
     vocabulary_ = None
+    threshold_: float | None = None
 
     def _fit(self, features: csr_array, labels: csr_array, random: Generator, pool: Pool) -> None:
         raise NotImplementedError
@@ -185,8 +189,8 @@ class MultiLabelClassifier(ClassifierMixin, ClassifierSettings, Estimator):
         """Return the scores of the labels that apply, as an examples × labels matrix.
 
         Those are the labels whose probability reaches `threshold`. Without one, they are those
-        that reach `thresholds_`, or else 0.5. An untuned model that gives no probabilities picks
-        as many labels as a training example has on average.
+        that reach `thresholds_`, or else `threshold_`, or else 0.5. An untuned model that gives no
+        probabilities picks as many labels as a training example has on average.
         """
         queries = self._queries(loaded(X, vectors))
         count = len(self.label_ids_)
@@ -197,7 +201,9 @@ class MultiLabelClassifier(ClassifierMixin, ClassifierSettings, Estimator):
         elif not self.gives_probabilities:
             ranking = self._ranking(queries, max(1, round(self._labels_per_example)))
             return _chosen(ranking, np.ones(ranking.labels.shape, bool), count)
-        return self._reaching(queries, np.full(count, 0.5 if threshold is None else threshold))
+        else:
+            threshold = self.threshold_ or 0.5
+        return self._reaching(queries, np.full(count, threshold))
 
     def predict(self, X: Any, threshold: float | None = None, *, vectors: Any = None) -> csr_array:
         """Return the labels that `select` picks, as a 0/1 matrix."""

@@ -11,6 +11,12 @@ from hypergraph_xmc.metrics.sets import Tally
 _FEWEST_POSITIVES = 10
 
 
+def micro_f1_threshold(scores: np.ndarray, right: np.ndarray, positives: int) -> float:
+    """Return the best single threshold for some candidates, among which some positives lack."""
+    order = np.argsort(-scores, axis=None, kind="stable")
+    return _best_cut(scores.ravel()[order], right.ravel()[order], positives)
+
+
 def macro_f1_thresholds(truth: csr_array, ranking: Ranking, label_count: int) -> np.ndarray:
     """Return each label's best threshold. Rare labels share the one that is best for them all."""
     labels = ranking.labels.ravel()

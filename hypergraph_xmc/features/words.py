@@ -59,7 +59,7 @@ def words_of(text: str) -> list[str]:
         return text.translate(_ASCII_PUNCTUATION_TO_SPACES).split()
     if not _NEEDS_CARE.search(text):
         return _PLAIN_WORD.findall(text)
-    words = []
+    words: list[str] = []
     for word, run in _WORD_OR_RUN.findall(text):
         words += [word] if word else _pairs(run)
     return words

@@ -108,7 +108,7 @@ def _connected(address: str) -> Any:
         from distributed import Client
     except ImportError:
         raise InputError(
-            'A cluster needs Dask: pip install "hypergraph_xmc[distributed]".'
+            'A cluster needs Dask. In a clone of the project, run: pip install ".[distributed]"'
         ) from None
     try:
         return Client(address, timeout=_SECONDS_TO_CONNECT, set_as_default=False)

@@ -24,7 +24,7 @@ from hypergraph_xmc.persistence.schema import each, floats, matrix, maybe, store
 from hypergraph_xmc.search.inner_products import Best
 from hypergraph_xmc.search.sparse_products import best_products, largest_per_row, top_products
 
-_LEADING, _RELATIVES, _SUGGESTED = 12, 48, 8
+_LEADING, _RELATIVES, _SUGGESTED = 12, 16, 8
 # So many made-up examples without the other label keep a rare label's shares modest.
 _DOUBT = 1.0
 # The embedding has seen the hidden examples too, which would give a rarer label away.

@@ -16,6 +16,7 @@ from hypergraph_xmc.classifiers.reranking.testimony import Examples, best_first
 from hypergraph_xmc.classifiers.reranking.training import hide_examples, train_reranker
 from hypergraph_xmc.classifiers.reranking.version_1 import regression_chances
 from hypergraph_xmc.classifiers.settings import EncoderSettings, SpaceSettings
+from hypergraph_xmc.classifiers.thresholds import micro_f1_threshold
 from hypergraph_xmc.classifiers.trees.base import ChosenTree, ForestSettings, TreeClassifier
 from hypergraph_xmc.data.corpus import Corpus
 from hypergraph_xmc.data.embedding import Embedding
@@ -127,7 +128,13 @@ class LabelTreeClassifier(
         self, material: Material, hidden_from: np.ndarray, random: Generator, pool: Pool
     ) -> None:
         search, boosts = self._candidates, self._boosts
-        reranker, _ = train_reranker(material, hidden_from, search, boosts, random, pool)
+        reranker, trial = train_reranker(material, hidden_from, search, boosts, random, pool)
+        if trial:
+            chances, positives = (
+                reranker.chances(trial.hearing, boosts),
+                material.labels[trial.rows],
+            )
+            self.threshold_ = micro_f1_threshold(chances, trial.right, positives.nnz)
         panel = reranker.panel
         # Without a judge, only names and vectors have chances of their own to add.
         if reranker.judge or panel.mentions or panel.encodings or panel.vectors:

@@ -1,0 +1,22 @@
+"""`Reason`: one piece of evidence that raised a label."""
+
+from typing import Literal, NamedTuple
+
+
+class Reason(NamedTuple):
+    """One piece of evidence for a label. Weights compare only within a kind.
+
+    Attributes:
+        kind: A "term" of the example, a "name" of the label that the text holds, a "related"
+            label that is likely too, or a similar training "record" that has the label.
+        evidence: The word or the feature's number, the name, the other label, or the record's id.
+        weight: How strong it is. It is always positive.
+    """
+
+    kind: Literal["term", "name", "related", "record"]
+    evidence: str
+    weight: float
+
+
+# For one example: the reasons for each label, by the label's name and with the best label first.
+Explanation = dict[str, list[Reason]]
