@@ -1,6 +1,11 @@
 """`Reason`: one piece of evidence that raised a label."""
 
+from collections.abc import Callable
 from typing import Literal, NamedTuple
+
+import numpy as np
+
+Kind = Literal["term", "name", "related", "record"]
 
 
 class Reason(NamedTuple):
@@ -13,10 +18,18 @@ class Reason(NamedTuple):
         weight: How strong it is. It is always positive.
     """
 
-    kind: Literal["term", "name", "related", "record"]
+    kind: Kind
     evidence: str
     weight: float
 
 
 # For one example: the reasons for each label, by the label's name and with the best label first.
 Explanation = dict[str, list[Reason]]
+
+
+def strongest(
+    kind: Kind, name_of: Callable[[int], str], weights: np.ndarray, count: int
+) -> list[Reason]:
+    """Return the reasons with the `count` largest weights, if these are positive."""
+    best = np.argsort(-weights, kind="stable")[:count].tolist()
+    return [Reason(kind, name_of(at), float(weights[at])) for at in best if weights[at] > 0]

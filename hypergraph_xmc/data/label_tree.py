@@ -56,6 +56,11 @@ class LabelTree:
         return np.searchsorted(self.parents, np.arange(len(self.parents) + 1)).astype(np.int32)
 
     @cached_property
+    def leaves(self) -> np.ndarray:
+        """The node of each label."""
+        return np.argsort(self.labels)[-self.n_labels :]
+
+    @cached_property
     def level_bounds(self) -> np.ndarray:
         """The nodes at depth d are `level_bounds[d]:level_bounds[d + 1]`."""
         bounds = [0]

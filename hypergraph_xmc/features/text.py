@@ -87,6 +87,13 @@ class TextFeatures(TransformerMixin, TextSettings, Estimator):
         uses, phrases = self._count_phrases(_listed(X), analyzer)
         return self._weighted(uses @ count_known(map(analyzer.terms, phrases), column_of))
 
+    def words_with_terms(self, text: str, columns: np.ndarray) -> tuple[list[str], csr_array]:
+        """Return a text's distinct words, and how often each has the terms of some columns."""
+        analyzer = self._reader[0]
+        words = list(dict.fromkeys(analyzer.phrases(text, self.ngrams)))
+        column_of = positions_of(self.terms_[column] for column in columns)
+        return words, count_known(map(analyzer.terms, words), column_of)
+
     def get_feature_names_out(self, input_features: Any = None) -> np.ndarray:
         """Return the term of each column."""
         check_is_fitted(self)

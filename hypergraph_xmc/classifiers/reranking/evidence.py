@@ -13,12 +13,13 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from hypergraph_xmc.classifiers.reranking.testimony import as_rows
+from hypergraph_xmc.data.names import Names
 from hypergraph_xmc.data.rows import Rows, rows_of
 from hypergraph_xmc.kernels import heap
 from hypergraph_xmc.kernels.jit import inline, kernel
 from hypergraph_xmc.labels.centroids import label_centroids
 from hypergraph_xmc.parallel.pool import Pool
-from hypergraph_xmc.persistence.schema import matrix, stored
+from hypergraph_xmc.persistence.schema import matrix, maybe, optional, stored, texts
 from hypergraph_xmc.search.inner_products import Best
 from hypergraph_xmc.search.sparse_products import best_products, largest_per_row
 
@@ -39,6 +40,7 @@ class _Tables(NamedTuple):
     centroids=matrix("labels", "features"),
     postings=matrix("features", "examples"),
     labels=matrix("examples", "labels"),
+    ids=optional(maybe(texts("examples"))),
 )
 @dataclass(frozen=True, eq=False)
 class Evidence:
@@ -48,17 +50,26 @@ class Evidence:
         centroids: Labels × features: the heaviest features of each label's mean example.
         postings: Features × examples: the examples in which each feature weighs most.
         labels: Examples × labels.
+        ids: The examples' own ids, if they had any.
     """
 
     centroids: csr_array
     postings: csr_array
     labels: csr_array
+    ids: Names | None = None
 
     @classmethod
-    def of(cls, features: csr_array, labels: csr_array, pool: Pool) -> Self:
+    def of(
+        cls, features: csr_array, labels: csr_array, pool: Pool, ids: Names | None = None
+    ) -> Self:
         """Summarise some examples."""
         centroids = label_centroids(features, labels, pool, _FEATURES_PER_CENTROID)
-        return cls(centroids, largest_per_row(features.T.tocsr(), _EXAMPLES_PER_FEATURE), labels)
+        postings = largest_per_row(features.T.tocsr(), _EXAMPLES_PER_FEATURE)
+        return cls(centroids, postings, labels, ids)
+
+    def id_of(self, example: int) -> str:
+        """Return an example's own id, or else its row in training."""
+        return self.ids[example] if self.ids else str(example)
 
     @cached_property
     def _tables(self) -> tuple[Rows, _Tables]:

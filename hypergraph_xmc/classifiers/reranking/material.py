@@ -16,6 +16,7 @@ from hypergraph_xmc.classifiers.reranking.relations import Relations
 from hypergraph_xmc.classifiers.reranking.testimony import Examples
 from hypergraph_xmc.data.corpus import Corpus
 from hypergraph_xmc.data.embedding import Embedding
+from hypergraph_xmc.data.names import Names
 from hypergraph_xmc.data.vocabulary import Vocabulary, Wordings
 from hypergraph_xmc.labels.cooccurrence import frequencies
 from hypergraph_xmc.parallel.pool import Pool
@@ -52,7 +53,7 @@ class Material:
     """What a panel learns from.
 
     Attributes:
-        examples, features, labels: The training examples.
+        examples, features, labels, ids: The training examples.
         wordings: The names to look for in texts, if any.
         names: The encoded name of each label, if any.
         parents, embedding: The vocabulary's links to parents, and the labels' points, if any.
@@ -62,6 +63,7 @@ class Material:
     examples: Examples
     features: csr_array
     labels: csr_array
+    ids: Names | None
     wordings: Wordings | None
     names: np.ndarray | None
     parents: csr_array | None

@@ -9,12 +9,13 @@ from scipy.sparse import csr_array
 
 from hypergraph_xmc.classifiers.reranking.name_index import Matches, NameIndex
 from hypergraph_xmc.classifiers.reranking.testimony import Clues, Examples, Testimony, are_right
+from hypergraph_xmc.data.names import Names
 from hypergraph_xmc.data.vocabulary import Wordings
 from hypergraph_xmc.features.grams import Grams
 from hypergraph_xmc.kernels import heap
 from hypergraph_xmc.parallel.batches import batches
 from hypergraph_xmc.parallel.pool import Pool
-from hypergraph_xmc.persistence.schema import floats, integers, mask, part, size, stored
+from hypergraph_xmc.persistence.schema import floats, integers, mask, part, size, stored, texts
 from hypergraph_xmc.search.inner_products import Best
 
 _CHECKED, _SUGGESTED = 96, 20
@@ -27,6 +28,7 @@ _TEXTS_PER_TASK = 512
     "name-mentions",
     n_labels=size("labels"),
     index=part(NameIndex, "names"),
+    texts=texts("names"),
     labels=integers("names", below="labels"),
     is_synonym=mask("names"),
     mentions=floats("names"),
@@ -39,13 +41,14 @@ class Mentions:
 
     Attributes:
         n_labels: The number of labels, with a name or without.
-        index: The names.
+        index, texts: The names.
         labels, is_synonym: Each name's label, in ascending order, and whether it is a synonym.
         mentions, right: How often training texts mentioned each name, and had its label too.
     """
 
     n_labels: int
     index: NameIndex
+    texts: Names
     labels: np.ndarray
     is_synonym: np.ndarray
     mentions: np.ndarray
@@ -57,7 +60,9 @@ class Mentions:
     def of(cls, wordings: Wordings, texts: tuple[str, ...], n_labels: int) -> Self:
         """Index the names, with no mention counted yet."""
         index, none = NameIndex.of(wordings.texts, texts), np.zeros(len(wordings.texts))
-        return cls(n_labels, index, wordings.labels, wordings.is_synonym, none, none)
+        return cls(
+            n_labels, index, wordings.texts, wordings.labels, wordings.is_synonym, none, none
+        )
 
     def counting(self, texts: tuple[str, ...], labels: csr_array, pool: Pool) -> Self:
         """Return the witness that has also learnt from these training texts."""

@@ -24,7 +24,7 @@ from hypergraph_xmc.persistence.schema import each, floats, matrix, maybe, store
 from hypergraph_xmc.search.inner_products import Best
 from hypergraph_xmc.search.sparse_products import best_products, largest_per_row, top_products
 
-_LEADING, _RELATIVES, _SUGGESTED = 12, 16, 8
+LEADING, _RELATIVES, _SUGGESTED = 12, 16, 8
 # So many made-up examples without the other label keep a rare label's shares modest.
 _DOUBT = 1.0
 # The embedding has seen the hidden examples too, which would give a rarer label away.
@@ -88,7 +88,7 @@ class Relations:
 
     def hear(self, examples: Examples, leading: Best) -> Testimony:
         """Suggest the labels that most often go with the likely ones."""
-        labels, scores = (part[:, :_LEADING] for part in leading)
+        labels, scores = (part[:, :LEADING] for part in leading)
         likely, width = as_rows(labels, scores), self.links[0].shape[0]
         totals = scores.sum(axis=1, keepdims=True) + 1e-6
 

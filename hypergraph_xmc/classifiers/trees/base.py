@@ -1,25 +1,31 @@
 """What the classifiers on label trees share."""
 
 from functools import cached_property
-from typing import TYPE_CHECKING, Annotated, Literal
+from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 import numpy as np
 from numpy.random import Generator
 from scipy.sparse import csr_array
 
 from hypergraph_xmc.classifiers.base import Best, MultiLabelClassifier
+from hypergraph_xmc.classifiers.inputs import loaded
+from hypergraph_xmc.classifiers.reasons import Explanation, Reason
+from hypergraph_xmc.classifiers.reranking.testimony import Examples
 from hypergraph_xmc.classifiers.trees.beam_search import HINGE, LOGISTIC, NORMALISED
+from hypergraph_xmc.classifiers.trees.explaining import term_reasons
 from hypergraph_xmc.classifiers.trees.forest import Searcher
 from hypergraph_xmc.classifiers.trees.given_trees import in_label_order
+from hypergraph_xmc.classifiers.trees.node_weights import NodeWeights
 from hypergraph_xmc.classifiers.trees.training import Trainer
 from hypergraph_xmc.data.embedding import Embedding
 from hypergraph_xmc.data.label_tree import LabelTree
-from hypergraph_xmc.data.rows import Rows
+from hypergraph_xmc.data.rows import Rows, row_range
+from hypergraph_xmc.features.content import content_of
 from hypergraph_xmc.labels.tree_builder import TreeBuilder, TreeSource
 from hypergraph_xmc.parallel.pool import Pool
-from hypergraph_xmc.persistence.schema import each, floats, matrix, part, plain, stored
+from hypergraph_xmc.persistence.schema import each, floats, part, plain, stored
 from hypergraph_xmc.runtime import limits
-from hypergraph_xmc.runtime.checks import Range
+from hypergraph_xmc.runtime.checks import Range, check_integer
 from hypergraph_xmc.runtime.setting_types import Count, Members, Positive, Weight
 from hypergraph_xmc.runtime.settings import positional, setting, with_settings
 from hypergraph_xmc.solvers.linear import LinearSolver, weight_matrix
@@ -48,13 +54,12 @@ class ForestSettings:
 
 
 def _fits_its_trees(model: "TreeClassifier") -> bool:
-    nodes = sum(len(tree.parents) for tree in model.trees_)
-    return nodes == len(model.biases_) and model.link_ in (HINGE, LOGISTIC, NORMALISED)
+    return model.node_weights_.fits(model.trees_) and model.link_ in (HINGE, LOGISTIC, NORMALISED)
 
 
 @stored(
     trees=each(part(LabelTree, "labels")),
-    weights=matrix("features", "nodes"),
+    node_weights=part(NodeWeights, "features", "nodes"),
     biases=floats("nodes"),
     link=plain(int),
     rule=_fits_its_trees,
@@ -65,7 +70,7 @@ class TreeClassifier(MultiLabelClassifier):
 
     Attributes:
         trees_: The `LabelTree`s. Their labels are numbered; `tree_` is the first, with names.
-        weights_: Features × the nodes of all trees.
+        node_weights_: The weights, laid out for the search. `weights_` gives them as a matrix.
         biases_: One per node.
     """
 
@@ -84,12 +89,48 @@ class TreeClassifier(MultiLabelClassifier):
         loss: Loss = "logistic"
 
     _multiplies_dense_matrices = False
-    _picks_one_label = False
+    _picks_one_label = _rounds_weights = False
 
     @property
     def tree_(self) -> LabelTree:
         """The first tree."""
         return self.trees_[0].named(self.label_names_)
+
+    @property
+    def weights_(self) -> csr_array:
+        """Features × the nodes of all trees."""
+        return self.node_weights_.matrix(self.trees_)
+
+    @weights_.setter
+    def weights_(self, weights: csr_array) -> None:
+        self.node_weights_ = NodeWeights.of(weights, self.trees_, in_bytes=self._rounds_weights)
+        vars(self).pop("_searcher", None)
+
+    def explain(self, X: Any, top_k: int = 5, *, vectors: Any = None) -> list[Explanation]:
+        """Return for each example its best labels, by name and in order, with their `Reason`s.
+
+        Example:
+            >>> from hypergraph_xmc.classifiers import Parabel
+            >>> model = Parabel().fit(["red wine", "rye bread"], ["drink", "food"])
+            >>> model.explain("wine and bread")[0]["food"][0].evidence
+            'bread'
+        """
+        examples = loaded(X, vectors)
+        content, queries = content_of(examples), self._queries(examples)
+        ranking = self._ranking(queries, check_integer("top_k", top_k, 1))
+        rows = queries.rows if isinstance(queries, Examples) else queries
+        explanations = []
+        for row, labels in enumerate(ranking.labels):
+            text = content[row] if isinstance(content, tuple) else None
+            reasons = self._reasons(row_range(rows, slice(row, row + 1)), text, labels)
+            names = (self.label_names_[label] for label in labels)
+            explanations.append(dict(zip(names, reasons, strict=True)))
+        return explanations
+
+    def _reasons(self, query: Rows, text: str | None, labels: np.ndarray) -> list[list[Reason]]:
+        """Return the reasons for each of one example's labels."""
+        weights = np.array([self._searcher.path_weights(label, query.columns) for label in labels])
+        return term_reasons(weights * query.values, query.columns, text, self.features_)
 
     def _fit(self, features: csr_array, labels: csr_array, random: Generator, pool: Pool) -> None:
         self._grow(TreeBuilder(self.arity, self.leaf_size), features, labels, random, pool)
@@ -134,7 +175,7 @@ class TreeClassifier(MultiLabelClassifier):
 
     @cached_property
     def _searcher(self) -> Searcher:
-        return Searcher(self.trees_, self.weights_, self.biases_, self.link_)
+        return Searcher(self.trees_, self.node_weights_, self.biases_, self.link_)
 
     def _scores_per_example(self) -> int:
         return 0
@@ -148,3 +189,9 @@ class TreeClassifier(MultiLabelClassifier):
             return self._searcher.search(queries, count, self.beam_width)
         labels, scores = self._candidates(queries, count)
         return labels[:, :count], scores[:, :count]
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        """Also accept the state of release 0.1.0, whose weights were a matrix."""
+        if "weights_" in state:
+            state["node_weights_"] = NodeWeights.of(state.pop("weights_"), state["trees_"])
+        super().__setstate__(state)

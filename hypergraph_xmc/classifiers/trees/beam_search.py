@@ -9,19 +9,25 @@ from hypergraph_xmc.data.rows import Rows
 from hypergraph_xmc.kernels import heap
 from hypergraph_xmc.kernels.bisection import first_not_below
 from hypergraph_xmc.kernels.jit import inline, kernel
+from hypergraph_xmc.kernels.tiles import prefetch
 
 # How a node's margin becomes a probability.
 HINGE, LOGISTIC, NORMALISED = range(3)
 
 
 class Forest(NamedTuple):
-    """The nodes of several trees in one numbering. Siblings are adjacent columns of `weights`."""
+    """The arrays of `Families` and of `NodeWeights`, with each node's bias and the link."""
 
     roots: np.ndarray
-    first_children: np.ndarray
-    child_counts: np.ndarray
-    labels: np.ndarray
-    weights: Rows
+    firsts: np.ndarray
+    sizes: np.ndarray
+    below: np.ndarray
+    bounds: np.ndarray
+    families: np.ndarray
+    starts: np.ndarray
+    places: np.ndarray
+    values: np.ndarray
+    scales: np.ndarray
     biases: np.ndarray
     link: int
 
@@ -30,52 +36,68 @@ class Beams(NamedTuple):
     """Working memory: heaps for this level, the next, and a tree's leaves; then plain lists."""
 
     scores: np.ndarray
-    nodes: np.ndarray
+    families: np.ndarray
     leaf_scores: np.ndarray
     leaves: np.ndarray
     margins: np.ndarray
-    starts: np.ndarray
+    hits: np.ndarray
 
 
 def allocate_beams(forest: Forest, width: int, count: int, fan_out: int, features: int) -> Beams:
     """Allocate for beams of `width`, `count` labels per tree, and queries of so many features."""
-    scores, nodes = np.empty((2, width), np.float32), np.empty((2, width), np.int32)
+    scores, families = np.empty((2, width), np.float32), np.empty((2, width), np.int32)
     shape = len(forest.roots), count
     leaf_scores, leaves = np.empty(shape, np.float32), np.empty(shape, np.int32)
-    margins = np.empty(fan_out, np.float32)
-    return Beams(scores, nodes, leaf_scores, leaves, margins, np.empty(features, np.uint64))
+    margins, hits = np.zeros(fan_out, np.float32), np.empty((features + 1, 2), np.uint64)
+    return Beams(scores, families, leaf_scores, leaves, margins, hits)
 
 
 @inline
-def _child_margins(
-    forest: Forest, node: int, columns: np.ndarray, values: np.ndarray, beams: Beams
+def _find_runs(forest: Forest, family: int, columns: np.ndarray, hits: np.ndarray) -> int:
+    """List the terms that have weights in a family, each with its run, and return their number."""
+    count = 0
+    for term, feature in enumerate(columns):
+        start, stop = np.uint64(forest.bounds[feature]), np.uint64(forest.bounds[feature + 1])
+        if start < stop:
+            run = start + first_not_below(forest.families[start : stop - np.uint64(1)], family)
+            hits[count, 0], hits[count, 1] = term, run
+            count += forest.families[run] == family
+            prefetch(forest.starts, run)
+    return count
+
+
+@inline
+def _family_margins(
+    forest: Forest, family: int, columns: np.ndarray, values: np.ndarray, beams: Beams
 ) -> None:
-    first = np.uint64(forest.first_children[node])
-    weights = forest.weights
-    margins = beams.margins[: forest.child_counts[node]]
-    for child in range(len(margins)):
-        margins[child] = forest.biases[first + np.uint64(child)]
-    # All searches come first, so that their cache misses overlap.
-    for term, feature in enumerate(columns):
-        start, stop = weights.bounds[feature], weights.bounds[feature + 1]
-        beams.starts[term] = start + first_not_below(weights.columns[start:stop], first)
-    for term, feature in enumerate(columns):
-        for entry in range(beams.starts[term], weights.bounds[feature + 1]):
-            child = weights.columns[entry] - first
-            if child >= np.uint64(len(margins)):
-                break
-            margins[child] += values[term] * weights.values[entry]
+    nodes = slice(forest.firsts[family], forest.firsts[family] + forest.sizes[family])
+    margins, biases, scales = beams.margins, forest.biases[nodes], forest.scales[nodes]
+    for place in range(len(biases)):
+        margins[place] = biases[place] / scales[place]
+    # All searches come first, and then all loads, so that their cache misses overlap.
+    hits = beams.hits[: _find_runs(forest, family, columns, beams.hits)]
+    for hit in range(len(hits)):
+        prefetch(forest.places, np.uint64(forest.starts[hits[hit, 1]]))
+        prefetch(forest.values, np.uint64(forest.starts[hits[hit, 1]]))
+    for hit in range(len(hits)):
+        value, run = values[hits[hit, 0]], hits[hit, 1]
+        start, stop = forest.starts[run], forest.starts[run + np.uint64(1)]
+        for entry in range(np.uint64(start), np.uint64(stop)):
+            margins[forest.places[entry]] += value * np.float32(forest.values[entry])
+    for place in range(len(scales)):
+        margins[place] *= scales[place]
 
 
 @inline
 def _to_log_probabilities(margins: np.ndarray, link: int) -> None:
+    if link == HINGE:
+        for child in range(len(margins)):
+            margins[child] = -(max(np.float32(0), np.float32(1) - margins[child]) ** 2)
+        return
     total = 0.0
     for child, margin in enumerate(margins):
-        if link == HINGE:
-            margins[child] = -(max(np.float32(0), np.float32(1) - margin) ** 2)
-        else:
-            margins[child] = min(margin, 0) - math.log1p(math.exp(-abs(margin)))
-            total += math.exp(margins[child]) if link == NORMALISED else 0.0
+        margins[child] = min(margin, 0) - math.log1p(math.exp(-abs(margin)))
+        total += math.exp(margins[child]) if link == NORMALISED else 0.0
     for child in range(len(margins) if link == NORMALISED else 0):
         margins[child] -= math.log(total + 1e-300)
 
@@ -88,26 +110,27 @@ def _search_tree(
     leaves = beams.leaves[tree]
     level = 0
     heap.clear(leaf_scores, leaves)
-    heap.clear(beams.scores[0], beams.nodes[0])
-    beams.scores[0, 0], beams.nodes[0, 0] = 0, forest.roots[tree]
-    while beams.nodes[level, 0] != heap.NOTHING:
-        next_scores, next_nodes = beams.scores[1 - level], beams.nodes[1 - level]
-        heap.clear(next_scores, next_nodes)
-        for place, node in enumerate(beams.nodes[level]):
+    heap.clear(beams.scores[0], beams.families[0])
+    beams.scores[0, 0], beams.families[0, 0] = 0, forest.below[forest.roots[tree]]
+    while beams.families[level, 0] != heap.NOTHING:
+        next_scores, next_families = beams.scores[1 - level], beams.families[1 - level]
+        heap.clear(next_scores, next_families)
+        for place, family in enumerate(beams.families[level]):
             reached = beams.scores[level, place]
             # Scores only fall along a path, so the rest of the beam cannot better the leaves.
-            if node == heap.NOTHING or reached < leaf_scores[0]:
+            if family == heap.NOTHING or reached < leaf_scores[0]:
                 break
-            _child_margins(forest, node, columns, values, beams)
-            gains = beams.margins[: forest.child_counts[node]]
+            _family_margins(forest, family, columns, values, beams)
+            gains = beams.margins[: forest.sizes[family]]
             _to_log_probabilities(gains, forest.link)
-            for offset, gain in enumerate(gains):
-                child = forest.first_children[node] + offset
-                if forest.labels[child] >= 0:
-                    heap.offer(leaf_scores, leaves, reached + gain, forest.labels[child])
+            children = forest.below[forest.firsts[family] :]
+            for child in range(len(gains)):
+                score, below = reached + gains[child], children[child]
+                if below < 0:
+                    heap.offer(leaf_scores, leaves, score, np.int32(-1 - below))
                 else:
-                    heap.offer(next_scores, next_nodes, reached + gain, np.int32(child))
-        heap.sort_best_first(next_scores, next_nodes)
+                    heap.offer(next_scores, next_families, score, below)
+        heap.sort_best_first(next_scores, next_families)
         level = 1 - level
 
 
@@ -140,3 +163,16 @@ def search_forest(
                     heap.offer(scores[row], labels[row], mean, label)
                     totals[label] = 0
         heap.sort_best_first(scores[row], labels[row])
+
+
+@kernel
+def gather_weights(
+    forest: Forest, nodes: np.ndarray, columns: np.ndarray, hits: np.ndarray, found: np.ndarray
+) -> None:
+    """Write the weights of some features at some nodes into a nodes × features array of zeros."""
+    for row, node in enumerate(nodes):
+        family = np.int32(first_not_below(forest.firsts, node + 1)) - 1
+        for term, run in hits[: _find_runs(forest, family, columns, hits)]:
+            for entry in range(forest.starts[run], forest.starts[run + np.uint64(1)]):
+                if forest.places[entry] == node - forest.firsts[family]:
+                    found[row, term] = forest.values[entry] * forest.scales[node]

@@ -1,29 +1,43 @@
 """Trained label trees, ready to rank."""
 
 import numpy as np
-from scipy.sparse import csr_array
 
-from hypergraph_xmc.classifiers.trees.beam_search import Forest, allocate_beams, search_forest
+from hypergraph_xmc.classifiers.trees.beam_search import (
+    Forest,
+    allocate_beams,
+    gather_weights,
+    search_forest,
+)
+from hypergraph_xmc.classifiers.trees.node_weights import Families, NodeWeights
 from hypergraph_xmc.data.label_tree import LabelTree
-from hypergraph_xmc.data.rows import Rows, rows_of
+from hypergraph_xmc.data.rows import Rows
 from hypergraph_xmc.kernels.heap import NOTHING
 
 
 class Searcher:
-    """Ranks labels with trees whose nodes are, in order, the columns of `weights`."""
+    """Ranks labels with some trees and the weights of their nodes."""
 
     def __init__(
-        self, trees: list[LabelTree], weights: csr_array, biases: np.ndarray, link: int
+        self, trees: list[LabelTree], weights: NodeWeights, biases: np.ndarray, link: int
     ) -> None:
-        starts = np.cumsum([0, *(len(tree.parents) for tree in trees)], dtype=np.int32)
-        placed = zip(starts, trees, strict=False)
-        first_children = np.concatenate([start + tree.child_bounds[:-1] for start, tree in placed])
-        child_counts = np.concatenate([np.diff(tree.child_bounds) for tree in trees])
-        labels = np.concatenate([tree.labels for tree in trees])
-        classifiers = rows_of(weights), np.array(biases, np.float32)
-        self._forest = Forest(starts[:-1], first_children, child_counts, labels, *classifiers, link)
+        arrays = Families.of(trees)._asdict() | vars(weights)
+        self._forest = Forest(**arrays, biases=np.array(biases, np.float32), link=link)
+        self._trees = trees
         self._label_count = max(tree.n_labels for tree in trees)
-        self._fan_out = int(self._forest.child_counts.max())
+        self._fan_out = int(self._forest.sizes.max())
+
+    def path_weights(self, label: int, features: np.ndarray) -> np.ndarray:
+        """Return the sum of some features' weights on the way to a label, as a mean over trees."""
+        nodes = []
+        for tree, root in zip(self._trees, self._forest.roots, strict=True):
+            node = tree.leaves[label]
+            while node:
+                nodes.append(root + node)
+                node = tree.parents[node]
+        found = np.zeros((len(nodes), len(features)), np.float32)
+        hits = np.empty((len(features) + 1, 2), np.uint64)
+        gather_weights(self._forest, np.array(nodes, np.int32), features, hits, found)
+        return found.sum(axis=0) / len(self._trees)
 
     def search(
         self, queries: Rows, count: int, width: int, tree: int | None = None
@@ -36,7 +50,7 @@ class Searcher:
         labels, scores = np.empty(shape, np.int32), np.empty(shape, np.float32)
         # A search for every label would otherwise widen its beam step by step.
         width = count if count == self._label_count else max(1, min(width, self._label_count))
-        terms = min(len(queries.values), len(forest.weights.bounds))
+        terms = min(len(queries.values), len(forest.bounds))
         beams = allocate_beams(forest, width, count, self._fan_out, terms)
         search_forest(forest, queries, beams, np.zeros(self._label_count, "f4"), scores, labels)
         # A narrow beam may end at too few labels, which one as wide as their count cannot.

@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 from functools import cached_property
+from itertools import chain
 from typing import Any, cast
 
 import numpy as np
@@ -9,8 +10,15 @@ from numpy.random import Generator
 from scipy.sparse import csr_array
 
 from hypergraph_xmc.classifiers.base import Best
+from hypergraph_xmc.classifiers.reasons import Reason
 from hypergraph_xmc.classifiers.reranking.evidence import CLUES, Evidence
+from hypergraph_xmc.classifiers.reranking.explaining import (
+    name_reasons,
+    record_reasons,
+    related_reasons,
+)
 from hypergraph_xmc.classifiers.reranking.material import Material, first_names, wordings_of
+from hypergraph_xmc.classifiers.reranking.panel import Panel
 from hypergraph_xmc.classifiers.reranking.reranker import Reranker
 from hypergraph_xmc.classifiers.reranking.testimony import Examples, best_first
 from hypergraph_xmc.classifiers.reranking.training import hide_examples, train_reranker
@@ -20,7 +28,7 @@ from hypergraph_xmc.classifiers.thresholds import micro_f1_threshold
 from hypergraph_xmc.classifiers.trees.base import ChosenTree, ForestSettings, TreeClassifier
 from hypergraph_xmc.data.corpus import Corpus
 from hypergraph_xmc.data.embedding import Embedding
-from hypergraph_xmc.data.rows import rows_of
+from hypergraph_xmc.data.rows import Rows, rows_of
 from hypergraph_xmc.features.content import Content, content_of
 from hypergraph_xmc.features.encoder import SentenceEncoder
 from hypergraph_xmc.features.remembered import encoded
@@ -75,6 +83,7 @@ class LabelTreeClassifier(
 
     # Format version 1 has neither, and re-ranks by `coefficients_`.
     encoder_ = reranker_ = cast(Any, None)
+    _rounds_weights = True
 
     def _fit_corpus(
         self, features: csr_array, content: Content, corpus: Corpus, random: Generator, pool: Pool
@@ -117,6 +126,7 @@ class LabelTreeClassifier(
             examples=Examples(rows_of(features), texts, self._encoded(texts, pool), corpus.vectors),
             features=features,
             labels=corpus.labels,
+            ids=corpus.example_ids,
             wordings=wordings,
             names=names,
             parents=corpus.vocabulary.parents if corpus.vocabulary else None,
@@ -130,16 +140,14 @@ class LabelTreeClassifier(
         search, boosts = self._candidates, self._boosts
         reranker, trial = train_reranker(material, hidden_from, search, boosts, random, pool)
         if trial:
-            chances, positives = (
-                reranker.chances(trial.hearing, boosts),
-                material.labels[trial.rows],
-            )
-            self.threshold_ = micro_f1_threshold(chances, trial.right, positives.nnz)
+            chances = reranker.chances(trial.hearing, boosts)
+            positives = material.labels[trial.rows].nnz
+            self.threshold_ = micro_f1_threshold(chances, trial.right, positives)
         panel = reranker.panel
         # Without a judge, only names and vectors have chances of their own to add.
         if reranker.judge or panel.mentions or panel.encodings or panel.vectors:
             self.reranker_ = reranker
-            self.evidence_ = Evidence.of(material.features, material.labels, pool)
+            self.evidence_ = Evidence.of(material.features, material.labels, pool, material.ids)
 
     @cached_property
     def _boosts(self) -> np.ndarray:
@@ -179,6 +187,21 @@ class LabelTreeClassifier(
             candidates, chances = hearing.candidates, self.reranker_.chances(hearing, self._boosts)
         labels, scores = best_first(candidates, chances)
         return labels[:, :count], scores[:, :count]
+
+    def _reasons(self, query: Rows, text: str | None, labels: np.ndarray) -> list[list[Reason]]:
+        kinds = [super()._reasons(query, text, labels)]
+        reranker = self.reranker_ if self.rerank else None
+        panel = reranker.panel if reranker else Panel(None)
+        if panel.mentions and text:
+            kinds.append(name_reasons(panel.mentions, text, labels))
+        # Without a judge, related labels and records have no say.
+        is_judged = reranker.judge if reranker else self.rerank and self.evidence_
+        if panel.relations and is_judged:
+            leading = self._candidates(query, panel.width(1))
+            kinds.append(related_reasons(panel.relations, leading, labels, self.label_names_))
+        if is_judged:
+            kinds.append(record_reasons(self.evidence_, query, labels))
+        return [list(chain(*reasons)) for reasons in zip(*kinds, strict=True)]
 
 
 def _check_vectors(vectors: np.ndarray | None, dimension: int) -> None:

@@ -1,0 +1,119 @@
+"""`NodeWeights`: the weights of a forest's nodes, laid out for beam search."""
+
+from dataclasses import dataclass
+from typing import NamedTuple, Self
+
+import numpy as np
+from scipy.sparse import csr_array
+
+from hypergraph_xmc.data.label_tree import LabelTree
+from hypergraph_xmc.persistence.schema import floats, stored, values
+
+_INDEX_TYPES = np.uint8, np.uint16, np.uint32, np.uint64
+_LARGEST_BYTE = 127
+
+
+class Families(NamedTuple):
+    """The nodes of several trees in one numbering. A family is the children of one parent.
+
+    Attributes:
+        roots: The first node of each tree.
+        firsts, sizes: The first node of each family, and the number of its nodes.
+        below: For each node, the family of its children, or −1 − its label if it is a leaf.
+    """
+
+    roots: np.ndarray
+    firsts: np.ndarray
+    sizes: np.ndarray
+    below: np.ndarray
+
+    @staticmethod
+    def of(trees: list[LabelTree]) -> "Families":
+        """Number the nodes tree by tree."""
+        roots = np.cumsum([0, *(len(tree.parents) for tree in trees[:-1])], dtype=np.int32)
+        placed = zip(roots, trees, strict=True)
+        firsts = np.concatenate([root + tree.child_bounds[:-1] for root, tree in placed])
+        sizes = np.concatenate([np.diff(tree.child_bounds) for tree in trees])
+        labels = np.concatenate([tree.labels for tree in trees])
+        is_inner = labels < 0
+        below = np.where(is_inner, np.cumsum(is_inner, dtype=np.int32) - 1, -1 - labels)
+        return Families(roots, firsts[is_inner], sizes[is_inner], below)
+
+    def places(self) -> tuple[np.ndarray, np.ndarray]:
+        """Return each node's family, and its place in it. A root counts as the very first child."""
+        nodes = np.arange(len(self.below))
+        families = (np.searchsorted(self.firsts, nodes, "right") - 1).clip(0)
+        places = nodes - self.firsts[families]
+        families[self.roots] = places[self.roots] = 0
+        return _narrow(families, np.uint16), _narrow(places, np.uint8)
+
+
+def _is_ordered(own: "NodeWeights") -> bool:
+    def cover(bounds: np.ndarray, count: int) -> bool:
+        return bool(bounds[0] == 0 and bounds[-1] == count and np.all(bounds[:-1] <= bounds[1:]))
+
+    return cover(own.bounds, len(own.families)) and cover(own.starts, len(own.places))
+
+
+@stored(
+    "node-weights",
+    bounds=values("features+1", types=_INDEX_TYPES),
+    families=values("runs", types=_INDEX_TYPES),
+    starts=values("runs+1", types=_INDEX_TYPES),
+    places=values("entries", types=_INDEX_TYPES),
+    values=values("entries", types=(np.int8, np.float32)),
+    scales=floats("nodes"),
+    rule=_is_ordered,
+)
+@dataclass(frozen=True, eq=False)
+class NodeWeights:
+    """A features × nodes matrix in runs. A run is the weights of one feature in one family.
+
+    Attributes:
+        bounds: Where each feature's runs begin.
+        families, starts: Each run's family, which ascends within a feature, and its first entry.
+        places, values: Each entry's node within the family, and its weight over the node's scale.
+        scales: One per node.
+    """
+
+    bounds: np.ndarray
+    families: np.ndarray
+    starts: np.ndarray
+    places: np.ndarray
+    values: np.ndarray
+    scales: np.ndarray
+
+    @classmethod
+    def of(cls, weights: csr_array, trees: list[LabelTree], *, in_bytes: bool = False) -> Self:
+        """Lay out a features × nodes matrix, exactly or with each weight rounded to one byte."""
+        weights.sort_indices()
+        families, places = (of_node[weights.indices] for of_node in Families.of(trees).places())
+        is_start = np.ones(weights.nnz + 1, bool)
+        is_start[1:-1] = families[1:] != families[:-1]
+        is_start[weights.indptr] = True
+        starts = _narrow(np.flatnonzero(is_start), np.uint32)
+        bounds = np.searchsorted(starts, weights.indptr).astype(starts.dtype)
+        entries, scales = weights.data.astype(np.float32), np.ones(weights.shape[1], np.float32)
+        if in_bytes:
+            np.maximum.at(scales, weights.indices, np.abs(entries))
+            scales /= _LARGEST_BYTE
+            entries = np.rint(entries / scales[weights.indices]).astype(np.int8)
+        return cls(bounds, families[starts[:-1]], starts, places, entries, scales)
+
+    def matrix(self, trees: list[LabelTree]) -> csr_array:
+        """Undo `of`."""
+        firsts = Families.of(trees).firsts[self.families]
+        nodes = firsts.repeat(np.diff(self.starts).astype(np.intp)) + self.places
+        parts = self.values * self.scales[nodes], nodes, self.starts[self.bounds].astype(np.int64)
+        return csr_array(parts, (len(self.bounds) - 1, len(self.scales)))
+
+    def fits(self, trees: list[LabelTree]) -> bool:
+        """Tell whether a search of these trees stays within its arrays."""
+        widest = max(np.diff(tree.child_bounds).max() for tree in trees)
+        nodes = sum(len(tree.parents) for tree in trees)
+        return nodes == len(self.scales) and self.places.max(initial=0) < widest
+
+
+def _narrow(numbers: np.ndarray, smallest: type) -> np.ndarray:
+    """Take a wider type only where it is needed, since each type is compiled for anew."""
+    return numbers.astype(np.promote_types(smallest, np.min_scalar_type(numbers.max())))
