@@ -110,6 +110,13 @@ class MultiLabelClassifier(ClassifierMixin, ClassifierSettings, Estimator):
             warn(f"{type(self).__name__} ignores the vectors. The default model uses them.")
         self._fit(features, corpus.labels, random, pool)
 
+    def _admitted(self, content: Content, corpus: Corpus) -> tuple[Content, Corpus]:
+        """Return what the model may learn from."""
+        return content, corpus
+
+    def _text_features(self) -> TextFeatures:
+        return TextFeatures(**vars(checked(TextSettings, self)))
+
     def _scores(self, queries: csr_array) -> np.ndarray:
         raise NotImplementedError
 
@@ -146,9 +153,10 @@ class MultiLabelClassifier(ClassifierMixin, ClassifierSettings, Estimator):
             )
         if not corpus.labels.nnz:
             raise InputError("No example has a label, so there is nothing to learn.")
+        content, corpus = self._admitted(content, corpus)
         self._forget(fitted=True)
         try:
-            text = TextFeatures(**vars(checked(TextSettings, self)))
+            text = self._text_features()
             self.features_, features = FeatureSpace.learn(content, text, corpus.labels)
             self.label_names_, self.label_ids_ = corpus.label_names, corpus.label_ids
             self.label_counts_ = np.bincount(corpus.labels.indices, minlength=corpus.n_labels)

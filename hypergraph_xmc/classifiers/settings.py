@@ -29,13 +29,16 @@ class SpaceSettings:
 
 
 @with_settings
-class EncoderSettings:
-    """What a classifier takes that can use a pretrained encoder."""
+class EvidenceSettings:
+    """What a classifier takes that re-ranks by further evidence."""
 
     encoder: str | None = setting(
         None,
         "A pretrained sentence encoder: a folder, or a name to fetch from Hugging Face.",
         flag="--encoder",
+    )
+    private: bool = setting(
+        False, "Keep only the words and labels that several examples share.", flag="--private"
     )
 
 

@@ -8,7 +8,7 @@ from hypergraph_xmc.classifiers.catalogue import MODELS, make_classifier
 from hypergraph_xmc.classifiers.settings import (
     ClassifierSettings,
     DescentSettings,
-    EncoderSettings,
+    EvidenceSettings,
     SpaceSettings,
 )
 from hypergraph_xmc.cli.job import start_job
@@ -19,7 +19,7 @@ from hypergraph_xmc.runtime.errors import InputError
 ModelName = Annotated[str, Parameter(help=f"One of {', '.join(MODELS)}.")]
 
 
-@flags_of(EncoderSettings, SpaceSettings, DescentSettings, ClassifierSettings, defaults=False)
+@flags_of(EvidenceSettings, SpaceSettings, DescentSettings, ClassifierSettings, defaults=False)
 class ClassifierFlags(SettingFlags):
     """The settings that many classifiers have. Each has its own defaults."""
 

@@ -100,6 +100,14 @@ class Corpus:
             self, features=features, labels=labels, texts=texts, example_ids=ids, vectors=vectors
         )
 
+    def with_labels(self, columns: np.ndarray) -> "Corpus":
+        """Return the same examples with only these labels, in this order."""
+        ids = tuple(self.label_ids[column] for column in columns)
+        names = tuple(self.label_names[column] for column in columns)
+        labels, vocabulary = self.labels[:, columns], self.vocabulary
+        vocabulary = vocabulary and vocabulary.take(columns, ids)
+        return replace(self, labels=labels, label_names=names, label_ids=ids, vocabulary=vocabulary)
+
     def __repr__(self) -> str:
         content = "text" if self.texts is not None else f"{self.n_features:,} features"
         return f"Corpus({self.n_examples:,} examples, {content}, {self.n_labels:,} labels)"

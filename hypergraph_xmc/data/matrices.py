@@ -73,6 +73,19 @@ def with_values(matrix: csr_array, values: np.ndarray) -> csr_array:
     return csr_array((values, matrix.indices, matrix.indptr), matrix.shape)
 
 
+def with_columns_at(matrix: csr_array, places: np.ndarray, width: int) -> csr_array:
+    """Move the columns to ascending `places` in a wider matrix."""
+    parts = matrix.data, places.astype(np.int32)[matrix.indices], matrix.indptr
+    return csr_array(parts, (matrix.shape[0], width))
+
+
+def entries_where(matrix: csr_array, is_kept: np.ndarray) -> csr_array:
+    """Return the matrix that has only some of the stored entries."""
+    kept = with_values(matrix, matrix.data * is_kept).copy()
+    kept.eliminate_zeros()
+    return kept
+
+
 def without_diagonal(matrix: csr_array) -> csr_array:
     """Drop the diagonal of a matrix in place, and return the matrix."""
     matrix.data[matrix.indices == entry_rows(matrix)] = 0

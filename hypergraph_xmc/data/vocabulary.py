@@ -135,6 +135,21 @@ class Vocabulary:
             self.language,
         )
 
+    def extended(self, other: "Vocabulary") -> "Vocabulary":
+        """Fill in from a vocabulary whose labels begin with these ones, and may go on."""
+        rows = np.arange(len(other.ids))
+        own = self.take(np.where(rows < len(self.ids), rows, -1), other.ids)
+
+        def filled(ours: Mapping[str, Any], theirs: Mapping[str, Any]) -> dict[str, Any]:
+            shared = {
+                code: zip(ours[code], theirs[code], strict=True) for code in ours if code in theirs
+            }
+            both = {code: tuple(old or new for old, new in shared[code]) for code in shared}
+            return {**ours, **theirs, **both}
+
+        names, synonyms = filled(own.names, other.names), filled(own.synonyms, other.synonyms)
+        return Vocabulary(other.ids, names, synonyms, own.parents + other.parents, self.language)
+
     def noting(self, note: str) -> "Vocabulary":
         """Return the same vocabulary with this note too."""
         return replace(self, notes=tuple(dict.fromkeys((*self.notes, note))))

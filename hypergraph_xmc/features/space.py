@@ -51,6 +51,15 @@ class FeatureSpace:
             )
         return space, features
 
+    def extended(self, content: Content, n_earlier: int) -> tuple[Self, Features]:
+        """Return the space that also knows some more examples, and the features of these."""
+        space = self
+        if self.text is not None and isinstance(content, tuple):
+            text = self.text.extended(content, n_earlier)
+            space = replace(self, width=len(text.terms_), text=text)
+        features = space.extract(content)
+        return space.including(features), features
+
     def extract(self, content: Content) -> Features:
         """Return the features of any examples, with all their columns."""
         if not isinstance(content, tuple):

@@ -1,6 +1,7 @@
 """`TextFeatures`: TF-IDF that a model file can hold."""
 
 from collections.abc import Iterable
+from copy import copy
 from functools import cached_property
 from typing import Any, Self
 
@@ -69,17 +70,31 @@ class TextFeatures(TransformerMixin, TextSettings, Estimator):
             uses, phrases = self._count_phrases(examples, analyzer)
             if not phrases:
                 raise InputError("The texts hold no words to learn from.")
-            terms_of_phrases, terms = count_all(map(analyzer.terms, phrases))
-            counts = uses @ terms_of_phrases
-            kept = sorted(self._frequent(counts), key=terms.__getitem__)
+            counts, terms = _count_terms(uses, phrases, analyzer)
+            frequent = rows_with(counts) >= min(self._fewest(len(terms)), rows_with(counts).max())
+            kept = sorted(np.flatnonzero(frequent).tolist(), key=terms.__getitem__)
             counts = counts[:, kept]
         self.__dict__.pop("_reader", None)
         self.analyzer_ = name
         self.stems_ = self._recurring_stems(uses, phrases, analyzer) if analyzer.language else {}
         self.terms_ = tuple(terms[column] for column in kept)
-        self.idf_ = 1 + np.log((1 + len(examples)) / (1 + rows_with(counts)))
-        self.idf_[list(map(is_gram, self.terms_))] *= _GRAM_WEIGHT
+        self.idf_ = _rarities(self.terms_, rows_with(counts), len(examples))
         return self._weighted(counts)
+
+    def extended(self, X: Iterable[str], n_earlier: int) -> Self:
+        """Return a copy that also has the new terms of the texts X, which follow so many others."""
+        (analyzer, known), examples, grown = self._reader, _listed(X), copy(self)
+        uses, phrases = self._count_phrases(examples, analyzer)
+        counts, terms = _count_terms(uses, phrases, analyzer)
+        found = rows_with(counts)
+        frequent = np.flatnonzero(found >= self._fewest(len(known))).tolist()
+        kept = sorted((at for at in frequent if terms[at] not in known), key=terms.__getitem__)
+        new = tuple(terms[column] for column in kept)
+        grown.terms_ = self.terms_ + new
+        grown.idf_ = np.append(self.idf_, _rarities(new, found[kept], n_earlier + len(examples)))
+        if analyzer.language:
+            grown.stems_ = self.stems_ | self._recurring_stems(uses, phrases, analyzer)
+        return grown
 
     def transform(self, X: Iterable[str]) -> csr_array:
         """Return the features of the texts X. Unknown terms are ignored."""
@@ -114,10 +129,8 @@ class TextFeatures(TransformerMixin, TextSettings, Estimator):
         """Count words first, so that each distinct one is stemmed and cut up only once."""
         return count_all(analyzer.phrases(text, self.ngrams) for text in examples)
 
-    def _frequent(self, counts: csr_array) -> list[int]:
-        examples = rows_with(counts)
-        fewest = self.min_examples or 1 + (len(examples) > _LARGE_VOCABULARY)
-        return np.flatnonzero(examples >= min(fewest, examples.max())).tolist()
+    def _fewest(self, n_terms: int) -> int:
+        return self.min_examples or 1 + (n_terms > _LARGE_VOCABULARY)
 
     def _recurring_stems(
         self, uses: csr_array, phrases: list[str], analyzer: Analyzer
@@ -146,6 +159,18 @@ class TextFeatures(TransformerMixin, TextSettings, Estimator):
         tags = super().__sklearn_tags__()
         tags.input_tags.string, tags.input_tags.two_d_array = True, False
         return tags
+
+
+def _count_terms(
+    uses: csr_array, phrases: list[str], analyzer: Analyzer
+) -> tuple[csr_array, list[str]]:
+    terms_of_phrases, terms = count_all(map(analyzer.terms, phrases))
+    return uses @ terms_of_phrases, terms
+
+
+def _rarities(terms: tuple[str, ...], examples_with: np.ndarray, n_examples: int) -> np.ndarray:
+    idf = 1 + np.log((1 + n_examples) / (1 + examples_with))
+    return idf * np.where(list(map(is_gram, terms)), _GRAM_WEIGHT, 1)
 
 
 def _listed(examples: Iterable[str | bytes]) -> list[str]:

@@ -5,27 +5,30 @@ examples are informative from the first one.
 """
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import NamedTuple, Self
 
 import numpy as np
+from scipy import sparse
 from scipy.sparse import csr_array
 
+from hypergraph_xmc.classifiers.reranking.memory import FEATURES_PER_CENTROID, Memory
 from hypergraph_xmc.classifiers.reranking.testimony import as_rows
+from hypergraph_xmc.data.matrices import with_columns_at, with_width
 from hypergraph_xmc.data.names import Names
 from hypergraph_xmc.data.rows import Rows, rows_of
 from hypergraph_xmc.kernels import heap
 from hypergraph_xmc.kernels.jit import inline, kernel
-from hypergraph_xmc.labels.centroids import label_centroids
-from hypergraph_xmc.parallel.pool import Pool
+from hypergraph_xmc.labels.cooccurrence import frequencies
 from hypergraph_xmc.persistence.schema import matrix, maybe, optional, stored, texts
 from hypergraph_xmc.search.inner_products import Best
 from hypergraph_xmc.search.sparse_products import best_products, largest_per_row
 
 _NEIGHBOURS, _SUGGESTED = 30, 24
-_EXAMPLES_PER_FEATURE = 500
-_FEATURES_PER_CENTROID = 256
+_EXAMPLES_PER_FEATURE = 250
+# The usual cosine between two examples of a label, which gives the length of their sum.
+_LIKENESS = 0.1
 CLUES = 12
 
 
@@ -59,13 +62,35 @@ class Evidence:
     ids: Names | None = None
 
     @classmethod
-    def of(
-        cls, features: csr_array, labels: csr_array, pool: Pool, ids: Names | None = None
-    ) -> Self:
-        """Summarise some examples."""
-        centroids = label_centroids(features, labels, pool, _FEATURES_PER_CENTROID)
-        postings = largest_per_row(features.T.tocsr(), _EXAMPLES_PER_FEATURE)
-        return cls(centroids, postings, labels, ids)
+    def of(cls, memory: Memory) -> Self:
+        """Index some records."""
+        features, labels, ids, *_ = memory.records
+        postings = largest_per_row(csr_array(features.T), _EXAMPLES_PER_FEATURE)
+        return cls(memory.centroids, postings, labels, ids)
+
+    def with_features_at(self, places: np.ndarray, width: int) -> Self:
+        """Move the features to ascending `places` among more."""
+        examples = with_columns_at(csr_array(self.postings.T), places, width)
+        centroids = with_columns_at(self.centroids, places, width)
+        return replace(self, centroids=centroids, postings=csr_array(examples.T))
+
+    def extended(self, memory: Memory) -> Self:
+        """Add more records, which may have further labels."""
+        features, labels, ids, *_ = memory.records
+        count, earlier = self.labels.shape[0], with_width(self.labels, labels.shape[1])
+        centroids = csr_array(with_width(csr_array(self.centroids.T), labels.shape[1]).T)
+        sums = _shares(earlier, labels) @ centroids + _shares(labels, earlier) @ memory.centroids
+        if ids or self.ids:
+            numbers = tuple(map(str, range(count + labels.shape[0])))
+            ids = (self.ids or numbers[:count]) + (ids or numbers[count:])
+        return type(self)(
+            largest_per_row(sums, FEATURES_PER_CENTROID),
+            largest_per_row(
+                sparse.hstack([self.postings, features.T], "csr"), _EXAMPLES_PER_FEATURE
+            ),
+            sparse.vstack([earlier, labels], format="csr"),
+            ids,
+        )
 
     def id_of(self, example: int) -> str:
         """Return an example's own id, or else its row in training."""
@@ -97,6 +122,17 @@ class Evidence:
         return clues
 
 
+def _shares(part: csr_array, rest: csr_array) -> sparse.dia_array:
+    """Estimate how long the sum of each label's examples in one part is, beside the sum of all."""
+
+    def length(counts: np.ndarray) -> np.ndarray:
+        return np.sqrt(counts * (1 + _LIKENESS * (counts - 1)))
+
+    own, whole = frequencies(part), frequencies(part) + frequencies(rest)
+    shares = np.where(whole > 0, length(own) / length(whole.clip(1)), 0.5)
+    return sparse.diags_array(shares, dtype=np.float32)
+
+
 @inline
 def _cosine(centroids: Rows, label: int, query: np.ndarray) -> float:
     even = odd = np.float32(0)
@@ -113,8 +149,8 @@ def _count_votes(
     for place, example in enumerate(neighbours):
         if cosines[place] > 0:
             total += cosines[place] ** 3
-            for label in labels.columns[labels.bounds[example] : labels.bounds[example + 1]]:
-                votes[label] += cosines[place] ** 3
+            for entry in range(labels.bounds[example], labels.bounds[example + 1]):
+                votes[labels.columns[entry]] += labels.values[entry] * cosines[place] ** 3
     return total
 
 

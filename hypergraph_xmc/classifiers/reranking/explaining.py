@@ -19,7 +19,7 @@ def name_reasons(mentions: Mentions, text: str, labels: np.ndarray) -> list[list
     """Give each label's best name with the share of it that the text holds."""
     found = mentions.matches(mentions.index.read((text,)), labels[None])
     return [
-        [Reason("name", mentions.texts[name], share)] if share >= _LEAST_SHARE_OF_NAME else []
+        [Reason("name", mentions.index.names[name], share)] if share >= _LEAST_SHARE_OF_NAME else []
         for name, share in zip(found.names[0].tolist(), found.pieces[0].tolist(), strict=True)
     ]
 
@@ -39,6 +39,5 @@ def record_reasons(evidence: Evidence, query: Rows, labels: np.ndarray) -> list[
     records, cosines = (part[0] for part in evidence.neighbours(query))
     records, cosines = records[cosines > 0], cosines[cosines > 0]
     votes = evidence.labels[records][:, labels].toarray().T * cosines
-    return [
-        strongest("record", lambda at: evidence.id_of(records[at]), row, _SHOWN) for row in votes
-    ]
+    ids = list(map(evidence.id_of, records))
+    return [strongest("record", ids.__getitem__, row, _SHOWN) for row in votes]

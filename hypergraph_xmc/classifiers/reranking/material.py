@@ -1,6 +1,5 @@
 """`Material`: the training examples and all that is known of their labels, to form a panel from."""
 
-import re
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -8,36 +7,23 @@ import numpy as np
 from numpy.random import Generator
 from scipy.sparse import csr_array
 
+from hypergraph_xmc.classifiers.privacy import FEWEST_SHARING
 from hypergraph_xmc.classifiers.reranking.evidence import Evidence
 from hypergraph_xmc.classifiers.reranking.meanings import Meanings
+from hypergraph_xmc.classifiers.reranking.memory import Records, memorise
 from hypergraph_xmc.classifiers.reranking.mentions import Mentions
 from hypergraph_xmc.classifiers.reranking.panel import Panel
 from hypergraph_xmc.classifiers.reranking.relations import Relations
 from hypergraph_xmc.classifiers.reranking.testimony import Examples
-from hypergraph_xmc.data.corpus import Corpus
 from hypergraph_xmc.data.embedding import Embedding
-from hypergraph_xmc.data.names import Names
-from hypergraph_xmc.data.vocabulary import Vocabulary, Wordings
+from hypergraph_xmc.data.matrices import entries_where
+from hypergraph_xmc.data.rows import rows_of
+from hypergraph_xmc.data.vocabulary import Wordings
 from hypergraph_xmc.labels.cooccurrence import frequencies
 from hypergraph_xmc.parallel.pool import Pool
 
-_WORDS = re.compile(r"(?!\w+://|urn:).*[^\W\d_]")
 # The judge must see this share of right labels that have no example, to learn how to find such.
 _UNSEEN_SHARE = 0.04
-
-
-def wordings_of(corpus: Corpus) -> Wordings | None:
-    """Return what texts may call the labels. Without a vocabulary, words are their own names."""
-    if corpus.vocabulary and (given := corpus.vocabulary.wordings()).texts:
-        return given
-    own = tuple(name if _WORDS.match(name) else "" for name in corpus.label_names)
-    return Vocabulary(corpus.label_ids, {"": own}).wordings() if any(own) else None
-
-
-def first_names(wordings: Wordings, n_labels: int) -> tuple[str, ...]:
-    """Return each label's first name as words for an encoder to read, or "" if it has none."""
-    first = dict(zip(wordings.labels[::-1].tolist(), wordings.texts[::-1], strict=True))
-    return tuple(re.sub(r"[-_]+", " ", first.get(label, "")) for label in range(n_labels))
 
 
 class Lesson(NamedTuple):
@@ -53,59 +39,71 @@ class Material:
     """What a panel learns from.
 
     Attributes:
-        examples, features, labels, ids: The training examples.
+        records, texts: The training examples.
         wordings: The names to look for in texts, if any.
         names: The encoded name of each label, if any.
         parents, embedding: The vocabulary's links to parents, and the labels' points, if any.
         is_related: Whether to relate the labels at all.
+        is_private: Whether the witnesses may keep only what examples have in common.
     """
 
-    examples: Examples
-    features: csr_array
-    labels: csr_array
-    ids: Names | None
+    records: Records
+    texts: tuple[str, ...] | None
     wordings: Wordings | None
     names: np.ndarray | None
     parents: csr_array | None
     embedding: Embedding | None
     is_related: bool
+    is_private: bool
+
+    def examples(self, rows: np.ndarray) -> Examples:
+        """Return some of the examples, to ask the witnesses about."""
+        records, texts = self.records.take(rows), self.texts and self._texts(rows)
+        return Examples(rows_of(records.features), texts, records.encodings, records.vectors)
+
+    def _texts(self, rows: np.ndarray) -> tuple[str, ...]:
+        return tuple(self.texts[row] for row in rows) if self.texts else ()
 
     def mentions(
         self, rows: np.ndarray, pool: Pool, earlier: Mentions | None = None
     ) -> Mentions | None:
         """Count the mentions in some rows, on top of any `earlier` ones."""
-        if not (self.wordings and (texts := self.examples.texts)):
+        if not (self.wordings and self.texts):
             return None
-        mentions = earlier or Mentions.of(self.wordings, texts, self.labels.shape[1])
-        return mentions.counting(tuple(texts[row] for row in rows), self.labels[rows], pool)
+        labels, fewest = self.records.labels, FEWEST_SHARING if self.is_private else 0
+        mentions = earlier or Mentions.of(self.wordings, self.texts, labels.shape[1], fewest)
+        return mentions.counting(self._texts(rows), labels[rows], pool).without_rare(fewest)
 
-    def panel(
-        self, rows: np.ndarray | slice, labels: csr_array, mentions: Mentions | None, pool: Pool
-    ) -> Panel:
-        """Return the witnesses who know some rows, and these labels of theirs."""
-        forms = {"encodings": self.names, "vectors": None}
+    def witnesses(
+        self, records: Records, mentions: Mentions | None, random: Generator, pool: Pool
+    ) -> tuple[Evidence, Panel]:
+        """Return the witnesses who know these records."""
+        memory = memorise(records, self.is_private, random, pool)
+        labels, forms = memory.records.labels, {"encodings": self.names, "vectors": None}
         meanings = {
-            form: Meanings.of(form, vectors[rows], labels, names)
+            form: Meanings.of(form, vectors, labels, names)
             for form, names in forms.items()
-            if (vectors := getattr(self.examples, form)) is not None
+            if (vectors := getattr(memory.records, form)) is not None
         }
-        if not self.is_related:
-            return Panel(None, mentions, **meanings)
-        return Panel(Relations.of(labels, self.parents, self.embedding, pool), mentions, **meanings)
+        return Evidence.of(memory), Panel(self.relations(labels, pool), mentions, **meanings)
+
+    def relations(self, labels: csr_array, pool: Pool) -> Relations | None:
+        """Relate the labels of some records, if that is wanted."""
+        return Relations.of(labels, self.parents, self.embedding, pool) if self.is_related else None
 
     def lesson(
         self, is_hidden: np.ndarray, mentions: Mentions | None, random: Generator, pool: Pool
     ) -> Lesson:
         """Return the witnesses that the judge learns from, on the hidden examples."""
-        shown = np.flatnonzero(~is_hidden)
-        forgotten = np.zeros(self.labels.shape[1], bool)
-        if mentions or self.names is not None:
-            counts = frequencies(self.labels[shown]), frequencies(self.labels[is_hidden])
+        shown = self.records.take(np.flatnonzero(~is_hidden))
+        forgotten = np.zeros(shown.labels.shape[1], bool)
+        if mentions:
+            counts = frequencies(shown.labels), frequencies(self.records.labels[is_hidden])
             forgotten = _to_forget(*counts, random)
-        labels = csr_array(self.labels[shown] * ~forgotten)
-        labels.eliminate_zeros()
-        panel = self.panel(shown, labels, mentions and mentions.forgetting(forgotten), pool)
-        return Lesson(Evidence.of(self.features[shown], labels, pool), panel, forgotten)
+            mentions = mentions.forgetting(forgotten)
+        labels = entries_where(shown.labels, ~forgotten[shown.labels.indices])
+        witnesses = self.witnesses(shown._replace(labels=labels), mentions, random, pool)
+        return Lesson(*witnesses, forgotten)
 
 
 def _to_forget(shown: np.ndarray, hidden: np.ndarray, random: Generator) -> np.ndarray:

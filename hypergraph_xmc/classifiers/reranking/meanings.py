@@ -1,6 +1,6 @@
 """Dense vectors as a witness: a label gains if its examples or its name are near the text."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Self
 
@@ -8,6 +8,7 @@ import numpy as np
 from scipy.sparse import csr_array
 from scipy.special import softmax
 
+from hypergraph_xmc.classifiers.reranking.memory import Records
 from hypergraph_xmc.classifiers.reranking.testimony import (
     Clues,
     Examples,
@@ -35,6 +36,7 @@ _HALF = (np.float16,)
     examples=values("examples", "dimensions", types=_HALF),
     labels=matrix("examples", "labels"),
     names=maybe(values("labels", "dimensions", types=_HALF)),
+    names_mean=floats("dimensions"),
     bridge=maybe(floats("dimensions", "dimensions")),
     rule=lambda own: (
         own.form in ("encodings", "vectors") and (own.names is None) == (own.bridge is None)
@@ -49,6 +51,7 @@ class Meanings:
         mean: What is taken off each vector.
         examples, labels: The training examples.
         names: The vector of each label's name, or 0 if it has none. Only an encoder gives them.
+        names_mean: What is taken off each name's vector.
         bridge: The linear map that best takes an example to the names of its labels.
     """
 
@@ -57,6 +60,7 @@ class Meanings:
     examples: np.ndarray
     labels: csr_array
     names: np.ndarray | None
+    names_mean: np.ndarray
     bridge: np.ndarray | None
 
     @classmethod
@@ -65,14 +69,24 @@ class Meanings:
     ) -> Self:
         """Keep some training examples."""
         mean = _unit(vectors).mean(axis=0)
-        examples, bridge = _centred(vectors, mean), None
+        examples, names_mean, bridge = _centred(vectors, mean), mean, None
         if names is not None:
-            names = _centred(names, names[names.any(axis=1)].mean(axis=0))
+            names_mean = names[names.any(axis=1)].mean(axis=0)
+            names = _centred(names, names_mean)
             penalty = _RIDGE * np.eye(len(mean), dtype=np.float32)
             targets = examples.T @ _unit(labels @ names)
             bridge = np.linalg.solve(examples.T @ examples + penalty, targets + penalty)
             names = names.astype(np.float16)
-        return cls(form, mean, examples.astype(np.float16), labels, names, bridge)
+        return cls(form, mean, examples.astype(np.float16), labels, names, names_mean, bridge)
+
+    def extended(self, records: Records, labels: csr_array, names: np.ndarray | None) -> Self:
+        """Add more records and the names of new labels. `labels` are those of all records."""
+        added = _centred(getattr(records, self.form), self.mean)
+        grown = replace(self, examples=np.vstack([self.examples, added], dtype="f2"), labels=labels)
+        if self.names is None or names is None:
+            return grown
+        names = np.vstack([self.names, _centred(names, self.names_mean)], dtype="f2")
+        return replace(grown, names=names)
 
     @property
     def n_clues(self) -> int:

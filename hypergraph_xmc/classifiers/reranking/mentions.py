@@ -9,13 +9,12 @@ from scipy.sparse import csr_array
 
 from hypergraph_xmc.classifiers.reranking.name_index import Matches, NameIndex
 from hypergraph_xmc.classifiers.reranking.testimony import Clues, Examples, Testimony, are_right
-from hypergraph_xmc.data.names import Names
 from hypergraph_xmc.data.vocabulary import Wordings
 from hypergraph_xmc.features.grams import Grams
 from hypergraph_xmc.kernels import heap
 from hypergraph_xmc.parallel.batches import batches
 from hypergraph_xmc.parallel.pool import Pool
-from hypergraph_xmc.persistence.schema import floats, integers, mask, part, size, stored, texts
+from hypergraph_xmc.persistence.schema import floats, integers, mask, part, size, stored
 from hypergraph_xmc.search.inner_products import Best
 
 _CHECKED, _SUGGESTED = 96, 20
@@ -28,7 +27,6 @@ _TEXTS_PER_TASK = 512
     "name-mentions",
     n_labels=size("labels"),
     index=part(NameIndex, "names"),
-    texts=texts("names"),
     labels=integers("names", below="labels"),
     is_synonym=mask("names"),
     mentions=floats("names"),
@@ -41,14 +39,13 @@ class Mentions:
 
     Attributes:
         n_labels: The number of labels, with a name or without.
-        index, texts: The names.
+        index: The names.
         labels, is_synonym: Each name's label, in ascending order, and whether it is a synonym.
         mentions, right: How often training texts mentioned each name, and had its label too.
     """
 
     n_labels: int
     index: NameIndex
-    texts: Names
     labels: np.ndarray
     is_synonym: np.ndarray
     mentions: np.ndarray
@@ -57,12 +54,10 @@ class Mentions:
     n_clues = 12
 
     @classmethod
-    def of(cls, wordings: Wordings, texts: tuple[str, ...], n_labels: int) -> Self:
+    def of(cls, wordings: Wordings, texts: tuple[str, ...], n_labels: int, fewest: int) -> Self:
         """Index the names, with no mention counted yet."""
-        index, none = NameIndex.of(wordings.texts, texts), np.zeros(len(wordings.texts))
-        return cls(
-            n_labels, index, wordings.texts, wordings.labels, wordings.is_synonym, none, none
-        )
+        index, none = NameIndex.of(wordings.texts, texts, fewest), np.zeros(len(wordings.texts))
+        return cls(n_labels, index, wordings.labels, wordings.is_synonym, none, none)
 
     def counting(self, texts: tuple[str, ...], labels: csr_array, pool: Pool) -> Self:
         """Return the witness that has also learnt from these training texts."""
@@ -76,6 +71,21 @@ class Mentions:
 
         parts = batches(len(texts), 1, max(_TEXTS_PER_TASK, len(texts) // 256))
         mentions, right = sum(pool.map(tally, parts), np.array([self.mentions, self.right]))
+        return replace(self, mentions=mentions, right=right)
+
+    def renamed(self, wordings: Wordings, n_labels: int) -> Self:
+        """Return the witness of other names. Those that it knew keep their counts."""
+        known = zip(self.labels.tolist(), self.index.names, strict=True)
+        row_of = {key: row for row, key in enumerate(known)}
+        wanted = zip(wordings.labels.tolist(), wordings.texts, strict=True)
+        rows = [row_of.get(key, -1) for key in wanted]
+        counts = (np.append(known, 0)[rows] for known in (self.mentions, self.right))
+        index = self.index.renamed(wordings.texts)
+        return type(self)(n_labels, index, wordings.labels, wordings.is_synonym, *counts)
+
+    def without_rare(self, fewest: int) -> Self:
+        """Return the witness that has no count below `fewest`."""
+        mentions, right = (counts * (counts >= fewest) for counts in (self.mentions, self.right))
         return replace(self, mentions=mentions, right=right)
 
     def forgetting(self, labels: np.ndarray) -> Self:

@@ -9,12 +9,13 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from hypergraph_xmc.data.matrices import entry_rows, with_values
+from hypergraph_xmc.data.names import Names
 from hypergraph_xmc.data.rows import Rows, matrix_of, rows_of
 from hypergraph_xmc.features.grams import PIECES, Grams, columns_for, grams_of
 from hypergraph_xmc.kernels import heap
 from hypergraph_xmc.kernels.jit import inline, kernel
 from hypergraph_xmc.parallel.batches import batches
-from hypergraph_xmc.persistence.schema import floats, integers, matrix, stored
+from hypergraph_xmc.persistence.schema import floats, integers, stored, texts
 from hypergraph_xmc.search.sparse_products import best_products, largest_per_row
 
 _TEXTS_FOR_RARITY = 3000
@@ -42,68 +43,93 @@ class Matches(NamedTuple):
     often: np.ndarray
 
 
+class _Tables(NamedTuple):
+    """Each hash's column; grams × the names they are keys of; and names × their grams' shares."""
+
+    columns: np.ndarray
+    postings: Rows
+    pieces: Rows
+    phrases: Rows
+    rarities: np.ndarray
+
+
 @stored(
     "name-index",
+    names=texts("names"),
     hashes=integers("grams"),
-    pieces=matrix("names", "grams"),
-    phrases=matrix("names", "grams"),
-    rarities=floats("names"),
-    rule=lambda index: bool(np.all(index.hashes < 2 * PIECES)),
+    weights=floats("grams"),
+    rule=lambda index: bool(
+        np.all(index.hashes < 2 * PIECES) and np.all(np.diff(index.hashes) > 0)
+    ),
 )
 @dataclass(frozen=True, eq=False)
 class NameIndex:
-    """Names as weighted grams.
+    """Names, with the hash of each gram that they hold and its inverse document frequency."""
 
-    Attributes:
-        hashes: The gram of each column.
-        pieces, phrases: Names × grams. The weights of a row add up to 1.
-        rarities: The sum of the inverse document frequencies of each name's pieces.
-    """
-
+    names: Names
     hashes: np.ndarray
-    pieces: csr_array
-    phrases: csr_array
-    rarities: np.ndarray
+    weights: np.ndarray
 
     @classmethod
-    def of(cls, names: tuple[str, ...], texts: tuple[str, ...]) -> Self:
-        """Index the names. The texts tell which grams are rare."""
-        # Texts do not repeat a qualifier, as in "Python (programming language)".
-        bare = [_QUALIFIER.sub("", name) for name in names]
-        hashes = np.unique(grams_of(bare, columns_for(np.arange(2 * PIECES))).rows.columns)
+    def of(cls, names: Names, texts: tuple[str, ...], fewest: int) -> Self:
+        """Index the names. The texts tell which grams are rare; below `fewest`, they are unseen."""
+        hashes = _hashes_in(names)
         columns, sample = columns_for(hashes), texts[:: 1 + len(texts) // _TEXTS_FOR_RARITY]
         parts = (grams_of(sample[part], columns) for part in batches(len(sample), 1, 256))
         seen = sum(np.bincount(part.rows.columns, minlength=len(hashes)) for part in parts)
-        grams = matrix_of(grams_of(bare, columns).rows, len(hashes)).sorted_indices()
-        weights = np.log((len(sample) + 2) / (seen + 1))[grams.indices]
-        is_piece = hashes[grams.indices] < PIECES
-        pieces, rarities = _shares(grams, weights * is_piece)
-        phrases, _ = _shares(grams, weights * ~is_piece)
-        return cls(hashes.astype(np.int32), pieces, phrases, rarities)
+        seen = np.where(seen >= fewest, seen, 0)
+        return cls(names, hashes, np.log((len(sample) + 2) / (seen + 1), dtype=np.float32))
+
+    def renamed(self, names: Names) -> Self:
+        """Index other names. A gram that is new counts as being of the usual rarity."""
+        if names == self.names:
+            return self
+        hashes = _hashes_in(names)
+        weights = np.append(self.weights, np.median(self.weights))[columns_for(self.hashes)[hashes]]
+        return type(self)(names, hashes, weights)
 
     @cached_property
-    def _tables(self) -> tuple[np.ndarray, Rows, Rows, Rows]:
-        keys = largest_per_row(self.pieces, _KEYS)
+    def _tables(self) -> _Tables:
+        columns = columns_for(self.hashes)
+        grams = matrix_of(grams_of(_bare(self.names), columns).rows, len(self.hashes))
+        weights, is_piece = self.weights[grams.indices], self.hashes[grams.indices] < PIECES
+        pieces, rarities = _shares(grams, weights * is_piece)
+        phrases, _ = _shares(grams, weights * ~is_piece)
+        keys = largest_per_row(pieces, _KEYS)
         postings = csr_array(_shares(keys, keys.data)[0].T)
-        pieces, phrases = rows_of(self.pieces), rows_of(self.phrases)
-        return columns_for(self.hashes), rows_of(postings), pieces, phrases
+        return _Tables(columns, rows_of(postings), rows_of(pieces), rows_of(phrases), rarities)
+
+    @property
+    def rarities(self) -> np.ndarray:
+        """The sum of the weights of each name's pieces."""
+        return self._tables.rarities
 
     def read(self, texts: tuple[str, ...]) -> Grams:
         """Return those grams of the texts that some name has."""
-        return grams_of(texts, self._tables[0])
+        return grams_of(texts, self._tables.columns)
 
     def likely(self, grams: Grams, count: int) -> np.ndarray:
         """Return the names whose rarest pieces each text holds best, or `heap.NOTHING`."""
         present = grams.rows._replace(values=1 + 0.2 / (1 + grams.firsts / _HALF_EARLY))
-        return best_products(present, self._tables[1], len(self.rarities), count)[0]
+        return best_products(present, self._tables.postings, len(self.names), count)[0]
 
     def match(self, grams: Grams, candidates: np.ndarray, bounds: np.ndarray) -> Matches:
         """Match each text's candidates. Candidate c has the names from `bounds[c]` to the next."""
         names = np.full(candidates.shape, -1, np.int32)
         found = Matches(names, *np.zeros((4, *candidates.shape), np.float32))
         held = np.zeros((len(self.hashes), 2), np.float32)
-        _match(grams, *self._tables[2:], candidates, bounds, held, found)
+        _match(grams, self._tables.pieces, self._tables.phrases, candidates, bounds, held, found)
         return found
+
+
+def _bare(names: Names) -> list[str]:
+    """Texts do not repeat a qualifier, as in "Python (programming language)"."""
+    return [_QUALIFIER.sub("", name) for name in names]
+
+
+def _hashes_in(names: Names) -> np.ndarray:
+    every_hash = columns_for(np.arange(2 * PIECES))
+    return np.unique(grams_of(_bare(names), every_hash).rows.columns).astype(np.int32)
 
 
 def _shares(places: csr_array, weights: np.ndarray) -> tuple[csr_array, np.ndarray]:

@@ -20,7 +20,7 @@ from hypergraph_xmc.data.matrices import without_diagonal
 from hypergraph_xmc.data.rows import Rows, rows_of
 from hypergraph_xmc.labels.cooccurrence import frequencies
 from hypergraph_xmc.parallel.pool import Pool
-from hypergraph_xmc.persistence.schema import each, floats, matrix, maybe, stored
+from hypergraph_xmc.persistence.schema import each, matrix, maybe, stored, values
 from hypergraph_xmc.search.inner_products import Best
 from hypergraph_xmc.search.sparse_products import best_products, largest_per_row, top_products
 
@@ -34,7 +34,7 @@ _FEWEST_FOR_DISTANCE = 5
 @stored(
     "label-relations",
     links=each(matrix("labels", "labels")),
-    points=maybe(floats("labels", "dimensions")),
+    points=maybe(values("labels", "dimensions", types=(np.float16,))),
 )
 @dataclass(frozen=True, eq=False)
 class Relations:
@@ -62,19 +62,10 @@ class Relations:
         if parents is not None and parents.nnz:
             children = csr_array(parents.T)
             # A family shares one unit, so that a huge one says little.
-            shared = largest_per_row(
-                sparse.diags_array(1 / children.sum(axis=1).clip(1)) @ children, _RELATIVES
-            )
+            shares = sparse.diags_array(1 / children.sum(axis=1).clip(1))
+            shared = largest_per_row(shares @ children, _RELATIVES)
             links += [parents, children, without_diagonal(parents @ shared)]
-        points = None
-        if embedding is not None:
-            points = (
-                embedding.space.to_tangent(embedding.points)
-                * (counts >= _FEWEST_FOR_DISTANCE)[:, None]
-            )
-            points = (points / np.linalg.norm(points, axis=1, keepdims=True).clip(1e-9)).astype(
-                "f4"
-            )
+        points = None if embedding is None else _directions(embedding, counts)
         return cls([link.astype(np.float32) for link in links], points)
 
     @property
@@ -86,6 +77,10 @@ class Relations:
     def _links(self) -> list[Rows]:
         return list(map(rows_of, self.links))
 
+    @cached_property
+    def _points(self) -> np.ndarray:
+        return np.asarray(self.points, np.float32)
+
     def hear(self, examples: Examples, leading: Best) -> Testimony:
         """Suggest the labels that most often go with the likely ones."""
         labels, scores = (part[:, :LEADING] for part in leading)
@@ -96,8 +91,14 @@ class Relations:
             sums = [products_at(likely, link, width, candidates) for link in self._links]
             found = [np.zeros_like(totals), *map(np.sqrt, sums), sums[0] / totals, np.log(totals)]
             if self.points is not None:
-                centres = (scores / totals)[:, None] @ self.points[labels]
-                found.append((self.points[candidates] @ centres.swapaxes(1, 2))[..., 0])
+                centres = (scores / totals)[:, None] @ self._points[labels]
+                found.append((self._points[candidates] @ centres.swapaxes(1, 2))[..., 0])
             return found
 
         return Testimony(best_products(likely, self._links[0], width, _SUGGESTED)[0], clues)
+
+
+def _directions(embedding: Embedding, counts: np.ndarray) -> np.ndarray:
+    tangents = embedding.space.to_tangent(embedding.points)
+    tangents = tangents * (counts >= _FEWEST_FOR_DISTANCE)[:, None]
+    return (tangents / np.linalg.norm(tangents, axis=1, keepdims=True).clip(1e-9)).astype("f2")

@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.random import Generator
 
+from hypergraph_xmc.classifiers.reranking.evidence import Evidence
 from hypergraph_xmc.classifiers.reranking.judge import Judge, calibration_of
 from hypergraph_xmc.classifiers.reranking.material import Lesson, Material
 from hypergraph_xmc.classifiers.reranking.panel import KEPT, Hearing
@@ -49,32 +50,32 @@ def train_reranker(
     boosts: np.ndarray,
     random: Generator,
     pool: Pool,
-) -> tuple[Reranker, Trial | None]:
-    """Return the re-ranker, and the trial that its judge learnt from if it has one."""
+) -> tuple[Evidence, Reranker, Trial | None]:
+    """Return the evidence, the re-ranker, and the trial that any judge learnt from."""
     is_hidden = hidden_from >= 0
     mentions, trial = material.mentions(np.flatnonzero(~is_hidden), pool), None
     if is_hidden.any():
         lesson = material.lesson(is_hidden, mentions, random, pool)
         trial = _hear_hidden(material, lesson, hidden_from, search, pool)
         mentions = material.mentions(np.flatnonzero(is_hidden), pool, mentions)
-    panel = material.panel(slice(None), material.labels, mentions, pool)
+    evidence, panel = material.witnesses(material.records, mentions, random, pool)
     if trial is None or min(trial.right.sum(), (~trial.right).sum()) < _FEWEST_OF_EITHER_OUTCOME:
-        return Reranker(panel, None, np.array([1.0, 0.0])), None
+        return evidence, Reranker(panel, None, np.array([1.0, 0.0])), None
     candidates, clues, chances = trial.hearing
     judge = Judge.fit(clues, chances, trial.right, random, pool)
     calibration = calibration_of(judge.log_odds(clues) + boosts[candidates], trial.right)
-    return Reranker(panel, judge, calibration), trial
+    return evidence, Reranker(panel, judge, calibration), trial
 
 
 def _hear_hidden(
     material: Material, lesson: Lesson, hidden_from: np.ndarray, search: TreeSearch, pool: Pool
 ) -> Trial:
     def hear(rows: np.ndarray) -> tuple[np.ndarray, ...]:
-        examples = material.examples.take(rows)
+        examples = material.examples(rows)
         labels, scores = search(examples.rows, lesson.panel.width(KEPT), hidden_from[rows[0]])
         scores[lesson.forgotten[labels]] = 0
         hearing = lesson.panel.hear(lesson.evidence, examples, best_first(labels, scores), KEPT)
-        return rows, are_right(material.labels[rows], hearing.candidates), *hearing
+        return rows, are_right(material.records.labels[rows], hearing.candidates), *hearing
 
     by_tree = (np.flatnonzero(hidden_from == tree) for tree in range(hidden_from.max() + 1))
     tasks = [rows[part] for rows in by_tree for part in batches(len(rows), 1, _ROWS_PER_HEARING)]

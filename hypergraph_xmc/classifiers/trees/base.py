@@ -1,7 +1,7 @@
 """What the classifiers on label trees share."""
 
 from functools import cached_property
-from typing import TYPE_CHECKING, Annotated, Any, Literal
+from typing import TYPE_CHECKING, Annotated, Any, Literal, cast
 
 import numpy as np
 from numpy.random import Generator
@@ -16,7 +16,7 @@ from hypergraph_xmc.classifiers.trees.explaining import term_reasons
 from hypergraph_xmc.classifiers.trees.forest import Searcher
 from hypergraph_xmc.classifiers.trees.given_trees import in_label_order
 from hypergraph_xmc.classifiers.trees.node_weights import NodeWeights
-from hypergraph_xmc.classifiers.trees.training import Trainer
+from hypergraph_xmc.classifiers.trees.training import Earlier, Trainer
 from hypergraph_xmc.data.embedding import Embedding
 from hypergraph_xmc.data.label_tree import LabelTree
 from hypergraph_xmc.data.rows import Rows, row_range
@@ -89,7 +89,7 @@ class TreeClassifier(MultiLabelClassifier):
         loss: Loss = "logistic"
 
     _multiplies_dense_matrices = False
-    _picks_one_label = _rounds_weights = False
+    _picks_one_label = False
 
     @property
     def tree_(self) -> LabelTree:
@@ -103,8 +103,8 @@ class TreeClassifier(MultiLabelClassifier):
 
     @weights_.setter
     def weights_(self, weights: csr_array) -> None:
-        self.node_weights_ = NodeWeights.of(weights, self.trees_, in_bytes=self._rounds_weights)
-        vars(self).pop("_searcher", None)
+        self.node_weights_ = self._packed(weights)
+        self.__dict__.pop("_searcher", None)
 
     def explain(self, X: Any, top_k: int = 5, *, vectors: Any = None) -> list[Explanation]:
         """Return for each example its best labels, by name and in order, with their `Reason`s.
@@ -118,7 +118,7 @@ class TreeClassifier(MultiLabelClassifier):
         examples = loaded(X, vectors)
         content, queries = content_of(examples), self._queries(examples)
         ranking = self._ranking(queries, check_integer("top_k", top_k, 1))
-        rows = queries.rows if isinstance(queries, Examples) else queries
+        rows = queries.rows if isinstance(queries, Examples) else cast(Rows, queries)
         explanations = []
         for row, labels in enumerate(ranking.labels):
             text = content[row] if isinstance(content, tuple) else None
@@ -152,8 +152,17 @@ class TreeClassifier(MultiLabelClassifier):
         self.trees_: list[LabelTree] = [tree for tree, _ in grown]
         return grown[0][1]
 
-    def _solver(self) -> LinearSolver:
-        return LinearSolver(self.loss, self.C, self.prune, passes=self.max_iter)
+    def _trainer(
+        self,
+        features: csr_array,
+        labels: csr_array,
+        hidden_from: np.ndarray,
+        earlier: Earlier | None = None,
+    ) -> Trainer:
+        # Small corrections add up, so it is their sum with the weights that is pruned.
+        prune = self.prune / 4 if earlier else self.prune
+        solver = LinearSolver(self.loss, self.C, prune, passes=self.max_iter)
+        return Trainer(features, labels, hidden_from, solver, self._picks_one_label, earlier)
 
     def _train(
         self,
@@ -164,11 +173,13 @@ class TreeClassifier(MultiLabelClassifier):
         pool: Pool,
     ) -> None:
         """Train every tree on the examples that are not `hidden_from` it."""
-        trainer = Trainer(features, labels, hidden_from, self._solver(), self._picks_one_label)
-        weights = trainer.train(self.trees_, random, pool)
+        weights = self._trainer(features, labels, hidden_from).train(self.trees_, random, pool)
         self.weights_ = weight_matrix(weights, features.shape[1])
         self.biases_ = weights.biases
         self.link_ = self._link()
+
+    def _packed(self, weights: csr_array) -> NodeWeights:
+        return NodeWeights.of(weights, self.trees_)
 
     def _link(self) -> int:
         return LOGISTIC if self.loss == "logistic" else HINGE

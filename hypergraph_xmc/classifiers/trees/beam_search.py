@@ -171,8 +171,9 @@ def gather_weights(
 ) -> None:
     """Write the weights of some features at some nodes into a nodes × features array of zeros."""
     for row, node in enumerate(nodes):
-        family = np.int32(first_not_below(forest.firsts, node + 1)) - 1
-        for term, run in hits[: _find_runs(forest, family, columns, hits)]:
+        family = int(first_not_below(forest.firsts, node + 1) - np.uint64(1))
+        for hit in range(_find_runs(forest, family, columns, hits)):
+            term, run = hits[hit, 0], hits[hit, 1]
             for entry in range(forest.starts[run], forest.starts[run + np.uint64(1)]):
                 if forest.places[entry] == node - forest.firsts[family]:
                     found[row, term] = forest.values[entry] * forest.scales[node]

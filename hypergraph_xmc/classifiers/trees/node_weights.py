@@ -7,10 +7,13 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from hypergraph_xmc.data.label_tree import LabelTree
+from hypergraph_xmc.data.matrices import entries_where
 from hypergraph_xmc.persistence.schema import floats, stored, values
 
 _INDEX_TYPES = np.uint8, np.uint16, np.uint32, np.uint64
 _LARGEST_BYTE = 127
+# A forest with fewer weights is small enough as it is.
+_MANY_WEIGHTS = 7_000_000
 
 
 class Families(NamedTuple):
@@ -112,6 +115,14 @@ class NodeWeights:
         widest = max(np.diff(tree.child_bounds).max() for tree in trees)
         nodes = sum(len(tree.parents) for tree in trees)
         return nodes == len(self.scales) and self.places.max(initial=0) < widest
+
+
+def thinned(weights: csr_array, largest: float) -> csr_array:
+    """Drop the smallest weights of a large forest, but none above `largest`."""
+    if (excess := weights.nnz - _MANY_WEIGHTS) <= 0:
+        return weights
+    sizes = np.abs(weights.data)
+    return entries_where(weights, sizes > min(largest, np.partition(sizes, excess)[excess]))
 
 
 def _narrow(numbers: np.ndarray, smallest: type) -> np.ndarray:

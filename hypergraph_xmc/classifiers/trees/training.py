@@ -8,29 +8,41 @@ import numpy as np
 from numpy.random import Generator
 from scipy import sparse
 from scipy.sparse import csr_array
+from scipy.special import expit
 
+from hypergraph_xmc.classifiers.privacy import FEWEST_SHARING, shared_by
 from hypergraph_xmc.data.label_tree import LabelTree
-from hypergraph_xmc.data.matrices import with_values
+from hypergraph_xmc.data.matrices import with_columns_at, with_values
 from hypergraph_xmc.data.rows import Rows, rows_of
 from hypergraph_xmc.parallel.pool import Pool
 from hypergraph_xmc.runtime.seeds import task_seeds
 from hypergraph_xmc.solvers.linear import LinearSolver, Weights, join_weights
 
 _CHILDREN_PER_TASK = 128
+_FEWEST_ANCHORS, _ANCHORS_PER_EXAMPLE = 1000, 4
+
+
+class Anchors(NamedTuple):
+    """Stand-ins for the examples that a model has learnt from, and how many each stands for."""
+
+    features: csr_array
+    labels: csr_array
+    counts: np.ndarray
 
 
 class Earlier(NamedTuple):
-    """What a tree has learnt so far: weights (nodes × features), biases, and examples per node."""
+    """What a forest has learnt so far: weights (nodes × features), biases, and its anchors."""
 
     weights: csr_array
     biases: np.ndarray
-    visits: np.ndarray
+    anchors: Anchors
 
 
 class _Family(NamedTuple):
     tree: int
     parent: int
     children: slice
+    first_node: int
     seed: np.uint64
 
 
@@ -55,7 +67,8 @@ class Trainer:
         hidden_from: The tree that must not see each example, or −1.
         pick_one: Learn the path to one of the example's labels, picked at random. Each pick is
             weighted by its chance, in place of being drawn.
-        earlier: Learn a correction to these classifiers.
+        earlier: Learn a correction to these classifiers. Their anchors are the last examples.
+        is_private: Keep no weight that rests on a single example.
     """
 
     features: csr_array
@@ -64,20 +77,22 @@ class Trainer:
     solver: LinearSolver
     pick_one: bool = False
     earlier: Earlier | None = None
+    is_private: bool = False
 
     def train(self, trees: list[LabelTree], random: Generator, pool: Pool) -> Weights:
         """Return one classifier per node of each tree, of which the root's is empty."""
-        families, counts = [], []
+        families, counts, root = [], [], 0
         for number, tree in enumerate(trees):
             visible = sparse.diags_array(self.hidden_from != number, dtype=np.float32)
             counts.append(node_counts(tree, visible @ self.labels))
             seeds = task_seeds(random, len(tree.parents))
             bounds = tree.child_bounds.tolist()
-            families.append(_Family(number, -1, slice(0, 1), seeds[0]))
+            families.append(_Family(number, -1, slice(0, 1), root, seeds[0]))
             for parent in np.flatnonzero(tree.labels < 0).tolist():
                 for first in range(bounds[parent], bounds[parent + 1], _CHILDREN_PER_TASK):
                     children = slice(first, min(first + _CHILDREN_PER_TASK, bounds[parent + 1]))
-                    families.append(_Family(number, parent, children, seeds[first]))
+                    families.append(_Family(number, parent, children, root + first, seeds[first]))
+            root += len(tree.parents)
         task = partial(self._train_family, counts)
         return join_weights(pool.distribute("training", task, families))
 
@@ -86,16 +101,12 @@ class Trainer:
         return rows_of(self.features)
 
     def _train_family(self, all_counts: list[csr_array], family: _Family) -> Weights:
-        tree, parent, children, seed = family
+        tree, parent, children, _, seed = family
         counts = all_counts[tree]
         if parent < 0:
-            nothing = np.empty(0, np.int32)
-            return Weights(nothing, nothing, np.empty(0, "f4"), np.zeros(1, "f4"))
+            return _no_weights(1)
         entries = slice(*counts.indptr[parent : parent + 2])
-        targets = counts[children]
-        reaching = counts.indices[entries]
-        importances = 1.0
-        offsets = None
+        targets, reaching, importances = counts[children], counts.indices[entries], 1.0
         if self.pick_one:
             under = counts.data[entries]
             targets.data /= under[np.searchsorted(reaching, targets.indices)]
@@ -103,9 +114,57 @@ class Trainer:
         else:
             targets = with_values(targets, np.ones_like(targets.data))
             reaching = np.flatnonzero(self.hidden_from != tree) if parent == 0 else reaching
-        if (earlier := self.earlier) is not None:
-            offsets = (earlier.weights[children] @ self.features[reaching].T).toarray()
-            offsets += earlier.biases[children, None]
-            importances /= np.sqrt(1 + earlier.visits[parent] / 100)
-        width = self.features.shape[1]
-        return self.solver.solve(self._rows, width, reaching, targets, seed, importances, offsets)
+        if self.earlier:
+            weights = self._correction(self.earlier, family, reaching, targets)
+        else:
+            width = self.features.shape[1]
+            weights = self.solver.solve(self._rows, width, reaching, targets, seed, importances)
+        return self._well_supported(weights, reaching, targets) if self.is_private else weights
+
+    def _correction(
+        self, earlier: Earlier, family: _Family, reaching: np.ndarray, targets: csr_array
+    ) -> Weights:
+        """Fit the new examples, while the anchors cost nothing unless their margins move."""
+        first_anchor = self.features.shape[0] - len(earlier.anchors.counts)
+        fresh, anchors = np.split(reaching, [np.searchsorted(reaching, first_anchor)])
+        if not len(fresh):
+            return _no_weights(targets.shape[0])
+        # A sample of the anchors stands for them all, so that a small batch costs little.
+        stride = 1 + len(anchors) // max(_FEWEST_ANCHORS, _ANCHORS_PER_EXAMPLE * len(fresh))
+        anchors = anchors[int(family.seed) % stride :: stride]
+        counts = stride * earlier.anchors.counts[anchors - first_anchor]
+        rows, held = np.concatenate([fresh, anchors]), np.s_[:, len(fresh) :]
+        nodes = slice(family.first_node, family.first_node + targets.shape[0])
+        margins = (earlier.weights[nodes] @ self.features[rows].T).toarray()
+        margins += earlier.biases[nodes, None]
+        goals = targets[:, rows].toarray()
+        if self.solver.loss == "logistic":
+            goals[held] = expit(margins[held])
+        else:
+            signs = 2 * goals[held] - 1
+            margins[held] = signs * np.maximum(1, signs * margins[held])
+        count, width = self.features.shape
+        targets, importances = with_columns_at(csr_array(goals), rows, count), np.ones(len(rows))
+        importances[len(fresh) :] = counts
+        return self.solver.solve(
+            self._rows, width, rows, targets, family.seed, importances, margins
+        )
+
+    def _well_supported(
+        self, weights: Weights, reaching: np.ndarray, targets: csr_array
+    ) -> Weights:
+        """Keep a weight only if several of the examples that it speaks for have its feature."""
+        if not len(weights.values):
+            return weights
+        features, members = self.features[reaching], targets[:, reaching]
+        found, counts = np.unique(features.indices, return_counts=True)
+        is_kept = counts[np.searchsorted(found, weights.features)] >= FEWEST_SHARING
+        among_own = shared_by(members, features).sorted_indices()
+        is_kept &= (among_own[weights.classifiers, weights.features] > 0) | (weights.values < 0)
+        rows, columns, values, biases = weights
+        return Weights(rows[is_kept], columns[is_kept], values[is_kept], biases)
+
+
+def _no_weights(count: int) -> Weights:
+    nothing = np.empty(0, np.int32)
+    return Weights(nothing, nothing, np.empty(0, np.float32), np.zeros(count, np.float32))

@@ -1,0 +1,86 @@
+"""What a private model may keep: only what several examples have in common.
+
+This hides each single example from someone who reads the model. It is not differential privacy.
+"""
+
+from dataclasses import replace
+
+import numpy as np
+from numpy.random import Generator
+from scipy import sparse
+from scipy.sparse import csr_array
+
+from hypergraph_xmc.data.corpus import Corpus
+from hypergraph_xmc.data.matrices import entries_where, with_values
+from hypergraph_xmc.data.names import is_plain_integer
+from hypergraph_xmc.data.rows import unit_rows
+from hypergraph_xmc.features.content import Content
+from hypergraph_xmc.features.counting import rows_with
+from hypergraph_xmc.labels import trees
+from hypergraph_xmc.parallel.pool import Pool
+from hypergraph_xmc.runtime.errors import InputError
+
+# A term or a label must occur in so many examples for the model to know of it at all.
+FEWEST_EXAMPLES = 3
+# So many examples must share a term or a label for it to be tied to their group or their label.
+FEWEST_SHARING = 2
+_LARGEST_GROUP = 8
+
+
+def without_rare(content: Content, corpus: Corpus) -> tuple[Content, Corpus]:
+    """Drop the uses of rare labels and of rare numeric features, and the examples' ids."""
+    if corpus.n_examples < FEWEST_EXAMPLES:
+        raise InputError(
+            f"A private model learns from at least {FEWEST_EXAMPLES} examples at once."
+        )
+    if not isinstance(content, tuple):
+        content = _common_columns(csr_array(content))
+    labels = _common_columns(corpus.labels)
+    if not labels.nnz:
+        raise InputError(f"A private model needs a label with {FEWEST_EXAMPLES} examples or more.")
+    corpus = replace(corpus, labels=labels, example_ids=None)
+    if all(map(is_plain_integer, corpus.label_ids)) and corpus.label_ids[0] == "0":
+        return content, corpus
+    # A label's mere presence would tell that an example had it, and their order which came first.
+    is_public = rows_with(labels) > 0
+    if corpus.vocabulary:
+        is_public[corpus.vocabulary.wordings().labels] = True
+    kept = sorted(np.flatnonzero(is_public).tolist(), key=corpus.label_ids.__getitem__)
+    return content, corpus.with_labels(np.array(kept))
+
+
+def check_shared(features: csr_array) -> None:
+    """Refuse texts of which no term is common, since their analyser then keeps the rare ones."""
+    if rows_with(features).min() < FEWEST_EXAMPLES:
+        raise InputError(f"A private model needs terms that {FEWEST_EXAMPLES} examples share.")
+
+
+def _common_columns(matrix: csr_array) -> csr_array:
+    return entries_where(matrix, (rows_with(matrix) >= FEWEST_EXAMPLES)[matrix.indices])
+
+
+def shared_by(members: csr_array, rows: csr_array) -> csr_array:
+    """Return a 1 for each column that several of a group's rows have, given groups × rows."""
+    counts = _ones(members) @ _ones(rows)
+    return _ones(entries_where(counts, counts.data >= FEWEST_SHARING))
+
+
+def shared_sums(members: csr_array, rows: csr_array) -> csr_array:
+    """Return the sum of each group's rows, in the columns that several of them have."""
+    return csr_array((members @ rows) * shared_by(members, rows))
+
+
+def _ones(matrix: csr_array) -> csr_array:
+    return with_values(matrix, np.ones(matrix.nnz, np.float32))
+
+
+def similar_groups(
+    features: csr_array, labels: csr_array, random: Generator, pool: Pool
+) -> csr_array:
+    """Return groups × examples. A group holds a few examples with like features and labels."""
+    both = sparse.hstack([features, unit_rows(labels)], format="csr")
+    count = both.shape[0]
+    tree = trees.balanced_tree(count, trees.halving(both), 16, _LARGEST_GROUP, random, pool)
+    groups = np.unique(tree.parents[tree.leaves], return_inverse=True)[1]
+    places = groups.astype(np.int32), np.arange(count, dtype=np.int32)
+    return csr_array((np.ones(count, np.float32), places))

@@ -1,0 +1,120 @@
+"""`RerankedTrees`: how the default model answers. `label_tree` holds how it learns."""
+
+from functools import cached_property
+from itertools import chain
+from typing import Any, cast
+
+import numpy as np
+
+from hypergraph_xmc.classifiers.base import Best
+from hypergraph_xmc.classifiers.reasons import Reason
+from hypergraph_xmc.classifiers.reranking import explaining
+from hypergraph_xmc.classifiers.reranking.evidence import CLUES, Evidence
+from hypergraph_xmc.classifiers.reranking.panel import Panel
+from hypergraph_xmc.classifiers.reranking.reranker import Reranker
+from hypergraph_xmc.classifiers.reranking.testimony import Examples, best_first
+from hypergraph_xmc.classifiers.reranking.version_1 import regression_chances
+from hypergraph_xmc.classifiers.trees.base import TreeClassifier
+from hypergraph_xmc.data.corpus import Corpus
+from hypergraph_xmc.data.rows import Rows
+from hypergraph_xmc.features.content import content_of
+from hypergraph_xmc.features.encoder import SentenceEncoder
+from hypergraph_xmc.features.remembered import encoded
+from hypergraph_xmc.metrics.ranking import inverse_propensities
+from hypergraph_xmc.parallel.pool import open_pool
+from hypergraph_xmc.persistence.schema import floats, maybe, optional, part, stored
+from hypergraph_xmc.runtime.errors import InputError, warn
+from hypergraph_xmc.runtime.setting_types import Weight
+from hypergraph_xmc.runtime.settings import setting, with_settings
+
+Texts = tuple[str, ...] | None
+
+
+@stored(
+    evidence=maybe(part(Evidence, "features", "labels", "examples")),
+    coefficients=maybe(floats(CLUES + 1)),
+    encoder=optional(maybe(part(SentenceEncoder))),
+    reranker=optional(maybe(part(Reranker, "labels"))),
+)
+@with_settings
+class RerankedTrees(TreeClassifier):
+    """Label trees whose candidates are widened and weighed by further evidence."""
+
+    rerank: bool = setting(True, "Whether to re-rank the trees' candidates by further evidence.")
+    tail_weight: Weight = setting(
+        0.2, "The power of its inverse propensity that lifts a label's odds."
+    )
+
+    # Format version 1 has no encoder and no re-ranker. It weighs its evidence by `coefficients_`.
+    evidence_ = coefficients_ = encoder_ = reranker_ = cast(Any, None)
+
+    @property
+    def _panel(self) -> Panel:
+        return self.reranker_.panel if self.rerank and self.reranker_ else Panel(None)
+
+    @cached_property
+    def _boosts(self) -> np.ndarray:
+        return self.tail_weight * np.log(inverse_propensities(self.label_counts_, self.n_examples_))
+
+    def _queries(self, examples: Any) -> Examples:
+        content = content_of(examples)
+        rows, panel = super()._queries(content), self._panel
+        texts = content if isinstance(content, tuple) else None
+        vectors = examples.vectors if isinstance(examples, Corpus) else None
+        encodings = self._encoded(texts) if panel.encodings else None
+        return Examples(rows, texts, encodings, checked_vectors(vectors, panel))
+
+    def _encoded(self, texts: Texts) -> np.ndarray | None:
+        if self.encoder_ is None:
+            return None
+        if texts is None:
+            raise InputError("An encoder reads text, and these examples are numeric features.")
+        with open_pool(self.n_jobs) as pool:
+            return encoded(self.encoder_, texts, pool)
+
+    def _rank(self, queries: Any, count: int) -> Best:
+        if self.evidence_ is None or not self.rerank:
+            return super()._rank(queries.rows, count)
+        if self.reranker_ is None:
+            leading = self._candidates(queries.rows, count)
+            weighed = self.evidence_, self.coefficients_, self._boosts
+            candidates, chances = leading[0], regression_chances(*weighed, queries.rows, leading)
+        else:
+            leading = self._candidates(queries.rows, self._panel.width(count))
+            hearing = self._panel.hear(self.evidence_, queries, leading, count)
+            candidates, chances = hearing.candidates, self.reranker_.chances(hearing, self._boosts)
+        labels, scores = best_first(candidates, chances)
+        return labels[:, :count], scores[:, :count]
+
+    def _reasons(self, query: Rows, text: str | None, labels: np.ndarray) -> list[list[Reason]]:
+        kinds, panel = [super()._reasons(query, text, labels)], self._panel
+        if panel.mentions and text:
+            kinds.append(explaining.name_reasons(panel.mentions, text, labels))
+        # Without a judge or a regression, related labels and records have no say.
+        if self.rerank and (self.reranker_.judge if self.reranker_ else self.evidence_):
+            if panel.relations:
+                leading, names = self._candidates(query, panel.width(1)), self.label_names_
+                kinds.append(explaining.related_reasons(panel.relations, leading, labels, names))
+            if self._names_records:
+                kinds.append(explaining.record_reasons(self.evidence_, query, labels))
+        return [list(chain(*reasons)) for reasons in zip(*kinds, strict=True)]
+
+    @property
+    def _names_records(self) -> bool:
+        """A private model has fewer records than examples, since each is a group of them."""
+        return bool(self.evidence_.labels.shape[0] == self.n_examples_)
+
+
+def checked_vectors(vectors: np.ndarray | None, panel: Panel) -> np.ndarray | None:
+    """Return the user's vectors if the panel takes such, and refuse to go without if it does."""
+    if not panel.vectors:
+        if vectors is not None:
+            warn("The model was trained without vectors, so it ignores these.")
+        return None
+    if vectors is None or vectors.shape[1] != len(panel.vectors.mean):
+        given = "none" if vectors is None else f"{vectors.shape[1]:,}"
+        raise InputError(
+            f"This model needs a vector of {len(panel.vectors.mean):,} numbers for each example, "
+            f"as in training, and got {given}. Give them with --vectors, or vectors= in Python."
+        )
+    return vectors

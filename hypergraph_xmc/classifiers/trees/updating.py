@@ -1,0 +1,139 @@
+"""`UpdatableTrees`: label trees that go on learning, without the examples that they had before."""
+
+from copy import copy
+from typing import Any, Self
+
+import numpy as np
+from numpy.random import Generator
+from scipy import sparse
+from scipy.sparse import csr_array
+
+from hypergraph_xmc.classifiers.inputs import aligned_labels, labelled, loaded
+from hypergraph_xmc.classifiers.naming import own_vocabulary
+from hypergraph_xmc.classifiers.trees.base import TreeClassifier
+from hypergraph_xmc.classifiers.trees.grafting import grafted
+from hypergraph_xmc.classifiers.trees.training import Anchors, Earlier
+from hypergraph_xmc.data.corpus import Corpus
+from hypergraph_xmc.data.matrices import binary, entries_where, with_columns_at, with_width
+from hypergraph_xmc.data.names import checked_names
+from hypergraph_xmc.data.rows import rows_of, unit_rows
+from hypergraph_xmc.features.content import Content
+from hypergraph_xmc.labels.cooccurrence import frequencies
+from hypergraph_xmc.parallel.pool import Pool, open_pool
+from hypergraph_xmc.runtime.errors import InputError
+from hypergraph_xmc.runtime.seeds import generator
+from hypergraph_xmc.runtime.settings import check_settings
+from hypergraph_xmc.search.sparse_products import largest_per_row
+from hypergraph_xmc.solvers.linear import weight_matrix
+
+_FEATURES_PER_ANCHOR = 64
+
+
+class UpdatableTrees(TreeClassifier):
+    """Label trees with `partial_fit`."""
+
+    def partial_fit(self, X: Any, y: Any = None, *, vectors: Any = None) -> Self:
+        """Learn from one more batch, which may bring new terms, features and labels.
+
+        A new label is put beside the one that suits its examples. Each node that the batch reaches
+        is then corrected, while stand-ins for the earlier examples hold its old answers in place.
+        The trees are not rebuilt. If anything fails, the model stays as it was.
+        """
+        if "trees_" not in vars(self):
+            return self.fit(X, y, vectors=vectors)
+        check_settings(self)
+        content, corpus = labelled(X, y)
+        if not corpus.labels.nnz:
+            raise InputError("No example has a label, so there is nothing to learn.")
+        model = copy(self)
+        with open_pool(self.n_jobs) as pool:
+            batch = model._admitted(content, loaded(corpus, vectors))
+            model._update(*batch, generator(self.random_state), pool)
+        self.__dict__.update(vars(model))
+        self._forget(fitted=False)
+        return self
+
+    def _anchors(self) -> Anchors:
+        """Where no example is kept, the positive weights of each label's leaf stand for its own."""
+        seen = np.flatnonzero(self.label_counts_)
+        leaves = csr_array(self.weights_.T)[self.trees_[0].leaves[seen]].maximum(0)
+        features = unit_rows(largest_per_row(leaves, _FEATURES_PER_ANCHOR))
+        labels = sparse.eye_array(len(self.label_counts_), dtype=np.float32, format="csr")[seen]
+        return Anchors(features, labels, self.label_counts_[seen])
+
+    def _moved_features(self, places: np.ndarray, width: int) -> None:
+        """Follow the known features to their places among more."""
+
+    def _placed_labels(self, neighbours: np.ndarray) -> None:
+        """Take note of the label beside which the first tree has put each new one."""
+
+    def _learn_beyond_trees(
+        self, features: csr_array, content: Content, batch: Corpus, random: Generator, pool: Pool
+    ) -> None:
+        """Update whatever else the model has learnt. The batch has the model's labels."""
+
+    def _update(self, content: Content, corpus: Corpus, random: Generator, pool: Pool) -> None:
+        weights, anchors, known = self.weights_, self._anchors(), self.features_
+        labels = self._add_label_names(corpus)
+        self.features_, given = known.extended(content, self.n_examples_)
+        features = self._matrix(self._scaled(given))
+        places = np.searchsorted(self.features_.columns, known.columns)
+        if len(new := np.arange(len(self.label_counts_), labels.shape[1])):
+            centroids = unit_rows(csr_array(labels.T)[new] @ features)[:, places]
+            weights = self._graft(weights, centroids)
+        width = features.shape[1]
+        self._moved_features(places, width)
+        weights = with_columns_at(csr_array(weights.T), places, width)
+        anchors = anchors._replace(features=with_columns_at(anchors.features, places, width))
+        self._correct(Earlier(weights, self.biases_, anchors), features, labels, random, pool)
+        self.label_counts_ = np.pad(self.label_counts_, (0, len(new))) + frequencies(labels)
+        self.n_examples_ += corpus.n_examples
+        if self.thresholds_ is not None:
+            self.thresholds_ = np.pad(self.thresholds_, (0, len(new)), "median")
+        batch = Corpus(None, labels, example_ids=corpus.example_ids, vectors=corpus.vectors)
+        self._learn_beyond_trees(features, content, batch, random, pool)
+
+    def _add_label_names(self, corpus: Corpus) -> csr_array:
+        """Take in the labels that are used or that a vocabulary lists, and return the batch's."""
+        is_wanted = (frequencies(corpus.labels) > 0) | (corpus.vocabulary is not None)
+        each_label = sparse.diags_array(is_wanted, dtype=np.float32)
+        ids, names = self.label_ids_, self.label_names_
+        moves, new = aligned_labels(
+            Corpus(None, each_label, label_ids=corpus.label_ids), ids, names
+        )
+        self.label_ids_ += tuple(corpus.label_ids[at] for at in new)
+        added = tuple(corpus.label_names[at] for at in new)
+        self.label_names_ = checked_names(names + added, len(self.label_ids_), "label")
+        if self.vocabulary_ or corpus.vocabulary:
+            ours = self.vocabulary_ or own_vocabulary(ids, names)
+            theirs = corpus.vocabulary or own_vocabulary(corpus.label_ids, corpus.label_names)
+            rows = np.full(len(self.label_ids_), -1)
+            rows[moves.indices] = np.flatnonzero(np.diff(moves.indptr))
+            rows[: 0 if corpus.vocabulary else len(ids)] = -1
+            self.vocabulary_ = ours.extended(theirs.take(rows, self.label_ids_))
+        return binary(corpus.labels @ moves, "label matrix")
+
+    def _graft(self, weights: csr_array, centroids: csr_array) -> csr_array:
+        queries, trees = rows_of(centroids), range(len(self.trees_))
+        searches = (self._searcher.search(queries, 1, self.beam_width, tree) for tree in trees)
+        neighbours = np.array([labels[:, 0] for labels, _ in searches])
+        self._placed_labels(neighbours[0])
+        self.trees_, weights, self.biases_ = grafted(self.trees_, weights, self.biases_, neighbours)
+        return weights
+
+    def _correct(
+        self,
+        earlier: Earlier,
+        features: csr_array,
+        labels: csr_array,
+        random: Generator,
+        pool: Pool,
+    ) -> None:
+        anchors = earlier.anchors
+        features = sparse.vstack([features, anchors.features], format="csr")
+        labels = sparse.vstack([labels, with_width(anchors.labels, labels.shape[1])], format="csr")
+        trainer = self._trainer(features, labels, np.full(labels.shape[0], -1), earlier)
+        step = trainer.train(self.trees_, random, pool)
+        weights = csr_array(earlier.weights.T) + weight_matrix(step, features.shape[1])
+        self.weights_ = entries_where(weights, np.abs(weights.data) > self.prune / 2)
+        self.biases_ = self.biases_ + step.biases
