@@ -47,6 +47,8 @@ from .runtime.progress import show_progress as show_progress
 from .sampling.hold_out import split_edges as split_edges
 from .sampling.synthetic import planted_corpus as planted_corpus
 from .sampling.synthetic import planted_graph as planted_graph
+from .serving.entry import create_app as create_app
+from .serving.entry import serve as serve
 from .workflows.checkpointing import checkpoints as checkpoints
 from .workflows.comparison import compare as compare
 from .workflows.evaluation import evaluate as evaluate

@@ -20,6 +20,7 @@ from hypergraph_xmc.cli.links import links
 from hypergraph_xmc.cli.models import nearest, place
 from hypergraph_xmc.cli.plot import plot
 from hypergraph_xmc.cli.predict import evaluate, predict
+from hypergraph_xmc.cli.serve import serve
 from hypergraph_xmc.cli.train import train
 from hypergraph_xmc.cli.tree import tree
 from hypergraph_xmc.runtime.errors import InputError
@@ -47,6 +48,7 @@ _COMMANDS: list[Callable[..., None]] = [
     train,
     predict,
     evaluate,
+    serve,
     compare,
     tree,
     plot,

@@ -1,0 +1,62 @@
+"""`hxmc serve`."""
+
+import json
+import logging
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from hypergraph_xmc.cli import terminal
+from hypergraph_xmc.cli.options import OneOrMore, Printing, ThreadsFlag
+from hypergraph_xmc.serving import entry
+
+
+class _Teller(logging.Handler):
+    def emit(self, record: logging.LogRecord) -> None:
+        kind = "Note" if record.levelno < logging.WARNING else "Warning"
+        for line in f"{kind}: {self.format(record)}".splitlines():
+            terminal.tell(line)
+
+
+@contextmanager
+def _showing_the_log(quiet: bool) -> Iterator[None]:
+    log, teller = logging.getLogger(entry.__package__), _Teller()
+    log.setLevel(logging.WARNING if quiet else logging.INFO)
+    log.addHandler(teller)
+    try:
+        yield
+    finally:
+        log.removeHandler(teller)
+
+
+def serve(
+    *models: str,
+    host: str = entry.HOST,
+    port: int = entry.PORT,
+    max_request_bytes: OneOrMore = entry.REQUEST_BYTES,
+    threads: ThreadsFlag = None,
+    printing: Printing = Printing(),
+) -> None:
+    """Suggest labels over HTTP, with Annif's REST API and a page to try a text.
+
+    Args:
+        models: Folders that hold a classifier of texts. A folder's name is its project's id.
+        host: The address to listen on. By default, only this machine can connect.
+        port: The port to listen on, or 0 for any free one.
+        max_request_bytes: Larger requests are refused.
+    """
+
+    def announce(url: str, projects: list[str]) -> None:
+        if printing.json:
+            print(json.dumps({"url": url, "projects": projects}), flush=True)
+        else:
+            print(terminal.printable(f"Serving {', '.join(projects)} at {url}"), flush=True)
+
+    with _showing_the_log(printing.quiet):
+        entry.serve(
+            models,
+            host=host,
+            port=port,
+            max_request_bytes=max_request_bytes,
+            n_jobs=threads,
+            on_ready=announce,
+        )

@@ -1,0 +1,1 @@
+"""A server of classifiers, which speaks Annif's REST API."""

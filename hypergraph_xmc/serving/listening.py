@@ -1,0 +1,69 @@
+"""The server's socket, and running uvicorn on it until a signal comes."""
+
+import errno
+import os
+import socket
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from types import FrameType
+
+import uvicorn
+from starlette.types import ASGIApp
+
+from hypergraph_xmc.runtime.errors import InputError
+
+_SECONDS_TO_FINISH = 10
+
+
+@contextmanager
+def reserved(host: str, port: int) -> Iterator[socket.socket]:
+    """Bind an address, which refuses connections until `run` listens on it."""
+    if not host:  # To a socket it means every address, which an unset variable must not open.
+        raise InputError("The host is empty. Give an address, such as 127.0.0.1.")
+    with socket.socket(socket.AF_INET6 if ":" in host else socket.AF_INET) as listener:
+        with _explaining_failure(host, port):
+            if os.name == "posix":  # Windows would let two servers share the port.
+                listener.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)
+            # Connections inherit this. Without it, a body waits for its headers' acknowledgement.
+            listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+            listener.bind((host, port))
+        yield listener
+
+
+def run(app: ASGIApp, listener: socket.socket, on_ready: Callable[[str], object]) -> None:
+    """Listen, and return once a signal has come and the open requests are answered."""
+    host, port = listener.getsockname()[:2]
+    with _explaining_failure(host, port):
+        listener.listen()
+    url = f"http://[{host}]:{port}/" if ":" in host else f"http://{host}:{port}/"
+
+    class Server(uvicorn.Server):
+        async def startup(self, sockets: list[socket.socket] | None = None) -> None:
+            await super().startup(sockets)
+            on_ready(url)
+
+        def handle_exit(self, sig: int, frame: FrameType | None) -> None:
+            # Uvicorn would raise the signal again at the end, so a clean stop would seem a kill.
+            self.force_exit, self.should_exit = self.should_exit, True
+
+    settings = uvicorn.Config(
+        app,
+        ws="none",
+        log_config=None,
+        access_log=False,
+        server_header=False,
+        timeout_graceful_shutdown=_SECONDS_TO_FINISH,
+    )
+    Server(settings).run([listener])
+
+
+@contextmanager
+def _explaining_failure(host: str, port: int) -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        if error.errno == errno.EADDRINUSE:
+            raise InputError(
+                f"Port {port} of {host} is in use. Stop what listens there, or choose another port."
+            ) from error
+        raise InputError(f"Cannot listen on port {port} of {host}: {error.strerror}.") from error

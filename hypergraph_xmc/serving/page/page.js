@@ -1,0 +1,87 @@
+const KINDS = { term: "Words", name: "Named as", related: "Related labels", record: "Similar records" };
+
+const form = document.querySelector("form");
+const { project, language } = form.elements;
+const status = document.getElementById("status");
+const results = document.getElementById("results");
+let projects = [];
+let latest = null;
+
+// Strings become text nodes, so nothing from a model or a user is read as markup.
+function element(tag, className, ...children) {
+  const made = Object.assign(document.createElement(tag), { className });
+  made.append(...children);
+  return made;
+}
+
+function tell(message, failed = false) {
+  status.textContent = message;
+  status.classList.toggle("failed", failed);
+}
+
+async function ask(path, options) {
+  const response = await fetch(path, options).catch(() => {
+    throw new Error("The server does not answer.");
+  });
+  if (response.ok) return response.json();
+  if (response.status === 413) throw new Error("The text is too long for this server.");
+  const problem = await response.json().catch(() => ({}));
+  throw new Error(problem.detail ?? `The server answered with status ${response.status}.`);
+}
+
+function reasonList(reasons) {
+  const rows = [...new Set(reasons.map((reason) => reason.kind))].flatMap((kind) => {
+    const evidence = reasons.filter((reason) => reason.kind === kind).map((reason) =>
+      Object.assign(element("span", "", reason.evidence), { title: `Weight ${reason.weight.toPrecision(2)}`, dir: "auto" }));
+    return [element("dt", "", KINDS[kind] ?? kind), element("dd", "", ...evidence)];
+  });
+  return element("dl", "", ...rows);
+}
+
+function suggestion({ uri, label, score, selected, reasons }) {
+  const heading = element("div", "heading", element("h2", "", element("bdi", "", label)));
+  if (selected) heading.append(element("span", "selected", "above threshold"));
+  heading.append(element("span", "score", score.toFixed(3)));
+  const item = element("li", "", heading);
+  if (uri !== label) item.append(element("div", "id", uri));
+  if (reasons.length) item.append(reasonList(reasons));
+  return item;
+}
+
+function showLanguages() {
+  const { vocab, vocab_language: usual } = projects[project.selectedIndex];
+  language.replaceChildren(...vocab.languages.map((code) => new Option(code, code, false, code === usual)));
+  document.getElementById("languages").hidden = vocab.languages.length < 2;
+}
+
+form.addEventListener("submit", async (event) => {
+  event.preventDefault();
+  // A slow answer must not replace that to a later question.
+  latest?.abort();
+  const { signal } = (latest = new AbortController());
+  tell("Working…");
+  try {
+    const body = new URLSearchParams(new FormData(form));
+    const answer = await ask(`explain/${encodeURIComponent(project.value)}`, { method: "POST", body, signal });
+    const count = answer.results.length;
+    results.replaceChildren(...answer.results.map(suggestion));
+    tell(`${count || "No"} suggestion${count === 1 ? "" : "s"} from ${project.value}.`);
+  } catch (error) {
+    if (signal.aborted) return;
+    results.replaceChildren();
+    tell(error.message, true);
+  }
+});
+form.addEventListener("keydown", (event) => {
+  if (event.key === "Enter" && (event.ctrlKey || event.metaKey)) form.querySelector("button").click();
+});
+project.addEventListener("change", showLanguages);
+
+try {
+  ({ projects } = await ask("v1/projects"));
+  project.append(...projects.map(({ name, project_id: id }) => new Option(name, id)));
+  showLanguages();
+  form.querySelector("button").disabled = false;
+} catch (error) {
+  tell(error.message, true);
+}

@@ -1,0 +1,115 @@
+"""`Project`: a model file under an id, and the newest usable model that the file has held."""
+
+import gc
+import logging
+import os
+import threading
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+from hypergraph_xmc.persistence.model_file import FILE_NAME
+from hypergraph_xmc.runtime.errors import InputError
+from hypergraph_xmc.runtime.files import PathLike
+from hypergraph_xmc.serving.batching import Batcher, Task
+from hypergraph_xmc.serving.queries import Options
+from hypergraph_xmc.serving.tagger import MOST_EXPLAINED, MOST_SUGGESTIONS, Tagger
+
+_SECONDS_BETWEEN_LOOKS = 0.5
+
+_log = logging.getLogger(__name__)
+
+
+class Project:
+    """Answers with one model, and takes up the next when its file changes.
+
+    Attributes:
+        is_stale: Whether the file has changed to something that cannot be served.
+    """
+
+    def __init__(self, project_id: str, file: Path, n_jobs: int | None) -> None:
+        self._id, self._file, self._n_jobs = project_id, file, n_jobs
+        self._seen = self._tried = self._stamp()
+        self._tagger = Tagger(file, n_jobs)
+        self._batcher = Batcher()
+        self.is_stale = False
+
+    def description(self) -> dict[str, Any]:
+        """Return the project's details."""
+        return self._tagger.description(self._id)
+
+    async def suggest(
+        self, texts: Sequence[str], options: Options, *, explained: bool = False
+    ) -> list[list[dict[str, Any]]]:
+        """Return the suggestions for each text."""
+        tagger = self._tagger  # A request keeps its model, whose label numbers are its own.
+        tagger.check(options)
+        limit = min(options.limit, MOST_EXPLAINED if explained else MOST_SUGGESTIONS)
+        rows = await self._batcher.rank(Task(tagger, limit, explained), texts)
+        return [tagger.results(row, options, explained) for row in rows]
+
+    def refresh(self) -> None:
+        """Take up the file if it has changed, and has stayed the same since the last call."""
+        before, self._seen = self._seen, self._stamp()
+        if self._seen != before or self._seen == self._tried:
+            return
+        self._tried = self._seen
+        try:
+            self._tagger = Tagger(self._file, self._n_jobs)
+        except Exception as error:  # Whatever is wrong with the file, the old model still works.
+            self.is_stale = True
+            _log.warning("%s keeps its old model. %s", self._id, str(error) or repr(error))
+        else:
+            self.is_stale = False
+            _log.info("%s now serves its new model.", self._id)
+        gc.collect()  # A dropped model is large, and may be held by a cycle.
+
+    def _stamp(self) -> tuple[int, ...] | None:
+        try:
+            status = self._file.stat()
+        except OSError:
+            return None
+        # `cp -p` can keep the first three as they were.
+        return status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns
+
+
+def open_projects(paths: Sequence[PathLike], n_jobs: int | None) -> dict[str, Project]:
+    """Load models, and name each after its folder."""
+    if not paths:
+        raise InputError("Give at least one model to serve.")
+    files: dict[str, Path] = {}
+    for path in map(Path, paths):
+        file = path / FILE_NAME if path.is_dir() else path
+        # Links are not resolved, so that one can name a project and be moved to a newer model.
+        name = Path(os.path.abspath(file)).parent.name if file.name == FILE_NAME else file.stem
+        if not name:
+            raise InputError(f"{file} has no folder to be named after. Move it into one.")
+        if name in files:
+            raise InputError(
+                f"{files[name]} and {file} would both be the project {name!r}. "
+                "Rename one of their folders, or link to it under another name."
+            )
+        files[name] = file
+    for name, file in files.items():
+        _log.info("Loading %s from %s.", name, file)
+    return {name: Project(name, file, n_jobs) for name, file in files.items()}
+
+
+@contextmanager
+def watching(projects: Iterable[Project]) -> Iterator[None]:
+    """Take up replaced files during the block, in a thread of their own."""
+    stop = threading.Event()
+
+    def watch() -> None:
+        while not stop.wait(_SECONDS_BETWEEN_LOOKS):
+            for project in projects:
+                project.refresh()
+
+    watcher = threading.Thread(target=watch, daemon=True)
+    watcher.start()
+    try:
+        yield
+    finally:
+        stop.set()
+        watcher.join()

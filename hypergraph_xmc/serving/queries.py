@@ -1,0 +1,77 @@
+"""Reading and checking what a client asks for."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Annotated
+from urllib.parse import parse_qsl
+
+from pydantic import BaseModel, FailFast, Field, ValidationError
+from starlette.requests import Request
+
+from hypergraph_xmc.serving.problems import Problem
+
+_MOST_DOCUMENTS, _MOST_FIELDS = 32, 200
+
+
+class Options(BaseModel):
+    """Which suggestions are wanted. The ranges and the defaults are Annif's."""
+
+    limit: int = Field(default=10, ge=0, lt=2**31)
+    threshold: float = Field(default=0.0, ge=0, le=1)
+    language: str = ""
+
+
+class Form(Options):
+    """The body of `suggest`."""
+
+    text: str
+
+
+class Document(BaseModel):
+    """One text of `suggest-batch`."""
+
+    text: str
+    document_id: str | None = None
+
+
+class _Batch(BaseModel):
+    documents: Annotated[list[Document], Field(max_length=_MOST_DOCUMENTS), FailFast()]
+
+
+async def read_form(request: Request) -> Form:
+    """Read one text and its options."""
+    body = await _body(request, "application/x-www-form-urlencoded")
+    try:
+        pairs = parse_qsl(body.decode(errors="replace"), True, max_num_fields=_MOST_FIELDS)
+    except ValueError:
+        raise Problem(400, f"A form may have at most {_MOST_FIELDS} fields.") from None
+    fields = dict(pairs)
+    if "text" in fields:  # Annif reads all of a repeated field.
+        fields["text"] = "\n".join(value for name, value in pairs if name == "text")
+    with _refusing_mistakes():
+        return Form.model_validate(fields)
+
+
+async def read_batch(request: Request) -> tuple[list[Document], Options]:
+    """Read the documents from the body, and their options from the URL."""
+    body = await _body(request, "application/json")
+    with _refusing_mistakes():
+        options = Options.model_validate(dict(request.query_params))
+        return _Batch.model_validate_json(body).documents, options
+
+
+async def _body(request: Request, expected: str) -> bytes:
+    given = request.headers.get("content-type", expected).partition(";")[0].strip().lower()
+    if given != expected:
+        raise Problem(415, f"The content type must be {expected}, not {given:.100}.")
+    return await request.body()
+
+
+@contextmanager
+def _refusing_mistakes() -> Iterator[None]:
+    try:
+        yield
+    except ValidationError as error:
+        first = error.errors(include_input=False)[0]
+        place = ".".join(map(str, first["loc"])) or "The body"
+        raise Problem(400, f"{place}: {first['msg']}.") from None

@@ -1,0 +1,140 @@
+"""`Tagger`: one loaded classifier, and its answers in Annif's terms."""
+
+import math
+from collections.abc import Sequence
+from datetime import UTC, datetime
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from hypergraph_xmc.classifiers.base import MultiLabelClassifier
+from hypergraph_xmc.classifiers.catalogue import MODELS
+from hypergraph_xmc.classifiers.reasons import Explanation
+from hypergraph_xmc.data.names import Names
+from hypergraph_xmc.runtime.errors import InputError
+from hypergraph_xmc.serving.languages import UNDETERMINED, names_by_language, text_language
+from hypergraph_xmc.serving.problems import Problem
+from hypergraph_xmc.serving.queries import Options
+from hypergraph_xmc.workflows.loading import load
+
+MOST_SUGGESTIONS, MOST_EXPLAINED = 1000, 50
+
+
+class Ranked(NamedTuple):
+    """The best labels of one text, with their reasons if those were asked for and are known."""
+
+    labels: list[int]
+    scores: list[float]
+    reasons: Explanation
+
+
+class Tagger:
+    """A classifier of texts that is ready to answer. It never changes, so it can be swapped."""
+
+    def __init__(self, file: Path, n_jobs: int | None) -> None:
+        # A mapped file that is overwritten in place would crash the process.
+        self._model = model = _servable(load(file, mmap=False), file).set_params(n_jobs=n_jobs)
+        self._modified = datetime.fromtimestamp(file.stat().st_mtime, UTC)
+        self._names = names_by_language(model)
+        self._language = next(iter(self._names), text_language(model) or UNDETERMINED)
+        self._warm_up()
+
+    def description(self, project_id: str) -> dict[str, Any]:
+        """Return the details of the project that this model serves."""
+        kind = type(self._model).__name__
+        backend = next((name for name in MODELS if MODELS[name] == kind), kind)
+        return {
+            "project_id": project_id,
+            "name": project_id,
+            "language": text_language(self._model) or self._language,
+            "backend": {"backend_id": backend},
+            "vocab": {
+                "vocab_id": project_id,
+                "languages": sorted(self._names) or [self._language],
+                "size": len(self._model.label_ids_),
+                "loaded": True,
+            },
+            "vocab_language": self._language,
+            "is_trained": True,
+            "modification_time": self._modified.isoformat(),
+            "metadata_fields": [],
+        }
+
+    def check(self, options: Options) -> None:
+        """Refuse the options that this model cannot follow."""
+        # Names of an unknown language may well be in the one that is asked for.
+        if self._names and options.language and options.language not in self._names:
+            known = ", ".join(sorted(self._names))
+            raise Problem(
+                400, f"The labels have no names in {options.language!r:.40}, only in {known}."
+            )
+        if options.threshold and not self._model.gives_probabilities:
+            raise Problem(
+                400, "This model's scores are not probabilities, so no threshold applies."
+            )
+
+    def rank(self, texts: Sequence[str], limit: int, explained: bool) -> list[Ranked]:
+        """Rank texts in one call of the model."""
+        if not limit:
+            return [Ranked([], [], {}) for _ in texts]
+        ranking = self._model.rank(texts, limit)
+        explain = getattr(self._model, "explain", None) if explained else None
+        reasons = explain(texts, top_k=limit) if explain else [{}] * len(texts)
+        rows = map(Ranked, ranking.labels.tolist(), ranking.scores.tolist(), reasons)
+        # A model gives the commonest labels to a blank text, and Annif gives none.
+        return [
+            row if text.strip() else Ranked([], [], {})
+            for text, row in zip(texts, rows, strict=True)
+        ]
+
+    def results(self, ranked: Ranked, options: Options, explained: bool) -> list[dict[str, Any]]:
+        """Return the suggestions that reach the threshold."""
+        ids, names = self._model.label_ids_, self._names_in(options.language)
+        least = options.threshold if self._model.gives_probabilities else -math.inf
+        found = []
+        for label, score in zip(ranked.labels, ranked.scores, strict=True):
+            if score >= least and math.isfinite(score):
+                result = {
+                    "uri": ids[label],
+                    "label": names[label],
+                    "notation": None,
+                    "score": score,
+                }
+                if explained:
+                    reasons = ranked.reasons.get(self._model.label_names_[label], ())
+                    result["reasons"] = [reason._asdict() for reason in reasons]
+                    result["selected"] = self._reaches_own_threshold(label, score)
+                found.append(result)
+        return found
+
+    def _names_in(self, language: str) -> Names:
+        return self._names.get(language or self._language, self._model.label_names_)
+
+    def _reaches_own_threshold(self, label: int, score: float) -> bool | None:
+        model = self._model
+        if model.thresholds_ is not None:
+            return bool(score >= model.thresholds_[label])
+        return score >= (model.threshold_ or 0.5) if model.gives_probabilities else None
+
+    def _warm_up(self) -> None:
+        """Load the encoder, and compile the kernels for each shape of array that requests bring."""
+        texts = [f"{name} and other words" for name in self._model.label_names_[:2]]
+        for batch in texts[:1], [*texts, ""]:
+            for limit, explained in (1, True), (10, True), (MOST_SUGGESTIONS, False):
+                self.rank(batch, limit, explained)
+
+
+def _servable(model: Any, file: Path) -> MultiLabelClassifier:
+    if not isinstance(model, MultiLabelClassifier):
+        kind = type(model).__name__
+        raise InputError(f"{file} holds a {kind}, not a classifier from `hxmc train`.")
+    if model.features_.text is None:
+        raise InputError(
+            f"{file} was trained on numeric features, and the server gets texts. "
+            "Train a model on texts."
+        )
+    if (reranker := getattr(model, "reranker_", None)) and reranker.panel.vectors:
+        raise InputError(
+            f"{file} needs your own vectors beside each text, and the server gets only texts. "
+            "Train a model without --vectors, or with --encoder in their place."
+        )
+    return model
