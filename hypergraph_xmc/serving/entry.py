@@ -53,7 +53,7 @@ def serve(
         port: The port to listen on, or 0 for any free one.
         on_ready: Called with the server's URL and the projects' ids once it takes requests.
     """
-    _require("fastapi", "uvicorn")
+    _require("fastapi", "uvicorn", "httptools")
     from hypergraph_xmc.serving.listening import reserved, run
 
     # The address comes first, so that a busy port is reported before a long load.

@@ -9,10 +9,33 @@ from types import FrameType
 
 import uvicorn
 from starlette.types import ASGIApp
+from uvicorn.protocols.http.httptools_impl import HttpToolsProtocol
 
 from hypergraph_xmc.runtime.errors import InputError
 
 _SECONDS_TO_FINISH = 10
+_HEAD_BYTES = 500_000
+
+
+class _BoundedHead(HttpToolsProtocol):
+    """Uvicorn's quick parser, which by itself would keep headers of any size in memory."""
+
+    _head_bytes: int | None = None
+
+    def on_message_begin(self) -> None:
+        self._head_bytes = 0
+        super().on_message_begin()
+
+    def on_headers_complete(self) -> None:
+        self._head_bytes = None
+        super().on_headers_complete()
+
+    def data_received(self, data: bytes) -> None:
+        super().data_received(data)
+        if self._head_bytes is not None and not self.transport.is_closing():
+            self._head_bytes += len(data)
+            if self._head_bytes > _HEAD_BYTES:
+                self.send_400_response("The headers are too large.")
 
 
 @contextmanager
@@ -48,6 +71,7 @@ def run(app: ASGIApp, listener: socket.socket, on_ready: Callable[[str], object]
 
     settings = uvicorn.Config(
         app,
+        http=_BoundedHead,
         ws="none",
         log_config=None,
         access_log=False,

@@ -1,5 +1,6 @@
 """Reading and checking what a client asks for."""
 
+import asyncio
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Annotated
@@ -11,6 +12,7 @@ from starlette.requests import Request
 from hypergraph_xmc.serving.problems import Problem
 
 _MOST_DOCUMENTS, _MOST_FIELDS = 32, 200
+_SHORT_FORM_BYTES = 20_000
 
 
 class Options(BaseModel):
@@ -41,6 +43,11 @@ class _Batch(BaseModel):
 async def read_form(request: Request) -> Form:
     """Read one text and its options."""
     body = await _body(request, "application/x-www-form-urlencoded")
+    # Decoding a long form would hold up the event loop, and a short one costs less than a thread.
+    return await asyncio.to_thread(_form, body) if len(body) > _SHORT_FORM_BYTES else _form(body)
+
+
+def _form(body: bytes) -> Form:
     try:
         pairs = parse_qsl(body.decode(errors="replace"), True, max_num_fields=_MOST_FIELDS)
     except ValueError:
