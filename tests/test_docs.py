@@ -19,7 +19,7 @@ def test_examples_run_and_links_resolve(page, hxmc):
         if language == "python":
             exec(block, namespace)
         for line in block.splitlines():
-            if line.startswith("hxmc ") and "# downloads" not in line:
+            if line.startswith("hxmc ") and not re.search("# (downloads|runs until)", line):
                 run = hxmc(*shlex.split(line, comments=True)[1:])
                 assert run.status == 0, (line, run.err)
     for target in re.findall(r"\]\(([^)#:]+)[^):]*\)", text):
