@@ -5,17 +5,23 @@ in its errors.
 """
 
 import re
+from collections.abc import Iterator
+from itertools import chain
 
 import numpy as np
+from scipy import sparse
 from scipy.sparse import csr_array
 
 from hypergraph_xmc.data.corpus import Corpus
 from hypergraph_xmc.io.corpora.sparse_rows import ROW, Entries, parse_rows
+from hypergraph_xmc.io.tables.excerpts import Excerpt, Line
 from hypergraph_xmc.io.tables.source import Source
 from hypergraph_xmc.runtime import limits
 from hypergraph_xmc.runtime.errors import InputError
 
 _COUNTS = re.compile(r"\s*[0-9]+(?:[ \t]+[0-9]+){1,2}\s*")
+_KINDS = ("examples", limits.EXAMPLES), ("features", limits.FEATURES), ("labels", limits.LABELS)
+_NO_MATRIX = "has entries without a value, so it is no matrix. Try --format repository."
 
 
 class _Part:
@@ -64,10 +70,14 @@ def looks_sparse(lines: list[str]) -> bool:
     return 2 * len(rows) >= len(lines) and any(row[2] for row in rows)
 
 
+def _is_data(text: str) -> bool:
+    return bool(text.strip()) and not text.startswith("#")
+
+
 def _header(source: Source, size: int) -> tuple[int, list[int]]:
     """Return the header's line and its `size` counts, or 0 and none."""
     for line, text in source.lines():
-        if text.strip() and not text.startswith("#"):
+        if _is_data(text):
             counts = text.split() if _COUNTS.fullmatch(text) and len(text) < 100 else []
             return (line, list(map(int, counts))) if len(counts) == size else (0, [])
     raise source.error("is empty: it has no row of data.", 1)
@@ -83,31 +93,73 @@ def _fault(source: Source, line: int) -> InputError:
     )
 
 
-def _read_rows(source: Source, header_size: int) -> tuple[csr_array, csr_array]:
-    """Return the features and the labels."""
-    header_line, header = _header(source, header_size)
-    kinds = ("examples", limits.EXAMPLES), ("features", limits.FEATURES), ("labels", limits.LABELS)
-    for (what, limit), count in zip(kinds, header, strict=False):
-        source.check_size(what, count, limit, header_line)
-    features, labels = _Part(source, *kinds[1]), _Part(source, *kinds[2])
-    line = header_line + 1
+def _checked_header(source: Source, size: int) -> tuple[int, list[int]]:
+    line, header = _header(source, size)
+    for (what, limit), count in zip(_KINDS, header, strict=False):
+        source.check_size(what, count, limit, line)
+    return line, header
+
+
+def _collect(source: Source, line: int) -> tuple[_Part, _Part]:
+    """Return the features and the labels of the rows from this line on."""
+    features, labels = _Part(source, *_KINDS[1]), _Part(source, *_KINDS[2])
     for rows in map(parse_rows, source.blocks(line)):
         labels.add(rows.labels, rows.is_row, line)
         features.add(rows.features, rows.is_row, line)
         line += len(rows.is_row)
         if rows.faulty:
             raise _fault(source, line)
-    sizes = labels.sizes + features.sizes
-    # A blank line is an example with nothing in it, except at the end of the file.
-    filled = int(np.flatnonzero(sizes).max(initial=-1)) + 1
+    return features, labels
+
+
+def _filled(sizes: np.ndarray) -> int:
+    """A blank line is an example with nothing in it, except at the end of the file."""
+    return int(np.flatnonzero(sizes).max(initial=-1)) + 1
+
+
+def _row_count(source: Source, header_line: int, header: list[int], filled: int, rows: int) -> int:
     count = header[0] if header else filled
-    if not filled <= count <= len(sizes):
+    if not filled <= count <= rows:
         raise source.error(
             f"the header promises {count:,} rows, but there are {filled:,}. The file may be cut "
             "off or have stray blank lines; if not, correct or remove the header.",
             header_line,
         )
+    return count
+
+
+def _read_rows(source: Source, header_size: int) -> tuple[csr_array, csr_array]:
+    """Return the features and the labels."""
+    header_line, header = _checked_header(source, header_size)
+    features, labels = _collect(source, header_line + 1)
+    sizes = labels.sizes + features.sizes
+    count = _row_count(source, header_line, header, _filled(sizes), len(sizes))
     return features.matrix(count, header[1:2]), labels.matrix(count, header[2:])
+
+
+def read_feature_parts(
+    source: Source, parts: Iterator[Excerpt], header_size: int
+) -> Iterator[csr_array]:
+    """Yield the features in a file's consecutive parts. Only a matrix's header has 2 counts."""
+    opening: list[Line] = []
+    for part in parts:
+        opening += part.numbered
+        if any(_is_data(text) for _, text in part.numbered):
+            break
+    header_line, header = _checked_header(first := Excerpt.of(source, opening), header_size)
+    given = blanks = 0
+    for part in chain([first], parts):
+        features, labels = _collect(part, max(header_line + 1, part.numbered[0][0]))
+        if header_size == 2 and labels.sizes.any():
+            raise source.error(_NO_MATRIX)
+        sizes = labels.sizes + features.sizes
+        if filled := _filled(sizes):
+            matrix = features.matrix(filled, header[1:2])
+            yield sparse.vstack([csr_array((blanks, matrix.shape[1]), dtype="f4"), matrix], "csr")
+            given, blanks = given + blanks + filled, 0
+        blanks += len(sizes) - filled
+    if last := _row_count(source, header_line, header, given, given + blanks) - given:
+        yield csr_array((last, header[1]), dtype="f4")
 
 
 def read_repository(source: Source) -> Corpus:
@@ -119,7 +171,5 @@ def read_sparse_matrix(source: Source) -> csr_array:
     """Read rows of `column:value`, with or without the header `rows columns`."""
     entries, labels = _read_rows(source, 2)
     if labels.nnz:
-        raise source.error(
-            "has entries without a value, so it is no matrix. Try --format repository."
-        )
+        raise source.error(_NO_MATRIX)
     return entries

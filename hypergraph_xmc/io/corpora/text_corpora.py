@@ -105,7 +105,13 @@ def has_text_heading(source: Source, lines: list[str]) -> bool:
     return False
 
 
-def _header(table: Table) -> Row:
+def text_table(source: Source) -> Table:
+    """Return a file as a table that has a text column."""
+    return Table(source, comments=False, headings=TEXT_HEADINGS)
+
+
+def header_of(table: Table) -> Row:
+    """Return the row that heads a text column."""
     for row in table.head[:TITLE_ROWS]:
         if find_column(row.cells, TEXT_HEADINGS) is not None:
             return row
@@ -118,8 +124,13 @@ def _header(table: Table) -> Row:
 
 def read_csv(source: Source) -> Corpus:
     """Read a table with a text column and, unless it is unlabelled, a labels column."""
-    table = Table(source, comments=False, headings=TEXT_HEADINGS)
-    header_line, header = _header(table)
+    return read_text_table(text_table(source))
+
+
+def read_text_table(table: Table) -> Corpus:
+    """Return the examples in the rows of a `text_table`."""
+    source = table.source
+    header_line, header = header_of(table)
     label_column = find_column(header, LABEL_HEADINGS)
     id_column = find_column(header, _ID_HEADINGS)
     text_columns = [at for at, cell in enumerate(header) if column_key(cell) in TEXT_HEADINGS]

@@ -23,6 +23,11 @@ def as_typed(cell: str) -> str:
     return cell[1:] if cell.startswith("'") and spreadsheet_safe(cell[1:]) == cell else cell
 
 
+def rounded(score: float) -> float:
+    """Keep the six digits that a 32-bit score has."""
+    return float(f"{score:.6g}")
+
+
 def write_csv(
     path: Path, header: Sequence[str], rows: Iterable[Sequence[Any]], *, raw_names: bool
 ) -> None:

@@ -50,6 +50,15 @@ class Source:
         """The ending that tells the format, in lower case."""
         return Path(self.name).suffix.lower()
 
+    @property
+    def codec(self) -> str:
+        """The codec that reads the encoding, and drops a byte-order mark."""
+        try:
+            name = codecs.lookup(self.encoding).name
+        except LookupError:
+            raise InputError(f"There is no encoding named {self.encoding!r}.") from None
+        return "utf-8-sig" if name == "utf-8" else name
+
     def sibling(self, path: str | Path) -> "Source":
         """Return another file that is read along with this one."""
         return Source(Path(path), self.encoding, self.notes)
@@ -76,22 +85,19 @@ class Source:
     @contextmanager
     def text(self) -> Iterator[IO[str]]:
         """Open the file for text, with any kind of line end and without a byte-order mark."""
-        try:
-            codec = codecs.lookup(self.encoding).name
-        except LookupError:
-            raise InputError(f"There is no encoding named {self.encoding!r}.") from None
+        codec = self.codec
         try:
             with self.binary() as stream:
-                yield io.TextIOWrapper(stream, "utf-8-sig" if codec == "utf-8" else codec)
+                yield io.TextIOWrapper(stream, codec)
         except UnicodeError as error:
-            raise self._wrong_encoding() from error
+            raise self.wrong_encoding() from error
 
     def lines(self) -> Generator[tuple[int, str], None, None]:
         """Yield each line's number and text, without its line end."""
         with self.text() as stream:
             for number, line in enumerate(stream, 1):
                 if "\0" in line:
-                    raise self._wrong_encoding()
+                    raise self.wrong_encoding()
                 yield number, line.rstrip("\n")
 
     def stripped_lines(self) -> list[str]:
@@ -108,7 +114,7 @@ class Source:
                 stream.readline()
             while text := stream.read(_BLOCK_CHARACTERS) + stream.readline():
                 if "\0" in text:
-                    raise self._wrong_encoding()
+                    raise self.wrong_encoding()
                 yield (text if text.endswith("\n") else f"{text}\n").encode()
 
     @contextmanager
@@ -139,7 +145,8 @@ class Source:
         if self.suffix in (".xlsx", ".xls", ".ods"):
             raise self.error("is a spreadsheet. Export the sheet as CSV.")
 
-    def _wrong_encoding(self) -> InputError:
+    def wrong_encoding(self) -> InputError:
+        """Return the error for bytes that are not text in the file's encoding."""
         return self.error(
             f"is not {self.encoding} text. Save it as UTF-8, or name its encoding, as in "
             "--encoding cp1252 or --encoding utf-16."

@@ -8,7 +8,7 @@ from functools import cached_property
 from itertools import islice
 from typing import NamedTuple
 
-from hypergraph_xmc.io.tables.source import Source
+from hypergraph_xmc.io.tables.source import FileError, Source
 
 HEAD_ROWS = 200
 # A header lies within this many rows.
@@ -23,6 +23,10 @@ _SPACED_WITH_COMMA = re.compile(r"[^\s,]+ +[^\s,]+ +(\{.*\}|\d+,\d+)\s*")
 _SPACED_CELL = re.compile(r'"((?:[^"]|"")*)"(?!\S)|(\{.*\}|\S+)')
 # Quotes, comments, braces, code fences, and the white space that is not a space or a line end.
 _MARKS = '"#%{`' + "".join(re.findall(r"[^\S \n]", "".join(map(chr, range(0x3001)))))
+
+
+class UnclosedQuoteError(FileError):
+    """The lines ended within a quoted cell, of the row that starts on `line`."""
 
 
 class Row(NamedTuple):
@@ -162,7 +166,7 @@ class Table:
             yield text + "\n"
             for _, following in lines:
                 yield following + "\n"
-            raise self.source.error("a quote is opened and never closed.", line)
+            raise UnclosedQuoteError(self.source.path, line, "a quote is opened and never closed.")
 
         csv.field_size_limit(2**31 - 1)
         return next(csv.reader(continued(), delimiter=self.delimiter, skipinitialspace=True))

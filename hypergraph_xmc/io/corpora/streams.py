@@ -1,0 +1,124 @@
+"""Reading a corpus in parts, by handing its reader a few whole records at a time.
+
+The parts are for prediction. Each has label columns of its own, and none has notes.
+"""
+
+from collections.abc import Callable, Iterable, Iterator
+from functools import partial
+from itertools import chain, islice
+
+from scipy.sparse import csr_array
+
+from hypergraph_xmc.data.corpus import Corpus
+from hypergraph_xmc.io.corpora import text_corpora
+from hypergraph_xmc.io.corpora.sparse_text import read_feature_parts
+from hypergraph_xmc.io.tables.excerpts import Excerpt, Line, line_groups
+from hypergraph_xmc.io.tables.source import FileError, Source
+from hypergraph_xmc.io.tables.table import HEAD_ROWS, TITLE_ROWS, Table, UnclosedQuoteError
+
+Groups = Iterable[list[Line]]
+
+
+def _of_lines(read: Callable[[Source], Corpus], source: Source, groups: Groups) -> Iterator[Corpus]:
+    """Blank lines wait for a filled one, because those at the end of a file are no examples."""
+    waiting: list[Line] = []
+    for lines in groups:
+        filled = max((at + 1 for at, (_, text) in enumerate(lines) if text.strip()), default=0)
+        if filled:
+            yield read(Excerpt.of(source, waiting + lines[:filled]))
+            waiting = []
+        waiting += lines[filled:]
+
+
+def _of_features(header_size: int, source: Source, groups: Groups) -> Iterator[Corpus]:
+    parts = (Excerpt.of(source, lines) for lines in groups)
+    for features in read_feature_parts(source, parts, header_size):
+        yield Corpus(features, csr_array((features.shape[0], 0)))
+
+
+def _of_table(source: Source, groups: Groups) -> Iterator[Corpus]:
+    """Put the header above each part, and cut no quoted cell in two."""
+    waiting: list[Line] = []
+    head: list[Line] = []
+    delimiter, is_open = None, False
+    for lines in groups:
+        waiting += lines
+        if is_open and not any('"' in text for _, text in lines):
+            continue
+        table, end = _whole_rows(Excerpt.of(source, head + waiting), delimiter)
+        is_open = end <= waiting[-1][0]
+        if not head:
+            if (first_line := _first_record(table)) is None:
+                continue
+            head, delimiter = [line for line in waiting if line[0] < first_line], table.delimiter
+        yield text_corpora.read_text_table(table)
+        waiting = [line for line in waiting if line[0] >= end]
+    if waiting or not head:
+        yield text_corpora.read_text_table(_table(Excerpt.of(source, head + waiting), delimiter))
+
+
+def _table(part: Excerpt, delimiter: str | None) -> Table:
+    table = text_corpora.text_table(part)
+    if delimiter is not None:
+        table.delimiter = delimiter
+    return table
+
+
+def _whole_rows(part: Excerpt, delimiter: str | None) -> tuple[Table, int]:
+    """Return the table of the rows that are complete, and the line that follows them."""
+    table, end = _table(part, delimiter), part.numbered[-1][0] + 1
+    try:
+        for _ in table.rows():
+            pass
+    except UnclosedQuoteError as error:
+        end = error.line or end
+    return _table(part.before(end), table.delimiter), end
+
+
+def _first_record(table: Table) -> int | None:
+    """Return the line of the first row beneath the header, or None if it may be yet to come."""
+    try:
+        header = text_corpora.header_of(table)
+    except FileError:
+        if len(list(islice(table.rows(), TITLE_ROWS))) < TITLE_ROWS:
+            return None
+        raise
+    return next((row.line for row in table.head if row.line > header.line), None)
+
+
+_READERS: dict[str, Callable[[Source, Groups], Iterator[Corpus]]] = {
+    "text": partial(_of_lines, text_corpora.read_plain_text),
+    "fasttext": partial(_of_lines, text_corpora.read_fasttext),
+    "annif": partial(_of_lines, text_corpora.read_annif),
+    "csv": _of_table,
+    "repository": partial(_of_features, 3),
+    "features": partial(_of_features, 2),
+}
+TEXT_FORMATS, FEATURE_FORMATS = ("text", "fasttext", "annif", "csv"), ("repository", "features")
+
+
+def read_parts(source: Source, chunks: Iterable[bytes], name: str) -> Iterator[Corpus]:
+    """Yield the examples in the chunks of a source, as soon as each chunk has been read."""
+    is_empty = True
+    with source.parsing(f"{name} data"):
+        for part in _READERS[name](source, line_groups(source, chunks)):
+            if part.n_examples:
+                is_empty = False
+                yield part
+    if is_empty:
+        raise source.error("is empty: it has no example.")
+
+
+def early_format(
+    source: Source, chunks: Iterator[bytes], tell: Callable[[Source], str | None]
+) -> tuple[str | None, Iterator[bytes]]:
+    """Tell a pipe's format from as few chunks as will do. Returns it, and all the chunks."""
+    seen: list[bytes] = []
+    name = None
+    for chunk in chunks:
+        seen.append(chunk)
+        lines = list(chain.from_iterable(line_groups(source, seen, whole=False)))
+        filled = sum(bool(text.strip()) for _, text in lines)
+        if filled and ((name := tell(Excerpt.of(source, lines))) or filled >= HEAD_ROWS):
+            break
+    return name, chain(seen, chunks)

@@ -1,0 +1,95 @@
+"""Reading a file or a pipe a few lines at a time, as they arrive."""
+
+import codecs
+import io
+import select
+from collections.abc import Generator, Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from typing import Self
+
+from hypergraph_xmc.io.tables.source import Source
+
+Line = tuple[int, str]
+
+_MOST_BYTES, _MOST_LINES = 1 << 20, 2048
+
+
+@dataclass(frozen=True)
+class Excerpt(Source):
+    """Some lines of a file, under their own numbers. Readers of text take it for the whole."""
+
+    numbered: Sequence[Line] = ()
+
+    @classmethod
+    def of(cls, source: Source, lines: Sequence[Line]) -> Self:
+        """Return these lines of a source."""
+        return cls(source.path, source.encoding, [], lines)
+
+    def before(self, line: int) -> Self:
+        """Return the part above a line."""
+        return replace(self, numbered=[pair for pair in self.numbered if pair[0] < line])
+
+    def lines(self) -> Generator[Line, None, None]:
+        """Yield each line's number and text."""
+        yield from self.numbered
+
+    def blocks(self, first_line: int) -> Iterator[bytes]:
+        """Yield the lines from this one on as UTF-8."""
+        if text := "".join(f"{text}\n" for line, text in self.numbered if line >= first_line):
+            yield text.encode()
+
+
+def file_chunks(source: Source) -> Iterator[bytes]:
+    """Yield a file's bytes, decompressed."""
+    with source.binary() as stream:
+        while chunk := stream.read(_MOST_BYTES):
+            yield chunk
+
+
+def arriving_chunks(stream: io.BufferedIOBase) -> Iterator[bytes]:
+    """Yield the bytes that a pipe has ready. This waits only when it has none."""
+    chunk = b""
+    while piece := stream.read1(_MOST_BYTES - len(chunk)):
+        chunk += piece
+        # A pipe holds too little for a batch that keeps all threads busy.
+        if len(chunk) >= _MOST_BYTES or not _has_more(stream):
+            yield chunk
+            chunk = b""
+    if chunk:
+        yield chunk
+
+
+def _has_more(stream: io.BufferedIOBase) -> bool:
+    try:
+        return bool(select.select([stream], [], [], 0)[0])
+    except (OSError, ValueError):  # Windows cannot ask this of a pipe.
+        return False
+
+
+def line_groups(
+    source: Source, chunks: Iterable[bytes], *, whole: bool = True
+) -> Iterator[list[Line]]:
+    """Yield the numbered lines that each chunk completes, as `Source.lines` would give them.
+
+    Unless the chunks are the `whole` input, a last line that has no end is left out.
+    """
+    count, unfinished = 0, ""
+    for text in _decoded(source, chunks, whole):
+        *lines, unfinished = (unfinished + text).split("\n")
+        for start in range(0, len(lines), _MOST_LINES):
+            yield list(enumerate(lines[start : start + _MOST_LINES], count + start + 1))
+        count += len(lines)
+    if unfinished and whole:
+        yield [(count + 1, unfinished)]
+
+
+def _decoded(source: Source, chunks: Iterable[bytes], whole: bool) -> Iterator[str]:
+    decoder = io.IncrementalNewlineDecoder(codecs.getincrementaldecoder(source.codec)(), True)
+    try:
+        for chunk in chunks:
+            if "\0" in (text := decoder.decode(chunk)):
+                raise source.wrong_encoding()
+            yield text
+        yield decoder.decode(b"", final=whole)
+    except UnicodeError as error:
+        raise source.wrong_encoding() from error
