@@ -1,8 +1,9 @@
 """What every multi-label classifier shares: input, batches, thresholds and saving."""
 
-import math
+import warnings
+from dataclasses import replace
 from functools import cached_property
-from typing import Any, Self
+from typing import Any, Self, cast
 
 import numpy as np
 from numpy.random import Generator
@@ -22,7 +23,12 @@ from hypergraph_xmc.classifiers.inputs import (
 )
 from hypergraph_xmc.classifiers.reranking.testimony import Examples
 from hypergraph_xmc.classifiers.settings import ClassifierSettings
-from hypergraph_xmc.classifiers.thresholds import macro_f1_thresholds
+from hypergraph_xmc.classifiers.thresholds import (
+    FIRST_DEPTH,
+    candidate_depth,
+    macro_f1_thresholds,
+    micro_f1_threshold,
+)
 from hypergraph_xmc.data.corpus import Corpus
 from hypergraph_xmc.data.matrices import canonical, with_values
 from hypergraph_xmc.data.names import is_plain_integer
@@ -33,7 +39,7 @@ from hypergraph_xmc.features.content import Content, Features
 from hypergraph_xmc.features.settings import TextSettings
 from hypergraph_xmc.features.space import FeatureSpace
 from hypergraph_xmc.features.text import TextFeatures
-from hypergraph_xmc.metrics.ranking import precision_at_k
+from hypergraph_xmc.metrics.ranking import hits, precision_at_k
 from hypergraph_xmc.parallel.batches import batches
 from hypergraph_xmc.parallel.pool import Pool, open_pool
 from hypergraph_xmc.persistence.estimator import Estimator
@@ -51,7 +57,7 @@ from hypergraph_xmc.persistence.schema import (
 from hypergraph_xmc.persistence.values import is_cached
 from hypergraph_xmc.runtime import limits, progress
 from hypergraph_xmc.runtime.checks import check_integer, check_real
-from hypergraph_xmc.runtime.errors import InputError, warn
+from hypergraph_xmc.runtime.errors import InputError, InputWarning, warn
 from hypergraph_xmc.runtime.seeds import generator
 from hypergraph_xmc.runtime.settings import check_settings, checked, with_settings
 from hypergraph_xmc.search.inner_products import Best, largest_entries
@@ -60,7 +66,6 @@ from hypergraph_xmc.search.inner_products import Best, largest_entries
 Queries = Any
 
 _ROWS_PER_BATCH, _CELLS_PER_BATCH = 256, 1 << 22
-_FIRST_DEPTH = 32
 
 
 @stored(
@@ -97,7 +102,8 @@ class MultiLabelClassifier(ClassifierMixin, ClassifierSettings, Estimator):
     _multiplies_dense_matrices = True
     _takes_dense = False
     vocabulary_ = None
-    threshold_: float | None = None
+    # An annotation would make this a setting.
+    threshold_ = cast(float | None, None)
 
     def _fit(self, features: csr_array, labels: csr_array, random: Generator, pool: Pool) -> None:
         raise NotImplementedError
@@ -172,6 +178,7 @@ class MultiLabelClassifier(ClassifierMixin, ClassifierSettings, Estimator):
         With many labels `rank` is far quicker. A label tree searches less widely there, so its
         scores can differ a little.
         """
+        self._check_columns(X)
         queries = self._queries(loaded(X, vectors))
         cells = _height(queries) * len(self.label_ids_)
         limits.check_size("examples × labels", cells, limits.DENSE_CELLS)
@@ -183,7 +190,8 @@ class MultiLabelClassifier(ClassifierMixin, ClassifierSettings, Estimator):
     @available_if(lambda model: model.gives_probabilities)
     def predict_proba(self, X: Any, *, vectors: Any = None) -> np.ndarray:
         """Return `decision_function`. Only a model whose scores are probabilities has this."""
-        return self.decision_function(loaded(X, vectors))
+        self._check_columns(X)
+        return self.decision_function(without_labels(loaded(X, vectors)))
 
     def select(self, X: Any, threshold: float | None = None, *, vectors: Any = None) -> csr_array:
         """Return the scores of the labels that apply, as an examples × labels matrix.
@@ -192,6 +200,7 @@ class MultiLabelClassifier(ClassifierMixin, ClassifierSettings, Estimator):
         that reach `thresholds_`, or else `threshold_`, or else 0.5. An untuned model that gives no
         probabilities picks as many labels as a training example has on average.
         """
+        self._check_columns(X)
         queries = self._queries(loaded(X, vectors))
         count = len(self.label_ids_)
         if threshold is not None:
@@ -206,17 +215,23 @@ class MultiLabelClassifier(ClassifierMixin, ClassifierSettings, Estimator):
         return self._reaching(queries, np.full(count, threshold))
 
     def predict(self, X: Any, threshold: float | None = None, *, vectors: Any = None) -> csr_array:
-        """Return the labels that `select` picks, as a 0/1 matrix."""
-        chosen = self.select(loaded(X, vectors), threshold)
+        """Return the labels that `select` picks, as a 0/1 matrix to compare with `truth`."""
+        self._check_columns(X)
+        chosen = self.select(without_labels(loaded(X, vectors)), threshold)
         return with_values(chosen, np.ones(chosen.nnz, np.int32))
 
     def tune_thresholds(self, X: Any, y: Any = None) -> Self:
-        """Set `thresholds_` for the best macro-F1 on examples that were not used in training."""
+        """Set `thresholds_` for the best macro-F1 on examples that were not used in training.
+
+        A model that gives probabilities also gets the `threshold_` with the best micro-F1.
+        """
         corpus = labelled(X, y)[1]
-        ranking = self.rank(
-            examples_in(X, y, corpus), max(_FIRST_DEPTH, math.ceil(4 * self._labels_per_example))
-        )
-        self.thresholds_ = macro_f1_thresholds(self.truth(corpus), ranking, len(self.label_ids_))
+        truth = self.truth(corpus)
+        ranking = self.rank(examples_in(X, y, corpus), candidate_depth(self._labels_per_example))
+        self.thresholds_ = macro_f1_thresholds(truth, ranking, self.label_counts_)
+        if self.gives_probabilities:
+            right = hits(truth, ranking, ranking.labels.shape[1])
+            self.threshold_ = micro_f1_threshold(ranking.scores, right, truth.nnz)
         return self
 
     def score(self, X: Any, y: Any = None) -> float:
@@ -265,6 +280,22 @@ class MultiLabelClassifier(ClassifierMixin, ClassifierSettings, Estimator):
                 "applies. Take the top k, or tune thresholds in training."
             )
 
+    def _check_columns(self, examples: Any) -> None:
+        """Warn if a corpus's labels have the shape of a prediction, but another order."""
+        self._check_fitted()
+        ids = self.label_ids_
+        if not isinstance(examples, Corpus) or examples.n_labels != len(ids):
+            return
+        if examples.label_ids == ids:
+            return
+        truth, unknown = aligned_labels(examples, ids, self.label_names_)
+        if len(unknown) or (truth != examples.labels).nnz:
+            message = (
+                "This corpus has its labels in other columns than the model. Compare the result "
+                "with model.truth(test), and not with test.labels."
+            )
+            warnings.warn(message, InputWarning, stacklevel=3)
+
     def _queries(self, examples: Any) -> Queries:
         return self._scaled(self._checked_features.extract(examples_of(examples)))
 
@@ -299,7 +330,7 @@ class MultiLabelClassifier(ClassifierMixin, ClassifierSettings, Estimator):
         return Ranking(labels, scores, self.label_names_)
 
     def _reaching(
-        self, queries: Queries, thresholds: np.ndarray, depth: int = _FIRST_DEPTH
+        self, queries: Queries, thresholds: np.ndarray, depth: int = FIRST_DEPTH
     ) -> csr_array:
         """Look down each ranking until its last quarter has no label that reaches its threshold."""
         ranking = self._ranking(queries, depth)
@@ -326,6 +357,14 @@ class MultiLabelClassifier(ClassifierMixin, ClassifierSettings, Estimator):
         tags = super().__sklearn_tags__()
         tags.input_tags.sparse = tags.classifier_tags.multi_label = True
         return tags
+
+
+def without_labels(examples: Any) -> Any:
+    """Return a corpus without its labels, for a caller that never compares columns with them."""
+    if not isinstance(examples, Corpus):
+        return examples
+    nothing = csr_array((examples.n_examples, 0))
+    return replace(examples, labels=nothing, label_names=(), label_ids=(), vocabulary=None)
 
 
 def _some(queries: Queries, chosen: slice | np.ndarray) -> Queries:

@@ -1,49 +1,116 @@
-"""Thresholds for macro-F1, by the tutorial's fixed-threshold and sorting-based searches."""
+"""Thresholds from validation rows: one for micro-F1, or one per label for macro-F1."""
+
+import math
+from typing import NamedTuple, Self
 
 import numpy as np
 from scipy.sparse import csr_array
+from scipy.special import softmax
 
 from hypergraph_xmc.data.ranking import Ranking
 from hypergraph_xmc.metrics.ranking import hits
 from hypergraph_xmc.metrics.sets import Tally
 
-# A threshold fitted to fewer positives than this does worse than the common one.
-_FEWEST_POSITIVES = 10
+FIRST_DEPTH = 32
+
+# The cuts are quantiles of the right candidates' scores, so that they suit scores of any scale.
+_CUTS = 41
+# How many cuts a label is expected to lie from its centre, and what a positive counts against that.
+_SPREAD, _WEIGHT_OF_A_POSITIVE = 6, 2
+_ROUNDS = 3
+
+
+class Outcomes(NamedTuple):
+    """For each label, its true examples, and at each cut how often it is picked, and rightly."""
+
+    true: np.ndarray
+    predicted: np.ndarray
+    both: np.ndarray
+
+    @classmethod
+    def of(cls, truth: csr_array, ranking: Ranking, cuts: np.ndarray) -> Self:
+        """Count the ranked labels whose scores reach each of some ascending cuts."""
+        width = max(truth.shape[1], len(ranking.label_names))
+        right = hits(truth, ranking, ranking.labels.shape[1])
+        reached = np.searchsorted(cuts, ranking.scores, "right")
+
+        def counts(among: np.ndarray) -> np.ndarray:
+            table = np.zeros((width, len(cuts)), np.int32)
+            np.add.at(table, (ranking.labels[among], reached[among] - 1), 1)
+            return table[:, ::-1].cumsum(axis=1, dtype=np.int32)[:, ::-1]
+
+        true = np.bincount(truth.indices, minlength=width)
+        return cls(true, counts(reached > 0), counts((reached > 0) & right))
+
+    def at(self, places: np.ndarray | int) -> Tally:
+        """Return the counts at one cut, or at one for each label."""
+        labels = np.arange(len(self.true))
+        return Tally(self.true, self.predicted[labels, places], self.both[labels, places])
+
+
+def candidate_depth(labels_per_example: float) -> int:
+    """Return how much of each ranking it takes to judge thresholds."""
+    return max(FIRST_DEPTH, math.ceil(4 * labels_per_example))
+
+
+def macro_f1_of(counts: Tally) -> float:
+    """Return the mean F1 of the labels that are true or predicted."""
+    return float(counts.f1.sum() / max(1, np.count_nonzero(counts.true + counts.predicted)))
 
 
 def micro_f1_threshold(scores: np.ndarray, right: np.ndarray, positives: int) -> float:
     """Return the best single threshold for some candidates, among which some positives lack."""
     order = np.argsort(-scores, axis=None, kind="stable")
-    return _best_cut(scores.ravel()[order], right.ravel()[order], positives)
-
-
-def macro_f1_thresholds(truth: csr_array, ranking: Ranking, label_count: int) -> np.ndarray:
-    """Return each label's best threshold. Rare labels share the one that is best for them all."""
-    labels = ranking.labels.ravel()
-    scores = ranking.scores.ravel().astype(np.float64)
-    right = hits(truth, ranking, ranking.labels.shape[1]).ravel()
-    positives = np.bincount(truth.indices, minlength=label_count)[:label_count]
-    rare = positives < _FEWEST_POSITIVES
-
-    def macro_f1(threshold: float) -> float:
-        chosen = scores >= threshold
-        predicted = np.bincount(labels[chosen], minlength=label_count)
-        both = np.bincount(labels[chosen & right], minlength=label_count)
-        f1 = Tally(positives, predicted, both).f1
-        return float(f1[rare if right[rare[labels]].any() else ...].sum())
-
-    candidates = np.quantile(scores[right] if right.any() else scores, np.linspace(1, 0, 41))
-    thresholds = np.full(label_count, max(candidates, key=macro_f1))
-    order = np.lexsort((-scores, labels))
-    bounds = np.searchsorted(labels[order], np.arange(label_count + 1))
-    for label in np.flatnonzero(~rare):
-        if right[entries := order[bounds[label] : bounds[label + 1]]].any():
-            thresholds[label] = _best_cut(scores[entries], right[entries], positives[label])
-    return thresholds
-
-
-def _best_cut(descending: np.ndarray, right: np.ndarray, positives: int) -> float:
-    f1 = 2 * np.cumsum(right) / (positives + np.arange(1, len(right) + 1))
+    descending, found = scores.ravel()[order], np.cumsum(right.ravel()[order])
+    f1 = 2 * found / (positives + np.arange(1, len(found) + 1))
     f1[:-1][descending[:-1] == descending[1:]] = 0
     last = f1.argmax()
     return float(descending[last : last + 2].mean())
+
+
+def macro_f1_thresholds(truth: csr_array, ranking: Ranking, label_counts: np.ndarray) -> np.ndarray:
+    """Return each label's threshold, shrunk toward a centre that follows its training frequency.
+
+    A label's best cut on a few positives is mostly noise. So it gets a mean of all cuts, each
+    weighted by its nearness to the centre and by the F1 that it earns on those positives.
+    """
+    cuts = _cuts(ranking.scores, hits(truth, ranking, ranking.labels.shape[1]))
+    outcomes, places = Outcomes.of(truth, ranking, cuts), np.arange(_CUTS)
+    centres = _centres(outcomes, label_counts)
+    labels = np.flatnonzero(outcomes.both[:, 0])
+    true = outcomes.true[labels, None]
+    f1 = Tally(true, outcomes.predicted[labels], outcomes.both[labels]).f1
+    nearness = -0.5 * ((places - centres[labels, None]) / _SPREAD) ** 2
+    weights = softmax(nearness + _WEIGHT_OF_A_POSITIVE * true * f1, axis=1)
+    # Near either end the cuts lie to one side, which alone must move no threshold.
+    pull = (softmax(nearness, axis=1) @ places - centres[labels]) / (1 + np.ptp(true * f1, axis=1))
+    centres[labels] = weights @ places - pull
+    return np.interp(centres[: len(label_counts)], places, cuts)
+
+
+def _cuts(scores: np.ndarray, right: np.ndarray) -> np.ndarray:
+    """Each lies halfway to the next lower score, so that a slightly different fit passes it too."""
+    among = scores[right] if right.any() else scores
+    quantiles = np.quantile(among, np.linspace(0, 1, _CUTS), method="lower").astype(np.float64)
+    distinct = np.unique(scores)
+    return (quantiles + distinct[(np.searchsorted(distinct, quantiles) - 1).clip(0)]) / 2
+
+
+def _centres(outcomes: Outcomes, label_counts: np.ndarray) -> np.ndarray:
+    """Return each label's place on the best line from the rarest label's cut to the commonest's."""
+    sizes = np.log1p(label_counts) - np.log1p(label_counts.min())
+    shares = np.pad(sizes / (sizes.max() or 1), (0, len(outcomes.true) - len(sizes)))
+
+    def line(ends: tuple[int, int]) -> np.ndarray:
+        return ends[0] + shares * (ends[1] - ends[0])
+
+    def worth(ends: tuple[int, int]) -> float:
+        return macro_f1_of(outcomes.at(np.rint(line(ends)).astype(int)))
+
+    # Of cuts that do equally well, the highest picks the fewest labels.
+    places = range(_CUTS - 1, -1, -1)
+    ends = max(((place, place) for place in places), key=worth)
+    for _ in range(_ROUNDS):
+        ends = max([ends, *((place, ends[1]) for place in places)], key=worth)
+        ends = max([ends, *((ends[0], place) for place in places)], key=worth)
+    return line(ends)

@@ -24,8 +24,10 @@ def fit_with_thresholds(model: MultiLabelClassifier, corpus: Corpus) -> MultiLab
     held_out[generator(model.random_state).choice(labelled, count, replace=False)] = True
     with remembering():
         model.fit(corpus.subset(~held_out))
-        thresholds = model.tune_thresholds(corpus.subset(held_out)).thresholds_
-        model.fit(corpus).thresholds_ = thresholds
+        model.tune_thresholds(corpus.subset(held_out))
+        tuned = model.threshold_, model.thresholds_
+        model.fit(corpus)
+    model.threshold_, model.thresholds_ = tuned
     return model
 
 

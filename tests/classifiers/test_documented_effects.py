@@ -4,7 +4,6 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy.special import expit, logit
-from sklearn.metrics import f1_score
 from sklearn.preprocessing import normalize
 
 import hypergraph_xmc as hx
@@ -17,7 +16,6 @@ from hypergraph_xmc.classifiers import (
     DiSMEC,
     FastXML,
     HyperbolicNeighbors,
-    Parabel,
     PDSparse,
     PfastreXML,
     ProbabilisticLabelTree,
@@ -144,20 +142,6 @@ def test_the_tail_classifier_follows_the_distance_to_the_centroid():
     worded = queries.any(axis=1)
     found = all_scores(model.set_params(tail_share=0.4), X)
     assert_allclose(found[worded], expected[worded], atol=1e-4)
-
-
-def test_each_common_label_gets_its_best_threshold_and_rare_ones_share_one():
-    model = Parabel(n_trees=1).fit(*topical(300, 20, words_per_label=2))
-    features, labels = topical(150, 20, seed=1, words_per_label=2)
-    truth, scores = labels.toarray(), all_scores(model, features)
-    chosen = model.tune_thresholds(features, labels).predict(features).toarray()
-    rare = truth.sum(axis=0) < 10
-    assert 3 <= rare.sum() <= 17
-    assert len(set(model.thresholds_[rare])) == 1
-    for label in np.flatnonzero(~rare):
-        cuts = scores[:, [label]] >= scores[:, label]
-        best = np.max(2 * truth[:, label] @ cuts / (truth[:, label].sum() + cuts.sum(axis=0)))
-        assert f1_score(truth[:, label], chosen[:, label]) == pytest.approx(best)
 
 
 def test_without_probabilities_as_many_labels_are_picked_as_an_example_has_on_average():
