@@ -1,13 +1,14 @@
 """`evaluate`: every measure of a multi-label classifier, and where it fails."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
 from scipy.sparse import csr_array, eye_array
 
-from hypergraph_xmc.classifiers.base import MultiLabelClassifier
+from hypergraph_xmc.classifiers.base import MultiLabelClassifier, without_labels
 from hypergraph_xmc.classifiers.inputs import aligned_labels, examples_in, labelled
+from hypergraph_xmc.classifiers.thresholds import candidate_depth
 from hypergraph_xmc.data.corpus import Corpus
 from hypergraph_xmc.data.ranking import Ranking
 from hypergraph_xmc.features.remembered import remembering
@@ -17,6 +18,7 @@ from hypergraph_xmc.metrics import sets
 from hypergraph_xmc.metrics.near_misses import HierarchicalScores, hierarchical_scores_at_k
 from hypergraph_xmc.runtime import progress
 from hypergraph_xmc.runtime.checks import check_integer, check_real
+from hypergraph_xmc.workflows import mistakes
 
 _USUAL_DEPTHS = 1, 3, 5
 
@@ -28,10 +30,14 @@ class Evaluation:
     Attributes:
         scores: The measures, under the keys of `metrics.json`.
         per_label: The columns of `per_label.csv`, with the most often missed label first.
+        by_threshold: Those of `by_threshold.csv`. A model without probabilities has none.
+        worst_examples: Those of `worst_examples.csv`, with the lowest F1 first.
     """
 
     scores: dict[str, Any]
     per_label: dict[str, list[Any]]
+    by_threshold: dict[str, list[Any]] = field(default_factory=dict)
+    worst_examples: dict[str, list[Any]] = field(default_factory=dict)
 
 
 def evaluate(
@@ -53,13 +59,19 @@ def evaluate(
         threshold: What the model's `predict` takes, for the measures of sets.
         propensity: A and B of Jain et al. (2016).
     """
-    corpus = labelled(X, y)[1]
+    content, corpus = labelled(X, y)
+    examples = without_labels(examples_in(X, y, corpus))
     truth = model.truth(corpus)
     depths = sorted({*_USUAL_DEPTHS, check_integer("top_k", top_k, 1)})
     a, b = (check_real("propensity", value, positive=True) for value in propensity)
     with remembering():
-        chosen = model.predict(examples := examples_in(X, y, corpus), threshold)
+        chosen = model.predict(examples, threshold)
         ranking = model.rank(examples, depths[-1])
+        used, by_threshold = _threshold_in_use(model, threshold), {}
+        sizes = np.diff(chosen.indptr)
+        if model.gives_probabilities:
+            depth = max(candidate_depth(truth.nnz / corpus.n_examples), int(sizes.max()))
+            by_threshold = mistakes.by_threshold(truth, model.rank(examples, depth), used)
     with progress.stage("scoring"):
         counts = np.pad(model.label_counts_, (0, truth.shape[1] - len(model.label_ids_)))
         weights = measures.inverse_propensities(counts, model.n_examples_, a, b)
@@ -68,6 +80,8 @@ def evaluate(
             "micro_f1": sets.micro_f1(truth, chosen),
             "macro_f1": sets.macro_f1(truth, chosen),
             "hamming_loss": sets.hamming_loss(truth, chosen),
+            "threshold": used,
+            "empty_share": float(np.mean(sizes == 0)),
             "unseen_share": float(np.mean(counts[truth.indices] == 0)),
         }
         scores |= _unseen_scores(truth, ranking, depths, counts == 0)
@@ -75,7 +89,22 @@ def evaluate(
             scores |= _hierarchical_scores(*hierarchy, ranking, depths)
         _, unknown = aligned_labels(corpus, model.label_ids_, model.label_names_)
         names = np.array([*model.label_names_, *(corpus.label_names[at] for at in unknown)], object)
-        return Evaluation(scores, _per_label(truth, ranking, top_k, chosen, names, counts))
+        ids = examples.example_ids if isinstance(examples, Corpus) else None
+        texts = content if isinstance(content, tuple) else corpus.texts
+        return Evaluation(
+            scores,
+            _per_label(truth, ranking, top_k, chosen, names, counts),
+            by_threshold,
+            mistakes.worst_examples(truth, chosen, names, ids, texts),
+        )
+
+
+def _threshold_in_use(model: MultiLabelClassifier, given: float | None) -> float | None:
+    """Return the one threshold that `select` applies to all labels, if it applies one."""
+    if given is not None:
+        return float(given)
+    is_single = model.gives_probabilities and model.thresholds_ is None
+    return (model.threshold_ or 0.5) if is_single else None
 
 
 def ranking_scores(
