@@ -83,15 +83,19 @@ class Job:
         self.write_table("embedding.csv", header, rows)
 
     def write_predictions(
-        self, examples: Iterable[Any], ranked: Iterable[list[tuple[str, float]]]
+        self,
+        examples: Iterable[Any],
+        ranked: Iterable[list[tuple[str, float]]],
+        ids: Mapping[str, str] | None = None,
     ) -> None:
-        """Write `predictions.csv` from each example's (label, score) pairs."""
+        """Write `predictions.csv` from each example's (label, score) pairs, and the labels' ids."""
         rows = (
-            (example, rank, label, float(f"{score:.6g}"))
+            (example, rank, label, reports.rounded(score), *([ids[label]] if ids else []))
             for example, pairs in zip(examples, ranked, strict=True)
             for rank, (label, score) in enumerate(pairs, 1)
         )
-        self.write_table("predictions.csv", ("example", "rank", "label", "score"), rows)
+        header = "example", "rank", "label", "score", *(["id"] if ids else [])
+        self.write_table("predictions.csv", header, rows)
 
     def write_model(self, model: Any) -> None:
         """Write `model.hxmc`."""
@@ -159,6 +163,11 @@ class Job:
 @contextmanager
 def start_job(command: str, output: Output, source: str, *others: str | None) -> Iterator[Job]:
     """Check that the folder can be written before any work is done, and show progress."""
+    if output.is_stream:
+        raise InputError(
+            f"{command} writes files, so --out needs a folder. Only predict takes --out -. "
+            "For results on standard output, add --json."
+        )
     named = Path(source).absolute().parent if Path(source).name == "model.hxmc" else Path(source)
     stem = re.sub(r"[^\w-]+", "-", named.name.partition(".")[0]).strip("-") or "input"
     folder = output.out or Path("hxmc-out", f"{stem}-{command}")

@@ -12,6 +12,7 @@ if TYPE_CHECKING:
 
 OneOrMore = Annotated[int, Parameter(validator=validators.Number(gte=1))]
 ZeroOrMore = Annotated[int, Parameter(validator=validators.Number(gte=0))]
+Data = Annotated[str, Parameter(allow_leading_hyphen=True)]
 TopK = Annotated[OneOrMore, Parameter(name=["--top-k", "-k"])]
 ThreadsFlag = Annotated[OneOrMore | None, Parameter(help="Threads to use. By default, all.")]
 
@@ -145,12 +146,17 @@ class Printing:
 class Output(Printing):
     """Where and how to write results."""
 
-    out: Path | None = None
+    out: Annotated[Path | None, Parameter(allow_leading_hyphen=True)] = None
     """The folder to write to. By default, one under hxmc-out/."""
     no_plot: bool = False
     """Draw no figure."""
     raw_names: bool = False
     """Put no apostrophe before names that a spreadsheet would run as formulas."""
+
+    @property
+    def is_stream(self) -> bool:
+        """Whether `--out -` asks for standard output."""
+        return self.out == Path("-")
 
 
 @Parameter(name="*", group=_OUTPUT)

@@ -1,81 +1,28 @@
-"""`hxmc predict` and `hxmc evaluate`."""
+"""`hxmc predict`."""
 
-import shutil
+import json
 import sys
-import tempfile
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
-from itertools import islice, pairwise
-from pathlib import Path
+from functools import partial
 from typing import TYPE_CHECKING, Annotated, Any
 
 from cyclopts import Parameter
 
-from hypergraph_xmc.cli.job import show_notes, start_job
-from hypergraph_xmc.cli.options import CorpusReading, OneOrMore, Output, ThreadsFlag, TopK
+from hypergraph_xmc.cli import terminal
+from hypergraph_xmc.cli.evaluate import evaluate as evaluate
+from hypergraph_xmc.cli.job import Job, show_notes, start_job
+from hypergraph_xmc.cli.options import CorpusReading, Data, OneOrMore, Output, ThreadsFlag
+from hypergraph_xmc.io.results.reports import rounded
 from hypergraph_xmc.runtime.errors import InputError
 from hypergraph_xmc.runtime.progress import stage
 
 if TYPE_CHECKING:
-    from hypergraph_xmc.classifiers.base import MultiLabelClassifier
+    from hypergraph_xmc.cli.tagging import Answer, Tag, Tagger
     from hypergraph_xmc.data.corpus import Corpus
 
-Data = Annotated[str, Parameter(allow_leading_hyphen=True)]
-
 _EXAMPLES_SHOWN, _LABELS_SHOWN = 10, 10
-
-
-def _load_classifier(path: str, threads: int | None) -> "MultiLabelClassifier":
-    from hypergraph_xmc.classifiers.base import MultiLabelClassifier
-    from hypergraph_xmc.workflows.loading import load
-
-    model = load(path)
-    if not isinstance(model, MultiLabelClassifier):
-        kind = type(model).__name__
-        raise InputError(f"{path} holds a {kind}, not a classifier from `hxmc train`.")
-    return model.set_params(n_jobs=threads)
-
-
-def _read(data: str, reading: CorpusReading, model: "MultiLabelClassifier") -> "Corpus":
-    """Read the test split, a file or standard input. A model of text takes any lines as texts."""
-    from hypergraph_xmc.io.corpora.formats import format_for_text_model
-    from hypergraph_xmc.io.corpus_loading import load_corpus
-    from hypergraph_xmc.io.tables.source import FileError, Source
-
-    if data == "-":
-        with tempfile.TemporaryDirectory() as folder:
-            with (path := Path(folder, "standard input")).open("wb") as copy:
-                shutil.copyfileobj(sys.stdin.buffer, copy)
-            try:
-                return _read(str(path), reading, model)
-            except FileError as error:
-                shown = Path(path.name) if error.path == path else error.path
-                raise FileError(shown, error.line, error.problem) from error
-    if model.features_.text is not None and not reading.format and Path(data).is_file():
-        source = Source(Path(data), reading.encoding)
-        reading = replace(reading, format=format_for_text_model(source))
-    if reading.label_names is None:
-        return reading.corpus(data, "test")
-    corpus = replace(reading, label_names=None, language=None).corpus(data, "test")
-    if corpus.label_ids == model.label_ids_[: corpus.n_labels]:
-        # A table of parents may call labels by names that only the model knows.
-        corpus = replace(corpus, label_names=model.label_names_[: corpus.n_labels])
-    return load_corpus(
-        corpus,
-        label_names=reading.label_names,
-        language=reading.language,
-        encoding=reading.encoding,
-    )
-
-
-def _selected(
-    model: "MultiLabelClassifier", corpus: "Corpus", threshold: float | None
-) -> Iterator[list[tuple[str, float]]]:
-    chosen = model.select(corpus, threshold)
-    for start, stop in pairwise(chosen.indptr.tolist()):
-        names = [model.label_names_[label] for label in chosen.indices[start:stop].tolist()]
-        pairs = zip(names, chosen.data[start:stop].tolist(), strict=True)
-        yield sorted(pairs, key=lambda pair: -pair[1])
+_EXAMPLES_EXPLAINED, _LABELS_EXPLAINED, _REASONS_PER_KIND = 3, 3, 3
 
 
 def predict(
@@ -86,88 +33,108 @@ def predict(
     top_k: Annotated[OneOrMore | None, Parameter(name=["--top-k", "-k"])] = None,
     threshold: float | None = None,
     tuned: bool = False,
+    ids: bool = False,
+    explain: bool = False,
     threads: ThreadsFlag = None,
     reading: CorpusReading = CorpusReading(),
     output: Output = Output(),
 ) -> None:
     """Rank the labels of new examples.
 
+    With --out -, each example gets a line of JSON on standard output, as soon as it is done.
+
     Args:
         model: A model.hxmc file, or the folder that holds it.
         data: A file, labelled or not; the name of a data set; or - for standard input.
         top_k: The most labels per example. By default 5, or no limit with thresholds.
         threshold: Keep the labels whose probability reaches this.
-        tuned: Keep the labels that reach the thresholds from train --tune-thresholds.
+        tuned: Keep the labels that reach the model's own thresholds.
+        ids: Give each label's id beside its name.
+        explain: Give the reasons for each label, in explanations.csv or in the JSON.
     """
+    if tuned and threshold is not None:
+        raise InputError("--tuned uses the model's own thresholds, so it takes no --threshold.")
+    if threshold is None and not tuned:
+        top_k = top_k or 5
+    from hypergraph_xmc.cli.examples import load_classifier, read_parts, read_whole
+    from hypergraph_xmc.cli.tagging import Tagger, rename_labels
+
+    def prepared() -> Tagger:
+        tagger = Tagger(load_classifier(model, threads), top_k, threshold, tuned, explain)
+        show_notes([*tagger.notes, *rename_labels(tagger.model, reading)], output)
+        return tagger
+
+    # Here the vocabulary names the model's labels, and not those of the input.
+    unnamed = replace(reading, label_names=None, language=None)
+    if output.is_stream:
+        tagger = prepared()
+        _stream(tagger, read_parts(data, unnamed, tagger.model), output)
+        return
     with start_job("predict", output, data, model, *reading.files) as job:
         with stage("reading"):
-            classifier = _load_classifier(model, threads)
-            if tuned and (classifier.thresholds_ is None or threshold is not None):
-                raise InputError(
-                    "--tuned needs a model from train --tune-thresholds, and no --threshold."
-                )
-            corpus = _read(data, reading, classifier)
+            tagger = prepared()
+            corpus = read_whole(data, unnamed, tagger.model)
         show_notes(corpus.notes, output)
-        if threshold is None and not tuned:
-            ranked = classifier.rank(corpus, top_k := top_k or 5).named()
-        else:
-            ranked = [pairs[:top_k] for pairs in _selected(classifier, corpus, threshold)]
-        examples: Any = corpus.example_ids or range(corpus.n_examples)
-        job.write_predictions(examples, ranked)
-        scores = {"examples": corpus.n_examples, "predictions": sum(map(len, ranked))}
+        answers = tagger.answers(corpus)
+        _write(job, tagger, answers, ids)
+        count = sum(len(answer.tags) for answer in answers)
+        scores = {"examples": corpus.n_examples, "predictions": count}
         job.keep_metrics(scores, {"top_k": top_k, "threshold": threshold, "tuned": tuned})
-    leading = (pairs[:_LABELS_SHOWN] for pairs in ranked)
-    shown = (", ".join(f"{name} ({score:.2f})" for name, score in pairs) for pairs in leading)
-    rows = islice(zip(examples, shown, strict=True), _EXAMPLES_SHOWN)
-    job.report_table(["Example", "Labels"], rows)
+        if output.json:
+            job.metrics["results"] = [answer.as_record() for answer in answers]
+    rows = (
+        (example, ", ".join(_shown(tag, ids) for tag in tags[:_LABELS_SHOWN]))
+        for example, tags in answers[:_EXAMPLES_SHOWN]
+    )
+    more = partial(_print_reasons, answers) if explain else None
+    job.report_table(["Example", "Labels"], rows, more)
 
 
-def evaluate(
-    model: str,
-    data: Data,
-    /,
-    *,
-    top_k: TopK = 5,
-    threshold: float | None = None,
-    propensity: tuple[float, float] = (0.55, 1.5),
-    threads: ThreadsFlag = None,
-    reading: CorpusReading = CorpusReading(),
-    output: Output = Output(),
-) -> None:
-    """Score a classifier, and list the labels that it misses.
-
-    Near misses get credit too, if the vocabulary in --label-names or in the model has parents.
-
-    Args:
-        model: A model.hxmc file, or the folder that holds it.
-        data: A labelled file, the name of a data set, or - for standard input.
-        top_k: Score rankings at this depth, besides 1, 3 and 5.
-        threshold: The probability for F1 and Hamming loss. By default the tuned ones, or 0.5.
-        propensity: A and B of the propensity model.
-    """
-    from hypergraph_xmc.workflows import evaluation
-
-    with start_job("evaluate", output, data, model, *reading.files) as job:
-        with stage("reading"):
-            classifier = _load_classifier(model, threads)
-            corpus = _read(data, reading, classifier)
-        show_notes(corpus.notes, output)
-        settings: dict[str, Any] = {
-            "top_k": top_k,
-            "threshold": threshold,
-            "propensity": propensity,
-        }
-        result = evaluation.evaluate(classifier, corpus, **settings)
-        rows = zip(*result.per_label.values(), strict=True)
-        job.write_table("per_label.csv", list(result.per_label), rows)
-        job.write_metrics(result.scores, settings)
-    job.report(_by_depth(result.scores))
+def _stream(tagger: "Tagger", parts: Iterable["Corpus"], output: Output) -> None:
+    done = 0
+    for part in parts:
+        show_notes(part.notes, output)
+        for answer in tagger.answers(part, done):
+            sys.stdout.write(json.dumps(answer.as_record(), allow_nan=False) + "\n")
+        sys.stdout.flush()
+        done += part.n_examples
 
 
-def _by_depth(scores: dict[str, Any]) -> dict[str, dict[str, Any]]:
-    columns: dict[str, dict[str, Any]] = {}
-    for key, value in scores.items():
-        measure, _, depth = key.partition("@")
-        column = columns.setdefault(f"k = {depth}" if depth else "", {})
-        column[f"{measure}@k" if depth else key] = value
-    return columns
+def _write(job: Job, tagger: "Tagger", answers: list["Answer"], ids: bool) -> None:
+    model = tagger.model
+    job.write_predictions(
+        (answer.example for answer in answers),
+        ([(tag.name, tag.score) for tag in answer.tags] for answer in answers),
+        dict(zip(model.label_names_, model.label_ids_, strict=True)) if ids else None,
+    )
+    if tagger.explains:
+        rows = (
+            (example, tag.name, kind, evidence, rounded(weight))
+            for example, tags in answers
+            for tag in tags
+            for kind, evidence, weight in tag.reasons or ()
+        )
+        header = "example", "label", "kind", "evidence", "weight"
+        job.write_table("explanations.csv", header, rows)
+
+
+def _shown(tag: "Tag", with_id: bool) -> str:
+    name = f"{tag.name} <{tag.id}>" if with_id and tag.id != tag.name else tag.name
+    return f"{name} ({tag.score:.2f})"
+
+
+def _print_reasons(answers: list["Answer"]) -> None:
+    if rows := list(_reason_rows(answers)):
+        print()
+        terminal.print_table(["Example", "Label", "Kind", "Evidence"], rows)
+
+
+def _reason_rows(answers: list["Answer"]) -> Iterator[tuple[Any, ...]]:
+    for example, tags in [answer for answer in answers if answer.tags][:_EXAMPLES_EXPLAINED]:
+        for tag in tags[:_LABELS_EXPLAINED]:
+            by_kind: dict[str, list[str]] = {}
+            for reason in tag.reasons or ():
+                by_kind.setdefault(reason.kind, []).append(reason.evidence)
+            for place, (kind, evidence) in enumerate(by_kind.items()):
+                heading = ("", "") if place else (example, tag.name)
+                yield *heading, kind, ", ".join(evidence[:_REASONS_PER_KIND])

@@ -1,0 +1,136 @@
+"""What `hxmc predict` says of each example: its labels, and the reasons for them."""
+
+from dataclasses import dataclass
+from itertools import pairwise
+from typing import Any, NamedTuple
+
+from scipy.sparse import csr_array
+
+from hypergraph_xmc.classifiers.base import MultiLabelClassifier, without_labels
+from hypergraph_xmc.classifiers.reasons import Explanation, Reason
+from hypergraph_xmc.cli.options import CorpusReading
+from hypergraph_xmc.data.corpus import Corpus
+from hypergraph_xmc.features.remembered import remembering
+from hypergraph_xmc.io.corpus_loading import load_corpus
+from hypergraph_xmc.io.results.reports import rounded
+from hypergraph_xmc.runtime.errors import InputError
+
+# Each example's (label number, score) pairs, best first.
+Picks = list[list[tuple[int, float]]]
+
+
+class Tag(NamedTuple):
+    """One label of an example. It has `reasons` only if they were asked for."""
+
+    id: str
+    name: str
+    score: float
+    reasons: list[Reason] | None
+
+
+class Answer(NamedTuple):
+    """An example's own id or its row, and its labels, best first."""
+
+    example: str | int
+    tags: list[Tag]
+
+    def as_record(self) -> dict[str, Any]:
+        """Return the answer as it is written in JSON."""
+        return {"example": self.example, "labels": list(map(_record_of, self.tags))}
+
+
+def _record_of(tag: Tag) -> dict[str, Any]:
+    record: dict[str, Any] = {"id": tag.id, "name": tag.name, "score": rounded(tag.score)}
+    if tag.reasons is not None:
+        record["reasons"] = [one._asdict() | {"weight": rounded(one.weight)} for one in tag.reasons]
+    return record
+
+
+@dataclass(frozen=True)
+class Tagger:
+    """A model with the options of `predict`, which it must be able to follow."""
+
+    model: MultiLabelClassifier
+    top_k: int | None
+    threshold: float | None
+    tuned: bool
+    explains: bool
+
+    def __post_init__(self) -> None:
+        model = self.model
+        if self.tuned and model.thresholds_ is None and model.threshold_ is None:
+            raise InputError(
+                "This model has no threshold of its own, so --tuned needs one from train "
+                "--tune-thresholds."
+            )
+        if self.explains and not hasattr(model, "explain"):
+            raise InputError(
+                f"{type(model).__name__} cannot explain its labels. --explain needs a model on "
+                "label trees, such as the default one."
+            )
+
+    @property
+    def notes(self) -> list[str]:
+        """What the user should know of how labels are picked."""
+        if not self.tuned or self.model.thresholds_ is not None:
+            return []
+        return [
+            f"The model has no threshold per label, so its own {self.model.threshold_:.3g} applies "
+            "to all."
+        ]
+
+    def answers(self, corpus: Corpus, first_row: int = 0) -> list[Answer]:
+        """Tag the examples of a corpus, which may be the part of a longer input from a row on."""
+        ids, names = self.model.label_ids_, self.model.label_names_
+        examples: Any = corpus.example_ids or range(first_row, first_row + corpus.n_examples)
+        with remembering():
+            picks = self._picks(corpus)
+            explanations = self._explanations(corpus, picks) if self.explains else [{}] * len(picks)
+        return [
+            Answer(
+                example, [Tag(ids[at], names[at], score, why.get(names[at])) for at, score in row]
+            )
+            for example, row, why in zip(examples, picks, explanations, strict=True)
+        ]
+
+    def _picks(self, corpus: Corpus) -> Picks:
+        if self.top_k and self.threshold is None and not self.tuned:
+            ranking = self.model.rank(corpus, self.top_k)
+            rows = zip(ranking.labels.tolist(), ranking.scores.tolist(), strict=True)
+            return [list(zip(*row, strict=True)) for row in rows]
+        chosen = self.model.select(without_labels(corpus), self.threshold)
+        pairs = list(zip(chosen.indices.tolist(), chosen.data.tolist(), strict=True))
+        return [
+            sorted(pairs[start:stop], key=lambda pair: -pair[1])[: self.top_k]
+            for start, stop in pairwise(chosen.indptr.tolist())
+        ]
+
+    def _explanations(self, corpus: Corpus, picks: Picks) -> list[Explanation]:
+        """Look further down only for the examples whose thresholds skipped a better label."""
+        model: Any = self.model
+        found: list[Explanation] = [{} for _ in picks]
+        depth = max(map(len, picks))
+        rows = [row for row, pairs in enumerate(picks) if pairs]
+        while rows:
+            for row, why in zip(rows, model.explain(corpus.subset(rows), depth), strict=True):
+                found[row] = why | found[row]
+            if depth >= len(names := model.label_names_):
+                break
+            rows = [row for row in rows if any(names[at] not in found[row] for at, _ in picks[row])]
+            depth *= 2
+        return found
+
+
+def rename_labels(model: MultiLabelClassifier, reading: CorpusReading) -> tuple[str, ...]:
+    """Have a model show the names of --label-names, or its own in --language. Returns notes."""
+    if reading.label_names is None and reading.language is None:
+        return ()
+    count = len(model.label_ids_)
+    named = load_corpus(
+        Corpus(None, csr_array((0, count)), model.label_names_, model.label_ids_),
+        label_names=reading.label_names or model.vocabulary_,
+        language=reading.language,
+        encoding=reading.encoding,
+    )
+    model.label_names_ = named.label_names[:count]
+    return named.notes

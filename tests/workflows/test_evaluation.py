@@ -1,0 +1,49 @@
+from pathlib import Path
+
+import pytest
+from sklearn.metrics import precision_recall_fscore_support
+
+import hypergraph_xmc as hx
+from hypergraph_xmc.classifiers import DiSMEC, Parabel
+from hypergraph_xmc.workflows.evaluation import Evaluation
+from tests.samples import topical
+
+TEST = "id,text,labels\nd1,rye,bread\nd2,rye,bread;seed\nd3,=grape,bread\nd4,unheard,wine\n"
+
+
+def test_each_row_by_threshold_is_what_that_threshold_gives():
+    model, (features, truth) = Parabel(n_trees=1).fit(*topical()), topical(seed=1)
+    result = hx.evaluate(model, features, truth, threshold=0.333)
+    columns = result.by_threshold
+    for threshold in 0.1, 0.333, 0.9:
+        row = {
+            name: values[columns["threshold"].index(threshold)] for name, values in columns.items()
+        }
+        chosen = model.predict(features, threshold)
+        micro = precision_recall_fscore_support(truth, chosen, average="micro")[:3]
+        sizes, macro = chosen.sum(axis=1), hx.metrics.macro_f1(truth, chosen)
+        expected = threshold, *micro, macro, sizes.mean(), (sizes == 0).mean()
+        assert tuple(row.values()) == pytest.approx(expected, abs=1e-4)
+    assert result.scores["threshold"] == 0.333
+
+
+def test_there_is_no_threshold_without_probabilities_or_with_one_per_label():
+    result = hx.evaluate(DiSMEC().fit(*topical()), *topical(seed=1))
+    assert (result.by_threshold, result.scores["threshold"]) == ({}, None)
+    model = Parabel(n_trees=1).fit(*topical()).tune_thresholds(*topical(seed=2))
+    assert hx.evaluate(model, *topical(seed=1)).scores["threshold"] is None
+    assert Evaluation({}, {}).worst_examples == {}
+
+
+@pytest.mark.parametrize("options", [[], ["--no-plot"]])
+def test_the_command_lists_the_worst_examples_and_draws_unless_told_not_to(hxmc, write, options):
+    Parabel(n_trees=1).fit(["rye", "grape"] * 9, ["bread", "wine"] * 9).save("m.hxmc")
+    run = hxmc("evaluate", "m.hxmc", write(TEST, "test.csv"), "--out", "e", "--json", *options)
+    assert (run.json["threshold"], run.json["empty_share"]) == (0.5, 0.25)
+    assert [tuple(row.values()) for row in run.table("e/worst_examples.csv")] == [
+        ("d3", "0.0", "'=grape", "bread", "wine"),
+        ("d4", "0.0", "unheard", "wine", ""),
+        ("d2", "0.6667", "rye", "seed", ""),
+    ]
+    assert len(run.table("e/by_threshold.csv")) == 49
+    assert Path("e/by_threshold.png").exists() == (not options)
