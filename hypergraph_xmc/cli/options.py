@@ -21,6 +21,12 @@ _INPUT, TRAINING, _LONG_RUNS, _OUTPUT = (
 )
 
 
+def _check_out(_: object, path: Path | None) -> None:
+    """Allowing a lone hyphen would also let --out take the next flag for its folder."""
+    if str(path).startswith("--"):
+        raise ValueError("It needs a folder, and this looks like a flag.")
+
+
 @Parameter(name="*", group=_INPUT)
 @dataclass(frozen=True, kw_only=True)
 class Reading:
@@ -146,7 +152,7 @@ class Printing:
 class Output(Printing):
     """Where and how to write results."""
 
-    out: Annotated[Path | None, Parameter(allow_leading_hyphen=True)] = None
+    out: Annotated[Path | None, Parameter(allow_leading_hyphen=True, validator=_check_out)] = None
     """The folder to write to. By default, one under hxmc-out/."""
     no_plot: bool = False
     """Draw no figure."""

@@ -137,6 +137,7 @@ def test_tuned_falls_back_on_the_single_threshold(hxmc, model):
         ("predict popular.hxmc absent.txt --explain", "cannot explain"),
         ("predict m.hxmc - --out -", "standard input, line 2"),
         ("train new.csv --out -", "Only predict"),
+        ("predict m.hxmc new.csv --out --json", "--out"),
     ],
 )
 def test_mistakes_are_named(hxmc, model, monkeypatch, arguments, message):
