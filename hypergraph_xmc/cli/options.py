@@ -12,12 +12,19 @@ if TYPE_CHECKING:
 
 OneOrMore = Annotated[int, Parameter(validator=validators.Number(gte=1))]
 ZeroOrMore = Annotated[int, Parameter(validator=validators.Number(gte=0))]
+Data = Annotated[str, Parameter(allow_leading_hyphen=True)]
 TopK = Annotated[OneOrMore, Parameter(name=["--top-k", "-k"])]
 ThreadsFlag = Annotated[OneOrMore | None, Parameter(help="Threads to use. By default, all.")]
 
 _INPUT, TRAINING, _LONG_RUNS, _OUTPUT = (
     Group.create_ordered(name) for name in ("Input", "Training", "Long runs", "Output")
 )
+
+
+def _check_out(_: object, path: Path | None) -> None:
+    """Allowing a lone hyphen would also let --out take the next flag for its folder."""
+    if str(path).startswith("--"):
+        raise ValueError("It needs a folder, and this looks like a flag.")
 
 
 @Parameter(name="*", group=_INPUT)
@@ -145,12 +152,17 @@ class Printing:
 class Output(Printing):
     """Where and how to write results."""
 
-    out: Path | None = None
+    out: Annotated[Path | None, Parameter(allow_leading_hyphen=True, validator=_check_out)] = None
     """The folder to write to. By default, one under hxmc-out/."""
     no_plot: bool = False
     """Draw no figure."""
     raw_names: bool = False
     """Put no apostrophe before names that a spreadsheet would run as formulas."""
+
+    @property
+    def is_stream(self) -> bool:
+        """Whether `--out -` asks for standard output."""
+        return self.out == Path("-")
 
 
 @Parameter(name="*", group=_OUTPUT)
