@@ -47,6 +47,16 @@ def known_mixture(dimension, sigmas, geometry="poincare"):
     return hx.HyperbolicGaussianMixture(3, geometry=geometry, random_state=0)._holding(mixture)
 
 
+def worded(features):
+    """Return texts in which the word w7 stands for the feature 7."""
+    return [" ".join(f"w{word}" for word in row) for row in features.tolil().rows]
+
+
+def label_lists(labels):
+    """Return each example's labels, as names that no text of `worded` holds."""
+    return [[f"topic{label}" for label in row] for row in labels.tolil().rows]
+
+
 def topical(examples=240, labels=12, seed=0, words_per_label=6):
     """Features and labels, where each label brings some of its own words. Labels have a long tail."""
     random, chances = np.random.default_rng(seed), 1 / np.sqrt(np.arange(1, labels + 1))

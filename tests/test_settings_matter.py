@@ -10,10 +10,10 @@ from sklearn.base import clone
 
 import hypergraph_xmc as hx
 from hypergraph_xmc.classifiers import MODELS, HyperbolicNeighbors, make_classifier
-from tests.samples import ball_points, topical
+from tests.samples import ball_points, topical, worded
 
 X, Y = topical(520, 80, words_per_label=2)
-TEXTS = [" ".join(f"w{word}" for word in row) for row in X.tolil().rows]
+TEXTS = worded(X)
 POINTS = ball_points(150, 2)
 CLASSES = np.digitize(POINTS[:, 0] + POINTS[::-1, 1] / 2, [-0.2, 0.3])
 
@@ -21,6 +21,8 @@ CLASSES = np.digitize(POINTS[:, 0] + POINTS[::-1, 1] / 2, [-0.2, 0.3])
 IDLE = {
     "n_jobs": "Threads must not change a result.",
     "device": "Only a CPU is always there.",
+    "encoder": "It needs files. The re-ranker's tests cover it.",
+    "match_names": "These labels have no names. The re-ranker's tests cover it.",
     "PopularLabels.analyzer": "It reads no features.",
     "PopularLabels.min_examples": "It reads no features.",
     "PopularLabels.ngrams": "It reads no features.",
@@ -99,10 +101,12 @@ OTHER = {
     "part_size": 300,
     "pooling": 100.0,
     "prior": False,
+    "private": True,
     "probes": 8,
     "prune": 0.5,
     "random_state": 1,
     "redundancy_weight": 1000.0,
+    "relate_labels": False,
     "rerank": False,
     "rounds": 2,
     "root": "barycenter",

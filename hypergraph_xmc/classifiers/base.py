@@ -1,7 +1,5 @@
 """What every multi-label classifier shares: input, batches, thresholds and saving."""
 
-import warnings
-from dataclasses import replace
 from functools import cached_property
 from typing import Any, Self, cast
 
@@ -20,8 +18,10 @@ from hypergraph_xmc.classifiers.inputs import (
     examples_of,
     labelled,
     loaded,
+    warn_of_other_columns,
+    without_labels,
 )
-from hypergraph_xmc.classifiers.reranking.testimony import Examples
+from hypergraph_xmc.classifiers.queries import Queries, count_of, some_of
 from hypergraph_xmc.classifiers.settings import ClassifierSettings
 from hypergraph_xmc.classifiers.thresholds import (
     FIRST_DEPTH,
@@ -57,13 +57,10 @@ from hypergraph_xmc.persistence.schema import (
 from hypergraph_xmc.persistence.values import is_cached
 from hypergraph_xmc.runtime import limits, progress
 from hypergraph_xmc.runtime.checks import check_integer, check_real
-from hypergraph_xmc.runtime.errors import InputError, InputWarning, warn
+from hypergraph_xmc.runtime.errors import InputError, warn
 from hypergraph_xmc.runtime.seeds import generator
 from hypergraph_xmc.runtime.settings import check_settings, checked, with_settings
 from hypergraph_xmc.search.inner_products import Best, largest_entries
-
-# Scaled examples: `Rows`, an array where a classifier takes dense features, or `Examples`.
-Queries = Any
 
 _ROWS_PER_BATCH, _CELLS_PER_BATCH = 256, 1 << 22
 
@@ -159,9 +156,9 @@ class MultiLabelClassifier(ClassifierMixin, ClassifierSettings, Estimator):
             )
         if not corpus.labels.nnz:
             raise InputError("No example has a label, so there is nothing to learn.")
-        content, corpus = self._admitted(content, corpus)
         self._forget(fitted=True)
         try:
+            content, corpus = self._admitted(content, corpus)
             text = self._text_features()
             self.features_, features = FeatureSpace.learn(content, text, corpus.labels)
             self.label_names_, self.label_ids_ = corpus.label_names, corpus.label_ids
@@ -188,7 +185,7 @@ class MultiLabelClassifier(ClassifierMixin, ClassifierSettings, Estimator):
         """
         self._check_columns(X)
         queries = self._queries(loaded(X, vectors))
-        cells = _height(queries) * len(self.label_ids_)
+        cells = count_of(queries) * len(self.label_ids_)
         limits.check_size("examples × labels", cells, limits.DENSE_CELLS)
         ranking = self._ranking(queries, len(self.label_ids_))
         scores = np.empty_like(ranking.scores)
@@ -289,20 +286,9 @@ class MultiLabelClassifier(ClassifierMixin, ClassifierSettings, Estimator):
             )
 
     def _check_columns(self, examples: Any) -> None:
-        """Warn if a corpus's labels have the shape of a prediction, but another order."""
         self._check_fitted()
-        ids = self.label_ids_
-        if not isinstance(examples, Corpus) or examples.n_labels != len(ids):
-            return
-        if examples.label_ids == ids:
-            return
-        truth, unknown = aligned_labels(examples, ids, self.label_names_)
-        if len(unknown) or (truth != examples.labels).nnz:
-            message = (
-                "This corpus has its labels in other columns than the model. Compare the result "
-                "with model.truth(test), and not with test.labels."
-            )
-            warnings.warn(message, InputWarning, stacklevel=3)
+        if isinstance(examples, Corpus):
+            warn_of_other_columns(examples, self.label_ids_, self.label_names_)
 
     def _queries(self, examples: Any) -> Queries:
         return self._scaled(self._checked_features.extract(examples_of(examples)))
@@ -318,7 +304,7 @@ class MultiLabelClassifier(ClassifierMixin, ClassifierSettings, Estimator):
         return queries
 
     def _ranking(self, queries: Queries, top_k: int) -> Ranking:
-        rows = _height(queries)
+        rows = count_of(queries)
         count = min(top_k, len(self.label_ids_))
         if not rows:
             return Ranking(np.empty((0, count)), np.empty((0, count), "f4"), self.label_names_)
@@ -330,7 +316,7 @@ class MultiLabelClassifier(ClassifierMixin, ClassifierSettings, Estimator):
         with open_pool(threads) as pool, progress.stage("predicting", len(parts)) as report:
 
             def rank(part: slice) -> Best:
-                best = self._rank(_some(queries, part), count)
+                best = self._rank(some_of(queries, part), count)
                 report(1)
                 return best
 
@@ -347,7 +333,7 @@ class MultiLabelClassifier(ClassifierMixin, ClassifierSettings, Estimator):
         if not open_ended.any():
             return _chosen(ranking, chosen, len(thresholds))
         found = _chosen(ranking, chosen, len(thresholds))[~open_ended]
-        deeper = self._reaching(_some(queries, np.flatnonzero(open_ended)), thresholds, 4 * depth)
+        deeper = self._reaching(some_of(queries, np.flatnonzero(open_ended)), thresholds, 4 * depth)
         places = np.argsort(np.argsort(open_ended, kind="stable"))
         return sparse.vstack([found, deeper], format="csr")[places]
 
@@ -365,25 +351,6 @@ class MultiLabelClassifier(ClassifierMixin, ClassifierSettings, Estimator):
         tags = super().__sklearn_tags__()
         tags.input_tags.sparse = tags.classifier_tags.multi_label = True
         return tags
-
-
-def without_labels(examples: Any) -> Any:
-    """Return a corpus without its labels, for a caller that never compares columns with them."""
-    if not isinstance(examples, Corpus):
-        return examples
-    nothing = csr_array((examples.n_examples, 0))
-    return replace(examples, labels=nothing, label_names=(), label_ids=(), vocabulary=None)
-
-
-def _some(queries: Queries, chosen: slice | np.ndarray) -> Queries:
-    if isinstance(queries, Rows):
-        return Examples(queries).take(chosen).rows
-    return queries.take(chosen) if isinstance(queries, Examples) else queries[chosen]
-
-
-def _height(queries: Queries) -> int:
-    queries = queries.rows if isinstance(queries, Examples) else queries
-    return len(queries.bounds) - 1 if isinstance(queries, Rows) else len(queries)
 
 
 def _chosen(ranking: Ranking, chosen: np.ndarray, width: int) -> csr_array:

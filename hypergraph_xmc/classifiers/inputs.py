@@ -1,6 +1,7 @@
 """Turning what users hand to a classifier into its own features and labels."""
 
 import os
+import warnings
 from dataclasses import replace
 from typing import Any
 
@@ -14,7 +15,7 @@ from hypergraph_xmc.features import space
 from hypergraph_xmc.features.content import Content, content_of
 from hypergraph_xmc.io.corpora.labelled import label_matrix
 from hypergraph_xmc.io.corpus_loading import load_corpus
-from hypergraph_xmc.runtime.errors import InputError
+from hypergraph_xmc.runtime.errors import InputError, InputWarning
 
 
 def examples_of(examples: Any) -> Content:
@@ -59,6 +60,27 @@ def labelled(examples: Any, labels: Any) -> tuple[Content, Corpus]:
 def examples_in(examples: Any, labels: Any, corpus: Corpus) -> Any:
     """Return what to predict for, given the arguments and the corpus of `labelled`."""
     return corpus if labels is None else examples
+
+
+def without_labels(examples: Any) -> Any:
+    """Return a corpus without its labels, for a caller that never compares columns with them."""
+    if not isinstance(examples, Corpus):
+        return examples
+    nothing = csr_array((examples.n_examples, 0))
+    return replace(examples, labels=nothing, label_names=(), label_ids=(), vocabulary=None)
+
+
+def warn_of_other_columns(corpus: Corpus, ids: Names, names: Names) -> None:
+    """Warn if a corpus's labels have the shape of a model's prediction, but another order."""
+    if corpus.n_labels != len(ids) or corpus.label_ids == ids:
+        return
+    truth, unknown = aligned_labels(corpus, ids, names)
+    if len(unknown) or (truth != corpus.labels).nnz:
+        message = (
+            "This corpus has its labels in other columns than the model. Compare the result with "
+            "model.truth(test), and not with test.labels."
+        )
+        warnings.warn(message, InputWarning, stacklevel=4)
 
 
 def aligned_labels(corpus: Corpus, ids: Names, names: Names) -> tuple[csr_array, np.ndarray]:

@@ -3,6 +3,7 @@
 This hides each single example from someone who reads the model. It is not differential privacy.
 """
 
+from collections.abc import Set
 from dataclasses import replace
 
 import numpy as np
@@ -27,15 +28,18 @@ FEWEST_SHARING = 2
 _LARGEST_GROUP = 8
 
 
-def without_rare(content: Content, corpus: Corpus) -> tuple[Content, Corpus]:
-    """Drop the uses of rare labels and of rare numeric features, and the examples' ids."""
+def without_rare(
+    content: Content, corpus: Corpus, known_columns: np.ndarray, known_labels: Set[str]
+) -> tuple[Content, Corpus]:
+    """Drop the examples' ids, and the labels and numeric features that are both rare and new."""
     if corpus.n_examples < FEWEST_EXAMPLES:
         raise InputError(
             f"A private model learns from at least {FEWEST_EXAMPLES} examples at once."
         )
     if not isinstance(content, tuple):
-        content = _common_columns(csr_array(content))
-    labels = _common_columns(corpus.labels)
+        content = _common_columns(csr_array(content), known_columns)
+    known = np.flatnonzero([label in known_labels for label in corpus.label_ids])
+    labels = _common_columns(corpus.labels, known)
     if not labels.nnz:
         raise InputError(f"A private model needs a label with {FEWEST_EXAMPLES} examples or more.")
     corpus = replace(corpus, labels=labels, example_ids=None)
@@ -55,8 +59,10 @@ def check_shared(features: csr_array) -> None:
         raise InputError(f"A private model needs terms that {FEWEST_EXAMPLES} examples share.")
 
 
-def _common_columns(matrix: csr_array) -> csr_array:
-    return entries_where(matrix, (rows_with(matrix) >= FEWEST_EXAMPLES)[matrix.indices])
+def _common_columns(matrix: csr_array, known: np.ndarray) -> csr_array:
+    is_common = rows_with(matrix) >= FEWEST_EXAMPLES
+    is_common[known[known < len(is_common)]] = True
+    return entries_where(matrix, is_common[matrix.indices])
 
 
 def shared_by(members: csr_array, rows: csr_array) -> csr_array:

@@ -1,6 +1,5 @@
-"""`hxmc communities`, `hxmc cut` and `hxmc update`."""
+"""`hxmc communities` and `hxmc cut`."""
 
-from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 from cyclopts import Parameter
@@ -90,53 +89,12 @@ def cut(
     report()
 
 
-def update(
-    model: str,
-    graph: str,
-    /,
-    *,
-    seed: ZeroOrMore = 0,
-    threads: ThreadsFlag = None,
-    reading: AnyReading = AnyReading(),
-    output: Output = Output(),
-) -> None:
-    """Follow a graph to its new state. Communities keep their ids, and the changes are listed.
-
-    Args:
-        model: A model.hxmc file, or the folder that holds it.
-        graph: The whole graph as it is now. Its nodes are matched to the model's by name.
-        seed: The seed. One seed gives one result.
-    """
-    with start_job("update", output, graph, *reading.files) as job:
-        fitted = _load_communities(job, model, threads)
-        network = job.read(reading.graph_or_labels, graph)
-        updated = fitted.update(network, random_state=seed)
-        report = write_result(job, updated, {}, seed, **_turnover(fitted, updated))
-    report()
-
-
-def _turnover(old: "CommunityEmbedding", new: "CommunityEmbedding") -> dict[str, int]:
-    before = dict(zip(old.graph_.names, old.labels_.tolist(), strict=True))
-    after = dict(zip(new.graph_.names, new.labels_.tolist(), strict=True))
-    moved = (before[name] not in (-1, after[name]) for name in before.keys() & after.keys())
-    return {
-        "new_nodes": len(after.keys() - before.keys()),
-        "departed_nodes": len(before.keys() - after.keys()),
-        "moved_nodes": sum(moved),
-    }
-
-
 def _load_communities(job: Job, path: str, threads: int | None) -> "CommunityEmbedding":
     from hypergraph_xmc.communities.community_embedding import CommunityEmbedding
-    from hypergraph_xmc.workflows.loading import load
 
-    with stage("reading"):
-        fitted = load(path)
+    fitted = job.read_model(path)
     if not isinstance(fitted, CommunityEmbedding):
         raise InputError(f"{path} holds a {type(fitted).__name__}, which has no communities.")
-    # A clash with the input is refused before anything is written.
-    job.inputs.append(Path(path, "model.hxmc") if Path(path).is_dir() else Path(path))
-    job.path("model.hxmc")
     return fitted.set_params(n_jobs=threads)
 
 

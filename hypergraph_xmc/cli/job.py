@@ -59,6 +59,16 @@ class Job:
         show_notes(data.notes, self.output)
         return data
 
+    def read_model(self, path: str) -> Any:
+        """Read a model from which a new one is made. A clash of the two is refused at once."""
+        from hypergraph_xmc.workflows.loading import load
+
+        with progress.stage("reading"):
+            model = load(path)
+        self.inputs.append(Path(path, "model.hxmc") if Path(path).is_dir() else Path(path))
+        self.path("model.hxmc")
+        return model
+
     @contextmanager
     def fitting(self, running: Running, *job: Any) -> Iterator[None]:
         """Keep checkpoints of the block, whose result depends on `job`, and use the cluster."""

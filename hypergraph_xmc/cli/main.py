@@ -10,19 +10,21 @@ from cyclopts import App, CycloptsError, Parameter
 from hypergraph_xmc import __version__
 from hypergraph_xmc.cli import terminal
 from hypergraph_xmc.cli.classify import classify
-from hypergraph_xmc.cli.communities import communities, cut, update
+from hypergraph_xmc.cli.communities import communities, cut
 from hypergraph_xmc.cli.compare import compare
 from hypergraph_xmc.cli.embed import embed, score
+from hypergraph_xmc.cli.evaluate import evaluate
 from hypergraph_xmc.cli.export import export
 from hypergraph_xmc.cli.info import datasets, info
 from hypergraph_xmc.cli.labels import labels
 from hypergraph_xmc.cli.links import links
 from hypergraph_xmc.cli.models import nearest, place
 from hypergraph_xmc.cli.plot import plot
-from hypergraph_xmc.cli.predict import evaluate, predict
+from hypergraph_xmc.cli.predict import predict
 from hypergraph_xmc.cli.serve import serve
 from hypergraph_xmc.cli.train import train
 from hypergraph_xmc.cli.tree import tree
+from hypergraph_xmc.cli.update import update
 from hypergraph_xmc.runtime.errors import InputError
 
 _USER_MISTAKE = 2

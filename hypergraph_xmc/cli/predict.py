@@ -10,7 +10,6 @@ from typing import TYPE_CHECKING, Annotated, Any
 from cyclopts import Parameter
 
 from hypergraph_xmc.cli import terminal
-from hypergraph_xmc.cli.evaluate import evaluate as evaluate
 from hypergraph_xmc.cli.job import Job, show_notes, start_job
 from hypergraph_xmc.cli.options import CorpusReading, Data, OneOrMore, Output, ThreadsFlag
 from hypergraph_xmc.io.results.reports import rounded

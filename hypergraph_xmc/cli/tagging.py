@@ -6,7 +6,8 @@ from typing import Any, NamedTuple
 
 from scipy.sparse import csr_array
 
-from hypergraph_xmc.classifiers.base import MultiLabelClassifier, without_labels
+from hypergraph_xmc.classifiers.base import MultiLabelClassifier
+from hypergraph_xmc.classifiers.inputs import without_labels
 from hypergraph_xmc.classifiers.reasons import Explanation, Reason
 from hypergraph_xmc.cli.options import CorpusReading
 from hypergraph_xmc.data.corpus import Corpus

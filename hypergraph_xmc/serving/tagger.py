@@ -93,7 +93,7 @@ class Tagger:
         found = []
         for label, score in zip(ranked.labels, ranked.scores, strict=True):
             if score >= least and math.isfinite(score):
-                result = {
+                result: dict[str, Any] = {
                     "uri": ids[label],
                     "label": names[label],
                     "notation": None,

@@ -6,8 +6,8 @@ from typing import Any
 import numpy as np
 from scipy.sparse import csr_array, eye_array
 
-from hypergraph_xmc.classifiers.base import MultiLabelClassifier, without_labels
-from hypergraph_xmc.classifiers.inputs import aligned_labels, examples_in, labelled
+from hypergraph_xmc.classifiers.base import MultiLabelClassifier
+from hypergraph_xmc.classifiers.inputs import aligned_labels, examples_in, labelled, without_labels
 from hypergraph_xmc.classifiers.thresholds import candidate_depth
 from hypergraph_xmc.data.corpus import Corpus
 from hypergraph_xmc.data.ranking import Ranking

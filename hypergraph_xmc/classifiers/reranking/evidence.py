@@ -21,7 +21,7 @@ from hypergraph_xmc.data.rows import Rows, rows_of
 from hypergraph_xmc.kernels import heap
 from hypergraph_xmc.kernels.jit import inline, kernel
 from hypergraph_xmc.labels.cooccurrence import frequencies
-from hypergraph_xmc.persistence.schema import matrix, maybe, optional, stored, texts
+from hypergraph_xmc.persistence.schema import integers, matrix, maybe, optional, stored, texts
 from hypergraph_xmc.search.inner_products import Best
 from hypergraph_xmc.search.sparse_products import best_products, largest_per_row
 
@@ -43,6 +43,7 @@ class _Tables(NamedTuple):
     centroids=matrix("labels", "features"),
     postings=matrix("features", "examples"),
     labels=matrix("examples", "labels"),
+    counts=optional(maybe(integers("labels"))),
     ids=optional(maybe(texts("examples"))),
 )
 @dataclass(frozen=True, eq=False)
@@ -53,12 +54,14 @@ class Evidence:
         centroids: Labels × features: the heaviest features of each label's mean example.
         postings: Features × examples: the examples in which each feature weighs most.
         labels: Examples × labels.
+        counts: Each label's examples. They are more than `labels` shows if its rows are groups.
         ids: The examples' own ids, if they had any.
     """
 
     centroids: csr_array
     postings: csr_array
     labels: csr_array
+    counts: np.ndarray | None = None
     ids: Names | None = None
 
     @classmethod
@@ -66,7 +69,7 @@ class Evidence:
         """Index some records."""
         features, labels, ids, *_ = memory.records
         postings = largest_per_row(csr_array(features.T), _EXAMPLES_PER_FEATURE)
-        return cls(memory.centroids, postings, labels, ids)
+        return cls(memory.centroids, postings, labels, memory.counts, ids)
 
     def with_features_at(self, places: np.ndarray, width: int) -> Self:
         """Move the features to ascending `places` among more."""
@@ -77,20 +80,22 @@ class Evidence:
     def extended(self, memory: Memory) -> Self:
         """Add more records, which may have further labels."""
         features, labels, ids, *_ = memory.records
-        count, earlier = self.labels.shape[0], with_width(self.labels, labels.shape[1])
-        centroids = csr_array(with_width(csr_array(self.centroids.T), labels.shape[1]).T)
-        sums = _shares(earlier, labels) @ centroids + _shares(labels, earlier) @ memory.centroids
+        known, width = self.labels.shape[0], labels.shape[1]
+        old, new = np.pad(self._counts, (0, width - len(self._counts))), memory.counts
+        centroids = with_width(csr_array(self.centroids.T), width).T
+        sums = _shares(old, old + new) @ centroids + _shares(new, old + new) @ memory.centroids
+        centroids = largest_per_row(csr_array(sums), FEATURES_PER_CENTROID)
+        postings = sparse.hstack([self.postings, csr_array(features.T)], "csr")
+        labels = sparse.vstack([with_width(self.labels, width), labels], "csr")
         if ids or self.ids:
-            numbers = tuple(map(str, range(count + labels.shape[0])))
-            ids = (self.ids or numbers[:count]) + (ids or numbers[count:])
-        return type(self)(
-            largest_per_row(sums, FEATURES_PER_CENTROID),
-            largest_per_row(
-                sparse.hstack([self.postings, features.T], "csr"), _EXAMPLES_PER_FEATURE
-            ),
-            sparse.vstack([earlier, labels], format="csr"),
-            ids,
-        )
+            numbers = tuple(map(str, range(labels.shape[0])))
+            ids = (self.ids or numbers[:known]) + (ids or numbers[known:])
+        postings = largest_per_row(postings, _EXAMPLES_PER_FEATURE)
+        return type(self)(centroids, postings, labels, old + new, ids)
+
+    @property
+    def _counts(self) -> np.ndarray:
+        return frequencies(self.labels) if self.counts is None else self.counts
 
     def id_of(self, example: int) -> str:
         """Return an example's own id, or else its row in training."""
@@ -98,8 +103,7 @@ class Evidence:
 
     @cached_property
     def _tables(self) -> tuple[Rows, _Tables]:
-        counts = np.bincount(self.labels.indices, minlength=self.labels.shape[1])
-        tables = _Tables(rows_of(self.centroids), rows_of(self.labels), np.log1p(counts))
+        tables = _Tables(rows_of(self.centroids), rows_of(self.labels), np.log1p(self._counts))
         return rows_of(self.postings), tables
 
     def neighbours(self, queries: Rows) -> Best:
@@ -122,15 +126,10 @@ class Evidence:
         return clues
 
 
-def _shares(part: csr_array, rest: csr_array) -> sparse.dia_array:
-    """Estimate how long the sum of each label's examples in one part is, beside the sum of all."""
-
-    def length(counts: np.ndarray) -> np.ndarray:
-        return np.sqrt(counts * (1 + _LIKENESS * (counts - 1)))
-
-    own, whole = frequencies(part), frequencies(part) + frequencies(rest)
-    shares = np.where(whole > 0, length(own) / length(whole.clip(1)), 0.5)
-    return sparse.diags_array(shares, dtype=np.float32)
+def _shares(part: np.ndarray, whole: np.ndarray) -> sparse.dia_array:
+    """Estimate how long the sum of a part of each label's examples is, beside the sum of all."""
+    own, total = (counts * (1 + _LIKENESS * (counts - 1)) for counts in (part, whole.clip(1)))
+    return sparse.diags_array(np.sqrt(own / total), dtype=np.float32)
 
 
 @inline

@@ -8,13 +8,13 @@ from numpy.random import Generator
 from scipy.sparse import csr_array
 
 from hypergraph_xmc.classifiers.privacy import FEWEST_SHARING
+from hypergraph_xmc.classifiers.queries import Examples
 from hypergraph_xmc.classifiers.reranking.evidence import Evidence
 from hypergraph_xmc.classifiers.reranking.meanings import Meanings
 from hypergraph_xmc.classifiers.reranking.memory import Records, memorise
 from hypergraph_xmc.classifiers.reranking.mentions import Mentions
 from hypergraph_xmc.classifiers.reranking.panel import Panel
 from hypergraph_xmc.classifiers.reranking.relations import Relations
-from hypergraph_xmc.classifiers.reranking.testimony import Examples
 from hypergraph_xmc.data.embedding import Embedding
 from hypergraph_xmc.data.matrices import entries_where
 from hypergraph_xmc.data.rows import rows_of

@@ -8,14 +8,9 @@ import numpy as np
 from scipy.sparse import csr_array
 from scipy.special import softmax
 
+from hypergraph_xmc.classifiers.queries import Examples
 from hypergraph_xmc.classifiers.reranking.memory import Records
-from hypergraph_xmc.classifiers.reranking.testimony import (
-    Clues,
-    Examples,
-    Testimony,
-    as_rows,
-    products_at,
-)
+from hypergraph_xmc.classifiers.reranking.testimony import Clues, Testimony, as_rows, products_at
 from hypergraph_xmc.data.rows import Rows, rows_of
 from hypergraph_xmc.labels.cooccurrence import frequencies
 from hypergraph_xmc.persistence.schema import floats, matrix, maybe, plain, stored, values

@@ -11,6 +11,7 @@ from hypergraph_xmc.classifiers.privacy import shared_sums, similar_groups
 from hypergraph_xmc.data.names import Names
 from hypergraph_xmc.data.rows import unit_rows
 from hypergraph_xmc.labels.centroids import label_centroids
+from hypergraph_xmc.labels.cooccurrence import frequencies
 from hypergraph_xmc.parallel.pool import Pool
 from hypergraph_xmc.search.sparse_products import largest_per_row
 
@@ -33,17 +34,19 @@ class Records(NamedTuple):
 
 
 class Memory(NamedTuple):
-    """Records, and the heaviest features of each label's mean example."""
+    """Records; and for each label, its mean example's heaviest features and its examples' count."""
 
     records: Records
     centroids: csr_array
+    counts: np.ndarray
 
 
 def memorise(examples: Records, private: bool, random: Generator, pool: Pool) -> Memory:
     """Keep each example or, for a private model, only what small groups of them have in common."""
     features, labels = examples.features, examples.labels
     if not private:
-        return Memory(examples, label_centroids(features, labels, pool, FEATURES_PER_CENTROID))
+        centroids = label_centroids(features, labels, pool, FEATURES_PER_CENTROID)
+        return Memory(examples, centroids, frequencies(labels))
     centroids = unit_rows(shared_sums(csr_array(labels.T), features))
     members = similar_groups(features, labels, random, pool)
     means = csr_array(sparse.diags_array(1 / members.sum(axis=1)) @ members)
@@ -51,4 +54,4 @@ def memorise(examples: Records, private: bool, random: Generator, pool: Pool) ->
     groups = Records(
         unit_rows(shared_sums(means, features)), shared_sums(means, labels), None, *dense
     )
-    return Memory(groups, largest_per_row(centroids, FEATURES_PER_CENTROID))
+    return Memory(groups, largest_per_row(centroids, FEATURES_PER_CENTROID), frequencies(labels))

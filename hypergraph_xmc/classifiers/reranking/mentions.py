@@ -7,8 +7,9 @@ from typing import Self
 import numpy as np
 from scipy.sparse import csr_array
 
+from hypergraph_xmc.classifiers.queries import Examples
 from hypergraph_xmc.classifiers.reranking.name_index import Matches, NameIndex
-from hypergraph_xmc.classifiers.reranking.testimony import Clues, Examples, Testimony, are_right
+from hypergraph_xmc.classifiers.reranking.testimony import Clues, Testimony, are_right
 from hypergraph_xmc.data.vocabulary import Wordings
 from hypergraph_xmc.features.grams import Grams
 from hypergraph_xmc.kernels import heap

@@ -5,11 +5,12 @@ from typing import NamedTuple
 
 import numpy as np
 
+from hypergraph_xmc.classifiers.queries import Examples
 from hypergraph_xmc.classifiers.reranking.evidence import CLUES, Evidence
 from hypergraph_xmc.classifiers.reranking.meanings import Meanings
 from hypergraph_xmc.classifiers.reranking.mentions import Mentions
 from hypergraph_xmc.classifiers.reranking.relations import Relations
-from hypergraph_xmc.classifiers.reranking.testimony import Examples, Witness
+from hypergraph_xmc.classifiers.reranking.testimony import Witness
 from hypergraph_xmc.kernels import heap
 from hypergraph_xmc.kernels.jit import inline, kernel
 from hypergraph_xmc.persistence.schema import maybe, part, stored

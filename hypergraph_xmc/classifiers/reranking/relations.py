@@ -8,13 +8,8 @@ import numpy as np
 from scipy import sparse
 from scipy.sparse import csr_array
 
-from hypergraph_xmc.classifiers.reranking.testimony import (
-    Clues,
-    Examples,
-    Testimony,
-    as_rows,
-    products_at,
-)
+from hypergraph_xmc.classifiers.queries import Examples
+from hypergraph_xmc.classifiers.reranking.testimony import Clues, Testimony, as_rows, products_at
 from hypergraph_xmc.data.embedding import Embedding
 from hypergraph_xmc.data.matrices import without_diagonal
 from hypergraph_xmc.data.rows import Rows, rows_of

@@ -6,32 +6,14 @@ from typing import NamedTuple, Protocol
 import numpy as np
 from scipy.sparse import csr_array
 
-from hypergraph_xmc.data.rows import Rows, matrix_of, row_range, rows_of
+from hypergraph_xmc.classifiers.queries import Examples
+from hypergraph_xmc.data.rows import Rows
 from hypergraph_xmc.kernels import heap
 from hypergraph_xmc.kernels.jit import kernel
 from hypergraph_xmc.search.inner_products import Best
 
 # Each clue has a value for every example and candidate, or one for every example.
 Clues = list[np.ndarray]
-
-
-class Examples(NamedTuple):
-    """Some examples in every form that is known: scaled features, texts, and dense vectors."""
-
-    rows: Rows
-    texts: tuple[str, ...] | None = None
-    encodings: np.ndarray | None = None
-    vectors: np.ndarray | None = None
-
-    def take(self, chosen: slice | np.ndarray) -> "Examples":
-        """Return the examples of a slice, or those at some positions."""
-        if isinstance(chosen, slice):
-            rows, texts = row_range(self.rows, chosen), self.texts and self.texts[chosen]
-        else:
-            rows = rows_of(matrix_of(self.rows, int(self.rows.columns.max(initial=0)) + 1)[chosen])
-            texts = self.texts and tuple(self.texts[row] for row in chosen)
-        dense = (None if form is None else form[chosen] for form in self[2:])
-        return Examples(rows, texts, *dense)
 
 
 class Testimony(NamedTuple):

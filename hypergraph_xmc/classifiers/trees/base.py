@@ -9,8 +9,8 @@ from scipy.sparse import csr_array
 
 from hypergraph_xmc.classifiers.base import Best, MultiLabelClassifier
 from hypergraph_xmc.classifiers.inputs import loaded
+from hypergraph_xmc.classifiers.queries import Examples
 from hypergraph_xmc.classifiers.reasons import Explanation, Reason
-from hypergraph_xmc.classifiers.reranking.testimony import Examples
 from hypergraph_xmc.classifiers.trees.beam_search import HINGE, LOGISTIC, NORMALISED
 from hypergraph_xmc.classifiers.trees.explaining import term_reasons
 from hypergraph_xmc.classifiers.trees.forest import Searcher

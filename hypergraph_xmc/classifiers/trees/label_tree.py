@@ -1,6 +1,7 @@
 """`LabelTreeClassifier`: the default classifier."""
 
 from dataclasses import replace
+from itertools import compress
 
 import numpy as np
 from numpy.random import Generator
@@ -17,8 +18,8 @@ from hypergraph_xmc.classifiers.thresholds import micro_f1_threshold
 from hypergraph_xmc.classifiers.trees.base import ChosenTree, ForestSettings
 from hypergraph_xmc.classifiers.trees.node_weights import NodeWeights, thinned
 from hypergraph_xmc.classifiers.trees.reranked import RerankedTrees, checked_vectors
-from hypergraph_xmc.classifiers.trees.training import Anchors, Earlier, Trainer
-from hypergraph_xmc.classifiers.trees.updating import UpdatableTrees
+from hypergraph_xmc.classifiers.trees.training import Earlier, Trainer
+from hypergraph_xmc.classifiers.trees.updating import Anchors, UpdatableTrees
 from hypergraph_xmc.data.corpus import Corpus
 from hypergraph_xmc.data.embedding import Embedding
 from hypergraph_xmc.features.content import Content
@@ -62,7 +63,12 @@ class LabelTreeClassifier(
     relate_labels: bool = setting(True, "Whether co-occurrence, parents and distances count.")
 
     def _admitted(self, content: Content, corpus: Corpus) -> tuple[Content, Corpus]:
-        return privacy.without_rare(content, corpus) if self.private else (content, corpus)
+        if not self.private:
+            return content, corpus
+        if "features_" not in vars(self):
+            return privacy.without_rare(content, corpus, np.empty(0, int), set())
+        seen = set(compress(self.label_ids_, self.label_counts_))
+        return privacy.without_rare(content, corpus, self.features_.columns, seen)
 
     def _text_features(self) -> TextFeatures:
         text = super()._text_features()
@@ -136,9 +142,9 @@ class LabelTreeClassifier(
         if reranker.judge or panel.mentions or panel.encodings or panel.vectors:
             self.evidence_, self.reranker_ = evidence, reranker
 
-    def _anchors(self) -> Anchors:
+    def _anchors(self, weights: csr_array) -> Anchors:
         if self.evidence_ is None:
-            return super()._anchors()
+            return super()._anchors(weights)
         labels = self.evidence_.labels
         counts = np.full(labels.shape[0], self.n_examples_ / labels.shape[0])
         return Anchors(csr_array(self.evidence_.postings.T), labels, counts)
@@ -156,9 +162,9 @@ class LabelTreeClassifier(
     ) -> None:
         if self.evidence_ is None:
             return
-        vectors = checked_vectors(
-            batch.vectors, self.reranker_.panel if self.reranker_ else self._panel
-        )
+        if not self.rerank:
+            raise InputError("The re-ranker must learn too, so set rerank=True for the update.")
+        vectors = checked_vectors(batch.vectors, self._panel)
         records = self._records(features, content, replace(batch, vectors=vectors))
         material = self._material(records, content, first_new=self.evidence_.labels.shape[1])
         with progress.stage("re-ranking"):

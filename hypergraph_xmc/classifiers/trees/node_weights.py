@@ -122,7 +122,7 @@ def thinned(weights: csr_array, largest: float) -> csr_array:
     if (excess := weights.nnz - _MANY_WEIGHTS) <= 0:
         return weights
     sizes = np.abs(weights.data)
-    return entries_where(weights, sizes > min(largest, np.partition(sizes, excess)[excess]))
+    return entries_where(weights, sizes > min(largest, np.partition(sizes, excess - 1)[excess - 1]))
 
 
 def _narrow(numbers: np.ndarray, smallest: type) -> np.ndarray:

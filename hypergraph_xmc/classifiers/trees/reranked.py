@@ -7,12 +7,13 @@ from typing import Any, cast
 import numpy as np
 
 from hypergraph_xmc.classifiers.base import Best
+from hypergraph_xmc.classifiers.queries import Examples
 from hypergraph_xmc.classifiers.reasons import Reason
 from hypergraph_xmc.classifiers.reranking import explaining
 from hypergraph_xmc.classifiers.reranking.evidence import CLUES, Evidence
 from hypergraph_xmc.classifiers.reranking.panel import Panel
 from hypergraph_xmc.classifiers.reranking.reranker import Reranker
-from hypergraph_xmc.classifiers.reranking.testimony import Examples, best_first
+from hypergraph_xmc.classifiers.reranking.testimony import best_first
 from hypergraph_xmc.classifiers.reranking.version_1 import regression_chances
 from hypergraph_xmc.classifiers.trees.base import TreeClassifier
 from hypergraph_xmc.data.corpus import Corpus
@@ -31,7 +32,7 @@ Texts = tuple[str, ...] | None
 
 
 @stored(
-    evidence=maybe(part(Evidence, "features", "labels", "examples")),
+    evidence=maybe(part(Evidence, "features", "labels")),
     coefficients=maybe(floats(CLUES + 1)),
     encoder=optional(maybe(part(SentenceEncoder))),
     reranker=optional(maybe(part(Reranker, "labels"))),

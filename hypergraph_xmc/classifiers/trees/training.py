@@ -19,23 +19,22 @@ from hypergraph_xmc.runtime.seeds import task_seeds
 from hypergraph_xmc.solvers.linear import LinearSolver, Weights, join_weights
 
 _CHILDREN_PER_TASK = 128
-_FEWEST_ANCHORS, _ANCHORS_PER_EXAMPLE = 1000, 4
-
-
-class Anchors(NamedTuple):
-    """Stand-ins for the examples that a model has learnt from, and how many each stands for."""
-
-    features: csr_array
-    labels: csr_array
-    counts: np.ndarray
+_FEWEST_ANCHORS, _ANCHORS_PER_EXAMPLE = 300, 4
 
 
 class Earlier(NamedTuple):
-    """What a forest has learnt so far: weights (nodes × features), biases, and its anchors."""
+    """What a forest has learnt so far, and how to weigh new examples against it.
+
+    Attributes:
+        weights, biases: Nodes × features, and one per node.
+        first_anchor: The examples from this row on stand for earlier ones.
+        importances: How many examples each row counts for.
+    """
 
     weights: csr_array
     biases: np.ndarray
-    anchors: Anchors
+    first_anchor: int
+    importances: np.ndarray
 
 
 class _Family(NamedTuple):
@@ -67,7 +66,7 @@ class Trainer:
         hidden_from: The tree that must not see each example, or −1.
         pick_one: Learn the path to one of the example's labels, picked at random. Each pick is
             weighted by its chance, in place of being drawn.
-        earlier: Learn a correction to these classifiers. Their anchors are the last examples.
+        earlier: Learn a correction to these classifiers.
         is_private: Keep no weight that rests on a single example.
     """
 
@@ -125,14 +124,12 @@ class Trainer:
         self, earlier: Earlier, family: _Family, reaching: np.ndarray, targets: csr_array
     ) -> Weights:
         """Fit the new examples, while the anchors cost nothing unless their margins move."""
-        first_anchor = self.features.shape[0] - len(earlier.anchors.counts)
-        fresh, anchors = np.split(reaching, [np.searchsorted(reaching, first_anchor)])
+        fresh, anchors = np.split(reaching, [np.searchsorted(reaching, earlier.first_anchor)])
         if not len(fresh):
             return _no_weights(targets.shape[0])
         # A sample of the anchors stands for them all, so that a small batch costs little.
         stride = 1 + len(anchors) // max(_FEWEST_ANCHORS, _ANCHORS_PER_EXAMPLE * len(fresh))
         anchors = anchors[int(family.seed) % stride :: stride]
-        counts = stride * earlier.anchors.counts[anchors - first_anchor]
         rows, held = np.concatenate([fresh, anchors]), np.s_[:, len(fresh) :]
         nodes = slice(family.first_node, family.first_node + targets.shape[0])
         margins = (earlier.weights[nodes] @ self.features[rows].T).toarray()
@@ -144,11 +141,9 @@ class Trainer:
             signs = 2 * goals[held] - 1
             margins[held] = signs * np.maximum(1, signs * margins[held])
         count, width = self.features.shape
-        targets, importances = with_columns_at(csr_array(goals), rows, count), np.ones(len(rows))
-        importances[len(fresh) :] = counts
-        return self.solver.solve(
-            self._rows, width, rows, targets, family.seed, importances, margins
-        )
+        targets = with_columns_at(csr_array(goals), rows, count)
+        costs = earlier.importances[rows] * np.where(rows < earlier.first_anchor, 1, stride)
+        return self.solver.solve(self._rows, width, rows, targets, family.seed, costs, margins)
 
     def _well_supported(
         self, weights: Weights, reaching: np.ndarray, targets: csr_array

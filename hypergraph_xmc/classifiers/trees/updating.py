@@ -1,7 +1,7 @@
 """`UpdatableTrees`: label trees that go on learning, without the examples that they had before."""
 
 from copy import copy
-from typing import Any, Self
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 from numpy.random import Generator
@@ -12,7 +12,7 @@ from hypergraph_xmc.classifiers.inputs import aligned_labels, labelled, loaded
 from hypergraph_xmc.classifiers.naming import own_vocabulary
 from hypergraph_xmc.classifiers.trees.base import TreeClassifier
 from hypergraph_xmc.classifiers.trees.grafting import grafted
-from hypergraph_xmc.classifiers.trees.training import Anchors, Earlier
+from hypergraph_xmc.classifiers.trees.training import Earlier
 from hypergraph_xmc.data.corpus import Corpus
 from hypergraph_xmc.data.matrices import binary, entries_where, with_columns_at, with_width
 from hypergraph_xmc.data.names import checked_names
@@ -27,6 +27,16 @@ from hypergraph_xmc.search.sparse_products import largest_per_row
 from hypergraph_xmc.solvers.linear import weight_matrix
 
 _FEATURES_PER_ANCHOR = 64
+# The few examples of a new label must win a way to it against all that the nodes have seen.
+_WEIGHT_OF_A_NEW_LABEL = 3
+
+
+class Anchors(NamedTuple):
+    """Stand-ins for the examples that a model has learnt from, and how many each stands for."""
+
+    features: csr_array
+    labels: csr_array
+    counts: np.ndarray
 
 
 class UpdatableTrees(TreeClassifier):
@@ -53,10 +63,10 @@ class UpdatableTrees(TreeClassifier):
         self._forget(fitted=False)
         return self
 
-    def _anchors(self) -> Anchors:
+    def _anchors(self, weights: csr_array) -> Anchors:
         """Where no example is kept, the positive weights of each label's leaf stand for its own."""
         seen = np.flatnonzero(self.label_counts_)
-        leaves = csr_array(self.weights_.T)[self.trees_[0].leaves[seen]].maximum(0)
+        leaves = csr_array(weights.T)[self.trees_[0].leaves[seen]].maximum(0)
         features = unit_rows(largest_per_row(leaves, _FEATURES_PER_ANCHOR))
         labels = sparse.eye_array(len(self.label_counts_), dtype=np.float32, format="csr")[seen]
         return Anchors(features, labels, self.label_counts_[seen])
@@ -73,23 +83,21 @@ class UpdatableTrees(TreeClassifier):
         """Update whatever else the model has learnt. The batch has the model's labels."""
 
     def _update(self, content: Content, corpus: Corpus, random: Generator, pool: Pool) -> None:
-        weights, anchors, known = self.weights_, self._anchors(), self.features_
+        weights, known = self.weights_, self.features_
+        anchors = self._anchors(weights)
         labels = self._add_label_names(corpus)
         self.features_, given = known.extended(content, self.n_examples_)
         features = self._matrix(self._scaled(given))
-        places = np.searchsorted(self.features_.columns, known.columns)
+        places, width = np.searchsorted(self.features_.columns, known.columns), features.shape[1]
         if len(new := np.arange(len(self.label_counts_), labels.shape[1])):
-            centroids = unit_rows(csr_array(labels.T)[new] @ features)[:, places]
-            weights = self._graft(weights, centroids)
-        width = features.shape[1]
+            centroids = unit_rows(csr_array(labels.T)[new] @ features)
+            weights = self._graft(weights, centroids[:, places])
         self._moved_features(places, width)
         weights = with_columns_at(csr_array(weights.T), places, width)
         anchors = anchors._replace(features=with_columns_at(anchors.features, places, width))
-        self._correct(Earlier(weights, self.biases_, anchors), features, labels, random, pool)
-        self.label_counts_ = np.pad(self.label_counts_, (0, len(new))) + frequencies(labels)
+        self._correct(weights, anchors, features, labels, random, pool)
+        self.label_counts_ = self.label_counts_ + frequencies(labels)
         self.n_examples_ += corpus.n_examples
-        if self.thresholds_ is not None:
-            self.thresholds_ = np.pad(self.thresholds_, (0, len(new)), "median")
         batch = Corpus(None, labels, example_ids=corpus.example_ids, vectors=corpus.vectors)
         self._learn_beyond_trees(features, content, batch, random, pool)
 
@@ -119,21 +127,27 @@ class UpdatableTrees(TreeClassifier):
         neighbours = np.array([labels[:, 0] for labels, _ in searches])
         self._placed_labels(neighbours[0])
         self.trees_, weights, self.biases_ = grafted(self.trees_, weights, self.biases_, neighbours)
+        added = 0, centroids.shape[0]
+        self.label_counts_ = np.pad(self.label_counts_, added)
+        if self.thresholds_ is not None:
+            self.thresholds_ = np.pad(self.thresholds_, added, "median")
         return weights
 
     def _correct(
         self,
-        earlier: Earlier,
+        by_node: csr_array,
+        anchors: Anchors,
         features: csr_array,
         labels: csr_array,
         random: Generator,
         pool: Pool,
     ) -> None:
-        anchors = earlier.anchors
-        features = sparse.vstack([features, anchors.features], format="csr")
-        labels = sparse.vstack([labels, with_width(anchors.labels, labels.shape[1])], format="csr")
+        own = np.where(labels @ (self.label_counts_ == 0), _WEIGHT_OF_A_NEW_LABEL, 1)
+        earlier = Earlier(by_node, self.biases_, len(own), np.concatenate([own, anchors.counts]))
+        features = sparse.vstack([features, anchors.features], "csr")
+        labels = sparse.vstack([labels, with_width(anchors.labels, labels.shape[1])], "csr")
         trainer = self._trainer(features, labels, np.full(labels.shape[0], -1), earlier)
         step = trainer.train(self.trees_, random, pool)
-        weights = csr_array(earlier.weights.T) + weight_matrix(step, features.shape[1])
+        weights = csr_array(by_node.T) + weight_matrix(step, features.shape[1])
         self.weights_ = entries_where(weights, np.abs(weights.data) > self.prune / 2)
         self.biases_ = self.biases_ + step.biases

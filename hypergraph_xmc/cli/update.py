@@ -1,0 +1,76 @@
+"""`hxmc update`, for a model of communities or a classifier."""
+
+from collections.abc import Callable
+from functools import partial
+from typing import TYPE_CHECKING, Any
+
+from hypergraph_xmc.cli.community_files import write_result
+from hypergraph_xmc.cli.job import Job, start_job
+from hypergraph_xmc.cli.options import AnyReading, Output, ThreadsFlag, ZeroOrMore
+from hypergraph_xmc.runtime.errors import InputError
+
+if TYPE_CHECKING:
+    from hypergraph_xmc.communities.community_embedding import CommunityEmbedding
+    from hypergraph_xmc.data.corpus import Corpus
+
+
+def update(
+    model: str,
+    data: str,
+    /,
+    *,
+    seed: ZeroOrMore = 0,
+    threads: ThreadsFlag = None,
+    reading: AnyReading = AnyReading(),
+    output: Output = Output(),
+) -> None:
+    """Follow a graph to its new state, or teach a classifier more examples and new labels.
+
+    Communities keep their ids, and the changes are listed. The old model stays as it is.
+
+    Args:
+        model: A model.hxmc file, or the folder that holds it.
+        data: For communities, the whole graph as it is now, whose nodes are matched by name. For a
+            classifier, only the new examples.
+        seed: The seed. One seed gives one result.
+    """
+    with start_job("update", output, data, *reading.files) as job:
+        fitted = job.read_model(model).set_params(n_jobs=threads)
+        if hasattr(fitted, "partial_fit"):
+            report = _teach(job, fitted, job.read(reading.corpus, data), seed)
+        elif hasattr(fitted, "update"):
+            updated = fitted.update(job.read(reading.graph_or_labels, data), random_state=seed)
+            report = write_result(job, updated, {}, seed, **_turnover(fitted, updated))
+        else:
+            raise InputError(
+                f"{model} holds a {type(fitted).__name__}, which cannot be updated. Models of "
+                "communities can, and so can the classifiers label-tree and plt."
+            )
+    report()
+
+
+def _teach(job: Job, model: Any, corpus: "Corpus", seed: int) -> Callable[[], None]:
+    from hypergraph_xmc.workflows.training import plain_settings
+
+    labels, features = len(model.label_ids_), len(model.features_.columns)
+    job.write_model(model.set_params(random_state=seed).partial_fit(corpus))
+    scores = {
+        "examples": model.n_examples_,
+        "new_examples": corpus.n_examples,
+        "labels": len(model.label_ids_),
+        "new_labels": len(model.label_ids_) - labels,
+        "new_features": len(model.features_.columns) - features,
+    }
+    job.write_metrics(scores, plain_settings(model))
+    return partial(job.report, {"": scores})
+
+
+def _turnover(old: "CommunityEmbedding", new: "CommunityEmbedding") -> dict[str, int]:
+    before = dict(zip(old.graph_.names, old.labels_.tolist(), strict=True))
+    after = dict(zip(new.graph_.names, new.labels_.tolist(), strict=True))
+    moved = (before[name] not in (-1, after[name]) for name in before.keys() & after.keys())
+    return {
+        "new_nodes": len(after.keys() - before.keys()),
+        "departed_nodes": len(before.keys() - after.keys()),
+        "moved_nodes": sum(moved),
+    }
