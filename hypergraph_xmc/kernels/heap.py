@@ -10,6 +10,7 @@ import numpy as np
 from hypergraph_xmc.kernels.jit import inline
 
 NOTHING = 2**31 - 1
+_MOST_HALVINGS = 14
 
 
 @inline
@@ -52,6 +53,51 @@ def offer(scores: np.ndarray, items: np.ndarray, score: Any, item: Any) -> None:
     """Take the pair in, if it beats the worst one."""
     if _worse(scores[0], items[0], score, item):
         _sink(scores, items, len(scores), 0, score, item)
+
+
+@inline
+def count_above(scores: np.ndarray, bound: Any) -> int:
+    """Return how many scores exceed a bound. This compiles to vector comparisons."""
+    count = np.int32(0)
+    for place in range(len(scores)):
+        count = np.int32(count + np.int32(scores[place] > bound))
+    return int(count)
+
+
+@inline
+def _bound_of_best(scores: np.ndarray, count: int, low: Any, high: Any) -> Any:
+    """Bisect for a bound that `count` scores exceed, or not many more."""
+    bound, step = np.float32(-np.inf), np.float32((high - low) / 2)
+    middle = np.float32(low + step)
+    for _ in range(_MOST_HALVINGS):
+        found = count_above(scores, middle)
+        bound = middle if found >= count else bound
+        if found == count:
+            break
+        step *= np.float32(0.5)
+        middle += step if found > count else -step
+    return bound
+
+
+@inline
+def move_best_first(scores: np.ndarray, items: np.ndarray, count: int, low: Any, high: Any) -> int:
+    """Move the best `count` pairs to the front, in any order, and return how many there are.
+
+    Counting scores is far quicker than offering each to a heap. It helps most if the last of the
+    best lies between `low` and `high`.
+    """
+    if len(scores) <= count:
+        return len(scores)
+    bound, kept = _bound_of_best(scores, count, low, high), 0
+    for place in range(len(scores)):
+        score = scores[place]
+        scores[kept], items[kept] = score, items[place]
+        kept += score >= bound
+    if kept > count:
+        arrange(scores[:count], items[:count])
+        for place in range(count, kept):
+            offer(scores[:count], items[:count], scores[place], items[place])
+    return count
 
 
 @inline

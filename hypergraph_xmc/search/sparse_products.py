@@ -10,7 +10,9 @@ from hypergraph_xmc.kernels.tiles import prefetch
 from hypergraph_xmc.parallel.batches import shares
 from hypergraph_xmc.parallel.pool import Pool
 
-_LOOK_AHEAD = 8
+_LOOK_AHEAD, _BLOCK = 8, 64
+# Listing a column that is touched costs as much as looking at so many that may not be.
+_COLUMNS_PER_POSTING = 6
 
 
 def largest_per_row(matrix: csr_array, count: int) -> csr_array:
@@ -68,6 +70,55 @@ def _prefetch_postings(queries: Rows, postings: Rows, entry: int) -> None:
         prefetch(postings.values, start)
 
 
+@inline
+def _count_postings(queries: Rows, postings: Rows, row: int) -> np.uint64:
+    count = np.uint64(0)
+    for inner in queries.columns[queries.bounds[row] : queries.bounds[row + 1]]:
+        count += postings.bounds[inner + 1] - postings.bounds[inner]
+    return count
+
+
+@inline
+def _add_up(queries: Rows, postings: Rows, row: int, totals: np.ndarray) -> None:
+    for entry in range(queries.bounds[row], queries.bounds[row + 1]):
+        _prefetch_postings(queries, postings, entry)
+        inner, weight = queries.columns[entry], queries.values[entry]
+        for posting in range(postings.bounds[inner], postings.bounds[inner + 1]):
+            totals[postings.columns[posting]] += weight * postings.values[posting]
+
+
+@inline
+def _add_up_and_list(
+    queries: Rows, postings: Rows, row: int, totals: np.ndarray, touched: np.ndarray
+) -> np.uint64:
+    count = np.uint64(0)
+    for entry in range(queries.bounds[row], queries.bounds[row + 1]):
+        _prefetch_postings(queries, postings, entry)
+        inner, weight = queries.columns[entry], queries.values[entry]
+        for posting in range(postings.bounds[inner], postings.bounds[inner + 1]):
+            column = postings.columns[posting]
+            touched[count] = column
+            before = totals[column]
+            count += np.uint64(before == 0)
+            total = before + weight * postings.values[posting]
+            # Zero marks a column as untouched, so a sum that cancels must not return to it.
+            totals[column] = total if total != 0 else np.float32(-1e-30)
+    return count
+
+
+@inline
+def _offer_all(totals: np.ndarray, values: np.ndarray, columns: np.ndarray) -> None:
+    """Offer the totals that are not zero, and clear them. Most blocks hold none that can win."""
+    for start in range(0, len(totals), _BLOCK):
+        block = totals[start : start + _BLOCK]
+        if values[0] <= 0 or heap.count_above(block, values[0]):
+            for place in range(len(block)):
+                if (block[place] > values[0]) & (block[place] != 0):
+                    heap.offer(values, columns, block[place], np.int32(start + place))
+        for place in range(len(block)):
+            block[place] = 0
+
+
 @kernel
 def _search(
     queries: Rows,
@@ -78,20 +129,12 @@ def _search(
     columns: np.ndarray,
 ) -> None:
     for row in range(len(values)):
-        count = np.uint64(0)
-        for entry in range(queries.bounds[row], queries.bounds[row + 1]):
-            _prefetch_postings(queries, postings, entry)
-            inner, weight = queries.columns[entry], queries.values[entry]
-            for posting in range(postings.bounds[inner], postings.bounds[inner + 1]):
-                column = postings.columns[posting]
-                touched[count] = column
-                before = totals[column]
-                count += np.uint64(before == 0)
-                total = before + weight * postings.values[posting]
-                # Zero marks a column as untouched, so a sum that cancels must not return to it.
-                totals[column] = total if total != 0 else np.float32(-1e-30)
         heap.clear(values[row], columns[row])
-        for column in touched[:count]:
-            heap.offer(values[row], columns[row], totals[column], np.int32(column))
-            totals[column] = 0
+        if _COLUMNS_PER_POSTING * _count_postings(queries, postings, row) > len(totals):
+            _add_up(queries, postings, row, totals)
+            _offer_all(totals, values[row], columns[row])
+        else:
+            for column in touched[: _add_up_and_list(queries, postings, row, totals, touched)]:
+                heap.offer(values[row], columns[row], totals[column], np.int32(column))
+                totals[column] = 0
         heap.sort_best_first(values[row], columns[row])

@@ -1,6 +1,7 @@
 """`Panel`: all witnesses together, who widen the forest's candidates and give clues on each."""
 
 from dataclasses import dataclass
+from functools import cache
 from typing import NamedTuple
 
 import numpy as np
@@ -65,9 +66,8 @@ class Panel:
         neighbours = evidence.neighbours(examples.rows)
         testimonies = [witness.hear(examples, leading) for witness in self.witnesses]
         suggested = [*(one.suggested for one in testimonies), evidence.voted_for(neighbours)]
-        # The witnesses take turns, each with its best suggestion first.
-        turns = np.concatenate([np.arange(one.shape[1]) / one.shape[1] for one in suggested])
-        wishes = np.hstack(suggested, dtype=np.int32).take(np.argsort(turns, kind="stable"), axis=1)
+        wishes = np.concatenate(suggested, axis=1, dtype=np.int32)
+        wishes = wishes.take(_in_turns(*(one.shape[1] for one in suggested)), axis=1)
         candidates, scores = map(np.empty_like, leading)
         marks = np.zeros(evidence.labels.shape[1], np.float32)
         _merge(*leading, wishes, max(count, KEPT), marks, candidates, scores)
@@ -82,6 +82,12 @@ class Panel:
         for chances, *_ in given:
             doubts *= 1 - chances
         return Hearing(candidates, clues, 1 - doubts)
+
+
+@cache
+def _in_turns(*counts: int) -> np.ndarray:
+    """Return the order in which witnesses take turns, each with its best suggestion first."""
+    return np.argsort(np.concatenate([np.arange(count) / count for count in counts]), kind="stable")
 
 
 @inline

@@ -36,6 +36,6 @@ class Reranker:
         """Return the probability of each candidate. `boosts` adds to each label's log-odds."""
         if self.judge is None:
             return hearing.chances
-        slope, intercept = self.calibration
+        slope, intercept = self.calibration.tolist()
         log_odds = self.judge.log_odds(hearing.clues) + boosts[hearing.candidates]
         return expit(slope * log_odds + intercept).astype(np.float32)

@@ -41,10 +41,10 @@ class Witness(Protocol):
 
 def as_rows(columns: np.ndarray, values: np.ndarray) -> Rows:
     """Return a table of columns and values as sparse rows. Empty places get the value 0."""
-    is_empty = columns == heap.NOTHING
     bounds = np.arange(0, columns.size + 1, columns.shape[1], dtype=np.uint64)
-    columns, values = np.where(is_empty, 0, columns), np.where(is_empty, 0, values)
-    return Rows(bounds, columns.astype(np.uint32).ravel(), values.astype(np.float32).ravel())
+    rows = Rows(bounds, np.empty(columns.size, np.uint32), np.empty(columns.size, np.float32))
+    _fill_rows(columns.ravel(), values.ravel(), rows)
+    return rows
 
 
 def are_right(labels: csr_array, candidates: np.ndarray) -> np.ndarray:
@@ -52,10 +52,11 @@ def are_right(labels: csr_array, candidates: np.ndarray) -> np.ndarray:
     return labels[np.arange(len(candidates))[:, None], candidates].toarray() > 0
 
 
-def best_first(labels: np.ndarray, scores: np.ndarray) -> Best:
-    """Sort each row by score. Of equal ones, the lower label comes first."""
-    order = np.lexsort((labels, -scores))
-    return np.take_along_axis(labels, order, axis=1), np.take_along_axis(scores, order, axis=1)
+def best_first(labels: np.ndarray, scores: np.ndarray, count: int) -> Best:
+    """Return the `count` best labels of each row. Of equal ones, the lower label comes first."""
+    best = np.empty((len(labels), count), np.int32), np.empty((len(labels), count), np.float32)
+    _keep_best(labels, scores, *best)
+    return best
 
 
 def products_at(left: Rows, right: Rows, width: int, columns: np.ndarray) -> np.ndarray:
@@ -63,6 +64,25 @@ def products_at(left: Rows, right: Rows, width: int, columns: np.ndarray) -> np.
     found = np.empty(columns.shape, np.float32)
     _gather_products(left, right, columns, np.zeros(width, np.float32), found)
     return found
+
+
+@kernel
+def _fill_rows(columns: np.ndarray, values: np.ndarray, rows: Rows) -> None:
+    for entry, column in enumerate(columns):
+        is_filled = column != heap.NOTHING
+        rows.columns[entry] = column if is_filled else 0
+        rows.values[entry] = values[entry] if is_filled else 0
+
+
+@kernel
+def _keep_best(
+    labels: np.ndarray, scores: np.ndarray, best: np.ndarray, best_scores: np.ndarray
+) -> None:
+    for row in range(len(labels)):
+        heap.clear(best_scores[row], best[row])
+        for place, label in enumerate(labels[row]):
+            heap.offer(best_scores[row], best[row], scores[row, place], label)
+        heap.sort_best_first(best_scores[row], best[row])
 
 
 @kernel

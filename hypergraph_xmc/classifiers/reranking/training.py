@@ -74,7 +74,8 @@ def _hear_hidden(
         examples = material.examples(rows)
         labels, scores = search(examples.rows, lesson.panel.width(KEPT), hidden_from[rows[0]])
         scores[lesson.forgotten[labels]] = 0
-        hearing = lesson.panel.hear(lesson.evidence, examples, best_first(labels, scores), KEPT)
+        leading = best_first(labels, scores, labels.shape[1])
+        hearing = lesson.panel.hear(lesson.evidence, examples, leading, KEPT)
         return rows, are_right(material.records.labels[rows], hearing.candidates), *hearing
 
     by_tree = (np.flatnonzero(hidden_from == tree) for tree in range(hidden_from.max() + 1))

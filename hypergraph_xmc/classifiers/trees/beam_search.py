@@ -7,12 +7,16 @@ import numpy as np
 
 from hypergraph_xmc.data.rows import Rows
 from hypergraph_xmc.kernels import heap
-from hypergraph_xmc.kernels.bisection import first_not_below
 from hypergraph_xmc.kernels.jit import inline, kernel
 from hypergraph_xmc.kernels.tiles import prefetch
 
 # How a node's margin becomes a probability.
 HINGE, LOGISTIC, NORMALISED = range(3)
+# So many families are looked up together, so that their searches run side by side.
+_GROUP = 16
+# The logarithm of a probability is seldom lower for a label that is among a tree's best.
+_USUAL_LOWEST = -16.0
+_LOWEST = np.finfo(np.float32).min
 
 
 class Forest(NamedTuple):
@@ -32,55 +36,78 @@ class Forest(NamedTuple):
     link: int
 
 
+class Hits(NamedTuple):
+    """For each family of a group, the terms that have weights in it, and their runs."""
+
+    counts: np.ndarray
+    terms: np.ndarray
+    runs: np.ndarray
+    cursors: np.ndarray
+
+
+def allocate_hits(terms: int) -> Hits:
+    """Allocate for queries of so many terms."""
+    counts, cursors = np.empty((2, _GROUP), np.uint64)
+    return Hits(counts, *np.empty((2, _GROUP, terms + 1), np.uint64), cursors)
+
+
 class Beams(NamedTuple):
-    """Working memory: heaps for this level, the next, and a tree's leaves; then plain lists."""
+    """Working memory: heaps for this level and the next, a tree's leaves, and all trees' labels."""
 
     scores: np.ndarray
     families: np.ndarray
     leaf_scores: np.ndarray
     leaves: np.ndarray
+    means: np.ndarray
+    offered: np.ndarray
     margins: np.ndarray
-    hits: np.ndarray
+    hits: Hits
 
 
-def allocate_beams(forest: Forest, width: int, count: int, fan_out: int, features: int) -> Beams:
-    """Allocate for beams of `width`, `count` labels per tree, and queries of so many features."""
-    scores, families = np.empty((2, width), np.float32), np.empty((2, width), np.int32)
-    shape = len(forest.roots), count
-    leaf_scores, leaves = np.empty(shape, np.float32), np.empty(shape, np.int32)
-    margins, hits = np.zeros(fan_out, np.float32), np.empty((features + 1, 2), np.uint64)
-    return Beams(scores, families, leaf_scores, leaves, margins, hits)
+def allocate_beams(width: int, offers: int, labels: int, fan_out: int, terms: int) -> Beams:
+    """Allocate for beams of `width`, the trees' `offers` in all, and queries of so many terms."""
+    heaps = np.empty((2, width), np.float32), np.empty((2, width), np.int32)
+    leaves = np.empty(labels, np.float32), np.empty(labels, np.int32)
+    offered = np.empty(offers, np.float32), np.empty(offers, np.int32)
+    return Beams(*heaps, *leaves, *offered, np.zeros(fan_out, np.float32), allocate_hits(terms))
 
 
 @inline
-def _find_runs(forest: Forest, family: int, columns: np.ndarray, hits: np.ndarray) -> int:
-    """List the terms that have weights in a family, each with its run, and return their number."""
-    count = 0
+def _find_runs(forest: Forest, group: np.ndarray, columns: np.ndarray, hits: Hits) -> None:
+    """Bisect each term's runs for all families of a group, with no branch on what is found."""
+    known, cursors, one = forest.families, hits.cursors, np.uint64(1)
+    for member in range(len(group)):
+        hits.counts[member] = 0
     for term, feature in enumerate(columns):
-        start, stop = np.uint64(forest.bounds[feature]), np.uint64(forest.bounds[feature + 1])
-        if start < stop:
-            run = start + first_not_below(forest.families[start : stop - np.uint64(1)], family)
-            hits[count, 0], hits[count, 1] = term, run
-            count += forest.families[run] == family
+        start = np.uint64(forest.bounds[feature])
+        length = np.uint64(forest.bounds[feature + 1]) - start
+        if not length:
+            continue
+        for member in range(len(group)):
+            cursors[member] = start
+        while length > one:
+            half = length >> one
+            for member in range(len(group)):
+                cursors[member] += half * np.uint64(known[cursors[member] + half] <= group[member])
+            length -= half
+        for member in range(len(group)):
+            run, count = cursors[member], hits.counts[member]
+            hits.terms[member, count], hits.runs[member, count] = term, run
+            hits.counts[member] = count + np.uint64(known[run] == group[member])
             prefetch(forest.starts, run)
-    return count
 
 
 @inline
 def _family_margins(
-    forest: Forest, family: int, columns: np.ndarray, values: np.ndarray, beams: Beams
+    forest: Forest, family: int, member: int, values: np.ndarray, beams: Beams
 ) -> None:
     nodes = slice(forest.firsts[family], forest.firsts[family] + forest.sizes[family])
     margins, biases, scales = beams.margins, forest.biases[nodes], forest.scales[nodes]
+    terms, runs = beams.hits.terms[member], beams.hits.runs[member, : beams.hits.counts[member]]
     for place in range(len(biases)):
         margins[place] = biases[place] / scales[place]
-    # All searches come first, and then all loads, so that their cache misses overlap.
-    hits = beams.hits[: _find_runs(forest, family, columns, beams.hits)]
-    for hit in range(len(hits)):
-        prefetch(forest.places, np.uint64(forest.starts[hits[hit, 1]]))
-        prefetch(forest.values, np.uint64(forest.starts[hits[hit, 1]]))
-    for hit in range(len(hits)):
-        value, run = values[hits[hit, 0]], hits[hit, 1]
+    for hit, run in enumerate(runs):
+        value = values[terms[hit]]
         start, stop = forest.starts[run], forest.starts[run + np.uint64(1)]
         for entry in range(np.uint64(start), np.uint64(stop)):
             margins[forest.places[entry]] += value * np.float32(forest.values[entry])
@@ -103,35 +130,61 @@ def _to_log_probabilities(margins: np.ndarray, link: int) -> None:
 
 
 @inline
+def _look_up(forest: Forest, group: np.ndarray, columns: np.ndarray, hits: Hits) -> None:
+    """All searches come first, and then all loads, so that their cache misses overlap."""
+    _find_runs(forest, group, columns, hits)
+    for member in range(len(group)):
+        for run in hits.runs[member, : hits.counts[member]]:
+            prefetch(forest.places, np.uint64(forest.starts[run]))
+            prefetch(forest.values, np.uint64(forest.starts[run]))
+
+
+@inline
 def _search_tree(
-    forest: Forest, tree: int, columns: np.ndarray, values: np.ndarray, beams: Beams
-) -> None:
-    leaf_scores = beams.leaf_scores[tree]
-    leaves = beams.leaves[tree]
-    level = 0
-    heap.clear(leaf_scores, leaves)
+    forest: Forest, root: int, columns: np.ndarray, values: np.ndarray, count: int, beams: Beams
+) -> int:
+    """List the leaves that the beam reaches, and return their number."""
+    level = found = 0
     heap.clear(beams.scores[0], beams.families[0])
-    beams.scores[0, 0], beams.families[0, 0] = 0, forest.below[forest.roots[tree]]
+    beams.scores[0, 0], beams.families[0, 0] = 0, forest.below[root]
     while beams.families[level, 0] != heap.NOTHING:
         next_scores, next_families = beams.scores[1 - level], beams.families[1 - level]
         heap.clear(next_scores, next_families)
-        for place, family in enumerate(beams.families[level]):
+        families = beams.families[level, : heap.count_above(beams.scores[level], -np.inf)]
+        for place, family in enumerate(families):
             reached = beams.scores[level, place]
             # Scores only fall along a path, so the rest of the beam cannot better the leaves.
-            if family == heap.NOTHING or reached < leaf_scores[0]:
+            if found >= count and heap.count_above(beams.leaf_scores[:found], reached) >= count:
                 break
-            _family_margins(forest, family, columns, values, beams)
+            if place % _GROUP == 0:
+                _look_up(forest, families[place : place + _GROUP], columns, beams.hits)
+            _family_margins(forest, family, place % _GROUP, values, beams)
             gains = beams.margins[: forest.sizes[family]]
             _to_log_probabilities(gains, forest.link)
             children = forest.below[forest.firsts[family] :]
             for child in range(len(gains)):
-                score, below = reached + gains[child], children[child]
-                if below < 0:
-                    heap.offer(leaf_scores, leaves, score, np.int32(-1 - below))
-                else:
+                score, below = max(reached + gains[child], _LOWEST), children[child]
+                if below >= 0:
                     heap.offer(next_scores, next_families, score, below)
+                else:
+                    beams.leaf_scores[np.uint64(found)] = score
+                    beams.leaves[np.uint64(found)] = -1 - below
+                    found += 1
         heap.sort_best_first(next_scores, next_families)
         level = 1 - level
+    return found
+
+
+@inline
+def _add_best_leaves(found: int, count: int, offers: int, beams: Beams, totals: np.ndarray) -> int:
+    """Add the probabilities of a tree's best leaves, and return how many labels have any."""
+    scores, leaves = beams.leaf_scores[:found], beams.leaves[:found]
+    for place in range(heap.move_best_first(scores, leaves, count, _USUAL_LOWEST, 0.0)):
+        label = leaves[place]
+        beams.offered[offers] = label
+        offers += totals[label] == 0
+        totals[label] += max(math.exp(scores[place]), 1e-35)
+    return offers
 
 
 @kernel
@@ -147,33 +200,36 @@ def search_forest(
 
     `totals` holds a zero per label.
     """
+    count = scores.shape[1]
     for row in range(len(scores)):
-        start, stop = queries.bounds[row], queries.bounds[row + 1]
-        for tree in range(len(forest.roots)):
-            columns, values = queries.columns[start:stop], queries.values[start:stop]
-            _search_tree(forest, tree, columns, values, beams)
-            for place, label in enumerate(beams.leaves[tree]):
-                if label != heap.NOTHING:
-                    totals[label] += max(math.exp(beams.leaf_scores[tree, place]), 1e-35)
+        entries, offers = slice(queries.bounds[row], queries.bounds[row + 1]), 0
+        columns, values = queries.columns[entries], queries.values[entries]
+        for root in forest.roots:
+            found = _search_tree(forest, root, columns, values, count, beams)
+            offers = _add_best_leaves(found, count, offers, beams, totals)
+        means, offered = beams.means[:offers], beams.offered[:offers]
+        for place, label in enumerate(offered):
+            means[place], totals[label] = totals[label] / len(forest.roots), 0
         heap.clear(scores[row], labels[row])
-        for tree in range(len(forest.roots)):
-            for label in beams.leaves[tree]:
-                if label != heap.NOTHING and totals[label] > 0:
-                    mean = np.float32(totals[label] / len(forest.roots))
-                    heap.offer(scores[row], labels[row], mean, label)
-                    totals[label] = 0
+        for place in range(heap.move_best_first(means, offered, count, 0.0, 0.25)):
+            scores[row, place], labels[row, place] = means[place], offered[place]
+        heap.arrange(scores[row], labels[row])
         heap.sort_best_first(scores[row], labels[row])
 
 
 @kernel
 def gather_weights(
-    forest: Forest, nodes: np.ndarray, columns: np.ndarray, hits: np.ndarray, found: np.ndarray
+    forest: Forest,
+    families: np.ndarray,
+    nodes: np.ndarray,
+    columns: np.ndarray,
+    hits: Hits,
+    found: np.ndarray,
 ) -> None:
     """Write the weights of some features at some nodes into a nodes × features array of zeros."""
     for row, node in enumerate(nodes):
-        family = int(first_not_below(forest.firsts, node + 1) - np.uint64(1))
-        for hit in range(_find_runs(forest, family, columns, hits)):
-            term, run = hits[hit, 0], hits[hit, 1]
+        _find_runs(forest, families[row : row + 1], columns, hits)
+        for hit, run in enumerate(hits.runs[0, : hits.counts[0]]):
             for entry in range(forest.starts[run], forest.starts[run + np.uint64(1)]):
-                if forest.places[entry] == node - forest.firsts[family]:
-                    found[row, term] = forest.values[entry] * forest.scales[node]
+                if forest.places[entry] == node - forest.firsts[families[row]]:
+                    found[row, hits.terms[0, hit]] = forest.values[entry] * forest.scales[node]

@@ -5,6 +5,7 @@ import numpy as np
 from hypergraph_xmc.classifiers.trees.beam_search import (
     Forest,
     allocate_beams,
+    allocate_hits,
     gather_weights,
     search_forest,
 )
@@ -28,15 +29,18 @@ class Searcher:
 
     def path_weights(self, label: int, features: np.ndarray) -> np.ndarray:
         """Return the sum of some features' weights on the way to a label, as a mean over trees."""
-        nodes = []
+        nodes, families = [], []
         for tree, root in zip(self._trees, self._forest.roots, strict=True):
             node = tree.leaves[label]
             while node:
                 nodes.append(root + node)
                 node = tree.parents[node]
+                families.append(self._forest.below[root + node])
         found = np.zeros((len(nodes), len(features)), np.float32)
-        hits = np.empty((len(features) + 1, 2), np.uint64)
-        gather_weights(self._forest, np.array(nodes, np.int32), features, hits, found)
+        places = np.array([families, nodes], np.int32)
+        gather_weights(
+            self._forest, places[0], places[1], features, allocate_hits(len(features)), found
+        )
         return found.sum(axis=0) / len(self._trees)
 
     def search(
@@ -50,8 +54,9 @@ class Searcher:
         labels, scores = np.empty(shape, np.int32), np.empty(shape, np.float32)
         # A search for every label would otherwise widen its beam step by step.
         width = count if count == self._label_count else max(1, min(width, self._label_count))
-        terms = min(len(queries.values), len(forest.bounds))
-        beams = allocate_beams(forest, width, count, self._fan_out, terms)
+        terms = len(queries.values) if shape[0] < 2 else int(np.diff(queries.bounds).max())
+        offers = count * len(forest.roots)
+        beams = allocate_beams(width, offers, self._label_count, self._fan_out, terms)
         search_forest(forest, queries, beams, np.zeros(self._label_count, "f4"), scores, labels)
         # A narrow beam may end at too few labels, which one as wide as their count cannot.
         for row in np.flatnonzero(labels[:, -1] == NOTHING):

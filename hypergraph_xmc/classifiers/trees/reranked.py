@@ -59,7 +59,7 @@ class RerankedTrees(TreeClassifier):
 
     def _queries(self, examples: Any) -> Examples:
         content = content_of(examples)
-        rows, panel = super()._queries(content), self._panel
+        rows, panel = self._scaled(self._checked_features.extract(content)), self._panel
         texts = content if isinstance(content, tuple) else None
         vectors = examples.vectors if isinstance(examples, Corpus) else None
         encodings = self._encoded(texts) if panel.encodings else None
@@ -84,8 +84,7 @@ class RerankedTrees(TreeClassifier):
             leading = self._candidates(queries.rows, self._panel.width(count))
             hearing = self._panel.hear(self.evidence_, queries, leading, count)
             candidates, chances = hearing.candidates, self.reranker_.chances(hearing, self._boosts)
-        labels, scores = best_first(candidates, chances)
-        return labels[:, :count], scores[:, :count]
+        return best_first(candidates, chances, count)
 
     def _reasons(self, query: Rows, text: str | None, labels: np.ndarray) -> list[list[Reason]]:
         kinds, panel = [super()._reasons(query, text, labels)], self._panel
