@@ -139,6 +139,7 @@ OTHER = {
 # Settings that act only beside others.
 BESIDE = {
     "optimizer": {"engine": "torch"},
+    "prior": {"analyzer": "classic"},
     "probes": {"search": "approximate"},
     "AtomsNetwork.sparsity_weight": {"sparsity": 0.97},
     "DSNC.n_neighbors": {"decoding": "hamming"},

@@ -77,5 +77,4 @@ def _flag(declared: Field, default: Any) -> Any:
 
     help = help_of(declared) + ("" if default is None else f" By default, {str(default).lower()}.")
     negative = names[0].replace("--", "--no-", 1) if kind is bool else ()
-    kind = kind if kind is bool else kind | None
-    return Annotated[kind, Parameter(names, help=help, validator=check, negative=negative)]
+    return Annotated[kind | None, Parameter(names, help=help, validator=check, negative=negative)]

@@ -21,7 +21,7 @@ from hypergraph_xmc.runtime.files import PathLike, replacing
 FILE_NAME = "model.hxmc"
 _FORMAT = "hypergraph_xmc"
 _MANIFEST = "model.json"
-_SMALLEST_MAPPED_FILE = 100_000_000
+_SMALLEST_MAPPED_FILE = 50_000_000
 _DAMAGE = (
     zipfile.BadZipFile,
     LookupError,

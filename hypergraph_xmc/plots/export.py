@@ -145,7 +145,7 @@ def _look(model: GraphEstimator, n_jobs: int | None) -> Columns:
     points = scene.all_points()
     drawn = ~np.isnan(points[:, 0])
     turns = np.linspace(0, 2 * np.pi, np.sum(~drawn), endpoint=False)
-    points /= np.linalg.norm(points[drawn], axis=1).max().clip(1 if scene.hyperbolic else 1e-12)
+    points /= scene.embedding.space.frame(points[drawn], np.zeros(2), 1.0)[1]
     points[~drawn] = _RING_OF_UNDRAWN * np.column_stack([np.cos(turns), np.sin(turns)])
     sizes = np.full(len(points), np.sqrt(point_sizes(scene).min()))
     sizes[scene.rows] = np.sqrt(point_sizes(scene))

@@ -34,7 +34,7 @@ def class_of(kind: str) -> type:
 def load(path: PathLike, *, mmap: bool | None = None) -> Any:
     """Load a model from a `model.hxmc` file, or from the folder that holds one.
 
-    No code from the file runs. With `mmap`, which is the default from 100 MB, arrays are read from
+    No code from the file runs. With `mmap`, which is the default from 50 MB, arrays are read from
     the file as they are needed, so it must not be changed in place while the model is in use.
     """
     return read_model(path, class_of, mmap, check_is_fitted)

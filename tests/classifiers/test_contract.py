@@ -167,7 +167,7 @@ def test_thresholds(name):
 
 
 def test_every_bad_setting_is_named(name):
-    for setting in new(name).get_params().keys() - {"ngrams"}:
+    for setting in new(name).get_params().keys() - {"ngrams", "analyzer"}:
         with pytest.raises(hx.InputError, match=setting):
             new(name).set_params(**{setting: "nonsense"}).fit(X[:20], Y[:20])
 

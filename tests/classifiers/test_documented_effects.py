@@ -74,7 +74,8 @@ def test_the_tail_weight_multiplies_the_odds_by_a_power_of_the_inverse_propensit
     model = hx.LabelTreeClassifier("kmeans", n_trees=2, tail_weight=0).fit(features, labels)
     plain = all_scores(model, features[:100])
     boosted = all_scores(model.set_params(tail_weight=1.5), features[:100])
-    assert_allclose(boosted, expit(logit(plain) + 1.5 * np.log(jain_weights(labels))), atol=1e-4)
+    lift = model.reranker_.calibration[0] * 1.5 * np.log(jain_weights(labels))
+    assert_allclose(boosted, expit(logit(plain) + lift), atol=1e-4)
 
 
 def test_the_locality_loss_clears_examples_of_other_labels_from_a_neighbourhood():
@@ -149,9 +150,10 @@ def test_without_probabilities_as_many_labels_are_picked_as_an_example_has_on_av
     assert set(DiSMEC().fit(X, labels).predict(X_TEST).sum(axis=1)) == {3}
 
 
-def test_a_further_batch_drops_the_tuned_thresholds():
+def test_a_further_batch_keeps_the_tuned_thresholds():
     model = ProbabilisticLabelTree().fit(X[:50], Y[:50]).tune_thresholds(X_TEST, Y_TEST)
-    assert model.partial_fit(X[50:], Y[50:]).thresholds_ is None
+    tuned = model.thresholds_.tolist()
+    assert model.partial_fit(X[50:], Y[50:]).thresholds_.tolist() == tuned
 
 
 def test_the_l1_penalty_makes_sleecs_regressors_sparse():

@@ -33,7 +33,7 @@ def test_only_a_large_forest_is_thinned_and_only_of_its_small_weights(monkeypatc
     assert node_weights.thinned(weights, 0.2).data.tolist() == [-0.3, 0.4]
 
 
-@pytest.mark.parametrize("field", ["bounds", "starts", "places"])
+@pytest.mark.parametrize("field", ["bounds", "lengths", "places"])
 def test_weights_that_would_lead_a_search_astray_do_not_open(field):
     model = hx.LabelTreeClassifier().fit(*topical())
     damaged = getattr(model.node_weights_, field).copy()

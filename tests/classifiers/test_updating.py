@@ -69,8 +69,11 @@ def test_new_words_and_the_labels_of_a_new_vocabulary_are_taken_in():
     vocabulary = hx.Vocabulary(ids, {"en": ("food", "sport", "weather")}, parents=np.eye(3, k=-2))
     batch = hx.Corpus(None, [[1]] * 3, ["id:1"], texts=["goal penalty"] * 3)
     model.partial_fit(hx.load_corpus(batch, label_names=vocabulary))
-    ranked = model.rank(["a penalty", "bad weather", "a drink"], 1).named()
-    assert [row[0][0] for row in ranked] == ["sport", "weather", "drink"]
+    texts = ["a penalty", "bad weather", "a drink", "nothing known"]
+    *told, untold = map(dict, model.rank(texts, 4).named())
+    gains = [{name: scores[name] - untold[name] for name in scores} for scores in told]
+    assert [max(gain, key=gain.get) for gain in gains] == ["sport", "weather", "drink"]
+    assert min(max(gain.values()) for gain in gains) > 0.3
     assert model.vocabulary_.ids == model.label_ids_ == ("drink", "food", "id:1", "id:2")
     assert np.argwhere(model.vocabulary_.parents.toarray()).tolist() == [[3, 1]]
 

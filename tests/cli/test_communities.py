@@ -3,6 +3,7 @@ import os
 import signal
 import subprocess
 import sys
+from functools import partial
 from pathlib import Path
 
 import networkx as nx
@@ -115,7 +116,10 @@ def test_other_processes_write_the_same_bytes(write):
 
 def test_ctrl_c_ends_cleanly(write):
     arguments = ["communities", write(TRIANGLES), "--num-walks", "100000", "--walk-length", "5000"]
-    with subprocess.Popen([*COMMAND, *arguments], stderr=subprocess.PIPE, text=True) as process:
+    # A job in a shell's background would ignore the signal.
+    listen = partial(signal.signal, signal.SIGINT, signal.SIG_DFL)
+    options = {"stderr": subprocess.PIPE, "text": True, "preexec_fn": listen}
+    with subprocess.Popen([*COMMAND, *arguments], **options) as process:
         assert "Self-loops" in process.stderr.readline()
         process.send_signal(signal.SIGINT)
         assert process.stderr.read().splitlines()[-1] == "Interrupted."

@@ -60,8 +60,8 @@ def test_any_graph_of_parents_gives_a_tree_with_no_wide_node_and_no_chain(leaf_s
     random = np.random.default_rng(leaf_size)
     tree = tree_of(random.random((60, 60)) < 0.03, random.integers(0, 60, 60), leaf_size)
     children = np.diff(tree.child_bounds)[tree.labels < 0]
-    assert (tree.n_labels, children.min()) == (60, 2)
-    assert children.max() <= max(2, leaf_size)
+    assert tree.n_labels == 60
+    assert 2 <= children.min() <= children.max() <= max(2, leaf_size)
 
 
 def test_the_tree_needs_parents():

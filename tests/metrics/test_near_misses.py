@@ -33,7 +33,7 @@ def test_hierarchical_scores_agree_with_sets_of_ancestors(k):
 
 def test_evaluate_uses_the_corpus_vocabulary_or_else_the_models(write):
     train = hx.load_corpus(write("__label__pug a b\n__label__pug a b\n__label__cat a b\n"))
-    test = hx.load_corpus(write("__label__lab a\n__label__ant a\n"))
+    test = hx.load_corpus(write("__label__lab a\n__label__ant a\n__label__cat a\n"))
     table = write(TABLE, "parents.csv")
     model = PopularLabels().fit(train)
     assert "hierarchical_f1@1" not in hx.evaluate(model, test).scores
@@ -42,7 +42,7 @@ def test_evaluate_uses_the_corpus_vocabulary_or_else_the_models(write):
     model.vocabulary_ = named.vocabulary
     for scores in given, hx.evaluate(model, test).scores:
         found = [scores[f"hierarchical_{name}@1"] for name in ("precision", "recall", "f1")]
-        assert (scores["p@1"], found) == (0, pytest.approx([2 / 6, 2 / 4, 2 / 5]))
+        assert (scores["p@1"], found) == (0, pytest.approx([3 / 9, 3 / 6, 2 / 5]))
 
 
 def test_unseen_recall_counts_the_uses_of_labels_with_no_example():

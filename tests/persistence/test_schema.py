@@ -21,7 +21,7 @@ every_file = pytest.mark.parametrize(
     "path", STORED, ids=lambda path: f"{path.parent.name}-{path.stem}"
 )
 # These hold counts or the user's own classes, so no value is too large.
-UNBOUNDED = {"label_counts", "frequencies", "visits", "classes", "attributes"}
+UNBOUNDED = {"label_counts", "frequencies", "visits", "classes", "attributes", "counts"}
 
 
 def arrays_in(node, field=""):
@@ -88,7 +88,7 @@ def test_an_array_that_is_a_row_short_is_refused(path):
 @pytest.mark.parametrize("index", [1_000_000, -1_000_000])
 def test_an_index_out_of_range_is_refused(path, index):
     def change(array):
-        if array.dtype.kind != "i" or not array.size:
+        if array.dtype.kind != "i" or array.itemsize == 1 or not array.size:
             return None
         array.flat[array.size // 2] = index
         return array

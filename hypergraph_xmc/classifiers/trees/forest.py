@@ -21,7 +21,8 @@ class Searcher:
     def __init__(
         self, trees: list[LabelTree], weights: NodeWeights, biases: np.ndarray, link: int
     ) -> None:
-        arrays = Families.of(trees)._asdict() | vars(weights)
+        arrays = Families.of(trees)._asdict() | vars(weights) | {"starts": weights.starts()}
+        del arrays["lengths"]
         self._forest = Forest(**arrays, biases=np.array(biases, np.float32), link=link)
         self._trees = trees
         self._label_count = max(tree.n_labels for tree in trees)

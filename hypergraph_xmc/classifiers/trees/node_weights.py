@@ -52,17 +52,16 @@ class Families(NamedTuple):
 
 
 def _is_ordered(own: "NodeWeights") -> bool:
-    def cover(bounds: np.ndarray, count: int) -> bool:
-        return bool(bounds[0] == 0 and bounds[-1] == count and np.all(bounds[:-1] <= bounds[1:]))
-
-    return cover(own.bounds, len(own.families)) and cover(own.starts, len(own.places))
+    bounds, runs = own.bounds, len(own.families)
+    is_covered = bounds[0] == 0 and bounds[-1] == runs and np.all(bounds[:-1] <= bounds[1:])
+    return bool(is_covered and own.lengths.sum(dtype=np.uint64) == len(own.places))
 
 
 @stored(
     "node-weights",
     bounds=values("features+1", types=_INDEX_TYPES),
     families=values("runs", types=_INDEX_TYPES),
-    starts=values("runs+1", types=_INDEX_TYPES),
+    lengths=values("runs", types=_INDEX_TYPES[:-1]),
     places=values("entries", types=_INDEX_TYPES),
     values=values("entries", types=(np.int8, np.float32)),
     scales=floats("nodes"),
@@ -74,14 +73,14 @@ class NodeWeights:
 
     Attributes:
         bounds: Where each feature's runs begin.
-        families, starts: Each run's family, which ascends within a feature, and its first entry.
+        families, lengths: Each run's family, which ascends within a feature, and its entries.
         places, values: Each entry's node within the family, and its weight over the node's scale.
         scales: One per node.
     """
 
     bounds: np.ndarray
     families: np.ndarray
-    starts: np.ndarray
+    lengths: np.ndarray
     places: np.ndarray
     values: np.ndarray
     scales: np.ndarray
@@ -101,13 +100,22 @@ class NodeWeights:
             np.maximum.at(scales, weights.indices, np.abs(entries))
             scales /= _LARGEST_BYTE
             entries = np.rint(entries / scales[weights.indices]).astype(np.int8)
-        return cls(bounds, families[starts[:-1]], starts, places, entries, scales)
+        lengths = _narrow(np.diff(starts), np.uint8)
+        return cls(bounds, families[starts[:-1]], lengths, places, entries, scales)
+
+    def starts(self) -> np.ndarray:
+        """Return each run's first entry, and then the end. Lengths take less room in a file."""
+        kind = np.promote_types(np.uint32, np.min_scalar_type(len(self.places)))
+        starts = np.zeros(len(self.lengths) + 1, kind)
+        np.cumsum(self.lengths, dtype=kind, out=starts[1:])
+        return starts
 
     def matrix(self, trees: list[LabelTree]) -> csr_array:
         """Undo `of`."""
         firsts = Families.of(trees).firsts[self.families]
-        nodes = firsts.repeat(np.diff(self.starts).astype(np.intp)) + self.places
-        parts = self.values * self.scales[nodes], nodes, self.starts[self.bounds].astype(np.int64)
+        nodes = firsts.repeat(self.lengths.astype(np.intp)) + self.places
+        bounds = self.starts()[self.bounds].astype(np.int64)
+        parts = self.values * self.scales[nodes], nodes, bounds
         return csr_array(parts, (len(self.bounds) - 1, len(self.scales)))
 
     def fits(self, trees: list[LabelTree]) -> bool:
@@ -127,4 +135,4 @@ def thinned(weights: csr_array, largest: float) -> csr_array:
 
 def _narrow(numbers: np.ndarray, smallest: type) -> np.ndarray:
     """Take a wider type only where it is needed, since each type is compiled for anew."""
-    return numbers.astype(np.promote_types(smallest, np.min_scalar_type(numbers.max())))
+    return numbers.astype(np.promote_types(smallest, np.min_scalar_type(numbers.max(initial=0))))
