@@ -14,7 +14,7 @@ from pathlib import Path
 
 import numpy as np
 from common import percent, print_table
-from corpora import path_of
+from corpora import splits_with_names
 from scipy.sparse import csr_array
 
 import hypergraph_xmc as hx
@@ -81,14 +81,11 @@ def _uri(label: int) -> str:
 
 def _corpora(name: str) -> tuple[hx.Corpus, hx.Corpus, tuple[str, ...]]:
     """Return the two splits, and the names that Annif may match."""
-    subjects = path_of(name, "train").with_name("subjects.tsv")
-    train = hx.load_corpus(
-        path_of(name, "train"), label_names=subjects if subjects.exists() else None
-    )
+    train, test = splits_with_names(name)
     own = tuple(label.replace("-", " ") for label in train.label_names)
     names = train.vocabulary.shown_names() if train.vocabulary else own
     names = tuple(name or other for name, other in zip(names, own, strict=True))
-    return train, hx.load_corpus(path_of(name, "test")), names
+    return train, test, names
 
 
 def _measured(scores: csr_array, train: hx.Corpus, truth: csr_array) -> dict[str, float]:

@@ -48,6 +48,14 @@ def path_of(name: str, part: str):
     return data_folder() / "xmc" / name / f"{part}.{ENDINGS[name]}"
 
 
+def splits_with_names(name: str) -> tuple[hx.Corpus, hx.Corpus]:
+    """Return the training and the test corpus as they are, with tibsid's vocabulary."""
+    subjects = path_of(name, "train").with_name("subjects.tsv")
+    names = subjects if subjects.exists() else None
+    train = hx.load_corpus(path_of(name, "train"), label_names=names)
+    return train, hx.load_corpus(path_of(name, "test"))
+
+
 @cache
 def split_of(name: str) -> Split:
     train, test = (hx.load_corpus(path_of(name, part)) for part in ("train", "test"))

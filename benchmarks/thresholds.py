@@ -2,7 +2,7 @@
 
 import numpy as np
 from common import THREADS, percent, print_table
-from corpora import path_of
+from corpora import splits_with_names
 
 import hypergraph_xmc as hx
 from hypergraph_xmc.classifiers.base import without_labels
@@ -13,9 +13,7 @@ HINDSIGHT = np.arange(10, 121) / 200
 
 
 def rows(name: str):
-    vocabulary = path_of(name, "train").with_name("subjects.tsv") if name == "tibsid" else None
-    train = hx.load_corpus(path_of(name, "train"), label_names=vocabulary)
-    test = hx.load_corpus(path_of(name, "test"))
+    train, test = splits_with_names(name)
     model = hx.LabelTreeClassifier(n_jobs=THREADS).fit(train)
     truth, examples = model.truth(test), without_labels(test)
     scores = model.select(examples, HINDSIGHT[0])
