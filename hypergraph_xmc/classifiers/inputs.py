@@ -38,7 +38,9 @@ def loaded(examples: Any, vectors: Any = None) -> Any:
 def labelled(examples: Any, labels: Any) -> tuple[Content, Corpus]:
     """Return the examples that `fit(corpus)` or `fit(X, y)` stands for, and their labels."""
     if labels is None:
-        if not isinstance(examples, str | os.PathLike | Corpus):
+        first = examples[0] if isinstance(examples, list | tuple) and examples else None
+        are_files = isinstance(first, str | os.PathLike) and os.path.exists(first)
+        if not (are_files or isinstance(examples, str | os.PathLike | Corpus)):
             raise InputError(
                 "The labels are missing: give a corpus, or both X and y. A classifier requires y "
                 "to be passed, but the target y is None."

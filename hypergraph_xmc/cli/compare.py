@@ -9,6 +9,7 @@ from hypergraph_xmc.cli.job import show_notes, start_job
 from hypergraph_xmc.cli.options import CorpusReading, Output
 from hypergraph_xmc.cli.train import ClassifierFlags
 from hypergraph_xmc.runtime.errors import InputError
+from hypergraph_xmc.runtime.pipes import is_readable
 from hypergraph_xmc.runtime.progress import stage
 
 
@@ -38,14 +39,16 @@ def compare(
     from hypergraph_xmc.plots.comparison import plot_comparison
     from hypergraph_xmc.workflows import comparison
 
-    if test is None and os.path.isfile(train):
+    if test is None and (is_readable(train) or os.path.isdir(train)):
         raise InputError("Give a file of test examples after the training file.")
     if bool(reading.vectors) != bool(test_vectors):
         raise InputError("Give both --vectors and --test-vectors, or neither.")
     names = (models or "").replace(",", " ").split() or list(MODELS)
     chosen = {name: make_classifier(name) for name in names}
     training.apply(*chosen.values())
-    with start_job("compare", output, train, test, *reading.files, test_labels) as job:
+    with start_job(
+        "compare", output, train, test, *reading.files, test_labels, test_vectors
+    ) as job:
         with stage("reading"):
             taught = reading.corpus(train)
             test_reading = replace(reading, labels=test_labels, vectors=test_vectors)

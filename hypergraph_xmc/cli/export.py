@@ -27,7 +27,7 @@ def export(
         if output.out.suffix.lower() not in ENDINGS:
             raise InputError(f"--out must end in {' or '.join(ENDINGS)}, unlike {output.out}.")
         name, output = output.out.name, replace(output, out=output.out.parent)
-    with start_job("export", output, model) as job:
+    with start_job("export", output, model, adds=True) as job:
         with stage("reading"):
             fitted = load(model)
         with stage("writing"):

@@ -1,7 +1,6 @@
 """One run of a command: its folder, its progress, its files and its closing report."""
 
 import os
-import re
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, nullcontext
 from dataclasses import dataclass, field
@@ -9,7 +8,10 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar
 
 from hypergraph_xmc.cli import terminal
+from hypergraph_xmc.cli.folders import default_folder, made
 from hypergraph_xmc.cli.options import Output, Printing, Running
+from hypergraph_xmc.cli.publishing import Draft, drafting
+from hypergraph_xmc.cli.result_files import MODEL
 from hypergraph_xmc.io.results import reports
 from hypergraph_xmc.parallel.cluster import use_cluster
 from hypergraph_xmc.runtime import progress
@@ -37,22 +39,27 @@ def show_notes(notes: Iterable[str], printing: Printing) -> None:
 class Job:
     """Writes a command's files. Get one from `start_job`."""
 
-    folder: Path
+    draft: Draft
     output: Output
     seconds: dict[str, float]
-    inputs: list[Path]
     metrics: dict[str, Any] = field(default_factory=dict)
+
+    @property
+    def folder(self) -> Path:
+        """Where the files appear once the job has ended well."""
+        return self.draft.folder
 
     def path(self, name: str) -> Path:
         """Return where to write a file, unless that would replace an input."""
-        path = self.folder / name
-        if path.exists() and any(path.samefile(source) for source in self.inputs):
-            raise InputError(
-                f"{path} is an input of this run, and would be replaced. Choose another --out."
-            )
-        return path
+        return self.draft.path(name)
 
-    def read(self, reader: Callable[..., Input], source: str, **options: Any) -> Input:
+    def protect_model(self, path: str | Path) -> None:
+        """Refuse at once to put a new model in the place of the one that it is made from."""
+        if (file := _model_in(path)).is_file():
+            self.draft.inputs.append(file)
+        self.path(MODEL)
+
+    def read(self, reader: Callable[..., Input], source: Any, **options: Any) -> Input:
         """Read a graph or a corpus, and show its notes."""
         with progress.stage("reading"):
             data = reader(source, **options)
@@ -65,8 +72,7 @@ class Job:
 
         with progress.stage("reading"):
             model = load(path)
-        self.inputs.append(Path(path, "model.hxmc") if Path(path).is_dir() else Path(path))
-        self.path("model.hxmc")
+        self.protect_model(path)
         return model
 
     @contextmanager
@@ -110,7 +116,7 @@ class Job:
     def write_model(self, model: Any) -> None:
         """Write `model.hxmc`."""
         with progress.stage("writing"):
-            model.save(self.path("model.hxmc"))
+            model.save(self.path(MODEL))
 
     def draw(
         self,
@@ -171,21 +177,28 @@ class Job:
 
 
 @contextmanager
-def start_job(command: str, output: Output, source: str, *others: str | None) -> Iterator[Job]:
-    """Check that the folder can be written before any work is done, and show progress."""
+def start_job(
+    command: str, output: Output, source: str, *others: str | None, adds: bool = False
+) -> Iterator[Job]:
+    """Make the folder before any work is done, show progress, and publish the files at the end.
+
+    They take the place of an earlier run's, unless the job `adds` to the folder or uses its model.
+    """
     if output.is_stream:
         raise InputError(
             f"{command} writes files, so --out needs a folder. Only predict takes --out -. "
             "For results on standard output, add --json."
         )
-    named = Path(source).absolute().parent if Path(source).name == "model.hxmc" else Path(source)
-    stem = re.sub(r"[^\w-]+", "-", named.name.partition(".")[0]).strip("-") or "input"
-    folder = output.out or Path("hxmc-out", f"{stem}-{command}")
-    existing = next(path for path in (folder, *folder.absolute().parents) if path.exists())
-    if not existing.is_dir() or not os.access(existing, os.W_OK):
-        raise InputError(
-            f"{existing} is not a folder that can be written to. Choose another --out."
-        )
-    inputs = [Path(name) for name in (source, *others) if name and os.path.isfile(name)]
-    with progress.show_progress(quiet=output.quiet) as seconds:
-        yield Job(folder, output, seconds, inputs)
+    named = [name for name in (source, *others) if name]
+    inputs = [Path(name) for name in named if os.path.isfile(name)]
+    place = made(output.out) if output.out else default_folder(command, source)
+    with place as folder, drafting(folder, inputs) as draft:
+        with progress.show_progress(quiet=output.quiet) as seconds:
+            yield Job(draft, output, seconds)
+        models = [_model_in(name).resolve() for name in named]
+        is_beside = (folder / MODEL).resolve() in models and not (draft.aside / MODEL).exists()
+        draft.publish(command, adds=adds or is_beside)
+
+
+def _model_in(path: str | Path) -> Path:
+    return Path(path, MODEL) if Path(path).is_dir() else Path(path)

@@ -32,7 +32,7 @@ def labels(
 
     model = LabelEmbedding(RankingEmbedding())
     training.apply(model, model.embedder)
-    with start_job("labels", output, data, reading.labels, reading.label_names) as job:
+    with start_job("labels", output, data, *reading.files) as job:
         corpus = job.read(reading.corpus, data)
         with job.fitting(running, model, corpus):
             model.fit(corpus)

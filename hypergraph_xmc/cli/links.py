@@ -14,6 +14,7 @@ from hypergraph_xmc.cli.options import EdgeReading, OneOrMore, Output, Running
 from hypergraph_xmc.cli.setting_flags import SettingFlags, flags_of
 from hypergraph_xmc.nodes.links.settings import LinkSettings
 from hypergraph_xmc.runtime.errors import InputError
+from hypergraph_xmc.runtime.pipes import is_readable
 from hypergraph_xmc.runtime.progress import stage
 
 if TYPE_CHECKING:
@@ -68,7 +69,7 @@ def links(
                 raise InputError(f"{graph} is trained already. For other settings, give the graph.")
             model = saved.set_params(n_jobs=model.n_jobs)
         else:
-            _train(job, model, network, running, _model_file(graph))
+            _train(job, model, network, running, graph)
         rows = _scored(job, model, asked) if asked else _suggested(job, model, top_k or _SUGGESTED)
         job.write_table("links.csv", ("source", "target", "score"), map(_rounded, rows))
         counts = graph_counts(network) | {"pairs": len(rows)}
@@ -78,17 +79,22 @@ def links(
     _report(job, counts, model.scores_, [] if asked else rows[:_SHOWN])
 
 
-def _model_file(source: str) -> Path | None:
-    """Return the model that a path stands for, if it is one or a folder with one."""
-    path = Path(source, "model.hxmc") if Path(source).is_dir() else Path(source)
-    return path if path.suffix == ".hxmc" and path.is_file() else None
+def _is_model(source: str) -> bool:
+    """Tell whether a path is a model, or a folder with one."""
+    from hypergraph_xmc.io.tables.signatures import MODEL
+    from hypergraph_xmc.io.tables.source import Source
+
+    if Path(source).is_dir():
+        return Path(source, "model.hxmc").is_file()
+    path = Path(source)
+    return is_readable(path) and (path.suffix == ".hxmc" or Source(path).binary_format == MODEL)
 
 
 def _saved_model(source: str, reading: EdgeReading) -> Any:
     from hypergraph_xmc.embedding.base import GraphEstimator
     from hypergraph_xmc.workflows.loading import load
 
-    if not _model_file(source):
+    if not _is_model(source):
         return None
     if reading != EdgeReading(encoding=reading.encoding):
         raise InputError(f"{source} holds a graph that is read already. Drop the input options.")
@@ -99,11 +105,8 @@ def _saved_model(source: str, reading: EdgeReading) -> Any:
     return model
 
 
-def _train(
-    job: Job, model: "LinkPredictor", graph: "Graph", running: Running, origin: Path | None
-) -> None:
-    job.inputs += [origin] if origin else []
-    job.path("model.hxmc")
+def _train(job: Job, model: "LinkPredictor", graph: "Graph", running: Running, origin: str) -> None:
+    job.protect_model(origin)
     with job.fitting(running, model, graph):
         model.fit(graph)
     job.write_model(model)

@@ -1,9 +1,13 @@
 """The list of commands, and how each kind of failure ends the program."""
 
+import io
 import os
+import signal
 import sys
+import threading
 import warnings
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 
 from cyclopts import App, CycloptsError, Parameter
 
@@ -25,11 +29,13 @@ from hypergraph_xmc.cli.serve import serve
 from hypergraph_xmc.cli.train import train
 from hypergraph_xmc.cli.tree import tree
 from hypergraph_xmc.cli.update import update
+from hypergraph_xmc.runtime import pipes
 from hypergraph_xmc.runtime.errors import InputError
 
 _USER_MISTAKE = 2
 _INTERRUPTED = 130
 _PIPE_CLOSED = 141
+_TERMINATED = 143
 
 app = App(
     name="hxmc",
@@ -67,8 +73,11 @@ for order, command in enumerate(_COMMANDS):
 
 def main(arguments: Sequence[str] | None = None) -> int:
     """Run a command, and return the exit status."""
+    for stream in sys.stdout, sys.stderr:
+        if isinstance(stream, io.TextIOWrapper):  # A console may lack some characters.
+            stream.reconfigure(errors="backslashreplace")
     try:
-        with warnings.catch_warnings():
+        with warnings.catch_warnings(), pipes.remembering(), _stopping_gently():
             warnings.showwarning = lambda message, *_, **__: terminal.tell(f"Warning: {message}")
             app(arguments, exit_on_error=False, print_error=False)
     except CycloptsError as error:
@@ -83,10 +92,31 @@ def main(arguments: Sequence[str] | None = None) -> int:
         return _fail(f"{error.filename or 'The output'}: {error.strerror or error}.")
     except MemoryError:
         return _fail("This job needs more memory than the machine has. Try smaller settings.")
-    except KeyboardInterrupt:
+    except KeyboardInterrupt as error:
         terminal.tell("Interrupted.")
-        return _INTERRUPTED
+        return _TERMINATED if isinstance(error, _Terminated) else _INTERRUPTED
     return 0
+
+
+class _Terminated(KeyboardInterrupt):
+    """SIGTERM has arrived."""
+
+
+@contextmanager
+def _stopping_gently() -> Iterator[None]:
+    """Let SIGTERM clean up as Ctrl-C does."""
+
+    def stop(*_: object) -> None:
+        raise _Terminated
+
+    if threading.current_thread() is not threading.main_thread():
+        yield
+        return
+    before = signal.signal(signal.SIGTERM, stop)
+    try:
+        yield
+    finally:
+        signal.signal(signal.SIGTERM, before)
 
 
 def _fail(message: str) -> int:

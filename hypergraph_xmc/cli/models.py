@@ -1,7 +1,6 @@
 """`hxmc nearest` and `hxmc place`, which work on a saved embedding."""
 
 from dataclasses import replace
-from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from hypergraph_xmc.cli import terminal
@@ -11,6 +10,7 @@ from hypergraph_xmc.cli.job import show_notes, start_job
 from hypergraph_xmc.cli.options import EdgeReading, Output, Printing, TopK
 from hypergraph_xmc.io.results.reports import as_json
 from hypergraph_xmc.runtime.errors import InputError
+from hypergraph_xmc.runtime.pipes import is_readable
 from hypergraph_xmc.runtime.progress import stage
 
 if TYPE_CHECKING:
@@ -100,7 +100,7 @@ def _arrivals(
     """Read a file of features apart from the edges, since it may name nodes that have none."""
     from hypergraph_xmc.io.graphs.node_tables import node_rows
 
-    is_apart = bool(reading.features) and (path is None or Path(reading.features or "").is_file())
+    is_apart = bool(reading.features) and (path is None or is_readable(reading.features or ""))
     edges = replace(reading, features=None) if is_apart else reading
     arriving = edges.graph(path, directed=known.directed) if path else None
     notes, names = (

@@ -53,6 +53,10 @@ class EdgeReading(Reading):
     """Whether the edge list has a header, if its content does not tell."""
     unweighted: bool = False
     """Ignore edge weights."""
+    weight: str | None = None
+    """The column or attribute that holds the weights, if its name does not tell."""
+    duplicates: Literal["max", "sum"] = "max"
+    """Whether a repeated edge gets the largest of its weights, or their sum."""
     two_mode: bool = False
     """The two columns, or a matrix's rows and columns, are different kinds of node."""
     features: str | None = None
@@ -65,7 +69,8 @@ class EdgeReading(Reading):
         """Read the graph."""
         from hypergraph_xmc.io.graph_loading import load_graph
 
-        shared = "format encoding header two_mode features nodes truth truth_format".split()
+        shared = "format encoding header weight duplicates two_mode features nodes".split()
+        shared += "truth", "truth_format"
         options = {name: value for name, value in vars(self).items() if name in shared}
         return load_graph(source, directed=directed, weighted=not self.unweighted, **options)
 
@@ -88,6 +93,8 @@ class CorpusReading(Reading):
 
     labels: str | None = None
     """A separate file of labels, or Mulan's XML."""
+    label_separator: str | None = None
+    """What parts the labels in a cell, if the cells do not tell: a sign, space, tab or none."""
     label_names: str | None = None
     """The vocabulary: SKOS, Annif's TSV or CSV, a table of ids, names, synonyms and parents, or
     one name per line."""
@@ -96,11 +103,11 @@ class CorpusReading(Reading):
     vectors: str | None = None
     """Your own dense vectors, one row per example: .npy, .npz or a table of numbers."""
 
-    def corpus(self, source: str, split: str = "train") -> "Corpus":
+    def corpus(self, source: str | list[str], split: str = "train") -> "Corpus":
         """Read the corpus."""
         from hypergraph_xmc.io.corpus_loading import load_corpus
 
-        shared = "format", "encoding", "labels", "label_names", "language", "vectors"
+        shared = "format encoding labels label_separator label_names language vectors".split()
         return load_corpus(source, split=split, **{name: getattr(self, name) for name in shared})
 
 

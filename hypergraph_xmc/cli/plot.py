@@ -45,7 +45,7 @@ def plot(
             raise InputError("Only the disk comes as a page.")
         files = [output.out.name]
         output = replace(output, out=output.out.parent)
-    with start_job("plot", output, model) as job:
+    with start_job("plot", output, model, adds=True) as job:
         with stage("reading"):
             models = [load(path) for path in (model, *more)]
         if figure in ("losses", "mean-rank"):

@@ -27,7 +27,7 @@ class ClassifierFlags(SettingFlags):
 def train(
     data: str,
     /,
-    *,
+    *more: str,
     model: ModelName = "label-tree",
     tune_thresholds: bool = False,
     reading: CorpusReading = CorpusReading(),
@@ -39,6 +39,7 @@ def train(
 
     Args:
         data: A file, or the name of a data set such as wordnet-animals.
+        more: Further files, which are read along with the first.
         tune_thresholds: Also find each label's threshold for macro-F1, by one more fit.
     """
     from hypergraph_xmc.workflows.training import fit_with_thresholds, plain_settings
@@ -49,8 +50,8 @@ def train(
     if foreign:
         known = ", ".join(classifier.get_params(deep=False))
         raise InputError(f"{model} has no setting {foreign[0]}. It has {known}.")
-    with start_job("train", output, data, *reading.files) as job:
-        corpus = job.read(reading.corpus, data)
+    with start_job("train", output, data, *more, *reading.files) as job:
+        corpus = job.read(reading.corpus, [data, *more])
         with job.fitting(running, classifier, corpus, tune_thresholds):
             fit_with_thresholds(classifier, corpus) if tune_thresholds else classifier.fit(corpus)
         job.write_model(classifier)

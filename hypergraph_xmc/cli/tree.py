@@ -25,7 +25,7 @@ def tree(
         depth: The levels that the outline shows. By default, all.
         member: Which tree of a forest, from 0.
     """
-    from hypergraph_xmc.data.names import is_plain_integer
+    from hypergraph_xmc.data.names import is_plain_integer, visible
     from hypergraph_xmc.io.results import tree_files
     from hypergraph_xmc.workflows.loading import load
 
@@ -38,8 +38,8 @@ def tree(
         print(tree_files.tree_napkinxc(chosen, list(map(int, numbers))))
     elif format == "newick":
         text = tree_files.tree_newick(chosen)
-        shown = terminal.printable(text) if sys.stdout.isatty() else text
-        sys.stdout.buffer.write(f"{shown}\n".encode())
+        shown = terminal.printable(text) if sys.stdout.isatty() else visible(text)
+        sys.stdout.buffer.write(f"{shown}\n".encode(errors="backslashreplace"))
     else:
         for line in tree_files.tree_outline(chosen, importances, depth):
             print(terminal.printable(line))

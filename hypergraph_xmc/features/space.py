@@ -13,7 +13,9 @@ from hypergraph_xmc.kernels.bisection import first_not_below
 from hypergraph_xmc.kernels.jit import kernel
 from hypergraph_xmc.persistence.schema import integers, maybe, part, size, stored
 from hypergraph_xmc.runtime import limits
-from hypergraph_xmc.runtime.errors import InputError, warn
+from hypergraph_xmc.runtime.errors import InputError, UnknownTextWarning, warn
+
+_ROWS_FOR_SCALES, _UNLIKE = 2000, 100
 
 
 @stored(
@@ -49,6 +51,8 @@ class FeatureSpace:
             raise InputError(
                 "Every feature of every example is 0, so there is nothing to learn from."
             )
+        if not is_text:
+            _warn_of_unlike_scales(csr_array(features[:_ROWS_FOR_SCALES]))
         return space, features
 
     def extended(self, content: Content, n_earlier: int) -> tuple[Self, Features]:
@@ -70,7 +74,14 @@ class FeatureSpace:
             return csr_array((0, self.width), dtype=np.float32)
         if self.text is None:
             raise InputError("This model was trained on numeric features, so it cannot read text.")
-        return self.text.transform(content)
+        features = self.text.transform(content)
+        if unknown := np.count_nonzero(features.indptr[1:] == features.indptr[:-1]):
+            warn(
+                "Texts that are empty or have no word that the model knows, so that their labels "
+                f"may be mere guesses: {unknown:,} of {len(content):,}.",
+                UnknownTextWarning,
+            )
+        return features
 
     def scaled(self, features: Features) -> Rows | np.ndarray:
         """Scale each row to length 1, and keep the known columns. Sparse rows suit kernels."""
@@ -98,6 +109,19 @@ class FeatureSpace:
             used[features.indices[features.data != 0]] = True
         used[self.columns] = True
         return replace(self, width=len(used), columns=np.flatnonzero(used).astype(np.int32))
+
+
+def _warn_of_unlike_scales(features: csr_array) -> None:
+    """Rows are scaled as a whole, so a column of large numbers, like incomes, hides the rest."""
+    used, columns, counts = np.unique(features.indices, return_inverse=True, return_counts=True)
+    sizes = np.bincount(columns, np.abs(features.data)) / counts
+    filled = np.where(2 * counts > features.shape[0], sizes, 0)
+    if len(used) > 1 and filled.max() > _UNLIKE * np.quantile(sizes, 0.25, method="lower") > 0:
+        warn(
+            f"The features are on unlike scales: column {used[filled.argmax()]:,} is over "
+            f"{_UNLIKE} times as large as others, and will drown them out. Standardise the columns "
+            "first, as scikit-learn's StandardScaler does."
+        )
 
 
 @kernel

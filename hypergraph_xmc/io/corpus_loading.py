@@ -1,6 +1,7 @@
 """`load_corpus`: one way in for corpus files and named corpora."""
 
 import os
+from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -8,20 +9,24 @@ from typing import Any
 from hypergraph_xmc.data.corpus import Corpus
 from hypergraph_xmc.data.vocabulary import Vocabulary
 from hypergraph_xmc.io.corpora.formats import read_corpus_file
+from hypergraph_xmc.io.corpora.label_cells import checked_separator
 from hypergraph_xmc.io.corpora.labelled import label_matrix
+from hypergraph_xmc.io.corpora.several import one_after_another
 from hypergraph_xmc.io.corpora.vectors import read_vectors
 from hypergraph_xmc.io.corpora.vocabularies.joining import with_vocabulary
 from hypergraph_xmc.io.corpora.vocabularies.loading import in_language, read_vocabulary
+from hypergraph_xmc.io.corpora.wishes import Wishes
 from hypergraph_xmc.io.datasets.corpora import CORPORA, SPLITS
 from hypergraph_xmc.io.datasets.graphs import unknown_name
 from hypergraph_xmc.io.tables.source import Source
 from hypergraph_xmc.runtime.checks import check_choice
 from hypergraph_xmc.runtime.errors import InputError
 from hypergraph_xmc.runtime.files import PathLike
+from hypergraph_xmc.runtime.pipes import is_readable
 
 
 def load_corpus(
-    source: PathLike | Corpus,
+    source: PathLike | Corpus | Sequence[PathLike | Corpus],
     *,
     split: str = "train",
     labels: PathLike | None = None,
@@ -30,11 +35,12 @@ def load_corpus(
     vectors: Any = None,
     format: str | None = None,
     encoding: str = "utf-8",
+    label_separator: str | None = None,
 ) -> Corpus:
     """Load a multi-label corpus. `Corpus.notes` says what was assumed.
 
     Args:
-        source: A path, a data set's name, or a `Corpus`.
+        source: A path, a data set's name, or a `Corpus`; or a list of these, to read as one.
         split: "train" or "test", for a named data set.
         labels: A separate file of labels, or Mulan's XML. One with the usual name is found unasked.
         label_names: A `Vocabulary`, or a file that `load_vocabulary` reads.
@@ -42,6 +48,8 @@ def load_corpus(
         vectors: A dense row for each example: an array, or a .npy, .npz or text file.
         format: The file's format, if its name and content do not tell.
         encoding: The encoding of text files.
+        label_separator: What parts the labels in a cell, if the cells do not tell: a sign such as
+            ";", or "space", "tab" or "none".
 
     Example:
         >>> load_corpus("wordnet-animals").label_names[:2]
@@ -52,21 +60,27 @@ def load_corpus(
     def opened(path: PathLike) -> Source:
         return Source(Path(path), encoding, notes)
 
-    if isinstance(source, Corpus):
-        corpus = source
-    elif not isinstance(source, str | os.PathLike):
-        raise InputError(
-            f"A {type(source).__name__} is not a corpus. Give a path, a name or a Corpus."
-        )
-    elif os.path.isfile(source):
-        label_file = None if labels is None else opened(labels)
-        corpus = read_corpus_file(opened(source), format, label_file)
-        if not corpus.n_examples:
-            raise opened(source).error("is empty: it has no example.")
-    elif (name := str(source).lower()) in CORPORA:
-        corpus = CORPORA[name].reader(name, check_choice("split", split, SPLITS))
-    else:
-        raise unknown_name(str(source), CORPORA)
+    wishes = Wishes(None if labels is None else opened(labels), checked_separator(label_separator))
+
+    def read(part: Any) -> Corpus:
+        if isinstance(part, Corpus):
+            return part
+        if not isinstance(part, str | os.PathLike):
+            kind = type(part).__name__
+            raise InputError(f"A {kind} is not a corpus. Give a path, a name or a Corpus.")
+        name = str(part).lower()
+        if is_readable(part) or (os.path.isdir(part) and name not in CORPORA):
+            if not (corpus := read_corpus_file(opened(part), format, wishes)).n_examples:
+                raise opened(part).error("is empty: it has no example.")
+            return corpus
+        if name not in CORPORA:
+            raise unknown_name(str(part), CORPORA)
+        return CORPORA[name].reader(name, check_choice("split", split, SPLITS))
+
+    parts = source if isinstance(source, list | tuple) and source else [source]
+    if len(parts) > 1 and labels is not None and Path(labels).suffix != ".xml":
+        raise InputError("One file of labels cannot serve several files. Join the files first.")
+    corpus = one_after_another(list(map(read, parts))) if len(parts) > 1 else read(parts[0])
     if isinstance(vectors, str | os.PathLike):
         vectors = read_vectors(opened(vectors), corpus)
     if vectors is not None:

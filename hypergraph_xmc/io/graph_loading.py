@@ -14,7 +14,7 @@ from hypergraph_xmc.data.names import positions_of
 from hypergraph_xmc.data.node_features import NodeFeatures
 from hypergraph_xmc.io.datasets.downloads import has_checksum
 from hypergraph_xmc.io.datasets.graphs import GRAPHS, check_counts, unknown_name
-from hypergraph_xmc.io.graphs.edges import Edges, build_graph
+from hypergraph_xmc.io.graphs.edges import DUPLICATES, Edges, Merging, build_graph
 from hypergraph_xmc.io.graphs.formats import read_graph_file
 from hypergraph_xmc.io.graphs.groups import edges_of_incidence
 from hypergraph_xmc.io.graphs.node_tables import count_missing, features_of_attributes, node_rows
@@ -24,11 +24,20 @@ from hypergraph_xmc.io.graphs.objects import (
     is_instance,
     is_matrix,
 )
-from hypergraph_xmc.io.graphs.truth import read_truth, truth_of_values
+from hypergraph_xmc.io.graphs.truth import (
+    are_communities,
+    doubts_about,
+    read_truth,
+    truth_of_communities,
+    truth_of_values,
+)
 from hypergraph_xmc.io.graphs.two_mode import check_two_mode, note_on_sides
+from hypergraph_xmc.io.graphs.wishes import Wishes
 from hypergraph_xmc.io.tables.source import Source
 from hypergraph_xmc.io.tables.table import Table
+from hypergraph_xmc.runtime.checks import check_choice
 from hypergraph_xmc.runtime.errors import InputError
+from hypergraph_xmc.runtime.pipes import is_readable
 
 UNUSED_FEATURES = (
     'The nodes have features, which were not used. To train on them, pass features="x" in Python, '
@@ -49,8 +58,10 @@ def load_graph(
     two_mode: bool = False,
     features: Any = None,
     nodes: Any = None,
+    weight: str | None = None,
+    duplicates: str = "max",
 ) -> Graph:
-    """Load a graph. Self-loops are dropped, and a repeated edge keeps its largest weight.
+    """Load a graph. Self-loops are dropped, and repeated edges are merged.
 
     `Graph.notes` says what was merged, dropped or assumed.
 
@@ -59,7 +70,7 @@ def load_graph(
             edges; a list of edge tuples; a torch-geometric `Data`; or a `Graph`. A list of sets
             gives a hypergraph, and so do the labels of a `Corpus`.
         truth: A path; the name of a node attribute; a mapping from node to class or classes; one
-            class per node; or a nodes × classes matrix.
+            class per node; a list of sets of nodes; or a nodes × classes matrix.
         directed: Whether to keep directions. By default, only if the input declares them.
         weighted: Whether to keep weights.
         format: The file's format, if its name and content do not tell. With "hyperedges", each
@@ -73,11 +84,14 @@ def load_graph(
             to its row; a matrix with row i for node `i`; the names of node attributes; or "x" for
             the features of a `Data`. False declines those without a note.
         nodes: Names and attributes that only describe the nodes: a path, a DataFrame or a mapping.
+        weight: The column or attribute that holds the weights, if its name does not tell.
+        duplicates: Whether a repeated edge gets the "max" or the "sum" of its weights.
 
     Example:
         >>> load_graph([("ann", "bob"), ("bob", "ann"), ("bob", "eve")])
         Graph(3 nodes, 2 edges)
     """
+    check_choice("duplicates", duplicates, DUPLICATES)
     notes: list[str] = []
     more: dict[str, Any] = {}
     if isinstance(source, Graph):
@@ -89,12 +103,12 @@ def load_graph(
     is_incidence = format == "incidence"
     format, two_mode = (None, True) if is_incidence else (format, two_mode)
     checking: Callable[[], AbstractContextManager[None]] = nullcontext
-    name = None
+    name, wishes = None, Wishes(header, weighted, weight, two_mode)
     if not isinstance(source, str | os.PathLike):
-        edges = _edges_of_object(source, format, two_mode, notes)
-    elif os.path.isfile(source):
+        edges = _edges_of_object(source, format, wishes, notes)
+    elif is_readable(source):
         file = Source(Path(source), encoding, notes)
-        edges = read_graph_file(file, format, header=header, weighted=weighted, two_mode=two_mode)
+        edges = read_graph_file(file, format, wishes)
         checking = partial(file.parsing, "graph data")
     elif (name := str(source).lower()) in GRAPHS:
         edges = GRAPHS[name].read()
@@ -115,24 +129,26 @@ def load_graph(
         )
     elif edges.unused_features is not None:
         notes.append(UNUSED_FEATURES)
-    if isinstance(truth, str | os.PathLike) and os.path.isfile(truth):
+    if isinstance(truth, str | os.PathLike) and is_readable(truth):
         table = Table(Source(Path(truth), encoding, notes))
         edges.truth = read_truth(table, edges.names, truth_format, numbered=edges.numbered)
     elif truth is not None:
         edges.truth = _truth_of_object(truth, edges, notes)
+    if truth is not None and edges.truth:
+        notes += doubts_about(edges.truth)
     directed = edges.directed if directed is None else directed
     with checking():
-        graph = build_graph(edges, directed=directed, weighted=weighted, notes=notes, **more)
+        graph = build_graph(edges, Merging(directed, weighted, duplicates), notes, **more)
     if name is not None and not all(map(has_checksum, GRAPHS[name].files)):
         published = {"nodes": GRAPHS[name].nodes, "edges": GRAPHS[name].edges}
         check_counts(name, published, {"nodes": graph.n_nodes, "edges": graph.n_edges})
     return graph
 
 
-def _edges_of_object(thing: Any, format: str | None, two_mode: bool, notes: list[str]) -> Edges:
+def _edges_of_object(thing: Any, format: str | None, wishes: Wishes, notes: list[str]) -> Edges:
     if format == "hyperedges":
         return groups_of_object(thing, notes)
-    return edges_of_object(thing, notes, two_mode=two_mode)
+    return edges_of_object(thing, notes, wishes)
 
 
 def _describe(edges: Edges, nodes: Any, encoding: str, notes: list[str]) -> tuple[str, ...]:
@@ -147,7 +163,7 @@ def _describe(edges: Edges, nodes: Any, encoding: str, notes: list[str]) -> tupl
 
 def _features(edges: Edges, given: Any, encoding: str, notes: list[str]) -> NodeFeatures:
     count = len(edges.names)
-    if isinstance(given, str) and not os.path.isfile(given):
+    if isinstance(given, str) and not is_readable(given):
         given = (
             [given] if given in edges.attributes else [name.strip() for name in given.split(",")]
         )
@@ -191,9 +207,13 @@ def _truth_of_object(truth: Any, edges: Edges, notes: list[str]) -> Truth:
             notes.append(f"Nodes with a class but not in the graph, ignored: {unknown:,}.")
         classes = {position_of[key]: named[key] for key in named if key in position_of}
         return truth_of_values(classes, count)
+    if is_instance(truth, "igraph", "Clustering"):
+        return truth_of_values(dict(enumerate(truth.membership[:count])), count)
     if is_matrix(truth):
         return Truth(truth)
     values = truth.tolist() if isinstance(truth, np.ndarray) else list(truth)
+    if are_communities(values, edges.names):
+        return truth_of_communities(values, edges.names, notes)
     if len(values) != count:
         raise InputError(f"The truth has {len(values):,} entries for {count:,} nodes.")
     return truth_of_values(dict(enumerate(values)), count)

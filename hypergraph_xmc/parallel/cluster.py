@@ -47,6 +47,7 @@ class Cluster:
     ) -> Iterator[tuple[int, Any]]:
         from distributed import KilledWorker, as_completed
 
+        failure = None
         try:
             threads = self._client.nthreads()
             slots = [worker for worker in threads for _ in range(threads[worker])] or [None]
@@ -61,7 +62,10 @@ class Cluster:
                     future = run(pickle.dumps(items[first::count]))
                 groups[future] = range(first, len(items), count)
             for future in as_completed(groups, loop=self._client.loop):
-                yield from zip(groups.pop(future), pickle.loads(future.result()), strict=True)
+                if isinstance(results := pickle.loads(future.result()), OSError):
+                    failure = results
+                    break
+                yield from zip(groups.pop(future), results, strict=True)
         except KilledWorker as error:
             raise InputError(
                 "A task ended every worker that ran it, perhaps for lack of memory."
@@ -70,6 +74,8 @@ class Cluster:
             raise InputError(
                 "The connection to the scheduler was lost. Restart it, and resume."
             ) from error
+        if failure:
+            raise InputError(f"A worker failed: {failure}.") from failure
 
 
 _unpacked: dict[str, Callable[[Any], Any]] = {}
@@ -77,11 +83,15 @@ _unpacked: dict[str, Callable[[Any], Any]] = {}
 
 def _run_group(token: str, sent: bytes, items: bytes) -> bytes:
     """Run on a worker. Plain pickles give the writable arrays that kernels are compiled for."""
-    if (task := _unpacked.get(token)) is None:
-        _unpacked.clear()
-        task = _unpacked[token] = pickle.loads(sent)
-        threadpool_limits(1, "blas")
-    return pickle.dumps([task(item) for item in pickle.loads(items)])
+    try:
+        if (task := _unpacked.get(token)) is None:
+            _unpacked.clear()
+            task = _unpacked[token] = pickle.loads(sent)
+            threadpool_limits(1, "blas")
+        return pickle.dumps([task(item) for item in pickle.loads(items)])
+    except OSError as error:
+        # If it were raised, it could not be told from a lost connection.
+        return pickle.dumps(error)
 
 
 current: ContextVar[Cluster | None] = ContextVar("cluster", default=None)

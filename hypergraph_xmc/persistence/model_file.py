@@ -4,6 +4,7 @@
 """
 
 import hashlib
+import io
 import json
 import zipfile
 from collections.abc import Callable
@@ -15,6 +16,7 @@ import numpy as np
 from hypergraph_xmc.persistence.migrations import FORMAT_VERSION, migrated
 from hypergraph_xmc.persistence.values import Decoder, UnknownSubclassError, encode
 from hypergraph_xmc.persistence.zipped_arrays import array_reader, write_array
+from hypergraph_xmc.runtime import pipes
 from hypergraph_xmc.runtime.errors import InputError
 from hypergraph_xmc.runtime.files import PathLike, replacing
 
@@ -64,13 +66,19 @@ def read_model(
 ) -> Any:
     """Read a model. `class_of` finds the class of a kind, and `accept` may refuse the result."""
     file = _located(path)
-    if not file.exists():
+    if not pipes.is_readable(file):
         raise InputError(
             f"{file}: no such file. Give a {FILE_NAME} file or the folder that holds it."
         )
-    mapped = file.stat().st_size >= _SMALLEST_MAPPED_FILE if mmap is None else mmap
+    is_piped = pipes.is_pipe(file)
+    mapped = not is_piped and (
+        file.stat().st_size >= _SMALLEST_MAPPED_FILE if mmap is None else mmap
+    )
+    opened = (
+        io.BytesIO(pipes.content_of(file, pipes.known_contents())) if is_piped else file.open("rb")
+    )
     try:
-        with file.open("rb") as stream, zipfile.ZipFile(stream) as archive:
+        with opened as stream, zipfile.ZipFile(stream) as archive:
             if any(member.compress_type != zipfile.ZIP_STORED for member in archive.infolist()):
                 raise ValueError("its members are compressed")
             manifest = json.loads(archive.read(_MANIFEST))
@@ -90,6 +98,16 @@ def read_model(
         f"{file} has format version {version}, and this release reads up to {FORMAT_VERSION}. "
         "Upgrade hypergraph_xmc."
     )
+
+
+def stored_kind(path: PathLike) -> str:
+    """Return the kind of the model in a file without loading it, or "unknown"."""
+    try:
+        with zipfile.ZipFile(path) as archive:
+            manifest = json.loads(archive.read(_MANIFEST))
+        return str(migrated(manifest["model"], manifest["version"])["kind"])
+    except (*_DAMAGE, OSError):
+        return "unknown"
 
 
 def _located(path: PathLike) -> Path:

@@ -133,12 +133,14 @@ def saved_figure(path: PathLike, size: tuple[float, float]) -> Iterator["Figure"
 
     if (kind := str(path).rpartition(".")[2].lower()) not in FORMATS:
         raise InputError(f"{path} must end in one of {', '.join(FORMATS)}.")
-    undated = {"svg": {"Date": None}, "pdf": {"CreationDate": None}}.get(kind)
+    # The maker's name tells our figures from a user's, and a date would change the bytes.
+    metadata: dict[str, str | None] = {"Software" if kind == "png" else "Creator": "hypergraph_xmc"}
+    metadata |= {"svg": {"Date": None}, "pdf": {"CreationDate": None}}.get(kind, {})
     with warnings.catch_warnings(record=True) as caught, rc_context({"svg.hashsalt": "disk"}):
         warnings.filterwarnings("always", "Glyph ")
         yield (figure := FigureCanvasAgg(Figure(figsize=size, dpi=150)).figure)
         with replacing(path) as temporary:
-            figure.savefig(temporary, format=kind, bbox_inches="tight", metadata=undated)
+            figure.savefig(temporary, format=kind, bbox_inches="tight", metadata=metadata)
     lacking = "The fonts lack some characters of the names. The explorer page shows them."
     messages = (str(one.message) for one in caught)
     for message in dict.fromkeys(lacking if "Glyph " in text else text for text in messages):

@@ -11,6 +11,10 @@ class InputWarning(UserWarning):
     """Input that was usable, but perhaps not in the way that its author meant."""
 
 
-def warn(message: str) -> None:
+class UnknownTextWarning(InputWarning):
+    """Some texts have no term that the model knows."""
+
+
+def warn(message: str, kind: type[InputWarning] = InputWarning) -> None:
     """Issue an `InputWarning`."""
-    warnings.warn(message, InputWarning, stacklevel=3)
+    warnings.warn(message, kind, stacklevel=3)

@@ -17,9 +17,21 @@ MEMBERS = 1000
 COUNT = 1_000_000
 THREADS = 4096
 DENSE_CELLS = 2_000_000_000
+LINE_CHARACTERS = 64_000_000
+# A file may declare so many nodes or rows that it never uses, and so many more for each entry.
+UNUSED, UNUSED_PER_ENTRY = 200_000, 20
 
 
 def check_size(what: str, count: int, limit: int) -> None:
     """Refuse `count` of `what`, such as "nodes", if that is over `limit`."""
     if count > limit:
         raise InputError(f"{count:,} {what} is above the limit of {limit:,}.")
+
+
+def check_claim(what: str, count: int, entries: int) -> None:
+    """Refuse a file that declares far more of `what` than its entries could ever use."""
+    if count > (limit := UNUSED + UNUSED_PER_ENTRY * entries):
+        raise InputError(
+            f"{count:,} {what} is above the limit of {limit:,} for a file with {entries:,} "
+            f"entries. Correct the size, or leave out the {what} that are not used."
+        )

@@ -66,9 +66,14 @@ class CellIndex:
         """Return each query's best targets and products. Where its cells hold too few, read all."""
         import faiss
 
-        faiss.omp_set_num_threads(1)
         queries = np.ascontiguousarray(queries, np.float32)
-        scores, found = self._index.search(queries, count)
+        # The caller has shared the work out among threads already.
+        threads = faiss.omp_get_max_threads()
+        faiss.omp_set_num_threads(1)
+        try:
+            scores, found = self._index.search(queries, count)
+        finally:
+            faiss.omp_set_num_threads(threads)
         if (short := found[:, -1] < 0).any():
             found[short], scores[short] = largest_products(queries[short], self._targets, count)
         order = np.lexsort((found, -scores))

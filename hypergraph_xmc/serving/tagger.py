@@ -1,6 +1,7 @@
 """`Tagger`: one loaded classifier, and its answers in Annif's terms."""
 
 import math
+import warnings
 from collections.abc import Sequence
 from datetime import UTC, datetime
 from pathlib import Path
@@ -10,7 +11,7 @@ from hypergraph_xmc.classifiers.base import MultiLabelClassifier
 from hypergraph_xmc.classifiers.catalogue import MODELS
 from hypergraph_xmc.classifiers.reasons import Explanation
 from hypergraph_xmc.data.names import Names
-from hypergraph_xmc.runtime.errors import InputError
+from hypergraph_xmc.runtime.errors import InputError, UnknownTextWarning
 from hypergraph_xmc.serving.languages import UNDETERMINED, names_by_language, text_language
 from hypergraph_xmc.serving.problems import Problem
 from hypergraph_xmc.serving.queries import Options
@@ -31,6 +32,8 @@ class Tagger:
     """A classifier of texts that is ready to answer. It never changes, so it can be swapped."""
 
     def __init__(self, file: Path, n_jobs: int | None) -> None:
+        # Clients often send such texts, and would fill the log.
+        warnings.filterwarnings("ignore", category=UnknownTextWarning)
         # A mapped file that is overwritten in place would crash the process.
         self._model = model = _servable(load(file, mmap=False), file).set_params(n_jobs=n_jobs)
         self._modified = datetime.fromtimestamp(file.stat().st_mtime, UTC)

@@ -155,7 +155,7 @@ def test_label_names_keep_the_ids(write):
         ("0 1\n1000000000000\n", "line 2: .* limit"),
         ("0 1:1\n0 1:nan\n", "line 2: '1:nan'"),
         ("0 1:1\n0 1:1e99\n", "line 2: .* too large"),
-        ("0 1:1\n-1 1:1\n", "line 2: '-1'"),
+        ("0 1:1\n1 -1:1\n", "line 2: '-1:1'"),
         ("3 2 2\n0 1:1\n", "line 1: the header promises 3"),
         ("text,labels\na, b,c\n", "line 2: .* quotes"),
         ("@relation a\n@attribute x numeric\n@data\n1\n", "which attributes are labels"),

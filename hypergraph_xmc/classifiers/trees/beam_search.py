@@ -48,7 +48,8 @@ class Hits(NamedTuple):
 def allocate_hits(terms: int) -> Hits:
     """Allocate for queries of so many terms."""
     counts, cursors = np.empty((2, _GROUP), np.uint64)
-    return Hits(counts, *np.empty((2, _GROUP, terms + 1), np.uint64), cursors)
+    found, runs = np.empty((2, _GROUP, terms + 1), np.uint64)
+    return Hits(counts, found, runs, cursors)
 
 
 class Beams(NamedTuple):

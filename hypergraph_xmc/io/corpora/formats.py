@@ -1,161 +1,98 @@
-"""Telling the format of a corpus file, and handing it to its reader."""
+"""Handing a corpus file to the reader of its format, and pairing it with its labels."""
 
 import re
 from collections.abc import Callable
 from dataclasses import replace
-from itertools import islice
 
-import numpy as np
 from scipy import sparse
 from scipy.sparse import csr_array
 
 from hypergraph_xmc.data.corpus import Corpus
-from hypergraph_xmc.io.corpora import text_corpora
+from hypergraph_xmc.io.corpora import matrices, text_corpora, text_tables
+from hypergraph_xmc.io.corpora.annif_folders import read_folder
 from hypergraph_xmc.io.corpora.arff_files import read_arff
-from hypergraph_xmc.io.corpora.sparse_text import looks_sparse, read_repository, read_sparse_matrix
-from hypergraph_xmc.io.graphs.matrix_files import read_variables
+from hypergraph_xmc.io.corpora.json_records import read_json
+from hypergraph_xmc.io.corpora.libsvm import looks_like_libsvm, read_libsvm
+from hypergraph_xmc.io.corpora.sparse_text import RowError, opening_lines, read_repository
+from hypergraph_xmc.io.corpora.telling import corpus_format, label_file
+from hypergraph_xmc.io.corpora.wishes import AS_IT_IS, Wishes
+from hypergraph_xmc.io.tables.arrays import holds_arrays
 from hypergraph_xmc.io.tables.source import Source
 from hypergraph_xmc.runtime.checks import check_choice
 
-# How the file of labels is named after the file of features or texts.
-_LABEL_FILE_NAMES = (
-    (r"X_Xf", "X_Y"),
-    (r"X(?=t?[._-])", "Y"),
-    (r"(?:raw_)?texts?(?=\.)", "labels"),
-    (r"features", "labels"),
-)
-_NAMED_AS_LABELS = re.compile(r"Yt?[._-]|(?i:label)|lbl")
+
+def _read_sparse_rows(source: Source, wishes: Wishes) -> Corpus:
+    """A file that is sorted by label may have its first `-1` far down."""
+    try:
+        return read_repository(source)
+    except RowError as error:
+        if re.match(r"\s*([-+]\d|\d+\.0|\d+ qid:)", error.text) and looks_like_libsvm([error.text]):
+            return read_libsvm(source, wishes)
+        raise
 
 
-def _matrix(source: Source) -> csr_array:
-    if source.suffix != ".npz":
-        return read_sparse_matrix(source)
-    variables = read_variables(source)
-    if len(variables) != 1:
-        raise source.error(f"should hold one matrix, but holds {', '.join(variables) or 'none'}.")
-    return next(iter(variables.values()))
-
-
-def _read_features(source: Source) -> Corpus:
-    features = _matrix(source)
-    return Corpus(features, csr_array((features.shape[0], 0)))
-
-
-def _read_labels(source: Source) -> Corpus:
-    if source.suffix == ".npz" or looks_sparse(_opening_lines(source)):
-        return Corpus(None, _matrix(source))
-    return text_corpora.read_label_lines(source)
-
-
-def _read_mat(source: Source) -> Corpus:
-    """Read `X` and `Y`, followed by `Xt` and `Yt` if there are such, perhaps from one struct."""
-    variables = read_variables(source)
-    for value in list(variables.values()):
-        if isinstance(value, np.ndarray) and value.dtype.names and value.size == 1:
-            variables |= dict(zip(value.dtype.names, value.item(), strict=True))
-    if not {"X", "Y"} <= variables.keys():
-        raise source.error(f"should hold matrices X and Y, but holds {', '.join(variables)}.")
-    endings = ["", "t"] if {"Xt", "Yt"} <= variables.keys() else [""]
-    features = sparse.vstack([csr_array(variables["X" + ending]) for ending in endings])
-    labels = sparse.vstack([csr_array(variables["Y" + ending]) for ending in endings])
-    return Corpus(features, labels)
-
-
-_READERS: dict[str, Callable[[Source], Corpus]] = {
-    "repository": read_repository,
-    "features": _read_features,
-    "labels": _read_labels,
+_READERS: dict[str, Callable[[Source, Wishes], Corpus]] = {
+    "repository": _read_sparse_rows,
+    "features": matrices.read_features,
+    "labels": matrices.read_labels,
     "arff": read_arff,
-    "mat": _read_mat,
+    "mat": matrices.read_named_matrices,
     "fasttext": text_corpora.read_fasttext,
     "annif": text_corpora.read_annif,
-    "csv": text_corpora.read_csv,
+    "csv": text_tables.read_csv,
     "text": text_corpora.read_plain_text,
+    "jsonl": read_json,
+    "libsvm": read_libsvm,
+    "libmultilabel": text_tables.read_tabbed,
+    "folder": read_folder,
 }
 CORPUS_FORMATS = tuple(_READERS)
 
 
-def _opening_lines(source: Source) -> list[str]:
-    lines = list(islice((text for _, text in source.lines() if text.strip()), 200))
-    if not lines:
-        raise source.error("is empty: it has no row of data.", 1)
-    return lines
-
-
-def _label_file(source: Source) -> Source | None:
-    for pattern, replacement in _LABEL_FILE_NAMES:
-        path = source.path.with_name(re.sub(pattern, replacement, source.name, count=1))
-        for candidate in (path, path.with_name(path.name + source.path.suffix)):
-            if path.name != source.name and candidate.is_file():
-                return source.sibling(candidate)
-    return None
-
-
-def corpus_format(source: Source) -> str | None:
-    """Return the format that a file's name or content shows, if it shows one."""
-    matrix = "labels" if _NAMED_AS_LABELS.search(source.name) else "features"
-    if source.suffix in (".arff", ".mat", ".npz"):
-        return matrix if source.suffix == ".npz" else source.suffix[1:]
-    source.refuse_spreadsheet()
-    if source.suffix == ".xml":
-        raise source.error("is XML. If it is Mulan's list of labels, give the ARFF file instead.")
-    lines = _opening_lines(source)
-    if any(text.lower().startswith("@relation") for text in lines):
-        return "arff"
-    if any(map(text_corpora.FASTTEXT_LABEL.search, lines)):
-        return "fasttext"
-    if looks_sparse(lines):
-        has_shape = re.fullmatch(r"\s*\d+\s+\d+\s*", lines[0])
-        unlabelled = all(":" in text.split()[0] for text in lines[1:])
-        return matrix if unlabelled and (has_shape or _label_file(source)) else "repository"
-    if text_corpora.has_text_heading(source, lines):
-        return "csv"
-    last_cells = (text.rstrip().rpartition("\t")[2] for text in lines)
-    if any(map(text_corpora.ANNIF_SUBJECTS.fullmatch, last_cells)):
-        return "annif"
-    if _label_file(source):
-        return "text"
-    return "labels" if matrix == "labels" else None
-
-
-def format_for_text_model(source: Source) -> str:
-    """Return the format of a file that should hold text: plain lines, unless it shows another."""
-    name = corpus_format(source)
-    if name is None or name == "labels":
-        # As lines, a table's header and ids would silently become text.
-        return "csv" if source.suffix == ".csv" else "text"
-    return name
-
-
-def read_corpus_file(
-    source: Source, name: str | None = None, labels: Source | None = None
-) -> Corpus:
+def read_corpus_file(source: Source, name: str | None = None, wishes: Wishes = AS_IT_IS) -> Corpus:
     """Read a corpus in the format called `name`, or in the one that it seems to have."""
-    name = check_choice("format", name, CORPUS_FORMATS) if name else corpus_format(source)
-    if name is None and labels is None:
-        if all(re.fullmatch(r"[\d,\s]+", text) for text in _opening_lines(source)):
-            name = "labels"
-        else:
-            raise source.error(
-                f"its format cannot be told. Give --format with one of: "
-                f"{', '.join(CORPUS_FORMATS)}. A CSV file needs columns headed 'text' and 'labels'."
-            )
+    name = check_choice("format", name, CORPUS_FORMATS) if name else _told(source, wishes)
+    name = "folder" if name == "annif" and source.path.is_dir() else name
     with source.parsing(f"{name} data"):
-        if name == "arff":
-            return read_arff(source, labels)
-        corpus = _READERS[name or "text"](source)
-    if labels is None and name in ("features", "text") and (labels := _label_file(source)):
+        corpus = _READERS[name](source, wishes)
+    if corpus.texts and corpus.labels.nnz and (empty := corpus.texts.count("")):
+        source.note(f"examples with no text: {empty:,}.")
+    labels = None if name == "arff" else wishes.labels
+    if labels is None and name in ("features", "text") and (labels := label_file(source)):
         source.note(f"its labels were read from {labels.path.name}.")
-    return corpus if labels is None else _with_labels(corpus, labels)
+    if labels is not None and corpus.labels.nnz:
+        source.note(f"its own labels were ignored, in favour of those in {labels.path.name}.")
+    return corpus if labels is None else _with_labels(corpus, labels, wishes)
 
 
-def _with_labels(corpus: Corpus, source: Source) -> Corpus:
+def _told(source: Source, wishes: Wishes) -> str:
+    with source.parsing("corpus data"):
+        name = corpus_format(source)
+    if wishes.labels is not None and name in (None, "labels", "libmultilabel"):
+        # The labels are elsewhere, so this file holds the examples.
+        is_matrix = holds_arrays(source) or (name == "labels" and ":" in opening_lines(source)[-1])
+        return "features" if is_matrix else "text"
+    if name is not None:
+        return name
+    if source.signed_format() == "json":
+        return "jsonl"
+    if source.signed_format():
+        raise source.error(f"is a graph in the format {source.signed_format()}, and not a corpus.")
+    if all(re.fullmatch(r"[\d,\s]+", text) for text in opening_lines(source)):
+        return "labels"
+    raise source.error(
+        f"its format cannot be told. Give --format with one of: {', '.join(CORPUS_FORMATS)}. A "
+        "CSV file needs columns headed 'text' and 'labels'."
+    )
+
+
+def _with_labels(corpus: Corpus, source: Source, wishes: Wishes) -> Corpus:
     with source.parsing("label data"):
-        labelled = _read_labels(source)
+        labelled = matrices.read_labels(source, wishes)
         labels = labelled.labels
         missing = corpus.n_examples - labelled.n_examples
         # The last examples may have no labels, and so blank lines.
-        may_be_blank = missing > 0 and source.suffix != ".npz"
+        may_be_blank = missing > 0 and not holds_arrays(source)
         if may_be_blank and sum(1 for _ in source.lines()) >= corpus.n_examples:
             labels = sparse.vstack([labels, csr_array((missing, labelled.n_labels))])
         names, ids = labelled.label_names, labelled.label_ids

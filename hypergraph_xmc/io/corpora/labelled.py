@@ -14,7 +14,12 @@ from hypergraph_xmc.data.matrices import binary
 from hypergraph_xmc.data.names import Names, first_spellings, positions_of, sorted_names
 from hypergraph_xmc.io.graphs.objects import is_instance, is_matrix
 from hypergraph_xmc.io.tables.source import Source
+from hypergraph_xmc.runtime import limits
 from hypergraph_xmc.runtime.errors import InputError
+
+_FLAGS = dict.fromkeys(("1", "+1", "1.0", "true", "yes", "x"), True)
+_FLAGS |= dict.fromkeys(("0", "-1", "0.0", "-1.0", "false", "no"), False)
+_UNUSED_LABELS, _UNUSED_PER_ENTRY = 50_000, 100
 
 
 def matrix_of_lists(rows: Sequence[Sequence[int]], width: int) -> csr_array:
@@ -38,7 +43,7 @@ def label_matrix(labels: Any) -> tuple[csr_array, Names]:
     """Return the matrix and the names of labels in any form that Python users hold them.
 
     That is a 0/1 matrix, or for each example one label or a collection of labels. Lists of equal
-    length that hold only 0 and 1 are taken for a matrix.
+    length that hold only 0 and 1, or −1 and 1, are taken for a matrix, also as text.
     """
     if sparse.issparse(labels):
         return binary(labels, "label matrix"), ()
@@ -46,25 +51,56 @@ def label_matrix(labels: Any) -> tuple[csr_array, Names]:
         raise InputError(f"The labels must be a matrix or a list per example, not {labels!r}.")
     if is_matrix(labels):
         matrix = np.asarray(labels)
-        if matrix.dtype.kind not in "OUS" or _is_indicator(matrix.tolist()):
+        is_numeric = matrix.dtype.kind not in "OUS"
+        if is_numeric and matrix.shape[1] == 1 and not np.isin(matrix, (0, 1)).all():
+            return label_matrix(matrix.ravel().tolist())
+        if (flags := matrix if is_numeric else indicator_matrix(matrix.tolist())) is not None:
             # Iterating over a DataFrame yields its headings.
             names = labels if is_instance(labels, "pandas", "DataFrame") else ()
-            return binary(matrix, "label matrix"), tuple(map(str, names))
+            return binary(flags, "label matrix"), tuple(map(str, names))
         labels = matrix
     rows = [
         list(row) if isinstance(row, Iterable) and not isinstance(row, str) else [row]
         for row in labels
     ]
-    if _is_indicator(rows):
-        return binary(rows, "label matrix"), ()
+    if (flags := indicator_matrix(rows)) is not None:
+        return flags, ()
     # None and NaN stand for no label.
     given = ((label for label in row if label is not None and label == label) for row in rows)
     return matrix_of_names([list(map(str, row)) for row in given])
 
 
-def _is_indicator(rows: list[list[Any]]) -> bool:
+def flag_of(cell: object) -> bool | None:
+    """Return what a cell says of a label, or None if it is no flag."""
+    return _FLAGS.get(str(cell).lower())
+
+
+def indicator_matrix(rows: Sequence[Sequence[Any]]) -> csr_array | None:
+    """Return the matrix of rows that have a flag for each label, or None if they list labels."""
     widths = set(map(len, rows))
-    return len(widths) == 1 < max(widths) and set(chain.from_iterable(rows)) <= {0, 1}
+    if len(widths) != 1 or widths <= {0, 1} or flag_of(rows[0][0]) is None:
+        return None
+    flags = [list(map(flag_of, row)) for row in rows]
+    is_text = isinstance(rows[0][0], str)
+    # The labels 0 and 1, always together, are no matrix.
+    is_list = is_text and all(len(set(row)) == len(row) and row == rows[0] for row in rows)
+    if is_list or any(None in row for row in flags):
+        return None
+    return binary(np.array(flags), "label matrix")
+
+
+def numbered_corpus(source: Source, features: Any, labels: csr_array) -> Corpus:
+    """Return a corpus of numbered labels, without the unused ones if those are nearly all."""
+    source.check_size("labels", labels.shape[1], limits.LABELS)
+    if labels.shape[1] <= _UNUSED_LABELS + _UNUSED_PER_ENTRY * labels.nnz:
+        return Corpus(features, labels)
+    used, columns = np.unique(labels.indices, return_inverse=True)
+    source.note(
+        f"of its {labels.shape[1]:,} label numbers, only the {len(used):,} in use have a column. "
+        "They keep their numbers as ids."
+    )
+    kept = csr_array((labels.data, columns, labels.indptr), (labels.shape[0], len(used)))
+    return Corpus(features, kept, tuple(map(str, used.tolist())))
 
 
 def text_corpus(

@@ -8,10 +8,9 @@ import numpy as np
 from hypergraph_xmc.kernels.jit import inline, kernel
 
 # The pattern states what `_scan` accepts. It serves single lines, being too slow for whole files.
-_VALUE = r"[-+]?+(?:[0-9]++\.?+[0-9]*+|\.[0-9]++)(?:[eE][-+]?+[0-9]++)?+"
-ROW = re.compile(
-    rf"[ \t]*+((?:[0-9]++(?!:)[, \t]*+)*+)((?:[0-9]++:{_VALUE}(?:[ \t]++|$))*+)(?:#.*)?"
-)
+# No text can match in two ways, so it needs none of the possessive forms that Python 3.11.2 breaks.
+_VALUE = r"[-+]?(?:[0-9]+(?:\.[0-9]*)?|\.[0-9]+)(?:[eE][-+]?[0-9]+)?"
+ROW = re.compile(rf"[ \t]*((?:[0-9]+(?![0-9:])[, \t]*)*)((?:[0-9]+:{_VALUE}(?:[ \t]+|$))*)(?:#.*)?")
 _NEWLINE, _TAB, _SPACE, _COMMA, _COLON, _HASH = b"\n\t ,:#"
 _ZERO, _NINE, _POINT, _PLUS, _MINUS = b"09.+-"
 _EXPONENT = tuple(b"eE")

@@ -6,22 +6,28 @@ in its errors.
 
 import re
 from collections.abc import Iterator
-from itertools import chain
+from itertools import chain, islice
 
 import numpy as np
 from scipy import sparse
 from scipy.sparse import csr_array
 
 from hypergraph_xmc.data.corpus import Corpus
+from hypergraph_xmc.io.corpora.labelled import numbered_corpus
 from hypergraph_xmc.io.corpora.sparse_rows import ROW, Entries, parse_rows
 from hypergraph_xmc.io.tables.excerpts import Excerpt, Line
-from hypergraph_xmc.io.tables.source import Source
-from hypergraph_xmc.runtime import limits
-from hypergraph_xmc.runtime.errors import InputError
+from hypergraph_xmc.io.tables.source import FileError, Source
+from hypergraph_xmc.runtime import limits, pipes
 
 _COUNTS = re.compile(r"\s*[0-9]+(?:[ \t]+[0-9]+){1,2}\s*")
 _KINDS = ("examples", limits.EXAMPLES), ("features", limits.FEATURES), ("labels", limits.LABELS)
 _NO_MATRIX = "has entries without a value, so it is no matrix. Try --format repository."
+
+
+class RowError(FileError):
+    """A line whose `text` is no row."""
+
+    text = ""
 
 
 class _Part:
@@ -64,6 +70,14 @@ class _Part:
         return csr_array(parts, (rows, max([needed, *declared])))
 
 
+def opening_lines(source: Source) -> list[str]:
+    """Return the first lines that are not blank, of which there is at least one."""
+    lines = list(islice((text for _, text in source.lines() if text.strip()), 200))
+    if not lines:
+        raise source.error("is empty: it has no row of data.", 1)
+    return lines
+
+
 def looks_sparse(lines: list[str]) -> bool:
     """Tell whether most opening lines are rows of this format, and some have a feature."""
     rows = [row for line in lines if (row := ROW.fullmatch(line))]
@@ -83,14 +97,16 @@ def _header(source: Source, size: int) -> tuple[int, list[int]]:
     raise source.error("is empty: it has no row of data.", 1)
 
 
-def _fault(source: Source, line: int) -> InputError:
+def _fault(source: Source, line: int) -> RowError:
     text = next(text for number, text in source.lines() if number == line)
     fault = next((word for word in text.split() if not ROW.fullmatch(word)), text)
-    return source.error(
+    problem = (
         f"{fault[:40]!r} does not fit 'label,label feature:value feature:value', with "
-        "whole numbers from 0 as ids and finite numbers as values.",
-        line,
+        "whole numbers from 0 as ids and finite numbers as values."
     )
+    error = RowError(pipes.shown(source.path), line, problem)
+    error.text = text
+    return error
 
 
 def _checked_header(source: Source, size: int) -> tuple[int, list[int]]:
@@ -164,7 +180,15 @@ def read_feature_parts(
 
 def read_repository(source: Source) -> Corpus:
     """Read labels and features, with or without the header `examples features labels`."""
-    return Corpus(*_read_rows(source, 3))
+    return numbered_corpus(source, *_read_rows(source, 3))
+
+
+def read_features_alone(source: Source, lines: list[Line]) -> csr_array:
+    """Read the features on some lines of a file, from which the labels have been taken."""
+    texts = dict(lines)
+    # Comments stand in for the other lines, so that an error names the right one.
+    padded = [(line, texts.get(line, "#")) for line in range(1, max(texts, default=0) + 1)]
+    return _collect(Excerpt.of(source, padded), 1)[0].matrix(len(lines), [])
 
 
 def read_sparse_matrix(source: Source) -> csr_array:

@@ -3,6 +3,7 @@
 The parts are for prediction. Each has label columns of its own, and none has notes.
 """
 
+import codecs
 from collections.abc import Callable, Iterable, Iterator
 from functools import partial
 from itertools import chain, islice
@@ -10,8 +11,10 @@ from itertools import chain, islice
 from scipy.sparse import csr_array
 
 from hypergraph_xmc.data.corpus import Corpus
-from hypergraph_xmc.io.corpora import text_corpora
+from hypergraph_xmc.io.corpora import text_corpora, text_tables
+from hypergraph_xmc.io.corpora.json_records import read_json
 from hypergraph_xmc.io.corpora.sparse_text import read_feature_parts
+from hypergraph_xmc.io.corpora.wishes import AS_IT_IS, Wishes
 from hypergraph_xmc.io.tables.excerpts import Excerpt, Line, line_groups
 from hypergraph_xmc.io.tables.source import FileError, Source
 from hypergraph_xmc.io.tables.table import HEAD_ROWS, TITLE_ROWS, Table, UnclosedQuoteError
@@ -19,13 +22,15 @@ from hypergraph_xmc.io.tables.table import HEAD_ROWS, TITLE_ROWS, Table, Unclose
 Groups = Iterable[list[Line]]
 
 
-def _of_lines(read: Callable[[Source], Corpus], source: Source, groups: Groups) -> Iterator[Corpus]:
+def _of_lines(
+    read: Callable[[Source, Wishes], Corpus], source: Source, groups: Groups
+) -> Iterator[Corpus]:
     """Blank lines wait for a filled one, because those at the end of a file are no examples."""
     waiting: list[Line] = []
     for lines in groups:
         filled = max((at + 1 for at, (_, text) in enumerate(lines) if text.strip()), default=0)
         if filled:
-            yield read(Excerpt.of(source, waiting + lines[:filled]))
+            yield read(Excerpt.of(source, waiting + lines[:filled]), AS_IT_IS)
             waiting = []
         waiting += lines[filled:]
 
@@ -51,14 +56,16 @@ def _of_table(source: Source, groups: Groups) -> Iterator[Corpus]:
             if (first_line := _first_record(table)) is None:
                 continue
             head, delimiter = [line for line in waiting if line[0] < first_line], table.delimiter
-        yield text_corpora.read_text_table(table)
+        yield text_tables.read_text_table(table, AS_IT_IS)
         waiting = [line for line in waiting if line[0] >= end]
     if waiting or not head:
-        yield text_corpora.read_text_table(_table(Excerpt.of(source, head + waiting), delimiter))
+        yield text_tables.read_text_table(
+            _table(Excerpt.of(source, head + waiting), delimiter), AS_IT_IS
+        )
 
 
-def _table(part: Excerpt, delimiter: str | None) -> Table:
-    table = text_corpora.text_table(part)
+def _table(part: Excerpt, delimiter: str | None, *, growing: bool = False) -> Table:
+    table = text_tables.text_table(part, growing=growing)
     if delimiter is not None:
         table.delimiter = delimiter
     return table
@@ -66,7 +73,7 @@ def _table(part: Excerpt, delimiter: str | None) -> Table:
 
 def _whole_rows(part: Excerpt, delimiter: str | None) -> tuple[Table, int]:
     """Return the table of the rows that are complete, and the line that follows them."""
-    table, end = _table(part, delimiter), part.numbered[-1][0] + 1
+    table, end = _table(part, delimiter, growing=True), part.numbered[-1][0] + 1
     try:
         for _ in table.rows():
             pass
@@ -78,7 +85,7 @@ def _whole_rows(part: Excerpt, delimiter: str | None) -> tuple[Table, int]:
 def _first_record(table: Table) -> int | None:
     """Return the line of the first row beneath the header, or None if it may be yet to come."""
     try:
-        header = text_corpora.header_of(table)
+        header = text_tables.header_of(table)
     except FileError:
         if len(list(islice(table.rows(), TITLE_ROWS))) < TITLE_ROWS:
             return None
@@ -90,11 +97,19 @@ _READERS: dict[str, Callable[[Source, Groups], Iterator[Corpus]]] = {
     "text": partial(_of_lines, text_corpora.read_plain_text),
     "fasttext": partial(_of_lines, text_corpora.read_fasttext),
     "annif": partial(_of_lines, text_corpora.read_annif),
+    "jsonl": partial(_of_lines, read_json),
     "csv": _of_table,
     "repository": partial(_of_features, 3),
     "features": partial(_of_features, 2),
 }
-TEXT_FORMATS, FEATURE_FORMATS = ("text", "fasttext", "annif", "csv"), ("repository", "features")
+FEATURE_FORMATS = "repository", "features"
+TEXT_FORMATS = tuple(name for name in _READERS if name not in FEATURE_FORMATS)
+
+
+def has_a_record_per_line(opening: bytes) -> bool:
+    """Tell JSON lines from a list or from indented objects, which cannot be cut at a line's end."""
+    first = opening.strip().partition(b"\n")[0].strip()
+    return first.lstrip(codecs.BOM_UTF8).startswith(b"{") and first.endswith(b"}")
 
 
 def read_parts(source: Source, chunks: Iterable[bytes], name: str) -> Iterator[Corpus]:

@@ -1,35 +1,42 @@
-"""Raw text with named labels: fastText lines, Annif TSV, CSV, and files of text or labels alone."""
+"""A line for each example: fastText, Annif's TSV, and files of text or of labels alone."""
 
-import ast
 import re
 
 from hypergraph_xmc.data.corpus import Corpus
-from hypergraph_xmc.io.corpora.labelled import matrix_of_lists, matrix_of_names, text_corpus
-from hypergraph_xmc.io.graphs.edge_columns import names_both_ends
+from hypergraph_xmc.io.corpora.label_cells import split_labels
+from hypergraph_xmc.io.corpora.labelled import (
+    indicator_matrix,
+    matrix_of_lists,
+    matrix_of_names,
+    numbered_corpus,
+    text_corpus,
+)
+from hypergraph_xmc.io.corpora.records import LABEL_HEADINGS
+from hypergraph_xmc.io.corpora.wishes import Wishes
 from hypergraph_xmc.io.tables.source import Source
-from hypergraph_xmc.io.tables.table import TITLE_ROWS, Row, Table, column_key, find_column
+from hypergraph_xmc.io.tables.table import column_key
 from hypergraph_xmc.runtime import limits
 
-FASTTEXT_LABEL = re.compile(r"(?<!\S)__label__(\S+)")
+FASTTEXT_LABELS = re.compile(r"(?<!\S)__label__\S+")
 ANNIF_SUBJECTS = re.compile(r'"?(?:\s*<[^<>\s]+>)+\s*"?')
+BARE_SUBJECTS = re.compile(r'\s*(?:"?<?(?:[a-z]+://|urn:)\S+(?:\s+|$))+')
 
-TEXT_HEADINGS = tuple(
-    "text document content body abstract sentence description question title".split()
-)
-_PLURAL_HEADINGS = "labels", "tags", "subjects", "subjecturis", "categories", "keywords", "topics"
-LABEL_HEADINGS = *_PLURAL_HEADINGS, "label", "tag", "subject", "category", "class"
-_ID_HEADINGS = "id", "documentid", "docid", "example", "uid"
+_QUOTED = re.compile(r'"((?:[^"]|"")*)"')
 
 
-def read_fasttext(source: Source) -> Corpus:
+def read_fasttext(source: Source, _: Wishes) -> Corpus:
     """Read lines in which each word that starts with `__label__` is a label."""
     lines = [text for _, text in source.lines() if text.strip()]
-    texts = [FASTTEXT_LABEL.sub("", text).strip() for text in lines]
-    return text_corpus(texts, [FASTTEXT_LABEL.findall(text) for text in lines])
+    texts = [FASTTEXT_LABELS.sub("", text).strip() for text in lines]
+    typed = ["".join(FASTTEXT_LABELS.findall(text)).split("__label__")[1:] for text in lines]
+    labels = [[bare for label in row if (bare := label.rstrip(",;"))] for row in typed]
+    if labels != typed:
+        source.note("the commas or semicolons after its labels were dropped.")
+    return text_corpus(texts, labels)
 
 
-def read_annif(source: Source) -> Corpus:
-    """Read lines of text, a tab, and subject URIs in angle brackets."""
+def read_annif(source: Source, wishes: Wishes) -> Corpus:
+    """Read lines of text, a tab, and the URIs of subjects, with or without angle brackets."""
     texts, labels = [], []
     untabbed = []
     for line, content in source.lines():
@@ -38,14 +45,15 @@ def read_annif(source: Source) -> Corpus:
         if "\t" not in content:
             untabbed.append(line)
         text, _, subjects = content.partition("\t")
-        if subjects.strip() and not ANNIF_SUBJECTS.fullmatch(subjects):
+        is_fit = ANNIF_SUBJECTS.fullmatch(subjects) or BARE_SUBJECTS.fullmatch(subjects)
+        if subjects.strip() and not is_fit:
             raise source.error(
                 f"expected <URI> subjects after the tab, not {subjects[:40]!r}.", line
             )
         # A spreadsheet wraps some cells in quotes.
-        quoted = re.fullmatch(r'"((?:[^"]|"")*+)"', text)
+        quoted = _QUOTED.fullmatch(text)
         texts.append((quoted[1].replace('""', '"') if quoted else text).strip())
-        labels.append(re.findall(r"<([^<>]+)>", subjects))
+        labels.append(re.findall(r'[^<>\s"]+', subjects))
     if untabbed:
         source.note(
             f"lines with no tab, such as {untabbed[0]}, are unlabelled examples: {len(untabbed):,}."
@@ -53,105 +61,43 @@ def read_annif(source: Source) -> Corpus:
     return text_corpus(texts, labels)
 
 
-def read_plain_text(source: Source) -> Corpus:
+def read_plain_text(source: Source, _: Wishes) -> Corpus:
     """Read one unlabelled text per line. Blank lines are kept, so that rows keep their numbers."""
     texts = source.stripped_lines()
     return text_corpus(texts, [()] * len(texts))
 
 
-def read_label_lines(source: Source) -> Corpus:
-    """Read each example's labels from one line. If all are numbers, they are column numbers."""
-    rows = split_labels(source.stripped_lines(), spaces=True)
+def read_label_lines(source: Source, wishes: Wishes) -> Corpus:
+    """Read each example's labels, or its flags, from one line. Numbers are column numbers."""
+    lines = source.stripped_lines()
+    heading = column_key(lines[0]) if lines and lines[0] not in lines[1:] else ""
+    skipped = int(heading in LABEL_HEADINGS)
+    if skipped:
+        source.note(f"its first line ({lines[0]}) was taken for a header.")
+    lines = [quoted[1] if (quoted := _QUOTED.fullmatch(text)) else text for text in lines[skipped:]]
+    spaces = not skipped or heading.endswith("s")
+    rows = split_labels(
+        lines, spaces=spaces, singular=not spaces, separator=wishes.separator, note=source.note
+    )
+    for names, body in ((), rows), (rows[0] if rows else (), rows[1:]):
+        if (flags := indicator_matrix(body)) is not None and len(names) in (0, flags.shape[1]):
+            source.note("its rows of 0 and 1 were read as flags, with a place for each label.")
+            return Corpus(None, flags, tuple(names))
     if not all(re.fullmatch(r"[0-9]{1,30}", label) for row in rows for label in row):
         return Corpus(None, *matrix_of_names(rows))
     numbers = [list(map(int, row)) for row in rows]
-    widths = ((max(row) + 1, line) for line, row in enumerate(numbers, 1) if row)
+    widths = ((max(row) + 1, line) for line, row in enumerate(numbers, 1 + skipped) if row)
     width, line = max(widths, default=(0, 1))
     source.check_size("labels", width, limits.LABELS, line)
-    return Corpus(None, matrix_of_lists(numbers, width))
+    return numbered_corpus(source, None, matrix_of_lists(numbers, width))
 
 
-def split_labels(cells: list[str], *, spaces: bool, commas: bool = True) -> list[list[str]]:
-    """Split cells of labels at the first of `|`, `;`, tab and `,` that any has, or else at spaces.
+def is_prose(lines: list[str]) -> bool:
+    """Tell sentences from lists of labels, which neither end in a stop nor repeat a word."""
 
-    Python lists, as pandas writes them, and `<tag><tag>` are understood too.
-    """
-    filled = [cell for cell in cells if cell]
-    if all(cell[0] + cell[-1] == "[]" for cell in filled):
-        return [_listed_labels(cell) if cell else [] for cell in cells]
-    if all(re.fullmatch(r"(<[^<>]+>\s*)+", cell) for cell in filled):
-        return [re.findall(r"<([^<>]+)>", cell) for cell in cells]
-    signs = "|;\t," if commas else "|;\t"
-    sign = next((sign for sign in signs if any(sign in cell for cell in filled)), None)
-    if sign is None and not spaces:
-        return [[cell] if cell else [] for cell in cells]
-    return [[label.strip() for label in cell.split(sign) if label.strip()] for cell in cells]
+    def is_sentence(text: str) -> bool:
+        words = re.findall(r"[^\W\d]+", text)
+        is_list = bool(re.search(r"[;|]|,\S", text)) or len(set(text.split())) == len(text.split())
+        return len(words) > 1 and (text.rstrip().endswith((".", "?", "!", "。")) or not is_list)
 
-
-def _listed_labels(cell: str) -> list[str]:
-    try:
-        return [str(label) for label in ast.literal_eval(re.sub(r"'\s+'", "', '", cell))]
-    except (ValueError, SyntaxError, TypeError, MemoryError, RecursionError):
-        return split_labels([cell[1:-1].strip("[] ")], spaces=True)[0]
-
-
-def has_text_heading(source: Source, lines: list[str]) -> bool:
-    """Tell whether one of the opening lines is the header of a table of texts."""
-    for cells in (re.split(r"[\t;,|]", text) for text in lines[:TITLE_ROWS]):
-        labelled = find_column(cells, LABEL_HEADINGS) is not None
-        tabular = labelled or source.suffix in (".csv", ".tsv")
-        if tabular and len(cells) < 100 and find_column(cells, TEXT_HEADINGS) is not None:
-            return not (ANNIF_SUBJECTS.fullmatch(cells[-1]) or names_both_ends(cells))
-    return False
-
-
-def text_table(source: Source) -> Table:
-    """Return a file as a table that has a text column."""
-    return Table(source, comments=False, headings=TEXT_HEADINGS)
-
-
-def header_of(table: Table) -> Row:
-    """Return the row that heads a text column."""
-    for row in table.head[:TITLE_ROWS]:
-        if find_column(row.cells, TEXT_HEADINGS) is not None:
-            return row
-    raise table.source.error(
-        f"has no column headed 'text'; its first row is {table.head[0].cells[:6]}. Head the "
-        "columns 'text' and 'labels'.",
-        table.head[0].line,
-    )
-
-
-def read_csv(source: Source) -> Corpus:
-    """Read a table with a text column and, unless it is unlabelled, a labels column."""
-    return read_text_table(text_table(source))
-
-
-def read_text_table(table: Table) -> Corpus:
-    """Return the examples in the rows of a `text_table`."""
-    source = table.source
-    header_line, header = header_of(table)
-    label_column = find_column(header, LABEL_HEADINGS)
-    id_column = find_column(header, _ID_HEADINGS)
-    text_columns = [at for at, cell in enumerate(header) if column_key(cell) in TEXT_HEADINGS]
-    rows = []
-    for line, cells in table.rows(header_line + 1):
-        if len(cells) > len(header):
-            raise source.error(
-                f"has {len(cells)} cells under {len(header)} headings. Put double quotes around a "
-                f"cell that holds {table.delimiter!r}.",
-                line,
-            )
-        if cells != header:
-            rows.append(cells + [""] * (len(header) - len(cells)))
-    cells = ["" if label_column is None else row[label_column] for row in rows]
-    # Under a singular heading, such as `category`, spaces belong to the name.
-    plural = find_column(header, _PLURAL_HEADINGS) is not None
-    labels = split_labels(cells, spaces=plural)
-    if any(len(row) > 1 and " ".join(row) == cell for row, cell in zip(labels, cells, strict=True)):
-        source.note("labels were split at spaces. If names hold spaces, part or end them with ';'.")
-    if label_column is None and len(header) > len(text_columns) + (id_column is not None):
-        source.note("no column is headed 'labels', so the examples are unlabelled.")
-    texts = [" ".join(filter(None, (row[at] for at in text_columns))) for row in rows]
-    ids = None if id_column is None else [row[id_column] for row in rows]
-    return text_corpus(texts, labels, ids)
+    return 5 * sum(map(is_sentence, lines)) > len(lines)

@@ -1,5 +1,6 @@
 """A user's dense vectors, one row per example: NumPy's files, or a text table of numbers."""
 
+import math
 from array import array
 from statistics import mode
 from typing import Any
@@ -9,11 +10,12 @@ import numpy as np
 from hypergraph_xmc.data.corpus import Corpus
 from hypergraph_xmc.data.matrices import checked_vectors
 from hypergraph_xmc.data.names import composed
-from hypergraph_xmc.io.corpora.text_corpora import TEXT_HEADINGS
-from hypergraph_xmc.io.graphs.matrix_files import read_variables
+from hypergraph_xmc.io.corpora.records import TEXT_HEADINGS
+from hypergraph_xmc.io.tables.arrays import count_entries, holds_arrays, read_variables
 from hypergraph_xmc.io.tables.numbers import NumberReader, is_number
 from hypergraph_xmc.io.tables.source import Source
 from hypergraph_xmc.io.tables.table import TITLE_ROWS, Table, column_key, find_column
+from hypergraph_xmc.runtime import limits
 
 _ARRAY_NAMES = "vectors", "embeddings"
 _ID_HEADINGS = "id", "example", "unnamed0"
@@ -21,10 +23,10 @@ _ID_HEADINGS = "id", "example", "unnamed0"
 
 def read_vectors(source: Source, corpus: Corpus) -> np.ndarray:
     """Return the vectors of a corpus's examples."""
-    source.refuse_spreadsheet()
     with source.parsing("vector data"):
-        is_binary = source.suffix in (".npy", ".npz")
-        vectors = checked_vectors(_stored(source) if is_binary else _typed(source, corpus))
+        vectors = checked_vectors(
+            _stored(source) if holds_arrays(source) else _typed(source, corpus)
+        )
     if len(vectors) != corpus.n_examples:
         raise source.error(
             f"has {len(vectors):,} vectors of {vectors.shape[1]:,} numbers, but there are "
@@ -38,7 +40,10 @@ def _stored(source: Source) -> Any:
     names = [name for name in _ARRAY_NAMES if name in arrays] or list(arrays)
     if len(names) != 1:
         raise source.error(f"should hold one array, or one named 'vectors', but holds {names}.")
-    return arrays[names[0]]
+    vectors = arrays[names[0]]
+    source.check_claim("rows or columns", max(vectors.shape, default=0), count_entries(vectors))
+    source.check_size("values", math.prod(vectors.shape), limits.DENSE_CELLS)
+    return vectors
 
 
 def _typed(source: Source, corpus: Corpus) -> np.ndarray:
@@ -48,7 +53,7 @@ def _typed(source: Source, corpus: Corpus) -> np.ndarray:
     keys, columns = _keys_and_numbers(table, first)
     width = max(len(table.head[first].cells), columns[-1] + 1)
     widest = max(width, len(table.head[first - 1].cells) if first else 0)
-    reader, values = NumberReader(source), array("f")
+    reader, values = NumberReader(source, table.delimiter), array("f")
     ids = corpus.example_ids or ()
     for number, (line, cells) in enumerate(table.rows(table.head[first].line)):
         if not max([columns[-1], *keys]) < len(cells) <= widest:

@@ -10,6 +10,7 @@ import numpy as np
 from hypergraph_xmc.data.corpus import Corpus
 from hypergraph_xmc.io.corpora.formats import read_corpus_file
 from hypergraph_xmc.io.corpora.labelled import with_label_names
+from hypergraph_xmc.io.corpora.wishes import Wishes
 from hypergraph_xmc.io.datasets.downloads import fetch, find, writable_folder
 from hypergraph_xmc.io.datasets.graphs import check_counts
 from hypergraph_xmc.io.tables.source import Source
@@ -60,7 +61,7 @@ def _pecos(name: str, split: str) -> Corpus:
     part = "trn" if split == "train" else "tst"
     members = f"tfidf-attnxml/X.{part}.npz", f"Y.{part}.npz", "output-items.txt"
     features, labels, names = (_unpacked(name, member) for member in members)
-    corpus = _named(read_corpus_file(Source(features), "features", Source(labels)), names)
+    corpus = _named(read_corpus_file(Source(features), "features", Wishes(Source(labels))), names)
     published = {"examples": getattr(CORPORA[name], split), "labels": CORPORA[name].labels}
     check_counts(name, published, {"examples": corpus.n_examples, "labels": corpus.n_labels})
     return corpus

@@ -14,7 +14,7 @@ import numpy as np
 from hypergraph_xmc.io.datasets.downloads import fetch
 from hypergraph_xmc.io.graphs.edges import Edges
 from hypergraph_xmc.io.graphs.formats import read_graph_file
-from hypergraph_xmc.io.graphs.objects import edges_of_data, edges_of_networkx
+from hypergraph_xmc.io.graphs.objects import edges_of_object
 from hypergraph_xmc.io.graphs.truth import read_truth, truth_of_values
 from hypergraph_xmc.io.tables.source import Source
 from hypergraph_xmc.io.tables.table import Table
@@ -45,7 +45,7 @@ def _classed_by(attribute: str, edges: Edges) -> Edges:
 def _karate() -> Edges:
     import networkx as nx
 
-    return _classed_by("club", edges_of_networkx(nx.karate_club_graph()))
+    return _classed_by("club", edges_of_object(nx.karate_club_graph(), []))
 
 
 def _gml(source: Source) -> Edges:
@@ -93,7 +93,7 @@ def _cora(*sources: Source) -> Edges:
         for source in sources:
             shutil.copyfile(source.path, raw / source.path.name)
         with sources[0].parsing("Planetoid data"):
-            return edges_of_data(Planetoid(root, "Cora")[0])
+            return edges_of_object(Planetoid(root, "Cora")[0], [])
 
 
 def _files(folder: str, *names: str) -> tuple[str, ...]:

@@ -16,10 +16,12 @@ def adjacency_of(
     count: int,
     *,
     directed: bool,
+    adds_up: bool = False,
 ) -> csr_array:
-    """Return the matrix of edges that are not loops. Of repeats, the largest weight is kept."""
+    """Return the matrix of edges that are not loops. Repeats add up, or the largest is kept."""
     ends = np.ascontiguousarray(sources, np.int32), np.ascontiguousarray(targets, np.int32)
     sides = [ends] if directed else [ends, ends[::-1]]
+    weights = np.ones(len(sources)) if weights is None and adds_up else weights
     given = np.empty(0) if weights is None else np.require(weights, np.float64, ["C", "W"])
 
     def rows_between(limits: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
@@ -33,7 +35,7 @@ def adjacency_of(
             _scatter(*side, given, first, cursors, columns, values)
         data = values[:-1] if len(given) else np.ones(bounds[-1], bool)
         rows = csr_array((data, columns[:-1], bounds), (height, count))
-        rows.sort_indices()
+        rows.sum_duplicates() if adds_up else rows.sort_indices()
         size = _merge_repeats(rows.indptr, rows.indices, rows.data if len(given) else given)
         return rows.data[:size], rows.indices[:size], np.diff(rows.indptr)
 

@@ -1,12 +1,15 @@
 """Finding the header of an edge list, and which columns hold the ends and the weight."""
 
 import re
+from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 import numpy as np
 
 from hypergraph_xmc.data.names import is_plain_integer
 from hypergraph_xmc.io.graphs.edges import Edges
+from hypergraph_xmc.io.graphs.weights import WEIGHT_HEADINGS, note_on_weights, weight_candidates
+from hypergraph_xmc.io.graphs.wishes import AS_IT_IS, Wishes
 from hypergraph_xmc.io.tables.numbers import is_number
 from hypergraph_xmc.io.tables.table import TITLE_ROWS, Row, Table, column_key, find_column
 
@@ -22,15 +25,16 @@ _END_STEMS = {
     "follower": "followee",
     "citing": "cited",
     "ego": "alter",
+    "subject": "object",
 }
 _END_ENDINGS = "", "id", "node", "nodeid", "name", "label"
 _SOURCES = tuple(stem + ending for ending in _END_ENDINGS for stem in _END_STEMS)
 _TARGETS = tuple(
     stem + ending for ending in _END_ENDINGS for stem in (*_END_STEMS.values(), "dest", "receiver")
 )
-_WEIGHTS = tuple(
-    "weight weights edgeweight value count strength score combinedscore frequency freq w wt".split()
-)
+_DIRECTION_HEADINGS = "type", "directed", "direction"
+_GEPHIS_OWN = "timeset", "interval"
+_DIRECTIONS = {"directed": True, "undirected": False, "mutual": False, "true": True, "false": False}
 _ROWS_TO_COMPARE = 5000
 # Headings such as `protein1,protein2`, `Node A,Node B` and `user,friend`.
 _NOUN = re.compile(
@@ -51,13 +55,10 @@ class Columns(NamedTuple):
     weight: int | None = None
 
 
-def named_columns(header: list[str], first_line: int = 1) -> Columns:
+def named_columns(header: list[str], first_line: int = 1, wanted: str | None = None) -> Columns:
     """Pick columns by their headings. Without known ones, the first two named are the ends."""
     source, target = find_column(header, _SOURCES), find_column(header, _TARGETS)
-    weight = find_column(header, _WEIGHTS)
-    if weight is None:  # As in `Weight (kg)`.
-        weighty = (at for at, cell in enumerate(header) if re.match(r"(?i)weight\b", str(cell)))
-        weight = next(weighty, None)
+    weight = next(iter(weight_candidates(header, wanted)), None)
     if source is None or target is None:
         others = [at for at, cell in enumerate(header) if cell and at != weight]
         source, target = others[:2] if len(others) > 1 else (0, 1)
@@ -65,10 +66,11 @@ def named_columns(header: list[str], first_line: int = 1) -> Columns:
     return Columns(first_line, header, source, target, weight)
 
 
-def find_columns(table: Table, header: bool | None) -> Columns:
-    """Lay out an edge list. `header` says whether it has one; None leaves that to the data."""
-    head = table.head
-    source = table.source
+def find_columns(table: Table, wishes: Wishes = AS_IT_IS) -> Columns:
+    """Lay out an edge list. Unless the user has said so, the data tell whether it has a header."""
+    head, source, header = table.head, table.source, wishes.header
+    if wishes.weight is not None and header is None:
+        header = True
     position = None if header is False else _header_position(head)
     if position is None and header is not False:
         # A title has a single cell, where every edge has two.
@@ -78,6 +80,7 @@ def find_columns(table: Table, header: bool | None) -> Columns:
         head = head[titles:]
         position = 0 if header else None
     if position is None:
+        weight_candidates([], wishes.weight)
         if header is None and _stands_apart(head):
             source.note(
                 f"line {head[0].line} ({', '.join(head[0].cells[:2])}) was read as an edge, though "
@@ -89,14 +92,19 @@ def find_columns(table: Table, header: bool | None) -> Columns:
     line, cells = head[position]
     if position + 1 == len(head):
         raise source.error("has a header but no edges below it.", line)
-    columns = named_columns(cells, head[position + 1].line)
+    columns = named_columns(cells, head[position + 1].line, wishes.weight)
     if len(cells) == 2 and "weight" in map(column_key, cells):
         raise source.error(
             f"has the columns {cells}, but an edge needs a source and a target.", line
         )
     unused = [cell for at, cell in enumerate(cells) if cell and at not in columns[2:]]
-    if unused and columns.weight is None:
-        source.note(f"no column is headed 'weight', so these were ignored: {', '.join(unused)}.")
+    if wishes.weighted and wishes.weight is None:
+        direction = direction_column(cells, (row.cells for row in head[position + 1 :]))
+        used = *_GEPHIS_OWN, "" if direction is None else column_key(cells[direction])
+        ignored = [cell for cell in unused if column_key(cell) not in used]
+        note_on_weights(
+            None if columns.weight is None else cells[columns.weight], ignored, source.note
+        )
     if (
         unused
         and columns.weight is None
@@ -108,6 +116,22 @@ def find_columns(table: Table, header: bool | None) -> Columns:
     if not names_both_ends(cells):
         source.note(f"line {line} ({', '.join(cells)}) was taken for a header.")
     return columns
+
+
+def direction_column(header: list[str], rows: Iterable[Sequence[object]]) -> int | None:
+    """Find Gephi's `Type` column, which says of each edge whether it is directed."""
+    if (column := find_column(header, _DIRECTION_HEADINGS)) is None:
+        return None
+    words = {str(row[column]).lower() for row in rows if len(row) > column} - {"", "nan"}
+    words -= {header[column].lower()} - _DIRECTIONS.keys()
+    is_flag = not words.isdisjoint(("true", "false"))
+    is_meant = not is_flag or column_key(header[column]) == "directed"
+    return column if words and words <= _DIRECTIONS.keys() and is_meant else None
+
+
+def is_arc(cell: object) -> bool:
+    """Tell whether a cell of the `direction_column` says that its edge is directed."""
+    return _DIRECTIONS.get(str(cell).lower(), False)
 
 
 def names_both_ends(cells: list[str]) -> bool:
@@ -175,7 +199,7 @@ def _tops_numbers(cells: list[str], below: list[list[str]]) -> bool:
         return True
     # A first edge with a mistyped weight must stay an error.
     weighted = len(cells) > 2 and numeric(2) and cells[2].lower() not in ("nan", "inf", "na")
-    return weighted and (find_column(cells, _WEIGHTS) is not None or len(below) > 3)
+    return weighted and (find_column(cells, WEIGHT_HEADINGS) is not None or len(below) > 3)
 
 
 def _stands_apart(head: list[Row]) -> bool:

@@ -9,12 +9,15 @@ from array import array
 
 import numpy as np
 
-from hypergraph_xmc.io.graphs.edge_columns import Columns, find_columns, weights_look_like_nodes
+from hypergraph_xmc.io.graphs import edge_columns, edge_doubts
+from hypergraph_xmc.io.graphs.edge_columns import Columns
 from hypergraph_xmc.io.graphs.edge_scanner import Layout, scan_edges
-from hypergraph_xmc.io.graphs.edges import Edges, edges_of_codes
-from hypergraph_xmc.io.graphs.lookalikes import note_lookalikes
+from hypergraph_xmc.io.graphs.edges import Edges, edges_of_codes, with_directions
+from hypergraph_xmc.io.graphs.lookalikes import note_lookalikes, without_float_endings
 from hypergraph_xmc.io.graphs.two_mode import with_ends_apart
-from hypergraph_xmc.io.tables.numbers import WeightReader
+from hypergraph_xmc.io.graphs.wishes import Wishes
+from hypergraph_xmc.io.tables.numbers import WeightReader, could_be_thousands
+from hypergraph_xmc.io.tables.source import Source
 from hypergraph_xmc.io.tables.table import SPACES, Row, Table
 from hypergraph_xmc.runtime.errors import InputError
 
@@ -22,43 +25,54 @@ _NETWORKX_WEIGHT = re.compile(r"""['"]weight['"]: *(?:np\.\w+\()?([^,})]+)""")
 # A quoted name may hold any character but these two.
 _REWRITTEN = Layout(delimiter=ord("\0"), line_end=ord("\r"), width=2)
 _BLOCK_BYTES = 1 << 22
-_GROUPS = "If each row is a group of nodes, pass --format hyperedges."
 
 
-def read_edge_list(table: Table, *, header: bool | None, weighted: bool, two_mode: bool) -> Edges:
+def read_edge_list(source: Source, wishes: Wishes) -> Edges:
     """Read one edge per row."""
-    columns = find_columns(table, header)
-    if not weighted:
-        columns = columns._replace(weight=None)
-    elif not columns.header:
-        _check_third_column(table, columns)
-    first = next(row for row in table.head if row.line == columns.first_line)
-    width = len(columns.header or first.cells)
-    edges = _scan_as_written(table, columns, width) or _scan_rewritten(table, columns, width)
-    note_lookalikes(table.source, edges.names)
-    if two_mode:
+    table = Table(source)
+    columns = edge_columns.find_columns(table, wishes)
+    rows = [row for row in table.head if row.line >= columns.first_line]
+    edge_doubts.check_opening(source, columns, rows, wishes)
+    columns = columns if wishes.weighted else columns._replace(weight=None)
+    width = len(columns.header or rows[0].cells)
+    direction = edge_columns.direction_column(columns.header, (row.cells for row in rows))
+    is_plain = direction is None and not _may_hold_thousands(table, columns, rows)
+    edges = _scan_as_written(table, columns, width) if is_plain else None
+    edges = edges or _scan_rewritten(table, columns, width, direction)
+    if wishes.two_mode:
+        note_lookalikes(source, edges.names)
         return with_ends_apart(
             edges, *(columns.header[at] for at in columns[2:4] if columns.header)
         )
-    if not columns.header and weights_look_like_nodes(edges):
-        table.source.note(f"its third column was read as weights, but looks like nodes. {_GROUPS}")
+    edges = without_float_endings(edges, source.note)
+    note_lookalikes(source, edges.names)
+    edge_doubts.check_edges(source, columns, edges)
     return edges
 
 
-def _check_third_column(table: Table, columns: Columns) -> None:
-    """Words in place of weights are no typing mistake, and `--unweighted` would lose them."""
-    rows = [row for row in table.head if row.line >= columns.first_line]
-    words = [row for row in rows if len(row.cells) > 2 and _is_word(row.cells[2])]
-    if words and 2 * len(words) > sum(len(row.cells) > 2 for row in rows):
-        raise table.source.error(
-            f"the weight {words[0].cells[2]!r} is not a number, and looks like a node. {_GROUPS} "
-            "If the first two columns alone are the edges, pass --unweighted.",
-            words[0].line,
+def read_konect(source: Source, wishes: Wishes) -> Edges:
+    """Read an edge list whose first line gives its kind and its weights, as in `% bip positive`."""
+    words = source.opening_text.lstrip().partition("\n")[0].lstrip("%").split()[:2]
+    if "dynamic" in words:
+        raise source.error(
+            "is a dynamic KONECT network, whose rows add and remove edges. List the edges that "
+            "exist at one time.",
+            1,
         )
+    if wishes.weighted is False and {"signed", "multisigned"} & {*words}:
+        source.note("it is a signed network, and its negative edges now count as positive ones.")
+    two_mode = wishes.two_mode or "bip" in words
+    edges = read_edge_list(source, wishes._replace(header=bool(wishes.header), two_mode=two_mode))
+    edges.directed = "asym" in words
+    return edges
 
 
-def _is_word(cell: str) -> bool:
-    return cell[:1].isalpha() and cell.lower() not in ("nan", "inf", "na")
+def _may_hold_thousands(table: Table, columns: Columns, rows: list[Row]) -> bool:
+    """The scanner takes every point for a decimal one, which only a cell such as `0.5` proves."""
+    if table.delimiter != ";" or columns.weight is None:
+        return False
+    cells = ("".join(row.cells[columns.weight :][:1]) for row in rows)
+    return all(could_be_thousands(cell) for cell in cells if "." in cell)
 
 
 def _scan_as_written(table: Table, columns: Columns, width: int) -> Edges | None:
@@ -71,14 +85,14 @@ def _scan_as_written(table: Table, columns: Columns, width: int) -> Edges | None
     return None if not edges or (header and header[source] in edges.names) else edges
 
 
-def _scan_rewritten(table: Table, columns: Columns, width: int) -> Edges:
+def _scan_rewritten(table: Table, columns: Columns, width: int, direction: int | None) -> Edges:
     first_line, header, source, target, weight = columns
     needed = max(source, target, weight or 0) + 1
     # Under a header the last, unused cells may be empty, but spaces cannot show an empty cell.
     fewest = needed if header and table.delimiter != SPACES else max(needed, width)
     blocks = [bytearray()]
-    weights = array("d")
-    reader = WeightReader(table.source)
+    weights, is_arc = array("d"), array("b")
+    reader = WeightReader(table.source, table.delimiter)
     for row in table.rows(first_line):
         cells = row.cells
         if cells == header:  # Files that were joined repeat it.
@@ -88,6 +102,8 @@ def _scan_rewritten(table: Table, columns: Columns, width: int) -> Edges:
         if len(blocks[-1]) > _BLOCK_BYTES:
             blocks.append(bytearray())
         blocks[-1] += f"{cells[source]}\0{cells[target]}\r".encode()
+        if direction is not None:
+            is_arc.append(edge_columns.is_arc("".join(cells[direction:][:1])))
         if weight is not None:
             cell = cells[weight]
             if cell.startswith("{"):
@@ -97,7 +113,7 @@ def _scan_rewritten(table: Table, columns: Columns, width: int) -> Edges:
     edges = scan_edges(blocks, _REWRITTEN)
     assert edges is not None
     edges.weights = None if weight is None else np.asarray(weights)
-    return edges
+    return with_directions(edges, np.asarray(is_arc, bool))
 
 
 def _misshapen(table: Table, row: Row, width: int) -> InputError:
@@ -111,8 +127,9 @@ def _misshapen(table: Table, row: Row, width: int) -> InputError:
     )
 
 
-def read_adjacency_list(table: Table) -> Edges:
+def read_adjacency_list(source: Source, wishes: Wishes) -> Edges:
     """Read rows of a node followed by its neighbours. A node alone on its row is isolated."""
+    table = Table(source)
     codes: dict[str, int] = {}
     ends = array("i")
     for _, (node, *neighbours) in table.rows(table.head[0].line):
@@ -121,4 +138,4 @@ def read_adjacency_list(table: Table) -> Edges:
             ends.extend((code, codes.setdefault(neighbour, len(codes))))
     edges = edges_of_codes(np.asarray(ends), list(codes))
     edges.mirrored = True
-    return edges
+    return with_ends_apart(edges) if wishes.two_mode else edges

@@ -2,8 +2,9 @@
 
 import math
 from collections.abc import Hashable, Iterable, Sequence
-from dataclasses import dataclass, field
-from typing import Any
+from dataclasses import dataclass, field, replace
+from functools import partial
+from typing import Any, NamedTuple
 
 import numpy as np
 from scipy import sparse
@@ -14,9 +15,15 @@ from hypergraph_xmc.data.hyperedges import pairs_of, too_large_to_list
 from hypergraph_xmc.data.names import checked_names, first_spellings, is_plain_integer, positions_of
 from hypergraph_xmc.data.node_table import table_of
 from hypergraph_xmc.io.graphs.adjacency import adjacency_of
-from hypergraph_xmc.io.tables.numbers import is_weight
+from hypergraph_xmc.io.tables.numbers import is_weight, weight_fault
 from hypergraph_xmc.runtime import limits
 from hypergraph_xmc.runtime.errors import InputError
+
+_REPEATS = {
+    "max": "without --duplicates sum, repeated edges are merged, keeping the largest weight",
+    "sum": "repeated edges added up",
+}
+DUPLICATES = tuple(_REPEATS)
 
 
 @dataclass
@@ -25,6 +32,7 @@ class Edges:
 
     Attributes:
         directed: Whether the input says that it is directed.
+        two_way: In a directed graph, the edges that have no direction, and so go both ways.
         numbered: Whether the input has no names, so that `names` are row numbers from 0.
         mirrored: Whether the format lists each undirected edge in both directions.
         distinct: Whether the reader has made sure that the names differ.
@@ -47,26 +55,41 @@ class Edges:
     sides: np.ndarray | None = None
     ids: Sequence[Any] | None = None
     unused_features: Any = None
+    two_way: np.ndarray | None = None
 
 
-def build_graph(
-    edges: Edges, *, directed: bool, weighted: bool, notes: list[str], **more: Any
-) -> Graph:
+class Merging(NamedTuple):
+    """How listed edges become a graph's: with or without directions and weights, and repeats."""
+
+    directed: bool
+    weighted: bool = True
+    duplicates: str = "max"
+
+
+def with_directions(edges: Edges, is_arc: np.ndarray) -> Edges:
+    """Return a graph that is directed if any of its edges is."""
+    if not len(is_arc):
+        return edges
+    is_mixed = is_arc.any() and not is_arc.all()
+    return replace(edges, directed=bool(is_arc.any()), two_way=~is_arc if is_mixed else None)
+
+
+def build_graph(edges: Edges, merging: Merging, notes: list[str], **more: Any) -> Graph:
     """Return the graph, with a note on each kind of thing dropped. `more` are further fields."""
-    count, hyperedges = len(edges.names), edges.hyperedges
+    count, hyperedges, directed = len(edges.names), edges.hyperedges, merging.directed
     if hyperedges is None:
-        adjacency, counts = _merged(edges, directed=directed, weighted=weighted)
+        adjacency, remarks = _merged(edges, merging)
     else:
-        hyperedges = hyperedges if weighted else (hyperedges > 0).astype(np.float64)
+        hyperedges = hyperedges if merging.weighted else (hyperedges > 0).astype(np.float64)
         adjacency, directed = pairs_of(hyperedges), False
         sampled = "hyperedges so large that only a sample of their pairs count as edges"
-        counts = {sampled: too_large_to_list(hyperedges).sum()}
+        remarks = counted({sampled: too_large_to_list(hyperedges).sum()})
     return Graph._of_checked_parts(
         adjacency=adjacency,
         names=tuple(edges.names) if edges.distinct else checked_names(edges.names, count, "node"),
         directed=directed,
         truth=edges.truth,
-        notes=(*notes, *counted(counts)),
+        notes=(*notes, *remarks),
         hyperedges=hyperedges,
         sides=edges.sides,
         ids=_storable(edges.ids, edges.names),
@@ -93,26 +116,44 @@ def _storable(ids: Sequence[Any] | None, names: Sequence[str]) -> tuple[Any, ...
     return plain if plain and is_telling and all(map(is_plain, plain)) else None
 
 
-def _merged(edges: Edges, *, directed: bool, weighted: bool) -> tuple[csr_array, dict[str, Any]]:
-    """Drop self-loops and edges of weight 0; of an edge's repeats, keep the largest weight."""
+def _merged(edges: Edges, merging: Merging) -> tuple[csr_array, list[str]]:
+    """Drop self-loops and edges of weight 0, and merge each edge's repeats."""
     limits.check_size("edges", len(edges.sources), limits.EDGES)
     sources, targets = edges.sources, edges.targets
-    count = len(edges.names)
-    weights = edges.weights if weighted else None
+    weights = edges.weights if merging.weighted else None
     kept = sources != targets
     dropped = {"self-loops dropped": len(kept) - np.count_nonzero(kept)}
     if weights is not None:
         check_weights(edges, weights)
         dropped["edges of weight 0 dropped"] = np.count_nonzero(kept & (weights == 0))
         kept &= weights > 0
+    if merging.directed and edges.two_way is not None:
+        back = edges.two_way
+        sources, targets = np.append(sources, targets[back]), np.append(targets, sources[back])
+        kept = np.append(kept, kept[back])
+        weights = None if weights is None else np.append(weights, weights[back])
     if not kept.all():
         sources, targets = sources[kept], targets[kept]
         weights = None if weights is None else weights[kept]
-    adjacency = adjacency_of(sources, targets, weights, count, directed=directed)
-    if not edges.mirrored:
-        distinct = adjacency.nnz if directed else adjacency.nnz // 2
-        dropped["repeated edges merged, keeping the largest weight"] = len(sources) - distinct
-    return adjacency, dropped
+    adds_up = merging.duplicates == "sum"
+    merge = partial(adjacency_of, sources, targets, weights, len(edges.names), adds_up=adds_up)
+    if edges.mirrored and not merging.directed:
+        adjacency, repeats = _folded(merge(directed=True), adds_up)
+    else:
+        adjacency = merge(directed=merging.directed)
+        repeats = len(sources) - (adjacency.nnz if merging.directed else adjacency.nnz // 2)
+    if not np.isfinite(adjacency.data).all():
+        raise InputError("The weights of a repeated edge add up to more than a number can hold.")
+    return adjacency, counted(dropped | {_REPEATS[merging.duplicates]: repeats})
+
+
+def _folded(arcs: csr_array, adds_up: bool) -> tuple[csr_array, int]:
+    """Return the edges of a matrix that lists them both ways, and how many have two weights."""
+    back = csr_array(arcs.T)
+    if not (unequal := arcs != back).nnz:
+        return arcs, 0
+    both_ways = (unequal * arcs.minimum(back)).count_nonzero() // 2
+    return csr_array(arcs + back if adds_up else arcs.maximum(back)), int(both_ways)
 
 
 def check_weights(edges: Edges, weights: np.ndarray) -> None:
@@ -121,8 +162,8 @@ def check_weights(edges: Edges, weights: np.ndarray) -> None:
     if len(wrong):
         ends = edges.names[edges.sources[wrong[0]]], edges.names[edges.targets[wrong[0]]]
         raise InputError(
-            f"The edge from {ends[0]!r} to {ends[1]!r} has weight {weights[wrong[0]]}, which is "
-            "not a finite number of 0 or more. Correct it, or pass --unweighted to ignore weights."
+            f"The edge from {ends[0]!r} to {ends[1]!r} has weight {weights[wrong[0]]}, which "
+            + weight_fault(weights[wrong[0]])
         )
 
 

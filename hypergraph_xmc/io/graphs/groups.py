@@ -10,6 +10,8 @@ from scipy.sparse import csr_array
 from hypergraph_xmc.data.matrices import canonical, with_values
 from hypergraph_xmc.io.graphs.edges import Edges, check_weights, counted, edges_of_ids, entries_of
 from hypergraph_xmc.io.graphs.lookalikes import note_lookalikes
+from hypergraph_xmc.io.graphs.wishes import Wishes
+from hypergraph_xmc.io.tables.source import Source
 from hypergraph_xmc.io.tables.table import Table
 from hypergraph_xmc.runtime.errors import InputError
 
@@ -89,13 +91,14 @@ def edges_of_incidence(edges: Edges, notes: list[str]) -> Edges:
     return with_groups(nodes, groups, members, np.ones(sides.sum()), notes)
 
 
-def read_groups(table: Table, *, header: bool | None) -> Edges:
+def read_groups(source: Source, wishes: Wishes) -> Edges:
     """Read one group per row. A row may stand in brackets, as Python prints a set or a list."""
-    rows = [row.cells for row in table.rows(table.head[0].line)][bool(header) :]
+    table = Table(source, ragged=True)
+    rows = [row.cells for row in table.rows(table.head[0].line)][bool(wishes.header) :]
     if all(cells[0][:1] + cells[-1][-1:] in _BRACKETS for cells in rows):
         rows = [[cell.strip("{}[]()' ") for cell in cells] for cells in rows]
-    blank = sum(not text.strip(",;|") for text in table.source.stripped_lines())
+    blank = sum(not text.strip(",;|") for text in source.stripped_lines())
     groups = [[cell for cell in cells if cell] for cells in rows] + [[]] * blank
-    edges = edges_of_groups(groups, table.source.notes)
-    note_lookalikes(table.source, edges.names)
+    edges = edges_of_groups(groups, source.notes)
+    note_lookalikes(source, edges.names)
     return edges

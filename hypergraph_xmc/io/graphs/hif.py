@@ -9,25 +9,28 @@ import numpy as np
 from hypergraph_xmc.io.graphs.edges import Edges, edges_of_ids, first_mentions
 from hypergraph_xmc.io.graphs.groups import with_groups
 from hypergraph_xmc.io.graphs.lookalikes import note_lookalikes
+from hypergraph_xmc.io.graphs.wishes import Wishes
 from hypergraph_xmc.io.tables.numbers import is_weight
 from hypergraph_xmc.io.tables.source import Source
 
 Record = dict[str, Any]
 
 
-def read_hif(source: Source) -> Edges:
+def read_hif(source: Source, _: Wishes) -> Edges:
     """Read the hyperedges with their weights, and the nodes with their attributes."""
     with source.text() as stream:
         text = stream.read()
     try:
-        content = json.loads(text)
+        content, end = json.JSONDecoder().raw_decode(text.lstrip())
     except json.JSONDecodeError as error:
         raise source.error(f"is not valid JSON: {error.msg}.", error.lineno) from error
     if not isinstance(content, dict) or "incidences" not in content:
         raise source.error(
-            "has no list of 'incidences'. The only JSON that is read as a graph is the "
-            "Hypergraph Interchange Format."
+            "is JSON with no list of 'incidences', which is not read. The only JSON that is read "
+            "as a graph is the Hypergraph Interchange Format. Export it as GraphML or as CSV."
         )
+    if text.lstrip()[end:].strip():
+        raise source.error("is not valid JSON: it goes on after its end.")
     with source.parsing("HIF"):
         return _hypergraph(content, source)
 

@@ -1,28 +1,27 @@
-"""Adjacency and biadjacency matrices: dense text, Matrix Market, MATLAB and NumPy files."""
+"""Adjacency and biadjacency matrices, as tables of numbers."""
 
 from array import array
-from io import BytesIO
 from itertools import chain, zip_longest
-from typing import Any
 
 import numpy as np
-import scipy.io
 from scipy import sparse
 
-from hypergraph_xmc.data.graph import Truth
 from hypergraph_xmc.io.graphs.edge_columns import names_both_ends, names_two_kinds
 from hypergraph_xmc.io.graphs.edges import Edges, edges_of_matrix
 from hypergraph_xmc.io.graphs.two_mode import edges_of_biadjacency
+from hypergraph_xmc.io.graphs.wishes import Wishes
 from hypergraph_xmc.io.tables.numbers import WeightReader, is_number
 from hypergraph_xmc.io.tables.source import Source
 from hypergraph_xmc.io.tables.table import HEAD_ROWS, TITLE_ROWS, Table, column_key
-from hypergraph_xmc.runtime import limits
 
-_ADJACENCY_NAMES = "network", "A", "adjacency", "adj", "W"
-_TRUTH_NAMES = "group", "groups", "labels"
 _TOTALS = "total", "totals", "grandtotal", "sum", "all"
 # No edge list has this many columns of numbers and as few rows.
 _SURELY_A_MATRIX = 8
+
+
+def read_matrix(source: Source, wishes: Wishes) -> Edges:
+    """Read a table of weights, between nodes of one kind or of two."""
+    return (_read_biadjacency if wishes.two_mode else _read_square)(Table(source))
 
 
 def _column_names(table: Table) -> list[str] | None:
@@ -54,12 +53,12 @@ def looks_like_matrix(table: Table) -> bool:
     return hollow or (size > 3 and values == [list(column) for column in zip(*values, strict=True)])
 
 
-def read_dense_matrix(table: Table) -> Edges:
+def _read_square(table: Table) -> Edges:
     """Read a square table of weights, with or without names above and beside it."""
     names = _column_names(table)
     source = table.source
     size = len(names or table.head[0].cells)
-    reader = WeightReader(source)
+    reader = WeightReader(source, table.delimiter)
     sources, targets = array("i"), array("i")
     weights = array("d")
     count = 0
@@ -122,7 +121,7 @@ def _titles(table: Table) -> int:
     return first + (is_fuller and not lower[0] and not any(map(is_number, upper + lower)))
 
 
-def read_biadjacency(table: Table) -> Edges:
+def _read_biadjacency(table: Table) -> Edges:
     """Read a table of weights of any shape, with or without names above and beside it."""
     source = table.source
     top, *below = table.rows(table.head[_titles(table)].line)
@@ -133,7 +132,7 @@ def read_biadjacency(table: Table) -> Edges:
     # R leaves the corner out, so that its header is one cell short.
     has_corner = is_named and (not is_headed or longest <= len(top.cells))
     width = len(top.cells) - has_corner
-    reader, places, weights = WeightReader(source), array("i"), array("d")
+    reader, places, weights = WeightReader(source, table.delimiter), array("i"), array("d")
     for number, (line, cells) in enumerate(rows):
         if len(cells) - is_named > width:
             raise source.error(f"does not fit a matrix of {width} columns.", line)
@@ -162,70 +161,3 @@ def _without_total(
             source.note(f"the {kind} {names[-1]!r} is the sum of the others, and was left out.")
             return rows[:-1].tocoo(), names[:-1]
     return matrix, names
-
-
-def read_matrix_market(source: Source, two_mode: bool) -> Edges:
-    """Read a `.mtx` file, whose nodes are numbered from 1."""
-    with source.parsing("Matrix Market"):
-        # Scipy aborts the process if a stream that it has read from is closed under it.
-        with source.binary() as stream:
-            content = stream.read()
-        rows, columns, entries, *_ = scipy.io.mminfo(BytesIO(content))
-        limits.check_size("nodes", max(rows, columns), limits.NODES)
-        limits.check_size("entries", entries, limits.EDGES)
-        matrix = scipy.io.mmread(BytesIO(content), spmatrix=False)
-        if two_mode:
-            return edges_of_biadjacency(matrix, range(1, rows + 1), range(1, columns + 1))
-        return edges_of_matrix(matrix, [str(node + 1) for node in range(rows)])
-
-
-def read_variables(source: Source) -> dict[str, Any]:
-    """Return the arrays of a `.mat`, `.npz` or `.npy` file. A lone matrix is named `A`."""
-    with source.parsing("MATLAB or NumPy data"), source.binary() as stream:
-        opening = stream.read(2)
-        stream.seek(0)
-        if opening == b"\x93N":
-            return {"A": np.load(stream, allow_pickle=False)}
-        if opening != b"PK":
-            variables = scipy.io.loadmat(stream)
-            return {name: value for name, value in variables.items() if name[0] != "_"}
-        archive = np.load(stream, allow_pickle=False)
-        if "format" not in archive:
-            return dict(archive)
-        limits.check_size("rows or columns", int(archive["shape"].max()), limits.FEATURES)
-        stream.seek(0)
-        matrix = sparse.load_npz(stream)
-        if matrix.format in ("csr", "csc", "bsr"):
-            matrix.check_format()
-        return {"A": matrix}
-
-
-def is_square(value: Any) -> bool:
-    """Tell whether a stored variable could be an adjacency matrix."""
-    return np.ndim(value) == 2 and value.shape[0] == value.shape[1] > 1
-
-
-def read_stored_matrix(source: Source, two_mode: bool) -> Edges:
-    """Read the adjacency matrix of a MATLAB or NumPy file, and its `group` as the truth."""
-    variables = read_variables(source)
-    shapes = {name: np.shape(value) for name, value in variables.items()}
-    squares = [
-        name
-        for name, value in variables.items()
-        if is_square(value) or (two_mode and np.ndim(value) == 2)
-    ]
-    known = [name for name in _ADJACENCY_NAMES if name in squares]
-    if not known and len(squares) != 1:
-        raise source.error(
-            f"should hold one square matrix, or one named 'network', but holds {shapes}. If a "
-            "matrix's rows and columns are different kinds of node, pass --two-mode."
-        )
-    with source.parsing("adjacency data"):
-        read = edges_of_biadjacency if two_mode else edges_of_matrix
-        edges = read(variables[(known or squares)[0]])
-        for name in filter(shapes.__contains__, _TRUTH_NAMES):
-            if np.prod(shapes[name]) == len(edges.names) and not sparse.issparse(variables[name]):
-                edges.attributes[name] = dict(enumerate(variables[name].ravel().tolist()))
-            elif shapes[name][0] == len(edges.names):
-                edges.truth = Truth(variables[name])
-    return edges

@@ -12,13 +12,12 @@ from scipy.sparse import csr_array
 from hypergraph_xmc.data.names import composed, is_plain_integer, positions_of
 from hypergraph_xmc.data.node_features import NodeFeatures
 from hypergraph_xmc.data.node_table import NodeTable, is_missing, table_of
-from hypergraph_xmc.io.graphs.matrix_files import read_variables
 from hypergraph_xmc.io.graphs.objects import is_instance
+from hypergraph_xmc.io.tables.arrays import count_entries, holds_arrays, read_variables
 from hypergraph_xmc.io.tables.columns import read_columns
 from hypergraph_xmc.io.tables.source import Source
 from hypergraph_xmc.runtime.errors import InputError
 
-_MATRIX_SUFFIXES = ".npy", ".npz", ".mat"
 _MATRIX_NAMES = "x", "X", "features", "attributes"
 
 
@@ -60,7 +59,7 @@ def node_rows(given: Any, nodes: Sequence[str], encoding: str, notes: list[str])
         return NodeRows(nodes if len(nodes) == len(given.known) else None, given)
     if isinstance(given, str | os.PathLike):
         source = Source(Path(given), encoding, notes)
-        if source.suffix in _MATRIX_SUFFIXES:
+        if holds_arrays(source):
             with source.parsing("feature data"):
                 return NodeRows(None, _of_matrix(_stored_matrix(source)))
         names, table = read_columns(source, nodes)
@@ -119,7 +118,9 @@ def _stored_matrix(source: Source) -> Any:
     named = [name for name in _MATRIX_NAMES if name in variables]
     if not named and len(variables) != 1:
         raise source.error(f"should hold one matrix, or one named 'x', but holds {[*variables]}.")
-    return variables[(named or [*variables])[0]]
+    matrix = variables[(named or [*variables])[0]]
+    source.check_claim("rows", np.shape(matrix)[0], count_entries(matrix))
+    return matrix
 
 
 def _of_matrix(given: Any) -> NodeFeatures:

@@ -1,8 +1,7 @@
 """Graphs of other libraries: networkx, igraph, pandas, torch-geometric, scipy and lists."""
 
 import sys
-from collections import defaultdict
-from collections.abc import Mapping, Sequence, Sized
+from collections.abc import Callable, Mapping, Sequence, Sized
 from dataclasses import replace
 from typing import Any
 
@@ -12,23 +11,33 @@ from scipy import sparse
 from hypergraph_xmc.data.corpus import Corpus
 from hypergraph_xmc.data.graph import Graph, Truth
 from hypergraph_xmc.io.graphs.edge_columns import (
+    direction_column,
+    is_arc,
     named_columns,
     names_both_ends,
     weights_look_like_nodes,
 )
-from hypergraph_xmc.io.graphs.edges import Edges, edges_of_ids, edges_of_matrix
+from hypergraph_xmc.io.graphs.edges import Edges, edges_of_ids, edges_of_matrix, with_directions
 from hypergraph_xmc.io.graphs.groups import edges_of_groups, edges_of_rows
+from hypergraph_xmc.io.graphs.listing import Listing
 from hypergraph_xmc.io.graphs.truth import truth_of_values
 from hypergraph_xmc.io.graphs.two_mode import (
     edges_of_biadjacency,
     with_ends_apart,
     with_marked_sides,
 )
+from hypergraph_xmc.io.graphs.weights import (
+    as_weights,
+    chosen_weights,
+    note_on_weights,
+    weight_candidates,
+)
+from hypergraph_xmc.io.graphs.wishes import AS_IT_IS, Wishes
 from hypergraph_xmc.released_paths import forward
 from hypergraph_xmc.runtime import limits
 from hypergraph_xmc.runtime.errors import InputError
 
-_WEIGHT_ATTRIBUTES = "weight", "Weight", "value"
+Note = Callable[[str], None]
 
 
 def is_instance(thing: Any, module: str, class_name: str) -> bool:
@@ -41,20 +50,25 @@ def is_matrix(thing: Any) -> bool:
     return not isinstance(thing, Sequence) and np.ndim(thing) == 2
 
 
-def edges_of_object(thing: Any, notes: list[str], *, two_mode: bool = False) -> Edges:
+def edges_of_object(thing: Any, notes: list[str], wishes: Wishes = AS_IT_IS) -> Edges:
     """Return the edges of any supported object."""
+
+    def note(remark: str) -> None:
+        notes.append(remark[0].upper() + remark[1:])
+
+    two_mode = wishes.two_mode
     if isinstance(thing, Graph):
         return _edges_of_graph(thing)
     if isinstance(thing, Corpus):
         return _edges_of_corpus(thing, notes)
     if is_instance(thing, "networkx", "Graph"):
-        return edges_of_networkx(thing)
+        return _edges_of_networkx(thing, wishes, note)
     if is_instance(thing, "igraph", "Graph"):
-        return _edges_of_igraph(thing)
+        return _edges_of_igraph(thing, wishes, note)
     if is_instance(thing, "pandas", "DataFrame"):
-        return _edges_of_frame(thing, two_mode=two_mode)
+        return _edges_of_frame(thing, wishes, note)
     if is_instance(thing, "torch_geometric.data", "Data"):
-        return edges_of_data(thing)
+        return _edges_of_data(thing, wishes, note)
     if _holds_only(thing, tuple) and not isinstance(thing, Mapping):
         edges = _edges_of_tuples(thing, notes)
         return with_ends_apart(edges) if two_mode else edges
@@ -74,7 +88,7 @@ def groups_of_object(thing: Any, notes: list[str]) -> Edges:
     if isinstance(thing, Graph | Corpus):
         return edges_of_object(thing, notes)
     if is_instance(thing, "pandas", "DataFrame"):
-        return edges_of_rows(_weights(thing), list(map(str, thing.columns)), notes)
+        return edges_of_rows(as_weights(thing), list(map(str, thing.columns)), notes)
     if sparse.issparse(thing) or (is_matrix(thing) and np.isin(thing, (0, 1)).all()):
         return edges_of_rows(thing, None, notes)
     return edges_of_groups(thing, notes)
@@ -111,35 +125,16 @@ def _edges_of_array(matrix: Any, *, two_mode: bool) -> Edges:
     return edges
 
 
-def _weights(values: Any) -> np.ndarray:
-    try:
-        return np.asarray(values, dtype=np.float64)
-    except (TypeError, ValueError) as error:
-        raise InputError(f"An edge weight is not a number: {error}.") from error
+def _edges_of_networkx(graph: Any, wishes: Wishes, note: Note) -> Edges:
+    listing = Listing(wishes, note, directed=graph.is_directed())
+    for node, values in graph.nodes(data=True):
+        listing.add_node(node, values)
+    for source, target, values in graph.edges(data=True):
+        listing.add_edge(source, target, values, is_arc=graph.is_directed())
+    return listing.edges()
 
 
-def edges_of_networkx(graph: Any) -> Edges:
-    """Return a networkx graph's edges, weighted by `weight` or else by a numeric `value`."""
-    positions = {node: position for position, node in enumerate(graph)}
-    links = list(graph.edges(data=True))
-    key = next((key for key in _WEIGHT_ATTRIBUTES if any(key in data for *_, data in links)), None)
-    values = [data.get(key, 1) for *_, data in links]
-    if key == "value" and any(isinstance(value, str) for value in values):
-        key = None
-    attributes: dict[str, dict[int, Any]] = defaultdict(dict)
-    for node, data in graph.nodes(data=True):
-        for name, value in data.items():
-            attributes[str(name)][positions[node]] = value
-    names = [str(node) for node in positions]
-    sources = np.array([positions[link[0]] for link in links], np.int32)
-    targets = np.array([positions[link[1]] for link in links], np.int32)
-    weights = _weights(values) if key else None
-    edges = Edges(names, sources, targets, weights, graph.is_directed(), ids=list(positions))
-    edges.attributes = dict(attributes)
-    return with_marked_sides(edges)
-
-
-def _edges_of_igraph(graph: Any) -> Edges:
+def _edges_of_igraph(graph: Any, wishes: Wishes, note: Note) -> Edges:
     """Name the nodes by `name` if each has its own, and else by their numbers."""
     attributes = {name: dict(enumerate(graph.vs[name])) for name in graph.vs.attributes()}
     named = graph.vs["name"] if "name" in attributes else []
@@ -148,10 +143,11 @@ def _edges_of_igraph(graph: Any) -> Edges:
     sources, targets = np.array(graph.get_edgelist(), np.int32).reshape(-1, 2).T
     edges = Edges(list(map(str, ids)), sources, targets, directed=graph.is_directed(), ids=ids)
     edges.attributes, edges.numbered = attributes, not is_named
-    for key in filter(graph.es.attributes().__contains__, _WEIGHT_ATTRIBUTES):
-        if not (key == "value" and any(isinstance(value, str) for value in graph.es[key])):
-            edges.weights = _weights([1 if value is None else value for value in graph.es[key]])
-            break
+    columns = {
+        name: {edge: value for edge, value in enumerate(graph.es[name]) if value is not None}
+        for name in graph.es.attributes()
+    }
+    edges.weights = chosen_weights(columns, graph.ecount(), wishes, note)
     return with_marked_sides(edges)
 
 
@@ -164,7 +160,7 @@ def _edges_of_tuples(rows: Any, notes: list[str]) -> Edges:
     edges = edges_of_ids([end for row in rows for end in row[:2]])[0]
     if len(rows[0]) > 2:
         try:
-            edges.weights = _weights([row[2] for row in rows])
+            edges.weights = as_weights([row[2] for row in rows])
         except InputError as error:
             raise InputError(f"{error} {advice}") from error
         if weights_look_like_nodes(edges):
@@ -172,47 +168,59 @@ def _edges_of_tuples(rows: Any, notes: list[str]) -> Edges:
     return edges
 
 
-def _edges_of_frame(frame: Any, *, two_mode: bool) -> Edges:
+def _edges_of_frame(frame: Any, wishes: Wishes, note: Note) -> Edges:
     import pandas as pd
 
+    two_mode = wishes.two_mode
     headings = [str(heading) for heading in frame.columns]
     is_numeric = all(map(pd.api.types.is_numeric_dtype, frame.dtypes))
     is_indexed = not pd.api.types.is_integer_dtype(frame.index) or frame.index.name is not None
     is_wide = is_indexed or frame.shape[1] > 4
     if two_mode and is_numeric and is_wide and not names_both_ends(headings):
-        return edges_of_biadjacency(_weights(frame), frame.index.tolist(), frame.columns.tolist())
+        return edges_of_biadjacency(as_weights(frame), frame.index.tolist(), frame.columns.tolist())
     unnamed = isinstance(frame.columns, pd.RangeIndex)
     square = headings == [str(name) for name in frame.index]
     if square and not two_mode and not (unnamed and len(headings) <= 3 and np.any(np.diag(frame))):
-        return replace(edges_of_matrix(_weights(frame), headings), ids=frame.index.tolist())
+        return replace(edges_of_matrix(as_weights(frame), headings), ids=frame.index.tolist())
     if len(headings) < 2:
         raise InputError("A DataFrame of edges needs a source and a target column.")
-    *_, source, target, weight = named_columns(headings)
-    if unnamed and len(headings) > 2:
+    *_, source, target, weight = named_columns(headings, wanted=wishes.weight)
+    if unnamed and len(headings) > 2 and weight is None:
         weight = 2
+    direction = direction_column(headings, frame.head(200).itertuples(index=False))
+    if not wishes.weighted:
+        weight = None
+    elif wishes.weight is None:
+        used = source, target, weight, direction
+        ignored = [heading for at, heading in enumerate(headings) if at not in used]
+        note_on_weights(None if weight is None or unnamed else headings[weight], ignored, note)
     ends = frame.iloc[:, [source, target]]
     if ends.isna().any(axis=None):
         raise InputError(f"Row {ends.isna().any(axis=1).idxmax()!r} of the DataFrame lacks an end.")
-    kind = None if ends.dtypes.nunique() == 1 else object
+    kind: Any = None if ends.dtypes.nunique() == 1 else object
+    # Pandas would take 7 and 7.0 for one value, and name it by whichever comes first.
+    if {dtype.kind for dtype in ends.dtypes} == {"i", "f"} and (ends % 1 == 0).all(axis=None):
+        note("one column has its ids as decimals, such as 7.0. They were read as whole numbers.")
+        kind = np.int64
     positions, values = pd.factorize(ends.to_numpy(kind).ravel())
     edges, codes = edges_of_ids(values)
     edges.sources, edges.targets = codes[positions[::2]], codes[positions[1::2]]
-    edges.weights = None if weight is None else _weights(frame.iloc[:, weight])
-    return (
-        with_ends_apart(edges, *(() if unnamed else (headings[source], headings[target])))
-        if two_mode
-        else edges
-    )
+    edges.weights = None if weight is None else as_weights(frame.iloc[:, weight])
+    if two_mode:
+        return with_ends_apart(edges, *(() if unnamed else (headings[source], headings[target])))
+    if direction is None:
+        return edges
+    return with_directions(edges, frame.iloc[:, direction].map(is_arc).to_numpy(bool))
 
 
-def edges_of_data(data: Any) -> Edges:
+def _edges_of_data(data: Any, wishes: Wishes, note: Note) -> Edges:
     """Return the edges of a torch-geometric `Data`, with `y` as the truth."""
 
     def array(name: str) -> Any:
         return data[name].detach().cpu().numpy() if name in data else None
 
     pairs = array("edge_index")
-    weights = array("edge_weight")
+    weights = array(name) if (name := _weight_of_data(data, wishes, note)) else None
     classes = array("y")
     count = data.num_nodes
     if pairs is None or (pairs.size and not 0 <= pairs.min() <= pairs.max() < count):
@@ -221,7 +229,7 @@ def edges_of_data(data: Any) -> Edges:
     names = data["names"] if "names" in data else range(count)
     edges = Edges([str(name) for name in names], pairs[0], pairs[1], mirrored=True, ids=names)
     edges.unused_features = getattr(data, "x", None)
-    edges.weights = None if weights is None else _weights(weights).ravel()
+    edges.weights = None if weights is None else as_weights(weights).ravel()
     if len(edges.names) != count or (weights is not None and weights.size != pairs.shape[1]):
         raise InputError("The Data needs one name per node and one edge_weight per edge, or none.")
     if classes is not None and classes.shape[:1] == (count,):
@@ -232,6 +240,25 @@ def edges_of_data(data: Any) -> Edges:
             known = {node: value for node, value in numbered if value >= 0}
             edges.truth = truth_of_values(known, count)
     return edges
+
+
+def _weight_of_data(data: Any, wishes: Wishes, note: Note) -> str | None:
+    """Choose among the tensors with a row per edge. `edge_attr` may hold anything."""
+    count = data.num_edges
+    keys = [key for key in data.to_dict() if key != "edge_index" and hasattr(data[key], "numel")]
+    keys = [key for key in keys if key.startswith("edge_") or key in ("weight", wishes.weight)]
+    if wishes.weight is not None:
+        return str(keys[weight_candidates(keys, wishes.weight)[0]])
+    usable = ["edge_weight"] * ("edge_weight" in keys) + [
+        key
+        for key in ("weight", "edge_attr")
+        if key in keys and data[key].numel() == count and (key == "weight" or data[key].gt(0).all())
+    ]
+    chosen = next(iter(usable), None)
+    if wishes.weighted:
+        ignored = [key for key in keys if key != chosen]
+        note_on_weights(chosen if chosen == "edge_attr" else None, ignored, note)
+    return chosen
 
 
 __getattr__ = forward("hypergraph_xmc", "to_networkx", "to_torch_geometric")

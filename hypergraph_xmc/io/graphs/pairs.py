@@ -3,7 +3,7 @@
 import os
 import re
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -19,7 +19,9 @@ from hypergraph_xmc.io.graphs.edge_columns import (
 )
 from hypergraph_xmc.io.graphs.objects import is_instance
 from hypergraph_xmc.io.tables.source import Source
+from hypergraph_xmc.io.tables.spreadsheets import as_typed
 from hypergraph_xmc.io.tables.table import Table
+from hypergraph_xmc.runtime import pipes
 from hypergraph_xmc.runtime.errors import InputError
 
 UNKNOWN = -1
@@ -74,7 +76,7 @@ def _plain(name: str) -> str:
     """Undo what other programs do to a name, and the apostrophe that guards a spreadsheet."""
     if _FLOAT.fullmatch(name) and float(name).is_integer():
         return str(int(float(name)))
-    return composed(name[1:] if name.startswith(("'=", "'+", "'-", "'@")) else name)
+    return composed(as_typed(name))
 
 
 class _NodeFinder:
@@ -106,7 +108,6 @@ class _NodeFinder:
 
 
 def _read_pairs(source: Source, finder: _NodeFinder) -> Pairs:
-    source.refuse_spreadsheet()
     table = Table(source)
     first_line, header, *ends, _ = _lay_out(table, finder)
     names, lines = [], []
@@ -128,7 +129,7 @@ def _read_pairs(source: Source, finder: _NodeFinder) -> Pairs:
             f"names such as {finder.example!r}.",
             first_line,
         )
-    note = _note_on_unknown(names, nodes, f"in {source.path.name}, line", lines)
+    note = _note_on_unknown(names, nodes, f"in {pipes.shown(source.path).name}, line", lines)
     return Pairs(names, nodes, note, tuple(source.notes))
 
 
@@ -139,9 +140,9 @@ def _lay_out(table: Table, finder: _NodeFinder) -> Columns:
     untitled = (row for row in head if len(row.cells) > 1 or finder.find(row.cells[0]) != UNKNOWN)
     first = next(untitled, head[0])
     # The notes on an edge list's layout speak of weights and of options that do not apply here.
-    unheard = Table(Source(table.source.path, table.source.encoding))
+    unheard = Table(replace(table.source, notes=[]))
     if not finder.knows_pair(first.cells):
-        columns = find_columns(unheard, None)
+        columns = find_columns(unheard)
         skipped = (row.cells for row in head if row.line < columns.first_line)
         if columns.header and not any(map(finder.knows_pair, skipped)):
             if not names_both_ends(columns.header):

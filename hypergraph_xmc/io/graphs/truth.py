@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable, Mapping, Sequence
+from itertools import chain
 from typing import Any
 
 import numpy as np
@@ -11,15 +12,18 @@ from hypergraph_xmc.data.graph import Truth
 from hypergraph_xmc.data.names import composed, positions_of, sorted_names
 from hypergraph_xmc.io.tables.columns import NODE_HEADINGS
 from hypergraph_xmc.io.tables.numbers import is_number
-from hypergraph_xmc.io.tables.table import SPACES, TITLE_ROWS, Row, Table, find_column
+from hypergraph_xmc.io.tables.spreadsheets import as_typed
+from hypergraph_xmc.io.tables.table import SPACES, TITLE_ROWS, Row, Table, column_key, find_column
 from hypergraph_xmc.runtime.checks import check_choice
 
 TRUTH_FORMATS = "table", "communities", "column"
 
-_CLASS_HEADINGS = tuple(
+_CLASS_WORDS = tuple(
     "class classes community communities group groups cluster category truth groundtruth "
-    "department club label labels value target".split()
+    "department club".split()
 )
+# Gephi's `Label` is a node's name, so these count for less.
+_CLASS_HEADINGS = *_CLASS_WORDS, "label", "labels", "value", "target"
 
 
 def truth_of_pairs(pairs: Iterable[tuple[int, str]], count: int) -> Truth:
@@ -46,12 +50,45 @@ def truth_of_values(values: Mapping[int, Any], count: int) -> Truth:
     return truth_of_pairs(pairs, count)
 
 
+def are_communities(values: list[Any], names: Sequence[str]) -> bool:
+    """Tell sets of nodes, as networkx returns them, from each node's set of classes."""
+    if not values or not all(isinstance(one, set | frozenset | list | tuple) for one in values):
+        return False
+    members = [str(node) for one in values for node in one]
+    return len(values) != len(names) and 2 * sum(map(set(names).__contains__, members)) > len(
+        members
+    )
+
+
+def truth_of_communities(groups: list[Any], names: Sequence[str], notes: list[str]) -> Truth:
+    """Build the truth from the members of each class."""
+    position_of = positions_of(names)
+    pairs = [(str(node), str(number)) for number, group in enumerate(groups) for node in group]
+    if unknown := {node for node, _ in pairs} - position_of.keys():
+        notes.append(f"Nodes with a class but not in the graph, ignored: {len(unknown):,}.")
+    known = ((position_of[node], name) for node, name in pairs if node in position_of)
+    return truth_of_pairs(known, len(names))
+
+
+def doubts_about(truth: Truth) -> list[str]:
+    """Return notes on classes that are likely not meant as they were read."""
+    notes, first = [], dict[str, str]()
+    if len(truth.names) == truth.known.sum() > 2 and not truth.overlapping:
+        notes.append("Every node has a class of its own, so the truth may hold names instead.")
+    for name in truth.names:
+        if (earlier := first.setdefault("".join(name.casefold().split()), name)) != name:
+            return [*notes, f"Similar classes, such as {earlier!r} and {name!r}, are kept apart."]
+    return notes
+
+
 def read_truth(table: Table, names: Sequence[str], layout: str | None, *, numbered: bool) -> Truth:
     """Read the truth of the nodes called `names`; `numbered` says that those are row numbers."""
     source = table.source
     names = [composed(name) for name in names]
     position_of = positions_of(names)
     rows = [Row(line, list(map(composed, cells))) for line, cells in table.rows(table.head[0].line)]
+    if rows[0].cells[:2] == ["node", "community"]:  # We wrote it, and guarded its names.
+        rows = [Row(line, [as_typed(cells[0]), *cells[1:]]) for line, cells in rows]
     if layout is not None:
         check_choice("truth_format", layout, TRUTH_FORMATS)
     layout = layout or _layout(table, rows, position_of)
@@ -146,20 +183,40 @@ def _headed_columns(
     table: Table, header: Row, rows: list[Row], nodes: dict[str, int]
 ) -> tuple[int, slice]:
     cells = header.cells
-    named = find_column(cells, _CLASS_HEADINGS)
+    named = find_column(cells, _CLASS_WORDS)
 
     def matches(column: int) -> tuple[int, bool]:
         found = {row.cells[column] for row in rows if len(row.cells) > column} & nodes.keys()
         return len(found), column == find_column(cells, NODE_HEADINGS)
 
     columns = [at for at, cell in enumerate(cells) if cell]
-    node = max(columns, key=lambda at: (matches(at)[0] > 0 and at != named, *matches(at)))
+    lesser = find_column(cells, _CLASS_HEADINGS)
+    node = max(
+        columns, key=lambda at: (matches(at)[0] > 0 and at != named, *matches(at), at != lesser)
+    )
     others = [at for at in columns if at != node]
-    if named is None or named == node:
-        if len(others) != 1:
-            raise table.source.error(
-                f"it is unclear which of {', '.join(cells)} holds the class. Head it 'class'.",
-                header.line,
-            )
-        named = others[0]
+    named = _class_column(cells, rows, others)
+    if named is None:
+        raise table.source.error(
+            f"it is unclear which of {', '.join(cells)} holds the class. Head it 'class'.",
+            header.line,
+        )
+    if len(others) > 1:
+        table.source.note(f"the classes were read from its column {cells[named]!r}.")
     return node, slice(named, None if named == len(cells) - 1 else named + 1)
+
+
+def _class_column(header: list[str], rows: list[Row], columns: list[int]) -> int | None:
+    """Go by the headings, and pass over columns in which every node has a value of its own."""
+
+    def repeats(column: int) -> bool:
+        cells = [row.cells[column] for row in rows if any(row.cells[column:][:1])]
+        return len(set(cells)) < len(cells)
+
+    keys = {at: column_key(header[at]) for at in columns}
+    unnamed = [at for at in columns if keys[at] not in (*NODE_HEADINGS, "timeset")]
+    among = list(filter(repeats, unnamed)) or unnamed or columns
+    exact = (at for word in _CLASS_WORDS for at in columns if keys[at] == word)
+    ending = (at for word in _CLASS_WORDS for at in among if keys[at].endswith(word))
+    lesser = (at for word in _CLASS_HEADINGS for at in among if keys[at] == word)
+    return next(chain(exact, ending, lesser), among[0] if len(among) == 1 else None)

@@ -8,8 +8,8 @@ from urllib.parse import quote, unquote
 import numpy as np
 
 from hypergraph_xmc.data.embedding import Embedding
-from hypergraph_xmc.io.results.reports import as_typed
 from hypergraph_xmc.io.tables.source import Source
+from hypergraph_xmc.io.tables.spreadsheets import as_typed
 from hypergraph_xmc.io.tables.table import Row, Table
 from hypergraph_xmc.runtime.files import PathLike, replacing
 
@@ -31,7 +31,6 @@ def load_embedding(
 ) -> Embedding:
     """Read word2vec text, or a table with a name and then the coordinates on each row."""
     source = Source(Path(path), encoding)
-    source.refuse_spreadsheet()
     shape = _SHAPE.fullmatch(next(source.lines(), (1, ""))[1])
     rows = list(_word2vec_rows(source) if shape else _table_rows(source))
     if shape and len(rows) != int(shape[1]):

@@ -2,25 +2,12 @@
 
 import csv
 import json
-import re
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import Any
 
+from hypergraph_xmc.io.tables.spreadsheets import spreadsheet_safe
 from hypergraph_xmc.runtime.files import replacing
-
-_FORMULA = re.compile(r"[\t\r]|\s*[=+\-@]")
-_SIGNED_NUMBER = re.compile(r"[-+]\d+(\.\d+)?")
-
-
-def spreadsheet_safe(text: str) -> str:
-    """Put an apostrophe before text that a spreadsheet would run as a formula."""
-    return f"'{text}" if _FORMULA.match(text) and not _SIGNED_NUMBER.fullmatch(text) else text
-
-
-def as_typed(cell: str) -> str:
-    """Undo `spreadsheet_safe`."""
-    return cell[1:] if cell.startswith("'") and spreadsheet_safe(cell[1:]) == cell else cell
 
 
 def rounded(score: float) -> float:
@@ -33,11 +20,14 @@ def write_csv(
 ) -> None:
     """Write a table. Floats get the digits that read back exactly."""
     if not raw_names:
+        header = list(map(spreadsheet_safe, header))
         rows = (
             [spreadsheet_safe(cell) if isinstance(cell, str) else cell for cell in row]
             for row in rows
         )
-    with replacing(path) as temporary, temporary.open("w", encoding="utf-8", newline="") as stream:
+    # JSON input can hold half of a character, which UTF-8 cannot.
+    options: Any = {"encoding": "utf-8", "errors": "backslashreplace", "newline": ""}
+    with replacing(path) as temporary, temporary.open("w", **options) as stream:
         writer = csv.writer(stream, lineterminator="\n")
         writer.writerow(header)
         writer.writerows(rows)

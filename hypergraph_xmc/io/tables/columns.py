@@ -23,7 +23,6 @@ _CODE = re.compile(r"0\d+")
 
 def read_columns(source: Source, nodes: Collection[str]) -> tuple[list[str], NodeTable]:
     """Return the node of each row, and the other columns. `nodes` are the names to expect."""
-    source.refuse_spreadsheet()
     table = Table(source, headings=NODE_HEADINGS)
     known = set(map(composed, nodes))
     header, rows = _header_and_rows(table, known)
@@ -47,7 +46,7 @@ def read_columns(source: Source, nodes: Collection[str]) -> tuple[list[str], Nod
     headings = [header[at] or f"column {at + 1}" for at in others]
     if len(set(headings)) < len(headings):
         raise source.error(f"has two columns headed {max(headings, key=headings.count)!r}.")
-    typed = (_typed(source, columns[at], lines) for at in others)
+    typed = (_typed(table, columns[at], lines) for at in others)
     return list(columns[node]), NodeTable(dict(zip(headings, typed, strict=True)))
 
 
@@ -99,8 +98,9 @@ def _check_nodes(source: Source, names: tuple[str, ...], lines: list[int]) -> No
             raise source.error(f"the node {name!r} has a row already, on line {earlier}.", line)
 
 
-def _typed(source: Source, cells: tuple[str, ...], lines: list[int]) -> np.ndarray:
+def _typed(table: Table, cells: tuple[str, ...], lines: list[int]) -> np.ndarray:
     """Return a column of numbers if it is one, and else one of text. `007` is a code."""
+    source = table.source
     line_of = dict(zip(cells[::-1], lines[::-1], strict=True))
     filled = [cell for cell in line_of if cell.lower() not in _NO_NUMBER]
     words = {cell for cell in filled if not NumberReader.can_read(cell)}
@@ -118,7 +118,7 @@ def _typed(source: Source, cells: tuple[str, ...], lines: list[int]) -> np.ndarr
         source.note(
             f"words among numbers, such as {word!r} on line {line_of[word]}, count as missing."
         )
-    reader = NumberReader(source)
+    reader = NumberReader(source, table.delimiter)
     values = {cell: reader.read(cell, line_of[cell]) for cell in filled if cell not in words}
     reader.finish()
     column = np.array([values.get(cell, np.nan) for cell in cells])

@@ -5,13 +5,15 @@ import io
 import select
 from collections.abc import Generator, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
-from typing import Self
+from functools import cached_property
+from typing import Self, cast
 
 from hypergraph_xmc.io.tables.source import Source
+from hypergraph_xmc.runtime import pipes
 
 Line = tuple[int, str]
 
-_MOST_BYTES, _MOST_LINES = 1 << 20, 2048
+_MOST_BYTES, _MOST_LINES, _OPENING_LINES = 1 << 20, 2048, 200
 
 
 @dataclass(frozen=True)
@@ -29,6 +31,12 @@ class Excerpt(Source):
         """Return the part above a line."""
         return replace(self, numbered=[pair for pair in self.numbered if pair[0] < line])
 
+    @cached_property
+    def opening(self) -> bytes:
+        """The first lines, as the file would have them."""
+        lines = (f"{text}\n" for _, text in self.numbered[:_OPENING_LINES])
+        return "".join(lines).encode(self.codec)
+
     def lines(self) -> Generator[Line, None, None]:
         """Yield each line's number and text."""
         yield from self.numbered
@@ -44,6 +52,12 @@ def file_chunks(source: Source) -> Iterator[bytes]:
     with source.binary() as stream:
         while chunk := stream.read(_MOST_BYTES):
             yield chunk
+
+
+def pipe_chunks(source: Source) -> Iterator[bytes]:
+    """Yield a pipe's bytes as they arrive."""
+    with pipes.opened(source.path) as stream:
+        yield from arriving_chunks(cast(io.BufferedIOBase, stream))
 
 
 def arriving_chunks(stream: io.BufferedIOBase) -> Iterator[bytes]:
@@ -76,6 +90,7 @@ def line_groups(
     count, unfinished = 0, ""
     for text in _decoded(source, chunks, whole):
         *lines, unfinished = (unfinished + text).split("\n")
+        source.checked(unfinished, count + len(lines) + 1)
         for start in range(0, len(lines), _MOST_LINES):
             yield list(enumerate(lines[start : start + _MOST_LINES], count + start + 1))
         count += len(lines)
@@ -87,9 +102,7 @@ def _decoded(source: Source, chunks: Iterable[bytes], whole: bool) -> Iterator[s
     decoder = io.IncrementalNewlineDecoder(codecs.getincrementaldecoder(source.codec)(), True)
     try:
         for chunk in chunks:
-            if "\0" in (text := decoder.decode(chunk)):
-                raise source.wrong_encoding()
-            yield text
+            yield source.checked(decoder.decode(chunk))
         yield decoder.decode(b"", final=whole)
     except UnicodeError as error:
         raise source.wrong_encoding() from error

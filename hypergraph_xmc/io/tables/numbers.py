@@ -20,6 +20,18 @@ def is_number(cell: str) -> bool:
     return _NUMBER.fullmatch(_in_ascii(cell)) is not None
 
 
+def could_be_thousands(cell: str) -> bool:
+    """Tell whether a number is written like `1.200`."""
+    return _POINT_GROUPS.fullmatch(cell.lstrip("-+−")) is not None
+
+
+def weight_fault(weight: float) -> str:
+    """Say what is wrong with a weight. Ignoring weights would turn a negative edge into a bond."""
+    if weight < 0:
+        return "is negative. Edges can only attract, so drop the rows with negative weights."
+    return "is not a finite number of 0 or more. Correct it, or drop the edge."
+
+
 def is_weight(values: Any) -> Any:
     """Tell whether a number, or each in an array, is finite and not negative."""
     return (values >= 0) & (values < math.inf)
@@ -29,13 +41,14 @@ class NumberReader:
     """Reads the numbers of one file or column, and works out from all of them what a comma means.
 
     `read` returns a value at once. `1,234` is taken for 1.234 on trust, and `finish` refuses the
-    file unless another cell, such as `0,5`, has proved the comma decimal.
+    file unless another cell, such as `0,5`, has proved the comma decimal. Where `;` parts the
+    cells, a point may mark thousands just as well, so `1.234` beside `950` needs such proof too.
     """
 
     _what = "number"
 
-    def __init__(self, source: Source) -> None:
-        self._source = source
+    def __init__(self, source: Source, delimiter: str = "") -> None:
+        self._source, self._doubts_points = source, delimiter == ";"
         self._first: dict[str, tuple[str, int]] = {}
 
     @staticmethod
@@ -49,8 +62,12 @@ class NumberReader:
         if "," in text:
             doubtful = _COMMA_GROUPS.fullmatch(normalize("NFKC", cell).lstrip("-+−"))
             self._first.setdefault("doubtful" if doubtful else "comma", (cell, line))
-        elif "." in text and "point" not in self._first:
-            self._first["point"] = cell, line
+        elif "." in text:
+            self._first.setdefault("point", (cell, line))
+            if self._doubts_points and not could_be_thousands(text):
+                self._doubts_points = False
+        elif self._doubts_points and text.strip("0"):
+            self._first.setdefault("whole", (cell, line))
         return _value(text)
 
     def finish(self) -> None:
@@ -62,6 +79,9 @@ class NumberReader:
         elif "comma" in first and "point" in first:
             (cell, line), point = first["comma"], first["point"][0]
             problem = f"the {self._what} {cell!r} has a decimal comma, but {point!r} a point."
+        elif self._doubts_points and "point" in first and "whole" in first:
+            cell, line = first["point"]
+            problem = f"the point in the {self._what} {cell!r} could mark decimals or thousands."
         else:
             return
         raise self._source.error(
@@ -77,11 +97,7 @@ class WeightReader(NumberReader):
     def read(self, cell: str, line: int) -> float:
         """Return the weight in a cell."""
         if not is_weight(weight := super().read(cell, line)):
-            raise self._source.error(
-                f"the weight {cell!r} is not a finite number of 0 or more. Correct it, or pass "
-                "--unweighted to ignore weights.",
-                line,
-            )
+            raise self._source.error(f"the weight {cell!r} {weight_fault(weight)}", line)
         return weight
 
 

@@ -1,22 +1,22 @@
 """An input file: opening it, and saying where in it something is wrong."""
 
-import bz2
 import codecs
-import gzip
 import io
 import lzma
 import zlib
-from collections.abc import Callable, Generator, Iterator
+from collections.abc import Generator, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
+from functools import cached_property, partial
 from pathlib import Path
 from typing import IO, Any
 
-from hypergraph_xmc.runtime import limits
+from hypergraph_xmc.io.tables import compression, signatures
+from hypergraph_xmc.runtime import limits, pipes
 from hypergraph_xmc.runtime.errors import InputError
 
-_OPENERS: dict[str, Callable[..., Any]] = {".gz": gzip.open, ".bz2": bz2.open, ".xz": lzma.open}
-_BLOCK_CHARACTERS = 1 << 22
+_BLOCK_CHARACTERS, _OPENING_BYTES = 1 << 22, 1 << 16
+_ARRAY_SUFFIXES = {".npy": "npy", ".npz": "npz", ".mat": "mat"}
 
 
 class FileError(InputError):
@@ -34,20 +34,22 @@ class FileError(InputError):
 
 @dataclass(frozen=True)
 class Source:
-    """A file, perhaps compressed, and the notes that readers make about it."""
+    """A file or a pipe, perhaps compressed, and the notes that readers make about it."""
 
     path: Path
     encoding: str = "utf-8"
     notes: list[str] = field(default_factory=list)
+    piped: pipes.Contents = field(default_factory=pipes.known_contents, repr=False, kw_only=True)
 
     @property
     def name(self) -> str:
         """The file's name without the ending of its compression."""
-        return self.path.stem if self.path.suffix.lower() in _OPENERS else self.path.name
+        is_packed = self.path.suffix.lower() in compression.SUFFIXES
+        return self.path.stem if is_packed else self.path.name
 
     @property
     def suffix(self) -> str:
-        """The ending that tells the format, in lower case."""
+        """The ending of that name, in lower case."""
         return Path(self.name).suffix.lower()
 
     @property
@@ -59,25 +61,55 @@ class Source:
             raise InputError(f"There is no encoding named {self.encoding!r}.") from None
         return "utf-8-sig" if name == "utf-8" else name
 
+    @cached_property
+    def opening(self) -> bytes:
+        """The first bytes of the content."""
+        with self.binary() as stream:
+            return stream.read(_OPENING_BYTES)
+
+    @cached_property
+    def binary_format(self) -> str | signatures.Foreign | None:
+        """The format of a file that is no text, if its first bytes or else its ending tell it."""
+        by_ending = _ARRAY_SUFFIXES.get(self.suffix) if b"\0" in self.opening else None
+        return signatures.binary_format(self.opening) or by_ending
+
+    @cached_property
+    def opening_text(self) -> str:
+        """The first lines, of which the last may be cut off."""
+        return self.opening.decode(self.codec, "replace")
+
+    def signed_format(self) -> str | None:
+        """Return the format that the content declares, and refuse one that is not read."""
+        found = self.binary_format or signatures.text_format(self.opening_text)
+        return self.refuse_foreign(found or signatures.FOREIGN_SUFFIXES.get(self.suffix))
+
+    def refuse_foreign(self, found: str | signatures.Foreign | None) -> str | None:
+        """Name a format that is not read, and return any other."""
+        if isinstance(found, signatures.Foreign):
+            raise self.error(f"is {found.name}, which is not read. {found.advice}")
+        return found
+
     def sibling(self, path: str | Path) -> "Source":
         """Return another file that is read along with this one."""
-        return Source(Path(path), self.encoding, self.notes)
+        return Source(Path(path), self.encoding, self.notes, piped=self.piped)
 
     def error(self, problem: str, line: int | None = None) -> FileError:
         """Return an error that names the file and the line."""
-        return FileError(self.path, line, problem)
+        return FileError(pipes.shown(self.path), line, problem)
 
     def note(self, remark: str) -> None:
         """Record something that the user should know of how the file was read."""
-        if (located := f"{self.path.name}: {remark}") not in self.notes:
+        if (located := f"{pipes.shown(self.path).name}: {remark}") not in self.notes:
             self.notes.append(located)
 
     @contextmanager
     def binary(self) -> Iterator[IO[bytes]]:
         """Open the file for bytes, decompressed."""
         try:
-            with _OPENERS.get(self.path.suffix.lower(), open)(self.path, "rb") as stream:
-                yield stream
+            with self._packed() as stream:
+                if self._swells:
+                    raise self.swollen("If it is real data, unpack it first.")
+                yield compression.unpacked(stream)
         except (OSError, EOFError, lzma.LZMAError, zlib.error) as error:
             reason = error.strerror if isinstance(error, OSError) else None
             raise self.error(f"cannot be read: {reason or error}.") from error
@@ -86,6 +118,8 @@ class Source:
     def text(self) -> Iterator[IO[str]]:
         """Open the file for text, with any kind of line end and without a byte-order mark."""
         codec = self.codec
+        if self.refuse_foreign(self.binary_format):
+            raise self.error("is a NumPy or MATLAB file, where text was expected.")
         try:
             with self.binary() as stream:
                 yield io.TextIOWrapper(stream, codec)
@@ -95,10 +129,8 @@ class Source:
     def lines(self) -> Generator[tuple[int, str], None, None]:
         """Yield each line's number and text, without its line end."""
         with self.text() as stream:
-            for number, line in enumerate(stream, 1):
-                if "\0" in line:
-                    raise self.wrong_encoding()
-                yield number, line.rstrip("\n")
+            for number, line in enumerate(_bounded_lines(stream), 1):
+                yield number, self.checked(line, number).rstrip("\n")
 
     def stripped_lines(self) -> list[str]:
         """Return the lines without padding. Blank ones are kept, except at the end."""
@@ -111,11 +143,19 @@ class Source:
         """Yield the lines from this one on as UTF-8, many at a time, each with its line end."""
         with self.text() as stream:
             for _ in range(first_line - 1):
-                stream.readline()
-            while text := stream.read(_BLOCK_CHARACTERS) + stream.readline():
-                if "\0" in text:
-                    raise self.wrong_encoding()
+                stream.readline(limits.LINE_CHARACTERS)
+            while text := stream.read(_BLOCK_CHARACTERS):
+                text = self.checked(text) + self.checked(next(_bounded_lines(stream), ""))
                 yield (text if text.endswith("\n") else f"{text}\n").encode()
+
+    def checked(self, text: str, line: int | None = None) -> str:
+        """Return some of the file, unless it is no text or a line that never ends."""
+        if "\0" in text:
+            raise self.wrong_encoding()
+        if len(text) > limits.LINE_CHARACTERS:
+            limit = f"{limits.LINE_CHARACTERS:,}"
+            raise self.error(f"has a line above the limit of {limit} characters.", line)
+        return text
 
     @contextmanager
     def parsing(self, kind: str) -> Iterator[None]:
@@ -125,7 +165,7 @@ class Source:
         except MemoryError:
             raise
         except InputError as error:
-            if isinstance(error, FileError) and error.path == self.path:
+            if isinstance(error, FileError) and error.path == pipes.shown(self.path):
                 raise
             raise self.error(str(error)) from error
         except Exception as error:
@@ -140,10 +180,17 @@ class Source:
         except InputError as error:
             raise self.error(str(error), line) from error
 
-    def refuse_spreadsheet(self) -> None:
-        """Explain that a workbook must be exported, before its bytes are blamed on the encoding."""
-        if self.suffix in (".xlsx", ".xls", ".ods"):
-            raise self.error("is a spreadsheet. Export the sheet as CSV.")
+    def check_claim(self, what: str, count: int, entries: int, line: int | None = None) -> None:
+        """Refuse the file if it declares far more of `what` than its entries could use."""
+        try:
+            limits.check_claim(what, count, entries)
+        except InputError as error:
+            raise self.error(str(error), line) from error
+
+    def swollen(self, advice: str) -> InputError:
+        """Return the error for a small file that unpacks to a huge one."""
+        ratio = compression.LARGEST_RATIO
+        return self.error(f"unpacks to over {ratio} times its size, which is the limit. {advice}")
 
     def wrong_encoding(self) -> InputError:
         """Return the error for bytes that are not text in the file's encoding."""
@@ -151,3 +198,17 @@ class Source:
             f"is not {self.encoding} text. Save it as UTF-8, or name its encoding, as in "
             "--encoding cp1252 or --encoding utf-16."
         )
+
+    def _packed(self) -> IO[bytes]:
+        if self.path in self.piped or pipes.is_pipe(self.path):
+            return io.BytesIO(pipes.content_of(self.path, self.piped))
+        return self.path.open("rb")
+
+    @cached_property
+    def _swells(self) -> bool:
+        with self._packed() as stream:
+            return compression.swells(stream)
+
+
+def _bounded_lines(stream: IO[str]) -> Iterator[str]:
+    return iter(partial(stream.readline, limits.LINE_CHARACTERS + 1), "")

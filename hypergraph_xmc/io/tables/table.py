@@ -2,13 +2,15 @@
 
 import csv
 import re
+from collections import deque
 from collections.abc import Generator, Iterator
 from contextlib import closing
 from functools import cached_property
 from itertools import islice
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from hypergraph_xmc.io.tables.source import FileError, Source
+from hypergraph_xmc.runtime import pipes
 
 HEAD_ROWS = 200
 # A header lies within this many rows.
@@ -56,6 +58,7 @@ class Table:
         headings: Headings of which the header has one. Its delimiter then settles the matter,
             which cells of free text would not.
         ragged: Whether rows may have any number of cells, so that many hold no delimiter.
+        free_text: Whether cells are free text, in which a quote that is never closed is text too.
     """
 
     def __init__(
@@ -65,18 +68,23 @@ class Table:
         comments: bool = True,
         headings: tuple[str, ...] = (),
         ragged: bool = False,
+        free_text: bool = False,
     ) -> None:
         self.source = source
-        self._headings, self._ragged = headings, ragged
+        self._headings, self._ragged, self._free_text = headings, ragged, free_text
         self._comment_marks = ("#", "%") if comments else ()
-        self._noted_comment = False
+        self._noted_comment = self._noted_quote = False
+
+    @cached_property
+    def _sample(self) -> list[str]:
+        with closing(self.source.lines()) as lines:
+            kept = (text for _, text in lines if text.strip() and not self._is_comment(text))
+            return list(islice(kept, HEAD_ROWS))
 
     @cached_property
     def delimiter(self) -> str:
         """The first delimiter that nearly all opening lines hold, or else `SPACES`."""
-        with closing(self.source.lines()) as lines:
-            kept = (text for _, text in lines if text.strip() and not self._is_comment(text))
-            sample = list(islice(kept, HEAD_ROWS))
+        sample = self._sample
         if sample and (hint := _EXCEL_HINT.fullmatch(sample[0])):
             return hint[1]
         for text in sample[:TITLE_ROWS] if self._headings else ():
@@ -117,7 +125,7 @@ class Table:
     def rows(self, first_line: int = 1) -> Generator[Row, None, None]:
         """Yield the rows that are neither blank nor comments, from `first_line` on."""
         delimiter = self.delimiter
-        lines = self.source.lines()
+        lines = _Lines(self.source)
         for line, text in lines:
             is_hint = line == 1 and _EXCEL_HINT.fullmatch(text)
             if line < first_line or text.startswith("```") or is_hint:
@@ -161,15 +169,85 @@ class Table:
                     "If that is a name, put it in double quotes."
                 )
 
-    def _quoted_cells(self, text: str, line: int, lines: Iterator[tuple[int, str]]) -> list[str]:
+    def _quoted_cells(self, text: str, line: int, lines: "_Lines") -> list[str]:
+        """A quoted cell may go on over further lines, unless each of them is a whole row."""
+        taken: list[tuple[int, str]] = []
+
         def continued() -> Iterator[str]:
             yield text + "\n"
-            for _, following in lines:
-                yield following + "\n"
-            raise UnclosedQuoteError(self.source.path, line, "a quote is opened and never closed.")
+            for following in lines:
+                taken.append(following)
+                yield following[1] + "\n"
+            raise UnclosedQuoteError(
+                pipes.shown(self.source.path), line, "a quote is opened and never closed."
+            )
 
+        try:
+            cells = self._parsed(continued())
+            if not taken:
+                return cells
+            is_sound = self._is_sound(text, taken)
+            if (is_sound and self._knows_quoting) or not self._are_whole_rows(text, taken):
+                if is_sound:
+                    return cells
+                raise self.source.error(
+                    f"a quote is opened, and closed only within a cell on line {taken[-1][0]}. "
+                    'Remove it, or put the whole cell in quotes and write the inner ones as "".',
+                    line,
+                )
+        except UnclosedQuoteError:
+            if not (self._free_text and self._are_whole_rows(text, taken)):
+                raise
+        lines.put_back(taken)
+        if not self._noted_quote:
+            self._noted_quote = True
+            self.source.note(f"stray quotes, such as the one on line {line}, were read as text.")
+        return text.split(self.delimiter)
+
+    def _parsed(self, lines: Iterator[str], *, strict: bool = False) -> list[str]:
         csv.field_size_limit(2**31 - 1)
-        return next(csv.reader(continued(), delimiter=self.delimiter, skipinitialspace=True))
+        options: Any = {"delimiter": self.delimiter, "skipinitialspace": True, "strict": strict}
+        return next(csv.reader(lines, **options), [])
+
+    def _are_whole_rows(self, first: str, taken: list[tuple[int, str]]) -> bool:
+        delimiter = self.delimiter
+        top = next((text for text in self._sample if delimiter in text), "")
+        width = len(self._parsed(iter([top])))
+        texts = [first, *(text for _, text in taken if text.strip())]
+        # In a sentence, a space follows each comma.
+        if delimiter != "\t" and f"{delimiter} " not in top:
+            texts = [text.replace(f"{delimiter} ", " ") for text in texts]
+        widths = ((text.count(delimiter) + 1, len(self._parsed(iter([text])))) for text in texts)
+        return width > 1 and all(width in either for either in widths)
+
+    def _is_sound(self, first: str, taken: list[tuple[int, str]]) -> bool:
+        """A quote that ends in the middle of a later cell has swallowed the rows between."""
+        texts = first, *(text.rstrip() for _, text in taken)
+        try:
+            self._parsed((f"{text}\n" for text in texts), strict=True)
+        except csv.Error:
+            return False
+        return True
+
+    @cached_property
+    def _knows_quoting(self) -> bool:
+        """Whether the opening lines double their quotes, or quote a cell that holds a delimiter."""
+        sign = re.escape(self.delimiter)
+        quoted = re.compile(rf'[^"{sign}]""|(^|{sign})"[^"]*{sign}[^"]*"({sign}|$)')
+        return any(map(quoted.search, self._sample))
+
+
+class _Lines(Iterator[tuple[int, str]]):
+    """A source's numbered lines, some of which can be put back."""
+
+    def __init__(self, source: Source) -> None:
+        self._lines, self._waiting = source.lines(), deque[tuple[int, str]]()
+
+    def put_back(self, lines: list[tuple[int, str]]) -> None:
+        self._waiting.extendleft(reversed(lines))
+
+    def __next__(self) -> tuple[int, str]:
+        return self._waiting.popleft() if self._waiting else next(self._lines)
 
 
 def _mixes_tabs_and_spaces(lines: list[str]) -> bool:

@@ -16,7 +16,6 @@ from hypergraph_xmc.runtime.files import PathLike
 
 _XML_OPENING = re.compile(rb"(\xef\xbb\xbf)?\s*<(\?xml|rdf:RDF)\s")
 _TURTLE_LINE = re.compile(rb"^(\xef\xbb\xbf)?(@?(?i:prefix) +\S*: *<|<\S+> <\S+> .+\.\s*$)", re.M)
-_OPENING_BYTES = 4096
 _LANGUAGE_TAG = re.compile(r"[a-zA-Z]{2,3}([-_][a-zA-Z\d]{1,8})*")
 _NUMBER_OR_URI = re.compile(r"[-+]?\d+([.,]\d+)*|<?([a-zA-Z][\w+.-]*://|urn:)\S+")
 
@@ -46,11 +45,9 @@ def read_vocabulary(source: Source, language: str | None, needed: Names = ()) ->
 
 
 def _entries(source: Source, needed: Names) -> list[Entry]:
-    source.refuse_spreadsheet()
     if source.suffix in (".json", ".jsonld"):
         raise source.error("is JSON, which is not read. Export the vocabulary as Turtle or CSV.")
-    with source.binary() as stream:
-        opening = stream.read(_OPENING_BYTES)
+    opening = source.opening
     is_xml = source.suffix in (".rdf", ".xml") or bool(_XML_OPENING.match(opening))
     if is_xml or source.suffix in (".ttl", ".nt") or _TURTLE_LINE.search(opening):
         # Rdflib is slow to import, and most runs do without it.

@@ -6,7 +6,7 @@ from itertools import islice
 from typing import NamedTuple
 
 from hypergraph_xmc.data.names import composed
-from hypergraph_xmc.io.corpora.text_corpora import split_labels
+from hypergraph_xmc.io.corpora.label_cells import split_labels
 from hypergraph_xmc.io.corpora.vocabularies.entries import Entry, Term, merged, note_cases
 from hypergraph_xmc.io.tables.source import Source
 from hypergraph_xmc.io.tables.table import TITLE_ROWS, Row, Table, column_key, find_column

@@ -1,0 +1,84 @@
+"""Choosing and making a run's folder. A run that fails leaves no new folder behind."""
+
+import os
+import re
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager, suppress
+from itertools import chain, count
+from pathlib import Path
+
+from hypergraph_xmc.cli.locking import locked
+from hypergraph_xmc.cli.result_files import MODEL
+from hypergraph_xmc.runtime import pipes
+from hypergraph_xmc.runtime.errors import InputError
+
+_HOME = Path("hxmc-out")
+# In a default folder, this file says which input the folder belongs to.
+_OWNER = ".input"
+
+
+@contextmanager
+def made(folder: Path) -> Iterator[Path]:
+    """Yield a folder that exists and can be written to."""
+    upward = [folder.absolute(), *folder.absolute().parents]
+    existing = next(path for path in upward if path.exists())
+    if not existing.is_dir() or not os.access(existing, os.W_OK):
+        shown = folder if existing == upward[0] else existing
+        raise InputError(f"{shown} is not a folder that can be written to. Choose another --out.")
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+        yield folder
+    except BaseException:
+        with suppress(OSError):
+            for path in upward[: upward.index(existing)]:
+                path.rmdir()
+        raise
+
+
+@contextmanager
+def default_folder(command: str, source: str) -> Iterator[Path]:
+    """Yield the folder that is named after an input, unless it belongs to another input."""
+    named = Path(source).absolute().parent if Path(source).name == MODEL else Path(source)
+    owner = os.fsencode(_identity(named))
+    with ExitStack() as stack:
+        stack.enter_context(made(_HOME))
+        with locked(_HOME):
+            choices = (_HOME / f"{stem}-{command}" for stem in _stems(named))
+            folder = next(one for one in choices if _owner_of(one) in (None, owner))
+            stack.enter_context(made(folder))
+            stack.callback(_release_if_empty, folder)
+            (folder / _OWNER).write_bytes(owner)
+        yield folder
+
+
+def _identity(source: Path) -> str:
+    if pipes.is_pipe(source):
+        return "a pipe"
+    if not source.exists():
+        return source.name.lower()
+    # A relative path survives a move of the whole project. Windows has none between drives.
+    here = Path.cwd().resolve()
+    return (
+        os.path.relpath(source.resolve(), here)
+        if source.resolve().drive == here.drive
+        else str(source)
+    )
+
+
+def _stems(source: Path) -> Iterator[str]:
+    def plain(text: str) -> str:
+        return re.sub(r"[^\w-]+", "-", text).strip("-")[:50] or "input"
+
+    short = plain(source.name.partition(".")[0])
+    fuller = plain(source.stem), plain(f"{source.parent.name}-{source.stem}")
+    return chain([short], fuller, (f"{short}-{number}" for number in count(2)))
+
+
+def _owner_of(folder: Path) -> bytes | None:
+    return (folder / _OWNER).read_bytes() if (folder / _OWNER).is_file() else None
+
+
+def _release_if_empty(folder: Path) -> None:
+    with suppress(OSError):
+        if os.listdir(folder) == [_OWNER]:
+            (folder / _OWNER).unlink()

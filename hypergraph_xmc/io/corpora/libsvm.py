@@ -1,0 +1,54 @@
+"""LIBSVM's rows with labels that are no column numbers, such as `+1`, `-1`, `2.0` or words."""
+
+import re
+
+from hypergraph_xmc.data.corpus import Corpus
+from hypergraph_xmc.io.corpora.labelled import matrix_of_names
+from hypergraph_xmc.io.corpora.sparse_rows import ROW
+from hypergraph_xmc.io.corpora.sparse_text import read_features_alone
+from hypergraph_xmc.io.corpora.wishes import Wishes
+from hypergraph_xmc.io.tables.source import Source
+
+_PARTS = re.compile(r"\s*([^\s:]+(?:(?<=,)\s+[^\s:]+)*(?!\S))?(\s*qid:\d+)?(.*)")
+_WHOLE = re.compile(r"\+?(-?[0-9]{1,18})(\.0*)?")
+_FRACTION = re.compile(r"[-+]?[0-9]*\.[0-9]*[1-9][0-9]*(e[-+]?[0-9]+)?")
+
+
+def looks_like_libsvm(lines: list[str]) -> bool:
+    """Tell whether most lines are a label and then features."""
+    rests = (_parts(text)[2] for text in lines if not text.startswith("#"))
+    return 2 * sum(bool(ROW.fullmatch(rest) and _is_feature(rest)) for rest in rests) > len(lines)
+
+
+def read_libsvm(source: Source, _: Wishes) -> Corpus:
+    """Read the labels as names. `+1`, `1` and `1.0` are one label, named as it first comes."""
+    rows, rests, spellings = [], [], dict[str, str]()
+    for line, text in source.lines():
+        if not text.strip() or text.lstrip().startswith("#"):
+            continue
+        labels, query, rest = _parts(text)
+        names = re.findall(r"[^,\s]+", labels)
+        if fraction := next(filter(_FRACTION.fullmatch, names), None):
+            raise source.error(f"has the value {fraction} for a label. It is a regression's.", line)
+        if rest.strip()[:1] not in ("", "#") and not _is_feature(rest):
+            raise source.error(f"expected feature:value, not {rest.split()[0][:40]!r}.", line)
+        if query:
+            source.note("its query ids were ignored.")
+        rows.append([spellings.setdefault(_plain(name), name) for name in names])
+        rests.append((line, f" {rest}"))
+    features = read_features_alone(source, rests)
+    return Corpus(features, *matrix_of_names(rows))
+
+
+def _parts(text: str) -> tuple[str, ...]:
+    found = _PARTS.match(text)
+    assert found is not None
+    return found.groups("")
+
+
+def _is_feature(rest: str) -> bool:
+    return re.match(r"\s*[0-9]+:", rest) is not None
+
+
+def _plain(name: str) -> str:
+    return found[1] if (found := _WHOLE.fullmatch(name)) else name

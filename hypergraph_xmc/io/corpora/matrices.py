@@ -1,0 +1,72 @@
+"""Features and labels as matrices: in NumPy's and MATLAB's files, or as rows of `column:value`."""
+
+from typing import Any
+
+import numpy as np
+from scipy import sparse
+from scipy.sparse import csr_array
+
+from hypergraph_xmc.data.corpus import Corpus
+from hypergraph_xmc.io.corpora import text_corpora
+from hypergraph_xmc.io.corpora.labelled import label_matrix, numbered_corpus
+from hypergraph_xmc.io.corpora.sparse_text import looks_sparse, opening_lines, read_sparse_matrix
+from hypergraph_xmc.io.corpora.wishes import Wishes
+from hypergraph_xmc.io.tables.arrays import count_entries, holds_arrays, read_variables
+from hypergraph_xmc.io.tables.source import Source
+
+
+def lone_matrix(source: Source) -> Any:
+    """Return the one matrix in a file."""
+    if not holds_arrays(source):
+        return read_sparse_matrix(source)
+    variables = read_variables(source)
+    if len(variables) != 1:
+        raise source.error(f"should hold one matrix, but holds {', '.join(variables) or 'none'}.")
+    return _checked(source, *variables.values())
+
+
+def read_features(source: Source, _: Wishes) -> Corpus:
+    """Read features without labels."""
+    features = lone_matrix(source)
+    return Corpus(features, csr_array((features.shape[0], 0)))
+
+
+def read_labels(source: Source, wishes: Wishes) -> Corpus:
+    """Read labels alone: a matrix, an array with a label for each example, or lines."""
+    if holds_arrays(source) or looks_sparse(opening_lines(source)):
+        return _labelled(source, None, lone_matrix(source))
+    return text_corpora.read_label_lines(source, wishes)
+
+
+def named_matrices(source: Source) -> dict[str, Any]:
+    """Return a file's variables, with the fields of any struct, and with `y` as `Y`."""
+    variables = read_variables(source)
+    for value in list(variables.values()):
+        if isinstance(value, np.ndarray) and value.dtype.names and value.size == 1:
+            variables |= dict(zip(value.dtype.names, value.item(), strict=True))
+    return {name.upper(): variables[name] for name in "xy" if name in variables} | variables
+
+
+def read_named_matrices(source: Source, _: Wishes) -> Corpus:
+    """Read `X` and `Y`, followed by `Xt` and `Yt` if there are such."""
+    variables = named_matrices(source)
+    if not {"X", "Y"} <= variables.keys():
+        raise source.error(f"should hold matrices X and Y, but holds {', '.join(variables)}.")
+    features, labels = (_checked(source, variables[name]) for name in "XY")
+    if {"Xt", "Yt"} <= variables.keys():
+        features, labels = (
+            sparse.vstack([csr_array(first), csr_array(_checked(source, variables[name]))])
+            for first, name in ((features, "Xt"), (labels, "Yt"))
+        )
+    return _labelled(source, features, labels)
+
+
+def _labelled(source: Source, features: Any, labels: Any) -> Corpus:
+    if sparse.issparse(labels):
+        return numbered_corpus(source, features, csr_array(labels))
+    return Corpus(features, *label_matrix(labels))
+
+
+def _checked(source: Source, matrix: Any) -> Any:
+    source.check_claim("rows", matrix.shape[0], count_entries(matrix))
+    return matrix

@@ -1,0 +1,127 @@
+"""Tables of texts and labels: with a header, or without one as LibMultiLabel has them."""
+
+import re
+from statistics import mean
+
+from hypergraph_xmc.data.corpus import Corpus
+from hypergraph_xmc.io.corpora.records import (
+    LABEL_HEADINGS,
+    TEXT_HEADINGS,
+    Column,
+    corpus_of_columns,
+    text_columns,
+)
+from hypergraph_xmc.io.corpora.text_corpora import ANNIF_SUBJECTS, is_prose
+from hypergraph_xmc.io.corpora.wishes import Wishes
+from hypergraph_xmc.io.graphs.edge_columns import names_both_ends
+from hypergraph_xmc.io.tables.source import Source
+from hypergraph_xmc.io.tables.table import HEAD_ROWS, TITLE_ROWS, Row, Table, find_column
+
+_FEWEST_WORDS = 2.5
+# In so many rows, some labels would come again.
+_ROWS_TO_TELL_IDS = 50
+
+
+def has_text_heading(source: Source, lines: list[str]) -> bool:
+    """Tell whether one of the opening lines is the header of a table of texts."""
+    for cells in (re.split(r"[\t;,|]", text) for text in lines[:TITLE_ROWS]):
+        labelled = find_column(cells, (*LABEL_HEADINGS, "id")) is not None
+        is_flagged = len(cells) > 2 and re.search(r"[\t;,|][01][\t;,|][01]\s*$", lines[-1])
+        tabular = labelled or is_flagged or source.suffix in (".csv", ".tsv")
+        if tabular and (len(cells) < 100 or is_flagged) and text_columns(cells):
+            return not (ANNIF_SUBJECTS.fullmatch(cells[-1]) or names_both_ends(cells))
+    return False
+
+
+def text_table(source: Source, *, growing: bool = False) -> Table:
+    """Return a file as a table that has a text column. If it is `growing`, a quote may yet end."""
+    return Table(source, comments=False, headings=TEXT_HEADINGS, free_text=not growing)
+
+
+def header_of(table: Table) -> Row:
+    """Return the row that heads a text column."""
+    opening = table.head[:TITLE_ROWS]
+    # A title may end in the word "text", too.
+    usual = (row for row in opening if find_column(row.cells, TEXT_HEADINGS) is not None)
+    if header := next(usual, None) or next(
+        (row for row in opening if text_columns(row.cells)), None
+    ):
+        return header
+    raise table.source.error(
+        f"has no column headed 'text'; its first row is {table.head[0].cells[:6]}. Head the "
+        "columns 'text' and 'labels'.",
+        table.head[0].line,
+    )
+
+
+def read_csv(source: Source, wishes: Wishes) -> Corpus:
+    """Read a table with a text column and, unless it is unlabelled, columns of labels."""
+    return read_text_table(text_table(source), wishes)
+
+
+def read_text_table(table: Table, wishes: Wishes) -> Corpus:
+    """Return the examples in the rows of a `text_table`."""
+    header_line, header = header_of(table)
+    rows = []
+    for line, cells in table.rows(header_line + 1):
+        if len(cells) > len(header):
+            raise table.source.error(
+                f"has {len(cells)} cells under {len(header)} headings. Put double quotes around a "
+                f"cell that holds {table.delimiter!r}.",
+                line,
+            )
+        if cells != header:
+            rows.append(cells + [""] * (len(header) - len(cells)))
+    columns = [Column(heading, [row[at] for row in rows]) for at, heading in enumerate(header)]
+    return corpus_of_columns(table.source, columns, wishes.separator)
+
+
+def tabbed_headings(lines: list[str]) -> list[str] | None:
+    """Head the columns of lines without a header, if one is text and the rest are shorter."""
+    rows = [_tabbed_cells(text) for text in lines]
+    if len(rows[0]) not in (2, 3) or any(len(row) != len(rows[0]) for row in rows):
+        return None
+    columns = list(map(list, zip(*rows, strict=True)))
+    # Chinese has about one word for every two characters.
+    words = [
+        mean(len(re.findall(r"[\u2e80-\u9fff]{1,2}|\S+", cell)) for cell in column)
+        for column in columns
+    ]
+    lengths = [mean(map(len, column)) for column in columns]
+    text = lengths.index(max(lengths))
+    others = [at for at in range(len(columns)) if at != text]
+    # The ends of edges come in both columns.
+    if words[text] < _FEWEST_WORDS or any(
+        2 * words[at] > words[text] + 1
+        or is_prose(columns[at])
+        or {*columns[at]} & {*columns[text]}
+        for at in others
+    ):
+        return None
+    unique = [at for at in others if len(set(columns[at])) == len(rows) and words[at] == 1]
+    is_keyed = len(others) == 2 or len(rows) >= _ROWS_TO_TELL_IDS
+    key = next(iter(unique), None) if is_keyed else None
+    if len(others) == 2 and key is None:
+        return None
+    return ["text" if at == text else "id" if at == key else "labels" for at in range(len(columns))]
+
+
+def read_tabbed(source: Source, wishes: Wishes) -> Corpus:
+    """Read an optional id, labels and text, parted by tabs. Any order does, if it can be told."""
+    lines = [(line, text) for line, text in source.lines() if text.strip()]
+    if not lines:
+        raise source.error("is empty: it has no example.")
+    usual = ["id", "labels", "text"][-min(3, 1 + lines[0][1].count("\t")) :]
+    headings = tabbed_headings([text for _, text in lines[:HEAD_ROWS]]) or usual
+    rows = []
+    for line, text in lines:
+        rows.append(cells := _tabbed_cells(text))
+        if len(cells) != len(headings):
+            raise source.error(f"has {len(cells)} cells, but needs: {', '.join(headings)}.", line)
+    source.note(f"its columns were read as {', '.join(headings)}. If not, give them a header.")
+    columns = [Column(heading, [row[at] for row in rows]) for at, heading in enumerate(headings)]
+    return corpus_of_columns(source, columns, wishes.separator)
+
+
+def _tabbed_cells(text: str) -> list[str]:
+    return [cell.strip() for cell in text.split("\t")]

@@ -1,0 +1,15 @@
+"""`Wishes`: what the user has said about how to read a corpus."""
+
+from typing import NamedTuple
+
+from hypergraph_xmc.io.tables.source import Source
+
+
+class Wishes(NamedTuple):
+    """The options of `load_corpus` that reach the readers."""
+
+    labels: Source | None = None
+    separator: str | None = None
+
+
+AS_IT_IS = Wishes()

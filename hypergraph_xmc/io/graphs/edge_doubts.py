@@ -1,0 +1,46 @@
+"""Noticing tables that can be read as edges, but are likely something else."""
+
+from hypergraph_xmc.io.graphs.edge_columns import Columns, weights_look_like_nodes
+from hypergraph_xmc.io.graphs.edges import Edges
+from hypergraph_xmc.io.graphs.wishes import Wishes
+from hypergraph_xmc.io.tables.source import Source
+from hypergraph_xmc.io.tables.table import Row, column_key
+
+_GROUPS = "If each row is a group of nodes, pass --format hyperedges."
+_TRIPLES = "If the middle column is a relation, add the header 'head relation tail'."
+
+
+def check_opening(source: Source, columns: Columns, rows: list[Row], wishes: Wishes) -> None:
+    """Refuse words in place of weights. They are no typing mistake, and may well be nodes."""
+    thirds = [row for row in rows if len(row.cells) > 2 and not columns.header]
+    words = [row for row in thirds if _is_word(row.cells[2])]
+    if 2 * len(words) <= len(thirds):
+        return
+    if not wishes.weighted:
+        source.note(f"the words in its third column were ignored. {_TRIPLES} {_GROUPS}")
+        return
+    raise source.error(
+        f"the weight {words[0].cells[2]!r} is not a number, and looks like a node. {_TRIPLES} If "
+        f"the last one is, add the header 'source target relation'. {_GROUPS}",
+        words[0].line,
+    )
+
+
+def check_edges(source: Source, columns: Columns, edges: Edges) -> None:
+    """Point out numbers that may be nodes, and refuse Gephi's table of nodes."""
+    if not columns.header and weights_look_like_nodes(edges):
+        source.note(f"its third column was read as weights, but looks like nodes. {_GROUPS}")
+    ends = [column_key(columns.header[at]) for at in columns[2:4] if columns.header]
+    is_matching = (edges.sources == edges.targets).all() or len(edges.names) >= 2 * len(
+        edges.sources
+    )
+    if ends in (["id", "label"], ["id", "name"]) and is_matching:
+        raise source.error(
+            "is a table of nodes, and has no edges. Give the table of edges, and this one with "
+            "--nodes or --truth."
+        )
+
+
+def _is_word(cell: str) -> bool:
+    is_wordy = cell[:1].isalpha() or cell[:1] in ("<", "/", "_")
+    return is_wordy and cell.lower() not in ("nan", "inf", "na")

@@ -1,0 +1,74 @@
+"""Adjacency and biadjacency matrices in Matrix Market, MATLAB and NumPy files."""
+
+from io import BytesIO
+from typing import Any
+
+import numpy as np
+import scipy.io
+from scipy import sparse
+
+from hypergraph_xmc.data.graph import Truth
+from hypergraph_xmc.io.graphs.edges import Edges, edges_of_matrix
+from hypergraph_xmc.io.graphs.two_mode import edges_of_biadjacency
+from hypergraph_xmc.io.graphs.wishes import Wishes
+from hypergraph_xmc.io.tables.arrays import count_entries, read_variables
+from hypergraph_xmc.io.tables.source import Source
+from hypergraph_xmc.runtime import limits
+
+_ADJACENCY_NAMES = "network", "A", "adjacency", "adj", "W"
+_TRUTH_NAMES = "group", "groups", "labels"
+
+
+def read_matrix_market(source: Source, wishes: Wishes) -> Edges:
+    """Read a `.mtx` file, whose nodes are numbered from 1."""
+    with source.parsing("Matrix Market"):
+        # Scipy aborts the process if a stream that it has read from is closed under it.
+        with source.text() as stream:
+            content = f"%%{stream.read().lstrip().lstrip('%')}\n".encode()
+        rows, columns, entries, *_ = scipy.io.mminfo(BytesIO(content))
+        limits.check_size("nodes", max(rows, columns), limits.NODES)
+        limits.check_size("entries", entries, limits.EDGES)
+        if entries > len(content) or b"\0" in content:
+            raise source.error(f"is cut off or damaged: it does not hold its {entries:,} entries.")
+        limits.check_claim("nodes", max(rows, columns), entries)
+        matrix = scipy.io.mmread(BytesIO(content), spmatrix=False)
+        if wishes.two_mode:
+            return edges_of_biadjacency(matrix, range(1, rows + 1), range(1, columns + 1))
+        return edges_of_matrix(matrix, [str(node + 1) for node in range(rows)])
+
+
+def is_square(value: Any) -> bool:
+    """Tell whether a stored variable could be an adjacency matrix."""
+    return np.ndim(value) == 2 and value.shape[0] == value.shape[1] > 1
+
+
+def read_stored_matrix(source: Source, wishes: Wishes) -> Edges:
+    """Read the adjacency matrix of a MATLAB or NumPy file, and its `group` as the truth."""
+    variables = read_variables(source)
+    shapes = {name: np.shape(value) for name, value in variables.items()}
+    squares = [
+        name
+        for name, value in variables.items()
+        if is_square(value) or (wishes.two_mode and np.ndim(value) == 2)
+    ]
+    known = [name for name in _ADJACENCY_NAMES if name in squares]
+    if not known and len(squares) != 1:
+        raise source.error(
+            f"should hold one square matrix, or one named 'network', but holds {shapes}. If a "
+            "matrix's rows and columns are different kinds of node, pass --two-mode. Save a list "
+            "of edges as text."
+        )
+    matrix = variables[chosen := (known or squares)[0]]
+    if others := [name for name in variables if name not in (chosen, *_TRUTH_NAMES)]:
+        source.note(f"the graph was read from {chosen}. These were ignored: {', '.join(others)}.")
+    with source.parsing("adjacency data"):
+        limits.check_size("nodes", max(matrix.shape), limits.NODES)
+        limits.check_claim("nodes", max(matrix.shape), count_entries(matrix))
+        edges = (edges_of_biadjacency if wishes.two_mode else edges_of_matrix)(matrix)
+        for name in filter(shapes.__contains__, _TRUTH_NAMES):
+            if np.prod(shapes[name]) == len(edges.names) and not sparse.issparse(variables[name]):
+                edges.attributes[name] = dict(enumerate(variables[name].ravel().tolist()))
+            elif shapes[name][0] == len(edges.names):
+                limits.check_claim("classes", shapes[name][-1], count_entries(variables[name]))
+                edges.truth = Truth(variables[name])
+    return edges
