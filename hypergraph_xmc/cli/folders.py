@@ -69,7 +69,7 @@ def _stems(source: Path) -> Iterator[str]:
     def plain(text: str) -> str:
         return re.sub(r"[^\w-]+", "-", text).strip("-")[:50] or "input"
 
-    short = plain(source.name.partition(".")[0])
+    short = plain("" if pipes.is_standard_input(source) else source.name.partition(".")[0])
     fuller = plain(source.stem), plain(f"{source.parent.name}-{source.stem}")
     return chain([short], fuller, (f"{short}-{number}" for number in count(2)))
 

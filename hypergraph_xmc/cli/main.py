@@ -2,6 +2,7 @@
 
 import io
 import os
+import shlex
 import signal
 import sys
 import threading
@@ -36,6 +37,7 @@ _USER_MISTAKE = 2
 _INTERRUPTED = 130
 _PIPE_CLOSED = 141
 _TERMINATED = 143
+_TAKE_NO_INPUT = "--", "--out", "--label-separator", "--center", "--weight"
 
 app = App(
     name="hxmc",
@@ -79,7 +81,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
     try:
         with warnings.catch_warnings(), pipes.remembering(), _stopping_gently():
             warnings.showwarning = lambda message, *_, **__: terminal.tell(f"Warning: {message}")
-            app(arguments, exit_on_error=False, print_error=False)
+            app(_with_standard_input(arguments), exit_on_error=False, print_error=False)
     except CycloptsError as error:
         error.verbose = False
         return _fail(f"{error} See --help.")
@@ -96,6 +98,16 @@ def main(arguments: Sequence[str] | None = None) -> int:
         terminal.tell("Interrupted.")
         return _TERMINATED if isinstance(error, _Terminated) else _INTERRUPTED
     return 0
+
+
+def _with_standard_input(arguments: Sequence[str] | None) -> list[str]:
+    """Spell out each lone hyphen that stands for a file, which cyclopts would take for a flag."""
+    given = sys.argv[1:] if arguments is None else arguments
+    words = shlex.split(given) if isinstance(given, str) else list(given)
+    return [
+        pipes.STANDARD_INPUT if word == "-" and before not in _TAKE_NO_INPUT else word
+        for before, word in zip(["--", *words], words, strict=False)
+    ]
 
 
 class _Terminated(KeyboardInterrupt):

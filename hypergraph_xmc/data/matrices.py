@@ -15,7 +15,8 @@ def canonical(matrix: Any, dtype: type, what: str) -> csr_array:
     The caller's matrix is never changed, and is shared if it has this form already.
     """
     try:
-        result = csr_array(matrix if sparse.issparse(matrix) else np.asarray(matrix, dtype))
+        with np.errstate(over="ignore"):
+            result = csr_array(matrix if sparse.issparse(matrix) else np.asarray(matrix, dtype))
         result.check_format()
     except (TypeError, ValueError) as error:
         raise InputError(f"The {what} must be a matrix of numbers: {error}") from error

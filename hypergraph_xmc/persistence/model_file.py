@@ -9,6 +9,7 @@ import json
 import zipfile
 from collections.abc import Callable
 from pathlib import Path
+from tokenize import TokenError
 from typing import Any
 
 import numpy as np
@@ -33,6 +34,10 @@ _DAMAGE = (
     EOFError,
     OverflowError,
     RuntimeError,
+    # Numpy parses an array's header as Python, and a wrong offset in the zip makes a seek fail.
+    SyntaxError,
+    TokenError,
+    OSError,
 )
 
 
@@ -81,6 +86,8 @@ def read_model(
         with opened as stream, zipfile.ZipFile(stream) as archive:
             if any(member.compress_type != zipfile.ZIP_STORED for member in archive.infolist()):
                 raise ValueError("its members are compressed")
+            if sum(member.file_size for member in archive.infolist()) > stream.seek(0, io.SEEK_END):
+                raise ValueError("its members are larger than it is")
             manifest = json.loads(archive.read(_MANIFEST))
             if manifest["format"] != _FORMAT:
                 raise ValueError("it is of another format")
@@ -106,7 +113,7 @@ def stored_kind(path: PathLike) -> str:
         with zipfile.ZipFile(path) as archive:
             manifest = json.loads(archive.read(_MANIFEST))
         return str(migrated(manifest["model"], manifest["version"])["kind"])
-    except (*_DAMAGE, OSError):
+    except _DAMAGE:
         return "unknown"
 
 

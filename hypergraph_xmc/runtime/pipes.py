@@ -10,6 +10,8 @@ from typing import IO
 
 from hypergraph_xmc.runtime.files import PathLike
 
+STANDARD_INPUT = "/dev/stdin"
+
 Contents = dict[Path, bytes]
 
 _remembered: ContextVar[Contents | None] = ContextVar("pipes", default=None)
@@ -17,7 +19,8 @@ _remembered: ContextVar[Contents | None] = ContextVar("pipes", default=None)
 
 def is_standard_input(path: PathLike) -> bool:
     """Tell whether a path stands for standard input."""
-    return str(path) == "/dev/stdin" or (str(path) == "-" and not os.path.isfile("-"))
+    name = Path(path).as_posix()
+    return name == STANDARD_INPUT or (name == "-" and not os.path.isfile("-"))
 
 
 def is_pipe(path: PathLike) -> bool:

@@ -25,6 +25,7 @@ from hypergraph_xmc.io.tables.source import Source
 from hypergraph_xmc.labels.connectivity import algebraic_connectivity
 from hypergraph_xmc.labels.cooccurrence import cooccurrence_counts
 from hypergraph_xmc.runtime.checks import check_choice
+from hypergraph_xmc.runtime.errors import InputError
 from hypergraph_xmc.runtime.pipes import is_readable
 
 _TAIL_EXAMPLES = 5
@@ -111,8 +112,11 @@ def describe_corpus(corpus: Corpus) -> dict[str, Any]:
     }
     if corpus.vocabulary:
         description |= _describe_vocabulary(corpus.vocabulary)
-    if labels.nnz:
+    try:
         graph = cooccurrence_counts(labels[:, seen])
+    except InputError as error:
+        return description | {"notes": [*corpus.notes, f"The label graph is left out. {error}"]}
+    if labels.nnz:
         count, components = connected_components(graph, connection="strong")
         largest = components == np.bincount(components).argmax()
         description |= {

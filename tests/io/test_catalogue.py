@@ -115,6 +115,8 @@ def test_the_bundled_corpus_agrees_with_its_taxonomy():
 
 @pytest.mark.parametrize("name", sorted(GRAPHS.keys() - {"flickr"}))
 def test_named_graphs_have_their_published_counts(data, name):
+    if name == "cora":
+        pytest.importorskip("torch_geometric")
     assert all(map(downloads.find, GRAPHS[name].files))
     graph, entry = hx.load_graph(name), GRAPHS[name]
     assert (graph.n_nodes, graph.n_edges) == (entry.nodes, entry.edges)

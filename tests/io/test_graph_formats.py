@@ -110,6 +110,7 @@ def test_broken_files_are_refused(write, name, content, message):
 
 @pytest.mark.parametrize("convert", [hx.to_networkx, hx.to_torch_geometric])
 def test_other_libraries_round_trip(convert):
+    pytest.importorskip(convert.__name__.removeprefix("to_"))
     graph = hx.load_graph("karate")
     back = hx.load_graph(convert(graph), truth="classes" if convert is hx.to_networkx else None)
     assert edge_weights(back) == edge_weights(graph)

@@ -98,8 +98,7 @@ def test_row_i_of_a_matrix_is_node_i(tmp_path):
 
 
 def test_the_x_of_a_data_is_used_only_when_asked_for():
-    import torch
-
+    torch = pytest.importorskip("torch")
     data = hx.to_torch_geometric(hx.load_graph("karate"))
     plain = hx.WalkEmbedding(num_walks=2, random_state=0).fit_transform(data)
     data.x = torch.nn.functional.one_hot(data.y).float()

@@ -14,6 +14,7 @@ from distributed import Client
 
 import hypergraph_xmc as hx
 from hypergraph_xmc.classifiers import make_classifier
+from hypergraph_xmc.parallel.cluster import current
 from hypergraph_xmc.parallel.pool import Pool
 from hypergraph_xmc.persistence.model_file import digest
 from tests.samples import ball_points, topical
@@ -127,3 +128,8 @@ def test_a_worker_that_is_killed_in_mid_run_changes_nothing(client):
             ended.set()
             killer.join()
     assert len(client.nthreads()) == 1
+
+
+def test_a_workers_own_os_error_is_not_called_a_lost_scheduler(client):
+    with hx.use_cluster(client), pytest.raises(hx.InputError, match=r"worker failed: .*no-such-file"):
+        list(current.get().runner(open)(["no-such-file"]))

@@ -24,3 +24,15 @@ def test_the_largest_entries_are_a_stable_sort(seed):
     np.testing.assert_array_equal(
         largest_entries(scores, count)[0], np.argsort(-scores, kind="stable")[:, :count]
     )
+
+
+def test_a_search_leaves_faiss_its_threads():
+    import faiss
+
+    points, before = ball_points(300, 5), faiss.omp_get_max_threads()
+    faiss.omp_set_num_threads(3)
+    try:
+        NeighbourSearch(points, ball, True).nearest(points[:5], 2)
+        assert faiss.omp_get_max_threads() == 3
+    finally:
+        faiss.omp_set_num_threads(before)

@@ -17,8 +17,8 @@ from hypergraph_xmc.io.tables.source import Source
 from hypergraph_xmc.runtime import limits
 from hypergraph_xmc.runtime.errors import InputError
 
-_FLAGS = dict.fromkeys(("1", "+1", "1.0", "true", "yes", "x"), True)
-_FLAGS |= dict.fromkeys(("0", "-1", "0.0", "-1.0", "false", "no"), False)
+_FLAGS = dict.fromkeys(("1", "+1", "1.", "1.0", "true", "yes", "x"), True)
+_FLAGS |= dict.fromkeys(("0", "-1", "0.", "0.0", "-1.0", "false", "no"), False)
 _UNUSED_LABELS, _UNUSED_PER_ENTRY = 50_000, 100
 
 

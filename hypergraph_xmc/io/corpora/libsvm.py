@@ -16,8 +16,9 @@ _FRACTION = re.compile(r"[-+]?[0-9]*\.[0-9]*[1-9][0-9]*(e[-+]?[0-9]+)?")
 
 def looks_like_libsvm(lines: list[str]) -> bool:
     """Tell whether most lines are a label and then features."""
-    rests = (_parts(text)[2] for text in lines if not text.startswith("#"))
-    return 2 * sum(bool(ROW.fullmatch(rest) and _is_feature(rest)) for rest in rests) > len(lines)
+    rests = [rest for text in lines if (rest := _parts(text)[2].partition("#")[0].strip())]
+    fitting = sum(bool(ROW.fullmatch(rest) and _is_feature(rest)) for rest in rests)
+    return 2 * fitting > len(rests) and 4 * fitting > len(lines)
 
 
 def read_libsvm(source: Source, _: Wishes) -> Corpus:

@@ -4,6 +4,7 @@ import re
 from statistics import mean
 
 from hypergraph_xmc.data.corpus import Corpus
+from hypergraph_xmc.io.corpora.labelled import flag_of
 from hypergraph_xmc.io.corpora.records import (
     LABEL_HEADINGS,
     TEXT_HEADINGS,
@@ -17,6 +18,7 @@ from hypergraph_xmc.io.graphs.edge_columns import names_both_ends
 from hypergraph_xmc.io.tables.source import Source
 from hypergraph_xmc.io.tables.table import HEAD_ROWS, TITLE_ROWS, Row, Table, find_column
 
+_SIGNS = re.compile(r"[\t;,|]")
 _FEWEST_WORDS = 2.5
 # In so many rows, some labels would come again.
 _ROWS_TO_TELL_IDS = 50
@@ -24,9 +26,10 @@ _ROWS_TO_TELL_IDS = 50
 
 def has_text_heading(source: Source, lines: list[str]) -> bool:
     """Tell whether one of the opening lines is the header of a table of texts."""
-    for cells in (re.split(r"[\t;,|]", text) for text in lines[:TITLE_ROWS]):
-        labelled = find_column(cells, (*LABEL_HEADINGS, "id")) is not None
-        is_flagged = len(cells) > 2 and re.search(r"[\t;,|][01][\t;,|][01]\s*$", lines[-1])
+    for cells in map(_SIGNS.split, lines[:TITLE_ROWS]):
+        stems = [cell.rstrip("0123456789") for cell in cells]
+        labelled = find_column(stems, (*LABEL_HEADINGS, "id")) is not None
+        is_flagged = len(cells) > 1 and flag_of(_SIGNS.split(lines[-1])[-1].strip()) is not None
         tabular = labelled or is_flagged or source.suffix in (".csv", ".tsv")
         if tabular and (len(cells) < 100 or is_flagged) and text_columns(cells):
             return not (ANNIF_SUBJECTS.fullmatch(cells[-1]) or names_both_ends(cells))
@@ -98,7 +101,8 @@ def tabbed_headings(lines: list[str]) -> list[str] | None:
         for at in others
     ):
         return None
-    unique = [at for at in others if len(set(columns[at])) == len(rows) and words[at] == 1]
+    single = (at for at in others if words[at] == 1 and not any(map(_SIGNS.search, columns[at])))
+    unique = [at for at in single if len(set(columns[at])) == len(rows)]
     is_keyed = len(others) == 2 or len(rows) >= _ROWS_TO_TELL_IDS
     key = next(iter(unique), None) if is_keyed else None
     if len(others) == 2 and key is None:

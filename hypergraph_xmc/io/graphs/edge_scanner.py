@@ -19,6 +19,8 @@ from hypergraph_xmc.parallel.pool import open_pool
 _TAB, _SPACE, _ZERO, _POINT, _EXPONENT, _MINUS = b"\t 0.e-"
 # Fewer keys are numbered in less time than pandas takes to load.
 _MANY_KEYS = 1 << 19
+# Some versions of numba round a large power of an integer.
+_POWERS_OF_FIVE = 5 ** np.arange(26)
 
 
 class Layout(NamedTuple):
@@ -90,7 +92,7 @@ def _quotient(whole: int, places: int) -> float:
         return whole / 10.0**places
     if places > 25:
         return np.nan
-    fives = 5**places
+    fives = _POWERS_OF_FIVE[places]
     # The remainder corrects the last bits. It is small, so its terms may overflow.
     fraction, power = math.frexp(whole / fives)
     shift = 53 - power

@@ -15,7 +15,7 @@ from hypergraph_xmc.runtime.files import PathLike, replacing
 
 # White space, and a percent sign that would be mistaken for an escape.
 _ESCAPED = re.compile(r"\s|%(?=[0-9A-Fa-f]{2})")
-_SHAPE = re.compile(r"\s*(\d+) +(\d+)\s*")
+_SHAPE = re.compile(r"\s*(\d{1,18}) +(\d{1,18})\s*")
 
 
 def save_word2vec(embedding: Embedding, path: PathLike) -> None:

@@ -187,7 +187,11 @@ class Table:
             if not taken:
                 return cells
             is_sound = self._is_sound(text, taken)
-            if (is_sound and self._knows_quoting) or not self._are_whole_rows(text, taken):
+            # Two short lines of one cell may look like rows by chance, unless it takes tabs.
+            is_brief = len(taken) < 2 and self.delimiter != "\t"
+            has_paragraphs = not all(following.strip() for _, following in taken)
+            is_meant = is_sound and (self._knows_quoting or is_brief or has_paragraphs)
+            if is_meant or not self._are_whole_rows(text, taken):
                 if is_sound:
                     return cells
                 raise self.source.error(

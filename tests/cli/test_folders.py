@@ -1,0 +1,196 @@
+"""An output folder holds one whole run."""
+
+import errno
+import os
+import signal
+import stat
+import subprocess
+import sys
+import threading
+from pathlib import Path
+
+import pytest
+
+import hypergraph_xmc as hx
+from hypergraph_xmc.cli import publishing
+from hypergraph_xmc.cli.locking import locked
+from hypergraph_xmc.cli.result_files import results_in
+from hypergraph_xmc.io.results import reports
+
+COMMAND = [sys.executable, "-m", "hypergraph_xmc"]
+EDGES = "source,target\na,b\nb,c\nc,a\nc,d\nd,e\ne,f\nf,d\nf,f\n"
+CORPUS = "text,labels\nred wine,drink\nrye bread,food\n"
+
+
+def contents(folder):
+    return {path.name: path.read_bytes() for path in Path(folder).iterdir()}
+
+
+def test_every_file_that_a_command_writes_is_known_as_ours(hxmc, write):
+    corpus, graph = write(CORPUS, "corpus.csv"), write(EDGES)
+    commands = [
+        f"communities {graph} --runs 2",
+        f"update 0 {graph}",
+        f"embed {graph} --word2vec",
+        "links karate",
+        f"labels {write(CORPUS + 'wine bread,drink;food', 'linked.csv')}",
+        f"train {corpus}",
+        f"predict 5 {corpus} --explain --ids",
+        f"evaluate 5 {corpus}",
+        "plot 0 --figure losses --format svg",
+        "plot 0 --figure regions --format pdf",
+    ]
+    for number, command in enumerate(commands):
+        assert hxmc(*command.split(), "--out", number).status == 0
+        assert results_in(Path(str(number))) == contents(str(number)).keys() - {"model.hxmc"}, (
+            command
+        )
+
+
+def test_a_new_run_removes_our_stale_files_and_keeps_the_users(hxmc, write):
+    hxmc("communities", write(EDGES), "--out", "run")
+    own = {"notes.txt": b"mine", "links.csv": b"url,title\n", "comparison.png": b"\x89PNG"}
+    for name, content in own.items():
+        write(content, f"run/{name}")
+    Path("run/model.hxmc").chmod(0o600)
+    Path("run/metrics.json").chmod(0o440)
+    run = hxmc("train", write(CORPUS), "--out", "run")
+    assert contents("run").keys() == {*own, "model.hxmc", "metrics.json"}
+    assert own.items() <= contents("run").items()
+    assert [
+        stat.S_IMODE(os.stat(f"run/{name}").st_mode) for name in ("model.hxmc", "metrics.json")
+    ] == [0o600, 0o440]
+    assert "kind community-embedding, and now holds one of the kind label-tree" in run.err
+    assert "Warning" not in hxmc("train", write(CORPUS), "--out", "run").err
+
+
+def test_a_saved_model_keeps_its_mode():
+    model = hx.classifiers.PopularLabels().fit(["a b"], ["x"])
+    model.save("model.hxmc")
+    os.chmod("model.hxmc", 0o600)
+    model.save("model.hxmc")
+    assert stat.S_IMODE(os.stat("model.hxmc").st_mode) == 0o600
+
+
+def test_a_run_may_join_the_model_that_it_uses(hxmc, write):
+    hxmc("train", corpus := write(CORPUS), "--out", "run")
+    hxmc("predict", "run", corpus, "--explain", "--out", "run")
+    hxmc("evaluate", "run", corpus, "--no-plot", "--out", "run")
+    hxmc("predict", "run/model.hxmc", corpus, "--out", "run")
+    assert {"model.hxmc", "metrics.json", "per_label.csv", "predictions.csv"} <= contents(
+        "run"
+    ).keys()
+    assert "explanations.csv" not in contents("run")
+
+
+def test_neither_an_input_nor_another_runs_model_is_removed(hxmc, write):
+    hxmc("communities", graph := write(EDGES), "--no-plot", "--out", "run")
+    hxmc("embed", graph, "--truth", "run/communities.csv", "--out", "run")
+    assert contents("run").keys() == {
+        "communities.csv",
+        "embedding.csv",
+        "model.hxmc",
+        "metrics.json",
+    }
+    hxmc("train", corpus := write(CORPUS), "--out", "tagger")
+    assert "from another run" in hxmc("predict", "tagger", corpus, "--out", "run").err
+    assert contents("run").keys() == {"model.hxmc", "predictions.csv"}
+
+
+def test_a_full_disk_leaves_the_earlier_run_and_names_the_file(hxmc, write, monkeypatch):
+    hxmc("train", write(CORPUS), "--out", "run")
+    before = contents("run")
+
+    def full(_):
+        raise OSError(errno.ENOSPC, "No space left on device")
+
+    monkeypatch.setattr(reports, "as_json", full)
+    for folder in "run", "new/run":
+        run = hxmc("communities", write(EDGES), "--no-plot", "--out", folder)
+        assert (run.status, f"Error: {folder}/metrics.json: No space" in run.err) == (2, True)
+    assert (contents("run"), Path("new").exists()) == (before, False)
+
+
+def test_an_interrupt_while_publishing_still_leaves_a_whole_run(hxmc, write, monkeypatch):
+    def interrupted(*paths):
+        monkeypatch.setattr(publishing, "move", move)
+        move(*paths)
+        raise KeyboardInterrupt
+
+    move = publishing.move
+    monkeypatch.setattr(publishing, "move", interrupted)
+    assert hxmc("train", write(CORPUS), "--out", "run").status == 130
+    assert contents("run").keys() == {"model.hxmc", "metrics.json"}
+
+
+def test_a_run_waits_while_another_publishes(tmp_path):
+    with publishing.drafting(tmp_path, []) as first, publishing.drafting(tmp_path, []) as second:
+        first.path("links.csv").write_text("source,target,score\n")
+        second.path("taxonomy.csv").write_text("label,parent\n")
+        first.publish("links", adds=False)
+        with locked(tmp_path):
+            (
+                waiting := threading.Thread(target=lambda: second.publish("labels", adds=False))
+            ).start()
+            waiting.join(0.2)
+            assert results_in(tmp_path) == {"links.csv"}
+        waiting.join()
+    assert contents(tmp_path).keys() == {"taxonomy.csv"}
+
+
+@pytest.mark.parametrize("sent", [signal.SIGTERM, signal.SIGKILL])
+def test_a_stopped_run_leaves_nothing_or_is_cleared_by_the_next(hxmc, write, sent):
+    arguments = [
+        "communities",
+        write(EDGES),
+        "--num-walks",
+        "100000",
+        "--walk-length",
+        "5000",
+        "--out",
+        "run",
+    ]
+    with subprocess.Popen([*COMMAND, *arguments], stderr=subprocess.PIPE, text=True) as process:
+        assert "Self-loops" in process.stderr.readline()
+        process.send_signal(sent)
+        process.stderr.read()
+    assert (process.returncode, Path("run").exists()) == (
+        (143, False) if sent == signal.SIGTERM else (-9, True)
+    )
+    hxmc("train", write(CORPUS), "--out", "run")
+    assert contents("run").keys() == {"model.hxmc", "metrics.json"}
+
+
+def test_two_inputs_never_share_a_default_folder(hxmc, write):
+    names = (
+        "net.2023.txt",
+        "net.2024.txt",
+        "old/net.2024.txt",
+        "net.2024.csv",
+        "./net.2023.txt",
+        "net.2024.txt",
+    )
+    folders = [hxmc("train", write(CORPUS, name)).err.split()[-1] for name in names]
+    assert folders[:2] == folders[4:] == ["hxmc-out/net-train/", "hxmc-out/net-2024-train/"]
+    assert len(set(folders)) == 4
+
+
+def test_names_that_differ_by_an_apostrophe_stay_two(hxmc, write):
+    graph = write("source,target\n=1+1,'=1+1\n'=1+1,x\n")
+    run = hxmc("communities", graph, "--no-plot", "--out", "run")
+    assert [row["node"] for row in run.table("run/communities.csv")] == ["'=1+1", "''=1+1", "x"]
+    assert hx.load_embedding("run/embedding.csv").names == ("=1+1", "'=1+1", "x")
+    assert hx.load_graph(graph, truth="run/communities.csv").truth.known.all()
+
+
+def test_newick_shows_escapes_as_text(hxmc, write):
+    hxmc("train", write("text,label\nred wine,\x1b[2Jdrink\nrye bread,food\n"), "--out", "run")
+    assert r"'\x1b[2Jdrink'" in hxmc("tree", "run", "--format", "newick").out
+
+
+@pytest.mark.parametrize("encoding", ["cp932", "cp1251", "ascii"])
+def test_help_prints_on_any_console(encoding):
+    shown = subprocess.check_output(
+        [*COMMAND, "--help"], env=os.environ | {"PYTHONIOENCODING": encoding}
+    )
+    assert b"communities" in shown
