@@ -19,8 +19,8 @@ def frequencies(labels: csr_array) -> np.ndarray:
 def cooccurrence_counts(labels: csr_array) -> csr_array:
     """Return, for each pair of different labels, the number of examples that have both."""
     sizes = np.diff(labels.indptr).astype(np.int64)
-    at_most = np.minimum(labels.T @ sizes, labels.shape[1]).sum() // 2
-    limits.check_size("pairs of labels that may occur together", int(at_most), limits.EDGES)
+    at_most = int(np.minimum(labels.T @ sizes, labels.shape[1]).sum() // 2)
+    limits.check_size("pairs of labels that may occur together", at_most, limits.EDGES)
     if at_most > (limit := _HARMLESS_PAIRS + _PAIRS_PER_USE * labels.nnz):
         raise InputError(
             f"{at_most:,} pairs of labels is above the limit of {limit:,} for a corpus of this "

@@ -32,6 +32,6 @@ def check_claim(what: str, count: int, entries: int) -> None:
     """Refuse a file that declares far more of `what` than its entries could ever use."""
     if count > (limit := UNUSED + UNUSED_PER_ENTRY * entries):
         raise InputError(
-            f"{count:,} {what} is above the limit of {limit:,} for a file with {entries:,} "
-            f"entries. Correct the size, or leave out the {what} that are not used."
+            f"{count:,} {what} is above the limit of {limit:,} for a file with so few entries. "
+            f"Correct the size, or leave out the {what} that are not used."
         )

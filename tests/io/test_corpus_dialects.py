@@ -33,6 +33,8 @@ FLAGS = pd.DataFrame(
 DIALECTS = {
     "id, labels and text": lines("{id}\t{labels}\t{text}"),
     "labels and text": lines("{labels}\t{text}"),
+    "as a spreadsheet saves them": lines('"{id}"\t"{labels}"\t"{text}"\t'),
+    "flags with a gap": FLAGS.replace(0, np.nan).to_csv(na_rep="NA", float_format="%.2f"),
     "text, labels and id": lines("{text}\t{labels}\t{id}", ",".join),
     "fastText with commas": lines(
         "{labels}, {text}", lambda own: ",".join(f"__label__{one}" for one in own)
@@ -145,10 +147,9 @@ def test_a_quote_that_ends_within_a_later_cell_is_refused(write):
 
 
 def test_annifs_bare_uris_and_its_column_of_subjects(write):
-    assert listed(hx.load_corpus(write("two words\thttp://x/1 <http://x/2>\nmore\turn:x:3\n"))) == [
-        ["http://x/1", "http://x/2"],
-        ["urn:x:3"],
-    ]
+    assert listed(
+        hx.load_corpus(write("plain text\thttp://x/1 <http://x/2>\nmore\turn:x:3\n"))
+    ) == [["http://x/1", "http://x/2"], ["urn:x:3"]]
     corpus = hx.load_corpus(write("labels,text,subject_uris\nold,x,http://x/1 http://x/2\n"))
     assert (listed(corpus), "ignored: labels" in corpus.notes[-1]) == (
         [["http://x/1", "http://x/2"]],

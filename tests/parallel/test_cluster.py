@@ -131,5 +131,8 @@ def test_a_worker_that_is_killed_in_mid_run_changes_nothing(client):
 
 
 def test_a_workers_own_os_error_is_not_called_a_lost_scheduler(client):
-    with hx.use_cluster(client), pytest.raises(hx.InputError, match=r"worker failed: .*no-such-file"):
+    with (
+        hx.use_cluster(client),
+        pytest.raises(hx.InputError, match=r"worker failed: .*no-such-file"),
+    ):
         list(current.get().runner(open)(["no-such-file"]))

@@ -74,7 +74,7 @@ def _told(source: Source, wishes: Wishes) -> str:
         return "features" if is_matrix else "text"
     if name is not None:
         return name
-    if source.signed_format() == "json":
+    if source.signed_format() == "json" or source.suffix in (".json", ".jsonl"):
         return "jsonl"
     if source.signed_format():
         raise source.error(f"is a graph in the format {source.signed_format()}, and not a corpus.")

@@ -17,8 +17,8 @@ from hypergraph_xmc.io.tables.source import Source
 from hypergraph_xmc.runtime import limits
 from hypergraph_xmc.runtime.errors import InputError
 
-_FLAGS = dict.fromkeys(("1", "+1", "1.", "1.0", "true", "yes", "x"), True)
-_FLAGS |= dict.fromkeys(("0", "-1", "0.", "0.0", "-1.0", "false", "no"), False)
+_FLAG_WORDS = {"true": True, "yes": True, "x": True, "false": False, "no": False}
+_FLAG_NUMBERS = {1.0: True, 0.0: False, -1.0: False}
 _UNUSED_LABELS, _UNUSED_PER_ENTRY = 50_000, 100
 
 
@@ -70,9 +70,12 @@ def label_matrix(labels: Any) -> tuple[csr_array, Names]:
     return matrix_of_names([list(map(str, row)) for row in given])
 
 
-def flag_of(cell: object) -> bool | None:
+def flag_of(cell: Any) -> bool | None:
     """Return what a cell says of a label, or None if it is no flag."""
-    return _FLAGS.get(str(cell).lower())
+    try:
+        return _FLAG_NUMBERS.get(float(cell))
+    except (TypeError, ValueError, OverflowError):
+        return _FLAG_WORDS.get(str(cell).lower())
 
 
 def indicator_matrix(rows: Sequence[Sequence[Any]]) -> csr_array | None:

@@ -8,6 +8,7 @@ import numpy as np
 from hypergraph_xmc.data.corpus import Corpus
 from hypergraph_xmc.io.corpora.label_cells import split_labels
 from hypergraph_xmc.io.corpora.labelled import flag_of, indicator_matrix, matrix_of_names
+from hypergraph_xmc.io.tables.numbers import NO_NUMBER
 from hypergraph_xmc.io.tables.source import Source
 from hypergraph_xmc.io.tables.table import column_key, find_column
 
@@ -87,7 +88,7 @@ def _listed(source: Source, columns: list[Column], separator: str | None) -> tup
 
 
 def _holds_flags(column: Column) -> bool:
-    cells = set(map(_joined, column.cells)) - {""}
+    cells = {cell.lower() for cell in set(map(_joined, column.cells))} - NO_NUMBER
     return bool(cells) and None not in map(flag_of, cells)
 
 

@@ -35,7 +35,7 @@ def read_fasttext(source: Source, _: Wishes) -> Corpus:
     return text_corpus(texts, labels)
 
 
-def read_annif(source: Source, wishes: Wishes) -> Corpus:
+def read_annif(source: Source, _: Wishes) -> Corpus:
     """Read lines of text, a tab, and the URIs of subjects, with or without angle brackets."""
     texts, labels = [], []
     untabbed = []
@@ -44,15 +44,13 @@ def read_annif(source: Source, wishes: Wishes) -> Corpus:
             continue
         if "\t" not in content:
             untabbed.append(line)
-        text, _, subjects = content.partition("\t")
+        text, subjects = content.partition("\t")[::2]
         is_fit = ANNIF_SUBJECTS.fullmatch(subjects) or BARE_SUBJECTS.fullmatch(subjects)
         if subjects.strip() and not is_fit:
             raise source.error(
                 f"expected <URI> subjects after the tab, not {subjects[:40]!r}.", line
             )
-        # A spreadsheet wraps some cells in quotes.
-        quoted = _QUOTED.fullmatch(text)
-        texts.append((quoted[1].replace('""', '"') if quoted else text).strip())
+        texts.append(unquoted(text))
         labels.append(re.findall(r'[^<>\s"]+', subjects))
     if untabbed:
         source.note(
@@ -74,7 +72,7 @@ def read_label_lines(source: Source, wishes: Wishes) -> Corpus:
     skipped = int(heading in LABEL_HEADINGS)
     if skipped:
         source.note(f"its first line ({lines[0]}) was taken for a header.")
-    lines = [quoted[1] if (quoted := _QUOTED.fullmatch(text)) else text for text in lines[skipped:]]
+    lines = list(map(unquoted, lines[skipped:]))
     spaces = not skipped or heading.endswith("s")
     rows = split_labels(
         lines, spaces=spaces, singular=not spaces, separator=wishes.separator, note=source.note
@@ -90,6 +88,12 @@ def read_label_lines(source: Source, wishes: Wishes) -> Corpus:
     width, line = max(widths, default=(0, 1))
     source.check_size("labels", width, limits.LABELS, line)
     return numbered_corpus(source, None, matrix_of_lists(numbers, width))
+
+
+def unquoted(cell: str) -> str:
+    """Strip a cell of the quotes that a spreadsheet has put around it, and of spaces."""
+    quoted = _QUOTED.fullmatch(cell)
+    return (quoted[1].replace('""', '"') if quoted else cell).strip()
 
 
 def is_prose(lines: list[str]) -> bool:

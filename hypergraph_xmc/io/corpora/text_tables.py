@@ -1,7 +1,7 @@
 """Tables of texts and labels: with a header, or without one as LibMultiLabel has them."""
 
 import re
-from statistics import mean
+from statistics import mean, mode
 
 from hypergraph_xmc.data.corpus import Corpus
 from hypergraph_xmc.io.corpora.labelled import flag_of
@@ -12,7 +12,7 @@ from hypergraph_xmc.io.corpora.records import (
     corpus_of_columns,
     text_columns,
 )
-from hypergraph_xmc.io.corpora.text_corpora import ANNIF_SUBJECTS, is_prose
+from hypergraph_xmc.io.corpora.text_corpora import ANNIF_SUBJECTS, is_prose, unquoted
 from hypergraph_xmc.io.corpora.wishes import Wishes
 from hypergraph_xmc.io.graphs.edge_columns import names_both_ends
 from hypergraph_xmc.io.tables.source import Source
@@ -31,7 +31,9 @@ def has_text_heading(source: Source, lines: list[str]) -> bool:
         labelled = find_column(stems, (*LABEL_HEADINGS, "id")) is not None
         is_flagged = len(cells) > 1 and flag_of(_SIGNS.split(lines[-1])[-1].strip()) is not None
         tabular = labelled or is_flagged or source.suffix in (".csv", ".tsv")
-        if tabular and (len(cells) < 100 or is_flagged) and text_columns(cells):
+        # A text itself may well end in the word "text".
+        headings = cells if labelled else [cell for cell in cells if " " not in cell.strip()]
+        if tabular and (len(cells) < 100 or is_flagged) and text_columns(headings):
             return not (ANNIF_SUBJECTS.fullmatch(cells[-1]) or names_both_ends(cells))
     return False
 
@@ -81,8 +83,9 @@ def read_text_table(table: Table, wishes: Wishes) -> Corpus:
 
 def tabbed_headings(lines: list[str]) -> list[str] | None:
     """Head the columns of lines without a header, if one is text and the rest are shorter."""
-    rows = [_tabbed_cells(text) for text in lines]
-    if len(rows[0]) not in (2, 3) or any(len(row) != len(rows[0]) for row in rows):
+    width = mode(text.rstrip().count("\t") for text in lines) + 1
+    rows = [row for text in lines if len(row := _tabbed_cells(text, width)) == width]
+    if width not in (2, 3) or len(rows) < 0.9 * len(lines):
         return None
     columns = list(map(list, zip(*rows, strict=True)))
     # Chinese has about one word for every two characters.
@@ -119,7 +122,7 @@ def read_tabbed(source: Source, wishes: Wishes) -> Corpus:
     headings = tabbed_headings([text for _, text in lines[:HEAD_ROWS]]) or usual
     rows = []
     for line, text in lines:
-        rows.append(cells := _tabbed_cells(text))
+        rows.append(cells := _tabbed_cells(text, len(headings)))
         if len(cells) != len(headings):
             raise source.error(f"has {len(cells)} cells, but needs: {', '.join(headings)}.", line)
     source.note(f"its columns were read as {', '.join(headings)}. If not, give them a header.")
@@ -127,5 +130,6 @@ def read_tabbed(source: Source, wishes: Wishes) -> Corpus:
     return corpus_of_columns(source, columns, wishes.separator)
 
 
-def _tabbed_cells(text: str) -> list[str]:
-    return [cell.strip() for cell in text.split("\t")]
+def _tabbed_cells(text: str, width: int) -> list[str]:
+    cells = list(map(unquoted, text.split("\t")))
+    return cells if any(cells[width:]) else cells[:width]

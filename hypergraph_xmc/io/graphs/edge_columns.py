@@ -122,7 +122,7 @@ def direction_column(header: list[str], rows: Iterable[Sequence[object]]) -> int
     """Find Gephi's `Type` column, which says of each edge whether it is directed."""
     if (column := find_column(header, _DIRECTION_HEADINGS)) is None:
         return None
-    words = {str(row[column]).lower() for row in rows if len(row) > column} - {"", "nan"}
+    words = {column_key(str(row[column])) for row in rows if len(row) > column} - {"", "nan"}
     words -= {header[column].lower()} - _DIRECTIONS.keys()
     is_flag = not words.isdisjoint(("true", "false"))
     is_meant = not is_flag or column_key(header[column]) == "directed"
@@ -131,7 +131,7 @@ def direction_column(header: list[str], rows: Iterable[Sequence[object]]) -> int
 
 def is_arc(cell: object) -> bool:
     """Tell whether a cell of the `direction_column` says that its edge is directed."""
-    return _DIRECTIONS.get(str(cell).lower(), False)
+    return _DIRECTIONS.get(column_key(str(cell)), False)
 
 
 def names_both_ends(cells: list[str]) -> bool:

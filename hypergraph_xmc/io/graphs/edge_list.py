@@ -25,6 +25,7 @@ _NETWORKX_WEIGHT = re.compile(r"""['"]weight['"]: *(?:np\.\w+\()?([^,})]+)""")
 # A quoted name may hold any character but these two.
 _REWRITTEN = Layout(delimiter=ord("\0"), line_end=ord("\r"), width=2)
 _BLOCK_BYTES = 1 << 22
+_KONECT = re.compile(r'(?m)^\s*"?% *(a?sym|bip)(?:[ \t]+([a-z]+))?[" \t,;]*$')
 
 
 def read_edge_list(source: Source, wishes: Wishes) -> Edges:
@@ -50,16 +51,22 @@ def read_edge_list(source: Source, wishes: Wishes) -> Edges:
     return edges
 
 
+def konect_words(source: Source) -> tuple[str, ...]:
+    """Return the kind and the weights that the opening of a KONECT file names, if it is one."""
+    found = _KONECT.search(source.opening_text[:200].replace("\r", "\n"))
+    return found.groups("") if found else ()
+
+
 def read_konect(source: Source, wishes: Wishes) -> Edges:
     """Read an edge list whose first line gives its kind and its weights, as in `% bip positive`."""
-    words = source.opening_text.lstrip().partition("\n")[0].lstrip("%").split()[:2]
+    words = konect_words(source)
     if "dynamic" in words:
         raise source.error(
             "is a dynamic KONECT network, whose rows add and remove edges. List the edges that "
             "exist at one time.",
             1,
         )
-    if wishes.weighted is False and {"signed", "multisigned"} & {*words}:
+    if not wishes.weighted and {"signed", "multisigned"} & {*words}:
         source.note("it is a signed network, and its negative edges now count as positive ones.")
     two_mode = wishes.two_mode or "bip" in words
     edges = read_edge_list(source, wishes._replace(header=bool(wishes.header), two_mode=two_mode))

@@ -4,7 +4,12 @@ import re
 from collections.abc import Callable
 
 from hypergraph_xmc.io.graphs import matrix_files, stored_matrices
-from hypergraph_xmc.io.graphs.edge_list import read_adjacency_list, read_edge_list, read_konect
+from hypergraph_xmc.io.graphs.edge_list import (
+    konect_words,
+    read_adjacency_list,
+    read_edge_list,
+    read_konect,
+)
 from hypergraph_xmc.io.graphs.edges import Edges
 from hypergraph_xmc.io.graphs.gexf import read_gexf
 from hypergraph_xmc.io.graphs.gml import read_gml
@@ -36,14 +41,13 @@ GRAPH_FORMATS = (*_READERS, "incidence")
 
 _SIGNED = {"npy": "npz", "json": "hif"} | {name: name for name in _READERS}
 _SUFFIXES = {f".{name}": name for name in _READERS} | {".adj": "adjlist", ".npy": "npz"}
-_KONECT = re.compile(r"\s*%\s*(a?sym|bip)(\s+[a-z]+)?[^\S\n]*[\r\n]")
 
 
 def declared_format(source: Source) -> str | None:
     """Return the format that a file's opening declares, or else its ending."""
     if signed := source.signed_format():
         return _SIGNED.get(signed)
-    if _KONECT.match(source.opening_text):
+    if konect_words(source):
         return "konect"
     if source.suffix in (".net", ".paj", ".pajek") and re.search(r"(?m)^ *\*", source.opening_text):
         return "pajek"
@@ -53,7 +57,7 @@ def declared_format(source: Source) -> str | None:
 def read_graph_file(source: Source, name: str | None = None, wishes: Wishes = AS_IT_IS) -> Edges:
     """Read a graph file in the format called `name`, or in the one that it seems to have."""
     name = check_choice("format", name, GRAPH_FORMATS) if name else declared_format(source)
-    if name == "edgelist" and _KONECT.match(source.opening_text):
+    if name == "edgelist" and konect_words(source):
         name = "konect"
     with source.parsing(f"{name or 'graph'} data"):
         if name is None:

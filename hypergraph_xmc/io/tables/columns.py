@@ -7,15 +7,12 @@ import numpy as np
 
 from hypergraph_xmc.data.names import composed
 from hypergraph_xmc.data.node_table import NodeTable
-from hypergraph_xmc.io.tables.numbers import NumberReader, is_number
+from hypergraph_xmc.io.tables.numbers import NO_NUMBER, NumberReader, is_number
 from hypergraph_xmc.io.tables.source import Source
 from hypergraph_xmc.io.tables.table import TITLE_ROWS, Row, Table, find_column
 
 NODE_HEADINGS = "node", "nodeid", "id", "name", "vertex", "nodename", "user", "userid", "member"
 
-# Among numbers, these words stand for a missing one. Among words, `NA` may well be Namibia.
-_NO_NUMBER = {"", "na", "n/a", "#n/a", "nan", "null", "none", "?", "-", "inf", "-inf"}
-_NO_NUMBER |= {"#div/0!", "#value!", "#ref!", "#num!", "#name?", "#null!"}
 # A column with this share of numbers is one of numbers, so that the rest are mistakes.
 _MOSTLY = 0.9
 _CODE = re.compile(r"0\d+")
@@ -102,7 +99,7 @@ def _typed(table: Table, cells: tuple[str, ...], lines: list[int]) -> np.ndarray
     """Return a column of numbers if it is one, and else one of text. `007` is a code."""
     source = table.source
     line_of = dict(zip(cells[::-1], lines[::-1], strict=True))
-    filled = [cell for cell in line_of if cell.lower() not in _NO_NUMBER]
+    filled = [cell for cell in line_of if cell.lower() not in NO_NUMBER]
     words = {cell for cell in filled if not NumberReader.can_read(cell)}
     share = sum(cell in words for cell in cells) / len(cells) if words else 0
     word = min(words, key=line_of.__getitem__, default="")

@@ -7,6 +7,10 @@ from unicodedata import normalize
 
 from hypergraph_xmc.io.tables.source import Source
 
+# Among numbers, these words stand for a missing one. Among words, `NA` may well be Namibia.
+NO_NUMBER = {"", "na", "n/a", "#n/a", "nan", "null", "none", "?", "-", "inf", "-inf"}
+NO_NUMBER |= {"#div/0!", "#value!", "#ref!", "#num!", "#name?", "#null!"}
+
 _NUMBER = re.compile(r"[-+−]?(\d[\d.,]*|[.,]\d+)([eE][-+]?\d+)?")
 _GROUPED = r"[1-9]\d{{0,2}}(\{0}\d{{3}})+(\{1}\d*)?"
 _COMMA_GROUPS = re.compile(_GROUPED.format(",", "."))
