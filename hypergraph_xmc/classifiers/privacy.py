@@ -4,7 +4,7 @@ This hides each single example from someone who reads the model. It is not diffe
 """
 
 from collections.abc import Set
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
 import numpy as np
 from numpy.random import Generator
@@ -21,11 +21,18 @@ from hypergraph_xmc.labels import trees
 from hypergraph_xmc.parallel.pool import Pool
 from hypergraph_xmc.runtime.errors import InputError
 
-# A term or a label must occur in so many examples for the model to know of it at all.
+# A term must occur in so many examples for the model to know of it at all.
 FEWEST_EXAMPLES = 3
-# So many examples must share a term or a label for it to be tied to their group or their label.
+# So many examples must share a label for it to be learnt, or a term for it to be tied to a label.
 FEWEST_SHARING = 2
 _LARGEST_GROUP = 8
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Censored(Corpus):
+    """A corpus without its rare labels. `truth` still has them, to judge candidates by."""
+
+    truth: csr_array | None = None
 
 
 def without_rare(
@@ -37,12 +44,13 @@ def without_rare(
             f"A private model learns from at least {FEWEST_EXAMPLES} examples at once."
         )
     if not isinstance(content, tuple):
-        content = _common_columns(csr_array(content), known_columns)
+        content = _common_columns(csr_array(content), known_columns, FEWEST_EXAMPLES)
     known = np.flatnonzero([label in known_labels for label in corpus.label_ids])
-    labels = _common_columns(corpus.labels, known)
+    labels = _common_columns(corpus.labels, known, FEWEST_SHARING)
     if not labels.nnz:
-        raise InputError(f"A private model needs a label with {FEWEST_EXAMPLES} examples or more.")
-    corpus = replace(corpus, labels=labels, example_ids=None)
+        raise InputError(f"A private model needs a label with {FEWEST_SHARING} examples or more.")
+    truth, fields = corpus.labels, vars(replace(corpus, labels=labels, example_ids=None))
+    corpus = Censored(**fields | {"truth": truth})
     if all(map(is_plain_integer, corpus.label_ids)) and corpus.label_ids[0] == "0":
         return content, corpus
     # A label's mere presence would tell that an example had it, and their order which came first.
@@ -50,7 +58,8 @@ def without_rare(
     if corpus.vocabulary:
         is_public[corpus.vocabulary.wordings().labels] = True
     kept = sorted(np.flatnonzero(is_public).tolist(), key=corpus.label_ids.__getitem__)
-    return content, corpus.with_labels(np.array(kept))
+    fields = vars(corpus.with_labels(np.array(kept)))
+    return content, Censored(**fields | {"truth": truth[:, kept]})
 
 
 def check_shared(features: csr_array) -> None:
@@ -59,8 +68,8 @@ def check_shared(features: csr_array) -> None:
         raise InputError(f"A private model needs terms that {FEWEST_EXAMPLES} examples share.")
 
 
-def _common_columns(matrix: csr_array, known: np.ndarray) -> csr_array:
-    is_common = rows_with(matrix) >= FEWEST_EXAMPLES
+def _common_columns(matrix: csr_array, known: np.ndarray, fewest: int) -> csr_array:
+    is_common = rows_with(matrix) >= fewest
     is_common[known[known < len(is_common)]] = True
     return entries_where(matrix, is_common[matrix.indices])
 

@@ -5,6 +5,7 @@ import pytest
 
 import hypergraph_xmc as hx
 from hypergraph_xmc.cli.main import main
+from hypergraph_xmc.io.corpora.labelled import label_matrix
 from tests.samples import label_lists, topical, worded
 
 X, Y = topical(900, 30)
@@ -71,3 +72,19 @@ def test_a_rare_feature_is_dropped_and_numbered_labels_keep_their_columns():
 def test_a_corpus_with_nothing_in_common_is_refused(texts, labels, message):
     with pytest.raises(hx.InputError, match=message):
         hx.LabelTreeClassifier(private=True).fit(list(texts), list(labels))
+
+
+def test_the_names_of_dropped_labels_are_still_trusted():
+    # Each text names a label of its own, which a private model forgets.
+    names = [
+        "".join(letters)
+        for letters in np.random.default_rng(0).choice(list("bcdfgaeiou"), (901, 9))
+    ]
+    texts = [f"{text} {name}" for text, name in zip(TEXTS, names, strict=False)]
+    labels = label_matrix([[*own, name] for own, name in zip(LABELS, names, strict=False)])
+    ids = [*labels[1], names[-1]]
+    corpus = hx.load_corpus(
+        hx.Corpus(None, *labels, texts=texts), label_names=hx.Vocabulary(ids, {"en": tuple(ids)})
+    )
+    model = hx.LabelTreeClassifier(private=True).fit(corpus)
+    assert dict(model.rank(f"{TEXTS[0]} {names[-1]}", 5).named()[0])[names[-1]] > 0.8

@@ -45,6 +45,7 @@ class Material:
         parents, embedding: The vocabulary's links to parents, and the labels' points, if any.
         is_related: Whether to relate the labels at all.
         is_private: Whether the witnesses may keep only what examples have in common.
+        whole_labels: The examples' labels, if the records of a private model lack the rare ones.
     """
 
     records: Records
@@ -55,6 +56,12 @@ class Material:
     embedding: Embedding | None
     is_related: bool
     is_private: bool
+    whole_labels: csr_array | None = None
+
+    @property
+    def truth(self) -> csr_array:
+        """Which labels are right for each example. Only the judge learns from this."""
+        return self.records.labels if self.whole_labels is None else self.whole_labels
 
     def examples(self, rows: np.ndarray) -> Examples:
         """Return some of the examples, to ask the witnesses about."""
@@ -98,7 +105,7 @@ class Material:
         shown = self.records.take(np.flatnonzero(~is_hidden))
         forgotten = np.zeros(shown.labels.shape[1], bool)
         if mentions:
-            counts = frequencies(shown.labels), frequencies(self.records.labels[is_hidden])
+            counts = frequencies(shown.labels), frequencies(self.truth[is_hidden])
             forgotten = _to_forget(*counts, random)
             mentions = mentions.forgetting(forgotten)
         labels = entries_where(shown.labels, ~forgotten[shown.labels.indices])

@@ -76,7 +76,7 @@ def _hear_hidden(
         scores[lesson.forgotten[labels]] = 0
         leading = best_first(labels, scores, labels.shape[1])
         hearing = lesson.panel.hear(lesson.evidence, examples, leading, KEPT)
-        return rows, are_right(material.records.labels[rows], hearing.candidates), *hearing
+        return rows, are_right(material.truth[rows], hearing.candidates), *hearing
 
     by_tree = (np.flatnonzero(hidden_from == tree) for tree in range(hidden_from.max() + 1))
     tasks = [rows[part] for rows in by_tree for part in batches(len(rows), 1, _ROWS_PER_HEARING)]

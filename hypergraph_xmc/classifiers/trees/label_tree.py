@@ -108,6 +108,8 @@ class LabelTreeClassifier(
         self._train(features, corpus.labels, hidden_from, random, pool)
         if self.rerank:
             material = self._material(records, content, first_new=0)
+            if isinstance(corpus, privacy.Censored):
+                material = replace(material, whole_labels=corpus.truth)
             with progress.stage("re-ranking"):
                 self._fit_reranker(material, hidden_from, random, pool)
 
@@ -135,7 +137,7 @@ class LabelTreeClassifier(
         )
         if trial:
             chances = reranker.chances(trial.hearing, boosts)
-            positives = material.records.labels[trial.rows].nnz
+            positives = material.truth[trial.rows].nnz
             self.threshold_ = micro_f1_threshold(chances, trial.right, positives)
         panel = reranker.panel
         # Without a judge, only names and vectors have chances of their own to add.
