@@ -227,6 +227,7 @@ ARFF = """% made up
     [
         "'it\\'s grey',2.5,\"2020-01-01 10:00\",1,no\nclear,0,?,0,yes\n",
         '"it\'s grey"\t2.5 ?\t1 no, {2}\n% skipped\nclear, 0, ?, 0, yes,\n',
+        "'it\\'s grey',2.5,,1,no\nclear, ,,0,yes\n",
         "{0 'it\\'s grey',1 2.5, 3 1}, {0.5}\n{4 yes}\n",
         "{0 'it\\'s grey',1 2.5,3 1}\nclear,0,?,0,yes % mixed\n",
     ],

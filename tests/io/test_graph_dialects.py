@@ -234,3 +234,8 @@ def test_the_weights_of_a_geometric_data():
     assert loaded(edge_attr=[[3.0]])[0] == 3
     assert loaded(edge_attr=[[3.0, 4.0]])[0] == 1
     assert "ignored: edge_attr" in loaded(edge_attr=[[3.0, 4.0]])[1]
+
+
+def test_matrix_market_with_one_percent_sign_and_any_comment(write):
+    content = b"%MatrixMarket matrix coordinate pattern symmetric\n% by J\xf6rg\n2 2 1\n2 1"
+    assert arcs(hx.load_graph(write(content))) == {("1", "2"): 1}

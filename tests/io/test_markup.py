@@ -130,6 +130,8 @@ def test_xml_says_its_own_encoding(write, encoding):
         '<edge source="é" target="b"/>'
     )
     assert hx.load_graph(write(content.encode(encoding), "a.graphml")).names == ("é", "b")
+    if encoding != "utf-16":
+        assert hx.load_graph("a.graphml", encoding="cp1251").names == ("é", "b")
 
 
 def test_gml_numbers_strings_and_comments(write):

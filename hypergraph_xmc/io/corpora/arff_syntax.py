@@ -11,7 +11,12 @@ from scipy.sparse import csc_array, csr_array
 from hypergraph_xmc.io.tables.source import Source
 
 # Commas and white space both part values. The groups are quoted text, a sign, and a bare word.
-_TOKEN = re.compile(r"""('(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*")|(%.*|[{}'"])|([^\s,{}%]+)""")
+# An empty cell matches with none of them.
+_EMPTY_CELL = r"(?:^|(?<=,))\s*(?=,)"
+_TOKEN = re.compile(
+    rf"""('(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*")|(%.*|[{{}}'"])|([^\s,{{}}%]+)|{_EMPTY_CELL}"""
+)
+_SPECIAL = re.compile(r"""['"%{}?]|^\s*,|,\s*,""")
 _ESCAPES = {"n": "\n", "t": "\t", "r": "\r"}
 _NUMERIC, _UNUSED = ("numeric", "real", "integer"), ("string", "date")
 # No text holds a NUL, so these cannot be mistaken for quoted values.
@@ -62,7 +67,7 @@ def parse_arff(source: Source) -> Content:
 
 
 def _tokens(source: Source, text: str, line: int) -> list[str]:
-    if not re.search(r"""['"%{}?]""", text):
+    if not _SPECIAL.search(text):
         return text.replace(",", " ").split()
     tokens = []
     for quoted, sign, word in _TOKEN.findall(text):
@@ -71,7 +76,7 @@ def _tokens(source: Source, text: str, line: int) -> list[str]:
         if quoted:
             tokens.append(re.sub(r"\\(.)", lambda one: _ESCAPES.get(one[1], one[1]), quoted[1:-1]))
         elif not sign.startswith("%"):
-            tokens.append(f"\0{sign}" if sign else _MISSING if word == "?" else word)
+            tokens.append(f"\0{sign}" if sign else _MISSING if word in ("?", "") else word)
     return tokens
 
 

@@ -1,5 +1,6 @@
 """Adjacency and biadjacency matrices in Matrix Market, MATLAB and NumPy files."""
 
+from codecs import BOM_UTF8
 from io import BytesIO
 from typing import Any
 
@@ -23,8 +24,9 @@ def read_matrix_market(source: Source, wishes: Wishes) -> Edges:
     """Read a `.mtx` file, whose nodes are numbered from 1."""
     with source.parsing("Matrix Market"):
         # Scipy aborts the process if a stream that it has read from is closed under it.
-        with source.text() as stream:
-            content = f"%%{stream.read().lstrip().lstrip('%')}\n".encode()
+        with source.binary() as stream:
+            # Network Repository's files begin with a single percent sign.
+            content = b"%%" + stream.read().removeprefix(BOM_UTF8).lstrip().lstrip(b"%") + b"\n"
         rows, columns, entries, *_ = scipy.io.mminfo(BytesIO(content))
         limits.check_size("nodes", max(rows, columns), limits.NODES)
         limits.check_size("entries", entries, limits.EDGES)

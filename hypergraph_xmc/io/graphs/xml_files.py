@@ -46,7 +46,9 @@ def defaults_of(attributes: dict[str, Attribute]) -> dict[str, Any]:
 
 def read_xml(source: Source, kind: str) -> Element:
     """Return the root, with tags that have no namespace, since writers disagree on those."""
-    builder, is_named = TreeBuilder(), source.codec != "utf-8-sig"
+    # What the file says of its encoding counts for more than an option meant for all inputs.
+    is_named = source.codec != "utf-8-sig" and b"encoding" not in source.opening[:100]
+    builder = TreeBuilder()
     parser = expat.ParserCreate("utf-8" if is_named else None)
 
     def start(tag: str, given: dict[str, str]) -> None:
