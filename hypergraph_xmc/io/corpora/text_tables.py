@@ -26,10 +26,11 @@ _ROWS_TO_TELL_IDS = 50
 
 def has_text_heading(source: Source, lines: list[str]) -> bool:
     """Tell whether one of the opening lines is the header of a table of texts."""
+    ends_in_flags = any(flag_of(_SIGNS.split(text)[-1].strip()) is not None for text in lines)
     for cells in map(_SIGNS.split, lines[:TITLE_ROWS]):
         stems = [cell.rstrip("0123456789") for cell in cells]
         labelled = find_column(stems, (*LABEL_HEADINGS, "id")) is not None
-        is_flagged = len(cells) > 1 and flag_of(_SIGNS.split(lines[-1])[-1].strip()) is not None
+        is_flagged = len(cells) > 1 and ends_in_flags
         tabular = labelled or is_flagged or source.suffix in (".csv", ".tsv")
         # A text itself may well end in the word "text".
         headings = cells if labelled else [cell for cell in cells if " " not in cell.strip()]
