@@ -38,7 +38,7 @@ def test_every_file_that_a_command_writes_is_known_as_ours(hxmc, write):
         f"predict 5 {corpus} --explain --ids",
         f"evaluate 5 {corpus}",
         "plot 0 --figure losses --format svg",
-        "plot 0 --figure regions --format pdf",
+        "plot 0 --figure levels --format pdf",
     ]
     for number, command in enumerate(commands):
         assert hxmc(*command.split(), "--out", number).status == 0
