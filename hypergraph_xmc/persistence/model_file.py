@@ -18,7 +18,7 @@ from hypergraph_xmc.persistence.migrations import FORMAT_VERSION, migrated
 from hypergraph_xmc.persistence.values import Decoder, UnknownSubclassError, encode
 from hypergraph_xmc.persistence.zipped_arrays import array_reader, write_array
 from hypergraph_xmc.runtime import pipes
-from hypergraph_xmc.runtime.errors import InputError
+from hypergraph_xmc.runtime.errors import InputError, check_memory
 from hypergraph_xmc.runtime.files import PathLike, replacing
 
 FILE_NAME = "model.hxmc"
@@ -98,6 +98,7 @@ def read_model(
     except UnknownSubclassError as error:
         raise InputError(f"{file} holds your class {error}. Import or define it first.") from None
     except _DAMAGE as error:
+        check_memory(error)
         raise InputError(
             f"{file} is not a whole hypergraph_xmc model ({error}). Copy it again, or train anew."
         ) from error

@@ -18,3 +18,10 @@ class UnknownTextWarning(InputWarning):
 def warn(message: str, kind: type[InputWarning] = InputWarning) -> None:
     """Issue an `InputWarning`."""
     warnings.warn(message, kind, stacklevel=3)
+
+
+def check_memory(error: BaseException) -> None:
+    """Raise a `MemoryError` if that is behind an error, so that no file gets the blame."""
+    signs = "out of memory", "cannot allocate memory", "can't start new thread", "bad_alloc"
+    if isinstance(error, MemoryError) or any(sign in str(error).lower() for sign in signs):
+        raise MemoryError(str(error)) from error

@@ -109,9 +109,10 @@ def test_a_row_with_very_many_labels(write, hxmc):
     [(hx.load_graph, saved(np.save, np.eye(2))), (hx.load_corpus, saved(np.save, np.eye(2)))],
     ids=["graph", "corpus"],
 )
-def test_a_lack_of_memory_is_no_fault_of_the_file(write, monkeypatch, load, content):
+@pytest.mark.parametrize("error", [MemoryError(), RuntimeError("can't start new thread")])
+def test_a_lack_of_memory_is_no_fault_of_the_file(write, monkeypatch, load, content, error):
     def exhausted(*_, **__):
-        raise MemoryError
+        raise error
 
     monkeypatch.setattr(np, "load", exhausted)
     with pytest.raises(MemoryError):

@@ -118,11 +118,12 @@ def read_truth(table: Table, names: Sequence[str], layout: str | None, *, number
 
 def _layout(table: Table, rows: list[Row], nodes: dict[str, int]) -> str:
     widths = {len(row.cells) for row in rows}
-    if ".cmty" in table.source.name.lower():
+    is_headed = _header_position(rows, nodes) is not None
+    if ".cmty" in table.source.name.lower() and not is_headed:
         return "communities"
     if widths == {1}:
         return "column"
-    if max(widths) == 2 or _header_position(rows, nodes) is not None:
+    if max(widths) == 2 or is_headed:
         return "table"
     later = [cell for row in rows for cell in row.cells[1:]]
     firsts = {row.cells[0] for row in rows}

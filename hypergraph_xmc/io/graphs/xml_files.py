@@ -7,6 +7,7 @@ from xml.etree.ElementTree import Element, TreeBuilder
 from xml.parsers import expat
 
 from hypergraph_xmc.io.tables.source import Source
+from hypergraph_xmc.runtime.errors import check_memory
 
 _LINE = "line of the file"
 _WHOLE = "int", "integer", "long", "short", "byte", "biginteger"
@@ -65,6 +66,7 @@ def read_xml(source: Source, kind: str) -> Element:
         with source.text() if is_named else source.binary() as stream:
             parser.Parse(stream.read().lstrip(), True)
     except expat.ExpatError as error:
+        check_memory(error)
         problem = f"is not valid {kind}: {expat.ErrorString(error.code)}."
         raise source.error(problem, error.lineno) from error
     return builder.close()

@@ -13,7 +13,7 @@ from typing import IO, Any
 
 from hypergraph_xmc.io.tables import compression, signatures
 from hypergraph_xmc.runtime import limits, pipes
-from hypergraph_xmc.runtime.errors import InputError
+from hypergraph_xmc.runtime.errors import InputError, check_memory
 
 _BLOCK_CHARACTERS, _OPENING_BYTES = 1 << 22, 1 << 16
 _ARRAY_SUFFIXES = {".npy": "npy", ".npz": "npz", ".mat": "mat"}
@@ -162,13 +162,14 @@ class Source:
         """Report whatever a library's parser raises as a fault of this file."""
         try:
             yield
-        except MemoryError:
+        except (MemoryError, ImportError):  # A library may also fail to load for lack of memory.
             raise
         except InputError as error:
             if isinstance(error, FileError) and error.path == pipes.shown(self.path):
                 raise
             raise self.error(str(error)) from error
         except Exception as error:
+            check_memory(error)
             raise self.error(
                 f"is not valid {kind} ({error}). Check it, or give --format."
             ) from error
