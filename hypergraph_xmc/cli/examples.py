@@ -9,6 +9,7 @@ from hypergraph_xmc.classifiers.base import MultiLabelClassifier
 from hypergraph_xmc.cli.options import CorpusReading
 from hypergraph_xmc.data.corpus import Corpus
 from hypergraph_xmc.io.corpora import streams
+from hypergraph_xmc.io.corpora.libsvm import spelled_like
 from hypergraph_xmc.io.corpora.telling import corpus_format, format_for_text_model
 from hypergraph_xmc.io.corpus_loading import load_corpus
 from hypergraph_xmc.io.tables.compression import is_compressed
@@ -35,7 +36,7 @@ def read_whole(data: str, reading: CorpusReading, model: MultiLabelClassifier) -
         source = Source(Path(data), reading.encoding)
         reading = replace(reading, format=format_for_text_model(source))
     if reading.label_names is None:
-        return reading.corpus(data, "test")
+        return spelled_like(reading.corpus(data, "test"), model.label_ids_)
     corpus = replace(reading, label_names=None, language=None).corpus(data, "test")
     if corpus.label_ids == model.label_ids_[: corpus.n_labels]:
         # A table of parents may call labels by names that only the model knows.

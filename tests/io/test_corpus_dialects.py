@@ -332,3 +332,102 @@ def test_texts_with_no_known_word_are_counted(write, hxmc):
     )
     assert "no text: 1" in run.err
     assert "2 of 3" in hxmc("predict", "fit", write("wine\n\nzebra\n")).err
+
+
+@pytest.mark.parametrize(
+    ("cells", "expected"),
+    [
+        (["['a', 'b']", "c d", "nan"], [["a", "b"], ["c d"], []]),
+        (["['a', None]", "[nan]", "[NA]"], [["a"], [], ["NA"]]),
+        (["[big cats, dogs]", "[big cats]"], [["big cats", "dogs"], ["big cats"]]),
+        (["{'a': 1, 'b': 0}", "[{'name': 'c', 'rank': 2}]"], [["a"], ["c"]]),
+        (["frozenset({'a'})", "array(['b', 'c'], dtype=object)"], [["a"], ["b", "c"]]),
+        (["<http://x/1> http://x/2,3"], [["http://x/1", "http://x/2,3"]]),
+        (["http://x/1,http://x/2"], [["http://x/1", "http://x/2"]]),
+    ],
+)
+def test_odd_label_cells(write, cells, expected):
+    table = pd.DataFrame({"text": "some", "labels": cells})
+    assert listed(hx.load_corpus(write(table.to_csv(index=False)))) == expected
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        "text,question,tip\none,1,0\ntwo,0,1\n",
+        "Unnamed: 0,text,question,tip\n0,one,Y,N\n1,two,N,Y\n",
+        "own_text,label,label_text\none,question,ask\ntwo,tip,tell\n",
+        '{"text": {"0": "one", "1": "two"}, "labels": {"0": ["question"], "1": ["tip"]}}',
+        '{"text": ["one", "two"], "labels": [["question"], ["tip"]]}',
+        '{"data": [{"text": "one", "label": "question"}, {"text": "two", "label": "tip"}]}',
+        '{"text": {"en": "one"}, "labels": {"question": 0.9, "tip": 0.1}}\n'
+        '{"text": ["two"], "labels": [[0, 3, "tip"]]}\n',
+    ],
+)
+def test_texts_and_labels_are_kept_apart(write, content):
+    corpus = hx.load_corpus(write(content))
+    assert (corpus.texts, listed(corpus)) == (("one", "two"), [["question"], ["tip"]])
+
+
+@pytest.mark.parametrize(
+    ("content", "texts"),
+    [
+        ("text,labels\n```a``` fails,x\n", ("```a``` fails",)),
+        ("text,labels\n__label__a fails,x\n", ("__label__a fails",)),
+        ('text\tlabels\n"a\tx\n\nb"\ty\n', ('"a', 'b"')),
+        ("1\ta b c\tred wine now\n2\ttitle\tsome rye bread\n", ("red wine now", "some rye bread")),
+    ],
+)
+def test_a_row_that_looks_like_something_else_is_kept(write, content, texts):
+    assert hx.load_corpus(write(content)).texts == texts
+
+
+@pytest.mark.parametrize(
+    ("content", "note"),
+    [
+        ('text,labels\n"a,x\nb",y\n', "quotes join lines such as 2 to 3"),
+        ("text,labels\na,x\nb,NA\n", "'NA' was read as a label"),
+        ("text,,labels\na,more,x\n", "ignored: column 2"),
+        ('__label__x a\n"__label__y b"\n', "starts no label"),
+        ("__label__x,red wine\n", "'x,red' was read as one label"),
+    ],
+)
+def test_a_doubtful_reading_gets_a_note(write, content, note):
+    assert note in hx.load_corpus(write(content)).notes[0]
+
+
+@pytest.mark.parametrize(
+    ("content", "expected"),
+    [
+        ("id,labels\n1,a\n2,b\n", [["a"], ["b"]]),
+        (",a,b\n0,1,0\n1,0,1\n", [["a"], ["b"]]),
+        ('{"id": 1, "labels": ["a"]}\n{"id": 2, "labels": ["b"]}\n', [["a"], ["b"]]),
+        ("label,music\nrock\n", [["label", "music"], ["rock"]]),
+    ],
+)
+def test_labels_in_a_table_of_their_own(write, content, expected):
+    texts = write("id,text\n1,one\n2,two\n", "a.csv")
+    assert listed(hx.load_corpus(texts, labels=write(content, "b.txt"))) == expected
+    with pytest.raises(hx.InputError, match="ids are not those"):
+        hx.load_corpus(texts, labels=write("id,labels\n2,b\n1,a\n", "c.txt"))
+
+
+def test_odd_arrays_of_labels(write):
+    np.savez("named.npz", features=FEATURES, labels=np.array([["a", ""]] * 3, "S"), more=MATRIX)
+    corpus = hx.load_corpus("named.npz")
+    assert (corpus.label_names, "ignored: more" in corpus.notes[0]) == (("a",), True)
+    np.savez("soft.npz", X=FEATURES, Y=MATRIX / 2)
+    assert "other than 0 and 1" in hx.load_corpus("soft.npz").notes[0]
+
+
+def test_signed_labels_are_matched_across_files(write, hxmc):
+    first, second = write("+1 0:1\n-1 1:1\n", "1.svm"), write("1.0 0:1\n-1.0 1:1\n", "2.svm")
+    assert listed(hx.load_corpus([first, second])) == [["+1"], ["-1"]] * 2
+    hxmc("train", first, "--out", "fit")
+    assert hxmc("evaluate", "fit", second).status == 0
+
+
+def test_a_text_model_tells_plain_lines_from_lookalikes(write, hxmc):
+    hxmc("train", write("text,labels\nred wine,drink\nrye bread,food\n"), "--out", "fit")
+    for content in "wine 10:30\nbread 12:00\n", '{"a": 1} wine\nrye\n', "text,x\nwine,a\nrye,b\n":
+        assert len(hxmc("predict", "fit", write(content, "new"), "--json").json["results"]) == 2

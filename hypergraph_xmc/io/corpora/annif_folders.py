@@ -24,6 +24,15 @@ def read_folder(folder: Source, wishes: Wishes) -> Corpus:
             )
     if not any("text" in record for record in records):
         raise folder.error("is a folder with no document in Annif's form. Give a file in it.")
+    texts = {path.stem for path in paths if path.suffix == ".txt"}
+    unread = [
+        path.name
+        for path in paths
+        if path.suffix not in (".txt", ".json")
+        and not (path.suffix in _SUBJECT_SUFFIXES and path.stem in texts)
+    ]
+    if unread:
+        folder.note(f"files and folders ignored, such as {unread[0]}: {len(unread):,}.")
     bare = [record["id"] for record in records if "subjects" not in record]
     if bare:
         folder.note(

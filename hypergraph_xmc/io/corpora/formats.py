@@ -20,6 +20,8 @@ from hypergraph_xmc.io.tables.arrays import holds_arrays
 from hypergraph_xmc.io.tables.source import Source
 from hypergraph_xmc.runtime.checks import check_choice
 
+_NUMBERS = re.compile(r"[-+\d.,;eE\s]+")
+
 
 def _read_sparse_rows(source: Source, wishes: Wishes) -> Corpus:
     """A file that is sorted by label may have its first `-1` far down."""
@@ -71,6 +73,8 @@ def _told(source: Source, wishes: Wishes) -> str:
     if wishes.labels is not None and name in (None, "labels", "libmultilabel"):
         # The labels are elsewhere, so this file holds the examples.
         is_matrix = holds_arrays(source) or (name == "labels" and ":" in opening_lines(source)[-1])
+        if not is_matrix and all(map(_NUMBERS.fullmatch, opening_lines(source)[-2:])):
+            source.note("its numbers were read as words. If they are features, save them as .npy.")
         return "features" if is_matrix else "text"
     if name is not None:
         return name
@@ -90,9 +94,11 @@ def _with_labels(corpus: Corpus, source: Source, wishes: Wishes) -> Corpus:
     with source.parsing("label data"):
         labelled = matrices.read_labels(source, wishes)
         labels = labelled.labels
+        if corpus.example_ids and labelled.example_ids not in (None, corpus.example_ids):
+            raise source.error("its ids are not those of the examples, in their order.")
         missing = corpus.n_examples - labelled.n_examples
         # The last examples may have no labels, and so blank lines.
-        may_be_blank = missing > 0 and not holds_arrays(source)
+        may_be_blank = missing > 0 and not (holds_arrays(source) or labelled.example_ids)
         if may_be_blank and sum(1 for _ in source.lines()) >= corpus.n_examples:
             labels = sparse.vstack([labels, csr_array((missing, labelled.n_labels))])
         names, ids = labelled.label_names, labelled.label_ids

@@ -6,14 +6,13 @@ from collections.abc import Iterator
 from typing import Any
 
 from hypergraph_xmc.data.corpus import Corpus
+from hypergraph_xmc.io.corpora.label_cells import labels_in, plain
 from hypergraph_xmc.io.corpora.records import Column, corpus_of_columns, text_columns
 from hypergraph_xmc.io.corpora.wishes import Wishes
 from hypergraph_xmc.io.tables.source import Source
 
 Record = dict[str, Any]
 
-# These name a label that is an object, as Annif's subjects are.
-_LABEL_KEYS = "uri", "id", "label", "name"
 _GRAPH_LISTS = re.compile(r'"(incidences|nodes|edges|links|elements)"\s*:\s*[\[{]')
 
 
@@ -26,7 +25,28 @@ def holds_texts(opening: str) -> bool:
 
 def read_json(source: Source, wishes: Wishes) -> Corpus:
     """Read records whose keys are like the headings of a table."""
-    return corpus_of_records(source, list(records_in(source)), wishes)
+    records = list(records_in(source))
+    return corpus_of_records(source, _within(*records) if len(records) == 1 else records, wishes)
+
+
+def read_json_labels(source: Source, wishes: Wishes) -> Corpus:
+    """Read records that need have no text."""
+    return _corpus(source, list(records_in(source)), wishes)
+
+
+def _within(whole: Record) -> list[Record]:
+    """A lone object may wrap the list of records, or hold columns as pandas writes them."""
+    values = list(whole.values())
+    lists = [value for value in values if isinstance(value, list) and value]
+    if not text_columns(list(whole)):
+        is_wrapper = len(lists) == 1 and all(isinstance(item, dict) for item in lists[0])
+        return lists[0] if is_wrapper else [whole]
+    if all(isinstance(value, dict) and value.keys() == values[0].keys() for value in values):
+        return [{key: whole[key][row] for key in whole} for row in values[0]]
+    # Without lists in a list, these could be one example's words and labels.
+    if lists == values and any(isinstance(value[0], list) for value in lists):
+        return [dict(zip(whole, row, strict=True)) for row in zip(*lists, strict=True)]
+    return [whole]
 
 
 def records_in(source: Source) -> Iterator[Record]:
@@ -56,26 +76,26 @@ def corpus_of_records(source: Source, records: list[Record], wishes: Wishes) -> 
         raise source.error(
             f"has no key 'text'; its keys are {keys[:6]}. Call them 'text' and 'labels'."
         )
+    return _corpus(source, records, wishes)
+
+
+def _corpus(source: Source, records: list[Record], wishes: Wishes) -> Corpus:
+    keys = list(dict.fromkeys(key for record in records for key in record))
     source.check_claim("cells", len(keys) * len(records), sum(map(len, records)))
-    columns = [Column(key, [_cell(record.get(key)) for record in records]) for key in keys]
+    of_text = text_columns(keys)
+    columns = [
+        Column(key, [(_text if at in of_text else _cell)(record.get(key)) for record in records])
+        for at, key in enumerate(keys)
+    ]
     return corpus_of_columns(source, columns, wishes.separator)
 
 
 def _cell(value: Any) -> str | list[str]:
-    if isinstance(value, dict):
-        if name := _name_of(value):
-            return [name]
-        return [label for label, flag in value.items() if flag]
-    if isinstance(value, list):
-        items = (_name_of(item) if isinstance(item, dict) else _plain(item) for item in value)
-        return list(filter(None, items))
-    return _plain(value)
+    return labels_in(value) if isinstance(value, dict | list) else plain(value)
 
 
-def _name_of(label: Record) -> str:
-    return next(filter(None, (_plain(label.get(key)) for key in _LABEL_KEYS)), "")
-
-
-def _plain(value: Any) -> str:
-    # Pandas writes NaN for an empty cell.
-    return "" if value is None or value != value else str(value).strip()
+def _text(value: Any) -> str:
+    """A text may come in pieces, such as paragraphs or languages."""
+    if not isinstance(value, dict | list):
+        return plain(value)
+    return " ".join(filter(None, map(_text, value.values() if isinstance(value, dict) else value)))

@@ -5,10 +5,16 @@ import re
 import warnings
 from collections import Counter
 from collections.abc import Callable
+from typing import Any
 
 from hypergraph_xmc.runtime.errors import InputError
 
-_BRACKETED = re.compile(r"\[.*\]|\{.*\}|c?\(.*\)|set\(\)", re.S)
+_BRACKETED = re.compile(r"\[.*\]|\{.*\}|(c|set|frozenset|array)?\(.*\)", re.S)
+_URI = re.compile(r"https?://.+")
+# What programs print for an empty cell.
+_MISSING = {"NA", "N/A", "nan", "NaN", "<NA>", "None", "null", "NULL"}
+# These name a label that is an object, as Annif's subjects are.
+_LABEL_KEYS = "uri", "id", "label", "name"
 _TAGS = re.compile(r"(<[^<>]+>\s*)+")
 _NAMED_SEPARATORS = {"space": " ", "tab": "\t", "\\t": "\t", "none": "\0"}
 _ADVICE = "If that is wrong, give --label-separator."
@@ -39,10 +45,14 @@ def split_labels(
     """
     filled = [cell for cell in cells if cell]
     if separator is None:
-        if all(map(_BRACKETED.fullmatch, filled)) and not _are_names(filled):
-            return [_listed_labels(cell) if cell else [] for cell in cells]
+        if _are_lists([cell for cell in filled if cell not in _MISSING]):
+            return _listed_labels(cells)
         if all(map(_TAGS.fullmatch, filled)):
             return [re.findall(r"<([^<>]+)>", cell) for cell in cells]
+        if all(_URI.fullmatch(word) for cell in filled for word in uris_in(cell) or [cell]):
+            return list(map(uris_in, cells))
+        if missing := _MISSING.intersection(filled):
+            note(f"{min(missing)!r} was read as a label. If it stands for none, empty its cells.")
         separator = _separator(filled, "|;\t," if commas else "|;\t", singular, note)
     if separator is None:
         separator = " " if spaces else "\0"
@@ -50,6 +60,43 @@ def split_labels(
             note("labels were split at spaces. If names hold spaces, part or end them with ';'.")
     parts = (cell.split(None if separator == " " else separator) for cell in cells)
     return [[label.strip() for label in labels if label.strip()] for labels in parts]
+
+
+def uris_in(cell: str) -> list[str]:
+    """Return a cell's URIs without their brackets. A comma within a URI is part of it."""
+    return re.findall(r'[^<>\s"]+', re.sub(r"[,;|](?=[\s<]|https?://|$)", " ", cell))
+
+
+def labels_in(value: Any) -> list[str]:
+    """Return the labels in a value of JSON or Python: a list, an object, or names with flags."""
+    if isinstance(value, dict) and "id" not in value and all(map(_is_score, value.values())):
+        return [plain(label) for label, score in value.items() if _is_chosen(score)]
+    items = value if isinstance(value, list | tuple) else [value]
+    return [label for item in items for label in _names_in(item)]
+
+
+def _names_in(item: Any) -> list[str]:
+    if isinstance(item, dict):
+        words = (value for value in item.values() if isinstance(value, str | list))
+        return next(filter(None, map(_names_in, (*map(item.get, _LABEL_KEYS), *words))), [])
+    if isinstance(item, list | tuple):
+        # Beside a name, numbers are its score or its place in the text.
+        return labels_in([one for one in item if isinstance(one, str)] or item)
+    return [label] if (label := plain(item)) else []
+
+
+def plain(value: Any) -> str:
+    """Return a value as text. Pandas writes NaN for none, and JSON may hold half a character."""
+    text = "" if value is None or value != value else str(value).strip()
+    return text.encode(errors="replace").decode()
+
+
+def _is_score(value: Any) -> bool:
+    return value is None or isinstance(value, int | float) or value in ("0", "1")
+
+
+def _is_chosen(score: Any) -> bool:
+    return bool(score >= 0.5 if isinstance(score, int | float) else score == "1")
 
 
 def _separator(
@@ -78,19 +125,42 @@ def _separator(
     return sign
 
 
-def _are_names(cells: list[str]) -> bool:
-    """Tell `(no subject)` from a tuple, which has a comma or quotes, or is empty."""
-    return any(cell[0] == "(" and not re.search(r"""[,'"]|^\(\)$""", cell) for cell in cells)
+def _are_lists(cells: list[str]) -> bool:
+    """Among lists of quoted names, a lone label may stand bare."""
+    bracketed = list(filter(_BRACKETED.fullmatch, cells))
+    if len(bracketed) < len(cells):
+        return any(re.match(r"""[\[{(]['"].*['"][\]})]$""", cell) for cell in bracketed)
+    # Unlike `(no subject)`, a tuple has a comma or quotes, or is empty.
+    names = (cell[0] == "(" and not re.search(r"""[,'"]|^\(\)$""", cell) for cell in cells)
+    return bool(cells) and not any(names)
 
 
-def _listed_labels(cell: str) -> list[str]:
-    inner = re.sub(r"^(set|c)?.|.$", "", cell).strip()
+def _listed_labels(cells: list[str]) -> list[list[str]]:
+    """Lists that Python cannot read share one separator, which a list of one name does not show."""
+    rows = {cell: _literal_labels(cell) for cell in dict.fromkeys(cells)}
+    bare = [cell for cell, row in rows.items() if row is None]
+    inner = [_inner(cell).strip("[] ") for cell in bare]
+    for cell, row in zip(bare, split_labels(inner, spaces=True) if bare else (), strict=True):
+        rows[cell] = [label.strip("\"'") for label in row if label not in ("nan", "null")]
+    return [list(rows[cell] or ()) for cell in cells]
+
+
+def _inner(cell: str) -> str:
+    return re.sub(r"^[a-z]*.|(, dtype=\S{1,20})?.$", "", cell).strip()
+
+
+def _literal_labels(cell: str) -> list[str] | None:
+    if not _BRACKETED.fullmatch(cell):
+        return [] if cell in _MISSING else split_labels([cell], spaces=False)[0]
     # Numpy prints no commas, and names the type of each of its strings within a list.
-    literal = re.sub(
-        r"np\.\w+\((.*?)\)(?=,|$)", r"\1", re.sub(r"""(['"])\s+(['"])""", r"\1, \2", inner)
-    )
-    try:
-        with warnings.catch_warnings(action="ignore"):
-            return [str(label) for label in ast.literal_eval(f"[{literal}]")]
-    except (ValueError, SyntaxError, TypeError, MemoryError, RecursionError):
-        return [label.strip('"') for label in split_labels([inner.strip("[] ")], spaces=True)[0]]
+    inner = re.sub(r"""(['"])\s+(['"])""", r"\1, \2", _inner(cell))
+    inner = re.sub(r"(^|, )np\.\w+(?=\()", r"\1", inner)
+    if cell.startswith("frozenset"):
+        inner = inner.strip("{}")
+    for literal in f"[{inner}]", f"{{{inner}}}":
+        try:
+            with warnings.catch_warnings(action="ignore"):
+                return labels_in(ast.literal_eval(literal))
+        except (ValueError, SyntaxError, TypeError, MemoryError, RecursionError):
+            continue
+    return None

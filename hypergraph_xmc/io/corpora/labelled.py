@@ -65,9 +65,9 @@ def label_matrix(labels: Any) -> tuple[csr_array, Names]:
     ]
     if (flags := indicator_matrix(rows)) is not None:
         return flags, ()
-    # None and NaN stand for no label.
+    # None, NaN and the empty text that pads an array stand for no label.
     given = ((label for label in row if label is not None and label == label) for row in rows)
-    return matrix_of_names([list(map(str, row)) for row in given])
+    return matrix_of_names([list(filter(None, map(str, row))) for row in given])
 
 
 def flag_of(cell: Any) -> bool | None:

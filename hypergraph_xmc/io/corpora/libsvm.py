@@ -1,6 +1,8 @@
 """LIBSVM's rows with labels that are no column numbers, such as `+1`, `-1`, `2.0` or words."""
 
 import re
+from collections.abc import Sequence
+from dataclasses import replace
 
 from hypergraph_xmc.data.corpus import Corpus
 from hypergraph_xmc.io.corpora.labelled import matrix_of_names
@@ -11,7 +13,7 @@ from hypergraph_xmc.io.tables.source import Source
 
 _PARTS = re.compile(r"\s*([^\s:]+(?:(?<=,)\s+[^\s:]+)*(?!\S))?(\s*qid:\d+)?(.*)")
 _WHOLE = re.compile(r"\+?(-?[0-9]{1,18})(\.0*)?")
-_FRACTION = re.compile(r"[-+]?[0-9]*\.[0-9]*[1-9][0-9]*(e[-+]?[0-9]+)?")
+_FRACTION = re.compile(r"[-+]?[0-9]*\.0*[1-9][0-9]*(e[-+]?[0-9]+)?")
 
 
 def looks_like_libsvm(lines: list[str]) -> bool:
@@ -35,10 +37,23 @@ def read_libsvm(source: Source, _: Wishes) -> Corpus:
             raise source.error(f"expected feature:value, not {rest.split()[0][:40]!r}.", line)
         if query:
             source.note("its query ids were ignored.")
-        rows.append([spellings.setdefault(_plain(name), name) for name in names])
+        rows.append([spellings.setdefault(plain_number(name), name) for name in names])
         rests.append((line, f" {rest}"))
     features = read_features_alone(source, rests)
     return Corpus(features, *matrix_of_names(rows))
+
+
+def spelled_like(corpus: Corpus, known: Sequence[str]) -> Corpus:
+    """Spell the whole numbers that label rows of features as `known` labels have them."""
+    if corpus.features is None or corpus.label_ids != corpus.label_names:
+        return corpus
+    spellings = {plain_number(name): name for name in known} | {name: name for name in known}
+    ids = tuple(
+        spellings.get(name) or spellings.get(plain_number(name), name) for name in corpus.label_ids
+    )
+    if ids == corpus.label_ids or len(set(ids)) < len(ids):
+        return corpus
+    return replace(corpus, label_names=ids, label_ids=ids)
 
 
 def _parts(text: str) -> tuple[str, ...]:
@@ -51,5 +66,6 @@ def _is_feature(rest: str) -> bool:
     return re.match(r"\s*[0-9]+:", rest) is not None
 
 
-def _plain(name: str) -> str:
+def plain_number(name: str) -> str:
+    """Return the one spelling of `+1`, `1` and `1.0`, and any other name as it is."""
     return found[1] if (found := _WHOLE.fullmatch(name)) else name

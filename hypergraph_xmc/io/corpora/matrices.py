@@ -7,12 +7,16 @@ from scipy import sparse
 from scipy.sparse import csr_array
 
 from hypergraph_xmc.data.corpus import Corpus
-from hypergraph_xmc.io.corpora import text_corpora
+from hypergraph_xmc.io.corpora import text_corpora, text_tables
+from hypergraph_xmc.io.corpora.json_records import read_json_labels
 from hypergraph_xmc.io.corpora.labelled import label_matrix, numbered_corpus
 from hypergraph_xmc.io.corpora.sparse_text import looks_sparse, opening_lines, read_sparse_matrix
 from hypergraph_xmc.io.corpora.wishes import Wishes
 from hypergraph_xmc.io.tables.arrays import count_entries, holds_arrays, read_variables
+from hypergraph_xmc.io.tables.signatures import text_format
 from hypergraph_xmc.io.tables.source import Source
+
+_OTHER_NAMES = {"x": "X", "y": "Y", "features": "X", "labels": "Y"}
 
 
 def lone_matrix(source: Source) -> Any:
@@ -32,19 +36,27 @@ def read_features(source: Source, _: Wishes) -> Corpus:
 
 
 def read_labels(source: Source, wishes: Wishes) -> Corpus:
-    """Read labels alone: a matrix, an array with a label for each example, or lines."""
+    """Read labels alone: a matrix, an array with a label for each example, a table, or lines."""
     if holds_arrays(source) or looks_sparse(opening_lines(source)):
         return _labelled(source, None, lone_matrix(source))
+    if text_format(source.opening_text) == "json":
+        return read_json_labels(source, wishes)
+    if table := text_tables.label_table(source, opening_lines(source)):
+        return text_tables.read_text_table(table, wishes, table.head[0])
     return text_corpora.read_label_lines(source, wishes)
 
 
 def named_matrices(source: Source) -> dict[str, Any]:
-    """Return a file's variables, with the fields of any struct, and with `y` as `Y`."""
+    """Return a file's variables, with any struct's fields in its place, and with `y` as `Y`."""
     variables = read_variables(source)
-    for value in list(variables.values()):
+    for name, value in list(variables.items()):
         if isinstance(value, np.ndarray) and value.dtype.names and value.size == 1:
+            del variables[name]
             variables |= dict(zip(value.dtype.names, value.item(), strict=True))
-    return {name.upper(): variables[name] for name in "xy" if name in variables} | variables
+    for name, usual in _OTHER_NAMES.items():
+        if name in variables and usual not in variables:
+            variables[usual] = variables.pop(name)
+    return variables
 
 
 def read_named_matrices(source: Source, _: Wishes) -> Corpus:
@@ -53,7 +65,10 @@ def read_named_matrices(source: Source, _: Wishes) -> Corpus:
     if not {"X", "Y"} <= variables.keys():
         raise source.error(f"should hold matrices X and Y, but holds {', '.join(variables)}.")
     features, labels = (_checked(source, variables[name]) for name in "XY")
-    if {"Xt", "Yt"} <= variables.keys():
+    has_more = {"Xt", "Yt"} <= variables.keys()
+    if ignored := variables.keys() - {"X", "Y", *(("Xt", "Yt") if has_more else ())}:
+        source.note(f"these arrays were ignored: {', '.join(sorted(ignored))}.")
+    if has_more:
         features, labels = (
             sparse.vstack([csr_array(first), csr_array(_checked(source, variables[name]))])
             for first, name in ((features, "Xt"), (labels, "Yt"))
@@ -64,6 +79,11 @@ def read_named_matrices(source: Source, _: Wishes) -> Corpus:
 def _labelled(source: Source, features: Any, labels: Any) -> Corpus:
     if sparse.issparse(labels):
         return numbered_corpus(source, features, csr_array(labels))
+    if labels.dtype.kind == "S":
+        labels = np.char.decode(labels, source.codec)
+    is_matrix = labels.dtype.kind in "iuf" and labels.ndim == 2 and labels.shape[1] > 1
+    if is_matrix and not np.isin(labels, (-1, 0, 1)).all():
+        source.note("its label matrix holds values other than 0 and 1. All above 0 count as 1.")
     return Corpus(features, *label_matrix(labels))
 
 

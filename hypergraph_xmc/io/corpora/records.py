@@ -1,5 +1,6 @@
 """Named columns as a corpus: which hold the text, which the labels, and which the id."""
 
+import re
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
@@ -19,7 +20,7 @@ _PLURAL_HEADINGS = tuple(
     "subjecturis labels tags subjects categories keywords topics classes targetind".split()
 )
 LABEL_HEADINGS = *_PLURAL_HEADINGS, "label", "tag", "subject", "category", "class", "topic"
-_ID_HEADINGS = "id", "documentid", "docid", "example", "uid"
+ID_HEADINGS = "id", "documentid", "docid", "example", "uid"
 
 
 class Column(NamedTuple):
@@ -34,28 +35,44 @@ def text_columns(headings: Sequence[str]) -> list[int]:
     keys = list(map(column_key, headings))
     usual = [at for at, key in enumerate(keys) if key in TEXT_HEADINGS]
     words = (heading.lower().replace("_", " ").split() for heading in headings)
-    return usual or [at for at, own in enumerate(words) if len(own) == 2 and own[1] == "text"]
+    return usual or [
+        at for at, own in enumerate(words) if own[1:] == ["text"] and own[0] not in LABEL_HEADINGS
+    ]
 
 
 def corpus_of_columns(source: Source, columns: list[Column], separator: str | None) -> Corpus:
-    """Return the examples in some columns, of which at least one holds text."""
+    """Return the examples in some columns: their texts and ids if they have any, and labels."""
     headings = [column.heading for column in columns]
-    of_text, of_id = text_columns(headings), find_column(headings, _ID_HEADINGS)
-    # Pandas writes its row numbers under an empty heading.
-    others = [at for at, heading in enumerate(headings) if heading and at not in (*of_text, of_id)]
+    of_text, of_id = text_columns(headings), find_column(headings, ID_HEADINGS)
+    flagged = {at for at, column in enumerate(columns) if at != of_id and _holds_flags(column)}
+    if flagged.difference(of_text):  # One of the labels may be called "question".
+        of_text = [at for at in of_text if at not in flagged] or of_text
+    others = [
+        at
+        for at, column in enumerate(columns)
+        if at not in (*of_text, of_id) and not _is_filler(column, at)
+    ]
     if of_labels := _label_columns(headings):
         labels = _listed(source, [columns[at] for at in of_labels], separator)
-    elif of_labels := [at for at in others if _holds_flags(columns[at])]:
+    elif of_labels := [at for at in others if headings[at] and at in flagged]:
         labels = _flagged(source, [columns[at] for at in of_labels])
     else:
         labels = matrix_of_names([()] * len(columns[0].cells))
-    if ignored := ", ".join(headings[at] for at in others if at not in of_labels):
+    unused = (headings[at] or f"column {at + 1}" for at in others if at not in of_labels)
+    if ignored := ", ".join(unused):
         told = "" if of_labels else "no column is headed 'labels', so the examples are unlabelled. "
         source.note(f"{told}{'These' if told else 'these'} columns were ignored: {ignored}.")
     parts = zip(*(columns[at].cells for at in of_text), strict=True)
     texts = tuple(" ".join(filter(None, map(_joined, cells))) for cells in parts)
     ids = None if of_id is None else tuple(map(_joined, columns[of_id].cells))
-    return Corpus(None, *labels, texts=texts, example_ids=ids)
+    return Corpus(None, *labels, texts=texts if of_text else None, example_ids=ids)
+
+
+def _is_filler(column: Column, place: int) -> bool:
+    """Pandas writes its row numbers under an empty heading, and reads that as `Unnamed: 0`."""
+    if column.heading:
+        return bool(re.fullmatch(r"Unnamed: 0(\.\d+)?", column.heading))
+    return place == 0 or not any(column.cells)
 
 
 def _label_columns(headings: list[str]) -> list[int]:
@@ -89,13 +106,18 @@ def _listed(source: Source, columns: list[Column], separator: str | None) -> tup
 
 def _holds_flags(column: Column) -> bool:
     cells = {cell.lower() for cell in set(map(_joined, column.cells))} - NO_NUMBER
-    return bool(cells) and None not in map(flag_of, cells)
+    return bool(cells) and None not in map(column_flag, cells)
+
+
+def column_flag(cell: str) -> bool | None:
+    """Return what a cell says of its column's label. In a list, `y` and `n` would be names."""
+    return {"y": True, "n": False}.get(cell.lower(), flag_of(cell))
 
 
 def _flagged(source: Source, columns: list[Column]) -> tuple[Any, Any]:
     names = tuple(column.heading for column in columns)
     source.note(f"each of these columns was read as one label: {_few(names)}.")
-    flags = [[bool(flag_of(_joined(cell))) for cell in column.cells] for column in columns]
+    flags = [[bool(column_flag(_joined(cell))) for cell in column.cells] for column in columns]
     return np.array(flags).T, names
 
 

@@ -10,6 +10,7 @@ from scipy.sparse import csr_array
 from hypergraph_xmc.data.corpus import Corpus
 from hypergraph_xmc.data.matrices import with_width
 from hypergraph_xmc.data.names import first_spellings, positions_of, sorted_names
+from hypergraph_xmc.io.corpora.libsvm import spelled_like
 from hypergraph_xmc.runtime.errors import InputError
 
 
@@ -20,6 +21,7 @@ def one_after_another(parts: Sequence[Corpus]) -> Corpus:
         raise InputError("Files that are read together must all hold text, or all hold features.")
     if any(part.vocabulary or part.vectors is not None for part in parts):
         raise InputError("Give the vocabulary and the vectors for the whole, not for each part.")
+    parts = [first, *(spelled_like(part, first.label_ids) for part in parts[1:])]
     pairs = (zip(part.label_ids, part.label_names, strict=True) for part in parts)
     name_of = dict(chain.from_iterable(pairs))
     respelled = first_spellings(name_of)

@@ -42,9 +42,12 @@ def corpus_format(source: Source) -> str | None:
     signed = source.signed_format()
     if signed == "json":
         return "jsonl" if json_records.holds_texts(source.opening_text) else None
-    if signed or source.suffix == ".arff":
-        return "arff" if signed in (None, "arff") else None
-    return _format_of_lines(source, opening_lines(source))
+    if signed:
+        return "arff" if signed == "arff" else None
+    lines = opening_lines(source)
+    if source.suffix == ".arff" and lines[0].lstrip().startswith(("%", "@")):
+        return "arff"
+    return _format_of_lines(source, lines) or ("arff" if source.suffix == ".arff" else None)
 
 
 def format_for_text_model(source: Source) -> str:
@@ -52,14 +55,28 @@ def format_for_text_model(source: Source) -> str:
     is_lines = not (
         source.path.is_dir() or source.binary_format or source.suffix in (".xml", ".arff")
     )
-    if is_lines and text_format(source.opening_text) not in ("json", "arff"):
-        name = _format_of_lines(source, opening_lines(source))
+    lines = opening_lines(source) if is_lines else []
+    signed = text_format(source.opening_text) if is_lines else None
+    # A sentence may start by quoting some JSON.
+    is_json = signed == "json" and not re.search(r"\}[^\"{}\[\]]*\w\W?$", lines[0])
+    if is_lines and not is_json and signed != "arff":
+        name = _format_of_lines(source, lines)
     else:
         name = corpus_format(source) or "jsonl"
+    if name in ("libsvm", "repository") and _are_phrases(lines):
+        return "text"
     if name is None or name == "labels":
         # As lines, a table's header and ids would silently become text.
-        return "csv" if source.suffix == ".csv" else "text"
+        cells = re.split(r"[\t;,]", lines[0].lower().replace('"', "")) if lines else []
+        is_headed = len(cells) > 1 and "text" in cells
+        return "csv" if source.suffix == ".csv" or is_headed else "text"
     return name
+
+
+def _are_phrases(lines: list[str]) -> bool:
+    """Tell times and verses, as in `lunch 12:30`, from rows of features."""
+    has_words = any(re.match(r"\s*[^\W\d]", text) for text in lines)
+    return has_words and all(text.count(":") < 2 for text in lines)
 
 
 def _format_of_arrays(source: Source) -> str:
@@ -78,7 +95,7 @@ def _features_or_labels(source: Source, is_binary: bool) -> str:
 
 
 def _format_of_lines(source: Source, lines: list[str]) -> str | None:
-    if any(map(text_corpora.FASTTEXT_LABELS.search, lines)):
+    if _is_fasttext(source, lines):
         return "fasttext"
     if looks_like_libsvm(lines) and not all(map(ROW.fullmatch, lines[1:] or lines)):
         signed = (re.match(r"\s*([-+]|\d+\.|[^\W\d])|.*\sqid:", text) for text in lines)
@@ -106,6 +123,15 @@ def _format_of_sparse_rows(source: Source, lines: list[str]) -> str:
         return "repository"
     values = set(re.findall(r":(\S+)", " ".join(lines)))
     return _features_or_labels(source, all(re.fullmatch(r"[01](\.0*)?", one) for one in values))
+
+
+def _is_fasttext(source: Source, lines: list[str]) -> bool:
+    """A table may hold fastText's labels, and a text may speak of them."""
+    is_label = text_corpora.FASTTEXT_LABELS.search
+    marked = [text.split() for text in lines if is_label(text)]
+    if not marked or (not is_label(lines[0]) and text_tables.has_text_heading(source, lines[:1])):
+        return False
+    return 2 * len(marked) > len(lines) or any(is_label(f"{own[0]} {own[-1]}") for own in marked)
 
 
 def _is_annif(lines: list[str]) -> bool:

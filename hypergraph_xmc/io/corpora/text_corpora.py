@@ -3,7 +3,7 @@
 import re
 
 from hypergraph_xmc.data.corpus import Corpus
-from hypergraph_xmc.io.corpora.label_cells import split_labels
+from hypergraph_xmc.io.corpora.label_cells import split_labels, uris_in
 from hypergraph_xmc.io.corpora.labelled import (
     indicator_matrix,
     matrix_of_lists,
@@ -32,6 +32,10 @@ def read_fasttext(source: Source, _: Wishes) -> Corpus:
     labels = [[bare for label in row if (bare := label.rstrip(",;"))] for row in typed]
     if labels != typed:
         source.note("the commas or semicolons after its labels were dropped.")
+    if glued := sum("__label__" in text for text in texts):
+        source.note(f"lines where __label__ starts no label, and so is text: {glued:,}.")
+    if odd := next((label for row in labels for label in row if "," in label), None):
+        source.note(f"{odd[:40]!r} was read as one label, since only a space ends a label.")
     return text_corpus(texts, labels)
 
 
@@ -51,7 +55,7 @@ def read_annif(source: Source, _: Wishes) -> Corpus:
                 f"expected <URI> subjects after the tab, not {subjects[:40]!r}.", line
             )
         texts.append(unquoted(text))
-        labels.append(re.findall(r'[^<>\s"]+', subjects))
+        labels.append(uris_in(subjects))
     if untabbed:
         source.note(
             f"lines with no tab, such as {untabbed[0]}, are unlabelled examples: {len(untabbed):,}."

@@ -4,11 +4,12 @@ import re
 from statistics import mean, mode
 
 from hypergraph_xmc.data.corpus import Corpus
-from hypergraph_xmc.io.corpora.labelled import flag_of
 from hypergraph_xmc.io.corpora.records import (
+    ID_HEADINGS,
     LABEL_HEADINGS,
     TEXT_HEADINGS,
     Column,
+    column_flag,
     corpus_of_columns,
     text_columns,
 )
@@ -26,8 +27,16 @@ _ROWS_TO_TELL_IDS = 50
 
 def has_text_heading(source: Source, lines: list[str]) -> bool:
     """Tell whether one of the opening lines is the header of a table of texts."""
-    ends_in_flags = any(flag_of(_SIGNS.split(text)[-1].strip()) is not None for text in lines)
-    for cells in map(_SIGNS.split, lines[:TITLE_ROWS]):
+    rows = (_SIGNS.split(text.rstrip("\t;,| ")) for text in lines)
+    flagged = sum(len(row) > 1 and column_flag(row[-1].strip()) is not None for row in rows)
+    ends_in_flags = 20 * flagged > len(lines)
+    tabs = [text.strip().count("\t") for text in lines[:TITLE_ROWS]]
+    for at, text in enumerate(lines[:TITLE_ROWS]):
+        cells = text.split("\t") if tabs[at] else _SIGNS.split(text)
+        # What lies above a header is a title, and no row like it.
+        is_row = tabs[at] and set(tabs[:at]) == {tabs[at]}
+        if is_row and find_column(cells, (*LABEL_HEADINGS, "id")) is None:
+            continue
         stems = [cell.rstrip("0123456789") for cell in cells]
         labelled = find_column(stems, (*LABEL_HEADINGS, "id")) is not None
         is_flagged = len(cells) > 1 and ends_in_flags
@@ -48,7 +57,9 @@ def header_of(table: Table) -> Row:
     """Return the row that heads a text column."""
     opening = table.head[:TITLE_ROWS]
     # A title may end in the word "text", too.
-    usual = (row for row in opening if find_column(row.cells, TEXT_HEADINGS) is not None)
+    usual = (
+        row for row in opening if text_columns([cell for cell in row.cells if " " not in cell])
+    )
     if header := next(usual, None) or next(
         (row for row in opening if text_columns(row.cells)), None
     ):
@@ -65,9 +76,23 @@ def read_csv(source: Source, wishes: Wishes) -> Corpus:
     return read_text_table(text_table(source), wishes)
 
 
-def read_text_table(table: Table, wishes: Wishes) -> Corpus:
-    """Return the examples in the rows of a `text_table`."""
-    header_line, header = header_of(table)
+def label_table(source: Source, lines: list[str]) -> Table | None:
+    """Return a file of labels as a table, if it has a header with ids or with other columns."""
+    header, *rows = (list(map(unquoted, _SIGNS.split(text))) for text in lines)
+    headings = *ID_HEADINGS, "labels", "label"
+    is_numbered = not header[0] and [row[0] for row in rows[:2]] in (["0", "1"], ["1", "2"])
+    is_headed = find_column(header, headings) is not None
+    # In lists of labels, those of the first line would come again.
+    again = {cell for row in rows for cell in row}.intersection(header) - {"", "0", "1"}
+    is_wide = 2 * sum(len(row) >= len(header) for row in rows) > len(rows)
+    if sum(map(bool, header)) < 2 or again or not is_wide or not (is_headed or is_numbered):
+        return None
+    return Table(source, comments=False, headings=headings)
+
+
+def read_text_table(table: Table, wishes: Wishes, top: Row | None = None) -> Corpus:
+    """Return the examples in the rows of a `text_table`, or in those beneath the header `top`."""
+    header_line, header = top or header_of(table)
     rows = []
     for line, cells in table.rows(header_line + 1):
         if len(cells) > len(header):
@@ -97,9 +122,11 @@ def tabbed_headings(lines: list[str]) -> list[str] | None:
     lengths = [mean(map(len, column)) for column in columns]
     text = lengths.index(max(lengths))
     others = [at for at in range(len(columns)) if at != text]
+    # In LibMultiLabel's own order, the labels may be nearly as many as the words.
+    is_usual = text == 2 and words[0] == 1 and len(set(columns[0])) == len(rows)
     # The ends of edges come in both columns.
     if words[text] < _FEWEST_WORDS or any(
-        2 * words[at] > words[text] + 1
+        (1 if is_usual else 2) * words[at] > words[text] + 1
         or is_prose(columns[at])
         or {*columns[at]} & {*columns[text]}
         for at in others

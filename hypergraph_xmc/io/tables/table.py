@@ -19,6 +19,7 @@ SPACES = " "
 
 _DELIMITERS = "\t", ";", ",", "|"
 _EXCEL_HINT = re.compile(r'"?sep=(.)"?')
+_FENCE = re.compile(r"```+ ?\w*\s*")
 _QUOTED = re.compile(r'"[^"]*"')
 # What holds a comma in a line that spaces delimit: networkx's attributes, or a decimal weight.
 _SPACED_WITH_COMMA = re.compile(r"[^\s,]+ +[^\s,]+ +(\{.*\}|\d+,\d+)\s*")
@@ -73,7 +74,7 @@ class Table:
         self.source = source
         self._headings, self._ragged, self._free_text = headings, ragged, free_text
         self._comment_marks = ("#", "%") if comments else ()
-        self._noted_comment = self._noted_quote = False
+        self._noted_comment = self._noted_quote = self._noted_join = False
 
     @cached_property
     def _sample(self) -> list[str]:
@@ -128,7 +129,7 @@ class Table:
         lines = _Lines(self.source)
         for line, text in lines:
             is_hint = line == 1 and _EXCEL_HINT.fullmatch(text)
-            if line < first_line or text.startswith("```") or is_hint:
+            if line < first_line or _FENCE.fullmatch(text) or is_hint:
                 continue
             if self._is_comment(text):
                 self._note_if_data(text, line)
@@ -188,11 +189,12 @@ class Table:
                 return cells
             is_sound = self._is_sound(text, taken)
             # Two short lines of one cell may look like rows by chance, unless it takes tabs.
-            is_brief = len(taken) < 2 and self.delimiter != "\t"
             has_paragraphs = not all(following.strip() for _, following in taken)
-            is_meant = is_sound and (self._knows_quoting or is_brief or has_paragraphs)
+            is_by_chance = (len(taken) < 2 or has_paragraphs) and self.delimiter != "\t"
+            is_meant = is_sound and (self._knows_quoting or is_by_chance)
             if is_meant or not self._are_whole_rows(text, taken):
                 if is_sound:
+                    self._note_if_rows(text, line, taken[-1])
                     return cells
                 raise self.source.error(
                     f"a quote is opened, and closed only within a cell on line {taken[-1][0]}. "
@@ -207,6 +209,14 @@ class Table:
             self._noted_quote = True
             self.source.note(f"stray quotes, such as the one on line {line}, were read as text.")
         return text.split(self.delimiter)
+
+    def _note_if_rows(self, text: str, line: int, last: tuple[int, str]) -> None:
+        if not self._noted_join and self._are_whole_rows(text, [last]):
+            self._noted_join = True
+            self.source.note(
+                f"quotes join lines such as {line} to {last[0]} into one row. If those are rows "
+                "of their own, remove the quotes."
+            )
 
     def _parsed(self, lines: Iterator[str], *, strict: bool = False) -> list[str]:
         csv.field_size_limit(2**31 - 1)
@@ -237,7 +247,7 @@ class Table:
     def _knows_quoting(self) -> bool:
         """Whether the opening lines double their quotes, or quote a cell that holds a delimiter."""
         sign = re.escape(self.delimiter)
-        quoted = re.compile(rf'[^"{sign}]""|(^|{sign})"[^"]*{sign}[^"]*"({sign}|$)')
+        quoted = re.compile(rf'[^"{sign}]""|(^|{sign})"[^"{sign}]*{sign}[^"]*"({sign}|$)')
         return any(map(quoted.search, self._sample))
 
 
