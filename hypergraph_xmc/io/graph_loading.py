@@ -26,7 +26,9 @@ from hypergraph_xmc.io.graphs.objects import (
 )
 from hypergraph_xmc.io.graphs.truth import (
     are_communities,
+    classes_of_frame,
     doubts_about,
+    holds_memberships,
     read_truth,
     truth_of_communities,
     truth_of_values,
@@ -200,15 +202,22 @@ def _truth_of_object(truth: Any, edges: Edges, notes: list[str]) -> Truth:
             known = f" The nodes have: {', '.join(edges.attributes)}." if edges.attributes else ""
             raise InputError(f"{truth}: no such file, and no node attribute of that name.{known}")
         return truth_of_values(edges.attributes[str(truth)], count)
+    if is_instance(truth, "igraph", "Clustering") or is_instance(truth, "igraph", "Cover"):
+        return truth_of_values(dict(enumerate(truth.membership[:count])), count)
+    is_frame = is_instance(truth, "pandas", "DataFrame")
+    if is_frame and (listed := classes_of_frame(truth, edges.names, notes)):
+        truth = listed
+    elif is_matrix(truth) and np.shape(truth)[1] == 1 and not holds_memberships(truth):
+        truth = truth.iloc[:, 0] if is_frame else np.asarray(truth).ravel()
     if isinstance(truth, Mapping) or is_instance(truth, "pandas", "Series"):
         position_of = positions_of(edges.names)
         named = {str(key): value for key, value in truth.items()}
+        if named.keys().isdisjoint(position_of) and are_communities([*named.values()], edges.names):
+            return truth_of_communities([*named.values()], edges.names, notes)
         if unknown := len(named.keys() - position_of.keys()):
             notes.append(f"Nodes with a class but not in the graph, ignored: {unknown:,}.")
         classes = {position_of[key]: named[key] for key in named if key in position_of}
         return truth_of_values(classes, count)
-    if is_instance(truth, "igraph", "Clustering"):
-        return truth_of_values(dict(enumerate(truth.membership[:count])), count)
     if is_matrix(truth):
         return Truth(truth)
     values = truth.tolist() if isinstance(truth, np.ndarray) else list(truth)

@@ -239,3 +239,86 @@ def test_the_weights_of_a_geometric_data():
 def test_matrix_market_with_one_percent_sign_and_any_comment(write):
     content = b"%MatrixMarket matrix coordinate pattern symmetric\n% by J\xf6rg\n2 2 1\n2 1"
     assert arcs(hx.load_graph(write(content))) == {("1", "2"): 1}
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        "edge_id,node1,node2,weight\n7,a,b,2\n8,b,c,1\n",
+        "year,hero_a,hero_b,weight\n1990,a,b,2\n1990,b,c,1\n",
+        "drug,relation,disease,weight\na,cures,b,2\nb,causes,c,1\n",
+        ":START_ID(Person),weight:float,:END_ID(Person)\na,2,b\nb,1,c\n",
+        "Unnamed: 0,x,y,weight\n0,a,b,2\n1,b,c,1\n",
+        "0,1,2\na,b,2\nb,c,1\n",
+        ",0,1,2\n0,a,b,2\n1,b,c,1\n",
+        "# source, target, year, weight\na,b,1990,2\nb,c,1991,1\n",
+        "#node1\tnode2\tkind\tscore\na\tb\tx\t2\nb\tc\ty\t1\n",
+        VERTICES + "* Edges:\n1 2 2\n2 3\n",
+    ],
+)
+def test_the_ends_and_the_weight_are_found(write, content):
+    assert arcs(hx.load_graph(write(content, "g.net"))) == PATH
+
+
+@pytest.mark.parametrize(
+    ("content", "note"),
+    [
+        ("1 2 1100000000\n2 3 1100000060\n", "looks like times"),
+        ("# source target year\n1 2 1990\n2 3 1991\n", "read from 'year'"),
+        ("11 part_of 12\n12 part_of 13\n", "head relation tail"),
+        ("a b {'count': 4}\nb c {}\n", "and not: count"),
+        ("userId,movieId\n1,2\n2,3\n", "pass --two-mode"),
+        ("%%MatrixMarket matrix coordinate pattern general\n2 2 1\n1 2 5\n", "values were ignored"),
+    ],
+)
+def test_a_doubtful_reading_is_noted(write, content, note):
+    assert note in " ".join(hx.load_graph(write(content, "g.txt")).notes)
+
+
+def test_infomaps_directed_links(write):
+    graph = hx.load_graph(write(VERTICES + "*Links directed\n1 2 3\n2 1 1\n", "g.net"))
+    assert arcs(graph) == {("a", "b"): 3, ("b", "a"): 1}
+
+
+def test_matrix_market_values_are_never_cut_short(write):
+    opening = "%%MatrixMarket matrix coordinate integer general\n% one, two\n2 2 1\n1 2 "
+    assert arcs(hx.load_graph(write(opening + "1.5\n", "g.mtx"))) == {("1", "2"): 1.5}
+    for value in "1,5", "1.5D+02":
+        with pytest.raises(hx.InputError, match="line 4"):
+            hx.load_graph(write(f"{opening}{value}\n", "g.mtx"))
+
+
+def test_what_only_ends_like_an_adjacency_list(write):
+    graph = hx.load_graph(write("0 1 0\n1 0 1\n0 1 0\n", "g.adj"))
+    assert set(arcs(graph)) == {("0", "1"), ("1", "2")}
+    with pytest.raises(hx.InputError, match="multiline"):
+        hx.load_graph(write("a 1\nb {}\nb 0\n", "g.adjlist"))
+
+
+def test_frames_and_tuples_in_other_shapes():
+    frame = pd.DataFrame({"u": ["a", "b"], "v": ["b", "c"], "weight": [2, 1]})
+    matrix = nx.to_pandas_adjacency(nx.from_pandas_edgelist(frame, "u", "v", "weight"))
+    for thing in (
+        frame.reset_index(),
+        frame.set_index("u"),
+        frame.set_index(["u", "v"]),
+        matrix[["c", "a", "b"]],
+        [("a", "b", {"weight": 2}), ("b", "c", {})],
+    ):
+        assert arcs(hx.load_graph(thing)) == PATH
+
+
+def test_a_pivot_table_is_no_list_of_edges():
+    visitors = pd.Series(["x", "x", "y"])
+    graph = hx.load_graph(pd.crosstab(visitors, pd.Series(["a", "a", "b"])))
+    assert arcs(graph) == {("x", "a"): 2, ("y", "b"): 1}
+    with pytest.raises(hx.InputError, match="two_mode=True"):
+        hx.load_graph(pd.crosstab(visitors, pd.Series(["y", "y", "z"])))
+
+
+@pytest.mark.parametrize(
+    "thing", [np.array([["a", "b"], ["b", "c"]]), nx.Graph([("a", "b", {"weight": [1, 2]})])]
+)
+def test_weights_that_are_not_numbers_are_refused(thing):
+    with pytest.raises(hx.InputError, match="number"):
+        hx.load_graph(thing)

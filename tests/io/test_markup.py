@@ -197,3 +197,57 @@ def test_what_looks_like_a_weight_is_used_or_noted(kind):
         assert words in loaded(values)[1]
     with pytest.raises(hx.InputError, match=r"named 'size'.*flow"):
         loaded({"flow": 3}, weight="size")
+
+
+def two_edges(first, second):
+    return (
+        f'<edge source="a" target="b"><data key="k">{first}</data></edge>'
+        f'<edge source="b" target="c"><data key="k">{second}</data></edge>'
+    )
+
+
+@pytest.mark.parametrize(
+    ("declared", "values"),
+    [
+        ('attr.name="count" attr.type="string"', ("5", "2")),
+        ('attr.name="weight" attr.type="double"', ("0x1.4p+2", "0x1p+1")),
+    ],
+)
+def test_weights_as_text_or_in_hexadecimal(write, declared, values):
+    content = graphml(two_edges(*values), f'<key id="k" for="edge" {declared}/>')
+    assert arcs(hx.load_graph(write(content, "g.graphml"))) == {("a", "b"): 5, ("b", "c"): 2}
+
+
+@pytest.mark.parametrize(
+    ("name", "values"),
+    [
+        ("length", ("5.5", "2")),
+        ("count", ("5", "many")),
+        ("label", ("<y:EdgeLabel>5</y:EdgeLabel>", "<y:EdgeLabel>2</y:EdgeLabel>")),
+    ],
+)
+def test_unused_text_that_could_be_a_weight_is_noted(write, name, values):
+    content = graphml(two_edges(*values), f'<key id="k" for="edge" attr.name="{name}"/>')
+    graph = hx.load_graph(write(content, "g.graphml"))
+    assert set(arcs(graph).values()) == {1}
+    assert f"were ignored: {name}." in graph.notes[0]
+
+
+def test_gexf_weights_that_vary_in_time_have_a_title(write):
+    declared = (
+        '<attributes class="edge"><attribute id="weight" title="Poids" type="float"/></attributes>'
+    )
+    edges = '<edge source="a" target="b"><attvalues><attvalue for="weight" value="3" start="1"/></attvalues></edge><edge source="b" target="c"/>'
+    graph = hx.load_graph(write(gexf(f"{declared}{NODES}<edges>{edges}</edges>"), "g.gexf"))
+    assert arcs(graph) == {("a", "b"): 3, ("b", "c"): 1}
+
+
+def test_an_empty_id_is_a_name(write):
+    graph = hx.load_graph(write(graphml('<edge source="a" target=""/>'), "g.graphml"))
+    assert graph.names == ("a", "")
+
+
+def test_gml_edges_have_their_own_directions(write):
+    edges = "edge [ source 0 target 1 directed 1 ] edge [ source 1 target 2 directed 0 ]"
+    graph = hx.load_graph(write(f"graph [ node [id 0] node [id 1] node [id 2] {edges} ]", "g.gml"))
+    assert set(arcs(graph)) == {("0", "1"), ("1", "2"), ("2", "1")}

@@ -90,3 +90,35 @@ def test_truth_in_memory(truth):
 def test_unusable_truth_is_refused(write, content, message):
     with pytest.raises(hx.InputError, match=message):
         hx.load_graph(RING, truth=write(content))
+
+
+HALVES = {("0", "1"), ("1", "1"), ("2", "2"), ("3", "2")}
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        "*Vertices 4\n1\n1\n2\n2\n",
+        "# node module flow\n0 1 0.2\n1 1 0.3\n2 2 0.35\n3 2 0.15\n",
+        "node,groups\n0,['1']\n1,[1]\n2,\"['2', '2']\"\n3,{2}\n",
+    ],
+)
+def test_truth_as_pajek_infomap_and_pandas_write_it(write, content):
+    assert classes(hx.load_graph(nx.path_graph(4), truth=write(content, "t.txt"))) == HALVES
+
+
+@pytest.mark.parametrize(
+    "truth",
+    [
+        pd.DataFrame({"node": [3, 2, 1, 0], "class": [2, 2, 1, 1]}),
+        pd.DataFrame({"class": [2, 2, 1, 1]}, index=[3, 2, 1, 0]),
+        np.array([[1], [1], [2], [2]]),
+    ],
+)
+def test_a_column_of_classes_is_no_matrix_of_members(truth):
+    assert classes(hx.load_graph(nx.path_graph(4), truth=truth)) == HALVES
+
+
+def test_truth_as_the_members_of_each_class():
+    graph = hx.load_graph(nx.path_graph(4), truth={"x": [0, 1], "y": [1, 2]})
+    assert classes(graph) == {("0", "0"), ("1", "0"), ("1", "1"), ("2", "1")}

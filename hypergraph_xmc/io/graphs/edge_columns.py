@@ -2,6 +2,8 @@
 
 import re
 from collections.abc import Iterable, Sequence
+from contextlib import closing
+from itertools import takewhile
 from typing import NamedTuple
 
 import numpy as np
@@ -33,7 +35,14 @@ _TARGETS = tuple(
     stem + ending for ending in _END_ENDINGS for stem in (*_END_STEMS.values(), "dest", "receiver")
 )
 _DIRECTION_HEADINGS = "type", "directed", "direction"
-_GEPHIS_OWN = "timeset", "interval"
+GEPHIS_OWN = "timeset", "interval", "label", "edgelabel"
+_RELATIONS = "relation", "predicate"
+# Row numbers and relations may stand before the second end.
+_NO_ENDS = "", "unnamed0", *_RELATIONS, "relationship", "interaction"
+# What tells two ends apart, as in `node1` and `node2`, or `u` and `v`.
+_TWINS = ("1", "2"), ("a", "b"), ("u", "v"), ("h", "t"), ("s", "t")
+# Pandas numbers the columns that have no names.
+_NUMBERED = ["0", "1"], ["0", "1", "2"]
 _DIRECTIONS = {"directed": True, "undirected": False, "mutual": False, "true": True, "false": False}
 _ROWS_TO_COMPARE = 5000
 # Headings such as `protein1,protein2`, `Node A,Node B` and `user,friend`.
@@ -57,13 +66,39 @@ class Columns(NamedTuple):
 
 def named_columns(header: list[str], first_line: int = 1, wanted: str | None = None) -> Columns:
     """Pick columns by their headings. Without known ones, the first two named are the ends."""
-    source, target = find_column(header, _SOURCES), find_column(header, _TARGETS)
     weight = next(iter(weight_candidates(header, wanted)), None)
-    if source is None or target is None:
-        others = [at for at, cell in enumerate(header) if cell and at != weight]
-        source, target = others[:2] if len(others) > 1 else (0, 1)
+    if weight is None and list(filter(None, header)) == _NUMBERED[1]:
+        weight = header.index("2")
+    named = [at for at, cell in enumerate(header) if cell and at != weight]
+    likely = [at for at in named if column_key(header[at]) not in _NO_ENDS]
+    others = next(places for places in (likely, named, [0, 1]) if len(places) > 1)
+    source, target = _named_ends(header) or _twins(header, others) or others[:2]
     weight = None if weight in (source, target) else weight
     return Columns(first_line, header, source, target, weight)
+
+
+def _named_ends(header: list[str]) -> tuple[int, int] | None:
+    # Neo4j adds the kind of node, as in `:START_ID(Person)`.
+    bare = [cell.partition("(")[0] if cell.startswith(":") else cell for cell in header]
+    source, target = find_column(bare, _SOURCES), find_column(bare, _TARGETS)
+    return None if source is None or target is None else (source, target)
+
+
+def _twins(header: list[str], columns: Sequence[int]) -> tuple[int, int] | None:
+    """Find one of the first two columns whose heading has a twin, and no third like it."""
+    places = {column_key(header[at]): at for at in columns}
+    for key, at in list(places.items())[:2]:
+        for first, second in _TWINS:
+            before, mark, after = key.rpartition(first)
+            twin = places.get(before + second + after)
+            if mark and twin is not None and f"{before}3{after}" not in places:
+                return min(at, twin), max(at, twin)
+    return None
+
+
+def tells_ends(header: list[str]) -> bool:
+    """Tell whether the headings show which two columns are the ends."""
+    return bool(_named_ends(header) or _twins(header, range(len(header))))
 
 
 def find_columns(table: Table, wishes: Wishes = AS_IT_IS) -> Columns:
@@ -72,6 +107,8 @@ def find_columns(table: Table, wishes: Wishes = AS_IT_IS) -> Columns:
     if wishes.weight is not None and header is None:
         header = True
     position = None if header is False else _header_position(head)
+    if position is None and header is not False and (above := _commented_header(table, wishes)):
+        head, position = [above, *head], 0
     if position is None and header is not False:
         # A title has a single cell, where every edge has two.
         titles = next((at for at, row in enumerate(head[:TITLE_ROWS]) if len(row.cells) > 1), 0)
@@ -100,7 +137,7 @@ def find_columns(table: Table, wishes: Wishes = AS_IT_IS) -> Columns:
     unused = [cell for at, cell in enumerate(cells) if cell and at not in columns[2:]]
     if wishes.weighted and wishes.weight is None:
         direction = direction_column(cells, (row.cells for row in head[position + 1 :]))
-        used = *_GEPHIS_OWN, "" if direction is None else column_key(cells[direction])
+        used = *GEPHIS_OWN, "" if direction is None else column_key(cells[direction])
         ignored = [cell for cell in unused if column_key(cell) not in used]
         note_on_weights(
             None if columns.weight is None else cells[columns.weight], ignored, source.note
@@ -136,7 +173,7 @@ def is_arc(cell: object) -> bool:
 
 def names_both_ends(cells: list[str]) -> bool:
     """Tell whether a row heads both a source and a target column."""
-    return None not in (find_column(cells, _SOURCES), find_column(cells, _TARGETS))
+    return _named_ends(cells) is not None
 
 
 def names_two_kinds(headings: list[str]) -> bool:
@@ -163,7 +200,28 @@ def weights_look_like_nodes(edges: Edges) -> bool:
     return bool(as_varied and as_large and np.mean(ends == thirds) < 0.02 and np.ptp(thirds) > 0)
 
 
+def _commented_header(table: Table, wishes: Wishes) -> Row | None:
+    """Return headings in the comment above the data, if they put the weight in another column."""
+    first = table.head[0]
+    with closing(table.source.lines()) as lines:
+        line, text = max(takewhile(lambda one: one[0] < first.line, lines), default=(0, ""))
+    text = text.strip("#% \t\r\n")
+    cells = re.split(r" *[,;\t] *" if re.search(r"[,;\t]", text) else " +", text)
+    if not (len(cells) == len(first.cells) > 2 and tells_ends(cells)):
+        return None
+    columns = named_columns(cells, wanted=wishes.weight)
+    if columns.weight is None and is_number(first.cells[2]) and wishes.weighted:
+        table.source.note(f"the weights were read from {cells[2]!r}.")
+    is_usual = columns[2:] == (0, 1, 2) and wishes.weight is None
+    return None if columns.weight is None or is_usual else Row(line, cells)
+
+
 def _header_position(head: list[Row]) -> int | None:
+    top = head[0].cells
+    if top[not top[0] :] in _NUMBERED and len(head) > 1:
+        ends = (cell for row in head[1:] for cell in row.cells[:2])
+        if not top[0] or not any(map(is_number, ends)):
+            return 0
     for position, (_, cells) in enumerate(head[:TITLE_ROWS]):
         below = [row.cells for row in head[position + 1 :] if row.cells != cells]
         mentioned = {cell for row in below for cell in row}
@@ -173,6 +231,7 @@ def _header_position(head: list[Row]) -> int | None:
                 return None  # The edges have begun.
             continue
         headed = names_both_ends(cells) or "weight" in map(column_key, cells)
+        headed |= len(cells) > 2 and column_key(cells[1]) in _RELATIONS
         if headed or _is_nouns(cells, mentioned) or _tops_numbers(cells, below):
             return position
     return None

@@ -139,7 +139,13 @@ def read_adjacency_list(source: Source, wishes: Wishes) -> Edges:
     table = Table(source)
     codes: dict[str, int] = {}
     ends = array("i")
-    for _, (node, *neighbours) in table.rows(table.head[0].line):
+    for line, (node, *neighbours) in table.rows(table.head[0].line):
+        if neighbours and re.fullmatch(r"\{('.*)?\}", neighbours[-1]):
+            raise source.error(
+                "is networkx's multiline adjacency list, which is not read. Export it as GraphML "
+                "or an edge list.",
+                line,
+            )
         code = codes.setdefault(node.removesuffix(":"), len(codes))
         for neighbour in filter(None, neighbours):
             ends.extend((code, codes.setdefault(neighbour, len(codes))))

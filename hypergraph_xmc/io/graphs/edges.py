@@ -15,6 +15,7 @@ from hypergraph_xmc.data.hyperedges import pairs_of, too_large_to_list
 from hypergraph_xmc.data.names import checked_names, first_spellings, is_plain_integer, positions_of
 from hypergraph_xmc.data.node_table import table_of
 from hypergraph_xmc.io.graphs.adjacency import adjacency_of
+from hypergraph_xmc.io.graphs.weights import as_weights
 from hypergraph_xmc.io.tables.numbers import is_weight, weight_fault
 from hypergraph_xmc.runtime import limits
 from hypergraph_xmc.runtime.errors import InputError
@@ -185,7 +186,7 @@ def edges_of_matrix(matrix: Any, names: Sequence[str] | None = None) -> Edges:
 def entries_of(matrix: Any) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """Return the rows, the columns and the values of a matrix's entries that are not 0."""
     limits.check_size("nodes", max(np.shape(matrix)), limits.NODES)
-    entries = sparse.coo_array(matrix if sparse.issparse(matrix) else np.asarray(matrix, float))
+    entries = sparse.coo_array(matrix if sparse.issparse(matrix) else as_weights(matrix))
     if entries.dtype.kind == "c" or entries.ndim != 2:
         raise InputError("A graph's matrix must hold real numbers, in rows and columns.")
     stored = entries.data != 0

@@ -51,7 +51,15 @@ def declared_format(source: Source) -> str | None:
         return "konect"
     if source.suffix in (".net", ".paj", ".pajek") and re.search(r"(?m)^ *\*", source.opening_text):
         return "pajek"
+    if source.suffix == ".adj" and _is_matrix_of_igraph(Table(source)):
+        return None
     return _SUFFIXES.get(source.suffix)
+
+
+def _is_matrix_of_igraph(table: Table) -> bool:
+    """Igraph gives a matrix the ending of adjacency lists, in which no two rows begin alike."""
+    firsts = {row.cells[0] for row in table.head}
+    return len(firsts) < len(table.head) and matrix_files.looks_like_matrix(table)
 
 
 def read_graph_file(source: Source, name: str | None = None, wishes: Wishes = AS_IT_IS) -> Edges:

@@ -53,6 +53,8 @@ class _Declared:
             if group.get("class", "node").lower() == kind
             for one in group.findall("attribute")
         }
+        if kind == "edge":  # Gephi gives it a title, in the user's language, if it varies in time.
+            self._attributes["weight"] = self._attributes["weight"]._replace(name="weight")
         self._defaults = _given(**xml_files.defaults_of(self._attributes))
 
     def values(self, element: Element) -> dict[str, Any]:

@@ -16,6 +16,7 @@ _TOKEN = re.compile(rf'#.*|({_STRING}|[\[\]"]|[^\s\[\]"]+)', re.M)
 _ENTITY = re.compile(r"&#?\w{1,30};")
 _NUMBER = re.compile(r"[-+]?((\d+(\.\d*)?|\.\d+)(e[-+]?\d+)?|inf(inity)?|nan)", re.I | re.A)
 _WHOLE = re.compile(r"[-+]?[0-9]{1,40}")
+_FLAGS = {"1": True, "true": True, "0": False, "false": False}
 # Networkx writes a list as one key many times, and this first where that would be unclear.
 _LIST_START = "_networkx_list_start"
 
@@ -51,7 +52,7 @@ def read_gml(source: Source, wishes: Wishes) -> Edges:
     if others:
         line = file.line(others[0].start)
         source.note(f"only its first graph was read, and not the one on line {line}.")
-    directed = str(graph.values().get("directed", 0)).lower() in ("1", "true")
+    directed = _FLAGS.get(str(graph.values().get("directed")).lower(), False)
     listing = Listing(wishes, source.note, directed=directed)
     for node in graph.blocks("node"):
         values = node.values()
@@ -63,7 +64,9 @@ def read_gml(source: Source, wishes: Wishes) -> Edges:
         ends = file.id_in(values, "source", edge), file.id_in(values, "target", edge)
         if unknown := [end for end in ends if end not in listing]:
             raise source.error(f"no node has the id {unknown[0]!r}.", file.line(edge.start))
-        listing.add_edge(*ends, values, is_arc=directed)
+        # Gephi says of each edge whether it is directed, if they differ.
+        is_arc = _FLAGS.get(str(values.pop("directed", None)).lower(), directed)
+        listing.add_edge(*ends, values, is_arc=is_arc)
     return named_by_labels(listing.edges(), source)
 
 

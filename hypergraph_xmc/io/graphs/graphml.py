@@ -15,6 +15,7 @@ from hypergraph_xmc.io.graphs.xml_files import Attribute, required
 from hypergraph_xmc.io.tables.source import Source
 
 Group = tuple[list[int], Any]
+_DRAWN_LABELS = "NodeLabel", "EdgeLabel", "Label.Text"
 
 
 def read_graphml(source: Source, wishes: Wishes) -> Edges:
@@ -64,7 +65,8 @@ class _Keys:
             key = data.get("key", "")
             attribute = self._declared[element.tag].get(key, Attribute(key))
             if len(data):  # This is how yEd draws it, which holds the label.
-                label = next((one.text for one in data.iter("NodeLabel") if one.text), "").strip()
+                texts = (one.text for one in data.iter() if one.tag in _DRAWN_LABELS)
+                label = next(filter(None, texts), "").strip()
                 values["label"] = values.get("label") or label or None
             elif (value := attribute.value(data.text)) is not None:
                 values[attribute.name] = value

@@ -10,11 +10,14 @@ from scipy import sparse
 
 from hypergraph_xmc.data.corpus import Corpus
 from hypergraph_xmc.data.graph import Graph, Truth
+from hypergraph_xmc.data.names import positions_of
 from hypergraph_xmc.io.graphs.edge_columns import (
+    GEPHIS_OWN,
     direction_column,
     is_arc,
     named_columns,
     names_both_ends,
+    tells_ends,
     weights_look_like_nodes,
 )
 from hypergraph_xmc.io.graphs.edges import Edges, edges_of_ids, edges_of_matrix, with_directions
@@ -33,6 +36,7 @@ from hypergraph_xmc.io.graphs.weights import (
     weight_candidates,
 )
 from hypergraph_xmc.io.graphs.wishes import AS_IT_IS, Wishes
+from hypergraph_xmc.io.tables.table import column_key
 from hypergraph_xmc.released_paths import forward
 from hypergraph_xmc.runtime import limits
 from hypergraph_xmc.runtime.errors import InputError
@@ -70,9 +74,14 @@ def edges_of_object(thing: Any, notes: list[str], wishes: Wishes = AS_IT_IS) -> 
     if is_instance(thing, "torch_geometric.data", "Data"):
         return _edges_of_data(thing, wishes, note)
     if _holds_only(thing, tuple) and not isinstance(thing, Mapping):
-        edges = _edges_of_tuples(thing, notes)
+        edges = _edges_of_tuples(thing, wishes, note)
         return with_ends_apart(edges) if two_mode else edges
     if _holds_only(thing, set | frozenset):
+        if isinstance(thing, Mapping) and any(thing.keys() & one for one in thing.values()):
+            note(
+                "each set was read as a group, without its key. If the sets hold their keys' "
+                "neighbours, give networkx.Graph(the mapping)."
+            )
         return edges_of_groups(thing, notes)
     if sparse.issparse(thing) or isinstance(thing, np.ndarray | list):
         return _edges_of_array(thing, two_mode=two_mode)
@@ -151,20 +160,26 @@ def _edges_of_igraph(graph: Any, wishes: Wishes, note: Note) -> Edges:
     return with_marked_sides(edges)
 
 
-def _edges_of_tuples(rows: Any, notes: list[str]) -> Edges:
+def _edges_of_tuples(rows: Any, wishes: Wishes, note: Note) -> Edges:
     advice = 'For groups of nodes, pass format="hyperedges".'
     if {len(row) for row in rows} not in ({2}, {3}):
         raise InputError(
             f"Edges must all be (source, target) or all be (source, target, weight). {advice}"
         )
     edges = edges_of_ids([end for row in rows for end in row[:2]])[0]
-    if len(rows[0]) > 2:
+    if all(isinstance(row[-1], Mapping) for row in rows):  # As from `edges(data=True)`.
+        columns = {
+            str(name): {at: row[-1][name] for at, row in enumerate(rows) if name in row[-1]}
+            for name in dict.fromkeys(name for row in rows for name in row[-1])
+        }
+        edges.weights = chosen_weights(columns, len(rows), wishes, note)
+    elif len(rows[0]) > 2:
         try:
             edges.weights = as_weights([row[2] for row in rows])
         except InputError as error:
-            raise InputError(f"{error} {advice}") from error
+            raise InputError(f"{error} Of triples, give only the two ends. {advice}") from error
         if weights_look_like_nodes(edges):
-            notes.append(f"The third values were read as weights, but look like nodes. {advice}")
+            note(f"The third values were read as weights, but look like nodes. {advice}")
     return edges
 
 
@@ -172,11 +187,17 @@ def _edges_of_frame(frame: Any, wishes: Wishes, note: Note) -> Edges:
     import pandas as pd
 
     two_mode = wishes.two_mode
+    frame = _in_plain_form(frame)
     headings = [str(heading) for heading in frame.columns]
     is_numeric = all(map(pd.api.types.is_numeric_dtype, frame.dtypes))
     is_indexed = not pd.api.types.is_integer_dtype(frame.index) or frame.index.name is not None
     is_wide = is_indexed or frame.shape[1] > 4
-    if two_mode and is_numeric and is_wide and not names_both_ends(headings):
+    if (
+        is_numeric
+        and is_wide
+        and not names_both_ends(headings)
+        and (two_mode or _has_two_kinds(frame))
+    ):
         return edges_of_biadjacency(as_weights(frame), frame.index.tolist(), frame.columns.tolist())
     unnamed = isinstance(frame.columns, pd.RangeIndex)
     square = headings == [str(name) for name in frame.index]
@@ -189,10 +210,13 @@ def _edges_of_frame(frame: Any, wishes: Wishes, note: Note) -> Edges:
         weight = 2
     direction = direction_column(headings, frame.head(200).itertuples(index=False))
     if not wishes.weighted:
+        if unnamed and weight == 2 and not pd.api.types.is_numeric_dtype(frame.dtypes.iloc[2]):
+            note("the third column was ignored. Name those of triples head, relation and tail.")
         weight = None
     elif wishes.weight is None:
         used = source, target, weight, direction
         ignored = [heading for at, heading in enumerate(headings) if at not in used]
+        ignored = [heading for heading in ignored if column_key(heading) not in GEPHIS_OWN]
         note_on_weights(None if weight is None or unnamed else headings[weight], ignored, note)
     ends = frame.iloc[:, [source, target]]
     if ends.isna().any(axis=None):
@@ -211,6 +235,32 @@ def _edges_of_frame(frame: Any, wishes: Wishes, note: Note) -> Edges:
     if direction is None:
         return edges
     return with_directions(edges, frame.iloc[:, direction].map(is_arc).to_numpy(bool))
+
+
+def _in_plain_form(frame: Any) -> Any:
+    """Move ends out of the index, and give the columns of a matrix the order of its rows."""
+    headings = list(map(str, frame.columns))
+    if len(frame) == len(headings) and frame.index.inferred_type == "string":
+        places = positions_of(headings)
+        if places.keys() == {*frame.index}:
+            return frame.iloc[:, [places[name] for name in frame.index]]
+    levels = [name for name in frame.index.names if isinstance(name, str)]
+    if frame.columns.name is None and not tells_ends(headings) and tells_ends(levels + headings):
+        return frame.reset_index(allow_duplicates=True)
+    return frame
+
+
+def _has_two_kinds(frame: Any) -> bool:
+    """Tell whether a frame is a pivot table whose rows and columns are different nodes."""
+    if frame.columns.name is None:
+        return False
+    rows, columns = list(map(str, frame.index)), list(map(str, frame.columns))
+    if rows != columns and not {*rows}.isdisjoint(columns):
+        raise InputError(
+            "This pivot table has some names both in its rows and in its columns. Give both the "
+            "same names in the same order, or pass two_mode=True if they are two kinds of node."
+        )
+    return rows != columns
 
 
 def _edges_of_data(data: Any, wishes: Wishes, note: Note) -> Edges:

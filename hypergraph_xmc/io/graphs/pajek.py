@@ -22,6 +22,7 @@ from hypergraph_xmc.runtime import limits
 
 _TOKEN = re.compile(r'"((?:\\"(?=.*")|[^"])*)"|(\S+)')
 _NUMBER = re.compile(r"[0-9]{1,18}")
+_KEYWORD = re.compile(r"^\* *(\w+)(?::(?!\d))?")
 _VERTICES, _INFOMAP_PAIRS = ("*vertices", "*nodes"), ("*links", "*bipartite")
 _PAIRS, _LISTS = ("*edges", "*arcs", *_INFOMAP_PAIRS), ("*edgeslist", "*arcslist")
 _HIGHER_ORDER = "*multilayer", "*multiplex", "*intra", "*inter", "*states", "*paths"
@@ -70,6 +71,7 @@ def _headed_rows(source: Source) -> Iterator[tuple[Row, Row]]:
     heading = None
     for line, text in source.lines():
         if (text := text.strip()) and not text.startswith(("%", "#")):
+            text = _KEYWORD.sub(r"*\1 ", text) if text[0] == "*" else text
             cells = [bare or quoted.replace('\\"', '"') for quoted, bare in _TOKEN.findall(text)]
             row = Row(line, cells)
             if (heading := row if text.startswith("*") else heading) is None:
@@ -86,7 +88,7 @@ class _Network:
             WeightReader(source),
             wishes.weighted,
         )
-        self.has_vertices = False
+        self.has_vertices = self._links_are_arcs = False
         self._labels: dict[int, str] = {}
         self._number_of: dict[str, int] = {}
         # Pajek numbers its vertices from 1 to a count. Infomap takes any numbers.
@@ -98,6 +100,7 @@ class _Network:
     def read(self, section: _Section) -> None:
         kind, (line, cells), rows = section
         self._relations.update(cell for cell in cells[1:2] if cell.startswith(":"))
+        self._links_are_arcs |= kind == "*links" and cells[1:2] == ["directed"]
         if kind in _VERTICES:
             self._read_vertices(section)
         elif kind == "*matrix":
@@ -172,7 +175,7 @@ class _Network:
         """In place of a weight may stand a comment, times, or options such as `c Blue`."""
         if any(cell.startswith("[") for cell in cells):
             self._source.note("its times were ignored, so it has every edge.")
-        is_option = len(cells) > 1 and cells[0].isalpha()
+        is_option = len(cells) > 1 and cells[0].isalpha() and cells[0].lower() not in ("nan", "inf")
         if not (cells and self._is_weighted) or is_option or cells[0].startswith(("[", "#", "%")):
             return 1
         return self._reader.read(cells[0], line)
@@ -202,7 +205,7 @@ class _Network:
                 raise self._source.error(f"{cell!r} is not a vertex number{known}.", line)
             self._ends.append(number)
         self._weights.append(weight)
-        self._is_arc.append(kind.startswith("*arcs"))
+        self._is_arc.append(kind.startswith("*arcs") or self._links_are_arcs)
 
     def _number(self, cells: list[str], what: str, line: int) -> int:
         if not (cells and _NUMBER.fullmatch(cells[0])):

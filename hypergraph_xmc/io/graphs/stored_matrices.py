@@ -1,5 +1,6 @@
 """Adjacency and biadjacency matrices in Matrix Market, MATLAB and NumPy files."""
 
+import re
 from codecs import BOM_UTF8
 from io import BytesIO
 from typing import Any
@@ -18,6 +19,7 @@ from hypergraph_xmc.runtime import limits
 
 _ADJACENCY_NAMES = "network", "A", "adjacency", "adj", "W"
 _TRUTH_NAMES = "group", "groups", "labels"
+_ABOVE_ENTRIES = re.compile(rb"(?:\s*%.*\n)*\s*.*\s*")
 
 
 def read_matrix_market(source: Source, wishes: Wishes) -> Edges:
@@ -27,16 +29,31 @@ def read_matrix_market(source: Source, wishes: Wishes) -> Edges:
         with source.binary() as stream:
             # Network Repository's files begin with a single percent sign.
             content = b"%%" + stream.read().removeprefix(BOM_UTF8).lstrip().lstrip(b"%") + b"\n"
-        rows, columns, entries, *_ = scipy.io.mminfo(BytesIO(content))
+        rows, columns, entries, _, field, _ = scipy.io.mminfo(BytesIO(content))
         limits.check_size("nodes", max(rows, columns), limits.NODES)
         limits.check_size("entries", entries, limits.EDGES)
         if entries > len(content) or b"\0" in content:
             raise source.error(f"is cut off or damaged: it does not hold its {entries:,} entries.")
         limits.check_claim("nodes", max(rows, columns), entries)
+        _check_values(source, content, field)
+        if field == "integer":  # Scipy would cut off any decimals.
+            content = re.sub(rb"(?i)integer", b"real", content, count=1)
         matrix = scipy.io.mmread(BytesIO(content), spmatrix=False)
         if wishes.two_mode:
             return edges_of_biadjacency(matrix, range(1, rows + 1), range(1, columns + 1))
         return edges_of_matrix(matrix, [str(node + 1) for node in range(rows)])
+
+
+def _check_values(source: Source, content: bytes, field: str) -> None:
+    """Scipy reads as much of a line as it expects, and drops the rest in silence."""
+    entries = _ABOVE_ENTRIES.sub(b"", content, count=1)
+    if field == "pattern" and re.match(rb"\d+[ \t]+\d+[ \t]+[-.\d]", entries):
+        source.note("its values were ignored. To use them, change 'pattern' to 'real' in line 1.")
+    if any(sign in entries for sign in (b",", b"d", b"D")) and (
+        found := re.search(rb"(?m)^[-+.\d \t]+[,dD][-+]?\d", entries)
+    ):
+        line = content.count(b"\n", 0, len(content) - len(entries) + found.start()) + 1
+        raise source.error("has a number that is not written like 1.5 or 1.5e3.", line)
 
 
 def is_square(value: Any) -> bool:

@@ -15,6 +15,7 @@ from hypergraph_xmc.io.tables.numbers import is_number
 from hypergraph_xmc.io.tables.spreadsheets import as_typed
 from hypergraph_xmc.io.tables.table import SPACES, TITLE_ROWS, Row, Table, column_key, find_column
 from hypergraph_xmc.runtime.checks import check_choice
+from hypergraph_xmc.runtime.errors import InputError
 
 TRUTH_FORMATS = "table", "communities", "column"
 
@@ -24,6 +25,8 @@ _CLASS_WORDS = tuple(
 )
 # Gephi's `Label` is a node's name, so these count for less.
 _CLASS_HEADINGS = *_CLASS_WORDS, "label", "labels", "value", "target"
+_ITEM = r"""'[^']*'|"[^"]*"|\d+\b"""
+_LIST_OF_PYTHON = re.compile(rf"[\[{{]((?:(?:{_ITEM})(?:, ?)?)*)[\]}}]")
 
 
 def truth_of_pairs(pairs: Iterable[tuple[int, str]], count: int) -> Truth:
@@ -39,14 +42,14 @@ def _is_missing(value: Any) -> bool:
     return value == "" if isinstance(value, str) else str(value) in ("None", "nan", "<NA>")
 
 
+def _classes(value: Any) -> list[str]:
+    items = value if isinstance(value, list | tuple | set | frozenset | np.ndarray) else [value]
+    return [str(item) for item in items if not _is_missing(item)]
+
+
 def truth_of_values(values: Mapping[int, Any], count: int) -> Truth:
     """Build the truth from each node's value: a class, a collection of classes, None or NaN."""
-
-    def classes(value: Any) -> list[str]:
-        items = value if isinstance(value, list | tuple | set | frozenset | np.ndarray) else [value]
-        return [str(item) for item in items if not _is_missing(item)]
-
-    pairs = ((node, name) for node in values for name in classes(values[node]))
+    pairs = ((node, name) for node in values for name in _classes(values[node]))
     return truth_of_pairs(pairs, count)
 
 
@@ -70,6 +73,41 @@ def truth_of_communities(groups: list[Any], names: Sequence[str], notes: list[st
     return truth_of_pairs(known, len(names))
 
 
+def holds_memberships(matrix: Any) -> bool:
+    """Tell whether a matrix has only numbers from 0 to 1, rather than the names of classes."""
+    if sparse.issparse(matrix):
+        return True
+    try:
+        numbers = np.asarray(matrix, float)
+    except (TypeError, ValueError):
+        return False
+    return not np.any((numbers < 0) | (numbers > 1))
+
+
+def classes_of_frame(
+    frame: Any, names: Sequence[str], notes: list[str]
+) -> dict[str, list[Any]] | None:
+    """Return each node's classes, or None if the DataFrame is no table of nodes and classes."""
+    if holds_memberships(frame):
+        return None
+    frame = frame if frame.index.name is None else frame.reset_index(allow_duplicates=True)
+    header, known = list(map(str, frame.columns)), set(names)
+    headed = (at for at, cell in enumerate(header) if column_key(cell) in NODE_HEADINGS)
+    node = next((at for at in headed if not known.isdisjoint(map(str, frame.iloc[:, at]))), None)
+    if node is None or len(header) < 2:
+        return None
+    rows = [Row(0, list(map(str, row))) for row in frame.itertuples(index=False)]
+    others = [at for at in range(len(header)) if at != node]
+    if (named := _class_column(header, rows, others)) is None:
+        raise InputError(f"It is unclear which of {', '.join(header)} holds the class.")
+    if len(others) > 1:
+        notes.append(f"The classes were read from the column {header[named]!r}.")
+    classes: dict[str, list[Any]] = {}
+    for row, value in zip(rows, frame.iloc[:, named], strict=True):
+        classes.setdefault(row.cells[node], []).extend(_classes(value))
+    return classes
+
+
 def doubts_about(truth: Truth) -> list[str]:
     """Return notes on classes that are likely not meant as they were read."""
     notes, first = [], dict[str, str]()
@@ -89,6 +127,11 @@ def read_truth(table: Table, names: Sequence[str], layout: str | None, *, number
     rows = [Row(line, list(map(composed, cells))) for line, cells in table.rows(table.head[0].line)]
     if rows[0].cells[:2] == ["node", "community"]:  # We wrote it, and guarded its names.
         rows = [Row(line, [as_typed(cells[0]), *cells[1:]]) for line, cells in rows]
+    if rows[0].cells[0].lower() == "*vertices" and len(rows) > 1:  # A partition of Pajek's.
+        rows = rows[1:]
+    if _ends_in_shares(rows, position_of):
+        source.note("its third column holds fractions, and so was not read as classes.")
+        rows = [Row(line, cells[:2]) for line, cells in rows]
     if layout is not None:
         check_choice("truth_format", layout, TRUTH_FORMATS)
     layout = layout or _layout(table, rows, position_of)
@@ -114,6 +157,13 @@ def read_truth(table: Table, names: Sequence[str], layout: str | None, *, number
         source.note(f"nodes not in the graph, such as {unknown[0]!r}, ignored: {len(unknown):,}.")
     known = ((position_of[node], name) for node, name in pairs if node in position_of)
     return truth_of_pairs(known, len(names))
+
+
+def _ends_in_shares(rows: list[Row], nodes: dict[str, int]) -> bool:
+    """Tell whether each node and class is followed by a share, such as Infomap's flow."""
+    if not all(len(cells) == 3 and is_number(cells[2]) for _, cells in rows):
+        return False
+    return any(re.match(r"0\.\d*[1-9]", cells[2]) and cells[2] not in nodes for _, cells in rows)
 
 
 def _layout(table: Table, rows: list[Row], nodes: dict[str, int]) -> str:
@@ -177,7 +227,13 @@ def _table_pairs(table: Table, rows: list[Row], nodes: dict[str, int]) -> list[t
     # Several classes in one cell are parted by a sign that does not delimit the table.
     parting = re.compile(r"\s*[;|]\s*" if table.delimiter != SPACES else r"[;|,]")
     cells = ((row[node], cell) for _, row in rows if len(row) > node for cell in row[classes])
-    return [(owner, name) for owner, cell in cells for name in parting.split(cell) if name]
+
+    def names(cell: str) -> list[str]:
+        if listed := _LIST_OF_PYTHON.fullmatch(cell):  # As pandas writes a column of lists.
+            return [item.strip("'\"") for item in re.findall(_ITEM, listed[1])]
+        return parting.split(cell)
+
+    return [(owner, name) for owner, cell in cells for name in names(cell) if name]
 
 
 def _headed_columns(

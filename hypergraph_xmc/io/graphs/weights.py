@@ -15,7 +15,7 @@ WEIGHT_HEADINGS = tuple(
     "weight weights edgeweight value count strength score combinedscore frequency freq w wt".split()
 )
 # Other programs write these for their own use.
-_BOOKKEEPING = "", "id", "edgeid", "key", "networkxkey", "suid", "rootindex", "label", "edgelabel"
+_BOOKKEEPING = "", "id", "edgeid", "key", "networkxkey", "suid", "rootindex"
 
 
 def weight_candidates(headings: Sequence[str], wanted: str | None = None) -> list[int]:
@@ -63,17 +63,19 @@ def chosen_weights(
         values = numbers[name]
         return values is not None and (name == "value" or bool(is_weight(values).all()))
 
-    candidates = (names[at] for at in weight_candidates(names, wishes.weight))
+    candidates = [names[at] for at in weight_candidates(names, wishes.weight)]
     chosen = next(filter(is_meant, candidates), None)
     if not wishes.weight:
-        numeric = [name for name in names if numbers[name] is not None and name != chosen]
-        note_on_weights(chosen, numeric, note)
+        likely = [name for name in names if numbers[name] is not None or name in candidates]
+        note_on_weights(chosen, [name for name in likely if name != chosen], note)
     if chosen is None:
         return None
     if lacking := count - len(columns[chosen]):
         note(f"edges without a weight, which count as 1: {lacking:,}.")
-    weights = np.ones(count)
-    weights[list(columns[chosen])] = as_weights(list(columns[chosen].values()))
+    weights, given = np.ones(count), as_weights(list(columns[chosen].values()))
+    if given.ndim != 1:
+        raise InputError(f"An edge's {chosen!r} must be one number, and not a list.")
+    weights[list(columns[chosen])] = given
     return weights
 
 
@@ -86,8 +88,9 @@ def as_weights(values: Any) -> np.ndarray:
 
 
 def _numbers(column: Mapping[int, Any]) -> np.ndarray | None:
+    """Text counts if it spells numbers, since OSMnx and Neo4j declare no other type."""
     values = list(column.values())
-    if any(isinstance(value, str | bool) for value in values):
+    if any(isinstance(value, bool) for value in values):
         return None
     try:
         numbers = as_weights(values)

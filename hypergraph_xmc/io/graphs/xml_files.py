@@ -35,8 +35,11 @@ class Attribute(NamedTuple):
         try:
             if self.kind in _WHOLE and text.strip().lstrip("-").isdigit():
                 return int(text)
-            return float(text) if self.kind in _WHOLE + _REAL else text
-        except ValueError:
+            if self.kind not in _WHOLE + _REAL:
+                return text
+            # Graph-tool writes its floats in hexadecimal.
+            return float.fromhex(text) if "0x" in text else float(text)
+        except (ValueError, OverflowError):
             return text
 
 
@@ -99,6 +102,6 @@ def line_of(element: Element) -> int:
 
 def required(element: Element, name: str, source: Source) -> str:
     """Return what an element must say, such as an edge's source."""
-    if not (value := element.get(name)):
+    if (value := element.get(name)) is None:
         raise source.error(f"this <{element.tag}> has no {name}.", line_of(element))
     return value
