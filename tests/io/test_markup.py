@@ -251,3 +251,8 @@ def test_gml_edges_have_their_own_directions(write):
     edges = "edge [ source 0 target 1 directed 1 ] edge [ source 1 target 2 directed 0 ]"
     graph = hx.load_graph(write(f"graph [ node [id 0] node [id 1] node [id 2] {edges} ]", "g.gml"))
     assert set(arcs(graph)) == {("0", "1"), ("1", "2"), ("2", "1")}
+
+
+def test_a_gml_string_may_end_in_a_backslash(write):
+    graph = hx.load_graph(write('graph [ node [ label "C:\\" id 0 ] node [ label "b" id 1 ] ]'))
+    assert graph.names == ("C:\\", "b")

@@ -8,11 +8,11 @@ from typing import Any, NamedTuple
 from hypergraph_xmc.io.graphs.edges import Edges
 from hypergraph_xmc.io.graphs.listing import Listing, named_by_labels
 from hypergraph_xmc.io.graphs.wishes import Wishes
-from hypergraph_xmc.io.tables.source import Source
+from hypergraph_xmc.io.tables.source import FileError, Source
 
+_TOKEN = re.compile(r'#.*|("[^"]*"|[\[\]"]|[^\s\[\]"]+)')
 # GML has no backslash escapes, but some writers put one before a quote within a line.
-_STRING = r'"[^"]*(?:(?<=\\)"(?![ \t]*(?:\]|$))[^"]*)*"'
-_TOKEN = re.compile(rf'#.*|({_STRING}|[\[\]"]|[^\s\[\]"]+)', re.M)
+_ESCAPED_QUOTE = re.compile(r'\\"(?![ \t]*(?:\]|$))', re.M)
 _ENTITY = re.compile(r"&#?\w{1,30};")
 _NUMBER = re.compile(r"[-+]?((\d+(\.\d*)?|\.\d+)(e[-+]?\d+)?|inf(inity)?|nan)", re.I | re.A)
 _WHOLE = re.compile(r"[-+]?[0-9]{1,40}")
@@ -46,7 +46,11 @@ def read_gml(source: Source, wishes: Wishes) -> Edges:
     """Read the first graph."""
     with source.text() as stream:
         file = _File(stream.read(), source)
-    if not (graphs := file.parse().blocks("graph")):
+    try:
+        whole = file.parse()
+    except FileError:
+        whole = (file := _File(_ESCAPED_QUOTE.sub("&quot;", file.text), source)).parse()
+    if not (graphs := whole.blocks("graph")):
         raise source.error("is not valid GML: it has no 'graph [ ... ]'.")
     graph, *others = graphs
     if others:
@@ -96,7 +100,7 @@ class _File(NamedTuple):
             if key == "]" and len(open_blocks) > 1:
                 open_blocks.pop()
                 continue
-            if key[0] in '[]"':
+            if key[0] in '[]"' or key[-1] == "\\":
                 raise self.fault(f"a key was expected, not {key[:40]!r}", start)
             token, _ = next(tokens, ("]", 0))
             if token == "]":
@@ -124,7 +128,7 @@ def unescaped(text: str) -> str:
 
 def _value(token: str) -> Any:
     if token[0] == '"':
-        return unescaped(token[1:-1].replace('\\"', '"'))
+        return unescaped(token[1:-1])
     if _WHOLE.fullmatch(token):
         return int(token)
     return float(token) if _NUMBER.fullmatch(token) else token

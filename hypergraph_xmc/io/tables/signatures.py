@@ -75,6 +75,7 @@ _TEXT: dict[str, str | Foreign] = {
 FOREIGN_SUFFIXES = {
     **dict.fromkeys((".xlsx", ".xls", ".ods"), _SPREADSHEET),
     ".metis": Foreign("a METIS graph", _AS_GRAPH),
+    ".tgf": Foreign("the Trivial Graph Format", _AS_GRAPH),
     ".lgl": Foreign("an LGL graph", _AS_GRAPH),
     ".sif": Foreign("Cytoscape's SIF", "Export the network as GraphML."),
     ".g6": Foreign("graph6", _AS_GRAPH),
