@@ -3,7 +3,6 @@ import os
 import signal
 import subprocess
 import sys
-from functools import partial
 from pathlib import Path
 
 import networkx as nx
@@ -11,6 +10,7 @@ import numpy as np
 import pytest
 
 import hypergraph_xmc as hx
+from tests.cli.stopping import stopped
 from tests.fixtures.models import FOLDER
 from tests.samples import nested_cliques
 
@@ -115,15 +115,8 @@ def test_other_processes_write_the_same_bytes(write):
 
 
 def test_ctrl_c_ends_cleanly(write):
-    arguments = ["communities", write(TRIANGLES), "--num-walks", "100000", "--walk-length", "5000"]
-    # A job in a shell's background would ignore the signal.
-    listen = partial(signal.signal, signal.SIGINT, signal.SIG_DFL)
-    options = {"stderr": subprocess.PIPE, "text": True, "preexec_fn": listen}
-    with subprocess.Popen([*COMMAND, *arguments], **options) as process:
-        assert "Self-loops" in process.stderr.readline()
-        process.send_signal(signal.SIGINT)
-        assert process.stderr.read().splitlines()[-1] == "Interrupted."
-    assert process.returncode == 130
+    status, messages = stopped(write(TRIANGLES), signal.SIGINT)
+    assert (status, messages.splitlines()[-1]) == (130, "Interrupted.")
     assert not Path("hxmc-out").exists()
 
 

@@ -16,6 +16,7 @@ from hypergraph_xmc.cli import publishing
 from hypergraph_xmc.cli.locking import locked
 from hypergraph_xmc.cli.result_files import results_in
 from hypergraph_xmc.io.results import reports
+from tests.cli.stopping import stopped
 
 COMMAND = [sys.executable, "-m", "hypergraph_xmc"]
 EDGES = "source,target\na,b\nb,c\nc,a\nc,d\nd,e\ne,f\nf,d\nf,f\n"
@@ -140,21 +141,8 @@ def test_a_run_waits_while_another_publishes(tmp_path):
 
 @pytest.mark.parametrize("sent", [signal.SIGTERM, signal.SIGKILL])
 def test_a_stopped_run_leaves_nothing_or_is_cleared_by_the_next(hxmc, write, sent):
-    arguments = [
-        "communities",
-        write(EDGES),
-        "--num-walks",
-        "100000",
-        "--walk-length",
-        "5000",
-        "--out",
-        "run",
-    ]
-    with subprocess.Popen([*COMMAND, *arguments], stderr=subprocess.PIPE, text=True) as process:
-        assert "Self-loops" in process.stderr.readline()
-        process.send_signal(sent)
-        process.stderr.read()
-    assert (process.returncode, Path("run").exists()) == (
+    status = stopped(write(EDGES), sent, "--out", "run")[0]
+    assert (status, Path("run").exists()) == (
         (143, False) if sent == signal.SIGTERM else (-9, True)
     )
     hxmc("train", write(CORPUS), "--out", "run")
