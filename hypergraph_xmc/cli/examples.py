@@ -56,21 +56,18 @@ def read_parts(data: str, reading: CorpusReading, model: MultiLabelClassifier) -
     source, name = Source(Path(data), reading.encoding), reading.format
     takes_text, is_piped = model.features_.text is not None, pipes.is_pipe(data)
     tell = format_for_text_model if takes_text else corpus_format
-    if is_piped:
-        chunks = pipe_chunks(source)
-        first = next(chunks, b"")
-        chunks = chain([first], chunks)
-        if is_compressed(first) or binary_format(first):
-            name = None
-        elif not name:
-            name, chunks = streams.early_format(source, chunks, tell)
-    else:
-        name, chunks = None if source.binary_format else name or tell(source), file_chunks(source)
-    if name and name in (streams.TEXT_FORMATS if takes_text else streams.FEATURE_FORMATS):
-        first = next(chunks, b"")
-        chunks = chain([first], chunks)
-        if name != "jsonl" or streams.has_a_record_per_line(first):
-            return streams.read_parts(source, chunks, name)
+    chunks = pipe_chunks(source) if is_piped else file_chunks(source)
+    first = next(chunks, b"")
+    chunks = chain([first], chunks)
+    if (is_compressed(first) or binary_format(first)) if is_piped else source.binary_format:
+        name = None
+    elif not name and is_piped:
+        name, chunks = streams.early_format(source, chunks, tell)
+    elif not name:
+        name = tell(source)
+    cuttable = streams.TEXT_FORMATS if takes_text else streams.FEATURE_FORMATS
+    if name and name in cuttable and (name != "jsonl" or streams.has_a_record_per_line(first)):
+        return streams.read_parts(source, chunks, name)
     if is_piped:
         source.piped[source.path] = b"".join(chunks)
     return [read_whole(data, reading, model)]

@@ -8,9 +8,9 @@ from itertools import chain, count
 from pathlib import Path
 
 from hypergraph_xmc.cli.locking import locked
-from hypergraph_xmc.cli.result_files import MODEL
 from hypergraph_xmc.runtime import pipes
 from hypergraph_xmc.runtime.errors import InputError
+from hypergraph_xmc.runtime.files import MODEL_FILE
 
 _HOME = Path("hxmc-out")
 # In a default folder, this file says which input the folder belongs to.
@@ -38,7 +38,7 @@ def made(folder: Path) -> Iterator[Path]:
 @contextmanager
 def default_folder(command: str, source: str) -> Iterator[Path]:
     """Yield the folder that is named after an input, unless it belongs to another input."""
-    named = Path(source).absolute().parent if Path(source).name == MODEL else Path(source)
+    named = Path(source).absolute().parent if Path(source).name == MODEL_FILE else Path(source)
     owner = os.fsencode(_identity(named))
     with ExitStack() as stack:
         stack.enter_context(made(_HOME))

@@ -11,11 +11,11 @@ from hypergraph_xmc.cli import terminal
 from hypergraph_xmc.cli.folders import default_folder, made
 from hypergraph_xmc.cli.options import Output, Printing, Running
 from hypergraph_xmc.cli.publishing import Draft, drafting
-from hypergraph_xmc.cli.result_files import MODEL
 from hypergraph_xmc.io.results import reports
 from hypergraph_xmc.parallel.cluster import use_cluster
 from hypergraph_xmc.runtime import progress
 from hypergraph_xmc.runtime.errors import InputError
+from hypergraph_xmc.runtime.files import MODEL_FILE, model_path
 
 if TYPE_CHECKING:
     from hypergraph_xmc.data.corpus import Corpus
@@ -55,9 +55,9 @@ class Job:
 
     def protect_model(self, path: str | Path) -> None:
         """Refuse at once to put a new model in the place of the one that it is made from."""
-        if (file := _model_in(path)).is_file():
+        if (file := model_path(path)).is_file():
             self.draft.inputs.append(file)
-        self.path(MODEL)
+        self.path(MODEL_FILE)
 
     def read(self, reader: Callable[..., Input], source: Any, **options: Any) -> Input:
         """Read a graph or a corpus, and show its notes."""
@@ -116,7 +116,7 @@ class Job:
     def write_model(self, model: Any) -> None:
         """Write `model.hxmc`."""
         with progress.stage("writing"):
-            model.save(self.path(MODEL))
+            model.save(self.path(MODEL_FILE))
 
     def draw(
         self,
@@ -195,10 +195,8 @@ def start_job(
     with place as folder, drafting(folder, inputs) as draft:
         with progress.show_progress(quiet=output.quiet) as seconds:
             yield Job(draft, output, seconds)
-        models = [_model_in(name).resolve() for name in named]
-        is_beside = (folder / MODEL).resolve() in models and not (draft.aside / MODEL).exists()
+        models = [model_path(name).resolve() for name in named]
+        is_beside = (folder / MODEL_FILE).resolve() in models and not (
+            draft.aside / MODEL_FILE
+        ).exists()
         draft.publish(command, adds=adds or is_beside)
-
-
-def _model_in(path: str | Path) -> Path:
-    return Path(path, MODEL) if Path(path).is_dir() else Path(path)

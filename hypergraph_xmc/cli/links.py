@@ -3,7 +3,6 @@
 import math
 from collections.abc import Sequence
 from dataclasses import replace
-from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
 from cyclopts import Parameter
@@ -14,6 +13,7 @@ from hypergraph_xmc.cli.options import EdgeReading, OneOrMore, Output, Running
 from hypergraph_xmc.cli.setting_flags import SettingFlags, flags_of
 from hypergraph_xmc.nodes.links.settings import LinkSettings
 from hypergraph_xmc.runtime.errors import InputError
+from hypergraph_xmc.runtime.files import model_path
 from hypergraph_xmc.runtime.pipes import is_readable
 from hypergraph_xmc.runtime.progress import stage
 
@@ -84,9 +84,7 @@ def _is_model(source: str) -> bool:
     from hypergraph_xmc.io.tables.signatures import MODEL
     from hypergraph_xmc.io.tables.source import Source
 
-    if Path(source).is_dir():
-        return Path(source, "model.hxmc").is_file()
-    path = Path(source)
+    path = model_path(source)
     return is_readable(path) and (path.suffix == ".hxmc" or Source(path).binary_format == MODEL)
 
 

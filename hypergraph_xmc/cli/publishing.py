@@ -9,9 +9,9 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from hypergraph_xmc.cli.locking import locked
-from hypergraph_xmc.cli.result_files import COMPANIONS, MODEL, results_in
+from hypergraph_xmc.cli.result_files import COMPANIONS, results_in
 from hypergraph_xmc.runtime.errors import InputError, warn
-from hypergraph_xmc.runtime.files import move
+from hypergraph_xmc.runtime.files import MODEL_FILE, move
 
 _PREFIX = ".hxmc-draft-"
 
@@ -48,8 +48,8 @@ class Draft:
             stale = results_in(self.folder) - own
             if adds:
                 stale &= {*COMPANIONS.get(command, ())}
-            elif (self.folder / MODEL).is_file():
-                self._warn_of_model(replaces=MODEL in own)
+            elif (self.folder / MODEL_FILE).is_file():
+                self._warn_of_model(replaces=MODEL_FILE in own)
             stale = {name for name in stale if not self._is_input(name)}
             try:
                 self._swap(stale)
@@ -67,10 +67,10 @@ class Draft:
     def _warn_of_model(self, *, replaces: bool) -> None:
         from hypergraph_xmc.persistence.model_file import stored_kind
 
-        old = self.folder / MODEL
+        old = self.folder / MODEL_FILE
         if not replaces:
             warn(f"{old} is from another run. It was kept, but that run's other results are gone.")
-        elif (before := stored_kind(old)) != (after := stored_kind(self.aside / MODEL)):
+        elif (before := stored_kind(old)) != (after := stored_kind(self.aside / MODEL_FILE)):
             warn(f"{old} held a model of the kind {before}, and now holds one of the kind {after}.")
 
     def _is_input(self, name: str) -> bool:

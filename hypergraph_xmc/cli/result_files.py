@@ -3,8 +3,6 @@
 import re
 from pathlib import Path
 
-MODEL = "model.hxmc"
-
 _HEADERS = {
     "communities": "node,community,probability(,stability)?",
     "memberships": "node,community,probability",

@@ -8,7 +8,6 @@ import io
 import json
 import zipfile
 from collections.abc import Callable
-from pathlib import Path
 from tokenize import TokenError
 from typing import Any
 
@@ -19,9 +18,8 @@ from hypergraph_xmc.persistence.values import Decoder, UnknownSubclassError, enc
 from hypergraph_xmc.persistence.zipped_arrays import array_reader, write_array
 from hypergraph_xmc.runtime import pipes
 from hypergraph_xmc.runtime.errors import InputError, check_memory
-from hypergraph_xmc.runtime.files import PathLike, replacing
+from hypergraph_xmc.runtime.files import MODEL_FILE, PathLike, model_path, replacing
 
-FILE_NAME = "model.hxmc"
 _FORMAT = "hypergraph_xmc"
 _MANIFEST = "model.json"
 _SMALLEST_MAPPED_FILE = 50_000_000
@@ -45,7 +43,7 @@ def write_model(model: Any, path: PathLike) -> None:
     """Write `model` atomically. Equal models give equal bytes."""
     arrays: list[np.ndarray] = []
     manifest = {"format": _FORMAT, "version": FORMAT_VERSION, "model": encode(model, arrays)}
-    with replacing(_located(path)) as temporary, zipfile.ZipFile(temporary, "w") as archive:
+    with replacing(model_path(path)) as temporary, zipfile.ZipFile(temporary, "w") as archive:
         # A bare ZipInfo carries a fixed date.
         archive.writestr(zipfile.ZipInfo(_MANIFEST), json.dumps(manifest))
         for number, array in enumerate(arrays):
@@ -70,10 +68,10 @@ def read_model(
     accept: Callable[[Any], None] = lambda _: None,
 ) -> Any:
     """Read a model. `class_of` finds the class of a kind, and `accept` may refuse the result."""
-    file = _located(path)
+    file = model_path(path)
     if not pipes.is_readable(file):
         raise InputError(
-            f"{file}: no such file. Give a {FILE_NAME} file or the folder that holds it."
+            f"{file}: no such file. Give a {MODEL_FILE} file or the folder that holds it."
         )
     is_piped = pipes.is_pipe(file)
     mapped = not is_piped and (
@@ -116,7 +114,3 @@ def stored_kind(path: PathLike) -> str:
         return str(migrated(manifest["model"], manifest["version"])["kind"])
     except _DAMAGE:
         return "unknown"
-
-
-def _located(path: PathLike) -> Path:
-    return Path(path) / FILE_NAME if Path(path).is_dir() else Path(path)

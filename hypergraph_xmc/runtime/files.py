@@ -10,6 +10,13 @@ from pathlib import Path
 
 PathLike = str | os.PathLike[str]
 
+MODEL_FILE = "model.hxmc"
+
+
+def model_path(path: PathLike) -> Path:
+    """Return the model file that a path stands for: itself, or the one in that folder."""
+    return Path(path, MODEL_FILE) if Path(path).is_dir() else Path(path)
+
 
 def keep_mode(old: Path, new: Path) -> None:
     """Give a file the permissions of the one that it will replace. Its owner may still write."""

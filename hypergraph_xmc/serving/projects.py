@@ -9,9 +9,8 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
-from hypergraph_xmc.persistence.model_file import FILE_NAME
 from hypergraph_xmc.runtime.errors import InputError
-from hypergraph_xmc.runtime.files import PathLike
+from hypergraph_xmc.runtime.files import MODEL_FILE, PathLike, model_path
 from hypergraph_xmc.serving.batching import Batcher, Task
 from hypergraph_xmc.serving.queries import Options
 from hypergraph_xmc.serving.tagger import MOST_EXPLAINED, MOST_SUGGESTIONS, Tagger
@@ -80,9 +79,9 @@ def open_projects(paths: Sequence[PathLike], n_jobs: int | None) -> dict[str, Pr
         raise InputError("Give at least one model to serve.")
     files: dict[str, Path] = {}
     for path in map(Path, paths):
-        file = path / FILE_NAME if path.is_dir() else path
+        file = model_path(path)
         # Links are not resolved, so that one can name a project and be moved to a newer model.
-        name = Path(os.path.abspath(file)).parent.name if file.name == FILE_NAME else file.stem
+        name = Path(os.path.abspath(file)).parent.name if file.name == MODEL_FILE else file.stem
         if not name:
             raise InputError(f"{file} has no folder to be named after. Move it into one.")
         if name in files:

@@ -13,7 +13,6 @@ from hypergraph_xmc.io.corpora.labelled import label_matrix, numbered_corpus
 from hypergraph_xmc.io.corpora.sparse_text import looks_sparse, opening_lines, read_sparse_matrix
 from hypergraph_xmc.io.corpora.wishes import Wishes
 from hypergraph_xmc.io.tables.arrays import count_entries, holds_arrays, read_variables
-from hypergraph_xmc.io.tables.signatures import text_format
 from hypergraph_xmc.io.tables.source import Source
 
 _OTHER_NAMES = {"x": "X", "y": "Y", "features": "X", "labels": "Y"}
@@ -39,7 +38,7 @@ def read_labels(source: Source, wishes: Wishes) -> Corpus:
     """Read labels alone: a matrix, an array with a label for each example, a table, or lines."""
     if holds_arrays(source) or looks_sparse(opening_lines(source)):
         return _labelled(source, None, lone_matrix(source))
-    if text_format(source.opening_text) == "json":
+    if source.text_format == "json":
         return read_json_labels(source, wishes)
     if table := text_tables.label_table(source, opening_lines(source)):
         return text_tables.read_text_table(table, wishes, table.head[0])

@@ -10,7 +10,6 @@ from hypergraph_xmc.io.corpora.libsvm import looks_like_libsvm
 from hypergraph_xmc.io.corpora.sparse_rows import ROW
 from hypergraph_xmc.io.corpora.sparse_text import looks_sparse, opening_lines
 from hypergraph_xmc.io.tables.arrays import holds_arrays
-from hypergraph_xmc.io.tables.signatures import text_format
 from hypergraph_xmc.io.tables.source import Source
 
 # How the file of labels is named after the file of features or texts.
@@ -56,7 +55,7 @@ def format_for_text_model(source: Source) -> str:
         source.path.is_dir() or source.binary_format or source.suffix in (".xml", ".arff")
     )
     lines = opening_lines(source) if is_lines else []
-    signed = text_format(source.opening_text) if is_lines else None
+    signed = source.text_format if is_lines else None
     # A sentence may start by quoting some JSON.
     is_json = signed == "json" and not re.search(r"\}[^\"{}\[\]]*\w\W?$", lines[0])
     if is_lines and not is_json and signed != "arff":

@@ -11,6 +11,8 @@ from hypergraph_xmc.data.names import composed, is_plain_integer
 from hypergraph_xmc.io.graphs.edges import Edges, edges_of_ids
 from hypergraph_xmc.io.tables.source import Source
 
+DECIMAL_IDS = "one column has its ids as decimals, such as 7.0. They were read as whole numbers."
+
 _WHOLE_FLOAT = re.compile(r"(0|[1-9][0-9]{0,14})\.0")
 _LOOSE_ENDS = ".\0", ".0\0", " \0", "\0 "
 
@@ -39,7 +41,7 @@ def without_float_endings(edges: Edges, note: Callable[[str], None]) -> Edges:
     for ends, fits in (floats, _WHOLE_FLOAT.fullmatch), (wholes, is_plain_integer):
         if not all(fits(edges.names[node]) for node in np.unique(ends)):
             return edges
-    note("one column has its ids as decimals, such as 7.0. They were read as whole numbers.")
+    note(DECIMAL_IDS)
     nodes, moves = edges_of_ids([name.removesuffix(".0") for name in edges.names])
     sources, targets = moves[edges.sources], moves[edges.targets]
     return replace(edges, names=nodes.names, sources=sources, targets=targets)

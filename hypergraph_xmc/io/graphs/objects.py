@@ -23,6 +23,7 @@ from hypergraph_xmc.io.graphs.edge_columns import (
 from hypergraph_xmc.io.graphs.edges import Edges, edges_of_ids, edges_of_matrix, with_directions
 from hypergraph_xmc.io.graphs.groups import edges_of_groups, edges_of_rows
 from hypergraph_xmc.io.graphs.listing import Listing
+from hypergraph_xmc.io.graphs.lookalikes import DECIMAL_IDS
 from hypergraph_xmc.io.graphs.truth import truth_of_values
 from hypergraph_xmc.io.graphs.two_mode import (
     edges_of_biadjacency,
@@ -224,7 +225,7 @@ def _edges_of_frame(frame: Any, wishes: Wishes, note: Note) -> Edges:
     kind: Any = None if ends.dtypes.nunique() == 1 else object
     # Pandas would take 7 and 7.0 for one value, and name it by whichever comes first.
     if {dtype.kind for dtype in ends.dtypes} == {"i", "f"} and (ends % 1 == 0).all(axis=None):
-        note("one column has its ids as decimals, such as 7.0. They were read as whole numbers.")
+        note(DECIMAL_IDS)
         kind = np.int64
     positions, values = pd.factorize(ends.to_numpy(kind).ravel())
     edges, codes = edges_of_ids(values)

@@ -78,9 +78,14 @@ class Source:
         """The first lines, of which the last may be cut off."""
         return self.opening.decode(self.codec, "replace")
 
+    @cached_property
+    def text_format(self) -> str | signatures.Foreign | None:
+        """The format that the first lines declare."""
+        return signatures.text_format(self.opening_text)
+
     def signed_format(self) -> str | None:
         """Return the format that the content declares, and refuse one that is not read."""
-        found = self.binary_format or signatures.text_format(self.opening_text)
+        found = self.binary_format or self.text_format
         return self.refuse_foreign(found or signatures.FOREIGN_SUFFIXES.get(self.suffix))
 
     def refuse_foreign(self, found: str | signatures.Foreign | None) -> str | None:
@@ -176,17 +181,13 @@ class Source:
 
     def check_size(self, what: str, count: int, limit: int, line: int | None = None) -> None:
         """Refuse the file if its `count` of `what`, such as "nodes", is over `limit`."""
-        try:
+        with self._blamed(line):
             limits.check_size(what, count, limit)
-        except InputError as error:
-            raise self.error(str(error), line) from error
 
     def check_claim(self, what: str, count: int, entries: int, line: int | None = None) -> None:
         """Refuse the file if it declares far more of `what` than its entries could use."""
-        try:
+        with self._blamed(line):
             limits.check_claim(what, count, entries)
-        except InputError as error:
-            raise self.error(str(error), line) from error
 
     def swollen(self, advice: str) -> InputError:
         """Return the error for a small file that unpacks to a huge one."""
@@ -199,6 +200,13 @@ class Source:
             f"is not {self.encoding} text. Save it as UTF-8, or name its encoding, as in "
             "--encoding cp1252 or --encoding utf-16."
         )
+
+    @contextmanager
+    def _blamed(self, line: int | None) -> Iterator[None]:
+        try:
+            yield
+        except InputError as error:
+            raise self.error(str(error), line) from error
 
     def _packed(self) -> IO[bytes]:
         if self.path in self.piped or pipes.is_pipe(self.path):
