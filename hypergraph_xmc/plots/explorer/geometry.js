@@ -1,64 +1,77 @@
-// The data, and the view of it. Points are complex numbers, held as [x, y].
+// Moving through the plane. Points are complex numbers, and a view shows z at (z − c) / (1 − c̄z),
+// where c is its centre. No view turns the map, so up stays up wherever a drag has led.
 
-const element = (id) => document.getElementById(id);
-const data = JSON.parse(element("data").textContent);
-const count = data.names.length;
-const bend = data.hyperbolic ? 1 : 0;
+import { about } from "./data/about.js";
 
-const times = ([a, b], [c, d]) => [a * c - b * d, a * d + b * c];
-const plus = ([a, b], [c, d]) => [a + c, b + d];
-const scaled = ([a, b], factor) => [a * factor, b * factor];
-const conjugate = ([a, b]) => [a, -b];
+/** @typedef {[number, number]} Point */
+/** @typedef {{centre: Point, zoom: number}} View */
 
-// The view is the isometry z ↦ (az + b) / (b̄z + ā), or z + b in a flat scene.
-const home = () => ({ a: [1, 0], b: [0, 0], zoom: 1 });
-let view = home();
+/** With 0 in place of 1, each formula for the disk becomes that for the flat plane. */
+export const BEND = about.hyperbolic ? 1 : 0;
 
-// Where each point is in the unit disk under the view.
-const xs = new Float64Array(count);
-const ys = new Float64Array(count);
+/** @type {View} */
+export const HOME = { centre: [0, 0], zoom: 1 };
 
-function applyView() {
-  const [[ax, ay], [bx, by]] = [view.a, view.b];
-  for (let node = 0; node < count; node++) {
-    const x = data.points[2 * node], y = data.points[2 * node + 1];
-    const topX = ax * x - ay * y + bx, topY = ax * y + ay * x + by;
-    const bottomX = bend * (bx * x + by * y) + ax, bottomY = bend * (bx * y - by * x) - ay;
-    const square = bottomX * bottomX + bottomY * bottomY;
-    xs[node] = (topX * bottomX + topY * bottomY) / square;
-    ys[node] = (topY * bottomX - topX * bottomY) / square;
-  }
+/**
+ * @param {Point} point
+ * @param {number} factor
+ * @returns {Point}
+ */
+export function scaled([x, y], factor) {
+  return [x * factor, y * factor];
 }
 
-// Follow a view by the translation that takes the origin to `shift`.
-function translated({ a, b, zoom }, shift) {
-  const factor = 1 / Math.sqrt(1 - bend * (shift[0] ** 2 + shift[1] ** 2));
+/**
+ * Returns where a point appears when `centre` is in the middle.
+ * @param {Point} centre
+ * @param {Point} point
+ * @returns {Point}
+ */
+export function seenFrom([centreX, centreY], [x, y]) {
+  const real = 1 - BEND * (centreX * x + centreY * y);
+  const imaginary = BEND * (centreY * x - centreX * y);
+  const [dx, dy] = [x - centreX, y - centreY];
+  const square = real * real + imaginary * imaginary;
+  return [(dx * real + dy * imaginary) / square, (dy * real - dx * imaginary) / square];
+}
+
+/**
+ * Undoes `seenFrom`.
+ * @param {Point} centre
+ * @param {Point} seen
+ */
+export function behind(centre, seen) {
+  return seenFrom(scaled(centre, -1), seen);
+}
+
+/**
+ * Returns the centre from which a point appears at a given place.
+ * @param {Point} point
+ * @param {Point} seen
+ * @returns {Point}
+ */
+export function centreThatShows([x, y], [seenX, seenY]) {
+  const pointRoom = 1 - BEND * (x * x + y * y);
+  const seenRoom = 1 - BEND * (seenX * seenX + seenY * seenY);
+  const divisor = 1 - (1 - pointRoom) * (1 - seenRoom);
+  return scaled([x * seenRoom - seenX * pointRoom, y * seenRoom - seenY * pointRoom], 1 / divisor);
+}
+
+/**
+ * Returns the view at some share of the way between two, along their geodesic.
+ * @param {View} from
+ * @param {View} to
+ * @param {number} share
+ * @returns {View}
+ */
+export function viewBetween(from, to, share) {
+  const target = seenFrom(from.centre, to.centre);
+  const length = Math.hypot(...target) || 1;
+  const reached = BEND
+    ? Math.tanh(share * Math.atanh(Math.min(length, 1 - 1e-12)))
+    : share * length;
   return {
-    a: scaled(plus(a, scaled(times(shift, conjugate(b)), bend)), factor),
-    b: scaled(plus(b, times(shift, conjugate(a))), factor),
-    zoom,
+    centre: behind(from.centre, scaled(target, reached / length)),
+    zoom: from.zoom * (to.zoom / from.zoom) ** share,
   };
-}
-
-// The translation that takes one place to another.
-function shiftBetween(from, to) {
-  const [p, q] = [from, to].map(([x, y]) => bend * (x * x + y * y));
-  return scaled(plus(scaled(to, 1 - p), scaled(from, q - 1)), 1 / (1 - p * q));
-}
-
-// The point at some share of the geodesic from the origin.
-function partWay(point, share) {
-  const length = Math.hypot(...point) || 1e-12;
-  const reached = bend ? Math.tanh(share * Math.atanh(Math.min(length, 1 - 1e-12))) : share * length;
-  return scaled(point, reached / length);
-}
-
-function insideDisk(point) {
-  return bend ? scaled(point, Math.min(1, 0.98 / Math.hypot(...point))) : point;
-}
-
-// The angle at which the geodesic between two points leaves their chord.
-function leavingAngle(first, second) {
-  const cross = xs[first] * ys[second] - ys[first] * xs[second];
-  return bend * Math.atan2(cross, 1 - xs[first] * xs[second] - ys[first] * ys[second]);
 }

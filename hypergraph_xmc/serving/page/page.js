@@ -1,4 +1,9 @@
-const KINDS = { term: "Words", name: "Named as", related: "Related labels", record: "Similar records" };
+const KINDS = {
+  term: "Words",
+  name: "Named as",
+  related: "Related labels",
+  record: "Similar records",
+};
 
 const form = document.querySelector("form");
 const { project, language } = form.elements;
@@ -31,8 +36,14 @@ async function ask(path, options) {
 
 function reasonList(reasons) {
   const rows = [...new Set(reasons.map((reason) => reason.kind))].flatMap((kind) => {
-    const evidence = reasons.filter((reason) => reason.kind === kind).map((reason) =>
-      Object.assign(element("span", "", reason.evidence), { title: `Weight ${reason.weight.toPrecision(2)}`, dir: "auto" }));
+    const evidence = reasons
+      .filter((reason) => reason.kind === kind)
+      .map((reason) =>
+        Object.assign(element("span", "", reason.evidence), {
+          title: `Weight ${reason.weight.toPrecision(2)}`,
+          dir: "auto",
+        }),
+      );
     return [element("dt", "", KINDS[kind] ?? kind), element("dd", "", ...evidence)];
   });
   return element("dl", "", ...rows);
@@ -50,7 +61,9 @@ function suggestion({ uri, label, score, selected, reasons }) {
 
 function showLanguages() {
   const { vocab, vocab_language: usual } = projects[project.selectedIndex];
-  language.replaceChildren(...vocab.languages.map((code) => new Option(code, code, false, code === usual)));
+  language.replaceChildren(
+    ...vocab.languages.map((code) => new Option(code, code, false, code === usual)),
+  );
   document.getElementById("languages").hidden = vocab.languages.length < 2;
 }
 
@@ -62,7 +75,11 @@ form.addEventListener("submit", async (event) => {
   tell("Working…");
   try {
     const body = new URLSearchParams(new FormData(form));
-    const answer = await ask(`explain/${encodeURIComponent(project.value)}`, { method: "POST", body, signal });
+    const answer = await ask(`explain/${encodeURIComponent(project.value)}`, {
+      method: "POST",
+      body,
+      signal,
+    });
     const count = answer.results.length;
     results.replaceChildren(...answer.results.map(suggestion));
     tell(`${count || "No"} suggestion${count === 1 ? "" : "s"} from ${project.value}.`);
@@ -73,7 +90,8 @@ form.addEventListener("submit", async (event) => {
   }
 });
 form.addEventListener("keydown", (event) => {
-  if (event.key === "Enter" && (event.ctrlKey || event.metaKey)) form.querySelector("button").click();
+  if (event.key === "Enter" && (event.ctrlKey || event.metaKey))
+    form.querySelector("button").click();
 });
 project.addEventListener("change", showLanguages);
 

@@ -1,0 +1,85 @@
+// Questions about the edges: neighbours, links that may be missing, and ties between groups.
+
+import { about } from "./about.js";
+import { lazy, readIntegers } from "./blocks.js";
+import { maskOf } from "./colourings.js";
+
+/** Both ends of each edge in turn. The edges are in random order, so any first few are a sample. */
+export const ends = lazy(() => readIntegers("edges"));
+
+const adjacency = lazy(() => {
+  const all = ends();
+  const starts = new Int32Array(about.total + 1);
+  for (let at = 0; at < all.length; at++) starts[all[at] + 1]++;
+  for (let node = 0; node < about.total; node++) starts[node + 1] += starts[node];
+  const next = starts.slice();
+  const others = new Int32Array(all.length);
+  for (let at = 0; at < all.length; at++) others[next[all[at]]++] = all[at ^ 1];
+  return { starts, others };
+});
+
+/** @param {number} node */
+function linkedTo(node) {
+  const { starts, others } = adjacency();
+  return others.subarray(starts[node], starts[node + 1]);
+}
+
+/**
+ * Returns a node's neighbours, the most important first.
+ * @param {number} node
+ */
+export function neighboursOf(node) {
+  return [...linkedTo(node).toSorted()];
+}
+
+/**
+ * Ranks the nodes two steps away by resource allocation: a shared neighbour counts for the
+ * inverse of its degree, because sharing a hub says little.
+ * @param {number} node
+ * @param {number} count
+ */
+export function suggestedLinks(node, count) {
+  const known = new Set(linkedTo(node)).add(node);
+  /** @type {Map<number, {node: number, score: number, shared: number}>} */
+  const candidates = new Map();
+  for (const neighbour of neighboursOf(node)) {
+    const onward = linkedTo(neighbour);
+    for (const other of onward) {
+      if (known.has(other)) continue;
+      const candidate = candidates.get(other) ?? { node: other, score: 0, shared: 0 };
+      candidate.score += 1 / onward.length;
+      candidate.shared++;
+      candidates.set(other, candidate);
+    }
+  }
+  return [...candidates.values()]
+    .sort((first, second) => second.score - first.score || first.node - second.node)
+    .slice(0, count);
+}
+
+/**
+ * Counts the edges within a filter's groups, those of each member, and those to each other group.
+ * @param {import("./colourings.js").Filter} filter
+ */
+export function tiesOf(filter) {
+  const all = ends();
+  const mask = maskOf(filter);
+  const groups = filter.colouring.groups();
+  const innerDegrees = new Int32Array(about.placed);
+  /** @type {Map<number, number>} */
+  const toGroups = new Map();
+  let innerEnds = 0;
+  let outward = 0;
+  for (let at = 0; at < all.length; at++) {
+    if (!mask[all[at]]) continue;
+    const other = all[at ^ 1];
+    if (mask[other]) {
+      innerDegrees[all[at]]++;
+      innerEnds++;
+    } else {
+      outward++;
+      if (groups[other] >= 0) toGroups.set(groups[other], (toGroups.get(groups[other]) ?? 0) + 1);
+    }
+  }
+  return { within: innerEnds / 2, outward, innerDegrees, toGroups };
+}

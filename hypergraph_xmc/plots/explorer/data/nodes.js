@@ -1,0 +1,35 @@
+// What is known of each node. Nodes are numbered from the most important to the least.
+
+import { about } from "./about.js";
+import { lazy, readIntegers, readJson, readPlaces } from "./blocks.js";
+
+/** @typedef {import("../geometry.js").Point} Point */
+/** @typedef {string | number | boolean | null} Cell */
+
+export const places = lazy(() => readPlaces("places"));
+export const amounts = lazy(() => readIntegers("amounts"));
+
+/** @type {() => string[]} */
+export const ids = lazy(() => readJson("ids"));
+
+/** @type {() => string[]} */
+export const titles = about.titled ? lazy(() => readJson("titles")) : ids;
+
+/** @type {{name: string, values: () => Cell[]}[]} */
+export const attributes = about.attributes.map((name, index) => ({
+  name,
+  values: lazy(() => readJson(`attribute-${index}`)),
+}));
+
+/** @param {number} node */
+export function isPlaced(node) {
+  return node >= 0 && node < about.placed;
+}
+
+/**
+ * @param {number} node
+ * @returns {Point}
+ */
+export function placeOf(node) {
+  return [places()[2 * node], places()[2 * node + 1]];
+}

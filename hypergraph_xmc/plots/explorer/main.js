@@ -1,0 +1,33 @@
+// Starting the page. This runs while the browser is still reading the nodes further down the file.
+
+import { about } from "./data/about.js";
+import { byId } from "./dom.js";
+import { startControls } from "./map/controls.js";
+import { listenToPointers } from "./map/pointer.js";
+import { showOutline, startStage } from "./map/stage.js";
+import { startDetails } from "./panel/details.js";
+import { startLegend } from "./panel/legend.js";
+import { startSearch } from "./panel/search_box.js";
+import { startSaving } from "./saving/buttons.js";
+import { followAddress } from "./state/address.js";
+
+function start() {
+  if (!document.getElementById("block-end")) {
+    byId("notice").textContent = "This file is incomplete. Copy or download it again.";
+    return;
+  }
+  followAddress();
+  startStage();
+  listenToPointers();
+  startControls();
+  startSearch();
+  startDetails();
+  startLegend();
+  startSaving();
+  byId("notice").replaceChildren();
+}
+
+byId("notes").textContent = about.notes.join(" ");
+byId("notice").textContent = "Loading…";
+showOutline();
+document.addEventListener("DOMContentLoaded", start);

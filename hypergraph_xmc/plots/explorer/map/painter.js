@@ -1,0 +1,180 @@
+// Painting one frame of the map, layer by layer, and telling what lies at a pixel of it.
+
+import { lazy } from "../data/blocks.js";
+import { colourOfNode, maskOf } from "../data/colourings.js";
+import { isPlaced } from "../data/nodes.js";
+import { BEND } from "../geometry.js";
+import { Dots } from "./dots.js";
+import { paintEdges } from "./edges.js";
+import { PAPER } from "./ink.js";
+import { Lettering } from "./lettering.js";
+import { nameNodes, nameRegions, nameSpotlight } from "./names.js";
+import { paintRegions, regionsInSight } from "./regions.js";
+import { paintDot, paintSpotlight } from "./spotlight.js";
+import { Stipple } from "./stipple.js";
+
+/** @typedef {import("./lens.js").Lens} Lens */
+/** @typedef {import("../state/store.js").State} State */
+/** @typedef {import("../geometry.js").Point} Point */
+
+// A frame in motion must be cheap even without a graphics card. The full one follows it.
+const IN_MOTION = {
+  dots: 100_000,
+  dimmed: 20_000,
+  smooth: 300,
+  neighbours: 200,
+  edges: { tried: 20_000, drawn: 1200, length: 70_000 },
+};
+const AT_REST = {
+  dots: Infinity,
+  dimmed: Infinity,
+  smooth: 15_000,
+  neighbours: 3000,
+  edges: { tried: Infinity, drawn: 8000, length: 600_000 },
+};
+const DIMMED = ["#dfe2e6"];
+
+/**
+ * @param {CanvasRenderingContext2D} context
+ * @param {Lens} lens
+ */
+function paintGround(context, { width, height, radius }) {
+  context.fillStyle = PAPER;
+  context.fillRect(0, 0, width, height);
+  if (!BEND || 2 * radius > Math.hypot(width, height)) return;
+  Object.assign(context, { strokeStyle: "#8b939e", lineWidth: 1 });
+  context.beginPath();
+  context.arc(width / 2, height / 2, radius, 0, 2 * Math.PI);
+  context.stroke();
+}
+
+export class Painter {
+  #dots = new Dots();
+  #dimmed = lazy(() => new Dots());
+  #stipple = new Stipple();
+  /** @type {import("./dots.js").Dot[]} */
+  #spotlit = [];
+  /** @type {Lettering | null} */
+  #lettering = null;
+
+  /** @param {CanvasRenderingContext2D} context */
+  constructor(context) {
+    this.context = context;
+  }
+
+  /**
+   * Paints the regions alone, which needs nothing of the nodes.
+   * @param {Lens} lens
+   * @param {State} state
+   */
+  paintOutline(lens, state) {
+    const regions = this.#paintBackground(lens, state);
+    nameRegions(new Lettering(this.context, lens), regions, state.colouring.level >= 0);
+  }
+
+  /**
+   * Paints everything, and returns the number of edges that it drew.
+   * @param {Lens} lens
+   * @param {State} state
+   * @param {boolean} moving
+   */
+  paint(lens, state, moving) {
+    const { context } = this;
+    const budget = moving ? IN_MOTION : AT_REST;
+    const mask = state.filter && maskOf(state.filter);
+    const passes = (/** @type {number} */ node) => !mask || mask[node] === 1;
+    const ratio = moving ? 1 : context.getTransform().a;
+    const regions = this.#paintBackground(lens, state);
+    this.#dots.gather(lens, passes, budget.dots);
+    if (mask) this.#paintDimmed(lens, (node) => !mask[node], budget, ratio);
+    const edges = paintEdges(context, lens, this.#dots, passes, budget.edges);
+    this.#paintDots(lens, state.colouring, budget.smooth, ratio);
+
+    const lettering = new Lettering(context, lens);
+    this.#lettering = lettering;
+    if (isPlaced(state.node)) {
+      this.#spotlit = paintSpotlight(context, lens, state, budget.neighbours);
+      nameSpotlight(lettering, this.#spotlit);
+    } else {
+      this.#spotlit = [];
+      nameNodes(lettering, this.#dots, nameRegions(lettering, regions, state.colouring.level >= 0));
+    }
+    return edges;
+  }
+
+  /**
+   * Returns what the last frame shows at a pixel: a name, a dot, or a dot nearby.
+   * @param {Point} pixel
+   * @param {number} slack
+   * @returns {import("./lettering.js").Target | null}
+   */
+  targetAt(pixel, slack) {
+    const gapTo = (/** @type {import("./dots.js").Dot} */ { x, y, radius }) =>
+      Math.hypot(x - pixel[0], y - pixel[1]) - radius;
+    const spotlit = this.#spotlit.find((dot) => gapTo(dot) <= 1);
+    if (spotlit) return { node: spotlit.node };
+    const dot = this.#dots.nearest(pixel, slack);
+    // A name lies over a crowd of specks, but a dot that shows through it can be aimed at.
+    const aimed = dot && dot.radius >= 3 && gapTo(dot) <= 0;
+    const name = aimed ? null : this.#lettering?.targetAt(pixel);
+    return name ?? (dot && { node: dot.node });
+  }
+
+  /**
+   * @param {Point} pixel
+   * @returns {number} The node in sight that is nearest to a pixel, or −1.
+   */
+  nodeNearest(pixel) {
+    return this.#dots.nearest(pixel, Infinity)?.node ?? -1;
+  }
+
+  /**
+   * @param {Lens} lens
+   * @param {State} state
+   */
+  #paintBackground(lens, state) {
+    const regions = regionsInSight(lens, state);
+    paintGround(this.context, lens);
+    paintRegions(this.context, regions, state.colouring.level >= 0);
+    return regions;
+  }
+
+  /**
+   * The nodes that a filter leaves out stay faintly visible, to show where the others are.
+   * @param {Lens} lens
+   * @param {(node: number) => boolean} leftOut
+   * @param {typeof AT_REST} budget
+   * @param {number} ratio
+   */
+  #paintDimmed(lens, leftOut, budget, ratio) {
+    const dots = this.#dimmed();
+    dots.gather(lens, leftOut, budget.dimmed);
+    if (dots.count <= IN_MOTION.smooth) {
+      Object.assign(this.context, { strokeStyle: PAPER, lineWidth: 1 });
+      for (let at = 0; at < dots.count; at++) paintDot(this.context, dots.at(at), DIMMED[0]);
+      return;
+    }
+    this.#stipple.clear(lens, ratio);
+    this.#stipple.add(dots, 0, DIMMED, null);
+    this.#stipple.paint(this.context);
+  }
+
+  /**
+   * @param {Lens} lens
+   * @param {import("../data/colourings.js").Colouring} colouring
+   * @param {number} smooth How many dots get smooth edges. The lesser ones are stippled.
+   * @param {number} ratio
+   */
+  #paintDots(lens, colouring, smooth, ratio) {
+    const dots = this.#dots;
+    if (dots.count > smooth) {
+      this.#stipple.clear(lens, ratio);
+      this.#stipple.add(dots, smooth, colouring.colours, colouring.groups());
+      this.#stipple.paint(this.context);
+    }
+    Object.assign(this.context, { strokeStyle: PAPER, lineWidth: 0.75 });
+    for (let at = Math.min(smooth, dots.count) - 1; at >= 0; at--) {
+      paintDot(this.context, dots.at(at), colourOfNode(colouring, dots.nodes[at]));
+    }
+  }
+}

@@ -1,0 +1,143 @@
+// The mouse and fingers on the map: drag, pinch, scroll, hover, click and double click.
+
+import { levels } from "../data/colourings.js";
+import { behind, centreThatShows } from "../geometry.js";
+import { selectGroups, selectNode, zoomBy } from "../state/actions.js";
+import { bounded, boundedZoom } from "../state/framing.js";
+import { current, subscribe, update } from "../state/store.js";
+import { Lens } from "./lens.js";
+import { canvas, lensNow, painter } from "./stage.js";
+import { hideTooltip, showTooltip } from "./tooltip.js";
+
+/** @typedef {import("../geometry.js").Point} Point */
+
+const DOUBLE_CLICK_MILLISECONDS = 450;
+const WHEEL_PIXELS = [1, 30, 400];
+
+/** @type {Map<number, Point>} Where each pointer that is down was last acted on. */
+const pressed = new Map();
+let dragging = false;
+
+/** @type {{pixel: Point, time: number, hit: boolean} | null} */
+let lastClick = null;
+let clearingTimer = 0;
+
+/**
+ * @param {MouseEvent} event
+ * @returns {Point}
+ */
+function pixelOf({ clientX, clientY }) {
+  const { left, top } = canvas.getBoundingClientRect();
+  return [clientX - left, clientY - top];
+}
+
+/**
+ * @param {Point} first
+ * @param {Point} second
+ */
+function distance(first, second) {
+  return Math.hypot(first[0] - second[0], first[1] - second[1]);
+}
+
+/**
+ * Returns by how many pixels a pointer may miss or slip. A finger is less exact than a mouse.
+ * @param {PointerEvent} event
+ */
+function slackOf({ pointerType }) {
+  return pointerType === "touch" ? 12 : 5;
+}
+
+/** Returns the middle of the pointers that are down, and how far apart they are. */
+function grip() {
+  const [first, second = first] = pressed.values();
+  /** @type {Point} */
+  const middle = [(first[0] + second[0]) / 2, (first[1] + second[1]) / 2];
+  return { middle, spread: Math.max(1, distance(first, second)) };
+}
+
+/**
+ * Moves and zooms the map so that what was between the pointers stays between them.
+ * @param {PointerEvent} event
+ */
+function drag(event) {
+  const before = grip();
+  pressed.set(event.pointerId, pixelOf(event));
+  const after = grip();
+  const lens = lensNow();
+  const { centre } = lens.view;
+  const held = behind(centre, lens.seenAt(before.middle));
+  const zoom = boundedZoom((lens.view.zoom * after.spread) / before.spread);
+  const seen = new Lens({ centre, zoom }, lens.width, lens.height).seenAt(after.middle);
+  update({ view: bounded({ centre: centreThatShows(held, seen), zoom }) }, "follow");
+}
+
+/** @param {PointerEvent} event */
+function click(event) {
+  const pixel = pixelOf(event);
+  const first = lastClick;
+  const soon = first && event.timeStamp - first.time < DOUBLE_CLICK_MILLISECONDS;
+  if (soon && distance(first.pixel, pixel) < 2 * slackOf(event)) {
+    // What the first click chose has glided away by now, so the second must not choose again.
+    if (!first.hit) zoomBy(2, lensNow().seenAt(pixel));
+    return;
+  }
+  const target = painter.targetAt(pixel, slackOf(event));
+  lastClick = { pixel, time: event.timeStamp, hit: target !== null };
+  if (!target) {
+    if (current().node < 0) return;
+    clearingTimer = setTimeout(() => selectNode(-1), DOUBLE_CLICK_MILLISECONDS);
+  } else if ("node" in target) {
+    selectNode(target.node);
+  } else {
+    selectGroups(levels[target.level], [target.group]);
+  }
+}
+
+/** @param {PointerEvent} event */
+function press(event) {
+  if (event.button !== 0) return;
+  clearTimeout(clearingTimer);
+  canvas.setPointerCapture(event.pointerId);
+  pressed.set(event.pointerId, pixelOf(event));
+  dragging = pressed.size > 1;
+}
+
+/** @param {PointerEvent} event */
+function move(event) {
+  const pixel = pixelOf(event);
+  const last = pressed.get(event.pointerId);
+  if (last) {
+    dragging ||= distance(last, pixel) > slackOf(event);
+    if (dragging) drag(event);
+    return;
+  }
+  const target = painter.targetAt(pixel, slackOf(event));
+  if (target) showTooltip(target, pixel);
+  else hideTooltip();
+}
+
+/** @param {PointerEvent} event */
+function release(event) {
+  if (pressed.delete(event.pointerId) && !dragging) click(event);
+}
+
+/** @param {WheelEvent} event */
+function scroll(event) {
+  event.preventDefault();
+  // A pinch on a touchpad arrives as small steps of the wheel, with the Control key.
+  const pixels = event.deltaY * WHEEL_PIXELS[event.deltaMode] * (event.ctrlKey ? 4 : 1);
+  zoomBy(Math.exp(-pixels / 500), lensNow().seenAt(pixelOf(event)), "follow");
+}
+
+export function listenToPointers() {
+  canvas.addEventListener("pointerdown", press);
+  canvas.addEventListener("pointermove", move);
+  canvas.addEventListener("pointerup", release);
+  canvas.addEventListener("pointercancel", ({ pointerId }) => pressed.delete(pointerId));
+  canvas.addEventListener("pointerleave", hideTooltip);
+  canvas.addEventListener("wheel", scroll, { passive: false });
+  subscribe(() => {
+    hideTooltip();
+    clearTimeout(clearingTimer);
+  });
+}

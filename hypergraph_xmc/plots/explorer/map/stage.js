@@ -1,0 +1,99 @@
+// The canvas: when it is painted, and how it glides from one view to the next.
+
+import { about } from "../data/about.js";
+import { byId } from "../dom.js";
+import { viewBetween } from "../geometry.js";
+import { current, subscribe } from "../state/store.js";
+import { figure } from "../wording.js";
+import { Lens } from "./lens.js";
+import { Painter } from "./painter.js";
+
+/** @typedef {import("../geometry.js").View} View */
+
+const GLIDE_MILLISECONDS = 450;
+const REST_MILLISECONDS = 180;
+
+export const canvas = /** @type {HTMLCanvasElement} */ (byId("disk"));
+const context = /** @type {CanvasRenderingContext2D} */ (canvas.getContext("2d", { alpha: false }));
+export const painter = new Painter(context);
+
+/** @type {{from: View, began: number} | null} */
+let glide = null;
+let shown = current().view;
+let moving = false;
+let frame = 0;
+let restTimer = 0;
+
+/** Returns the lens for what is on the screen now, which in a glide is not yet the state's view. */
+export function lensNow() {
+  return new Lens(shown, canvas.clientWidth, canvas.clientHeight);
+}
+
+/** Gives the canvas one pixel for each of the device's, and tells whether it has any. */
+function fitCanvas() {
+  const width = Math.round(canvas.clientWidth * devicePixelRatio);
+  const height = Math.round(canvas.clientHeight * devicePixelRatio);
+  if (canvas.width !== width || canvas.height !== height) Object.assign(canvas, { width, height });
+  context.setTransform(devicePixelRatio, 0, 0, devicePixelRatio, 0, 0);
+  return width > 0 && height > 0;
+}
+
+function advanceGlide() {
+  const share = glide ? (performance.now() - glide.began) / GLIDE_MILLISECONDS : 1;
+  if (share >= 1) glide = null;
+  shown = glide ? viewBetween(glide.from, current().view, share * (2 - share)) : current().view;
+}
+
+/** @param {number} drawn */
+function reportEdges(drawn) {
+  const thinned = `Showing ${figure(drawn)} of ${figure(about.edges)} edges.`;
+  byId("status").textContent = drawn < about.edges ? thinned : "";
+}
+
+function paintFrame() {
+  frame = 0;
+  advanceGlide();
+  const sketch = moving || glide !== null;
+  const edges = fitCanvas() ? painter.paint(lensNow(), current(), sketch) : 0;
+  if (glide) {
+    repaint(false);
+  } else if (moving) {
+    restTimer = setTimeout(() => repaint(false), REST_MILLISECONDS);
+  } else {
+    reportEdges(edges);
+    canvas.ariaBusy = "false";
+  }
+}
+
+/** @param {boolean} inMotion Whether a sketch will do, because more frames are likely to follow. */
+function repaint(inMotion) {
+  moving = inMotion;
+  canvas.ariaBusy = "true";
+  clearTimeout(restTimer);
+  frame ||= requestAnimationFrame(paintFrame);
+}
+
+/** Paints the regions, while the rest of the file is still being read. */
+export function showOutline() {
+  if (fitCanvas()) painter.paintOutline(lensNow(), current());
+}
+
+/** Paints the whole map, and again whenever the state or the window changes. */
+export function startStage() {
+  subscribe((state, previous, pace) => {
+    if (pace === "follow" || matchMedia("(prefers-reduced-motion)").matches) {
+      [glide, shown] = [null, state.view];
+    } else if (state.view !== previous.view) {
+      glide = { from: shown, began: performance.now() };
+    }
+    repaint(pace === "follow");
+  });
+  // Resizing stretches the old picture, so the new one cannot wait for the next frame.
+  new ResizeObserver(() => {
+    cancelAnimationFrame(frame);
+    clearTimeout(restTimer);
+    canvas.ariaBusy = "true";
+    moving = true;
+    paintFrame();
+  }).observe(canvas);
+}

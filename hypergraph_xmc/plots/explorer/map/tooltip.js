@@ -1,0 +1,46 @@
+// Saying what lies under the mouse.
+
+import { about } from "../data/about.js";
+import { levels, titleOfGroup } from "../data/colourings.js";
+import { titles } from "../data/nodes.js";
+import { byId, element } from "../dom.js";
+import { current } from "../state/store.js";
+import { amountInWords, counted, groupInWords, shortened } from "../wording.js";
+import { canvas } from "./stage.js";
+
+const OFFSET = 14;
+const LONGEST_LINE = 160;
+const tooltip = byId("tooltip");
+
+/** @param {import("./lettering.js").Target} target */
+function linesAbout(target) {
+  if ("node" in target) {
+    const { node } = target;
+    return [titles()[node], amountInWords(node), groupInWords(current().colouring, node)];
+  }
+  const level = levels[target.level];
+  const size = counted(level.sizes()[target.group], about.noun);
+  return [titleOfGroup(level, target.group), `Community ${level.names[target.group]}, ${size}`];
+}
+
+export function hideTooltip() {
+  tooltip.hidden = true;
+  canvas.classList.remove("pointing");
+}
+
+/**
+ * @param {import("./lettering.js").Target} target
+ * @param {import("../geometry.js").Point} pixel
+ */
+export function showTooltip(target, [x, y]) {
+  const lines = linesAbout(target).filter(Boolean);
+  tooltip.replaceChildren(
+    ...lines.map((line) => element("div", { dir: "auto" }, shortened(line, LONGEST_LINE))),
+  );
+  tooltip.hidden = false;
+  canvas.classList.add("pointing");
+  const left = Math.max(0, Math.min(x + OFFSET, canvas.clientWidth - tooltip.offsetWidth));
+  const fitsBelow = y + OFFSET + tooltip.offsetHeight <= canvas.clientHeight;
+  const top = fitsBelow ? y + OFFSET : y - OFFSET - tooltip.offsetHeight;
+  tooltip.style.translate = `${left}px ${top}px`;
+}

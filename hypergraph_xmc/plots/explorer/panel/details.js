@@ -1,0 +1,25 @@
+// The part of the panel that describes the selected node, or else the groups that are shown.
+
+import { byId } from "../dom.js";
+import { watch } from "../state/store.js";
+import { groupDetails } from "./group_details.js";
+import { nodeDetails } from "./node_details.js";
+
+/** @param {import("../state/store.js").State} state */
+function show({ node, filter, level }) {
+  const panel = byId("details");
+  const hadFocus = panel.contains(document.activeElement);
+  const details = node >= 0 ? nodeDetails(node, level) : filter && groupDetails(filter);
+  byId("overview").hidden = details !== null;
+  byId("selection").hidden = details === null;
+  byId("selected").textContent = details?.heading ?? "";
+  byId("summary").textContent = details?.summary ?? "";
+  byId("parts").replaceChildren(...(details?.parts ?? []));
+  panel.scrollTop = 0;
+  // The row that had the focus is gone, and the keyboard would start again from the top.
+  if (hadFocus) byId(details ? "selected" : "disk").focus();
+}
+
+export function startDetails() {
+  watch(["node", "filter", "colouring", "level"], show);
+}
