@@ -88,6 +88,7 @@ class CommunityEmbedding(FittedCommunities):
             self.settings_ |= vars(own)
             self._keep_levels(graph.linked, run.grove, run.choice, run.mixture)
             self._keep_cover(run.grove.survey.network, random, pool)
+        self.family_order_ = None
         if own.n_runs > 1:
             self.stability_ = np.ones(graph.n_nodes)
             self.stability_[graph.linked] = stability_of(run, runs)
@@ -130,7 +131,7 @@ class CommunityEmbedding(FittedCommunities):
             splits = hierarchy.splits_of(labels)
             other._keep_cut(linked, labels[linked], grove, grove.alternatives(splits))
             other._keep_cover(grove.survey.network, grove.random(), pool)
-        other.level_, other.stability_ = hierarchy.level_of(labels), None
+        other.level_, other.stability_, other.family_order_ = hierarchy.level_of(labels), None, None
         other.settings_ = self.settings_ | {"n_communities": other.n_communities_}
         return other
 
@@ -157,7 +158,7 @@ class CommunityEmbedding(FittedCommunities):
         newer._keep_ids(ids, max(used, ids.max() + 1))
         count = newer.n_communities_ if self._has_count() else None
         newer.settings_ = self.settings_ | {"n_communities": count, "edge_aware": True}
-        newer.map_axes_ = self._map_axes()
+        newer.map_axes_, newer.family_order_ = self._map_axes(), self._family_order()
         return newer
 
     def _rows_of(self, later: Graph, was_linked: np.ndarray) -> np.ndarray:

@@ -56,6 +56,7 @@ _USELESS_FEATURES = (
     stability=maybe(floats("nodes")),
     cover=optional(maybe(matrix("nodes", "ids"))),
     changes=optional(maybe(plain(list))),
+    family_order=optional(maybe(integers("first_communities"))),
     rule=lambda model: len(model._ids) == model.n_communities_,
 )
 class FittedCommunities(WalkEmbedding, CommunitySettings):
@@ -72,6 +73,7 @@ class FittedCommunities(WalkEmbedding, CommunitySettings):
     stability_: np.ndarray | None
     cover_: csr_array | None = None
     changes_: list[Change] | None = None
+    family_order_: np.ndarray | None = None
 
     @cached_property
     def membership_(self) -> np.ndarray:
@@ -116,6 +118,21 @@ class FittedCommunities(WalkEmbedding, CommunitySettings):
     @property
     def _groups(self) -> np.ndarray:
         return np.where(self.labels_ < 0, -1, np.searchsorted(self._ids, self.labels_))
+
+    def _family_order(self) -> np.ndarray:
+        """Return the ids with relatives side by side. Later states keep the first one's order.
+
+        Colours follow this order, so a community keeps its colour as the graph changes.
+        """
+        if self.family_order_ is not None:
+            return self.family_order_
+        members = np.unique(self.labels_, return_index=True)[1][-self.n_communities_ :]
+        keys = []
+        for labels in self.labels_by_level():
+            # A family goes by its largest community, which new nodes do not change.
+            _, firsts, families = np.unique(labels[members], return_index=True, return_inverse=True)
+            keys.append(firsts[families])
+        return np.lexsort([np.arange(len(members)), *keys[::-1]])
 
     def _keep_levels(
         self, linked: np.ndarray, grove: Grove, choice: Choice, mixture: Mixture | None = None

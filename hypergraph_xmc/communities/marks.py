@@ -1,5 +1,8 @@
 """What marks each community, in the attributes that describe its members."""
 
+from collections.abc import Iterator
+from typing import NamedTuple
+
 import numpy as np
 from scipy.sparse import csr_array
 from scipy.special import rel_entr
@@ -14,22 +17,50 @@ _MOST_VALUES = 2
 _SURPRISE = 2.0
 
 
+class _Mark(NamedTuple):
+    surprise: float
+    value: str
+    share: float
+    usual: float
+
+    def __str__(self) -> str:
+        return f"{self.value} ({self.share:.0%}, overall {self.usual:.0%})"
+
+
 def marks_of(graph: Graph, groups: np.ndarray) -> dict[str, list[str]]:
     """Return a cell for each group under each describing attribute, but for names and the like.
 
     Numbers give their mean. Categories give the values that are unusually common in the group.
     """
-    members = indicator(groups, groups.max() + 1)
     marks = {}
+    for name, members, values in _columns(graph, groups):
+        if values.dtype.kind in "iuf":
+            marks[name] = _means(members, values)
+        else:
+            marks[name] = ["; ".join(map(str, found)) for found in _common_values(members, values)]
+    return marks
+
+
+def main_marks(graph: Graph, groups: np.ndarray) -> list[str]:
+    """Return for each group the most telling value that most of its members have, or nothing."""
+    marks: list[list[_Mark]] = [[] for _ in range(groups.max() + 1)]
+    for _, members, values in _columns(graph, groups):
+        if values.dtype.kind not in "iuf":
+            for own, found in zip(marks, _common_values(members, values), strict=True):
+                own += [mark for mark in found if mark.share > 0.5]
+    return [max(own).value if own else "" for own in marks]
+
+
+def _columns(graph: Graph, groups: np.ndarray) -> Iterator[tuple[str, csr_array, np.ndarray]]:
+    """Yield each attribute's name, the groups of the nodes that have a value, and those values."""
     for name in graph.described_by:
         column = graph.attributes[name]
         is_known = ~is_missing(column)
-        known, values = members[:, is_known], column[is_known]
-        if column.dtype.kind in "iuf":
-            marks[name] = _means(known, values)
-        elif name != graph.title_column and len(set(values)) < len(values):
-            marks[name] = _common_values(known, values.astype(str))
-    return marks
+        values = column[is_known]
+        if column.dtype.kind in "iuf" or (
+            name != graph.title_column and len(set(values)) < len(values)
+        ):
+            yield name, indicator(groups, groups.max() + 1)[:, is_known], values
 
 
 def _means(members: csr_array, values: np.ndarray) -> list[str]:
@@ -37,16 +68,16 @@ def _means(members: csr_array, values: np.ndarray) -> list[str]:
     return [f"{total / count:.6g}" if count else "" for total, count in totals]
 
 
-def _common_values(members: csr_array, values: np.ndarray) -> list[str]:
-    names, codes = np.unique(values, return_inverse=True)
+def _common_values(members: csr_array, values: np.ndarray) -> list[list[_Mark]]:
+    names, codes = np.unique(values.astype(str), return_inverse=True)
     counts = csr_array(members @ indicator(codes, len(names)).T)
     rows = entry_rows(counts)
     sizes = members.sum(axis=1)[rows]
     shares, usual = counts.data / sizes, (np.bincount(codes) / len(codes))[counts.indices]
     surprises = sizes * (rel_entr(shares, usual) + rel_entr(1 - shares, 1 - usual))
     is_mark = (shares > usual) & (counts.data > 1) & (surprises >= _SURPRISE)
-    cells: list[list[str]] = [[] for _ in range(members.shape[0])]
+    cells: list[list[_Mark]] = [[] for _ in range(members.shape[0])]
     for entry in np.flatnonzero(is_mark)[np.argsort(-surprises[is_mark], kind="stable")]:
-        name = names[counts.indices[entry]]
-        cells[rows[entry]].append(f"{name} ({shares[entry]:.0%}, overall {usual[entry]:.0%})")
-    return ["; ".join(found[:_MOST_VALUES]) for found in cells]
+        name = str(names[counts.indices[entry]])
+        cells[rows[entry]].append(_Mark(surprises[entry], name, shares[entry], usual[entry]))
+    return [found[:_MOST_VALUES] for found in cells]

@@ -6,8 +6,8 @@ import numpy as np
 
 from hypergraph_xmc.communities.network import Network
 from hypergraph_xmc.data.graph import Graph
-from hypergraph_xmc.data.matrices import entry_rows
 from hypergraph_xmc.data.partitions import of_groups
+from hypergraph_xmc.data.rows import matrix_of, rows_of
 from hypergraph_xmc.metrics.partition import conductances
 
 _CENTRAL_NODES = _LISTED = 5
@@ -28,23 +28,26 @@ class CommunitySummary(NamedTuple):
 
 def summarise(graph: Graph, labels: np.ndarray) -> list[CommunitySummary]:
     """Summarise communities 0, …, k − 1."""
-    rows = entry_rows(graph.adjacency)
-    adjacency = graph.adjacency
-    inside = labels[rows] == labels[adjacency.indices]
-    strengths = np.bincount(rows, adjacency.data * inside, graph.n_nodes)
-    order = np.lexsort((-strengths, labels))
-    groups = np.split(order, np.searchsorted(labels[order], np.arange(labels.max() + 1)))[1:]
+    groups = central_members(labels, inner_strengths(graph, labels), _CENTRAL_NODES)
+    sizes, titles = np.bincount(labels + 1)[1:].tolist(), graph.titles
+    found = zip(sizes, conductances(graph, labels).tolist(), groups, strict=True)
     return [
-        CommunitySummary(
-            community,
-            len(members),
-            float(value),
-            tuple(graph.titles[node] for node in members[:_CENTRAL_NODES]),
-        )
-        for community, (members, value) in enumerate(
-            zip(groups, conductances(graph, labels), strict=True)
-        )
+        CommunitySummary(community, size, conductance, tuple(titles[node] for node in members))
+        for community, (size, conductance, members) in enumerate(found)
     ]
+
+
+def inner_strengths(graph: Graph, labels: np.ndarray) -> np.ndarray:
+    """Return the weight of each node's edges inside its community."""
+    inside = Network(rows_of(graph.adjacency), np.empty((0, 0))).within(labels)
+    return matrix_of(inside.links, graph.n_nodes) @ np.ones(graph.n_nodes)
+
+
+def central_members(labels: np.ndarray, merits: np.ndarray, count: int) -> list[np.ndarray]:
+    """Return up to `count` members of each group 0, …, k − 1, highest merit first."""
+    order = np.lexsort((-merits, labels))
+    groups = np.split(order, np.cumsum(np.bincount(labels + 1)))[1:-1]
+    return [members[:count] for members in groups]
 
 
 def remarks_on(graph: Graph, labels: np.ndarray, significant: bool | None) -> list[str]:

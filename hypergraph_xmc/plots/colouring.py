@@ -1,74 +1,104 @@
 """What the colours of a scene stand for."""
 
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
 from hypergraph_xmc.classifiers.trees.base import TreeClassifier
-from hypergraph_xmc.communities.community_embedding import CommunityEmbedding
 from hypergraph_xmc.data.embedding import Embedded
 from hypergraph_xmc.data.names import Names
+from hypergraph_xmc.data.node_table import is_missing
 from hypergraph_xmc.embedding.base import GraphEstimator
 from hypergraph_xmc.nodes.node_classifier import NodeClassifier
-from hypergraph_xmc.plots.palette import SEQUENTIAL, group_colours
+from hypergraph_xmc.plots.atlas import atlas_of
+from hypergraph_xmc.plots.palette import GREY, SEQUENTIAL, Colouring, group_colours
 from hypergraph_xmc.plots.scene import Scene, embedding_of, frequencies_of, truth_of
 from hypergraph_xmc.runtime.checks import check_choice
 from hypergraph_xmc.runtime.errors import InputError
 
 COLOURINGS = "community", "class", "branch", "frequency", "degree", "none"
-
-
-class Colouring(NamedTuple):
-    """A title, and each point's group (−1 for none), with each group's name and colour."""
-
-    title: str
-    groups: np.ndarray
-    names: Names
-    colours: list[str]
-    ordered: bool = False
+# An attribute with more distinct numbers than this is a measure, and not a category.
+_MOST_NUMBERED_CATEGORIES = 20
+_RANGES = 7
+_MOST_ATTRIBUTES = 20
 
 
 def colouring_of(scene: Scene, color: Any) -> Colouring:
-    """Colour by a named property, by one value per node, or by what suits the model."""
+    """Colour by a named property or attribute, by one value per node, or as suits the model."""
     model = scene.model
-    if color is None:
-        marks = {CommunityEmbedding: "community", NodeClassifier: "class", TreeClassifier: "branch"}
-        usual = "degree" if isinstance(model, GraphEstimator) else "none"
-        usual = usual if frequencies_of(model) is None else "frequency"
-        color = next((name for mark, name in marks.items() if isinstance(model, mark)), usual)
+    color = _usual_colouring(scene) if color is None else color
     if not isinstance(color, str):
-        values = np.asarray(color)
-        size = len(embedding_of(model))
-        if values.shape != (size,):
-            raise InputError(f"color must be a name, or one value for each of the {size:,} points.")
-        sortable = values if values.dtype != object else values.astype(str)
-        names, groups = np.unique(sortable, return_inverse=True)
-        return _by_group("", groups[scene.rows], tuple(map(str, names)))
-    check_choice("color", color, COLOURINGS)
+        return _by_values(scene, np.asarray(color))
+    attributes = model.graph_.attributes if isinstance(model, GraphEstimator) else {}
+    check_choice("color", color, [*COLOURINGS, *attributes])
     if color == "none":
         return _by_group("", np.zeros(len(scene.rows), int), ("",))
-    if color == "community" and isinstance(model, CommunityEmbedding):
-        # A community keeps its colour for as long as it keeps its id.
-        ids = model._ids
-        colours = group_colours(ids[-1] + 1)
-        own = [colours[number] for number in [*ids, -1]]
-        return Colouring("Community", model._groups[scene.rows], tuple(map(str, ids)), own)
-    if color == "class" and (truth := truth_of(model)):
-        classes = np.where(truth.known, truth.membership.argmax(axis=1), -1)[scene.rows]
-        if isinstance(model, NodeClassifier) and (unknown := classes < 0).any():
-            nodes = [model.graph_.names[row] for row in scene.rows[unknown]]
-            classes[unknown] = model.predict_proba(nodes).argmax(axis=1)
-        return _by_group("Class", classes, truth.names)
+    if color == "community" and (atlas := atlas_of(scene)).levels:
+        return atlas.levels[atlas.shown].colouring
+    if color == "class" and truth_of(model):
+        return _by_class(scene)
     if color == "branch" and isinstance(model, TreeClassifier):
         return _by_branch(scene)
     if color in ("frequency", "degree") and isinstance(model, Embedded):
         title = "Degree" if isinstance(model, GraphEstimator) else "Examples"
         return _by_amount(title, scene.importances)
+    if color in attributes:
+        return _by_attribute(color, attributes[color][scene.rows])
     raise InputError(f"This {type(model).__name__} has no {color} to colour by.")
+
+
+def other_colourings(scene: Scene) -> list[Colouring]:
+    """Return what a reader may colour by, apart from the communities. Their titles differ."""
+    model = scene.model
+    applies = {
+        "class": truth_of(model) is not None,
+        "branch": isinstance(model, TreeClassifier),
+        "degree": isinstance(model, GraphEstimator) or frequencies_of(model) is not None,
+    }
+    found = [colouring_of(scene, name) for name in applies if applies[name]]
+    attributes = model.graph_.attributes if isinstance(model, GraphEstimator) else {}
+    for name, column in [*attributes.items()][:_MOST_ATTRIBUTES]:
+        is_taken = name in ("Community", *(colouring.title for colouring in found))
+        colouring = _by_attribute(f"{name} (attribute)" if is_taken else name, column[scene.rows])
+        # Names and ids, which differ for most nodes, divide nothing.
+        if 1 < len(colouring.names) <= max(2, np.sum(colouring.groups >= 0) / 2):
+            found.append(colouring)
+    return found
+
+
+def _usual_colouring(scene: Scene) -> str:
+    if isinstance(scene.model, NodeClassifier):
+        return "class"
+    if isinstance(scene.model, TreeClassifier):
+        return "branch"
+    if atlas_of(scene).levels:
+        return "community"
+    return "degree" if isinstance(scene.model, GraphEstimator) else "none"
 
 
 def _by_group(title: str, groups: np.ndarray, names: Names) -> Colouring:
     return Colouring(title, groups, names, group_colours(len(names)))
+
+
+def _by_values(scene: Scene, values: np.ndarray) -> Colouring:
+    size = len(embedding_of(scene.model))
+    if values.shape != (size,):
+        raise InputError(f"color must be a name, or one value for each of the {size:,} points.")
+    sortable = values if values.dtype != object else values.astype(str)
+    names, groups = np.unique(sortable, return_inverse=True)
+    return _by_group("", groups[scene.rows], tuple(map(str, names)))
+
+
+def _by_class(scene: Scene) -> Colouring:
+    model = scene.model
+    truth = model.graph_.truth
+    # A node with several classes shows its first one.
+    firsts = np.append(truth.membership.indices, -1)[truth.membership.indptr[:-1]]
+    classes = np.where(truth.known, firsts, -1)[scene.rows]
+    if isinstance(model, NodeClassifier) and (unknown := classes < 0).any():
+        nodes = [model.graph_.names[row] for row in scene.rows[unknown]]
+        classes[unknown] = model.predict_proba(nodes).argmax(axis=1)
+    return _by_group("Class", classes, truth.names)
 
 
 def _by_branch(scene: Scene) -> Colouring:
@@ -81,13 +111,40 @@ def _by_branch(scene: Scene) -> Colouring:
     return _by_group("Branch", groups, tuple(f"{scene.embedding.names[at]}, …" for at in first))
 
 
-def _by_amount(title: str, amounts: np.ndarray) -> Colouring:
-    from matplotlib import colormaps
-    from matplotlib.colors import to_hex
+def _by_attribute(title: str, column: np.ndarray) -> Colouring:
+    """Colour categories apart, the commonest first, and a measure in ranges of equal counts."""
+    is_known, groups = ~is_missing(column), np.full(len(column), -1)
+    is_text = column.dtype == object
+    known = column[is_known].astype(str) if is_text else column[is_known]
+    values, codes, counts = np.unique(known, return_inverse=True, return_counts=True)
+    if is_text or len(values) <= _MOST_NUMBERED_CATEGORIES:
+        order = np.argsort(-counts, kind="stable") if is_text else np.arange(len(values))
+        groups[is_known] = np.argsort(order)[codes]
+        return _by_group(title, groups, tuple(map(_written, values[order].tolist())))
+    shares = (np.cumsum(counts) - counts) * _RANGES // len(known)
+    _, firsts, ranges = np.unique(shares, return_index=True, return_inverse=True)
+    groups[is_known] = ranges[codes]
+    ends = zip(values[firsts].tolist(), values[[*firsts[1:] - 1, -1]].tolist(), strict=True)
+    names = (" to ".join(dict.fromkeys(map(_written, pair))) for pair in ends)
+    return _by_range(title, groups, tuple(names))
 
+
+def _written(value: str | float) -> str:
+    if isinstance(value, float):
+        return str(int(value)) if value.is_integer() else f"{value:.6g}"
+    return str(value)
+
+
+def _by_amount(title: str, amounts: np.ndarray) -> Colouring:
     steps = np.outer(10 ** np.arange(10), [1, 3]).ravel()
     bins = np.searchsorted(steps, amounts.clip(1), side="right") - 1
     starts, groups = np.unique(bins, return_inverse=True)
-    names = tuple(f"{steps[at]:,}–{steps[at + 1] - 1:,}" for at in starts)
-    shades = colormaps[SEQUENTIAL](np.linspace(0.12, 1, len(starts)))
-    return Colouring(title, groups, names, list(map(to_hex, shades)), ordered=True)
+    return _by_range(title, groups, tuple(f"{steps[at]:,}–{steps[at + 1] - 1:,}" for at in starts))
+
+
+def _by_range(title: str, groups: np.ndarray, names: Names) -> Colouring:
+    from matplotlib import colormaps
+    from matplotlib.colors import to_hex
+
+    shades = colormaps[SEQUENTIAL](np.linspace(0.12, 1, len(names)))
+    return Colouring(title, groups, names, [*map(to_hex, shades), GREY], ordered=True)

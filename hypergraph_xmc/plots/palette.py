@@ -2,8 +2,11 @@
 
 from collections.abc import Sequence
 from functools import cache
+from typing import NamedTuple
 
 import numpy as np
+
+from hypergraph_xmc.data.names import Names
 
 DISTINCT = 40
 GREY = "#b5b5b5"
@@ -36,6 +39,33 @@ _TO_OKLAB = np.array(
 )
 
 
+class Colouring(NamedTuple):
+    """A title, and each point's group (−1 for none), with each group's name and colour."""
+
+    title: str
+    groups: np.ndarray
+    names: Names
+    colours: list[str]
+    ordered: bool = False
+
+
+def as_bytes(colours: Sequence[str]) -> np.ndarray:
+    """Return a row of red, green and blue, from 0 to 255, for each colour such as "#0072b2"."""
+    return np.array(bytearray.fromhex("".join(colours).replace("#", "")), int).reshape(-1, 3)
+
+
+def as_text(colours: np.ndarray) -> list[str]:
+    """Undo `as_bytes`."""
+    return [f"#{bytes(colour).hex()}" for colour in colours.tolist()]
+
+
+def from_oklab(seen: np.ndarray) -> np.ndarray:
+    """Return the sRGB bytes that normal vision sees so, or the nearest that a screen can show."""
+    linear = ((seen @ np.linalg.inv(_TO_OKLAB).T) ** 3 @ np.linalg.inv(_TO_CONES).T).clip(0, 1)
+    values = np.where(linear > 0.0031308, 1.055 * linear ** (1 / 2.4) - 0.055, 12.92 * linear)
+    return np.rint(255 * values).astype(int)
+
+
 def perceived(colours: np.ndarray) -> np.ndarray:
     """Return, as visions × colours × 3, the Oklab coordinates of sRGB bytes."""
     values = colours / 255
@@ -46,7 +76,7 @@ def perceived(colours: np.ndarray) -> np.ndarray:
 @cache
 def palette() -> tuple[str, ...]:
     """Return 40 colours. Each is as far as can be from the earlier ones, in its worst vision."""
-    chosen = [np.array(list(bytes.fromhex(colour[1:]))) for colour in (GREY, *_FIRST)]
+    chosen = list(as_bytes([GREY, *_FIRST]))
     grid = np.mgrid[0:256:17, 0:256:17, 0:256:17].reshape(3, -1).T
     normal = perceived(grid)[0]
     chroma = np.hypot(*normal[:, 1:].T)
@@ -62,7 +92,7 @@ def palette() -> tuple[str, ...]:
     while len(chosen) <= DISTINCT:
         chosen.append(grid[gaps.argmax()])
         gaps = np.minimum(gaps, gaps_to(chosen[-1]))
-    return tuple(f"#{bytes(colour.tolist()).hex()}" for colour in chosen[1:])
+    return tuple(as_text(np.array(chosen[1:])))
 
 
 def rgba(colours: Sequence[str]) -> np.ndarray:

@@ -17,7 +17,7 @@ from hypergraph_xmc.plots.disk_map import map_to_disk
 from hypergraph_xmc.runtime.errors import InputError
 from hypergraph_xmc.search.neighbours import NeighbourSearch
 
-MOST_NODES, MOST_EDGES = 50_000, 200_000
+MOST_NODES = MOST_EDGES = 2_000_000
 _SHARE_BY_IMPORTANCE = 0.1
 
 
@@ -34,6 +34,7 @@ class Scene:
         n_edges: The number of edges in the model.
         neighbors_kept: In a projection, the share of each point's nearest that stay its nearest.
         notes: What a reader must know of the picture.
+        groups: Where the points are labels, the community of each.
     """
 
     model: Any
@@ -44,6 +45,7 @@ class Scene:
     n_edges: int
     neighbors_kept: float | None
     notes: Names
+    groups: np.ndarray | None = None
 
     @property
     def hyperbolic(self) -> bool:

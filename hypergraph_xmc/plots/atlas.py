@@ -1,0 +1,145 @@
+"""The communities of a scene at each level, with their colours, names and outlines."""
+
+from itertools import pairwise
+from typing import NamedTuple
+from weakref import WeakKeyDictionary
+
+import numpy as np
+
+from hypergraph_xmc.communities.fitted import FittedCommunities
+from hypergraph_xmc.communities.marks import main_marks
+from hypergraph_xmc.communities.summary import central_members, inner_strengths
+from hypergraph_xmc.data.names import Names
+from hypergraph_xmc.data.partitions import of_groups
+from hypergraph_xmc.plots import families
+from hypergraph_xmc.plots.canvas import view_of
+from hypergraph_xmc.plots.outlines import Ground
+from hypergraph_xmc.plots.palette import GREY, Colouring, as_text
+from hypergraph_xmc.plots.scene import Scene
+
+_MEMBERS_PER_TITLE = 2
+
+
+class Level(NamedTuple):
+    """One division of a scene into communities.
+
+    Attributes:
+        colouring: Each point's community, and each community's id and colour.
+        titles: What people would call each community, or nothing where only its id is known.
+        parents: Each community's place in the level before, or −1.
+        outlines: The closed polygons around each community, if it has an area of its own.
+        anchors: Where to write each community's name.
+    """
+
+    colouring: Colouring
+    titles: Names
+    parents: np.ndarray
+    outlines: list[list[np.ndarray]]
+    anchors: np.ndarray
+
+
+class Atlas(NamedTuple):
+    """Nested levels, coarsest first, and the place of the model's own answer among them."""
+
+    levels: list[Level]
+    shown: int
+
+
+class _Division(NamedTuple):
+    heading: str
+    ids: np.ndarray
+    groups: np.ndarray
+    titles: Names
+
+
+_ATLASES: WeakKeyDictionary[Scene, Atlas] = WeakKeyDictionary()
+
+
+def atlas_of(scene: Scene) -> Atlas:
+    """Return a scene's atlas, which is made once. It has no level if there are no communities."""
+    if scene not in _ATLASES:
+        _ATLASES[scene] = _new_atlas(scene)
+    return _ATLASES[scene]
+
+
+def _new_atlas(scene: Scene) -> Atlas:
+    model, plane = scene.model, scene.embedding
+    if isinstance(model, FittedCommunities):
+        (divisions, shown), order = _nested_divisions(scene), model._family_order()
+    elif scene.groups is not None:
+        order = np.arange(scene.groups.max() + 1)
+        titles = _titles(scene.titles, central_members(scene.groups, scene.importances, _MEMBERS_PER_TITLE))
+        divisions, shown = [_Division("Community", order, scene.groups, titles)], 0
+    else:
+        return Atlas([], 0)
+    view = view_of(plane.points, plane.space, None)
+    ground = Ground(view(plane.points))
+    parents = [np.full(len(divisions[0].ids), -1)]
+    parents += [_parents(outer.groups, inner.groups) for outer, inner in pairwise(divisions)]
+    colours = _colours(divisions, parents, shown, order, ground)
+    levels = []
+    for division, above, own in zip(divisions, parents, colours, strict=True):
+        names = tuple(map(str, division.ids))
+        colouring = Colouring(division.heading, division.groups, names, [*as_text(own), GREY])
+        outlines, anchors = ground.areas(division.groups)
+        placed = [list(map(view.behind, polygons)) for polygons in outlines]
+        levels.append(Level(colouring, division.titles, above, placed, view.behind(anchors)))
+    return Atlas(levels, shown)
+
+
+def _nested_divisions(scene: Scene) -> tuple[list[_Division], int]:
+    """Return the model's answer among the levels that hold it or divide it, and its place."""
+    own = scene.model.labels_
+    levels = [*enumerate(scene.model.labels_by_level(), 1)]
+    others = [(f"Level {number}", labels) for number, labels in levels if labels is not own]
+    coarser = [level for level in others if _divides(own, level[1])]
+    finer = [level for level in others if _divides(level[1], own)]
+    chosen = *coarser, ("Community", own), *finer
+    return [_division(scene, heading, labels) for heading, labels in chosen], len(coarser)
+
+
+def _divides(inner: np.ndarray, outer: np.ndarray) -> bool:
+    inner, outer = inner + 1, outer + 1
+    is_finer = np.count_nonzero(np.bincount(inner)) > np.count_nonzero(np.bincount(outer))
+    return is_finer and np.array_equal(of_groups(outer, inner)[inner], outer)
+
+
+def _division(scene: Scene, heading: str, labels: np.ndarray) -> _Division:
+    graph, drawn = scene.model.graph_, labels[scene.rows]
+    ids = np.flatnonzero(np.bincount(drawn + 1)[1:])
+    places = np.full(labels.max() + 2, -1)
+    places[ids] = np.arange(len(ids))
+    groups = places[labels]
+    members = central_members(groups, inner_strengths(graph, groups), _MEMBERS_PER_TITLE)
+    choices = zip(main_marks(graph, groups), _titles(graph.titles, members), strict=True)
+    return _Division(heading, ids, places[drawn], tuple(mark or names for mark, names in choices))
+
+
+def _titles(names: Names, members: list[np.ndarray]) -> Names:
+    """Name each group after its members. Mere numbers would be mistaken for its id."""
+    return tuple(", ".join(names[at] for at in rows if not names[at].isdigit()) for rows in members)
+
+
+def _parents(outer: np.ndarray, inner: np.ndarray) -> np.ndarray:
+    return of_groups(outer, inner + 1)[1:]
+
+
+def _colours(
+    divisions: list[_Division],
+    parents: list[np.ndarray],
+    shown: int,
+    order: np.ndarray,
+    ground: Ground,
+) -> list[np.ndarray]:
+    """Colour the shown level first. The others take after it."""
+    own = divisions[shown]
+    colours = [
+        families.distinct_colours(own.ids, order, parents[shown], ground.contacts(own.groups))
+    ]
+    for at in range(shown + 1, len(divisions)):
+        contacts = ground.contacts(divisions[at].groups)
+        colours.append(families.shades_of(colours[-1], parents[at], contacts))
+    for at in range(shown, 0, -1):
+        sizes = np.bincount(divisions[at].groups + 1)[1:]
+        colours.insert(0, families.typical_colours(colours[0], parents[at], sizes))
+    return colours
