@@ -212,6 +212,11 @@ def geodesics(ends: np.ndarray, steps: int) -> np.ndarray:
     return np.stack([path.real, path.imag], axis=-1)
 
 
+def straightened(x: np.ndarray) -> np.ndarray:
+    """Return the points in Klein's model, where geodesics are straight lines: 2x / (1 + |x|²)."""
+    return 2 * x / (1 + np.sum(x * x, axis=-1, keepdims=True))
+
+
 def frame(points: np.ndarray, centre: np.ndarray | None, room: float) -> tuple[np.ndarray, float]:
     """Return the centre and the radius of a picture that shows all points.
 

@@ -132,6 +132,11 @@ def geodesics(ends: np.ndarray, steps: int) -> np.ndarray:
     return ends
 
 
+def straightened(x: np.ndarray) -> np.ndarray:
+    """Return the points, whose geodesics are straight already."""
+    return x
+
+
 def frame(points: np.ndarray, centre: np.ndarray | None, room: float) -> tuple[np.ndarray, float]:
     """Return the mean of the points unless a centre is given, and a radius that holds them."""
     centre = points.mean(axis=0) if centre is None else centre

@@ -68,7 +68,9 @@ def _new_atlas(scene: Scene) -> Atlas:
         (divisions, shown), order = _nested_divisions(scene), model._family_order()
     elif scene.groups is not None:
         order = np.arange(scene.groups.max() + 1)
-        titles = _titles(scene.titles, central_members(scene.groups, scene.importances, _MEMBERS_PER_TITLE))
+        titles = _titles(
+            scene.titles, central_members(scene.groups, scene.importances, _MEMBERS_PER_TITLE)
+        )
         divisions, shown = [_Division("Community", order, scene.groups, titles)], 0
     else:
         return Atlas([], 0)

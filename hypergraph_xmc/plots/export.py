@@ -2,7 +2,6 @@
 
 import math
 import re
-from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -17,7 +16,7 @@ from hypergraph_xmc.io.results import conversions
 from hypergraph_xmc.nodes.node_classifier import NodeClassifier
 from hypergraph_xmc.plots.colouring import colouring_of
 from hypergraph_xmc.plots.disk import point_sizes
-from hypergraph_xmc.plots.palette import GREY
+from hypergraph_xmc.plots.palette import as_bytes
 from hypergraph_xmc.plots.scene import scene_of
 from hypergraph_xmc.runtime.errors import InputError, warn
 from hypergraph_xmc.runtime.files import PathLike, replacing
@@ -142,22 +141,17 @@ def _network(graph: Graph, ids: Any, columns: Columns) -> Any:
 def _look(model: GraphEstimator, n_jobs: int | None) -> Columns:
     """Return each node's place, size and colour, under the names that Gephi reads."""
     scene = scene_of(model, n_jobs=n_jobs)
-    points = scene.all_points()
-    drawn = ~np.isnan(points[:, 0])
-    turns = np.linspace(0, 2 * np.pi, np.sum(~drawn), endpoint=False)
-    points /= scene.embedding.space.frame(points[drawn], np.zeros(2), 1.0)[1]
-    points[~drawn] = _RING_OF_UNDRAWN * np.column_stack([np.cos(turns), np.sin(turns)])
-    sizes = np.full(len(points), np.sqrt(point_sizes(scene).min()))
-    sizes[scene.rows] = np.sqrt(point_sizes(scene))
-    everyone = replace(
-        scene,
-        rows=np.arange(len(points)),
-        importances=np.diff(model.graph_.undirected().adjacency.indptr),
-    )
-    colouring = colouring_of(everyone, None)
-    colours = np.array([list(bytes.fromhex(colour[1:])) for colour in [*colouring.colours, GREY]])
+    points = np.full((model.graph_.n_nodes, 2), np.nan)
+    plane, sizes = scene.embedding, np.sqrt(point_sizes(scene))
+    points[scene.rows] = plane.points / plane.space.frame(plane.points, np.zeros(2), 1.0)[1]
+    undrawn = np.isnan(points[:, 0])
+    turns = np.linspace(0, 2 * np.pi, undrawn.sum(), endpoint=False)
+    points[undrawn] = _RING_OF_UNDRAWN * np.column_stack([np.cos(turns), np.sin(turns)])
+    colouring, places = colouring_of(scene, None), np.full(len(points), -1)
+    places[scene.rows] = np.arange(len(scene.rows))
+    sizes, groups = np.append(sizes, sizes.min())[places], np.append(colouring.groups, -1)[places]
     x, y = (points * _RADIUS_PER_ROOT * math.sqrt(len(points))).round(3).T.tolist()
-    r, g, b = colours[colouring.groups].T.tolist()
+    r, g, b = as_bytes(colouring.colours)[groups].T.tolist()
     return {"x": x, "y": y, "size": (_SIZE * sizes).round(2).tolist(), "r": r, "g": g, "b": b}
 
 

@@ -6,18 +6,23 @@ from typing import Any
 import numpy as np
 
 from hypergraph_xmc.classifiers.base import MultiLabelClassifier
+from hypergraph_xmc.communities.fitted import FittedCommunities
 from hypergraph_xmc.data.embedding import Embedded, Embedding
 from hypergraph_xmc.data.graph import Truth
 from hypergraph_xmc.data.matrices import entry_rows
 from hypergraph_xmc.data.names import Names
 from hypergraph_xmc.embedding.base import GraphEstimator
 from hypergraph_xmc.labels.label_embedding import LabelEmbedding
-from hypergraph_xmc.parallel.pool import open_pool
-from hypergraph_xmc.plots.disk_map import map_to_disk
+from hypergraph_xmc.parallel.pool import Pool, open_pool
+from hypergraph_xmc.plots.layout.label_groups import label_communities, turns_of
+from hypergraph_xmc.plots.layout.neighbour_map import Cloud, likeness, neighbour_map, share_kept
+from hypergraph_xmc.plots.layout.radii import even_radii
+from hypergraph_xmc.plots.layout.tree_map import tree_map
+from hypergraph_xmc.runtime.checks import check_choice
 from hypergraph_xmc.runtime.errors import InputError
-from hypergraph_xmc.search.neighbours import NeighbourSearch
 
 MOST_NODES = MOST_EDGES = 2_000_000
+LAYOUTS = "neighbors", "taxonomy"
 _SHARE_BY_IMPORTANCE = 0.1
 
 
@@ -35,6 +40,7 @@ class Scene:
         neighbors_kept: In a projection, the share of each point's nearest that stay its nearest.
         notes: What a reader must know of the picture.
         groups: Where the points are labels, the community of each.
+        layout: "neighbors" or "taxonomy", as in `scene_of`.
     """
 
     model: Any
@@ -46,6 +52,7 @@ class Scene:
     neighbors_kept: float | None
     notes: Names
     groups: np.ndarray | None = None
+    layout: str = "neighbors"
 
     @property
     def hyperbolic(self) -> bool:
@@ -60,22 +67,6 @@ class Scene:
         titles = self.model.graph_.titles
         return tuple(titles[row] for row in self.rows)
 
-    def all_points(self) -> np.ndarray:
-        """Return a point for each row of the model's embedding; NaN for an isolated one.
-
-        A node that a sample has left out lies where the nearest drawn one does.
-        """
-        whole = embedding_of(self.model)
-        points = np.full((len(whole), 2), np.nan)
-        points[self.rows] = self.embedding.points
-        left_out = _importances(self.model, whole)[1] & np.isnan(points[:, 0])
-        if left_out.any():
-            search = NeighbourSearch(whole.points[self.rows], whole.space)
-            points[left_out] = self.embedding.points[
-                search.nearest(whole.points[left_out], 1)[:, 0]
-            ]
-        return points
-
     def place_of(self, name: object) -> np.ndarray:
         """Return the point of a node, or explain why it has none."""
         whole = embedding_of(self.model)
@@ -84,31 +75,81 @@ class Scene:
         return self.embedding.points[self.embedding.rows([name])[0]]
 
 
-def scene_of(model: Any, *, center: object = None, n_jobs: int | None = None) -> Scene:
-    """Map a fitted model or an `Embedding` to the plane. A large one is sampled, with `center`."""
+def scene_of(
+    model: Any, *, center: object = None, layout: str | None = None, n_jobs: int | None = None
+) -> Scene:
+    """Lay out a fitted model or an `Embedding` in the plane.
+
+    Args:
+        model: What to lay out.
+        center: The name of a point that must be among the drawn ones, if only a sample is.
+        layout: "neighbors" keeps near points near, and leaves two dimensions as they are.
+            "taxonomy" draws labels as a tree, and is their default in more than two dimensions.
+        n_jobs: Threads, by default all.
+    """
     if isinstance(model, Scene):
         return model
     embedding = embedding_of(model)
+    layout = _checked_layout(model, layout)
     importances, linked = _importances(model, embedding)
     if not linked.any():
         raise InputError("Every point is isolated, so there is nothing to draw.")
     rows = _drawn_rows(importances, linked, [] if center is None else embedding.rows([center]))
     edges, total = _edges(model, rows)
-    notes = [f"Isolated, and not shown: {np.sum(~linked):,}."] * (not linked.all())
+    cloud = Cloud(embedding[rows], embedding.space, importances[rows], edges)
+    with open_pool(n_jobs) as pool:
+        points, groups = _laid_out(model, cloud, rows, layout, pool)
+        is_mapped = layout == "taxonomy" or embedding.shape[1] > 2
+        kept = share_kept(cloud.points, points, embedding.space, pool) if is_mapped else None
+    notes = [] if kept is None else [_method_note(model, layout, kept)]
+    notes += [f"Isolated, and not shown: {np.sum(~linked):,}."] * (not linked.all())
     if len(rows) < linked.sum():
         notes.append(f"A sample of {len(rows):,} of {linked.sum():,} points.")
-    points = embedding[rows]
-    kept = None
-    dimension = embedding.shape[1]
-    if dimension > 2:
-        axes = model._map_axes() if isinstance(model, GraphEstimator) else None
-        with open_pool(n_jobs) as pool:
-            points, kept = map_to_disk(points, embedding.space, edges, pool, axes)
-        note = f"Projection from {dimension} dimensions; it keeps {kept:.0%} of nearest neighbours."
-        notes.insert(0, note)
-    points = np.pad(points, ((0, 0), (0, 2 - points.shape[1])))
     plane = replace(embedding, points=points, names=tuple(embedding.names[row] for row in rows))
-    return Scene(model, plane, rows, importances[rows], edges, total, kept, tuple(notes))
+    return Scene(
+        model, plane, rows, cloud.importances, edges, total, kept, (*notes,), groups, layout
+    )
+
+
+def _checked_layout(model: Any, layout: str | None) -> str:
+    has_taxonomy = isinstance(model, LabelEmbedding)
+    if layout is None:
+        is_tree = has_taxonomy and model.embedding_.shape[1] > 2
+        return "taxonomy" if is_tree and np.any(model.taxonomy_.parents >= 0) else "neighbors"
+    if check_choice("layout", layout, LAYOUTS) == "taxonomy" and not has_taxonomy:
+        raise InputError(f"This {type(model).__name__} has no taxonomy to draw.")
+    return layout
+
+
+def _laid_out(
+    model: Any, cloud: Cloud, rows: np.ndarray, layout: str, pool: Pool
+) -> tuple[np.ndarray, np.ndarray | None]:
+    """Return the places of the points and, if they are labels, their communities."""
+    groups = None
+    if frequencies_of(model) is not None:
+        groups = label_communities(likeness(cloud.points, cloud.geometry, pool), cloud.edges)
+        cloud = cloud._replace(levels=[groups])
+    elif isinstance(model, FittedCommunities) and model.significant_ is not False:
+        # Communities that are mere chance must not be drawn as if they stood apart.
+        levels = model.labels_by_level() or [model.labels_]
+        cloud = cloud._replace(levels=[labels[rows] for labels in levels])
+    if (dimension := cloud.points.shape[1]) > 2:
+        axes = model._map_axes() if isinstance(model, GraphEstimator) else None
+        places = neighbour_map(cloud, pool, axes)
+    else:
+        places = np.pad(cloud.points, ((0, 0), (0, 2 - dimension)))
+    if layout == "taxonomy" and groups is not None:
+        parents = parents_among(model.taxonomy_.parents, rows)
+        radii = even_radii(-cloud.importances)
+        places = tree_map(parents, radii, turns_of(places, groups), cloud.geometry)
+    return places, groups
+
+
+def _method_note(model: Any, layout: str, kept: float) -> str:
+    if layout == "taxonomy":
+        return "Laid out as a tree, with frequent labels near the middle."
+    dimension = embedding_of(model).shape[1]
+    return f"Projection from {dimension} dimensions; it keeps {kept:.0%} of nearest neighbours."
 
 
 def embedding_of(model: Any) -> Embedding:
@@ -172,7 +213,12 @@ def _edges(model: Any, rows: np.ndarray) -> tuple[np.ndarray, int]:
 
 def family_edges(parents: np.ndarray, rows: np.ndarray) -> np.ndarray:
     """Return the (child, parent) pairs among some rows, as positions in `rows`."""
+    ends = np.stack([np.arange(len(rows)), parents_among(parents, rows)], axis=1)
+    return ends[ends[:, 1] >= 0]
+
+
+def parents_among(parents: np.ndarray, rows: np.ndarray) -> np.ndarray:
+    """Return the position in `rows` of each one's parent, or −1."""
     position = np.full(len(parents) + 1, -1)
     position[rows] = np.arange(len(rows))
-    ends = np.stack([np.arange(len(rows)), position[parents[rows]]], axis=1)
-    return ends[ends[:, 1] >= 0]
+    return position[parents[rows]]

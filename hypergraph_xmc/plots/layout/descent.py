@@ -1,4 +1,4 @@
-"""Gradient descent on the t-SNE loss (van der Maaten and Hinton, 2008), with a pull on the radii."""
+"""Gradient descent on the loss of t-SNE, with a pull on the radii."""
 
 import math
 from typing import NamedTuple
@@ -13,6 +13,10 @@ from hypergraph_xmc.plots.layout.repulsion import Repulsion
 _SORTING_PERIOD = 8
 _MOMENTUM = 0.8
 _LONGEST_STEP = 5.0
+# An evenly filled disk ends at √2 times its typical radius. There a wall keeps the map round.
+_WALL, _STIFFNESS = 1.4, 20.0
+# Gravity weakens as the map grows. While it is still smaller than this, gravity would tear it.
+_LEAST_SIZE = 5.5
 
 
 class Phase(NamedTuple):
@@ -22,11 +26,13 @@ class Phase(NamedTuple):
         steps: Its length.
         exaggeration: The factor on attraction. A large one lets whole groups find their places.
         gravity: How hard central points are drawn inwards, and the others outwards.
+        growth: The factor by which the map is enlarged first, which saves it many steps.
     """
 
     steps: int
     exaggeration: float
     gravity: float
+    growth: float = 1.0
 
 
 class _Motion(NamedTuple):
@@ -41,7 +47,7 @@ def descended(
     start: np.ndarray, affinities: Rows, centralities: np.ndarray, phase: Phase, pool: Pool
 ) -> np.ndarray:
     """Return the points after a phase. A point's affinities sum to about 1."""
-    points = start.astype(np.float32, order="C")
+    points = (phase.growth * start).astype(np.float32, order="C")
     motion = _Motion(points, 0 * points, 1 + 0 * points, 0 * points, 0 * points)
     repulsion = Repulsion(len(points), pool)
     for step in range(phase.steps):
@@ -77,7 +83,8 @@ def _advance(
     size = math.sqrt(square)
     for point in range(len(points)):
         radius = math.sqrt(points[point, 0] ** 2 + points[point, 1] ** 2) / size
-        inward = gravity / (1 + square) * (centralities[point] + WALL * max(0.0, radius - 1.4))
+        inward = centralities[point] + _STIFFNESS * max(0.0, radius - _WALL)
+        inward *= gravity / (_LEAST_SIZE**2 + square)
         for axis in range(2):
             force = motion.pulls[point, axis] + push * motion.pushes[point, axis]
             force -= inward * points[point, axis]
@@ -87,4 +94,3 @@ def _advance(
             speed = min(max(_MOMENTUM * speed + gain * force, -_LONGEST_STEP), _LONGEST_STEP)
             motion.gains[point, axis], motion.speeds[point, axis] = gain, speed
             points[point, axis] += speed
-WALL=20.0

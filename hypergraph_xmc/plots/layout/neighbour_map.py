@@ -1,0 +1,140 @@
+"""A map of an embedding in the disk, in which near points stay near and hubs lie in the middle.
+
+This is t-SNE (van der Maaten and Hinton, 2008) on the nearest neighbours in the embedding's own
+geometry. It departs from it in weighting neighbours by rank, in adding weaker ties along edges and
+within communities, and in a pull on the radii. Unlike hyperbolic t-SNE, it measures the map as a
+reader sees it, because hyperbolic distances would crowd nearly all points against the rim. The
+Poincaré disk keeps small shapes, so points that look close are close in its distance too.
+"""
+
+import math
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+from numpy.random import Generator
+from scipy.linalg import orthogonal_procrustes
+from scipy.sparse import csr_array
+
+from hypergraph_xmc.data.rows import rows_of
+from hypergraph_xmc.embedding.projection import principal_projection
+from hypergraph_xmc.geometry.protocol import Geometry
+from hypergraph_xmc.parallel.batches import batches
+from hypergraph_xmc.parallel.pool import Pool
+from hypergraph_xmc.plots.layout import ties
+from hypergraph_xmc.plots.layout.descent import Phase, descended
+from hypergraph_xmc.plots.layout.radii import centralities, even_radii
+from hypergraph_xmc.search.neighbours import NeighbourSearch, neighbours_within
+
+NEIGHBOURS = 10
+MOST_LAID_OUT = 100_000
+# Groups find their places first. In the end the neighbours count most, and the points spread out.
+_PHASES = Phase(40, 2.0, 2.0), Phase(40, 1.0, 2.0), Phase(120, 0.7, 1.5, growth=2.0)
+# These are the weights of neighbours, edges and communities in each phase.
+_WEIGHTS = (0.3, 0.5, 0.2), (0.5, 0.38, 0.12), (0.9, 0.07, 0.03)
+_EVENING = 0.7
+_HOSTS = 4
+_CHECKED_POINTS = 1000
+
+
+class Cloud(NamedTuple):
+    """What is to be mapped.
+
+    Attributes:
+        points: The points, in any number of dimensions.
+        geometry: The space that they lie in.
+        importances: Their degrees or frequencies.
+        edges: Pairs of points that should lie close, in random order.
+        levels: Each point's community at some levels, coarsest first.
+    """
+
+    points: np.ndarray
+    geometry: Geometry
+    importances: np.ndarray
+    edges: np.ndarray
+    levels: Sequence[np.ndarray] = ()
+
+    def among(self, rows: np.ndarray) -> "Cloud":
+        """Return the cloud of some of the points."""
+        places = np.full(len(self.points), -1)
+        places[rows] = np.arange(len(rows))
+        edges, levels = places[self.edges], [labels[rows] for labels in self.levels]
+        kept = edges[edges.min(axis=1) >= 0]
+        return Cloud(self.points[rows], self.geometry, self.importances[rows], kept, levels)
+
+
+def neighbour_map(cloud: Cloud, pool: Pool, axes: np.ndarray | None = None) -> np.ndarray:
+    """Return a place in the unit disk for each point.
+
+    The map starts from the plane of the two `axes`, by default the main ones, and is turned to it.
+    Of a very large cloud only a sample is laid out, and the other points join their nearest.
+    """
+    random, size = np.random.default_rng(0), len(cloud.points)
+    if size > MOST_LAID_OUT:
+        sample = np.sort(random.permutation(size)[:MOST_LAID_OUT])
+        return _joined(cloud, sample, neighbour_map(cloud.among(sample), pool, axes), random, pool)
+    projection = principal_projection(cloud.points, 2, cloud.geometry)
+    start = (projection if axes is None else projection._replace(axes=axes))(cloud.points)
+    if size <= 3:
+        return start
+    start = cloud.geometry.to_tangent(start)
+    places = start / max(start.std(), 1e-30) + random.normal(0, 1e-3, start.shape)
+    near = likeness(cloud.points, cloud.geometry, pool)
+    edges, kin = ties.edge_ties(cloud.edges, size), ties.community_ties(cloud.levels, size, random)
+    inward = centralities(cloud.importances, near)
+    for phase, weights in zip(_PHASES, _WEIGHTS, strict=True):
+        places = descended(
+            places, rows_of(_blend([near, edges, kin], weights)), inward, phase, pool
+        )
+    places = _filling_the_disk(places.astype(np.float64))
+    return places @ orthogonal_procrustes(places, start)[0]
+
+
+def likeness(points: np.ndarray, geometry: Geometry, pool: Pool) -> csr_array:
+    """Return the graph that ties each point to its nearest neighbours."""
+    search, rows = NeighbourSearch(points, geometry), np.arange(len(points))
+    return ties.neighbour_ties(neighbours_within(points, rows, _count(points), search, pool))
+
+
+def share_kept(points: np.ndarray, places: np.ndarray, geometry: Geometry, pool: Pool) -> float:
+    """Return the share of a point's nearest neighbours that are its nearest in the map as well."""
+    rows = np.random.default_rng(0).permutation(len(points))[:_CHECKED_POINTS]
+    before, after = (
+        neighbours_within(each, rows, _count(each), NeighbourSearch(each, geometry, False), pool)
+        for each in (points, places)
+    )
+    return float((after[:, :, None] == before[:, None]).any(axis=2).mean()) if before.size else 1.0
+
+
+def _count(points: np.ndarray) -> int:
+    return min(NEIGHBOURS, len(points) // 4)
+
+
+def _blend(kinds: list[csr_array], weights: Sequence[float]) -> csr_array:
+    present = [(kind, weight) for kind, weight in zip(kinds, weights, strict=True) if kind.nnz]
+    total = sum(weight for _, weight in present)
+    return sum(kind * (weight / total) for kind, weight in present)
+
+
+def _filling_the_disk(places: np.ndarray) -> np.ndarray:
+    """Move the radii most of the way to those of an evenly filled disk, keeping their order."""
+    radii = np.linalg.norm(places, axis=1).clip(1e-12)
+    even = even_radii(radii)
+    own = radii * (even.max() / radii.max())
+    return places * ((own + _EVENING * (even - own)) / radii)[:, None]
+
+
+def _joined(
+    cloud: Cloud, sample: np.ndarray, laid_out: np.ndarray, random: Generator, pool: Pool
+) -> np.ndarray:
+    """Put each further point beside a near one of the sample, if possible of its own community."""
+    search = NeighbourSearch(cloud.points[sample], cloud.geometry)
+    parts = batches(len(cloud.points), 1, 4096)
+    hosts = np.concatenate(pool.map(lambda rows: search.nearest(cloud.points[rows], _HOSTS), parts))
+    kinship = sum(
+        (labels[sample[hosts]] == labels[:, None] for labels in cloud.levels), start=0 * hosts
+    )
+    places = laid_out[hosts[np.arange(len(hosts)), kinship.argmax(axis=1)]]
+    places += random.normal(0, 0.7 / math.sqrt(len(sample)), places.shape).clip(-0.01, 0.01)
+    places[sample] = laid_out
+    return places

@@ -1,0 +1,38 @@
+"""What the distance from the middle means: the more important a point, the nearer it lies."""
+
+import math
+
+import numpy as np
+from scipy.sparse import csr_array
+
+# Importances whose logarithms spread less than this are too alike to deserve the full pull.
+_TELLING_SPREAD = 0.6
+_OWN_SHARE = 0.7
+
+
+def ranks(values: np.ndarray) -> np.ndarray:
+    """Return the share of the values that lie below each one, counting equal ones by half."""
+    _, places, counts = np.unique(values, return_inverse=True, return_counts=True)
+    return ((np.cumsum(counts) - counts / 2) / len(values))[places]
+
+
+def outer_radius(count: int) -> float:
+    """Return how far out points may lie. A few large dots need more margin than many small ones."""
+    return 0.95 - 0.7 / math.sqrt(max(count, 4))
+
+
+def even_radii(values: np.ndarray) -> np.ndarray:
+    """Return radii that fill a disk evenly, and rise with the values."""
+    return outer_radius(len(values)) * np.sqrt(ranks(values))
+
+
+def centralities(importances: np.ndarray, ties: csr_array) -> np.ndarray:
+    """Return how much each point belongs in the middle, from about −1 to 1.
+
+    A point's neighbours have a say, or it would be torn away from them.
+    """
+    own = ranks(importances) - 0.5
+    shared = _OWN_SHARE * own + (1 - _OWN_SHARE) * (ties @ own) / ties.sum(axis=1)
+    strength = min(1, np.log(importances.clip(1e-9)).std() / _TELLING_SPREAD)
+    standard = (shared - shared.mean()) / max(shared.std(), 1e-9)
+    return (strength / math.sqrt(3) * standard).astype(np.float32)
