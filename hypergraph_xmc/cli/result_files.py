@@ -21,12 +21,14 @@ _HEADERS = {
     "comparison": "model,p@1,.*",
 }
 _FIGURES = "disk levels mixture regions tree losses mean-rank comparison by_threshold".split()
+_SIGNED_HEAD = r'(.*\n){2}.*<meta name="generator" content="hypergraph_xmc">'
+_RELEASED_HEAD = r'(.*\n){5}.*<link rel="icon" href="data:,">'
 _MARKS = {
     **{f"{name}.csv": rf"\A{header}\n" for name, header in _HEADERS.items()},
     **{f"{name}.{kind}": "hypergraph_xmc" for name in _FIGURES for kind in ("png", "svg", "pdf")},
     # Release 0.1.0 did not sign its figures.
     "disk.png": "hypergraph_xmc|Matplotlib",
-    "disk.html": r'\A<!doctype html>\n<html lang="en">\n(.*\n){5}.*<link rel="icon" href="data:,">',
+    "disk.html": rf'\A<!doctype html>\n<html lang="en">\n(?:{_SIGNED_HEAD}|{_RELEASED_HEAD})',
     "embedding.txt": r"\A\d+ \d+\n",
     "metrics.json": r'\n  "seconds": \{[^}]*\},\n  "settings": \{',
 }

@@ -1,22 +1,17 @@
 """`explore`: the disk as one self-contained web page."""
 
+import base64
+import hashlib
 import html
-import json
 from dataclasses import dataclass
-from importlib.resources import files
 from string import Template
 from typing import Any
 
-import numpy as np
-
-from hypergraph_xmc.embedding.base import GraphEstimator
-from hypergraph_xmc.plots.canvas import view_of
-from hypergraph_xmc.plots.colouring import colouring_of
-from hypergraph_xmc.plots.disk import point_sizes
-from hypergraph_xmc.plots.scene import frequencies_of, scene_of
+from hypergraph_xmc.data.names import visible
+from hypergraph_xmc.plots.page_data import page_data
+from hypergraph_xmc.plots.page_script import linked_script, source
+from hypergraph_xmc.plots.scene import scene_of
 from hypergraph_xmc.runtime.files import PathLike, replacing
-
-_SCRIPTS = "geometry.js", "drawing.js", "controls.js"
 
 
 @dataclass(frozen=True, repr=False)
@@ -36,40 +31,35 @@ class DiskPage:
 
     def _repr_html_(self) -> str:
         return (
-            f'<iframe sandbox="allow-scripts" srcdoc="{html.escape(self.html)}"'
+            f'<iframe sandbox="allow-scripts allow-downloads" srcdoc="{html.escape(self.html)}"'
             ' title="Poincaré disk" style="width: 100%; height: 640px; border: 0"></iframe>'
         )
 
 
-def explore(model: Any, *, color: Any = None, center: object = None) -> DiskPage:
-    """Return a page to drag, zoom, search and filter. The arguments are as in `plot_disk`."""
-    scene = scene_of(model, center=center)
-    colouring = colouring_of(scene, color)
-    embedding = scene.embedding
-    centre = None if center is None else scene.place_of(center)
-    measure = "degree" if isinstance(scene.model, GraphEstimator) else "examples"
-    counted = measure == "degree" or frequencies_of(scene.model) is not None
-    points = view_of(embedding.points, embedding.space, centre)(embedding.points)
-    legend = {"title": colouring.title, "names": colouring.names, "colours": colouring.colours}
-    data = {
-        "hyperbolic": scene.hyperbolic,
-        "names": scene.titles,
-        "points": points.round(9).ravel().tolist(),
-        "radii": np.sqrt(point_sizes(scene)).round(2).tolist(),
-        "amounts": scene.importances.astype(int).tolist() if counted else None,
-        "measure": measure,
-        "groups": colouring.groups.tolist(),
-        "legend": legend,
-        "edges": scene.edges.ravel().tolist(),
-        "edgeCount": scene.n_edges,
-        "notes": " ".join(scene.notes),
-    }
-    script = "\n".join(map(_source, _SCRIPTS))
-    # Without "<", no name can end the element or open a comment in it.
-    payload = json.dumps(data, separators=(",", ":")).replace("<", r"\u003c")
-    template = Template(_source("page.html"))
-    return DiskPage(template.substitute(style=_source("page.css"), script=script, data=payload))
+def explore(
+    model: Any, *, color: Any = None, center: object = None, title: str | None = None
+) -> DiskPage:
+    """Return a map to drag, zoom, search and ask about its nodes and communities.
+
+    Args:
+        model: A fitted model, an `Embedding`, or a scene.
+        color: The colouring at the start, as in `plot_disk`.
+        center: The node in the middle, as in `plot_disk`.
+        title: The name of the page. By default it says what the data is.
+    """
+    # A file's name may hold half of a character, which UTF-8 cannot.
+    title = None if title is None else visible(str(title)).encode(errors="replace").decode()
+    data = page_data(scene_of(model, center=center), color, center, title)
+    script, style = linked_script("main.js"), source("page.css")
+    policy = (
+        f"default-src 'none'; script-src {_digest(script)}; style-src {_digest(style)};"
+        " img-src data:; base-uri 'none'; form-action 'none'"
+    )
+    parts = {"early_blocks": data.early, "late_blocks": data.late, "title": html.escape(data.title)}
+    template = Template(source("page.html"))
+    return DiskPage(template.substitute(parts, policy=policy, script=script, style=style))
 
 
-def _source(name: str) -> str:
-    return (files(__package__) / "explorer" / name).read_text(encoding="utf-8")
+def _digest(text: str) -> str:
+    """Return how a content security policy names the one inline text that it allows."""
+    return f"'sha256-{base64.b64encode(hashlib.sha256(text.encode()).digest()).decode()}'"

@@ -1,3 +1,6 @@
+/** @typedef {{kind: string, evidence: string, weight: number}} Reason */
+
+/** @type {Record<string, string>} */
 const KINDS = {
   term: "Words",
   name: "Named as",
@@ -5,25 +8,46 @@ const KINDS = {
   record: "Similar records",
 };
 
-const form = document.querySelector("form");
-const { project, language } = form.elements;
-const status = document.getElementById("status");
-const results = document.getElementById("results");
+const form = /** @type {HTMLFormElement} */ (document.querySelector("form"));
+const button = /** @type {HTMLButtonElement} */ (form.querySelector("button"));
+const project = /** @type {HTMLSelectElement} */ (byId("project"));
+const language = /** @type {HTMLSelectElement} */ (byId("language"));
+const status = byId("status");
+const results = byId("results");
+
+/** @type {{name: string, project_id: string, vocab: {languages: string[]}, vocab_language: string}[]} */
 let projects = [];
+
+/** @type {AbortController | null} */
 let latest = null;
 
-// Strings become text nodes, so nothing from a model or a user is read as markup.
+/** @param {string} id */
+function byId(id) {
+  return /** @type {HTMLElement} */ (document.getElementById(id));
+}
+
+/**
+ * Strings become text nodes, so nothing from a model or a user is read as markup.
+ * @param {string} tag
+ * @param {string} className
+ * @param {(Node | string)[]} children
+ */
 function element(tag, className, ...children) {
   const made = Object.assign(document.createElement(tag), { className });
   made.append(...children);
   return made;
 }
 
+/** @param {string} message */
 function tell(message, failed = false) {
   status.textContent = message;
   status.classList.toggle("failed", failed);
 }
 
+/**
+ * @param {string} path
+ * @param {RequestInit} [options]
+ */
 async function ask(path, options) {
   const response = await fetch(path, options).catch(() => {
     throw new Error("The server does not answer.");
@@ -34,6 +58,7 @@ async function ask(path, options) {
   throw new Error(problem.detail ?? `The server answered with status ${response.status}.`);
 }
 
+/** @param {Reason[]} reasons */
 function reasonList(reasons) {
   const rows = [...new Set(reasons.map((reason) => reason.kind))].flatMap((kind) => {
     const evidence = reasons
@@ -49,6 +74,7 @@ function reasonList(reasons) {
   return element("dl", "", ...rows);
 }
 
+/** @param {{uri: string, label: string, score: number, selected: boolean, reasons: Reason[]}} result */
 function suggestion({ uri, label, score, selected, reasons }) {
   const heading = element("div", "heading", element("h2", "", element("bdi", "", label)));
   if (selected) heading.append(element("span", "selected", "above threshold"));
@@ -64,17 +90,18 @@ function showLanguages() {
   language.replaceChildren(
     ...vocab.languages.map((code) => new Option(code, code, false, code === usual)),
   );
-  document.getElementById("languages").hidden = vocab.languages.length < 2;
+  byId("languages").hidden = vocab.languages.length < 2;
 }
 
 form.addEventListener("submit", async (event) => {
   event.preventDefault();
   // A slow answer must not replace that to a later question.
   latest?.abort();
-  const { signal } = (latest = new AbortController());
+  latest = new AbortController();
+  const { signal } = latest;
   tell("Working…");
   try {
-    const body = new URLSearchParams(new FormData(form));
+    const body = new URLSearchParams(/** @type {string[][]} */ ([...new FormData(form)]));
     const answer = await ask(`explain/${encodeURIComponent(project.value)}`, {
       method: "POST",
       body,
@@ -86,12 +113,11 @@ form.addEventListener("submit", async (event) => {
   } catch (error) {
     if (signal.aborted) return;
     results.replaceChildren();
-    tell(error.message, true);
+    tell(/** @type {Error} */ (error).message, true);
   }
 });
 form.addEventListener("keydown", (event) => {
-  if (event.key === "Enter" && (event.ctrlKey || event.metaKey))
-    form.querySelector("button").click();
+  if (event.key === "Enter" && (event.ctrlKey || event.metaKey)) button.click();
 });
 project.addEventListener("change", showLanguages);
 
@@ -99,7 +125,7 @@ try {
   ({ projects } = await ask("v1/projects"));
   project.append(...projects.map(({ name, project_id: id }) => new Option(name, id)));
   showLanguages();
-  form.querySelector("button").disabled = false;
+  button.disabled = false;
 } catch (error) {
-  tell(error.message, true);
+  tell(/** @type {Error} */ (error).message, true);
 }

@@ -50,7 +50,7 @@ function bytesOf(text) {
  */
 export function readIntegers(name) {
   const { dataset, textContent } = block(name);
-  return new ARRAYS[/** @type {keyof ARRAYS} */ (dataset.type)](bytesOf(textContent).buffer);
+  return new ARRAYS[/** @type {keyof typeof ARRAYS} */ (dataset.type)](bytesOf(textContent).buffer);
 }
 
 /**

@@ -39,7 +39,19 @@ const columns = lazy(() =>
 const RANKS = { typed: 0, same: 1, start: 2, part: 3, words: 4, none: 5 };
 
 /**
- * Returns a function that tells how well a name matches a query.
+ * Tells how well a folded name matches a folded query.
+ * @param {string} key
+ * @param {string} wanted
+ * @param {string[]} words The query's words, which may come in any order.
+ */
+function rankOfKey(key, wanted, words) {
+  const at = key.indexOf(wanted);
+  if (at === 0) return key.length === wanted.length ? RANKS.same : RANKS.start;
+  if (at > 0) return RANKS.part;
+  return words.length > 1 && words.every((word) => key.includes(word)) ? RANKS.words : RANKS.none;
+}
+
+/**
  * @param {string} query
  * @returns {(name: string, key: string) => number}
  */
@@ -49,12 +61,9 @@ function rankerFor(query) {
   const words = typed.split(/[\s,_]+/).map(folded);
   return (name, key) => {
     if (name === query || name === typed) return RANKS.typed;
+    if (wanted) return rankOfKey(key, wanted, words);
     // Nothing is left of a query such as "++" once it is folded.
-    if (!wanted) return name.includes(typed) ? RANKS.part : RANKS.none;
-    const at = key.indexOf(wanted);
-    if (at === 0) return key.length === wanted.length ? RANKS.same : RANKS.start;
-    if (at > 0) return RANKS.part;
-    return words.length > 1 && words.every((word) => key.includes(word)) ? RANKS.words : RANKS.none;
+    return name.includes(typed) ? RANKS.part : RANKS.none;
   };
 }
 

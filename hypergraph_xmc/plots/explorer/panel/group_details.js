@@ -65,7 +65,7 @@ export function groupDetails(filter) {
   const members = membersOf(filter);
   const share = PERCENT.format(members.length / about.placed);
   const size = `${counted(members.length, about.noun)}, ${share} of the map`;
-  const depth = levels.length > 1 ? ` at level ${colouring.level + 1}` : "";
+  const depth = colouring.level === about.level ? "" : ` at ${colouring.title.toLowerCase()}`;
   const isCommunity = colouring.level >= 0 && groups.length === 1;
   return {
     heading: filterInWords(filter),

@@ -1,5 +1,6 @@
 // The choice of colouring and of level, and the list of colours, which is also the filter.
 
+import { about } from "../data/about.js";
 import { colourings, inListOrder, levels } from "../data/colourings.js";
 import { byId, element } from "../dom.js";
 import { chooseLevel, colourBy, selectGroups, showAll, toggleGroup } from "../state/actions.js";
@@ -13,8 +14,8 @@ const FIRST_PAGE = 100;
 const colourMenu = /** @type {HTMLSelectElement} */ (byId("colouring"));
 const levelMenu = /** @type {HTMLSelectElement} */ (byId("level"));
 
-/** All levels share one entry in the menu, for which the first stands. */
-const offered = colourings.filter(({ level }) => level <= 0);
+/** All levels share one entry in the menu, for which the model's own stands. */
+const offered = colourings.filter(({ level }) => level < 0 || level === about.level);
 
 /** @type {Map<number, HTMLElement>} */
 const rows = new Map();
@@ -70,11 +71,11 @@ export function startLegend() {
     colourBy(colouring.level < 0 ? colouring : levels[current().level]);
   });
   for (const level of levels) {
-    const size = counted(level.names.length, ...groupNouns(level));
-    levelMenu.append(new Option(`${level.level + 1}: ${size}`));
+    levelMenu.append(new Option(counted(level.names.length, ...groupNouns(level))));
   }
   levelMenu.addEventListener("change", () => chooseLevel(levelMenu.selectedIndex));
   byId("level-choice").hidden = levels.length < 2;
+  byId("menus").hidden = colourings.length < 2;
   watch(["colouring"], listColours);
   watch(["filter"], markChosen);
   watch(["level"], ({ level }) => {

@@ -27,7 +27,7 @@ function fragmentOf({ node, filter, colouring, level, view }) {
     for (const group of filter.groups) fields.append("group", filter.colouring.names[group]);
   }
   if (colouring !== INITIAL.colouring) fields.set("colour", colouring.key);
-  if (level !== INITIAL.level) fields.set("level", String(level + 1));
+  if (level !== INITIAL.level) fields.set("level", levels[level].key);
   if (view !== HOME) {
     const numbers = [...view.centre.map((part) => part.toFixed(9)), view.zoom.toFixed(3)];
     fields.set("view", numbers.map(Number).join("_"));
@@ -74,7 +74,7 @@ function stateIn(fragment) {
   const id = fields.get("node");
   const node = id === null ? -1 : ids().indexOf(id);
   const colouring = colouringCalled(fields.get("colour")) ?? INITIAL.colouring;
-  const level = levels[Number(fields.get("level")) - 1]?.level ?? INITIAL.level;
+  const level = levels.find(({ key }) => key === fields.get("level"))?.level ?? INITIAL.level;
   return {
     node,
     filter: filterThatKeeps(filterIn(fields), node),
