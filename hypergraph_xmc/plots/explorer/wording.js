@@ -2,7 +2,7 @@
 
 import { about } from "./data/about.js";
 import { groupOf, titleOfGroup } from "./data/colourings.js";
-import { amounts, isPlaced } from "./data/nodes.js";
+import { amounts, isIsolated } from "./data/nodes.js";
 
 const NUMBERS = new Intl.NumberFormat("en");
 
@@ -32,7 +32,7 @@ export function shortened(text, longest) {
 
 /** @param {number} node */
 export function amountInWords(node) {
-  if (!isPlaced(node)) return "no links";
+  if (isIsolated(node)) return "no links";
   return about.measure
     ? counted(amounts()[node], about.measure === "degree" ? "link" : "example")
     : "";
@@ -44,8 +44,9 @@ export function amountInWords(node) {
  */
 export function groupInWords(colouring, node) {
   const group = groupOf(colouring, node);
-  const title = group < 0 ? "" : titleOfGroup(colouring, group);
-  return title && `${colouring.title}: ${title}`;
+  if (!colouring.names[group]) return "";
+  if (colouring.level < 0) return `${colouring.title}: ${colouring.names[group]}`;
+  return `In ${titleOfGroup(colouring, group)}`;
 }
 
 /** @param {import("./data/colourings.js").Filter} filter */

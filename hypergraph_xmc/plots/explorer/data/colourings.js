@@ -79,8 +79,18 @@ export function colourOfNode(colouring, node) {
  * @param {Colouring} colouring
  * @param {number} group
  */
-export function titleOfGroup({ level, names, titles }, group) {
-  return level < 0 ? names[group] : titles[group] || `Community ${names[group]}`;
+export function titleOfGroup(colouring, group) {
+  if (colouring.level < 0) return colouring.names[group];
+  return colouring.titles[group] || numberOfCommunity(colouring, group);
+}
+
+/**
+ * Each level numbers its communities anew, so all but the model's own level are named too.
+ * @param {Colouring} colouring
+ * @param {number} group
+ */
+export function numberOfCommunity({ level, names, title }, group) {
+  return `Community ${names[group]}${level === about.level ? "" : `, ${title.toLowerCase()}`}`;
 }
 
 /**

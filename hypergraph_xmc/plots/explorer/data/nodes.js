@@ -27,6 +27,14 @@ export function isPlaced(node) {
 }
 
 /**
+ * A node that has links may still be off the map, if that shows a sample of a huge graph.
+ * @param {number} node
+ */
+export function isIsolated(node) {
+  return !isPlaced(node) && (about.kind !== "graph" || amounts()[node] === 0);
+}
+
+/**
  * @param {number} node
  * @returns {Point}
  */

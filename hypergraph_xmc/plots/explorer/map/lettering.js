@@ -1,65 +1,13 @@
 // Writing names on the map so that none covers another, and remembering where they are.
 
-import { lazy } from "../data/blocks.js";
-import { shortened } from "../wording.js";
-import { FONT, PAPER } from "./ink.js";
+import { spriteOf } from "./sprites.js";
 
 /** @typedef {{node: number} | {level: number, group: number}} Target What a name stands for. */
-/** @typedef {{size: number, weight: number, colour: string}} Style */
 /** @typedef {{left: number, top: number, width: number, height: number}} Box */
+/** @typedef {import("./sprites.js").Style} Style */
 
-const LONGEST_NAME = 32;
-const HALO = 3;
-const MOST_SPRITES = 1500;
-
-/** @type {Map<string, {width: number, height: number, picture: () => HTMLCanvasElement}>} */
-const sprites = new Map();
-
-function newContext() {
-  return /** @type {CanvasRenderingContext2D} */ (
-    document.createElement("canvas").getContext("2d")
-  );
-}
-
-const ruler = newContext();
-
-/**
- * Returns a name's size, and a picture of it. Stroking a halo in each frame would be slow.
- * @param {string} text
- * @param {Style} style
- * @param {number} ratio
- */
-function newSprite(text, { size, weight, colour }, ratio) {
-  const font = `${weight} ${size}px ${FONT}`;
-  ruler.font = font;
-  const width = Math.ceil(ruler.measureText(text).width) + 2 * HALO;
-  const height = size + 2 * HALO;
-  const picture = lazy(() => {
-    const context = newContext();
-    context.canvas.width = Math.ceil(width * ratio);
-    context.canvas.height = Math.ceil(height * ratio);
-    context.scale(ratio, ratio);
-    Object.assign(context, { font, textBaseline: "middle", lineJoin: "round" });
-    Object.assign(context, { fillStyle: colour, strokeStyle: `${PAPER}e6`, lineWidth: HALO + 0.5 });
-    context.strokeText(text, HALO, height / 2 + 0.5);
-    context.fillText(text, HALO, height / 2 + 0.5);
-    return context.canvas;
-  });
-  return { width, height, picture };
-}
-
-/**
- * @param {string} text
- * @param {Style} style
- * @param {number} ratio
- */
-function spriteOf(text, style, ratio) {
-  const key = `${ratio} ${style.size} ${style.weight} ${style.colour} ${text}`;
-  if (sprites.size > MOST_SPRITES) sprites.clear();
-  const sprite = sprites.get(key) ?? newSprite(shortened(text, LONGEST_NAME), style, ratio);
-  sprites.set(key, sprite);
-  return sprite;
-}
+/** A region's name may be this many times as wide as a square with the region's area. */
+const OVERHANG = 1.25;
 
 /**
  * @param {Box} first
@@ -76,53 +24,78 @@ function overlap(first, second) {
 
 /** The names of one frame. */
 export class Lettering {
-  /** @type {(Box & {target: Target})[]} */
-  #written = [];
+  /** @type {(Box & {target?: Target})[]} */
+  #taken;
 
   /**
    * @param {CanvasRenderingContext2D} context
    * @param {import("./lens.js").Lens} lens
+   * @param {Box[]} covered What lies over the map, such as buttons.
    */
-  constructor(context, lens) {
+  constructor(context, lens, covered) {
     this.context = context;
     this.lens = lens;
     this.ratio = context.getTransform().a;
+    this.#taken = [...covered];
   }
 
   /**
-   * Writes a name above or below a dot, or on a place that has no radius. Tells whether it fitted.
-   * @param {string} text
+   * Writes a node's name on the first free side of its dot, and tells whether there was one.
+   * @param {string} name
    * @param {Style} style
-   * @param {{x: number, y: number, radius?: number}} place
-   * @param {Target} target
+   * @param {import("./dots.js").Dot} dot
    */
-  write(text, style, { x, y, radius }, target) {
-    const { context, lens, ratio } = this;
-    if (x < 0 || x > lens.width) return false;
-    const { width, height, picture } = spriteOf(text, style, ratio);
-    const left = Math.max(0, Math.min(lens.width - width, x - width / 2));
-    const tops = radius === undefined ? [y - height / 2] : [y - radius - height, y + radius];
-    const box = tops
-      .filter((top) => top >= 0 && top + height <= lens.height)
-      .map((top) => ({ left, top, width, height, target }))
-      .find((tried) => !this.#written.some((other) => overlap(tried, other)));
-    if (!box) return false;
-    this.#written.push(box);
-    // On whole pixels of the device, the text stays sharp.
-    const snapped = (/** @type {number} */ length) => Math.round(length * ratio) / ratio;
-    const image = picture();
-    context.drawImage(
-      image,
-      snapped(left),
-      snapped(box.top),
-      image.width / ratio,
-      image.height / ratio,
+  writeBeside(name, style, { node, x, y, radius }) {
+    const sprite = spriteOf([name], style, this.ratio);
+    const [across, down] = [radius + sprite.width / 2, radius + sprite.height / 2];
+    return (
+      this.#write(sprite, x, y - down, { node }) ||
+      this.#write(sprite, x, y + down, { node }) ||
+      this.#write(sprite, x + across, y, { node }) ||
+      this.#write(sprite, x - across, y, { node })
     );
-    return true;
+  }
+
+  /**
+   * Writes a region's name, and tells whether it fitted. A wide name is broken after its first
+   * comma, or ends there.
+   * @param {string} name
+   * @param {Style} style
+   * @param {import("./regions.js").Region} region
+   * @param {{x: number, y: number}} anchor
+   */
+  writeOn(name, style, { level, group, size }, { x, y }) {
+    const [first, ...others] = name.split(", ");
+    const forms = others.length ? [[name], [`${first},`, others.join(", ")], [first]] : [[name]];
+    return forms.some((lines, at) => {
+      const sprite = spriteOf(lines, style, this.ratio);
+      const narrowEnough = sprite.width <= OVERHANG * size || at === forms.length - 1;
+      return narrowEnough && this.#write(sprite, x, y, { level, group });
+    });
   }
 
   /** @param {import("../geometry.js").Point} pixel */
   targetAt([left, top]) {
-    return this.#written.find((box) => overlap(box, { left, top, width: 0, height: 0 }))?.target;
+    return this.#taken.find((box) => overlap(box, { left, top, width: 0, height: 0 }))?.target;
+  }
+
+  /**
+   * @param {ReturnType<typeof spriteOf>} sprite
+   * @param {number} x
+   * @param {number} y
+   * @param {Target} target
+   */
+  #write({ width, height, picture }, x, y, target) {
+    const { context, lens, ratio } = this;
+    // On whole pixels of the device, the text stays sharp.
+    const [left, top] = [x - width / 2, y - height / 2].map((at) => Math.round(at * ratio) / ratio);
+    const box = { left, top, width, height, target };
+    const inside =
+      left >= 0 && top >= 0 && left + width <= lens.width && top + height <= lens.height;
+    if (!inside || this.#taken.some((other) => overlap(box, other))) return false;
+    this.#taken.push(box);
+    const image = picture();
+    context.drawImage(image, left, top, image.width / ratio, image.height / ratio);
+    return true;
   }
 }

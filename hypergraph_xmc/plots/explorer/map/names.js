@@ -11,8 +11,10 @@ const NODE = { size: 11, weight: 400, colour: "#39404a" };
 const NEIGHBOUR = { size: 12, weight: 400, colour: INK };
 const SELECTED = { size: 14, weight: 700, colour: INK };
 const PIXELS_PER_NAME = 16_000;
+const FEWEST_NAMES = 14;
 const MOST_REGIONS = 30;
 const LEAST_NAMED_SIZE = 28;
+const LARGE_SIZE = 150;
 const TRIES_PER_NAME = 4;
 
 /**
@@ -28,13 +30,12 @@ export function nameRegions(lettering, regions, tinted) {
     .sort((first, second) => second.size - first.size)
     .slice(0, MOST_REGIONS);
   let written = 0;
-  for (const { level, group, size } of named) {
+  for (const region of named) {
+    const { level, group, size } = region;
     const colour = tinted ? darkened(colourOfGroup(levels[level], group)) : INK;
-    const style = { size: size > 150 ? 14 : 12, weight: 650, colour };
+    const style = { size: size > LARGE_SIZE ? 14 : 12, weight: 650, colour };
     lens.aim(...anchorOf(level, group));
-    const place = { x: lens.x, y: lens.y };
-    if (lettering.write(titleOfGroup(levels[level], group), style, place, { level, group }))
-      written++;
+    if (lettering.writeOn(titleOfGroup(levels[level], group), style, region, lens)) written++;
   }
   return written;
 }
@@ -46,13 +47,15 @@ export function nameRegions(lettering, regions, tinted) {
  */
 export function nameSpotlight(lettering, dots) {
   for (const [at, dot] of dots.slice(0, 2 * roomForNames(lettering.lens)).entries()) {
-    lettering.write(titles()[dot.node], at ? NEIGHBOUR : SELECTED, dot, { node: dot.node });
+    lettering.writeBeside(titles()[dot.node], at ? NEIGHBOUR : SELECTED, dot);
   }
 }
 
 /** @param {import("./lens.js").Lens} lens */
 function roomForNames({ width, height, radius }) {
-  return Math.ceil(Math.min(width * height, 4 * radius * radius) / PIXELS_PER_NAME);
+  return Math.ceil(
+    Math.max(FEWEST_NAMES, Math.min(width * height, 4 * radius * radius) / PIXELS_PER_NAME),
+  );
 }
 
 /**
@@ -68,6 +71,6 @@ export function nameNodes(lettering, dots, namedRegions) {
   const tried = Math.min(dots.count, TRIES_PER_NAME * left);
   for (let at = 0; at < tried && left > 0; at++) {
     const dot = dots.at(at);
-    if (lettering.write(titles()[dot.node], NODE, dot, { node: dot.node })) left--;
+    if (lettering.writeBeside(titles()[dot.node], NODE, dot)) left--;
   }
 }

@@ -57,9 +57,13 @@ export class Painter {
   /** @type {Lettering | null} */
   #lettering = null;
 
-  /** @param {CanvasRenderingContext2D} context */
-  constructor(context) {
+  /**
+   * @param {CanvasRenderingContext2D} context
+   * @param {() => import("./lettering.js").Box[]} covered Where no name could be read.
+   */
+  constructor(context, covered = () => []) {
     this.context = context;
+    this.covered = covered;
   }
 
   /**
@@ -69,7 +73,11 @@ export class Painter {
    */
   paintOutline(lens, state) {
     const regions = this.#paintBackground(lens, state);
-    nameRegions(new Lettering(this.context, lens), regions, state.colouring.level >= 0);
+    nameRegions(
+      new Lettering(this.context, lens, this.covered()),
+      regions,
+      state.colouring.level >= 0,
+    );
   }
 
   /**
@@ -90,14 +98,16 @@ export class Painter {
     const edges = paintEdges(context, lens, this.#dots, passes, budget.edges);
     this.#paintDots(lens, state.colouring, budget.smooth, ratio);
 
-    const lettering = new Lettering(context, lens);
+    const lettering = new Lettering(context, lens, this.covered());
     this.#lettering = lettering;
     if (isPlaced(state.node)) {
       this.#spotlit = paintSpotlight(context, lens, state, budget.neighbours);
       nameSpotlight(lettering, this.#spotlit);
     } else {
       this.#spotlit = [];
-      nameNodes(lettering, this.#dots, nameRegions(lettering, regions, state.colouring.level >= 0));
+      // The panel names a lone region, and here its name would only hide its nodes.
+      const named = state.filter && regions.length === 1 ? [] : regions;
+      nameNodes(lettering, this.#dots, nameRegions(lettering, named, state.colouring.level >= 0));
     }
     return edges;
   }

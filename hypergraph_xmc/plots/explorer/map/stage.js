@@ -15,7 +15,9 @@ const REST_MILLISECONDS = 180;
 
 export const canvas = /** @type {HTMLCanvasElement} */ (byId("disk"));
 const context = /** @type {CanvasRenderingContext2D} */ (canvas.getContext("2d", { alpha: false }));
-export const painter = new Painter(context);
+export const painter = new Painter(context, () =>
+  [byId("chosen"), byId("zoom"), byId("status")].map(boxOf),
+);
 
 /** @type {{from: View, began: number} | null} */
 let glide = null;
@@ -23,6 +25,11 @@ let shown = current().view;
 let moving = false;
 let frame = 0;
 let restTimer = 0;
+
+/** @param {HTMLElement} overlay */
+function boxOf({ offsetLeft, offsetTop, offsetWidth, offsetHeight }) {
+  return { left: offsetLeft, top: offsetTop, width: offsetWidth, height: offsetHeight };
+}
 
 /** Returns the lens for what is on the screen now, which in a glide is not yet the state's view. */
 export function lensNow() {

@@ -1,7 +1,7 @@
 // Saying what lies under the mouse.
 
 import { about } from "../data/about.js";
-import { levels, titleOfGroup } from "../data/colourings.js";
+import { levels, numberOfCommunity } from "../data/colourings.js";
 import { titles } from "../data/nodes.js";
 import { byId, element } from "../dom.js";
 import { current } from "../state/store.js";
@@ -20,7 +20,7 @@ function linesAbout(target) {
   }
   const level = levels[target.level];
   const size = counted(level.sizes()[target.group], about.noun);
-  return [titleOfGroup(level, target.group), `Community ${level.names[target.group]}, ${size}`];
+  return [level.titles[target.group], numberOfCommunity(level, target.group), size];
 }
 
 export function hideTooltip() {

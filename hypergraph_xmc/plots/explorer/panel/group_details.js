@@ -1,7 +1,13 @@
 // What the panel says of a community, or of any other groups that the filter shows.
 
 import { about } from "../data/about.js";
-import { childrenOfGroup, inListOrder, levels, membersOf } from "../data/colourings.js";
+import {
+  childrenOfGroup,
+  inListOrder,
+  levels,
+  membersOf,
+  numberOfCommunity,
+} from "../data/colourings.js";
 import { tiesOf } from "../data/links.js";
 import { element } from "../dom.js";
 import { counted, figure, filterInWords, groupNouns } from "../wording.js";
@@ -32,22 +38,33 @@ function nestingSections({ colouring, groups }) {
 }
 
 /**
+ * @param {number[]} members
+ * @param {Int32Array} innerDegrees
+ */
+function centralSection(members, innerDegrees) {
+  // A label's links in a taxonomy only count its children, so its frequency says more.
+  if (about.kind === "taxonomy")
+    return section("Central labels", members.slice(0, CENTRAL), nodeRow);
+  const central = members
+    .filter((node) => innerDegrees[node] > 0)
+    .sort((first, second) => innerDegrees[second] - innerDegrees[first]);
+  return section("Central nodes", central.slice(0, CENTRAL), (node) =>
+    nodeRow(node, `${counted(innerDegrees[node], "link")} within`),
+  );
+}
+
+/**
  * @param {Filter} filter
  * @param {number[]} members
  */
 function tieSections(filter, members) {
   const { within, outward, innerDegrees, toGroups } = tiesOf(filter);
-  const central = members
-    .filter((node) => innerDegrees[node] > 0)
-    .sort((first, second) => innerDegrees[second] - innerDegrees[first])
-    .slice(0, CENTRAL);
+
   const tied = [...toGroups].sort((first, second) => second[1] - first[1] || first[0] - second[0]);
   const scope = about.sampled ? ", in the page's sample of the edges" : "";
   return [
     element("p", {}, `${counted(within, "link")} within and ${figure(outward)} outward${scope}.`),
-    ...section(`Central ${about.noun}s`, central, (node) =>
-      nodeRow(node, `${counted(innerDegrees[node], "link")} within`),
-    ),
+    ...centralSection(members, innerDegrees),
     ...section(
       `Neighbouring ${groupNouns(filter.colouring)[1]}`,
       tied,
@@ -65,11 +82,10 @@ export function groupDetails(filter) {
   const members = membersOf(filter);
   const share = PERCENT.format(members.length / about.placed);
   const size = `${counted(members.length, about.noun)}, ${share} of the map`;
-  const depth = colouring.level === about.level ? "" : ` at ${colouring.title.toLowerCase()}`;
-  const isCommunity = colouring.level >= 0 && groups.length === 1;
+  const isTitled = groups.length === 1 && colouring.titles[groups[0]];
   return {
     heading: filterInWords(filter),
-    summary: isCommunity ? `Community ${colouring.names[groups[0]]}${depth}: ${size}` : size,
+    summary: isTitled ? `${numberOfCommunity(colouring, groups[0])}: ${size}` : size,
     parts: [
       ...(about.kind === "points" ? [] : tieSections(filter, members)),
       ...nestingSections(filter),

@@ -32,7 +32,7 @@ function chosenGroups() {
  */
 function legendRow(colouring, group) {
   const row = groupRow(colouring, group);
-  if (colouring.level >= 0) {
+  if (colouring.titles[group]) {
     row.prepend(element("span", { className: "number" }, colouring.names[group]));
   }
   row.ariaPressed = String(chosenGroups().includes(group));

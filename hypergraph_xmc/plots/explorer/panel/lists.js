@@ -109,7 +109,11 @@ export function pagedList(items, rowOf, firstPage) {
  */
 export function section(heading, items, rowOf, { remark = "", firstPage = 12 } = {}) {
   if (!items.length) return [];
-  const count = element("span", { className: "count" }, figure(items.length));
+  const count = element(
+    "span",
+    { className: "count" },
+    items.length > 1 ? figure(items.length) : "",
+  );
   const made = element("section", { ariaLabel: heading }, element("h3", {}, `${heading} `, count));
   if (remark) made.append(element("p", {}, remark));
   made.append(pagedList(items, rowOf, firstPage));

@@ -4,7 +4,7 @@ import { about } from "../data/about.js";
 import { colourings, groupOf, levels } from "../data/colourings.js";
 import { ancestorsOf, childrenOf } from "../data/family.js";
 import { neighboursOf, suggestedLinks } from "../data/links.js";
-import { amounts, attributes, ids, isPlaced, titles } from "../data/nodes.js";
+import { amounts, attributes, ids, isIsolated, isPlaced, titles } from "../data/nodes.js";
 import { element } from "../dom.js";
 import { amountInWords, counted, figure } from "../wording.js";
 import { groupRow, nodeRow, section } from "./lists.js";
@@ -17,12 +17,13 @@ const SUGGESTIONS = 8;
  * @param {number} level
  */
 function memberships(node, level) {
-  const isKind = (/** @type {(typeof colourings)[0]} */ { level, ordered, title }) =>
-    level < 0 && !ordered && !about.attributes.includes(title);
+  const isKind = (
+    /** @type {import("../data/colourings.js").Colouring} */ { level, ordered, title },
+  ) => level < 0 && !ordered && !about.attributes.includes(title);
   return [...levels.slice(level, level + 1), ...colourings.filter(isKind)]
     .filter((colouring) => colouring.names[groupOf(colouring, node)])
     .map((colouring) => ({
-      name: colouring.title,
+      name: colouring.level < 0 ? colouring.title : "Community",
       value: groupRow(colouring, groupOf(colouring, node), ""),
     }));
 }
@@ -55,7 +56,7 @@ function graphSections(node) {
       "Suggested links",
       suggestedLinks(node, SUGGESTIONS),
       (link) => nodeRow(link.node, counted(link.shared, "shared neighbour")),
-      { remark: "These are not linked to it, but share its neighbours." },
+      { remark: "Not linked to it, but with neighbours in common." },
     ),
   ];
 }
@@ -84,11 +85,10 @@ const SECTIONS = { graph: graphSections, taxonomy: familySections, points: () =>
  */
 export function nodeDetails(node, level) {
   const placed = isPlaced(node);
+  const absence = isIsolated(node) ? "has no links, so it is not on the map" : "is not on the map";
   return {
     heading: titles()[node],
-    summary: placed
-      ? amountInWords(node)
-      : `This ${about.noun} has no links, so it is not on the map.`,
+    summary: placed ? amountInWords(node) : `This ${about.noun} ${absence}.`,
     parts: [facts(node, level), ...(placed ? SECTIONS[about.kind](node) : [])],
   };
 }
