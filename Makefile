@@ -1,6 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 READY := .venv/.ready
+PAGE_TOOLS := node_modules/.ready
 ENCODER := sentence-transformers/all-MiniLM-L6-v2
 
 .PHONY: demo test lint package encoder
@@ -11,11 +12,12 @@ demo: $(READY)
 test: $(READY)
 	$(BIN)/pytest -q -n 2
 
-lint: $(READY)
+lint: $(READY) $(PAGE_TOOLS)
 	$(BIN)/ruff check
 	$(BIN)/ruff format --check
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+	npm run --silent lint
 
 # Builds a wheel from a source archive, and runs it outside the checkout.
 package: $(READY)
@@ -28,4 +30,9 @@ encoder: $(READY)
 $(READY): pyproject.toml constraints.txt
 	$(PYTHON) -m venv .venv
 	$(BIN)/pip install --quiet --constraint constraints.txt --editable ".[dev]"
+	touch $@
+
+# The versions in package.json are exact, and these tools depend on nothing but their own binaries.
+$(PAGE_TOOLS): package.json
+	npm install --no-package-lock --no-audit --no-fund --ignore-scripts
 	touch $@

@@ -28,11 +28,11 @@ AT_REST = "#disk[aria-busy=false]"
 MOVE = """async ([gesture, frames]) => {
   const canvas = document.getElementById("disk"), began = performance.now();
   for (let frame = 0; frame < frames; frame++) {
-    const turn = 2 * Math.PI * frame / frames;
+    const turn = 2 * Math.PI * frame / frames, deltaY = turn < Math.PI ? -15 : 15;
     const place = { clientX: 470 + 150 * Math.sin(turn), clientY: 550 - 150 * Math.cos(turn) };
     canvas.dispatchEvent(gesture === "drag"
       ? new PointerEvent("pointermove", { ...place, pointerId: 1 })
-      : new WheelEvent("wheel", { clientX: 560, clientY: 340, deltaY: 2 * frame < frames ? -15 : 15 }));
+      : new WheelEvent("wheel", { clientX: 560, clientY: 340, deltaY }));
     await new Promise(requestAnimationFrame);
   }
   return 1000 * frames / (performance.now() - began);

@@ -1,6 +1,7 @@
 import csv
 import json
 import os
+import shutil
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -44,6 +45,20 @@ def encoder_name():
             raise
         pytest.skip(str(error))
     return name
+
+
+# Playwright keeps an event loop running, which must end before tests that start their own.
+@pytest.fixture(scope="module")
+def browser():
+    """Headless Chromium."""
+    if not (program := shutil.which("chromium")):
+        pytest.skip("chromium is not installed")
+    from playwright.sync_api import sync_playwright
+
+    with sync_playwright() as driver:
+        yield driver.chromium.launch(
+            executable_path=program, args=["--disable-background-networking"]
+        )
 
 
 @pytest.fixture

@@ -1,23 +1,11 @@
 """The page to try a text, driven as a user would in headless Chromium."""
 
-import shutil
-
 import pytest
-from playwright.sync_api import expect, sync_playwright
+from playwright.sync_api import expect
 
 import hypergraph_xmc as hx
 
 TEXT = "Sear the steak, then fry the eggs"
-
-
-@pytest.fixture(scope="module")
-def browser():
-    if not (program := shutil.which("chromium")):
-        pytest.skip("chromium is not installed")
-    with sync_playwright() as driver:
-        yield driver.chromium.launch(
-            executable_path=program, args=["--disable-background-networking"]
-        )
 
 
 @pytest.fixture

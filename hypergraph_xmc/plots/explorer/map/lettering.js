@@ -66,7 +66,9 @@ export class Lettering {
    */
   writeOn(name, style, { level, group, size }, { x, y }) {
     const [first, ...others] = name.split(", ");
-    const forms = others.length ? [[name], [`${first},`, others.join(", ")], [first]] : [[name]];
+    const forms = others.length
+      ? [[name], [`${first},`, others.join(", ")], [`${first}, …`]]
+      : [[name]];
     return forms.some((lines, at) => {
       const sprite = spriteOf(lines, style, this.ratio);
       const narrowEnough = sprite.width <= OVERHANG * size || at === forms.length - 1;

@@ -8,29 +8,26 @@ import { behind, scaled, seenFrom } from "../geometry.js";
 /** @typedef {import("../geometry.js").Point} Point */
 /** @typedef {import("../geometry.js").View} View */
 
-const SECTORS = 24;
-const LEAST_REACH = 0.3;
+const WALLS = 12;
+const MARGIN = 0.1;
 const MOST_ZOOM = Math.max(20, Math.sqrt(about.placed));
 const FRAMED_SAMPLE = 2000;
 const FRAMED_SHARE = 0.9;
 
-/**
- * @param {number} x
- * @param {number} y
- */
-function sectorOf(x, y) {
-  return ((Math.atan2(y, x) / (2 * Math.PI) + 1) * SECTORS) % SECTORS;
-}
-
-/** How far out the nodes lie on either side of each boundary between two sectors. */
-const reaches = lazy(() => {
+/** The walls of a convex polygon around the nodes and the origin, and the radius that holds them. */
+const fence = lazy(() => {
   const all = places();
-  const squares = new Float64Array(SECTORS).fill(LEAST_REACH ** 2);
-  for (let at = 0; at < all.length; at += 2) {
-    const sector = Math.floor(sectorOf(all[at], all[at + 1]));
-    squares[sector] = Math.max(squares[sector], all[at] ** 2 + all[at + 1] ** 2);
-  }
-  return squares.map((square, at) => Math.sqrt(Math.max(square, squares[(at || SECTORS) - 1])));
+  const walls = Array.from({ length: WALLS }, (_, wall) => {
+    const [x, y] = [Math.cos((2 * Math.PI * wall) / WALLS), Math.sin((2 * Math.PI * wall) / WALLS)];
+    let reach = 0;
+    for (let at = 0; at < all.length; at += 2)
+      reach = Math.max(reach, x * all[at] + y * all[at + 1]);
+    return { x, y, reach: reach + MARGIN };
+  });
+  let square = MARGIN ** 2;
+  for (let at = 0; at < all.length; at += 2)
+    square = Math.max(square, all[at] ** 2 + all[at + 1] ** 2);
+  return { walls, radius: Math.sqrt(square) };
 });
 
 /** @param {number} zoom */
@@ -39,15 +36,14 @@ export function boundedZoom(zoom) {
 }
 
 /**
- * Returns the nearest view whose centre is no farther out than the nodes in its direction.
+ * Draws a view back until its centre is among the nodes, so that they stay in reach.
  * @param {View} view
  * @returns {View}
  */
 export function bounded({ centre, zoom }) {
-  const sector = sectorOf(...centre);
-  const [before, share] = [Math.floor(sector), sector % 1];
-  const reach = (1 - share) * reaches()[before] + share * reaches()[(before + 1) % SECTORS];
-  const factor = Math.min(1, reach / Math.hypot(...centre));
+  const { walls, radius } = fence();
+  const excesses = walls.map(({ x, y, reach }) => (x * centre[0] + y * centre[1]) / reach);
+  const factor = 1 / Math.max(1, Math.hypot(...centre) / radius, ...excesses);
   return { centre: scaled(centre, factor), zoom: boundedZoom(zoom) };
 }
 
