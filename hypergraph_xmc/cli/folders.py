@@ -38,7 +38,7 @@ def made(folder: Path) -> Iterator[Path]:
 @contextmanager
 def default_folder(command: str, source: str) -> Iterator[Path]:
     """Yield the folder that is named after an input, unless it belongs to another input."""
-    named = Path(source).absolute().parent if Path(source).name == MODEL_FILE else Path(source)
+    named = _named(source)
     owner = os.fsencode(_identity(named))
     with ExitStack() as stack:
         stack.enter_context(made(_HOME))
@@ -49,6 +49,16 @@ def default_folder(command: str, source: str) -> Iterator[Path]:
             stack.callback(_release_if_empty, folder)
             (folder / _OWNER).write_bytes(owner)
         yield folder
+
+
+def title_of(source: str) -> str | None:
+    """Return what a page calls its input. A pipe has no name that would tell a reader anything."""
+    return None if pipes.is_pipe(named := _named(source)) else named.absolute().name
+
+
+def _named(source: str) -> Path:
+    """A model goes by its folder, because all model files have the same name."""
+    return Path(source).absolute().parent if Path(source).name == MODEL_FILE else Path(source)
 
 
 def _identity(source: Path) -> str:

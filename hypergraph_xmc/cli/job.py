@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar
 
 from hypergraph_xmc.cli import terminal
-from hypergraph_xmc.cli.folders import default_folder, made
+from hypergraph_xmc.cli.folders import default_folder, made, title_of
 from hypergraph_xmc.cli.options import Output, Printing, Running
 from hypergraph_xmc.cli.publishing import Draft, drafting
 from hypergraph_xmc.io.results import reports
@@ -42,6 +42,7 @@ class Job:
     draft: Draft
     output: Output
     seconds: dict[str, float]
+    title: str | None = None
     metrics: dict[str, Any] = field(default_factory=dict)
 
     @property
@@ -124,6 +125,7 @@ class Job:
         files: Sequence[str] = DISK_FILES,
         threads: int | None = None,
         figure: str | None = None,
+        layout: str | None = None,
         **options: Any,
     ) -> None:
         """Write the figures that the files are named after, unless the user declined them."""
@@ -132,9 +134,9 @@ class Job:
             from hypergraph_xmc.plots.scene import scene_of
 
             with progress.stage("drawing"):
-                scene = scene_of(model, center=options.get("center"), n_jobs=threads)
+                scene = scene_of(model, center=options.get("center"), layout=layout, n_jobs=threads)
                 for name in files:
-                    save_figure(figure or Path(name).stem, scene, self.path(name), **options)
+                    save_figure(figure or Path(name).stem, scene, self.path(name), self.title, **options)
                 if "disk.html" in files:
                     self._write_positions(scene, options.get("center"))
             if scene.neighbors_kept is not None:
@@ -144,8 +146,9 @@ class Job:
         from hypergraph_xmc.plots.canvas import view_of
 
         plane, centre = scene.embedding, None if center is None else scene.place_of(center)
-        drawn = view_of(plane.points, plane.space, centre)(plane.points).tolist()
-        rows = ([plane.names[at], *drawn[at]] for at in scene.rows.argsort())
+        order = scene.rows.argsort()
+        drawn = view_of(plane.points, plane.space, centre)(plane.points[order])
+        rows = zip(map(plane.names.__getitem__, order.tolist()), *drawn.T.tolist(), strict=True)
         self.write_table("positions.csv", ("node", "x", "y"), rows)
 
     def keep_metrics(self, scores: Mapping[str, Any], settings: Mapping[str, Any]) -> None:
@@ -194,7 +197,7 @@ def start_job(
     place = made(output.out) if output.out else default_folder(command, source)
     with place as folder, drafting(folder, inputs) as draft:
         with progress.show_progress(quiet=output.quiet) as seconds:
-            yield Job(draft, output, seconds)
+            yield Job(draft, output, seconds, title_of(source))
         models = [model_path(name).resolve() for name in named]
         is_beside = (folder / MODEL_FILE).resolve() in models and not (
             draft.aside / MODEL_FILE

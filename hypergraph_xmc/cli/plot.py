@@ -15,7 +15,8 @@ def plot(
     *more: str,
     figure: Literal["disk", "levels", "mixture", "regions", "tree", "losses", "mean-rank"] = "disk",
     format: Literal["png", "svg", "pdf"] = "png",
-    color: Literal["community", "class", "branch", "frequency", "degree", "none"] | None = None,
+    color: str | None = None,
+    layout: Literal["neighbors", "taxonomy"] | None = None,
     names: ZeroOrMore | None = None,
     center: str | None = None,
     no_edges: bool = False,
@@ -29,7 +30,9 @@ def plot(
         more: Further models, for mean rank against dimension.
         figure: What to draw. The disk also comes as a page to explore.
         format: The kind of file. Or name one file, as in --out disk.svg.
-        color: What colours stand for. By default, what the model found.
+        color: What colours stand for: community, class, branch, frequency, degree, none, or the
+            name of a node attribute. By default, what the model found.
+        layout: Keep near points near, or draw labels as their taxonomy, which is their default.
         names: How many of the most important points to name.
         center: The name of the point to move to the middle.
         no_edges: Draw no edges.
@@ -54,6 +57,6 @@ def plot(
             save_levels(models[0], job.path(files[0]))
         else:
             options = {"color": color, "names": names, "center": center, "edges": not no_edges}
-            job.draw(models[0], files, threads, figure, **options)
+            job.draw(models[0], files, threads, figure, layout, **options)
         job.keep_metrics({}, {"figure": figure})
     job.report_table(["Figure"], [[job.folder / name] for name in files])

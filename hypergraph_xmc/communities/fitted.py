@@ -120,19 +120,19 @@ class FittedCommunities(WalkEmbedding, CommunitySettings):
         return np.where(self.labels_ < 0, -1, np.searchsorted(self._ids, self.labels_))
 
     def _family_order(self) -> np.ndarray:
-        """Return the ids with relatives side by side. Later states keep the first one's order.
+        """Return the ids with relatives side by side, or none if no level holds several.
 
-        Colours follow this order, so a community keeps its colour as the graph changes.
+        Colours follow this order. Later states keep the first one's, so that the colours stay.
         """
         if self.family_order_ is not None:
             return self.family_order_
-        members = np.unique(self.labels_, return_index=True)[1][-self.n_communities_ :]
+        members = of_groups(np.arange(len(self.labels_)), self.labels_ + 1)[1 + self._ids]
         keys = []
         for labels in self.labels_by_level():
             # A family goes by its largest community, which new nodes do not change.
             _, firsts, families = np.unique(labels[members], return_index=True, return_inverse=True)
-            keys.append(firsts[families])
-        return np.lexsort([np.arange(len(members)), *keys[::-1]])
+            keys += [firsts[families]] * (1 < len(firsts) < len(members))
+        return np.lexsort(keys[::-1]) if keys else np.empty(0, int)
 
     def _keep_levels(
         self, linked: np.ndarray, grove: Grove, choice: Choice, mixture: Mixture | None = None

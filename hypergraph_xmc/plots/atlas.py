@@ -67,11 +67,9 @@ def _new_atlas(scene: Scene) -> Atlas:
     if isinstance(model, FittedCommunities):
         (divisions, shown), order = _nested_divisions(scene), model._family_order()
     elif scene.groups is not None:
-        order = np.arange(scene.groups.max() + 1)
-        titles = _titles(
-            scene.titles, central_members(scene.groups, scene.importances, _MEMBERS_PER_TITLE)
-        )
-        divisions, shown = [_Division("Community", order, scene.groups, titles)], 0
+        members = central_members(scene.groups, scene.importances, _MEMBERS_PER_TITLE)
+        ids, titles = np.arange(len(members)), _titles(scene.titles, members)
+        divisions, shown, order = [_Division("Community", ids, scene.groups, titles)], 0, ids[:0]
     else:
         return Atlas([], 0)
     view = view_of(plane.points, plane.space, None)

@@ -1,15 +1,14 @@
-"""Drawing in the disk with matplotlib: the view, geodesics, and names that do not overlap."""
+"""Drawing in the disk with matplotlib: the view, geodesics, and the saved file."""
 
 import warnings
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from contextlib import contextmanager
-from functools import cache
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
-from hypergraph_xmc.data.names import visible
 from hypergraph_xmc.geometry.protocol import Geometry
+from hypergraph_xmc.plots.fonts import font_note
 from hypergraph_xmc.runtime.errors import InputError, warn
 from hypergraph_xmc.runtime.files import PathLike, replacing
 
@@ -20,8 +19,8 @@ if TYPE_CHECKING:
 INCHES = 8
 FORMATS = "png", "svg", "pdf"
 INK = "#22262b"
-_LONGEST_NAME = 32
-_WIDE_FONTS = "Noto Sans CJK JP", "Microsoft YaHei", "Hiragino Sans", "Arial Unicode MS"
+# Text stays text that can be searched and edited, and the same figure gives the same bytes.
+_FILE_SETTINGS: Any = {"pdf.fonttype": 42, "svg.fonttype": "none", "svg.hashsalt": "disk"}
 
 
 class View(NamedTuple):
@@ -53,68 +52,6 @@ def draw_edges(ax: "Axes", ends: np.ndarray, geometry: Geometry, **style: Any) -
     ax.add_collection(LineCollection(list(lines), zorder=2, **style), autolim=False)
 
 
-@cache
-def plain_text() -> dict[str, Any]:
-    """Return the properties under which matplotlib draws a text as it was typed."""
-    from matplotlib.font_manager import get_font_names
-
-    wide = [name for name in _WIDE_FONTS if name in get_font_names()]
-    return {"parse_math": False, "usetex": False, "family": ["sans-serif", *wide]}
-
-
-def shortened(name: str) -> str:
-    """Return a name on one short line."""
-    name = visible(name)
-    return name if len(name) <= _LONGEST_NAME else f"{name[: _LONGEST_NAME - 1]}…"
-
-
-class Lettering:
-    """Writes texts beside points, and leaves out those that would cover an earlier one."""
-
-    def __init__(self, ax: "Axes") -> None:
-        ax.apply_aspect()
-        self._ax = ax
-        self._taken = np.empty((0, 4))
-
-    def write(self, text: str, point: np.ndarray, gap: float | None, **style: Any) -> bool:
-        """Try to write a text `gap` typographic points from a point or, without a gap, on it."""
-        from matplotlib.patheffects import withStroke
-
-        ax = self._ax
-        halo = [withStroke(linewidth=2.2, foreground="white", alpha=0.9)]
-        style |= {"ha": "center", "va": "center", "color": INK, "zorder": 6, "path_effects": halo}
-        style |= plain_text()
-        note = ax.annotate(text, tuple(point), (0, 0), textcoords="offset points", **style)
-        per_point = ax.figure.dpi / 72
-        box = note.get_window_extent()
-        half = np.array([box.width, box.height]) / 2 + 1.5 * per_point
-        middle = ax.transData.transform(point)
-        room = ax.bbox.extents
-        for side in [(0, 0)] if gap is None else [(0, 1), (0, -1), (1, 0), (-1, 0)]:
-            shift = side * (half + (gap or 0) * per_point)
-            low, high = middle + shift - half, middle + shift + half
-            covers = np.all((low < self._taken[:, 2:]) & (high > self._taken[:, :2]), axis=1)
-            if not covers.any() and np.all(low >= room[:2]) and np.all(high <= room[2:]):
-                note.xyann = tuple(shift / per_point)
-                self._taken = np.vstack([self._taken, [*low, *high]])
-                return True
-        note.remove()
-        return False
-
-
-def draw_legend(ax: "Axes", title: str, names: Sequence[str], colours: Sequence[str]) -> None:
-    """List colours to the right of the disk."""
-    from matplotlib.lines import Line2D
-
-    dots = [Line2D([], [], marker="o", linestyle="", color=colour) for colour in colours]
-    place: dict[str, Any] = {"loc": "center left", "bbox_to_anchor": (1, 0.5), "alignment": "left"}
-    look: dict[str, Any] = {"frameon": False, "labelspacing": 0.4, "handletextpad": 0.2}
-    size = 9 if len(dots) < 25 else 7.5
-    legend = ax.legend(dots, ["?"] * len(dots), title=title, fontsize=size, **place, **look)
-    for text, name in zip(legend.get_texts(), names, strict=True):
-        text.set(text=shortened(name), **plain_text())
-
-
 def axes_or_new(ax: "Axes | None", size: tuple[float, float]) -> "Axes":
     """Return the given axes, or those of a new pyplot figure."""
     if ax is not None:
@@ -130,18 +67,18 @@ def saved_figure(path: PathLike, size: tuple[float, float]) -> Iterator["Figure"
     from matplotlib import rc_context
     from matplotlib.backends.backend_agg import FigureCanvasAgg
     from matplotlib.figure import Figure
+    from matplotlib.text import Text
 
     if (kind := str(path).rpartition(".")[2].lower()) not in FORMATS:
         raise InputError(f"{path} must end in one of {', '.join(FORMATS)}.")
     # The maker's name tells our figures from a user's, and a date would change the bytes.
     metadata: dict[str, str | None] = {"Software" if kind == "png" else "Creator": "hypergraph_xmc"}
     metadata |= {"svg": {"Date": None}, "pdf": {"CreationDate": None}}.get(kind, {})
-    with warnings.catch_warnings(record=True) as caught, rc_context({"svg.hashsalt": "disk"}):
-        warnings.filterwarnings("always", "Glyph ")
+    with rc_context(_FILE_SETTINGS), warnings.catch_warnings():
+        # One note below stands for matplotlib's warning about each letter.
+        warnings.filterwarnings("ignore", "Glyph |Matplotlib currently does not support")
         yield (figure := FigureCanvasAgg(Figure(figsize=size, dpi=150)).figure)
         with replacing(path) as temporary:
             figure.savefig(temporary, format=kind, bbox_inches="tight", metadata=metadata)
-    lacking = "The fonts lack some characters of the names. The explorer page shows them."
-    messages = (str(one.message) for one in caught)
-    for message in dict.fromkeys(lacking if "Glyph " in text else text for text in messages):
-        warn(message)
+    if note := font_note(text.get_text() for text in figure.findobj(Text)):
+        warn(f"{note} The explorer page uses the browser's fonts.")

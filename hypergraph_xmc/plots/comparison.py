@@ -4,7 +4,8 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from hypergraph_xmc.plots.canvas import plain_text, saved_figure, shortened
+from hypergraph_xmc.plots.canvas import saved_figure
+from hypergraph_xmc.plots.fonts import plain_text, shortened
 from hypergraph_xmc.plots.palette import palette
 from hypergraph_xmc.runtime.files import PathLike
 
@@ -24,7 +25,7 @@ def plot_comparison(rows: list[dict[str, Any]], path: PathLike) -> None:
             _draw_panel(ax, np.array([row[key] for row in rows], float), costs=key in _COSTS)
             ax.set_title(title + " (log scale)" * (key in _COSTS), fontsize=10, loc="left")
         names = [shortened(row["model"]) + " (failed)" * bool(row["error"]) for row in rows]
-        panels[0].set_yticks(range(len(rows)), names, **plain_text())
+        panels[0].set_yticks(range(len(rows)), names, **plain_text("".join(names)))
         panels[0].set_ylim(-0.6, len(rows) - 0.4)
 
 

@@ -6,7 +6,8 @@ from typing import TYPE_CHECKING, Any
 from hypergraph_xmc.data.embedding import Embedded
 from hypergraph_xmc.embedding.base import GraphEstimator
 from hypergraph_xmc.labels.label_embedding import LabelEmbedding
-from hypergraph_xmc.plots.canvas import axes_or_new, plain_text
+from hypergraph_xmc.plots.canvas import axes_or_new
+from hypergraph_xmc.plots.fonts import plain_text
 from hypergraph_xmc.plots.palette import group_colours
 from hypergraph_xmc.runtime.errors import InputError
 
@@ -59,5 +60,5 @@ def _lines(ax: "Axes | None", lines: Mapping[str, Mapping[Any, float]]) -> "Axes
     ax.spines[["top", "right"]].set_visible(False)
     ax.grid(color="0.92")
     for text in ax.legend(frameon=False).get_texts():
-        text.set(**plain_text())
+        text.set(**plain_text(text.get_text()))
     return ax

@@ -8,9 +8,13 @@ import numpy as np
 from hypergraph_xmc.embedding.base import GraphEstimator
 from hypergraph_xmc.labels.label_embedding import LabelEmbedding
 from hypergraph_xmc.plots import canvas
-from hypergraph_xmc.plots.colouring import Colouring, colouring_of
-from hypergraph_xmc.plots.overlays import Stage, draw_overlay
-from hypergraph_xmc.plots.palette import DISTINCT, rgba
+from hypergraph_xmc.plots.atlas import Level, atlas_of
+from hypergraph_xmc.plots.colouring import colouring_of
+from hypergraph_xmc.plots.fonts import font_note, shortened
+from hypergraph_xmc.plots.lettering import Lettering, draw_legend
+from hypergraph_xmc.plots.overlays import Stage, draw_overlay, draw_own_taxonomy
+from hypergraph_xmc.plots.palette import DISTINCT, Colouring, rgba
+from hypergraph_xmc.plots.regions import caption_of, draw_areas, name_areas
 from hypergraph_xmc.plots.scene import Scene, scene_of
 from hypergraph_xmc.runtime.checks import check_integer
 from hypergraph_xmc.runtime.files import PathLike
@@ -18,9 +22,10 @@ from hypergraph_xmc.runtime.files import PathLike
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
-_MOST_EDGES = 6000
-# Beyond so many groups, colour alone cannot tell them apart, so each also gets its name.
-_MOST_UNMARKED_GROUPS = 8
+_MOST_EDGES, _MOST_POINTS = 6000, 60_000
+_NAMES_OF_NODES, _NAMES_OF_LABELS, _FEW_POINTS = 30, 90, 150
+# Beyond so many groups, colour alone cannot tell them apart, so each also gets its id.
+_MOST_UNMARKED_GROUPS = 4
 
 
 def plot_disk(
@@ -34,6 +39,7 @@ def plot_disk(
     edges: bool = True,
     overlay: Any = None,
     legend: bool = True,
+    layout: str | None = None,
 ) -> "Axes":
     """Draw a fitted model, an `Embedding` or a `Scene`. Size shows degree or frequency.
 
@@ -41,15 +47,17 @@ def plot_disk(
         model: What to draw. More than two dimensions are mapped to two, and the figure says so.
         path: A PNG, SVG or PDF file to write, in place of drawing with pyplot.
         ax: The axes to draw into.
-        color: "community", "class", "branch", "frequency", "degree", "none", or a group per node.
-        names: How many of the most important points to name. By default, about 24.
+        color: "community", "class", "branch", "frequency", "degree", "none", the name of a node
+            attribute, or a group per node.
+        names: How many of the most important points to name. By default, as many as read well.
         center: The name of the point to move to the middle, by a Möbius translation.
         edges: Whether to draw the graph's edges, or a label model's taxonomy.
         overlay: "mixture"; the regions of "barycenter", "gaussian" or "logistic"; "taxonomy" or
             "tree"; or a `Taxonomy` or a `LabelTree`.
         legend: Whether to list the colours.
+        layout: "neighbors" or "taxonomy", as in `scene_of`.
     """
-    scene = scene_of(model, center=center)
+    scene = scene_of(model, center=center, layout=layout)
     size = (canvas.INCHES, canvas.INCHES)
     if path is not None and ax is None:
         options = {"color": color, "names": names, "center": center, "edges": edges}
@@ -62,35 +70,54 @@ def plot_disk(
     ax = canvas.axes_or_new(ax, (size[0] + 1.5, size[1] + 0.5))
     stage = Stage(ax, scene, canvas.view_of(scene.embedding.points, scene.embedding.space, centre))
     _draw_ground(stage)
-    notes = list(scene.notes)
-    if overlay is None and edges and isinstance(scene.model, LabelEmbedding):
-        overlay = "taxonomy"
+    notes, atlas = list(scene.notes), atlas_of(scene)
+    level = next((level for level in atlas.levels if level.colouring is colouring), None)
     if overlay is not None:
         notes.append(draw_overlay(stage, overlay))
+    elif edges and isinstance(scene.model, LabelEmbedding):
+        notes.append(draw_own_taxonomy(stage))
+    if getattr(scene.model, "significant_", None) is False:
+        notes.append("These communities are no more than chance.")
+    elif level and overlay is None and scene.layout == "neighbors":
+        notes += draw_areas(stage, atlas)
     if edges and isinstance(scene.model, GraphEstimator):
         notes += _draw_edges(stage, colouring)
     areas = _draw_points(stage, colouring)
-    _write_names(stage, colouring, areas, names, center)
+    _write_names(stage, colouring, level, areas, names, center)
+    if len(areas) > _MOST_POINTS:
+        notes.append(f"{_MOST_POINTS:,} of {len(areas):,} points are drawn.")
     if legend and len(colouring.names) > 1:
-        hidden = len(colouring.names) - DISTINCT
-        shown = colouring.names[:DISTINCT]
-        canvas.draw_legend(ax, colouring.title, shown, colouring.colours[: len(shown)])
-        notes += [f"Colours repeat for {hidden:,} further groups."] * (hidden > 0)
-    caption = textwrap.fill(" ".join(notes), int(16 * _inches(ax)))
-    ax.text(
-        0.5, 0, caption, transform=ax.transAxes, ha="center", va="top", fontsize=8, color="0.35"
-    )
-    if path is not None and (whole := ax.get_figure(root=True)):
-        whole.savefig(path)
+        notes += _list_colours(ax, colouring, level)
+    _write_caption(ax, notes)
     return ax
 
 
+def _list_colours(ax: "Axes", colouring: Colouring, level: Level | None) -> list[str]:
+    names = list(colouring.names[:DISTINCT])
+    if level:
+        names = [caption_of(level, group) for group in range(len(names))]
+    draw_legend(ax, colouring.title, names, colouring.colours[: len(names)])
+    hidden = len(colouring.names) - DISTINCT
+    return [f"Colours repeat for {hidden:,} further groups."] * (hidden > 0)
+
+
+def _write_caption(ax: "Axes", notes: list[str]) -> None:
+    from matplotlib.text import Text
+
+    lacking = font_note(text.get_text() for text in ax.findobj(Text))
+    caption = textwrap.fill(" ".join([*notes, lacking]), int(16 * _inches(ax)))
+    ax.text(
+        0.5, 0, caption, transform=ax.transAxes, ha="center", va="top", fontsize=8, color="0.35"
+    )
+
+
 def _usual_names(scene: Scene) -> int:
-    names = scene.titles
-    if len(names) <= 40:
+    if len(names := scene.titles) <= _FEW_POINTS:
         return len(names)
     # Among many points, mere numbers tell a reader nothing.
-    return 0 if len(names) > 500 and all(map(str.isdigit, names[:500])) else 24
+    if len(names) > 500 and all(map(str.isdigit, names[:500])):
+        return 0
+    return _NAMES_OF_NODES if scene.groups is None else _NAMES_OF_LABELS
 
 
 def _inches(ax: "Axes") -> float:
@@ -128,17 +155,15 @@ def point_sizes(scene: Scene) -> np.ndarray:
 
 def _draw_points(stage: Stage, colouring: Colouring) -> np.ndarray:
     ax, scene, view = stage
-    count = len(scene.rows)
-    (x, y) = view(scene.embedding.points)[::-1].T
-    typical_area = np.clip(1700 / count**0.62, 1.5, 110)
+    count = min(len(scene.rows), _MOST_POINTS)
+    typical_area = np.clip(1300 / count**0.65, 0.8, 110)
     areas = point_sizes(scene) * typical_area * (_inches(ax) / canvas.INCHES) ** 1.5
-    colours = rgba(colouring.colours)[colouring.groups]
     # The most important come last, and so lie on top.
+    rows = np.linspace(len(areas) - 1, 0, count).round().astype(int)
     ax.scatter(
-        x,
-        y,
-        s=areas[::-1],
-        c=colours[::-1],
+        *view(scene.embedding.points[rows]).T,
+        s=areas[rows],
+        c=rgba(colouring.colours)[colouring.groups[rows]],
         edgecolors="white",
         linewidths=0.5 if count < 3000 else 0,
         zorder=3,
@@ -148,25 +173,25 @@ def _draw_points(stage: Stage, colouring: Colouring) -> np.ndarray:
 
 
 def _write_names(
-    stage: Stage, colouring: Colouring, areas: np.ndarray, count: int, center: object
+    stage: Stage,
+    colouring: Colouring,
+    level: Level | None,
+    areas: np.ndarray,
+    count: int,
+    center: object,
 ) -> None:
     ax, scene, view = stage
-    lettering = canvas.Lettering(ax)
-    points = view(scene.embedding.points)
-    if colouring.title == "Community" and len(colouring.names) > _MOST_UNMARKED_GROUPS:
-        for group in np.unique(colouring.groups[colouring.groups >= 0])[:DISTINCT]:
-            members = points[colouring.groups == group]
-            middle = members[np.linalg.norm(members - np.median(members, axis=0), axis=1).argmin()]
-            frame = {"boxstyle": "circle,pad=0.25", "facecolor": "white"}
-            frame["edgecolor"] = colouring.colours[group]
-            name = colouring.names[group]
-            lettering.write(name, middle, 9, fontsize=8, weight="bold", bbox=frame)
-    titles = scene.titles
+    lettering, titles = Lettering(ax), scene.titles
+    if level and scene.layout == "neighbors" and len(level.titles) > _MOST_UNMARKED_GROUPS:
+        # Titles would repeat the names of the points, where many of those are written.
+        name_areas(stage, level, lettering, with_titles=count < min(len(titles), _NAMES_OF_LABELS))
     rows = [] if center is None else scene.embedding.rows([center])
     # Each group's most important point comes early, so that no group goes unnamed.
     leaders = np.sort(np.unique(colouring.groups, return_index=True)[1])[: count // 2]
-    rows += [] if colouring.ordered else leaders.tolist()
-    for row in dict.fromkeys([*rows, *range(min(4 * count, len(points)))]):
-        if count:
-            name = canvas.shortened(titles[row])
-            count -= lettering.write(name, points[row], np.sqrt(areas[row]) / 2, fontsize=8.5)
+    rows += [*range(count // 10), *([] if colouring.ordered else leaders.tolist())]
+    lettering.avoid(view(scene.embedding.points[:count]), np.sqrt(areas[:count]) / 2)
+    sizes = (6 + 0.2 * np.sqrt(areas)).clip(6.5, 9) + 1.5 * (len(titles) <= _FEW_POINTS / 3)
+    for row in dict.fromkeys([*rows, *range(8 * count)]):
+        if count and row < len(titles):
+            place, gap = view(scene.embedding.points[row]), np.sqrt(areas[row]) / 2
+            count -= lettering.write(shortened(titles[row]), place, gap, fontsize=sizes[row])

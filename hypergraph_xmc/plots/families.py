@@ -3,7 +3,7 @@
 import numpy as np
 from scipy.sparse import csr_array
 
-from hypergraph_xmc.plots.palette import DISTINCT, as_bytes, from_oklab, palette, perceived
+from hypergraph_xmc.plots.palette import DISTINCT, PALETTE, as_bytes, from_oklab, perceived
 
 # Neighbours are told apart at this distance in Oklab, so a larger one is worth no loss of likeness.
 _ENOUGH = 0.07
@@ -16,9 +16,9 @@ _TURNS = 0.0, 0.4, -0.4
 def leading_colours(order: np.ndarray) -> np.ndarray:
     """Return distinct colours for the ids below 40. Ids that are close in `order` get close hues.
 
-    The order lists the ids 0 to k − 1. Later ids take the palette's further colours as they come.
+    The order lists the ids 0 to k − 1, or none. Other ids take the palette's colour of their number.
     """
-    colours, order = as_bytes(palette()), order[order < DISTINCT]
+    colours, order = as_bytes(PALETTE), order[order < DISTINCT]
     _, a, b = perceived(colours[: len(order)])[0].T
     hues = np.arctan2(b, a)
     colours[order] = colours[np.argsort((hues - hues[:1]) % (2 * np.pi), kind="stable")]

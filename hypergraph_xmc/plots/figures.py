@@ -13,10 +13,14 @@ from hypergraph_xmc.plots.scene import Scene
 from hypergraph_xmc.runtime.files import PathLike
 
 
-def save_figure(name: str, scene: Scene, path: Path, **options: Any) -> None:
-    """Write "disk", "mixture", "tree" or "regions". The options are those of `plot_disk`."""
+def save_figure(name: str, scene: Scene, path: Path, title: str | None, **options: Any) -> None:
+    """Write "disk", "mixture", "tree" or "regions", with the options of `plot_disk`.
+
+    The title is for the disk as a page.
+    """
     if path.suffix.lower() == ".html":
-        explore(scene, color=options.get("color"), center=options.get("center")).save(path)
+        color, center = options.get("color"), options.get("center")
+        explore(scene, color=color, center=center, title=title).save(path)
     elif name == "regions":
         with saved_figure(path, (15, 5.2)) as figure:
             axes = figure.subplots(1, 3, gridspec_kw={"left": 0, "right": 1, "wspace": 0.02})

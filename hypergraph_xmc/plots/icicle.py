@@ -6,7 +6,8 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import numpy as np
 
 from hypergraph_xmc.plots.canvas import INK, axes_or_new
-from hypergraph_xmc.plots.palette import DISTINCT, GREY, palette, rgba
+from hypergraph_xmc.plots.families import leading_colours
+from hypergraph_xmc.plots.palette import DISTINCT, GREY, as_bytes
 from hypergraph_xmc.runtime.errors import InputError
 
 if TYPE_CHECKING:
@@ -58,10 +59,12 @@ def plot_levels(model: Any, *, ax: "Axes | None" = None) -> "Axes":
     ax = axes_or_new(ax, (width, height + _INCHES_FOR_CAPTION))
     ax.set(xlim=(_LEFT, _RIGHT), ylim=(len(rows) + _BELOW, _TOP), autoscale_on=False)
     ax.set_axis_off()
+    families = model._family_order()
     for number, blocks, exact in zip(numbers, rows, is_result, strict=True):
-        _draw_blocks(ax, number, blocks, pale=any(is_result) and not exact)
+        colours, is_pale = _colours(blocks.communities, families), any(is_result) and not exact
+        _draw_blocks(ax, number, blocks, 1 - (1 - colours) * (_PALE if is_pale else 1))
         if exact:
-            _write_numbers(ax, number, blocks)
+            _write_numbers(ax, number, blocks, colours)
     _write_evidence(ax, hierarchy)
     _write_notes(ax, model, rows, any(is_result))
     return ax
@@ -101,19 +104,18 @@ def _main_community(labels: np.ndarray) -> int:
     return int(middle) if np.mean(labels == middle) >= _LEAST_SHARE_FOR_COLOUR else -1
 
 
-def _colours(communities: np.ndarray) -> np.ndarray:
-    choices = np.where(communities < 0, DISTINCT, communities % DISTINCT)
-    return rgba([*palette(), GREY])[choices, :3]
+def _colours(communities: np.ndarray, order: np.ndarray) -> np.ndarray:
+    choices = np.vstack([leading_colours(order), as_bytes([GREY])]) / 255
+    return choices[np.where(communities < DISTINCT, communities, -1)]
 
 
-def _draw_blocks(ax: "Axes", number: int, blocks: _Blocks, pale: bool) -> None:
+def _draw_blocks(ax: "Axes", number: int, blocks: _Blocks, colours: np.ndarray) -> None:
     from matplotlib.collections import PolyCollection
 
     left, right = blocks.edges[:-1], blocks.edges[1:]
     across = np.stack([left, right, right, left], axis=1)
     down = np.broadcast_to(number + _HALF_HEIGHT * np.array([-1, -1, 1, 1]), across.shape)
     corners: Any = np.stack([across, down], axis=2)
-    colours = 1 - (1 - _colours(blocks.communities)) * (_PALE if pale else 1)
     borders = np.where(right - left < 4 * _NARROWEST, 0.3, 1.0)
     boxes = PolyCollection(corners, facecolors=colours, edgecolors="white", linewidths=borders)
     ax.add_collection(boxes, autolim=False)
@@ -130,9 +132,9 @@ def _hatch(ax: "Axes", corners: np.ndarray) -> None:
     ax.add_artist(PathPatch(outline, fill=False, hatch="////", edgecolor="white", linewidth=0))
 
 
-def _write_numbers(ax: "Axes", number: int, blocks: _Blocks) -> None:
+def _write_numbers(ax: "Axes", number: int, blocks: _Blocks, colours: np.ndarray) -> None:
     """Write each community's number in its block, where there is room."""
-    widths, colours = np.diff(blocks.edges), _colours(blocks.communities)
+    widths = np.diff(blocks.edges)
     inks = np.where(colours @ [0.3, 0.6, 0.1] < 0.55, "white", INK)
     for block in np.flatnonzero(~blocks.is_crowd):
         name = str(blocks.communities[block])
@@ -174,6 +176,8 @@ def _write_notes(ax: "Axes", model: Any, rows: list[_Blocks], is_level: bool) ->
         notes.append("The disk shows a cut that is not one of these levels.")
     if any(np.any(blocks.communities < 0) for blocks in rows):
         notes.append("Grey holds several colours.")
+    if any(np.any(blocks.communities >= DISTINCT) for blocks in rows):
+        notes.append(f"Communities from number {DISTINCT} on are grey here.")
     if any(blocks.is_crowd.any() for blocks in rows):
         notes.append("Hatching stands for communities too small to draw.")
     if isolated := np.sum(~hierarchy.linked):

@@ -15,7 +15,9 @@ from hypergraph_xmc.labels.label_embedding import LabelEmbedding
 from hypergraph_xmc.nodes.cross_validation import METHODS, new_classifier
 from hypergraph_xmc.parallel.batches import batches
 from hypergraph_xmc.plots.canvas import INK, View, draw_edges
-from hypergraph_xmc.plots.palette import DISTINCT, group_colours
+from hypergraph_xmc.plots.colouring import colouring_of
+from hypergraph_xmc.plots.layout.crossings import uncrossed
+from hypergraph_xmc.plots.palette import DISTINCT, group_colours, rgba
 from hypergraph_xmc.plots.scene import Scene, embedding_of, family_edges, truth_of
 from hypergraph_xmc.points.expectation_maximisation import Mixture, mixture_of_groups
 from hypergraph_xmc.runtime.checks import check_choice
@@ -27,6 +29,7 @@ if TYPE_CHECKING:
 CLASSIFIERS = sorted(METHODS)
 OVERLAYS = "mixture", *CLASSIFIERS, "taxonomy", "tree"
 _PIXELS = 360
+_MOST_CHECKED_LINES = 3000
 _MOST_BOUNDARIES = 12
 _MOST_TRAINING_CELLS = 60_000
 
@@ -65,7 +68,8 @@ def _mixture(stage: Stage) -> str:
     # Communities are numbered from the largest. Contours in repeated colours could not be read.
     labels = model.labels_[scene.rows]
     shown = np.unique(labels[labels >= 0])[:DISTINCT]
-    colours = group_colours(shown[-1] + 1)
+    colouring = colouring_of(scene, "community")
+    colours = dict(zip(map(int, colouring.names), colouring.colours, strict=False))
     if refitted := model.embedding_.shape[1] != 2:
         groups = np.where(np.isin(labels, shown), np.searchsorted(shown, labels), -1)
         mixture = mixture_of_groups(scene.embedding.points, indicator(groups, len(shown)), space)
@@ -129,13 +133,31 @@ def _label_rows(scene: Scene, names: tuple[str, ...]) -> np.ndarray:
     return np.argsort(whole.rows(names))[scene.rows]
 
 
+def draw_own_taxonomy(stage: Stage) -> str:
+    """Draw the lines of a label model's taxonomy, but for those that would cross another."""
+    _, scene, view = stage
+    ends = family_edges(scene.model.taxonomy_.parents, scene.rows)
+    kept = ends
+    if scene.layout != "taxonomy":
+        kept = ends[:_MOST_CHECKED_LINES]
+        kept = kept[uncrossed(scene.embedding.points[kept], view.geometry)]
+    left_out = f" {len(ends) - len(kept):,} are left out, so that none cross."
+    return _family_lines(stage, kept) + left_out * (len(kept) < len(ends))
+
+
 def _taxonomy(stage: Stage, taxonomy: Taxonomy) -> str:
+    rows = _label_rows(stage.scene, taxonomy.names)
+    return _family_lines(stage, family_edges(taxonomy.parents, rows))
+
+
+def _family_lines(stage: Stage, ends: np.ndarray) -> str:
     ax, scene, view = stage
-    ends = family_edges(taxonomy.parents, _label_rows(scene, taxonomy.names))
     weights = np.sqrt(scene.importances[ends[:, 0]] / scene.importances.max())
-    alpha = float(np.clip(20 / np.sqrt(len(ends) + 1), 0.1, 0.6))
-    style = {"linewidths": 0.4 + 2.5 * weights, "alpha": alpha}
-    draw_edges(ax, view(scene.embedding.points)[ends], view.geometry, colors="0.3", **style)
+    colouring = colouring_of(scene, None)
+    colours = rgba(colouring.colours)[colouring.groups[ends[:, 0]]]
+    colours[:, 3] = (np.clip(14 / np.sqrt(len(ends) + 1), 0.05, 0.6) + weights).clip(0, 0.8)
+    style = {"linewidths": 0.4 + 2.5 * weights, "colors": colours}
+    draw_edges(ax, view(scene.embedding.points)[ends], view.geometry, **style)
     return "Lines join labels to their parents."
 
 

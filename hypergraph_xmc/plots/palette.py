@@ -1,7 +1,6 @@
-"""Colours that stay apart for readers with red–green colour blindness."""
+"""Colours that stay apart for colour-blind readers too."""
 
 from collections.abc import Sequence
-from functools import cache
 from typing import NamedTuple
 
 import numpy as np
@@ -12,9 +11,15 @@ DISTINCT = 40
 GREY = "#b5b5b5"
 SEQUENTIAL = "viridis_r"
 
-# Okabe and Ito (2008), with their yellow and black left for the search below.
-_FIRST = "#0072b2", "#e69f00", "#009e73", "#cc79a7", "#56b4e9", "#d55e00"
-# Normal vision, protanopia and deuteranopia, on linear RGB (Machado et al., 2009).
+# The first six are from Okabe and Ito (2008). The next twelve, and then the rest, were searched
+# for the largest least distance in Oklab, under normal vision and the three colour blindnesses.
+PALETTE = """
+    #0072b2 #e69f00 #009e73 #cc79a7 #56b4e9 #d55e00 #6e1e14 #5a0082 #8c6ef0 #46e6f0
+    #004650 #645a0a #82dc8c #283cb4 #f0d200 #962882 #8c6482 #be3250 #aaa05a #b4befa
+    #8c96fa #fa78d2 #78be82 #6450c8 #aa46aa #820a5a #bedcb4 #f05a82 #9678be #781e96
+    #d2be5a #468c00 #326e64 #b46450 #1eaabe #be6edc #6e3c00 #005a32 #e68228 #b48250
+""".split()
+# Normal vision, protanopia, deuteranopia and tritanopia, on linear RGB (Machado et al., 2009).
 _VISIONS = np.array(
     [
         np.eye(3),
@@ -27,6 +32,11 @@ _VISIONS = np.array(
             [0.367322, 0.860646, -0.227968],
             [0.280085, 0.672501, 0.047413],
             [-0.011820, 0.042940, 0.968881],
+        ],
+        [
+            [1.255528, -0.076749, -0.178779],
+            [-0.078411, 0.930809, 0.147602],
+            [0.004733, 0.691367, 0.303900],
         ],
     ]
 )
@@ -73,28 +83,6 @@ def perceived(colours: np.ndarray) -> np.ndarray:
     return np.cbrt((linear @ _VISIONS.swapaxes(1, 2)).clip(0, 1) @ _TO_CONES.T) @ _TO_OKLAB.T
 
 
-@cache
-def palette() -> tuple[str, ...]:
-    """Return 40 colours. Each is as far as can be from the earlier ones, in its worst vision."""
-    chosen = list(as_bytes([GREY, *_FIRST]))
-    grid = np.mgrid[0:256:17, 0:256:17, 0:256:17].reshape(3, -1).T
-    normal = perceived(grid)[0]
-    chroma = np.hypot(*normal[:, 1:].T)
-    grid = grid[(normal[:, 0] > 0.33) & (normal[:, 0] < 0.82) & (chroma > 0.05) & (chroma < 0.17)]
-    seen = perceived(grid)
-
-    def gaps_to(colour: np.ndarray) -> np.ndarray:
-        gaps = np.linalg.norm(seen - perceived(colour[None]), axis=2)
-        # Most readers see all hues, so their view counts as well.
-        return np.minimum(gaps.min(axis=0), 0.55 * gaps[0])
-
-    gaps = np.min([gaps_to(colour) for colour in chosen], axis=0)
-    while len(chosen) <= DISTINCT:
-        chosen.append(grid[gaps.argmax()])
-        gaps = np.minimum(gaps, gaps_to(chosen[-1]))
-    return tuple(as_text(np.array(chosen[1:])))
-
-
 def rgba(colours: Sequence[str]) -> np.ndarray:
     """Return a row of red, green, blue and opacity per colour. Each distinct one is parsed once."""
     from matplotlib.colors import to_rgba_array
@@ -105,4 +93,4 @@ def rgba(colours: Sequence[str]) -> np.ndarray:
 
 def group_colours(count: int) -> list[str]:
     """Return a colour per group, repeating after 40, and last the grey of group −1."""
-    return [palette()[group % DISTINCT] for group in range(count)] + [GREY]
+    return [PALETTE[group % DISTINCT] for group in range(count)] + [GREY]

@@ -16,7 +16,7 @@ from hypergraph_xmc.labels.label_embedding import LabelEmbedding
 from hypergraph_xmc.parallel.pool import Pool, open_pool
 from hypergraph_xmc.plots.layout.label_groups import label_communities, turns_of
 from hypergraph_xmc.plots.layout.neighbour_map import Cloud, likeness, neighbour_map, share_kept
-from hypergraph_xmc.plots.layout.radii import even_radii
+from hypergraph_xmc.plots.layout.radii import radii_by_frequency
 from hypergraph_xmc.plots.layout.tree_map import tree_map
 from hypergraph_xmc.runtime.checks import check_choice
 from hypergraph_xmc.runtime.errors import InputError
@@ -140,7 +140,7 @@ def _laid_out(
         places = np.pad(cloud.points, ((0, 0), (0, 2 - dimension)))
     if layout == "taxonomy" and groups is not None:
         parents = parents_among(model.taxonomy_.parents, rows)
-        radii = even_radii(-cloud.importances)
+        radii = radii_by_frequency(cloud.importances)
         places = tree_map(parents, radii, turns_of(places, groups), cloud.geometry)
     return places, groups
 

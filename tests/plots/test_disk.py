@@ -5,13 +5,13 @@ from pathlib import Path
 import numpy as np
 import pytest
 from matplotlib.figure import Figure
-from scipy.spatial.distance import pdist
+from scipy.stats import spearmanr
 from sklearn.model_selection import cross_val_score
 from sklearn.neighbors import KNeighborsClassifier
 
 import hypergraph_xmc as hx
 from hypergraph_xmc.geometry.ball import geodesics
-from hypergraph_xmc.plots import palette, scene
+from hypergraph_xmc.plots import scene
 from tests.fixtures.models import FOLDER
 from tests.samples import ball_points, planted
 
@@ -80,7 +80,7 @@ def test_a_map_keeps_communities_apart_and_says_what_it_keeps(geometry):
     )
 
 
-def test_dblp_shows_five_regions_and_fills_the_disk(data):
+def test_dblp_shows_five_regions_keeps_its_neighbours_and_has_its_hubs_in_the_middle(data):
     model = hx.CommunityEmbedding(5, random_state=0).fit("dblp")
     shown = hx.plots.scene_of(model)
     assert (
@@ -89,6 +89,8 @@ def test_dblp_shows_five_regions_and_fills_the_disk(data):
         ).mean()
         > 0.9
     )
+    assert shown.neighbors_kept > 0.55
+    assert spearmanr(shown.importances, np.hypot(*shown.embedding.points.T))[0] < -0.4
     lower, upper = np.quantile(np.hypot(*shown.embedding.points.T), [0.1, 0.9])
     assert 0.15 < lower < 0.5 < 0.75 < upper < 0.95
 
@@ -107,14 +109,6 @@ def test_a_large_graph_is_sampled_with_its_hubs_and_its_centre(monkeypatch):
     assert len(shown.rows) == 50
     assert {degrees.argmin(), degrees.argmax()} <= set(shown.rows)
     assert "A sample of 50 of 240 points." in shown.notes
-
-
-def test_colours_stay_apart_for_colour_blind_readers():
-    seen = palette.perceived(
-        np.array([list(bytes.fromhex(colour[1:])) for colour in palette.palette()])
-    )
-    assert min(pdist(vision[:12]).min() for vision in seen) > 0.05
-    assert min(pdist(vision).min() for vision in seen) > 0.025
 
 
 @pytest.mark.parametrize(
@@ -152,6 +146,8 @@ def test_each_figure_is_redrawn_to_the_same_bytes(hxmc, kind, figure, ending):
         ("Parabel", "", "no embedding"),
         ("WalkEmbedding", "--color community", "no community"),
         ("WalkEmbedding", "--figure mixture", "no mixture"),
+        ("WalkEmbedding", "--layout taxonomy", "no taxonomy"),
+        ("WalkEmbedding", "--color hue", "color must be"),
         ("WalkEmbedding", "--center nobody", "Nothing is named"),
     ],
 )

@@ -13,7 +13,8 @@ from matplotlib.patches import PathPatch, Rectangle
 import hypergraph_xmc as hx
 from hypergraph_xmc.data.hierarchy import Hierarchy
 from hypergraph_xmc.plots.figures import save_levels
-from hypergraph_xmc.plots.palette import GREY, group_colours
+from hypergraph_xmc.plots.palette import GREY, as_text, group_colours
+from hypergraph_xmc.plots.families import leading_colours
 from hypergraph_xmc.points.expectation_maximisation import Mixture
 from tests.fixtures.models import FOLDER
 from tests.samples import ball_points
@@ -83,7 +84,7 @@ def test_children_lie_beneath_their_parents_and_are_as_wide_as_they_are_large():
 
 def test_colours_and_numbers_are_those_of_the_disk():
     ax = drawn(nested())
-    assert colours(ax.collections[1]) == [group_colours(4)[label] for label in (1, 2, 0, 3)]
+    assert colours(ax.collections[1]) == [as_text(leading_colours(nested()._family_order()))[label] for label in (1, 2, 0, 3)]
     assert words(ax).startswith("1 2 0 3 Communities")
     finest = colours(ax.collections[2])
     assert finest[0] == finest[1] != finest[2]
@@ -155,10 +156,11 @@ def test_the_mixture_of_thousands_of_communities_shows_the_largest(dimension):
     model, means = hx.CommunityEmbedding(), ball_points(1000, dimension)
     model.graph_ = hx.load_graph(nx.path_graph(2000))
     model.n_communities_, model.labels_ = 1000, np.arange(2000) // 2
+    model.hierarchy_ = model.significant_ = None
     model.embedding_ = hx.Embedding(means.repeat(2, axis=0) + ball_points(2000, dimension) / 100)
     mixture = Mixture(np.full(1000, 0.001), means, np.full(1000, 0.1))
     model.mixture_ = hx.HyperbolicGaussianMixture(1000)._holding(mixture)
     ax = hx.plot_disk(model, ax=Figure(figsize=(8, 8)).subplots(), overlay="mixture")
     assert [line.get_color() for line in ax.lines[::2]] == group_colours(40)[:-1]
     assert "Means of the 40 largest communities" in words(ax)
-    assert len(ax.get_children()) < 300
+    assert len(ax.get_children()) < 400

@@ -6,7 +6,7 @@ from hypergraph_xmc.geometry.protocol import Geometry
 
 
 def uncrossed(ends: np.ndarray, geometry: Geometry) -> np.ndarray:
-    """Tell which geodesics to draw so that none crosses another. Earlier ones have the right of way."""
+    """Tell which geodesics to draw so that none crosses another. Earlier ones come first."""
     # In Klein's model of the disk, geodesics are straight.
     straight = geometry.straightened(ends) @ [1, 1j]
     kept = np.zeros(len(ends), bool)

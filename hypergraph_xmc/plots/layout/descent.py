@@ -12,11 +12,16 @@ from hypergraph_xmc.plots.layout.repulsion import Repulsion
 
 _SORTING_PERIOD = 8
 _MOMENTUM = 0.8
+# Over the last such part of a phase the steps shrink, so that the points stop trembling.
+_SETTLING = 3
 _LONGEST_STEP = 5.0
 # An evenly filled disk ends at √2 times its typical radius. There a wall keeps the map round.
 _WALL, _STIFFNESS = 1.4, 20.0
 # Gravity weakens as the map grows. While it is still smaller than this, gravity would tear it.
 _LEAST_SIZE = 5.5
+# The correlation of radius with centrality that is aimed at, and the factors on gravity for it.
+_CORRELATION = -0.56
+_STRENGTHS = 0.15, 1.25
 
 
 class Phase(NamedTuple):
@@ -26,13 +31,11 @@ class Phase(NamedTuple):
         steps: Its length.
         exaggeration: The factor on attraction. A large one lets whole groups find their places.
         gravity: How hard central points are drawn inwards, and the others outwards.
-        growth: The factor by which the map is enlarged first, which saves it many steps.
     """
 
     steps: int
     exaggeration: float
     gravity: float
-    growth: float = 1.0
 
 
 class _Motion(NamedTuple):
@@ -47,17 +50,28 @@ def descended(
     start: np.ndarray, affinities: Rows, centralities: np.ndarray, phase: Phase, pool: Pool
 ) -> np.ndarray:
     """Return the points after a phase. A point's affinities sum to about 1."""
-    points = (phase.growth * start).astype(np.float32, order="C")
+    points = start.astype(np.float32, order="C")
     motion = _Motion(points, 0 * points, 1 + 0 * points, 0 * points, 0 * points)
     repulsion = Repulsion(len(points), pool)
+    strength = 1.0
     for step in range(phase.steps):
         if step % _SORTING_PERIOD == 0:
             points -= points.mean(axis=0)
             repulsion.sort(points)
+            strength = _steered(strength, points, centralities)
+            inward = np.float32(strength) * centralities
         likeness = repulsion.forces(points, motion.pushes)
         push = len(points) / max(likeness, 1e-9) / phase.exaggeration
-        _advance(motion, affinities, centralities, push, phase.gravity)
+        rate = min(1, _SETTLING * (1 - step / phase.steps))
+        _advance(motion, affinities, inward, push, phase.gravity, rate)
     return points
+
+
+def _steered(strength: float, points: np.ndarray, centralities: np.ndarray) -> float:
+    """Pull on the radii no harder than it takes to order them, as that parts neighbours."""
+    radii = np.hypot(*points.T)
+    is_ordered = np.mean(radii * centralities) < _CORRELATION * radii.std() * centralities.std()
+    return float(np.clip(strength * (0.7 if is_ordered else 1.2), *_STRENGTHS))
 
 
 @inline
@@ -74,7 +88,7 @@ def _attraction(points: np.ndarray, affinities: Rows, point: int) -> tuple[float
 
 @kernel
 def _advance(
-    motion: _Motion, affinities: Rows, centralities: np.ndarray, push: float, gravity: float
+    motion: _Motion, affinities: Rows, centralities: np.ndarray, push: float, gravity: float, rate: float
 ) -> None:
     points, square = motion.points, 1e-12
     for point in range(len(points)):
@@ -91,6 +105,6 @@ def _advance(
             # A coordinate that keeps its direction speeds up (Jacobs, 1988).
             gain, speed = motion.gains[point, axis], motion.speeds[point, axis]
             gain = gain + 0.2 if force * speed > 0 else 0.8 * gain + 0.01
-            speed = min(max(_MOMENTUM * speed + gain * force, -_LONGEST_STEP), _LONGEST_STEP)
+            speed = min(max(_MOMENTUM * speed + rate * gain * force, -_LONGEST_STEP), _LONGEST_STEP)
             motion.gains[point, axis], motion.speeds[point, axis] = gain, speed
             points[point, axis] += speed

@@ -12,12 +12,13 @@ from hypergraph_xmc.plots.layout.ties import edge_ties
 _MOST_COMMUNITIES = 18
 _RESOLUTIONS = 1.0, 0.7, 0.5, 0.35, 0.25, 0.15, 0.1
 _SLIGHTEST_SHARE = 0.005
+_FAMILY_WEIGHT = 2.5
 
 
 def label_communities(likeness: csr_array, families: np.ndarray) -> np.ndarray:
     """Divide labels by modularity, on their ties to near labels, parents and children."""
     size, random = likeness.shape[0], np.random.default_rng(0)
-    network = Network.of(likeness + edge_ties(families, size))
+    network = Network.of(likeness + _FAMILY_WEIGHT * edge_ties(families, size))
     for resolution in _RESOLUTIONS:
         groups = by_size(louvain(network, np.zeros(size, int), random, resolution))
         if np.sum(np.bincount(groups) > _SLIGHTEST_SHARE * size) <= _MOST_COMMUNITIES:

@@ -29,9 +29,9 @@ from hypergraph_xmc.search.neighbours import NeighbourSearch, neighbours_within
 NEIGHBOURS = 10
 MOST_LAID_OUT = 100_000
 # Groups find their places first. In the end the neighbours count most, and the points spread out.
-_PHASES = Phase(40, 2.0, 2.0), Phase(40, 1.0, 2.0), Phase(120, 0.7, 1.5, growth=2.0)
+_PHASES = Phase(40, 2.0, 2.0), Phase(40, 1.0, 2.0), Phase(140, 0.7, 1.4)
 # These are the weights of neighbours, edges and communities in each phase.
-_WEIGHTS = (0.3, 0.5, 0.2), (0.5, 0.38, 0.12), (0.9, 0.07, 0.03)
+_WEIGHTS = (0.3, 0.5, 0.2), (0.5, 0.38, 0.12), (0.95, 0.03, 0.02)
 _EVENING = 0.7
 _HOSTS = 4
 _CHECKED_POINTS = 1000

@@ -26,6 +26,14 @@ def even_radii(values: np.ndarray) -> np.ndarray:
     return outer_radius(len(values)) * np.sqrt(ranks(values))
 
 
+def radii_by_frequency(frequencies: np.ndarray) -> np.ndarray:
+    """Return radii for labels, most frequent first. The top ones get room for their names."""
+    by_rank = ((np.arange(len(frequencies)) + 0.5) / len(frequencies)) ** 0.3
+    logarithms = np.log(2 * frequencies.clip(1))
+    by_size = np.sqrt(1 - logarithms / logarithms.max())
+    return outer_radius(len(frequencies)) * (by_rank + np.maximum(by_rank, by_size)) / 2
+
+
 def centralities(importances: np.ndarray, ties: csr_array) -> np.ndarray:
     """Return how much each point belongs in the middle, from about −1 to 1.
 

@@ -8,8 +8,8 @@ from scipy.sparse import csr_array
 
 from hypergraph_xmc.data.matrices import with_values
 
-# The nearest neighbour pulls about twice as hard as the last.
-_FIRST_WEIGHT, _LAST_WEIGHT = 1.5, 0.7
+# The nearest neighbour pulls somewhat harder than the last.
+_FIRST_WEIGHT, _LAST_WEIGHT = 1.3, 0.8
 _CHAINS = 4
 _MOST_EDGES_PER_POINT = 6
 

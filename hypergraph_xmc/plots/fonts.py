@@ -1,0 +1,87 @@
+"""Finding installed fonts for names in any script, and saying which one is lacking."""
+
+import unicodedata
+from collections.abc import Iterable
+from contextlib import suppress
+from functools import cache
+from typing import Any
+
+from hypergraph_xmc.data.names import visible
+
+_LONGEST_NAME = 32
+_EAST_ASIAN = "CJK", "HIRAGANA", "KATAKANA", "HANGUL", "IDEOGRAPHIC", "FULLWIDTH", "HALFWIDTH"
+
+
+def shortened(name: str, longest: int = _LONGEST_NAME) -> str:
+    """Return a name on one short line."""
+    name = visible(name)
+    return name if len(name) <= longest else f"{name[: longest - 1]}…"
+
+
+def plain_text(text: str) -> dict[str, Any]:
+    """Return the properties under which matplotlib draws a text as it was typed."""
+    families = filter(None, map(_family_with, _unusual(text)))
+    family = ["sans-serif", *dict.fromkeys(families)]
+    return {"parse_math": False, "usetex": False, "family": family}
+
+
+def font_note(texts: Iterable[str]) -> str:
+    """Return a sentence that names the fonts which these texts need and lack, if there are any."""
+    lacking = [letter for letter in _unusual("".join(texts)) if not _family_with(letter)]
+    if not (wanted := dict.fromkeys(map(_font_for, lacking))):
+        return ""
+    return f"Some names need a font that is not installed: {', '.join(wanted)}."
+
+
+def _unusual(text: str) -> list[str]:
+    usual = _usual_letters()
+    return [letter for letter in text if letter.isprintable() and ord(letter) not in usual]
+
+
+def _font_for(letter: str) -> str:
+    """Return the free font of the Noto family that is named after a letter's script."""
+    script = unicodedata.name(letter, "Symbols").replace("-", " ").split()[0]
+    if script in _EAST_ASIAN:
+        return "Noto Sans CJK"
+    is_symbol = unicodedata.category(letter)[0] in "SP"
+    return "Symbola" if is_symbol else f"Noto Sans {script.capitalize()}"
+
+
+@cache
+def _usual_letters() -> frozenset[int]:
+    from matplotlib import font_manager
+
+    return _letters_of(font_manager.findfont(font_manager.FontProperties(family=["sans-serif"])))
+
+
+@cache
+def _family_with(letter: str) -> str | None:
+    return next((name for name, path in _families() if ord(letter) in _letters_of(path)), None)
+
+
+@cache
+def _letters_of(path: str) -> frozenset[int]:
+    from matplotlib.ft2font import FT2Font
+
+    try:
+        return frozenset(FT2Font(path).get_charmap())
+    except (OSError, RuntimeError):  # The font has been removed, or is damaged.
+        return frozenset()
+
+
+@cache
+def _families() -> list[tuple[str, str]]:
+    """Return the name and the file of each installed family, with those without serifs first."""
+    from matplotlib.font_manager import findSystemFonts, fontManager
+
+    installed = set(findSystemFonts())
+    # Matplotlib lists the fonts once, and would not notice one that is installed on our advice.
+    for path in sorted(installed - {font.fname for font in fontManager.ttflist}):
+        with suppress(OSError, RuntimeError):  # It cannot draw fonts of coloured pictures.
+            fontManager.addfont(path)
+    found = {
+        (font.name, font.fname)
+        for font in fontManager.ttflist
+        if font.fname in installed and font.style == "normal" and font.weight == 400
+    }
+    return sorted(found, key=lambda font: ("Sans" not in font[0], font))
