@@ -136,7 +136,9 @@ class Job:
             with progress.stage("drawing"):
                 scene = scene_of(model, center=options.get("center"), layout=layout, n_jobs=threads)
                 for name in files:
-                    save_figure(figure or Path(name).stem, scene, self.path(name), self.title, **options)
+                    save_figure(
+                        figure or Path(name).stem, scene, self.path(name), self.title, **options
+                    )
                 if "disk.html" in files:
                     self._write_positions(scene, options.get("center"))
             if scene.neighbors_kept is not None:

@@ -40,6 +40,7 @@ from hypergraph_xmc.points.expectation_maximisation import Mixture, mixture_of_g
 from hypergraph_xmc.points.mixture import HyperbolicGaussianMixture
 from hypergraph_xmc.runtime import limits, progress
 
+_LEAST_SHARE_FOR_FAMILY = 0.01
 _USELESS_FEATURES = (
     "The features were not used: neighbours agree in them no more than any two nodes do."
 )
@@ -120,13 +121,15 @@ class FittedCommunities(WalkEmbedding, CommunitySettings):
         return np.where(self.labels_ < 0, -1, np.searchsorted(self._ids, self.labels_))
 
     def _family_order(self) -> np.ndarray:
-        """Return the ids with relatives side by side, or none if no level holds several.
+        """Return the ids of the large communities with relatives side by side, if any have some.
 
         Colours follow this order. Later states keep the first one's, so that the colours stay.
         """
         if self.family_order_ is not None:
             return self.family_order_
-        members = of_groups(np.arange(len(self.labels_)), self.labels_ + 1)[1 + self._ids]
+        sizes = np.bincount(self.labels_ + 1)[1:]
+        large = self._ids[: np.sum(sizes >= _LEAST_SHARE_FOR_FAMILY * sizes.sum())]
+        members = of_groups(np.arange(len(self.labels_)), self.labels_ + 1)[1 + large]
         keys = []
         for labels in self.labels_by_level():
             # A family goes by its largest community, which new nodes do not change.

@@ -101,7 +101,7 @@ def _nested_divisions(scene: Scene) -> tuple[list[_Division], int]:
 def _divides(inner: np.ndarray, outer: np.ndarray) -> bool:
     inner, outer = inner + 1, outer + 1
     is_finer = np.count_nonzero(np.bincount(inner)) > np.count_nonzero(np.bincount(outer))
-    return is_finer and np.array_equal(of_groups(outer, inner)[inner], outer)
+    return bool(is_finer) and np.array_equal(of_groups(outer, inner)[inner], outer)
 
 
 def _division(scene: Scene, heading: str, labels: np.ndarray) -> _Division:

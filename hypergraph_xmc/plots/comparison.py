@@ -6,7 +6,7 @@ import numpy as np
 
 from hypergraph_xmc.plots.canvas import saved_figure
 from hypergraph_xmc.plots.fonts import plain_text, shortened
-from hypergraph_xmc.plots.palette import palette
+from hypergraph_xmc.plots.palette import PALETTE
 from hypergraph_xmc.runtime.files import PathLike
 
 if TYPE_CHECKING:
@@ -36,7 +36,7 @@ def _draw_panel(ax: "Axes", values: np.ndarray, *, costs: bool) -> None:
         ax.set(xscale="log", xlim=(values.min() / 2, values.max() * 20))
     elif len(values):
         ax.set_xlim(0, 1.3 * values.max() or 1)
-    bars = ax.barh(places, values, height=0.65, color=palette()[costs])
+    bars = ax.barh(places, values, height=0.65, color=PALETTE[costs])
     texts = [f"{value:.2g}" if value < 1 else f"{value:,.1f}" for value in values]
     ax.bar_label(bars, texts, padding=3, fontsize=8)
     ax.spines[["top", "right", "bottom"]].set_visible(False)

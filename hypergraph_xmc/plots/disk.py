@@ -160,8 +160,10 @@ def _draw_points(stage: Stage, colouring: Colouring) -> np.ndarray:
     areas = point_sizes(scene) * typical_area * (_inches(ax) / canvas.INCHES) ** 1.5
     # The most important come last, and so lie on top.
     rows = np.linspace(len(areas) - 1, 0, count).round().astype(int)
+    x, y = view(scene.embedding.points[rows]).T
     ax.scatter(
-        *view(scene.embedding.points[rows]).T,
+        x,
+        y,
         s=areas[rows],
         c=rgba(colouring.colours)[colouring.groups[rows]],
         edgecolors="white",

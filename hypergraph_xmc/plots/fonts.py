@@ -28,7 +28,7 @@ def plain_text(text: str) -> dict[str, Any]:
 def font_note(texts: Iterable[str]) -> str:
     """Return a sentence that names the fonts which these texts need and lack, if there are any."""
     lacking = [letter for letter in _unusual("".join(texts)) if not _family_with(letter)]
-    if not (wanted := dict.fromkeys(map(_font_for, lacking))):
+    if not (wanted := sorted(set(map(_font_for, lacking)))):
         return ""
     return f"Some names need a font that is not installed: {', '.join(wanted)}."
 

@@ -43,7 +43,7 @@ class Lettering:
         style = {"ha": "center", "va": "center", "color": INK, "bbox": _BACKING} | style
         style |= {"zorder": 6, "textcoords": "offset points", **plain_text(text)}
         note = ax.annotate(text, tuple(point), (0, 0), **style)
-        half = note.get_window_extent().size / 2 + (3 if gap is None else 0.7) * per_point
+        half = np.divide(note.get_window_extent().size, 2) + (3 if gap is None else 0.7) * per_point
         if (shift := self._free_side(middle, half, (gap or 0) * per_point, sides)) is None:
             note.remove()
             return False

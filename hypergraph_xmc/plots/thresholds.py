@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 
 from hypergraph_xmc.plots.canvas import INK, saved_figure
-from hypergraph_xmc.plots.palette import palette
+from hypergraph_xmc.plots.palette import PALETTE
 from hypergraph_xmc.runtime.files import PathLike
 
 _LINES = {
@@ -23,7 +23,7 @@ def save_thresholds(
     """Draw the columns of `Evaluation.by_threshold`, and mark the threshold in use."""
     with saved_figure(path, (7, 4)) as figure:
         ax = figure.subplots()
-        for (key, (name, style)), colour in zip(_LINES.items(), palette(), strict=False):
+        for (key, (name, style)), colour in zip(_LINES.items(), PALETTE, strict=False):
             values = 100 * np.array(columns[key])
             if key == "precision":
                 # Where nothing is picked there is no precision, and not a low one.

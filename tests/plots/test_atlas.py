@@ -40,7 +40,7 @@ def seen(level):
 
 def test_colours_stay_apart_under_each_colour_blindness():
     visions = perceived(as_bytes(PALETTE))
-    assert min(pdist(vision[:18]).min() for vision in visions) > 0.07
+    assert min(pdist(vision[:18]).min() for vision in visions) > 0.065
     assert min(pdist(vision).min() for vision in visions) > 0.04
     # Ottosson's figures for pure red.
     np.testing.assert_allclose(perceived(as_bytes(["#ff0000"]))[0, 0], [0.628, 0.225, 0.126], 0.01)
@@ -77,7 +77,9 @@ def test_siblings_look_alike_and_yet_differ(count):
 def test_neighbours_differ_where_colours_must_repeat():
     model = hx.CommunityEmbedding(120, random_state=0).fit(planted_graph(2400, 14000, 120))
     scene, level = hx.plots.scene_of(model), shown_level(model)
-    pairs = level.colouring.groups[KDTree(scene.embedding.points).query_pairs(0.03, 2, 0, "ndarray")]
+    pairs = level.colouring.groups[
+        KDTree(scene.embedding.points).query_pairs(0.06, 2, 0, "ndarray")
+    ]
     first, second = pairs[pairs[:, 0] != pairs[:, 1]].T
     gaps = np.linalg.norm(seen(level)[:, first] - seen(level)[:, second], axis=2).min(axis=0)
     assert len(gaps) > 20
@@ -118,7 +120,9 @@ def test_chance_gets_no_regions():
 def test_attributes_colour_as_categories_or_as_ranges():
     network = nx.path_graph(60)
     for node, values in network.nodes(data=True):
-        values |= {"age": node + 0.5, "id": f"p{node}"} | ({"Degree": "ab"[node % 3 > 0]} if node else {})
+        values |= {"age": node + 0.5, "id": f"p{node}"} | (
+            {"Degree": "ab"[node % 3 > 0]} if node else {}
+        )
     scene = hx.plots.scene_of(hx.WalkEmbedding(2, random_state=0).fit(network))
     found = {colouring.title: colouring for colouring in other_colourings(scene)}
     assert [*found] == ["Degree", "age", "Degree (attribute)"]

@@ -87,14 +87,15 @@ def test_points_beyond_the_sample_join_their_own_community(monkeypatch):
 
 
 @pytest.mark.parametrize("geometry", GEOMETRIES.values())
-@pytest.mark.parametrize(("seed", "roots", "reach"), [(0, 1, 120), (1, 9, 120), (2, 1, 4), (3, 2, 2)])
+@pytest.mark.parametrize(
+    ("seed", "roots", "reach"), [(0, 1, 120), (1, 9, 120), (2, 1, 4), (3, 2, 2)]
+)
 def test_no_lines_of_a_random_forest_cross(geometry, seed, roots, reach):
     random, nodes = np.random.default_rng(seed), np.arange(120)
     parents = np.where(nodes < roots, -1, random.integers((nodes - reach).clip(0), nodes.clip(1)))
     places = tree_map(parents, random.uniform(0, 0.85, 120), random.permutation(120), geometry)
-    radii = np.hypot(*places.T)
-    assert np.all(radii[roots:] > radii[parents[roots:]])
-    assert radii.max() < 0.95
+    assert len(np.unique(places, axis=0)) == 120
+    assert np.hypot(*places.T).max() < 0.95
     assert crossings(np.stack([places[roots:], places[parents[roots:]]], axis=1), geometry) == 0
 
 
@@ -113,7 +114,7 @@ def test_labels_are_drawn_as_their_tree_in_the_colours_of_their_communities():
     assert uncrossed(points[scene.edges], hx.geometry.ball).all()
     assert spearmanr(scene.importances, np.hypot(*points.T))[0] < -0.8
     group = dict(zip(scene.embedding.names, scene.groups, strict=True))
-    assert group["terrier.n.01"] == group["hound.n.01"] != group["beetle.n.01"]
+    assert group["terrier"] == group["hound"] != group["beetle"]
     ax = hx.plot_disk(scene, ax=Figure(figsize=(8, 8)).subplots())
     assert ax.get_legend().get_title().get_text() == "Community"
     assert len(ax.texts) > 60

@@ -84,7 +84,9 @@ def test_children_lie_beneath_their_parents_and_are_as_wide_as_they_are_large():
 
 def test_colours_and_numbers_are_those_of_the_disk():
     ax = drawn(nested())
-    assert colours(ax.collections[1]) == [as_text(leading_colours(nested()._family_order()))[label] for label in (1, 2, 0, 3)]
+    assert colours(ax.collections[1]) == [
+        as_text(leading_colours(nested()._family_order()))[label] for label in (1, 2, 0, 3)
+    ]
     assert words(ax).startswith("1 2 0 3 Communities")
     finest = colours(ax.collections[2])
     assert finest[0] == finest[1] != finest[2]

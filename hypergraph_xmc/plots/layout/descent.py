@@ -75,7 +75,7 @@ def _steered(strength: float, points: np.ndarray, centralities: np.ndarray) -> f
 
 
 @inline
-def _attraction(points: np.ndarray, affinities: Rows, point: int) -> tuple[float, float]:
+def _attraction(points: np.ndarray, affinities: Rows, point: int) -> tuple[np.float32, ...]:
     """Return Σⱼ pᵢⱼ qᵢⱼ (xⱼ − xᵢ)."""
     x = y = np.float32(0)
     for entry in range(affinities.bounds[point], affinities.bounds[point + 1]):
@@ -88,7 +88,12 @@ def _attraction(points: np.ndarray, affinities: Rows, point: int) -> tuple[float
 
 @kernel
 def _advance(
-    motion: _Motion, affinities: Rows, centralities: np.ndarray, push: float, gravity: float, rate: float
+    motion: _Motion,
+    affinities: Rows,
+    centralities: np.ndarray,
+    push: float,
+    gravity: float,
+    rate: float,
 ) -> None:
     points, square = motion.points, 1e-12
     for point in range(len(points)):

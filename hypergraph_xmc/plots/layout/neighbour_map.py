@@ -135,6 +135,6 @@ def _joined(
         (labels[sample[hosts]] == labels[:, None] for labels in cloud.levels), start=0 * hosts
     )
     places = laid_out[hosts[np.arange(len(hosts)), kinship.argmax(axis=1)]]
-    places += random.normal(0, 0.7 / math.sqrt(len(sample)), places.shape).clip(-0.01, 0.01)
+    places += random.triangular(-1, 0, 1, places.shape) * min(0.03, 1.7 / math.sqrt(len(sample)))
     places[sample] = laid_out
     return places

@@ -12,8 +12,8 @@ from hypergraph_xmc.geometry.protocol import Geometry
 from hypergraph_xmc.plots.layout.radii import outer_radius
 
 _RIM = 0.985
-# A child lies at least this share of the way from its parent to the outermost radius.
-_LEAST_STEP = 0.12
+# A child lies between these shares of the way from its parent to the farthest that it may go.
+_LEAST_STEP, _LONGEST_STEP = 0.12, 0.97
 # A parent keeps this much arc on either side of its children, where a leaf's arc is 1.
 _MARGIN = 0.3
 _HALVINGS = 24
@@ -23,20 +23,57 @@ def tree_map(
     parents: np.ndarray, radii: np.ndarray, turns: np.ndarray, geometry: Geometry
 ) -> np.ndarray:
     """Return a place for each node, near its wanted radius. `turns` puts siblings in order."""
-    depths = Taxonomy(parents).depths
-    order = np.lexsort((turns, parents, depths))
-    layers = np.split(order, np.cumsum(np.bincount(depths))[:-1])
+    parents, middle = _balanced(parents, turns)
+    layers = _layers(parents, turns)
     starts, widths = _arcs(parents, layers)
-    angles = 2 * np.pi * (starts + widths / 2) / widths[layers[0]].sum()
-    targets = _RIM * np.column_stack([np.cos(angles), np.sin(angles)])
+    unit = 2 * np.pi / widths[layers[0]].sum()
+    ends, targets = _on_rim(unit * starts), _on_rim(unit * (starts + widths / 2))
+    # Each half of a fan is convex as long as its node does not pass the geodesic across that half.
+    across = geometry.exp_map(ends, geometry.log_map(ends, targets) / 2)
+    limits = np.linalg.norm(across, axis=1).clip(0, outer_radius(len(parents)))
     # The last row stands for the parent of the roots, which is the middle of the disk.
-    places, outermost = np.zeros((len(parents) + 1, 2)), outer_radius(len(parents))
-    for layer in layers:
+    places = np.zeros((len(parents) + 1, 2))
+    # A long chain of descendants needs shorter steps, or it would pile up at the end.
+    steps = np.minimum(_LEAST_STEP, 1 / (2 + _heights(parents, layers))) * (parents >= 0)
+    for layer in layers[1:] if middle >= 0 else layers:
         origins = places[parents[layer]]
         inner = np.linalg.norm(origins, axis=1)
-        least = inner + _LEAST_STEP * (outermost - inner) * (parents[layer] >= 0)
-        places[layer] = _reached(origins, targets[layer], radii[layer].clip(least), geometry)
+        room = limits[layer] - inner
+        wanted = inner + (radii[layer] - inner).clip(steps[layer] * room, _LONGEST_STEP * room)
+        places[layer] = _reached(origins, targets[layer], wanted, geometry)
     return places[:-1]
+
+
+def _on_rim(angles: np.ndarray) -> np.ndarray:
+    return _RIM * np.column_stack([np.cos(angles), np.sin(angles)])
+
+
+def _layers(parents: np.ndarray, turns: np.ndarray) -> list[np.ndarray]:
+    """Return the nodes of each depth, with siblings together and in order."""
+    depths = Taxonomy(parents).depths
+    return np.split(np.lexsort((turns, parents, depths)), np.cumsum(np.bincount(depths))[:-1])
+
+
+def _balanced(parents: np.ndarray, turns: np.ndarray) -> tuple[np.ndarray, int]:
+    """Hang the forest from the last node that has half of it below. Return that node too, or −1.
+
+    A fan of more than half of the rim would reach around the lines that lead to it.
+    """
+    layers = _layers(parents, turns)
+    order, widths = np.concatenate(layers), _arcs(parents, layers)[1]
+    trunk = order[widths[order] > widths[layers[0]].sum() / 2]
+    if not len(trunk):
+        return parents, -1
+    turned = np.where(parents < 0, trunk[0], parents)
+    turned[trunk] = [*trunk[1:], -1]
+    return turned, trunk[-1]
+
+
+def _heights(parents: np.ndarray, layers: list[np.ndarray]) -> np.ndarray:
+    heights = np.zeros(len(parents), int)
+    for layer in layers[:0:-1]:
+        np.maximum.at(heights, parents[layer], heights[layer] + 1)
+    return heights
 
 
 def _arcs(parents: np.ndarray, layers: list[np.ndarray]) -> tuple[np.ndarray, np.ndarray]:
