@@ -4,8 +4,9 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from hypergraph_xmc.plots.canvas import plain_text, saved_figure, shortened
-from hypergraph_xmc.plots.palette import palette
+from hypergraph_xmc.plots.canvas import saved_figure
+from hypergraph_xmc.plots.fonts import plain_text, shortened
+from hypergraph_xmc.plots.palette import PALETTE
 from hypergraph_xmc.runtime.files import PathLike
 
 if TYPE_CHECKING:
@@ -24,7 +25,7 @@ def plot_comparison(rows: list[dict[str, Any]], path: PathLike) -> None:
             _draw_panel(ax, np.array([row[key] for row in rows], float), costs=key in _COSTS)
             ax.set_title(title + " (log scale)" * (key in _COSTS), fontsize=10, loc="left")
         names = [shortened(row["model"]) + " (failed)" * bool(row["error"]) for row in rows]
-        panels[0].set_yticks(range(len(rows)), names, **plain_text())
+        panels[0].set_yticks(range(len(rows)), names, **plain_text("".join(names)))
         panels[0].set_ylim(-0.6, len(rows) - 0.4)
 
 
@@ -35,7 +36,7 @@ def _draw_panel(ax: "Axes", values: np.ndarray, *, costs: bool) -> None:
         ax.set(xscale="log", xlim=(values.min() / 2, values.max() * 20))
     elif len(values):
         ax.set_xlim(0, 1.3 * values.max() or 1)
-    bars = ax.barh(places, values, height=0.65, color=palette()[costs])
+    bars = ax.barh(places, values, height=0.65, color=PALETTE[costs])
     texts = [f"{value:.2g}" if value < 1 else f"{value:,.1f}" for value in values]
     ax.bar_label(bars, texts, padding=3, fontsize=8)
     ax.spines[["top", "right", "bottom"]].set_visible(False)

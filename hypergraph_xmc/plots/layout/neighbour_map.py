@@ -29,9 +29,9 @@ from hypergraph_xmc.search.neighbours import NeighbourSearch, neighbours_within
 NEIGHBOURS = 10
 MOST_LAID_OUT = 100_000
 # Groups find their places first. In the end the neighbours count most, and the points spread out.
-_PHASES = Phase(40, 2.0, 2.0), Phase(40, 1.0, 2.0), Phase(120, 0.7, 1.5, growth=2.0)
+_PHASES = Phase(40, 2.0, 2.0), Phase(40, 1.0, 2.0), Phase(140, 0.7, 1.4)
 # These are the weights of neighbours, edges and communities in each phase.
-_WEIGHTS = (0.3, 0.5, 0.2), (0.5, 0.38, 0.12), (0.9, 0.07, 0.03)
+_WEIGHTS = (0.3, 0.5, 0.2), (0.5, 0.38, 0.12), (0.95, 0.03, 0.02)
 _EVENING = 0.7
 _HOSTS = 4
 _CHECKED_POINTS = 1000
@@ -135,6 +135,6 @@ def _joined(
         (labels[sample[hosts]] == labels[:, None] for labels in cloud.levels), start=0 * hosts
     )
     places = laid_out[hosts[np.arange(len(hosts)), kinship.argmax(axis=1)]]
-    places += random.normal(0, 0.7 / math.sqrt(len(sample)), places.shape).clip(-0.01, 0.01)
+    places += random.triangular(-1, 0, 1, places.shape) * min(0.03, 1.7 / math.sqrt(len(sample)))
     places[sample] = laid_out
     return places
