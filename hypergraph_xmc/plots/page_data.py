@@ -40,7 +40,8 @@ def page_data(scene: Scene, color: Any, center: object, title: str | None) -> Pa
     view = view_of(plane.points, plane.space, None if center is None else scene.place_of(center))
     colourings, first = _colourings(scene, atlas, colouring_of(scene, color))
     nodes = _node_blocks(scene)
-    about = _about(scene) | {"titled": "titles" in nodes, "level": atlas.shown, "colouring": first}
+    about = _about(scene)
+    about |= {"titled": "titles" in nodes, "level": atlas.shown, "colouring": first}
     about["title"] = title or _usual_title(about["total"], about["noun"], atlas)
     early: dict[str, Any] = {"about": about, "colourings": _legends(colourings, atlas)}
     for depth, level in enumerate(atlas.levels):

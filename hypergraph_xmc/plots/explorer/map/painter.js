@@ -180,7 +180,10 @@ export class Painter {
     if (dots.count > smooth) {
       this.#stipple.clear(lens, ratio);
       this.#stipple.add(dots, smooth, colouring.colours, colouring.groups());
+      // So many dots that they hide the ground would make it too dark for the names.
+      this.context.globalAlpha = Math.max(0.55, Math.min(1, (0.25 * lens.span ** 2) / dots.count));
       this.#stipple.paint(this.context);
+      this.context.globalAlpha = 1;
     }
     Object.assign(this.context, { strokeStyle: PAPER, lineWidth: 0.75 });
     for (let at = Math.min(smooth, dots.count) - 1; at >= 0; at--) {

@@ -12,6 +12,7 @@ import { Painter } from "./painter.js";
 
 const GLIDE_MILLISECONDS = 450;
 const REST_MILLISECONDS = 180;
+const CROWD = 5000;
 
 export const canvas = /** @type {HTMLCanvasElement} */ (byId("disk"));
 const context = /** @type {CanvasRenderingContext2D} */ (canvas.getContext("2d", { alpha: false }));
@@ -36,12 +37,16 @@ export function lensNow() {
   return new Lens(shown, canvas.clientWidth, canvas.clientHeight);
 }
 
-/** Gives the canvas one pixel for each of the device's, and tells whether it has any. */
-function fitCanvas() {
-  const width = Math.round(canvas.clientWidth * devicePixelRatio);
-  const height = Math.round(canvas.clientHeight * devicePixelRatio);
+/**
+ * Sizes the canvas for the screen, and tells whether it has any pixels.
+ * @param {boolean} sketch A crowded map gives up the sharpness of a fine screen while it moves.
+ */
+function fitCanvas(sketch) {
+  const ratio = sketch && about.placed > CROWD ? Math.min(1, devicePixelRatio) : devicePixelRatio;
+  const width = Math.round(canvas.clientWidth * ratio);
+  const height = Math.round(canvas.clientHeight * ratio);
   if (canvas.width !== width || canvas.height !== height) Object.assign(canvas, { width, height });
-  context.setTransform(devicePixelRatio, 0, 0, devicePixelRatio, 0, 0);
+  context.setTransform(ratio, 0, 0, ratio, 0, 0);
   return width > 0 && height > 0;
 }
 
@@ -61,7 +66,7 @@ function paintFrame() {
   frame = 0;
   advanceGlide();
   const sketch = moving || glide !== null;
-  const edges = fitCanvas() ? painter.paint(lensNow(), current(), sketch) : 0;
+  const edges = fitCanvas(sketch) ? painter.paint(lensNow(), current(), sketch) : 0;
   if (glide) {
     repaint(false);
   } else if (moving) {
@@ -82,7 +87,7 @@ function repaint(inMotion) {
 
 /** Paints the regions, while the rest of the file is still being read. */
 export function showOutline() {
-  if (fitCanvas()) painter.paintOutline(lensNow(), current());
+  if (fitCanvas(false)) painter.paintOutline(lensNow(), current());
 }
 
 /** Paints the whole map, and again whenever the state or the window changes. */
