@@ -13,25 +13,11 @@ import { paintRegions, regionsInSight } from "./regions.js";
 import { paintDot, paintSpotlight } from "./spotlight.js";
 import { Stipple } from "./stipple.js";
 
+/** @typedef {import("./budgets.js").Budget} Budget */
 /** @typedef {import("./lens.js").Lens} Lens */
 /** @typedef {import("../state/store.js").State} State */
 /** @typedef {import("../geometry.js").Point} Point */
 
-// A frame in motion must be cheap even without a graphics card. The full one follows it.
-const IN_MOTION = {
-  dots: 100_000,
-  dimmed: 20_000,
-  smooth: 300,
-  neighbours: 200,
-  edges: { tried: 20_000, drawn: 1200, length: 70_000 },
-};
-const AT_REST = {
-  dots: Infinity,
-  dimmed: Infinity,
-  smooth: 15_000,
-  neighbours: 3000,
-  edges: { tried: Infinity, drawn: 8000, length: 600_000 },
-};
 const DIMMED = ["#dfe2e6"];
 
 /**
@@ -84,19 +70,19 @@ export class Painter {
    * Paints everything, and returns the number of edges that it drew.
    * @param {Lens} lens
    * @param {State} state
-   * @param {boolean} moving
+   * @param {Budget} budget
    */
-  paint(lens, state, moving) {
+  paint(lens, state, budget) {
     const { context } = this;
-    const budget = moving ? IN_MOTION : AT_REST;
+
     const mask = state.filter && maskOf(state.filter);
     const passes = (/** @type {number} */ node) => !mask || mask[node] === 1;
-    const ratio = moving ? 1 : context.getTransform().a;
+
     const regions = this.#paintBackground(lens, state);
     this.#dots.gather(lens, passes, budget.dots);
-    if (mask) this.#paintDimmed(lens, (node) => !mask[node], budget, ratio);
+    if (mask) this.#paintDimmed(lens, (node) => !mask[node], budget);
     const edges = paintEdges(context, lens, this.#dots, passes, budget.edges);
-    this.#paintDots(lens, state.colouring, budget.smooth, ratio);
+    this.#paintDots(lens, state.colouring, budget.smooth);
 
     const lettering = new Lettering(context, lens, this.covered());
     this.#lettering = lettering;
@@ -153,18 +139,17 @@ export class Painter {
    * The nodes that a filter leaves out stay faintly visible, to show where the others are.
    * @param {Lens} lens
    * @param {(node: number) => boolean} leftOut
-   * @param {typeof AT_REST} budget
-   * @param {number} ratio
+   * @param {Budget} budget
    */
-  #paintDimmed(lens, leftOut, budget, ratio) {
+  #paintDimmed(lens, leftOut, budget) {
     const dots = this.#dimmed();
     dots.gather(lens, leftOut, budget.dimmed);
-    if (dots.count <= IN_MOTION.smooth) {
+    if (dots.count <= budget.smooth) {
       Object.assign(this.context, { strokeStyle: PAPER, lineWidth: 1 });
       for (let at = 0; at < dots.count; at++) paintDot(this.context, dots.at(at), DIMMED[0]);
       return;
     }
-    this.#stipple.clear(lens, ratio);
+    this.#stipple.clear(lens, this.context.getTransform().a);
     this.#stipple.add(dots, 0, DIMMED, null);
     this.#stipple.paint(this.context);
   }
@@ -172,13 +157,12 @@ export class Painter {
   /**
    * @param {Lens} lens
    * @param {import("../data/colourings.js").Colouring} colouring
-   * @param {number} smooth How many dots get smooth edges. The lesser ones are stippled.
-   * @param {number} ratio
+   * @param {number} smooth
    */
-  #paintDots(lens, colouring, smooth, ratio) {
+  #paintDots(lens, colouring, smooth) {
     const dots = this.#dots;
     if (dots.count > smooth) {
-      this.#stipple.clear(lens, ratio);
+      this.#stipple.clear(lens, this.context.getTransform().a);
       this.#stipple.add(dots, smooth, colouring.colours, colouring.groups());
       // So many dots that they hide the ground would make it too dark for the names.
       this.context.globalAlpha = Math.max(0.55, Math.min(1, (0.25 * lens.span ** 2) / dots.count));

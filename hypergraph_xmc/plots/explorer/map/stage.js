@@ -5,6 +5,7 @@ import { byId } from "../dom.js";
 import { viewBetween } from "../geometry.js";
 import { current, subscribe } from "../state/store.js";
 import { figure } from "../wording.js";
+import { AT_REST, IN_MOTION } from "./budgets.js";
 import { Lens } from "./lens.js";
 import { Painter } from "./painter.js";
 
@@ -12,7 +13,6 @@ import { Painter } from "./painter.js";
 
 const GLIDE_MILLISECONDS = 450;
 const REST_MILLISECONDS = 180;
-const CROWD = 5000;
 
 export const canvas = /** @type {HTMLCanvasElement} */ (byId("disk"));
 const context = /** @type {CanvasRenderingContext2D} */ (canvas.getContext("2d", { alpha: false }));
@@ -39,10 +39,10 @@ export function lensNow() {
 
 /**
  * Sizes the canvas for the screen, and tells whether it has any pixels.
- * @param {boolean} sketch A crowded map gives up the sharpness of a fine screen while it moves.
+ * @param {import("./budgets.js").Budget} budget
  */
-function fitCanvas(sketch) {
-  const ratio = sketch && about.placed > CROWD ? Math.min(1, devicePixelRatio) : devicePixelRatio;
+function fitCanvas(budget) {
+  const ratio = Math.min(budget.ratio, devicePixelRatio);
   const width = Math.round(canvas.clientWidth * ratio);
   const height = Math.round(canvas.clientHeight * ratio);
   if (canvas.width !== width || canvas.height !== height) Object.assign(canvas, { width, height });
@@ -65,8 +65,8 @@ function reportEdges(drawn) {
 function paintFrame() {
   frame = 0;
   advanceGlide();
-  const sketch = moving || glide !== null;
-  const edges = fitCanvas(sketch) ? painter.paint(lensNow(), current(), sketch) : 0;
+  const budget = moving || glide ? IN_MOTION : AT_REST;
+  const edges = fitCanvas(budget) ? painter.paint(lensNow(), current(), budget) : 0;
   if (glide) {
     repaint(false);
   } else if (moving) {
@@ -87,7 +87,7 @@ function repaint(inMotion) {
 
 /** Paints the regions, while the rest of the file is still being read. */
 export function showOutline() {
-  if (fitCanvas(false)) painter.paintOutline(lensNow(), current());
+  if (fitCanvas(AT_REST)) painter.paintOutline(lensNow(), current());
 }
 
 /** Paints the whole map, and again whenever the state or the window changes. */

@@ -60,8 +60,15 @@ export class Stipple {
       const x = xs[at] * ratio;
       const y = ys[at] * ratio;
       const radius = radii[at] * ratio;
-      if (radius < 0.8) pixels[Math.floor(y) * width + Math.floor(x)] = pixel;
-      else this.#addDisc(x, y, radius, pixel);
+      const spot = Math.floor(y) * width + Math.floor(x);
+      // Nearly all dots of a large map are specks of one or four pixels, which need no geometry.
+      if (radius < 0.8) {
+        pixels[spot] = pixel;
+      } else if (radius < 1.4 && x >= 1 && y >= 1) {
+        pixels[spot] = pixels[spot - 1] = pixels[spot - width] = pixels[spot - width - 1] = pixel;
+      } else {
+        this.#addDisc(x, y, radius, pixel);
+      }
     }
   }
 

@@ -2,6 +2,7 @@
 
 import { about } from "../data/about.js";
 import { colourOfGroup, inListOrder, titleOfGroup } from "../data/colourings.js";
+import { AT_REST } from "../map/budgets.js";
 import { FONT, INK, PAPER } from "../map/ink.js";
 import { Lens } from "../map/lens.js";
 import { Painter } from "../map/painter.js";
@@ -55,7 +56,7 @@ export function pictureOf(state, width, height) {
   const context = /** @type {CanvasRenderingContext2D} */ (canvas.getContext("2d"));
   const lens = new Lens(state.view, width, height);
   context.scale(RATIO, RATIO);
-  new Painter(context).paint(lens, state, false);
+  new Painter(context).paint(lens, state, AT_REST);
   paintKey(context, state, lens);
   return new Promise((resolve) => canvas.toBlob(resolve));
 }
