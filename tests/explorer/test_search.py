@@ -40,6 +40,13 @@ def test_a_name_as_typed_wins_and_stays_text(reader):
     expect(reader.tab.locator("b")).to_have_count(0)
 
 
+def test_whole_names_come_before_starts_words_and_parts(visit):
+    names = "flycatcher", "big_cat", "cattle", "Cat", "dog"
+    tab = visit(hx.Embedding([[0.1 * at, 0.1] for at in range(5)], names)).tab
+    tab.fill("#search", "cat")
+    expect(tab.locator("#matches .name")).to_have_text(list(names[3::-1]))
+
+
 def test_no_match_is_said_and_keeps_the_selection(reader):
     reader.search("Bob")
     reader.search("nobody")

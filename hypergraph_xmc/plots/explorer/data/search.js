@@ -36,7 +36,7 @@ const columns = lazy(() =>
   (about.titled ? [titles(), ids()] : [ids()]).map((names) => ({ names, keys: names.map(folded) })),
 );
 
-const RANKS = { typed: 0, same: 1, start: 2, part: 3, words: 4, none: 5 };
+const RANKS = { typed: 0, same: 1, start: 2, laterWord: 3, part: 4, words: 5, none: 6 };
 
 /**
  * Tells how well a folded name matches a folded query.
@@ -52,6 +52,14 @@ function rankOfKey(key, wanted, words) {
 }
 
 /**
+ * @param {string} name
+ * @param {string} signs
+ */
+function rankOfSigns(name, signs) {
+  return name.includes(signs) ? RANKS.part : RANKS.none;
+}
+
+/**
  * @param {string} query
  * @returns {(name: string, key: string) => number}
  */
@@ -59,11 +67,13 @@ function rankerFor(query) {
   const typed = query.trim();
   const wanted = folded(typed);
   const words = typed.split(/[\s,_]+/).map(folded);
+  // A folded text holds only letters and digits, so it needs no escaping.
+  const laterWord = new RegExp(`[\\s_-]${wanted}`, "i");
   return (name, key) => {
     if (name === query || name === typed) return RANKS.typed;
-    if (wanted) return rankOfKey(key, wanted, words);
     // Nothing is left of a query such as "++" once it is folded.
-    return name.includes(typed) ? RANKS.part : RANKS.none;
+    const rank = wanted ? rankOfKey(key, wanted, words) : rankOfSigns(name, typed);
+    return rank === RANKS.part && laterWord.test(name) ? RANKS.laterWord : rank;
   };
 }
 

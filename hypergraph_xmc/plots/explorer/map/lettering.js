@@ -76,6 +76,14 @@ export class Lettering {
     });
   }
 
+  /**
+   * Keeps later names off a dot.
+   * @param {import("./dots.js").Dot} dot
+   */
+  spare({ x, y, radius }) {
+    this.#taken.push({ left: x - radius, top: y - radius, width: 2 * radius, height: 2 * radius });
+  }
+
   /** @param {import("../geometry.js").Point} pixel */
   targetAt([left, top]) {
     return this.#taken.find((box) => overlap(box, { left, top, width: 0, height: 0 }))?.target;

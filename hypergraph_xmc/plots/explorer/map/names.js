@@ -46,8 +46,10 @@ export function nameRegions(lettering, regions, tinted) {
  * @param {import("./dots.js").Dot[]} dots
  */
 export function nameSpotlight(lettering, dots) {
-  for (const [at, dot] of dots.slice(0, 2 * roomForNames(lettering.lens)).entries()) {
-    lettering.writeBeside(titles()[dot.node], at ? NEIGHBOUR : SELECTED, dot);
+  lettering.writeBeside(titles()[dots[0].node], SELECTED, dots[0]);
+  lettering.spare(dots[0]);
+  for (const dot of dots.slice(1, 2 * roomForNames(lettering.lens))) {
+    lettering.writeBeside(titles()[dot.node], NEIGHBOUR, dot);
   }
 }
 
