@@ -1,7 +1,6 @@
 """Whole commands on planted data of two sizes, by stage, and one job on a small cluster."""
 
 import json
-import shutil
 import tempfile
 from contextlib import nullcontext
 from pathlib import Path
@@ -13,15 +12,6 @@ from scipy import sparse
 from sklearn.datasets import dump_svmlight_file
 
 import hypergraph_xmc as hx
-
-# Moves are made within the page, since each call from Python would cost a frame or two.
-DRAG = """async (frames) => {
-  for (let frame = 0; frame < frames; frame++) {
-    const move = new PointerEvent("pointermove", { clientX: 505 + frame, clientY: 360 });
-    document.getElementById("disk").dispatchEvent(move);
-    await new Promise(requestAnimationFrame);
-  }
-}"""
 
 
 def measured(folder: Path, *arguments: object) -> dict:
@@ -118,26 +108,6 @@ def labels():
     print_growth("`hxmc labels`", *at_two_sizes(embed_labels, 500_000))
 
 
-def figures():
-    from playwright.sync_api import sync_playwright
-
-    with tempfile.TemporaryDirectory() as name, sync_playwright() as driver:
-        costs = [measured(Path(name), "communities", "dblp", "-k", 5)["costs"] for _ in range(2)][1]
-        print_table(["DBLP", *costs], [["", *np.round(list(costs.values()), 1)]])
-        model = hx.CommunityEmbedding(20, num_walks=3, random_state=0)
-        hx.explore(model.fit(hx.planted_graph(50_000, 500_000, 20))).save(
-            page := Path(name, "large.html")
-        )
-        browser = driver.chromium.launch(
-            executable_path=shutil.which("chromium"), args=["--disable-background-networking"]
-        )
-        (tab := browser.new_page()).goto(page.as_uri())
-        tab.mouse.move(500, 360)
-        tab.mouse.down()
-        time = seconds(lambda: tab.evaluate(DRAG, 120))
-        print_table(["Frames a second in a drag, 50,000 nodes"], [[f"{120 / time:.0f}"]])
-
-
 def cluster():
     """What a cluster itself costs: two one-thread workers on this machine, against two threads."""
     from distributed import Client
@@ -173,4 +143,4 @@ def cluster():
 
 
 if __name__ == "__main__":
-    run_parts(__doc__, communities, flickr_shape, label_tree, labels, figures, cluster)
+    run_parts(__doc__, communities, flickr_shape, label_tree, labels, cluster)

@@ -15,7 +15,8 @@ def plot(
     *more: str,
     figure: Literal["disk", "levels", "mixture", "regions", "tree", "losses", "mean-rank"] = "disk",
     format: Literal["png", "svg", "pdf"] = "png",
-    color: str | None = None,
+    color: Literal["community", "class", "branch", "frequency", "degree", "none"] | None = None,
+    color_by: str | None = None,
     layout: Literal["neighbors", "taxonomy"] | None = None,
     names: ZeroOrMore | None = None,
     center: str | None = None,
@@ -30,8 +31,8 @@ def plot(
         more: Further models, for mean rank against dimension.
         figure: What to draw. The disk also comes as a page to explore.
         format: The kind of file. Or name one file, as in --out disk.svg.
-        color: What colours stand for: community, class, branch, frequency, degree, none, or the
-            name of a node attribute. By default, what the model found.
+        color: What colours stand for. By default, what the model found.
+        color_by: The node attribute that colours stand for.
         layout: Keep near points near, or draw labels as their taxonomy, which is their default.
         names: How many of the most important points to name.
         center: The name of the point to move to the middle.
@@ -42,6 +43,8 @@ def plot(
 
     if more and figure != "mean-rank":
         raise InputError("Only --figure mean-rank takes several models.")
+    if color and color_by:
+        raise InputError("Give --color or --color-by, not both.")
     files = [f"{figure}.{format}", *["disk.html"] * (figure == "disk")]
     if output.out and (ending := output.out.suffix.lower()) in (".png", ".svg", ".pdf", ".html"):
         if ending == ".html" and figure != "disk":
@@ -56,7 +59,12 @@ def plot(
         elif figure == "levels":
             save_levels(models[0], job.path(files[0]))
         else:
-            options = {"color": color, "names": names, "center": center, "edges": not no_edges}
+            options = {
+                "color": color or color_by,
+                "names": names,
+                "center": center,
+                "edges": not no_edges,
+            }
             job.draw(models[0], files, threads, figure, layout, **options)
         job.keep_metrics({}, {"figure": figure})
     job.report_table(["Figure"], [[job.folder / name] for name in files])

@@ -67,7 +67,9 @@ def _new_atlas(scene: Scene) -> Atlas:
     if isinstance(model, FittedCommunities):
         (divisions, shown), order = _nested_divisions(scene), model._family_order()
     elif scene.groups is not None:
-        members = central_members(scene.groups, scene.importances, _MEMBERS_PER_TITLE)
+        members = central_members(
+            scene.groups, _own_frequencies(scene, scene.groups), _MEMBERS_PER_TITLE
+        )
         ids, titles = np.arange(len(members)), _titles(scene.titles, members)
         divisions, shown, order = [_Division("Community", ids, scene.groups, titles)], 0, ids[:0]
     else:
@@ -113,6 +115,20 @@ def _division(scene: Scene, heading: str, labels: np.ndarray) -> _Division:
     members = central_members(groups, inner_strengths(graph, groups), _MEMBERS_PER_TITLE)
     choices = zip(main_marks(graph, groups), _titles(graph.titles, members), strict=True)
     return _Division(heading, ids, places[drawn], tuple(mark or names for mark, names in choices))
+
+
+def _own_frequencies(scene: Scene, groups: np.ndarray) -> np.ndarray:
+    """Mark down the labels whose descendants lie largely in other communities, such as a root."""
+    parents = np.full(len(groups), -1)
+    parents[scene.edges[:, 0]] = scene.edges[:, 1]
+    own, below = np.ones((2, len(groups)))
+    labels, ancestors = scene.edges.T
+    while len(labels):
+        np.add.at(below, ancestors, 1)
+        np.add.at(own, ancestors, groups[labels] == groups[ancestors])
+        has_more = parents[ancestors] >= 0
+        labels, ancestors = labels[has_more], parents[ancestors[has_more]]
+    return scene.importances * (own / below) ** 3
 
 
 def _titles(names: Names, members: list[np.ndarray]) -> Names:

@@ -69,8 +69,6 @@ def other_colourings(scene: Scene) -> list[Colouring]:
 def _usual_colouring(scene: Scene) -> str:
     if isinstance(scene.model, NodeClassifier):
         return "class"
-    if isinstance(scene.model, TreeClassifier):
-        return "branch"
     if atlas_of(scene).levels:
         return "community"
     return "degree" if isinstance(scene.model, GraphEstimator) else "none"

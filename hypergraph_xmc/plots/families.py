@@ -16,7 +16,7 @@ _TURNS = 0.0, 0.4, -0.4
 def leading_colours(order: np.ndarray) -> np.ndarray:
     """Return distinct colours for the ids below 40. Ids that are close in `order` get close hues.
 
-    The order lists the ids 0 to k − 1, or none. Other ids take the palette's colour of their number.
+    The order lists the ids 0 to k − 1, or none. Other ids keep the palette's own order.
     """
     colours, order = as_bytes(PALETTE), order[order < DISTINCT]
     _, a, b = perceived(colours[: len(order)])[0].T

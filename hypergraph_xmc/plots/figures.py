@@ -3,6 +3,7 @@
 from pathlib import Path
 from typing import Any
 
+from hypergraph_xmc.classifiers.trees.base import TreeClassifier
 from hypergraph_xmc.plots import curves
 from hypergraph_xmc.plots.canvas import saved_figure
 from hypergraph_xmc.plots.disk import plot_disk
@@ -30,6 +31,8 @@ def save_figure(name: str, scene: Scene, path: Path, title: str | None, **option
                 plot_disk(scene, ax=ax, overlay=method, legend=method == "logistic", **panel)
                 ax.set_title(method.capitalize())
     else:
+        if name == "tree" and isinstance(scene.model, TreeClassifier):
+            options["color"] = options.get("color") or "branch"
         plot_disk(scene, path, overlay=None if name == "disk" else name, **options)
 
 

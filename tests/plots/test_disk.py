@@ -147,7 +147,7 @@ def test_each_figure_is_redrawn_to_the_same_bytes(hxmc, kind, figure, ending):
         ("WalkEmbedding", "--color community", "no community"),
         ("WalkEmbedding", "--figure mixture", "no mixture"),
         ("WalkEmbedding", "--layout taxonomy", "no taxonomy"),
-        ("WalkEmbedding", "--color hue", "color must be"),
+        ("WalkEmbedding", "--color-by hue", "color must be"),
         ("WalkEmbedding", "--center nobody", "Nothing is named"),
     ],
 )
