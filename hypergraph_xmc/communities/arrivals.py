@@ -5,10 +5,10 @@ from scipy.sparse import csr_array
 
 from hypergraph_xmc.communities.consensus import adopted
 from hypergraph_xmc.communities.following import Scale, State, with_newcomers
-from hypergraph_xmc.communities.network import INNER, VOLUME, Network
 from hypergraph_xmc.communities.shares import held_by_edges, led_by
 from hypergraph_xmc.data.matrices import with_values
 from hypergraph_xmc.data.partitions import of_groups
+from hypergraph_xmc.partitioning.network import INNER, VOLUME, Network
 
 _SCATTERED = 20
 

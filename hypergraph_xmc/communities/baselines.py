@@ -9,11 +9,11 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
-from hypergraph_xmc.communities import moves
-from hypergraph_xmc.communities.network import Network
 from hypergraph_xmc.data.graph import Graph
 from hypergraph_xmc.data.partitions import by_size
 from hypergraph_xmc.embedding.linked import linked_adjacency
+from hypergraph_xmc.partitioning import moves
+from hypergraph_xmc.partitioning.network import Network
 from hypergraph_xmc.runtime.seeds import generator
 
 # Left to itself, igraph iterates until nothing moves, which ties can put off for ever.

@@ -7,10 +7,11 @@ import numpy as np
 from hypergraph_xmc.communities.consensus import connected
 from hypergraph_xmc.communities.description import Description
 from hypergraph_xmc.communities.grove import CRISP, Grove
-from hypergraph_xmc.communities.moves import Objective, louvain, regrouped
-from hypergraph_xmc.communities.network import Network
 from hypergraph_xmc.data.packing import splits_for
 from hypergraph_xmc.data.partitions import chosen, met, of_groups
+from hypergraph_xmc.partitioning.moves import louvain, regrouped
+from hypergraph_xmc.partitioning.network import Network
+from hypergraph_xmc.partitioning.objective import Objective
 
 # Below this modularity, the links between communities do not arrange them into larger ones.
 _ARRANGED = 0.25

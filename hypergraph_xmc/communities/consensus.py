@@ -6,10 +6,10 @@ from itertools import combinations
 import numpy as np
 from scipy.sparse import csr_array
 
-from hypergraph_xmc.communities.network import Network
 from hypergraph_xmc.data.matrices import entry_rows
 from hypergraph_xmc.data.partitions import leaders, met, of_groups, renumbered
 from hypergraph_xmc.geometry.barycenters import indicator
+from hypergraph_xmc.partitioning.network import Network
 
 
 def agreement(first: np.ndarray, second: np.ndarray) -> float:

@@ -11,7 +11,6 @@ import numpy as np
 from numpy.random import Generator
 from scipy.sparse import csr_array
 
-from hypergraph_xmc.communities.network import Network
 from hypergraph_xmc.communities.overlap import estimation
 from hypergraph_xmc.communities.overlap.model import Nodes
 from hypergraph_xmc.communities.overlap.redrawing import redraw
@@ -19,6 +18,7 @@ from hypergraph_xmc.communities.overlap.weights import most_telling
 from hypergraph_xmc.data.matrices import canonical, entry_rows, with_values
 from hypergraph_xmc.data.partitions import leaders
 from hypergraph_xmc.parallel.pool import Pool
+from hypergraph_xmc.partitioning.network import Network
 
 _CHAINS, _BURN_IN, _SAMPLES = 4, 30, 30
 _FIRST_EM_STEPS, _SWEEPS_BEFORE_LEARNING_COUNTS = 4, 4

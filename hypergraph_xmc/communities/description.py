@@ -10,9 +10,9 @@ from functools import cached_property
 import numpy as np
 from scipy.special import gammaln, xlogy
 
-from hypergraph_xmc.communities.moves import Objective
-from hypergraph_xmc.communities.network import Network
 from hypergraph_xmc.data.partitions import of_groups
+from hypergraph_xmc.partitioning.network import Network
+from hypergraph_xmc.partitioning.objective import Objective
 
 _TINY = 1e-12
 

@@ -16,7 +16,6 @@ from hypergraph_xmc.communities.choosing import Choice
 from hypergraph_xmc.communities.cover import cover_of
 from hypergraph_xmc.communities.grove import Grove
 from hypergraph_xmc.communities.levels import hierarchy_of
-from hypergraph_xmc.communities.network import Network
 from hypergraph_xmc.communities.settings import CommunitySettings
 from hypergraph_xmc.communities.shares import led_by, shares_of
 from hypergraph_xmc.communities.summary import CommunitySummary, remarks_on, summarise
@@ -25,6 +24,7 @@ from hypergraph_xmc.data.partitions import of_groups
 from hypergraph_xmc.embedding.walks.estimator import WalkEmbedding
 from hypergraph_xmc.geometry.barycenters import indicator
 from hypergraph_xmc.parallel.pool import Pool
+from hypergraph_xmc.partitioning.network import Network
 from hypergraph_xmc.persistence.schema import (
     floats,
     integers,

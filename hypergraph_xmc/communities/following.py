@@ -15,8 +15,6 @@ from scipy.sparse import csr_array
 from hypergraph_xmc.communities.choosing import Choice
 from hypergraph_xmc.communities.consensus import adopted, connected
 from hypergraph_xmc.communities.description import Description
-from hypergraph_xmc.communities.moves import Objective, louvain, moved, optimised
-from hypergraph_xmc.communities.network import VOLUME, Network
 from hypergraph_xmc.communities.survey import evidence_of
 from hypergraph_xmc.data.graph import Graph
 from hypergraph_xmc.data.matrices import entry_rows, with_values
@@ -31,6 +29,9 @@ from hypergraph_xmc.data.partitions import (
 )
 from hypergraph_xmc.embedding.linked import linked_adjacency
 from hypergraph_xmc.geometry.barycenters import indicator
+from hypergraph_xmc.partitioning.moves import louvain, moved, optimised
+from hypergraph_xmc.partitioning.network import VOLUME, Network
+from hypergraph_xmc.partitioning.objective import Objective
 
 # A group stands apart while its ties are below this multiple of those that old communities have.
 _APART = 1.5

@@ -10,11 +10,12 @@ from numpy.random import Generator
 from hypergraph_xmc.communities.consensus import agreement, connected, most_typical, plurality
 from hypergraph_xmc.communities.description import Description
 from hypergraph_xmc.communities.merging import merge_tree
-from hypergraph_xmc.communities.moves import Objective, moved
 from hypergraph_xmc.communities.searching import sharpened, subdivided
 from hypergraph_xmc.communities.survey import Survey
 from hypergraph_xmc.data.partitions import joined, of_groups
 from hypergraph_xmc.parallel.pool import Pool
+from hypergraph_xmc.partitioning.moves import moved
+from hypergraph_xmc.partitioning.objective import Objective
 
 # Searches that reach this adjusted Rand index have found the same communities.
 CRISP = 0.98

@@ -11,10 +11,10 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from hypergraph_xmc.communities.network import SIZE, VOLUME, Network
 from hypergraph_xmc.data.partitions import joined, of_groups, united
 from hypergraph_xmc.geometry.barycenters import indicator
 from hypergraph_xmc.kernels.jit import kernel
+from hypergraph_xmc.partitioning.network import SIZE, VOLUME, Network
 
 # Around a hub only one pair is mutual in each pass. So among many groups, this share merges anyway.
 _SHARE_MERGED_ANYWAY, _FEWEST_TO_HURRY = 0.1, 300

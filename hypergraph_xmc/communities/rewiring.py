@@ -5,8 +5,8 @@ from numpy.random import Generator
 from scipy import sparse
 from scipy.sparse.csgraph import minimum_spanning_tree
 
-from hypergraph_xmc.communities.network import Network
 from hypergraph_xmc.data.partitions import joined, leaders, of_groups
+from hypergraph_xmc.partitioning.network import Network
 
 _SWAP_ROUNDS = 8
 

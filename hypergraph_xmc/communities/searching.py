@@ -4,9 +4,9 @@ import numpy as np
 from numpy.random import Generator
 
 from hypergraph_xmc.communities.description import Description
-from hypergraph_xmc.communities.moves import louvain, moved, optimised
-from hypergraph_xmc.communities.network import Network
 from hypergraph_xmc.data.partitions import are_divided, chosen
+from hypergraph_xmc.partitioning.moves import louvain, moved, optimised
+from hypergraph_xmc.partitioning.network import Network
 
 # Fewer communities may stand in for those of highest modularity if they keep this share of it.
 ENOUGH_MODULARITY = 0.85

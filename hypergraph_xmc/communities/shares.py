@@ -10,11 +10,11 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from hypergraph_xmc.communities.consensus import translated, votes_of
-from hypergraph_xmc.communities.network import VOLUME, Network
 from hypergraph_xmc.communities.planted_partition import fit_affinity
 from hypergraph_xmc.data.matrices import entry_rows, with_values
 from hypergraph_xmc.data.partitions import leaders, renumbered
 from hypergraph_xmc.geometry.barycenters import indicator
+from hypergraph_xmc.partitioning.network import VOLUME, Network
 
 # Edges cluster, so they are not the independent witnesses that the planted partition assumes.
 _TEMPERING = 0.4

@@ -5,13 +5,13 @@ from numpy.random import Generator
 from scipy.special import gammaln
 
 from hypergraph_xmc.communities.description import Description, naming_cost
-from hypergraph_xmc.communities.moves import louvain
-from hypergraph_xmc.communities.network import Network
 from hypergraph_xmc.communities.rewiring import rewired
 from hypergraph_xmc.communities.searching import Search, is_convincing
 from hypergraph_xmc.data.matrices import with_values
 from hypergraph_xmc.data.partitions import renumbered
 from hypergraph_xmc.parallel.pool import Pool
+from hypergraph_xmc.partitioning.moves import louvain
+from hypergraph_xmc.partitioning.network import Network
 
 _FEWEST_REWIRINGS, _MOST_REWIRINGS, _LINKS_TO_REWIRE = 3, 30, 600_000
 _DEVIATIONS = 3.0

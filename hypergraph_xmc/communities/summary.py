@@ -4,11 +4,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from hypergraph_xmc.communities.network import Network
 from hypergraph_xmc.data.graph import Graph
 from hypergraph_xmc.data.partitions import of_groups
 from hypergraph_xmc.data.rows import matrix_of, rows_of
 from hypergraph_xmc.metrics.partition import conductances
+from hypergraph_xmc.partitioning.network import Network
 
 _CENTRAL_NODES = _LISTED = 5
 _NOISE = (

@@ -8,12 +8,12 @@ from numpy.random import Generator
 from scipy.sparse import csr_array
 
 from hypergraph_xmc.communities.description import Description
-from hypergraph_xmc.communities.network import VOLUME, Network
 from hypergraph_xmc.communities.searching import ENOUGH_MODULARITY, Search
 from hypergraph_xmc.communities.significance import components_saving, has_communities
 from hypergraph_xmc.data.matrices import entry_rows, with_values
 from hypergraph_xmc.data.partitions import are_divided, chosen, met
 from hypergraph_xmc.parallel.pool import Pool
+from hypergraph_xmc.partitioning.network import VOLUME, Network
 
 # A large graph gets fewer searches, so that they stay cheaper than its embedding.
 _FEWEST_SEARCHES, _MOST_SEARCHES, _LINKS_TO_SEARCH = 3, 6, 4_000_000

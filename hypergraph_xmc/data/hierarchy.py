@@ -7,8 +7,8 @@ from typing import Self
 import numpy as np
 
 from hypergraph_xmc.data.packing import packed, splits_for
-from hypergraph_xmc.data.partitions import by_size, joined, of_groups
-from hypergraph_xmc.kernels.jit import inline, kernel
+from hypergraph_xmc.data.partitions import by_size, joined, of_groups, root
+from hypergraph_xmc.kernels.jit import kernel
 from hypergraph_xmc.runtime.checks import check_integer
 from hypergraph_xmc.runtime.errors import InputError
 
@@ -139,20 +139,12 @@ def check_count(count: int, linked: int) -> None:
         )
 
 
-@inline
-def _root(parents: np.ndarray, node: int) -> int:
-    while parents[node] != node:
-        parents[node] = parents[parents[node]]
-        node = parents[node]
-    return node
-
-
 @kernel
 def _group_sizes(
     merges: np.ndarray, parents: np.ndarray, members: np.ndarray, sizes: np.ndarray
 ) -> None:
     for number in range(len(merges)):
-        first, second = _root(parents, merges[number, 0]), _root(parents, merges[number, 1])
+        first, second = root(parents, merges[number, 0]), root(parents, merges[number, 1])
         parents[second] = first
         members[first] += members[second]
         sizes[number] = members[first]

@@ -1,8 +1,8 @@
 """Partitions, as one group number per node. Numbers run from 0 without gaps."""
 
 import numpy as np
-from scipy.sparse import coo_array
-from scipy.sparse.csgraph import connected_components
+
+from hypergraph_xmc.kernels.jit import inline, kernel
 
 
 def renumbered(labels: np.ndarray) -> np.ndarray:
@@ -12,7 +12,10 @@ def renumbered(labels: np.ndarray) -> np.ndarray:
 
 def met(first: np.ndarray, second: np.ndarray) -> np.ndarray:
     """Return the partition that keeps two nodes together only where both of these do."""
-    return np.unique(first.astype(np.int64) * (second.max() + 1) + second, return_inverse=True)[1]
+    cells = first.astype(np.int64) * (second.max() + 1) + second
+    # Counting needs no sorting, but a place for every cell that might occur.
+    is_narrow = cells.min() >= 0 and cells.max() < 8 * len(cells)
+    return renumbered(cells) if is_narrow else np.unique(cells, return_inverse=True)[1]
 
 
 def chosen(where: np.ndarray, first: np.ndarray, second: np.ndarray) -> np.ndarray:
@@ -34,8 +37,41 @@ def are_divided(outer: np.ndarray, inner: np.ndarray) -> np.ndarray:
 
 def joined(count: int, pairs: np.ndarray) -> np.ndarray:
     """Return the partition of `count` nodes in which each of the pairs is together."""
-    links = coo_array((np.ones(len(pairs)), (pairs[:, 0], pairs[:, 1])), (count, count))
-    return connected_components(links, directed=False)[1]
+    heads = np.arange(count, dtype=np.int32)
+    _join_pairs(np.ascontiguousarray(pairs, np.int64), heads)
+    number_trees(heads)
+    return heads
+
+
+@inline
+def root(heads: np.ndarray, node: int) -> int:
+    """Follow a node's heads to the first node of its group, and shorten the way for next time."""
+    while heads[node] != node:
+        heads[node] = heads[heads[node]]
+        node = heads[node]
+    return node
+
+
+@inline
+def unite(heads: np.ndarray, first: int, second: int) -> None:
+    """Join the groups of two nodes. A head always comes before the nodes that point to it."""
+    first, second = root(heads, first), root(heads, second)
+    heads[max(first, second)] = min(first, second)
+
+
+@kernel
+def _join_pairs(pairs: np.ndarray, heads: np.ndarray) -> None:
+    for pair in range(len(pairs)):
+        unite(heads, pairs[pair, 0], pairs[pair, 1])
+
+
+@kernel
+def number_trees(heads: np.ndarray) -> None:
+    """Replace each node's head by the number of its group, in the order of their first nodes."""
+    count = 0
+    for node, head in enumerate(heads):
+        heads[node] = count if head == node else heads[head]
+        count += head == node
 
 
 def united(first: np.ndarray, second: np.ndarray) -> np.ndarray:
@@ -52,4 +88,7 @@ def by_size(labels: np.ndarray) -> np.ndarray:
 
 def leaders(labels: np.ndarray, merits: np.ndarray) -> np.ndarray:
     """Return the member of highest merit in each group."""
-    return np.lexsort((merits, labels))[np.cumsum(np.bincount(labels)) - 1]
+    best = np.full(labels.max() + 1, -np.inf)
+    np.maximum.at(best, labels, merits.astype(float))
+    members = np.flatnonzero(merits == best[labels])
+    return of_groups(members, labels[members])

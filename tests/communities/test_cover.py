@@ -9,12 +9,12 @@ import pytest
 from scipy import integrate, optimize, sparse, stats
 
 from hypergraph_xmc.communities.cover import cover_of, decided
-from hypergraph_xmc.communities.network import Network
 from hypergraph_xmc.communities.overlap import estimation
 from hypergraph_xmc.communities.overlap.model import MOST_MEMBERSHIPS, Nodes, Prior, Rates
 from hypergraph_xmc.communities.overlap.redrawing import HOME_BONUS, redraw
 from hypergraph_xmc.communities.survey import evidence_of
 from hypergraph_xmc.parallel.pool import open_pool
+from hypergraph_xmc.partitioning.network import Network
 
 
 def symmetric(weights):

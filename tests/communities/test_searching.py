@@ -15,14 +15,14 @@ from hypergraph_xmc.communities.description import Description
 from hypergraph_xmc.communities.grove import Grove
 from hypergraph_xmc.communities.joint_training import Run
 from hypergraph_xmc.communities.merging import merge_tree
-from hypergraph_xmc.communities.moves import louvain, moved
-from hypergraph_xmc.communities.network import VOLUME, Network
 from hypergraph_xmc.communities.repetition import consensus_of, stability_of
 from hypergraph_xmc.communities.rewiring import rewired
 from hypergraph_xmc.communities.shares import shares_of
 from hypergraph_xmc.communities.survey import survey_of
 from hypergraph_xmc.data.partitions import joined, renumbered
 from hypergraph_xmc.parallel.pool import Pool
+from hypergraph_xmc.partitioning.moves import louvain, moved
+from hypergraph_xmc.partitioning.network import VOLUME, Network
 
 
 def adjacency_of(network):

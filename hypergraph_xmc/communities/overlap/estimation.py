@@ -5,7 +5,6 @@ from typing import NamedTuple
 import numpy as np
 from numpy.random import Generator
 
-from hypergraph_xmc.communities.network import VOLUME, Network
 from hypergraph_xmc.communities.overlap.model import (
     MOST_MEMBERSHIPS,
     Nodes,
@@ -16,6 +15,7 @@ from hypergraph_xmc.communities.overlap.model import (
     shared_rate,
 )
 from hypergraph_xmc.kernels.jit import kernel
+from hypergraph_xmc.partitioning.network import VOLUME, Network
 
 # A partition says nothing of how many communities a node has, so the first sweeps assume this.
 FIRST_COUNT_SHARES = np.array([0.02, 1, *(0.1 * 0.3 ** np.arange(MOST_MEMBERSHIPS - 1))])

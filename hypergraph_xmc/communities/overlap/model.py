@@ -14,8 +14,8 @@ from typing import NamedTuple, Self
 import numpy as np
 from scipy.sparse import csr_array
 
-from hypergraph_xmc.communities.network import VOLUME, Network
 from hypergraph_xmc.kernels.jit import inline
+from hypergraph_xmc.partitioning.network import VOLUME, Network
 
 MOST_MEMBERSHIPS = 8
 

@@ -11,7 +11,6 @@ from typing import NamedTuple
 import numpy as np
 from numpy.random import Generator
 
-from hypergraph_xmc.communities.network import VOLUME, Network
 from hypergraph_xmc.communities.overlap.model import (
     MOST_MEMBERSHIPS,
     Nodes,
@@ -22,6 +21,7 @@ from hypergraph_xmc.communities.overlap.model import (
     shared_rate,
 )
 from hypergraph_xmc.kernels.jit import inline, kernel
+from hypergraph_xmc.partitioning.network import VOLUME, Network
 
 # The starting partition has seen more of the graph than a node's own links. So its community gets
 # these nats, and a node of low degree does not leave it without evidence.

@@ -7,9 +7,9 @@ one heavy link drowns the others, and the bare links say more.
 import numpy as np
 from scipy.special import rel_entr
 
-from hypergraph_xmc.communities.network import INNER, VOLUME, Network
 from hypergraph_xmc.communities.survey import evidence_of
 from hypergraph_xmc.data.matrices import with_values
+from hypergraph_xmc.partitioning.network import INNER, VOLUME, Network
 
 _POWERS = 1.0, 0.5, 0.25, 0.0
 

@@ -3,9 +3,9 @@
 import numpy as np
 from scipy.sparse import csr_array
 
-from hypergraph_xmc.communities.moves import louvain
-from hypergraph_xmc.communities.network import Network
 from hypergraph_xmc.data.partitions import by_size
+from hypergraph_xmc.partitioning.moves import louvain
+from hypergraph_xmc.partitioning.network import Network
 from hypergraph_xmc.plots.layout.ties import edge_ties
 
 # At a lower resolution there are fewer communities, until their colours can be told apart.

@@ -4,10 +4,11 @@ from typing import NamedTuple, Self
 
 import numpy as np
 from scipy.sparse import csr_array
-from scipy.sparse.csgraph import connected_components
 
+from hypergraph_xmc.data.partitions import number_trees, unite
 from hypergraph_xmc.data.rows import Rows, matrix_of, rows_of
 from hypergraph_xmc.kernels.jit import kernel
+from hypergraph_xmc.kernels.tiles import prefetch
 
 # The columns of `Network.totals`: the weight inside a group counted from both ends, the sum of its
 # nodes' degrees, the sum of their squares, and the number of its nodes.
@@ -23,16 +24,24 @@ class Network(NamedTuple):
     @classmethod
     def of(cls, adjacency: csr_array) -> Self:
         """Return the network in which each node stands for itself."""
-        links = rows_of(adjacency)
-        degrees = matrix_of(links, adjacency.shape[0]) @ np.ones(adjacency.shape[0])
-        return cls(
-            links, np.column_stack([0 * degrees, degrees, degrees**2, np.ones_like(degrees)])
-        )
+        return cls.of_links(rows_of(adjacency))
+
+    @classmethod
+    def of_links(cls, links: Rows) -> Self:
+        """Do the same as `of`, for links that compiled code can take already."""
+        network = cls(links, np.zeros((len(links.bounds) - 1, 4)))
+        _count_degrees(network)
+        return network
 
     @property
     def size(self) -> int:
         """The number of nodes."""
         return len(self.totals)
+
+    @property
+    def most_links(self) -> int:
+        """The largest number of links that a node has."""
+        return int(np.diff(self.links.bounds).max(initial=0))
 
     @property
     def adjacency(self) -> csr_array:
@@ -54,7 +63,8 @@ class Network(NamedTuple):
         )
         totals = np.zeros((count, self.totals.shape[1]))
         order = np.argsort(labels.astype(np.min_scalar_type(count)), kind="stable")
-        _contract(self, labels.astype(np.int32), order, np.zeros(count), Network(links, totals))
+        work = np.zeros(count), np.empty(self.most_links, np.uint32)
+        _contract(self, labels.astype(np.uint32), order, *work, Network(links, totals))
         used = slice(links.bounds[-1])
         return Network(Rows(links.bounds, links.columns[used], links.values[used]), totals)
 
@@ -66,16 +76,38 @@ class Network(NamedTuple):
 
     def apart(self, labels: np.ndarray) -> "Network":
         """Return the network in which each group is a graph of its own, with its own degrees."""
-        return Network.of(self.within(labels).adjacency)
+        return Network.of_links(self.within(labels).links)
 
     def components(self) -> np.ndarray:
         """Return the connected component of each node."""
-        # The links are symmetric, and the search for strong components needs no transposing.
-        return connected_components(self.adjacency, connection="strong")[1]
+        return self.pieces(np.zeros(self.size, np.int32))
 
     def pieces(self, labels: np.ndarray) -> np.ndarray:
         """Return the partition into the connected pieces of each group."""
-        return self.within(labels).components()
+        heads = np.arange(self.size, dtype=np.int32)
+        _join_inside(self.links, labels.astype(np.int32), heads)
+        number_trees(heads)
+        return heads
+
+
+@kernel
+def _count_degrees(network: Network) -> None:
+    links, totals = network.links, network.totals
+    for node in range(len(totals)):
+        degree = 0.0
+        for link in range(links.bounds[node], links.bounds[node + 1]):
+            degree += links.values[link]
+        totals[node, VOLUME], totals[node, SQUARES], totals[node, SIZE] = degree, degree**2, 1
+
+
+@kernel
+def _join_inside(links: Rows, labels: np.ndarray, heads: np.ndarray) -> None:
+    for node, group in enumerate(labels):
+        for link in range(links.bounds[node], links.bounds[node + 1]):
+            other = np.int64(links.columns[link])
+            # Most links join nodes that have one head by now, and a single test skips them all.
+            if (other < node) & (labels[other] == group) & (heads[other] != heads[node]):
+                unite(heads, node, other)
 
 
 @kernel
@@ -92,19 +124,29 @@ def _add_totals(network: Network, labels: np.ndarray, totals: np.ndarray) -> Non
 
 @kernel
 def _contract(
-    network: Network, labels: np.ndarray, order: np.ndarray, sums: np.ndarray, result: Network
+    network: Network,
+    labels: np.ndarray,
+    order: np.ndarray,
+    sums: np.ndarray,
+    ends: np.ndarray,
+    result: Network,
 ) -> None:
     links, merged, count = network.links, result.links, 0
     for place, node in enumerate(order):
-        group = labels[node]
+        group, later = labels[node], links.bounds[order[min(place + 4, len(order) - 1)]]
+        prefetch(links.columns, later)
+        prefetch(links.values, later)
         for column in range(result.totals.shape[1]):
             result.totals[group, column] += network.totals[node, column]
-        for link in range(links.bounds[node], links.bounds[node + 1]):
-            other = labels[links.columns[link]]
-            if other != group and sums[other] == 0:
+        start, length = links.bounds[node], links.bounds[node + 1] - links.bounds[node]
+        for link in range(length):
+            ends[link] = labels[links.columns[start + link]]
+        for link in range(length):
+            other = ends[link]
+            if sums[other] == 0 and other != group:
                 merged.columns[count] = other
                 count += 1
-            sums[other] += links.values[link]
+            sums[other] += links.values[start + link]
         if place + 1 == len(order) or labels[order[place + 1]] != group:
             merged.bounds[group + 1] = count
             result.totals[group, INNER] += sums[group]

@@ -1,0 +1,75 @@
+"""Improving a partition by moving nodes, and then whole groups, to their neighbours' communities.
+
+This is the scheme of Blondel et al. (2008). It raises the sum of the communities' worths.
+"""
+
+import math
+
+import numpy as np
+from numpy.random import Generator
+
+from hypergraph_xmc.data.partitions import of_groups, renumbered
+from hypergraph_xmc.partitioning.move_kernel import MASS, Work, move_nodes
+from hypergraph_xmc.partitioning.network import VOLUME, Network
+from hypergraph_xmc.partitioning.objective import Objective
+
+_FEWEST_RUNS, _LONGEST_RUN = 2000, 256
+
+
+def moved(
+    network: Network,
+    labels: np.ndarray,
+    objective: Objective,
+    random: Generator,
+    first: np.ndarray | None = None,
+) -> np.ndarray:
+    """Return the partition after moves of single nodes. They spread from the `first`, or all."""
+    size, count = network.size, int(labels.max()) + 1
+    totals = network.group_totals(labels) if objective.describing else np.empty((0, 4))
+    groups = np.zeros((count, 2))
+    groups[:, MASS] = np.bincount(labels, network.totals[:, VOLUME])
+    is_waiting = np.ones(size, bool) if first is None else first.copy()
+    worths, candidates = np.zeros(len(totals)), np.empty(network.most_links, np.uint32)
+    work = Work(labels.astype(np.uint32), groups, totals, worths, is_waiting, candidates)
+    move_nodes(network, objective, _visiting_order(size, random), work)
+    return renumbered(work.labels)
+
+
+def _visiting_order(size: int, random: Generator) -> np.ndarray:
+    """Shuffle the nodes. Many are shuffled in runs, whose links lie together in memory."""
+    run = min(1 + size // _FEWEST_RUNS, _LONGEST_RUN)
+    starts = run * random.permutation(math.ceil(size / run)).astype(np.uint32)
+    order = (starts[:, None] + np.arange(run, dtype=np.uint32)).ravel()
+    return order[order < size]
+
+
+def optimised(
+    network: Network, labels: np.ndarray, objective: Objective, random: Generator
+) -> np.ndarray:
+    """Return the partition after moves at every scale, on the way up and again on the way down."""
+    labels = moved(network, labels, objective, random)
+    count = labels.max() + 1
+    if count == network.size:
+        return labels
+    coarse = objective.of_groups(labels)
+    merged = optimised(network.contracted(labels), np.arange(count), coarse, random)
+    return (
+        labels if merged.max() + 1 == count else moved(network, merged[labels], objective, random)
+    )
+
+
+def regrouped(
+    network: Network, labels: np.ndarray, objective: Objective, random: Generator
+) -> np.ndarray:
+    """Break the communities into small groups, and let those move, and then single nodes."""
+    groups = moved(network.within(labels), np.arange(network.size), objective, random)
+    coarse = network.contracted(groups), of_groups(labels, groups), objective.of_groups(groups)
+    return moved(network, optimised(*coarse, random)[groups], objective, random)
+
+
+def louvain(
+    network: Network, parts: np.ndarray, random: Generator, resolution: np.ndarray | float = 1.0
+) -> np.ndarray:
+    """Maximise the modularity of each part on its own. No link may run between the parts."""
+    objective = Objective.modularity(network, parts, resolution)
+    return optimised(network, np.arange(network.size), objective, random)
