@@ -5,16 +5,12 @@ from typing import NamedTuple
 import numpy as np
 
 from hypergraph_xmc.communities.consensus import connected
-from hypergraph_xmc.communities.description import Description
 from hypergraph_xmc.communities.grove import CRISP, Grove
 from hypergraph_xmc.data.packing import splits_for
-from hypergraph_xmc.data.partitions import chosen, met, of_groups
-from hypergraph_xmc.partitioning.moves import louvain, regrouped
-from hypergraph_xmc.partitioning.network import Network
+from hypergraph_xmc.data.partitions import chosen, met
+from hypergraph_xmc.partitioning.moves import regrouped
 from hypergraph_xmc.partitioning.objective import Objective
 
-# Below this modularity, the links between communities do not arrange them into larger ones.
-_ARRANGED = 0.25
 # Cuts with this share of the best merit are as good, and the finest of them tells the most.
 _AS_GOOD = 0.97
 # Another seed might have chosen a cut with this share, so such cuts cast doubt.
@@ -54,7 +50,7 @@ def default_choice(grove: Grove) -> Choice:
         is_nested = finest.max() + 1 - grove.roots >= 2 * grove.fine_splits
         labels = finest if is_nested and grove.stability(finest, others) >= CRISP else survey.fine
         return Choice.of(labels, "Every search finds this level alike.")
-    if not grove.merits or not is_arranged(grove):
+    if grove.fine_splits == 1 or not grove.is_arranged:
         return Choice.of(
             survey.fine, "This level describes the graph best, and forms no clear larger groups."
         )
@@ -92,15 +88,6 @@ def _as_good_as(grove: Grove, share: float) -> list[int]:
         for splits, merit in zip(grove.merits, merits, strict=True)
         if merit >= share * merits.max()
     ]
-
-
-def is_arranged(grove: Grove) -> bool:
-    """Tell whether the links between the fine communities have communities of their own."""
-    network, components, fine = grove.survey[:3]
-    between = Network.of(network.contracted(fine).adjacency)
-    parts = of_groups(components, fine)
-    described = Description(between, parts, louvain(between, parts, grove.random()))
-    return bool(np.average(described.modularity, weights=described.volume) >= _ARRANGED)
 
 
 def splits_to(grove: Grove, count: int) -> int:

@@ -10,17 +10,20 @@ from numpy.random import Generator
 from hypergraph_xmc.communities.consensus import agreement, connected, most_typical, plurality
 from hypergraph_xmc.communities.description import Description
 from hypergraph_xmc.communities.merging import merge_tree
-from hypergraph_xmc.communities.searching import sharpened, subdivided
+from hypergraph_xmc.communities.searching import is_large, may_subdivide, sharpened, subdivided
 from hypergraph_xmc.communities.survey import Survey
 from hypergraph_xmc.data.partitions import joined, of_groups
 from hypergraph_xmc.parallel.pool import Pool
-from hypergraph_xmc.partitioning.moves import moved
+from hypergraph_xmc.partitioning.moves import louvain, moved
+from hypergraph_xmc.partitioning.network import Network
 from hypergraph_xmc.partitioning.objective import Objective
 
 # Searches that reach this adjusted Rand index have found the same communities.
 CRISP = 0.98
 _MOST_COMPARED_NODES = 5000
 _DEEP_TREES = 3
+# Below this modularity, the links between communities do not arrange them into larger ones.
+_ARRANGED = 0.25
 # Each replicate stretches the axes by this much, to stand for another seed's embedding.
 _STRETCH = 0.3
 # A search's own communities stand for any cut that is up to this much finer than they are.
@@ -69,6 +72,19 @@ class Grove:
         return self._pool.map(self._tree, range(len(self._starts)))
 
     @cached_property
+    def fine_network(self) -> Network:
+        """The network that has a node for each fine community."""
+        return self.survey.network.contracted(self.survey.fine)
+
+    @cached_property
+    def is_arranged(self) -> bool:
+        """Whether the links between the fine communities have communities of their own."""
+        between = Network.of_links(self.fine_network.links)
+        parts = of_groups(self.survey.components, self.survey.fine)
+        described = Description(between, parts, louvain(between, parts, self.random()))
+        return bool(np.average(described.modularity, weights=described.volume) >= _ARRANGED)
+
+    @cached_property
     def is_crisp(self) -> bool:
         """Whether every search finds the same fine communities."""
         return self.stability(self.survey.fine, self.survey.replicates) >= CRISP
@@ -80,6 +96,8 @@ class Grove:
         Crisp ones are split only on evidence. Blurred ones are seen at a higher resolution.
         """
         network, components = self.survey[:2]
+        if self.is_crisp and not may_subdivide(network, self.survey.fine, self.random()):
+            return self._starts[:_DEEP_TREES]
 
         def split(number: int) -> np.ndarray:
             labels, random = self._starts[number], self._randoms[number]
@@ -107,6 +125,8 @@ class Grove:
 
     def alternatives(self, splits: int) -> list[np.ndarray]:
         """Return the replicates' partitions after about so many splits."""
+        if splits == self.fine_splits and is_large(self.survey.network):
+            return self.survey.replicates
         if splits <= _LEEWAY * self.fine_splits:
             return [tree.cut(splits) for tree in self.trees[1:]]
         if abs(splits + self.roots - self.subdivisions[0].max() - 1) < (_LEEWAY - 1) / 2 * splits:
@@ -137,8 +157,7 @@ class Grove:
     @cached_property
     def merits(self) -> dict[int, float]:
         """How well the trees agree after some numbers of splits, and how modular they are then."""
-        network, components, fine = self.survey[:3]
-        groups, parts = network.contracted(fine), of_groups(components, fine)
+        groups, parts = self.fine_network, of_groups(self.survey.components, self.survey.fine)
 
         def merit(splits: int) -> float:
             cuts = [tree.cut_groups(splits)[tree.groups[self._sample]] for tree in self.trees]

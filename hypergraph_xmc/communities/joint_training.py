@@ -1,5 +1,6 @@
 """One run of the joint loop: embedding, drawing points to their communities, and choosing them."""
 
+from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
@@ -20,14 +21,19 @@ from hypergraph_xmc.communities.settings import CommunitySettings
 from hypergraph_xmc.communities.survey import Survey, survey_of
 from hypergraph_xmc.data.packing import packed
 from hypergraph_xmc.data.partitions import chosen, renumbered
+from hypergraph_xmc.embedding.engines.protocol import scale_of
 from hypergraph_xmc.embedding.linked import Linked
 from hypergraph_xmc.embedding.settings import WalkSettings
 from hypergraph_xmc.embedding.walks.defaults import with_defaults
-from hypergraph_xmc.embedding.walks.training import WalkTraining
+from hypergraph_xmc.embedding.walks.multilevel import BRISK, PATIENT, Multilevel, is_multilevel
+from hypergraph_xmc.embedding.walks.training import LONGEST_COMMUNITY_STEP, WalkTraining
+from hypergraph_xmc.geometry.barycenters import indicator
 from hypergraph_xmc.geometry.protocol import geometry_named
 from hypergraph_xmc.parallel.pool import Pool
 from hypergraph_xmc.points.expectation_maximisation import Mixture
 from hypergraph_xmc.runtime import limits, progress
+
+Report = Callable[[float], None]
 
 _WARM_UP = 0.6
 _JOINT_ROUNDS = 8
@@ -72,22 +78,54 @@ class JointTraining:
             survey = survey_of(self._adjacency, self._random, self._pool)
         with progress.stage("embedding", 1) as report:
             settings = with_defaults(self._walks, self._adjacency, self._embedding_random)
-            training = WalkTraining(self._linked, settings, self._embedding_random, self._pool)
-            training.advance_to(_WARM_UP, report)
-            weight = self._own.community_weight
-            mixture = self._first_mixture(survey, training.points()) if weight else None
-            for share in np.linspace(_WARM_UP, 1, _JOINT_ROUNDS + 1)[1:]:
-                if mixture is not None:
-                    mixture = self._clusterer.refine(training.points(), mixture, iterations=2)
-                    training.pull_towards(mixture, weight)
-                training.advance_to(share, report)
+            if is_multilevel(self._walks, self._linked):
+                training = self._from_coarse_to_fine(survey, settings, report)
+                points = self._drawn_together(training.points(), survey.fine, settings)
+            else:
+                training = self._in_turns(survey, settings, report)
+                points = training.points()
         with progress.stage("assigning"):
-            points = training.points()
             grove = self._grove(survey, points)
             choice, mixture = self._choice(grove, points), None
             if not self._own.edge_aware:
                 choice, mixture = self._by_points_alone(grove, points, choice)
-        return Run(points, settings, training.losses.arrays(), grove, choice, mixture)
+        return Run(points, training.used_settings(), training.loss_curves(), grove, choice, mixture)
+
+    def _in_turns(self, survey: Survey, settings: WalkSettings, report: Report) -> WalkTraining:
+        """Warm up, and then take turns at fitting a mixture, a step on O3, and further walks."""
+        random, weight = self._embedding_random, self._own.community_weight
+        training = WalkTraining.of_all_pairs(self._linked, settings, random, self._pool)
+        training.advance_to(_WARM_UP, report)
+        mixture = self._first_mixture(survey, training.points()) if weight else None
+        for share in np.linspace(_WARM_UP, 1, _JOINT_ROUNDS + 1)[1:]:
+            if mixture is not None:
+                mixture = self._clusterer.refine(training.points(), mixture, iterations=2)
+                training.pull_towards(mixture, weight)
+            training.advance_to(share, report)
+        return training
+
+    def _from_coarse_to_fine(
+        self, survey: Survey, settings: WalkSettings, report: Report
+    ) -> WalkTraining:
+        """Embed briskly, unless the points must find communities that the search has missed."""
+        levels = Multilevel(self._linked, settings, self._embedding_random, self._pool)
+        patience = PATIENT if survey.is_thin or not self._own.edge_aware else BRISK
+        return levels.trained(levels.coarse_start(survey.cells), patience, report)
+
+    def _drawn_together(
+        self, points: np.ndarray, groups: np.ndarray, settings: WalkSettings
+    ) -> np.ndarray:
+        """Take all the steps on O3 at once, with each node wholly in its own group's component."""
+        space, lifted = self._geometry, self._geometry.lift(points)
+        means = space.lower(indicator(groups, groups.max() + 1) @ lifted)
+        sample = slice(None, None, 1 + len(points) // 2000)
+        square = np.mean(
+            (scale_of(settings) * space.distance(points[sample], means[groups[sample]])) ** 2
+        )
+        rates = _JOINT_ROUNDS * settings.learning_rate * (1 - _WARM_UP) / 2
+        step = self._own.community_weight * rates * points.shape[1] / max(square, 1e-9)
+        step = min(step, LONGEST_COMMUNITY_STEP)
+        return space.lower((1 - step) * lifted + (step * space.lift(means))[groups])
 
     def _grove(self, survey: Survey, points: np.ndarray) -> Grove:
         return Grove(survey, self._geometry.to_tangent(points), self._random, self._pool)

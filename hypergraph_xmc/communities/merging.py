@@ -18,6 +18,8 @@ from hypergraph_xmc.partitioning.network import SIZE, VOLUME, Network
 
 # Around a hub only one pair is mutual in each pass. So among many groups, this share merges anyway.
 _SHARE_MERGED_ANYWAY, _FEWEST_TO_HURRY = 0.1, 300
+# Each pass reads all links, so the share rises with them, until all groups merge at once.
+_LINKS_TO_HURRY_ALL = 1_000_000
 
 
 def merge_tree(
@@ -55,7 +57,7 @@ def _ward(network: Network, coordinates: np.ndarray, labels: np.ndarray) -> np.n
     while len(network.links.values):
         partners, cheapest = np.empty(network.size, np.int64), np.empty(network.size)
         _cheapest_merges(network, sums / network.totals[:, SIZE, None], partners, cheapest)
-        movers = _movers(partners, cheapest)
+        movers = _movers(partners, cheapest, len(network.links.values))
         # A merge comes after those that made its groups, even where it costs less than they did.
         cost = np.maximum(cheapest[movers], np.maximum(heights[movers], heights[partners[movers]]))
         merges.append(np.stack([members[movers], members[partners[movers]]], axis=1))
@@ -68,13 +70,14 @@ def _ward(network: Network, coordinates: np.ndarray, labels: np.ndarray) -> np.n
     return np.concatenate(merges)[np.argsort(np.concatenate(costs), kind="stable")]
 
 
-def _movers(partners: np.ndarray, costs: np.ndarray) -> np.ndarray:
+def _movers(partners: np.ndarray, costs: np.ndarray, links: int) -> np.ndarray:
     """Return the groups that join their partners now. Of a mutual pair, that is the later one."""
     groups, is_linked = np.arange(len(partners)), np.isfinite(costs)
     is_mutual = partners[partners] == groups
     is_hurried = np.zeros(len(groups), bool)
     if is_linked.sum() >= _FEWEST_TO_HURRY:
-        is_hurried = costs <= np.quantile(costs[is_linked], _SHARE_MERGED_ANYWAY)
+        share = np.clip(links / _LINKS_TO_HURRY_ALL, _SHARE_MERGED_ANYWAY, 1)
+        is_hurried = costs <= np.quantile(costs[is_linked], share)
     return np.flatnonzero(np.where(is_mutual, partners < groups, is_hurried))
 
 

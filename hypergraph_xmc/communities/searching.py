@@ -1,15 +1,32 @@
 """Searching for the communities that describe each part of a network best."""
 
+from typing import NamedTuple
+
 import numpy as np
 from numpy.random import Generator
 
 from hypergraph_xmc.communities.description import Description
-from hypergraph_xmc.data.partitions import are_divided, chosen
-from hypergraph_xmc.partitioning.moves import louvain, moved, optimised
-from hypergraph_xmc.partitioning.network import Network
+from hypergraph_xmc.data.partitions import are_divided, chosen, of_groups, renumbered
+from hypergraph_xmc.partitioning.moves import louvain, merged, moved, optimised
+from hypergraph_xmc.partitioning.network import VOLUME, Network
+from hypergraph_xmc.partitioning.objective import Objective
 
 # Fewer communities may stand in for those of highest modularity if they keep this share of it.
 ENOUGH_MODULARITY = 0.85
+_MANY_LINKS, _LINKS_TO_SAMPLE = 1_000_000, 60_000
+
+
+class Findings(NamedTuple):
+    """What one search found: small cells, modular communities, and the shortest description."""
+
+    cells: np.ndarray
+    modular: Description
+    shortest: Description
+
+
+def is_large(network: Network) -> bool:
+    """Tell whether a network has so many links that each pass over them counts."""
+    return len(network.links.values) > _MANY_LINKS
 
 
 class Search:
@@ -22,13 +39,47 @@ class Search:
         """Return the description of any partition."""
         return Description(self._network, self._parts, labels)
 
+    def cells(self) -> np.ndarray:
+        """Return the small groups that single nodes form, with which a search by modularity begins."""
+        objective = Objective.modularity(self._network, self._parts)
+        return moved(self._network, np.arange(self._network.size), objective, self._random)
+
+    def thorough(self) -> Findings:
+        """Search by modularity, and from there for the shortest description."""
+        cells, objective = self.cells(), Objective.modularity(self._network, self._parts)
+        modular = self.described(merged(self._network, cells, objective, self._random))
+        return Findings(cells, modular, self.shortest(modular))
+
+    def brisk(self) -> Findings:
+        """Search among whole cells, and only in the end let single nodes move again."""
+        cells = self.cells()
+        coarse = self._among(cells)
+        modular = coarse.modular()
+        pieces = coarse.polished(np.arange(cells.max() + 1))
+        best = coarse.shorter(coarse.polished(modular.labels, 1), pieces)
+        return Findings(cells, self.described(modular.labels[cells]), self._settled(best, cells))
+
+    def united(self, cores: np.ndarray) -> Description:
+        """Do as `polished` does, but move whole cores first. That suits a large graph."""
+        return self._settled(self._among(cores).polished(np.arange(cores.max() + 1), 1), cores)
+
+    def _among(self, groups: np.ndarray) -> "Search":
+        parts = of_groups(self._parts, groups)
+        return Search(self._network.contracted(groups), parts, self._random)
+
+    def _settled(self, coarse: Description, groups: np.ndarray) -> Description:
+        """Carry a partition of groups down to their nodes, and let those move."""
+        rates, prices, _ = coarse.objective
+        objective = Objective(rates[groups], prices[groups], True)
+        return self.described(moved(self._network, coarse.labels[groups], objective, self._random))
+
     def modular(self, resolution: np.ndarray | float = 1.0) -> Description:
         """Return communities of high modularity."""
         return self.described(louvain(self._network, self._parts, self._random, resolution))
 
-    def polished(self, labels: np.ndarray) -> Description:
+    def polished(self, labels: np.ndarray, rounds: int = 2) -> Description:
         """Move and merge for as long as that shortens the description."""
-        for _ in range(2):
+        for _ in range(rounds):
             labels = optimised(
                 self._network, labels, self.described(labels).objective, self._random
             )
@@ -65,8 +116,25 @@ class Search:
 def subdivided(network: Network, labels: np.ndarray, random: Generator) -> np.ndarray:
     """Split each community that, taken as a graph of its own, has a shorter description so."""
     search = Search(network.apart(labels), labels, random)
-    described = search.shortest(search.modular(), rounds=1)
+    described = (
+        search.brisk().shortest if is_large(network) else search.shortest(search.modular(), 1)
+    )
     return network.pieces(chosen(is_convincing(described)[labels], described.labels, labels))
+
+
+def may_subdivide(network: Network, labels: np.ndarray, random: Generator) -> bool:
+    """Tell whether to look within the communities at all. A large graph is judged by a sample."""
+    if not is_large(network):
+        return True
+    order, volumes = (
+        random.permutation(labels.max() + 1),
+        np.bincount(labels, network.totals[:, VOLUME]),
+    )
+    count = 1 + np.searchsorted(np.cumsum(volumes[order]), _LINKS_TO_SAMPLE)
+    nodes = np.flatnonzero(np.isin(labels, order[:count]))
+    sample, own = Network.of(network.adjacency[nodes][:, nodes]), renumbered(labels[nodes])
+    search = Search(sample.apart(own), own, random)
+    return bool(is_convincing(search.brisk().shortest).any())
 
 
 def sharpened(

@@ -8,7 +8,7 @@ from numpy.random import Generator
 from scipy.sparse import csr_array
 
 from hypergraph_xmc.communities.description import Description
-from hypergraph_xmc.communities.searching import ENOUGH_MODULARITY, Search
+from hypergraph_xmc.communities.searching import ENOUGH_MODULARITY, Search, is_large
 from hypergraph_xmc.communities.significance import components_saving, has_communities
 from hypergraph_xmc.data.matrices import entry_rows, with_values
 from hypergraph_xmc.data.partitions import are_divided, chosen, met
@@ -17,6 +17,7 @@ from hypergraph_xmc.partitioning.network import VOLUME, Network
 
 # A large graph gets fewer searches, so that they stay cheaper than its embedding.
 _FEWEST_SEARCHES, _MOST_SEARCHES, _LINKS_TO_SEARCH = 3, 6, 4_000_000
+_BRISK_SEARCHES = 2
 _MANY_NODES, _FEW_EDGES = 300, 10
 
 
@@ -31,6 +32,7 @@ class Survey(NamedTuple):
         modular: The communities that modularity alone would give in their place.
         is_faint: Whether the structure is mostly too faint to shorten a description.
         significant: Whether the graph has communities beyond chance.
+        cells: Small groups within the fine communities, from which an embedding can start.
     """
 
     network: Network
@@ -40,6 +42,7 @@ class Survey(NamedTuple):
     modular: np.ndarray
     is_faint: bool
     significant: bool
+    cells: np.ndarray
 
     @property
     def modular_count(self) -> int:
@@ -71,13 +74,13 @@ def survey_of(
     """Search the graph several times, as few as can be if `brief`, and test what is found."""
     network, components = evidence_of(adjacency)
     count = np.clip(_LINKS_TO_SEARCH // adjacency.nnz, _FEWEST_SEARCHES, _MOST_SEARCHES)
-    count = _FEWEST_SEARCHES if brief else count
+    count = _BRISK_SEARCHES if is_large(network) else _FEWEST_SEARCHES if brief else count
     main, *searches = (Search(network, components, own) for own in random.spawn(1 + count))
-    modular = pool.map(Search.modular, searches)
-    found = pool.map(lambda pair: pair[0].shortest(pair[1]), zip(searches, modular, strict=True))
+    search = Search.brisk if is_large(network) else Search.thorough
+    cells, modular, found = zip(*pool.map(search, searches), strict=True)
     # The groups that every search keeps together are a better start than any one result.
     cores = reduce(met, (one.labels for one in found))
-    best = reduce(main.shorter, found, main.polished(cores))
+    best = reduce(main.shorter, found, (main.united if is_large(network) else main.polished)(cores))
     partitions = [one.labels for one in (best, *found)]
 
     is_split = has_communities(network, components, best, random, pool)
@@ -91,7 +94,9 @@ def survey_of(
     )
     mostly_faint = bool(2 * is_faint.sum() > is_split[components].sum())
     significant = bool(is_split.any() or components_saving(network, components) > 1e-6)
-    return Survey(network, components, fine, replicates, usual, mostly_faint, significant)
+    return Survey(
+        network, components, fine, replicates, usual, mostly_faint, significant, met(cells[0], fine)
+    )
 
 
 def evidence_of(adjacency: csr_array) -> tuple[Network, np.ndarray]:
@@ -99,6 +104,9 @@ def evidence_of(adjacency: csr_array) -> tuple[Network, np.ndarray]:
 
     Then equal weights become 1, and a few very heavy edges do not pass for many observations.
     """
+    if adjacency.data.min() == adjacency.data.max():
+        network = Network.of(with_values(adjacency, np.ones(adjacency.nnz, np.float32)))
+        return network, network.components()
     components = Network.of(adjacency).components()
     owners = components[entry_rows(adjacency)]
     scales = np.bincount(owners, adjacency.data) / np.bincount(owners, adjacency.data**2)

@@ -4,10 +4,9 @@ from collections import defaultdict
 
 import numpy as np
 from scipy.sparse import csr_array
-from scipy.special import logsumexp
 
 from hypergraph_xmc.embedding.engines.protocol import Engine, scale_of
-from hypergraph_xmc.embedding.settings import EmbeddingSettings, RankingSettings, WalkSettings
+from hypergraph_xmc.embedding.settings import RankingSettings, WalkSettings
 from hypergraph_xmc.geometry.protocol import geometry_named
 from hypergraph_xmc.sampling.walks import WalkSampler
 
@@ -18,9 +17,7 @@ _POINTS_PER_CURVE = 20
 class LossCurves:
     """Collects (share of the run, mean loss) pairs under the name of each loss."""
 
-    def __init__(self, settings: EmbeddingSettings) -> None:
-        self._geometry = geometry_named(settings.geometry)
-        self._scale = scale_of(settings)
+    def __init__(self) -> None:
         self._courses: dict[str, list[tuple[float, float]]] = defaultdict(list)
 
     def add(self, name: str, share: float, losses: np.ndarray) -> None:
@@ -35,44 +32,46 @@ class LossCurves:
         """Undo `arrays`."""
         self._courses = defaultdict(list, {name: arrays[name].tolist() for name in arrays})
 
-    def _distance(self, x: np.ndarray, y: np.ndarray) -> np.ndarray:
-        return self._scale * self._geometry.distance(x, y)
-
 
 def is_due(done: int, total: int) -> bool:
     """Tell whether to record after so many chunks."""
     return (total - done) % max(1, total // _POINTS_PER_CURVE) == 0
 
 
-class WalkLosses(LossCurves):
-    """O1 per edge and O2 per pair."""
+class Probes:
+    """A fixed sample of edges, and of pairs with their negatives, on which to measure O1 and O2."""
 
-    def __init__(self, settings: WalkSettings, sampler: WalkSampler) -> None:
-        super().__init__(settings)
-        random = np.random.default_rng(0)
-        weights = sampler.negative_weights
-        chances = weights / weights.sum()
-        draws = random.choice(len(weights), (_PROBES, 1 + settings.negatives), p=chances)
+    def __init__(self, settings: WalkSettings, sampler: WalkSampler, count: int = _PROBES) -> None:
+        self._geometry, self._scale = geometry_named(settings.geometry), scale_of(settings)
+        random, weights = np.random.default_rng(0), sampler.negative_weights
+        draws = random.choice(
+            len(weights), (count, 1 + settings.negatives), p=weights / weights.sum()
+        )
         walks = sampler.walks(draws[:, 0], settings.window + 1, np.uint64(0))
-        gaps = random.integers(random.integers(1, settings.window + 1, _PROBES)) + 1
-        draws[:, 0] = walks[np.arange(_PROBES), gaps]
-        self._edges = walks[:, :2]
-        self._contexts = draws
+        gaps = random.integers(random.integers(1, settings.window + 1, count)) + 1
+        draws[:, 0] = walks[np.arange(count), gaps]
+        self._edges, self._contexts = walks[:, :2], draws
 
-    def record(self, share: float, engine: Engine) -> None:
-        """Measure the engine's points."""
+    def losses(self, engine: Engine) -> dict[str, np.ndarray]:
+        """Return O1 for each edge, and O2 for each pair."""
         ends = engine.nodes(self._edges)
-        squares = self._distance(ends[:, :1], engine.contexts(self._contexts)) ** 2
-        self.add("O1", share, np.logaddexp(0, self._distance(ends[:, 0], ends[:, 1]) ** 2))
+        squares = self._squares(ends[:, :1], engine.contexts(self._contexts))
         from_negatives = np.logaddexp(0, -squares[:, 1:]).sum(axis=1)
-        self.add("O2", share, np.logaddexp(0, squares[:, 0]) + from_negatives)
+        return {
+            "O1": np.logaddexp(0, self._squares(ends[:, 0], ends[:, 1])),
+            "O2": np.logaddexp(0, squares[:, 0]) + from_negatives,
+        }
+
+    def _squares(self, x: np.ndarray, y: np.ndarray) -> np.ndarray:
+        return (self._scale * self._geometry.distance(x, y)) ** 2
 
 
 class RankingLosses(LossCurves):
     """The ranking loss per edge, with negatives from all nodes."""
 
     def __init__(self, settings: RankingSettings, adjacency: csr_array) -> None:
-        super().__init__(settings)
+        super().__init__()
+        self._geometry, self._scale = geometry_named(settings.geometry), scale_of(settings)
         random = np.random.default_rng(0)
         edges = random.integers(adjacency.nnz, size=_PROBES)
         self._nodes = np.searchsorted(adjacency.indptr, edges, side="right") - 1
@@ -82,5 +81,5 @@ class RankingLosses(LossCurves):
     def record(self, share: float, points: np.ndarray) -> None:
         """Measure the points."""
         nodes = points[self._nodes, None].astype("f8")
-        distances = self._distance(nodes, points[self._others].astype("f8"))
-        self.add("ranking", share, distances[:, 0] + logsumexp(-distances, axis=1))
+        distances = self._scale * self._geometry.distance(nodes, points[self._others].astype("f8"))
+        self.add("ranking", share, distances[:, 0] + np.logaddexp.reduce(-distances, axis=1))

@@ -29,65 +29,106 @@ class Cluster:
     def __init__(self, client: Any) -> None:
         self._client = client
 
-    def runner(self, task: Callable[[Any], Any], equal_work: bool = False) -> Runner:
-        """Send a task once, with all the data that it holds, to be run on many items.
+    @property
+    def slots(self) -> int:
+        """The number of tasks that the workers can run at once."""
+        return max(1, sum(self._client.nthreads().values()))
 
-        Dask's cost is per call, so items of equal work go in one call per thread. Others go in
-        several, to even out the load.
+    def submitter(self, shared: Any) -> Callable[..., Any]:
+        """Send some data once, and return `submit(slot, function, *arguments)`.
+
+        That runs `function(shared, *arguments)`, if it can on the worker of that slot, and returns a
+        future. The result stays there, and is computed again if the worker is lost.
         """
+        token, sent, workers = uuid.uuid4().hex, self._sent(shared), self._workers()
+
+        def submit(slot: int, *call: Any) -> Any:
+            return self._submit(workers[slot % len(workers)], _run_with, token, sent, *call)
+
+        return submit
+
+    def gathered(self, futures: list[Any]) -> list[Any]:
+        """Wait for the results of some futures."""
+        with _explaining_losses():
+            return self._client.gather(futures)
+
+    def runner(self, task: Callable[[Any], Any]) -> Runner:
+        """Send a task once, with all the data that it holds, to be run on many items."""
+        return partial(self._run, uuid.uuid4().hex, self._sent(task))
+
+    def _sent(self, value: Any) -> Any:
         import cloudpickle
 
         # As a task's result, not scattered data, it survives the loss of any worker.
-        with warnings.catch_warnings(action="ignore"):
-            sent = self._client.submit(bytes, cloudpickle.dumps(task), pure=False)
-        return partial(self._run, uuid.uuid4().hex, sent, 1 if equal_work else _GROUPS_PER_THREAD)
+        return self._submit(None, bytes, cloudpickle.dumps(value))
 
-    def _run(
-        self, token: str, sent: Any, groups_per_thread: int, items: Sequence[Any]
-    ) -> Iterator[tuple[int, Any]]:
-        from distributed import KilledWorker, as_completed
+    def _workers(self) -> list[str | None]:
+        """Name each worker once for each of its threads."""
+        threads = self._client.nthreads()
+        return [worker for worker in threads for _ in range(threads[worker])] or [None]
 
-        failure = None
-        try:
-            threads = self._client.nthreads()
-            slots = [worker for worker in threads for _ in range(threads[worker])] or [None]
-            count = min(len(items), groups_per_thread * len(slots))
-            groups = {}
+    def _submit(self, worker: str | None, *call: Any) -> Any:
+        # Dask would rather queue all tasks where the data first arrives.
+        place = {"workers": worker, "allow_other_workers": True} if worker else {}
+        with warnings.catch_warnings(action="ignore"), _explaining_losses():
+            return self._client.submit(*call, pure=False, **place)
+
+    def _run(self, token: str, sent: Any, items: Sequence[Any]) -> Iterator[tuple[int, Any]]:
+        """Dask's cost is per call, so the items go in a few groups for each thread."""
+        from distributed import as_completed
+
+        failure, groups = None, {}
+        with _explaining_losses():
+            workers = self._workers()
+            count = min(len(items), _GROUPS_PER_THREAD * len(workers))
             for first in range(count):
-                # Dask would rather queue all groups where the data first arrives.
-                worker = slots[first % len(slots)]
-                place = {"workers": worker, "allow_other_workers": True} if worker else {}
-                run = partial(self._client.submit, _run_group, token, sent, pure=False, **place)
-                with warnings.catch_warnings(action="ignore"):
-                    future = run(pickle.dumps(items[first::count]))
+                call = _run_group, token, sent, pickle.dumps(items[first::count])
+                future = self._submit(workers[first % len(workers)], *call)
                 groups[future] = range(first, len(items), count)
             for future in as_completed(groups, loop=self._client.loop):
                 if isinstance(results := pickle.loads(future.result()), OSError):
                     failure = results
                     break
                 yield from zip(groups.pop(future), results, strict=True)
-        except KilledWorker as error:
-            raise InputError(
-                "A task ended every worker that ran it, perhaps for lack of memory."
-            ) from error
-        except (OSError, CancelledError) as error:
-            raise InputError(
-                "The connection to the scheduler was lost. Restart it, and resume."
-            ) from error
         if failure:
             raise InputError(f"A worker failed: {failure}.") from failure
 
 
-_unpacked: dict[str, Callable[[Any], Any]] = {}
+@contextmanager
+def _explaining_losses() -> Iterator[None]:
+    from distributed import KilledWorker
+
+    try:
+        yield
+    except KilledWorker as error:
+        raise InputError(
+            "A task ended every worker that ran it, perhaps for lack of memory."
+        ) from error
+    except (OSError, CancelledError) as error:
+        raise InputError(
+            "The connection to the scheduler was lost. Restart it, and resume."
+        ) from error
+
+
+_unpacked: dict[str, Any] = {}
+
+
+def _shared(token: str, sent: bytes) -> Any:
+    """Unpack on a worker. Plain pickles give the writable arrays that kernels are compiled for."""
+    if (value := _unpacked.get(token)) is None:
+        _unpacked.clear()
+        value = _unpacked[token] = pickle.loads(sent)
+        threadpool_limits(1, "blas")
+    return value
+
+
+def _run_with(token: str, sent: bytes, function: Callable[..., Any], *arguments: Any) -> Any:
+    return function(_shared(token, sent), *arguments)
 
 
 def _run_group(token: str, sent: bytes, items: bytes) -> bytes:
-    """Run on a worker. Plain pickles give the writable arrays that kernels are compiled for."""
     try:
-        if (task := _unpacked.get(token)) is None:
-            _unpacked.clear()
-            task = _unpacked[token] = pickle.loads(sent)
-            threadpool_limits(1, "blas")
+        task = _shared(token, sent)
         return pickle.dumps([task(item) for item in pickle.loads(items)])
     except OSError as error:
         # If it were raised, it could not be told from a lost connection.

@@ -47,14 +47,20 @@ def optimised(
     network: Network, labels: np.ndarray, objective: Objective, random: Generator
 ) -> np.ndarray:
     """Return the partition after moves at every scale, on the way up and again on the way down."""
-    labels = moved(network, labels, objective, random)
+    return merged(network, moved(network, labels, objective, random), objective, random)
+
+
+def merged(
+    network: Network, labels: np.ndarray, objective: Objective, random: Generator
+) -> np.ndarray:
+    """Let whole groups move, at every larger scale, and then single nodes if any group has."""
     count = labels.max() + 1
     if count == network.size:
         return labels
     coarse = objective.of_groups(labels)
-    merged = optimised(network.contracted(labels), np.arange(count), coarse, random)
+    larger = optimised(network.contracted(labels), np.arange(count), coarse, random)
     return (
-        labels if merged.max() + 1 == count else moved(network, merged[labels], objective, random)
+        labels if larger.max() + 1 == count else moved(network, larger[labels], objective, random)
     )
 
 

@@ -6,6 +6,7 @@ share no row, so their order does not matter. The idea is that of PyTorch-BigGra
 """
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 from numpy.random import Generator
@@ -27,6 +28,13 @@ class Blocks:
     def count(self) -> int:
         """The number of blocks."""
         return len(self.bounds) - 1
+
+    @cached_property
+    def rows(self) -> np.ndarray:
+        """The row of each node."""
+        rows = np.zeros(self.nodes.max() + 1, np.int32)
+        rows[self.nodes] = np.arange(len(self.nodes))
+        return rows
 
     def of_rows(self) -> np.ndarray:
         """Return the block of each row."""
@@ -53,8 +61,11 @@ def deal_blocks(strengths: np.ndarray, random: Generator) -> Blocks:
 
 
 def two_table_rounds(count: int) -> list[list[Bucket]]:
-    """Schedule every bucket, for a loss whose two ends lie in different tables."""
-    return [[(block, (block + shift) % count) for block in range(count)] for shift in range(count)]
+    """Schedule every bucket, for a loss whose two ends lie in different tables.
+
+    Any aligned group of blocks meets the other groups one after the other, as a cluster needs.
+    """
+    return [[(block, block ^ shift) for block in range(count)] for shift in range(count)]
 
 
 def one_table_rounds(count: int) -> list[list[Bucket]]:

@@ -16,56 +16,66 @@ from hypergraph_xmc.geometry.protocol import geometry_named
 from hypergraph_xmc.kernels.tiles import as_table
 from hypergraph_xmc.parallel.pool import Pool
 from hypergraph_xmc.sampling.alias import AliasTable
-from hypergraph_xmc.sampling.schedule import BucketedPairs
+from hypergraph_xmc.sampling.pairs import Chunk
+from hypergraph_xmc.sampling.walks import WalkSampler
 
 
 class NumbaEngine:
     """An `Engine` whose result is the same, to the bit, on any number of threads."""
 
     def __init__(
-        self, settings: WalkSettings, negatives: AliasTable, random: Generator, pool: Pool
+        self, settings: WalkSettings, sampler: WalkSampler, random: Generator, pool: Pool
     ) -> None:
-        self._settings, self._negatives = settings, negatives
-        self._random, self._pool = random, pool
-        self._geometry = geometry_named(settings.geometry)
+        self._settings, self._sampler, self._random, self._pool = settings, sampler, random, pool
 
     def load(self, nodes: np.ndarray, contexts: np.ndarray) -> None:
-        self._space = space_of(self._settings, nodes.shape[1])
+        self._dimension = nodes.shape[1]
         self._nodes, self._contexts = as_table(nodes), as_table(contexts)
 
     def nodes(self, rows: RowChoice = ALL) -> np.ndarray:
-        return self._points(self._nodes[rows])
+        return points_of(self._nodes[rows, : self._dimension], self._settings)
 
     def contexts(self, rows: RowChoice = ALL) -> np.ndarray:
-        return self._points(self._contexts[rows])
+        return points_of(self._contexts[rows, : self._dimension], self._settings)
 
-    @property
     def tables(self) -> Tables:
-        """Both tables as they are, for a checkpoint to read and to fill."""
-        return self._nodes, self._contexts
+        return self._nodes[:, : self._dimension], self._contexts[:, : self._dimension]
 
-    def first_order(self, edges: BucketedPairs, rate: float) -> None:
-        self._train(self._nodes, edges, 0, rate)
+    def first_order(self, edges: Chunk, rate: float) -> None:
+        self._train(self._nodes, edges, rate)
 
-    def second_order(self, pairs: BucketedPairs, rate: float) -> None:
-        self._train(self._contexts, pairs, self._settings.negatives, rate)
+    def second_order(self, pairs: Chunk, rate: float) -> None:
+        self._train(self._contexts, pairs, rate)
 
     def community(self, rows: slice, means: np.ndarray, pulls: np.ndarray) -> None:
-        points = self._points(self._nodes[rows])
-        steps = self._geometry.weighted_log_map(points, means, pulls)
-        moved = self._geometry.exp_map(points, steps)
-        self._nodes[rows, : self._space.dimension] = moved
+        points = self._nodes[rows, : self._dimension]
+        points[:] = pulled(points, means, pulls, self._settings)
 
-    def _points(self, table: np.ndarray) -> np.ndarray:
-        points = table[..., : self._space.dimension].astype(np.float64)
-        return self._geometry.project(points, FLOAT32_RADIUS)
-
-    def _train(
-        self, targets: np.ndarray, pairs: BucketedPairs, negatives: int, rate: float
-    ) -> None:
-        step = partial(_descend, rate, self._space)
-        plan = Plan(step, self._negatives, negatives, self._nodes.shape, targets is self._nodes)
+    def _train(self, targets: np.ndarray, chunk: Chunk, rate: float) -> None:
+        negatives, pairs = self._sampler.negatives, chunk.pairs(self._sampler, self._pool)
+        plan = plan_of(self._settings, negatives, self._dimension, targets is self._nodes, rate)
         run_buckets(plan, (self._nodes, targets), pairs, self._random, self._pool)
+
+
+def points_of(rows: np.ndarray, settings: WalkSettings) -> np.ndarray:
+    """Return rows of a table as points that are surely inside the space."""
+    return geometry_named(settings.geometry).project(rows.astype(np.float64), FLOAT32_RADIUS)
+
+
+def pulled(
+    rows: np.ndarray, means: np.ndarray, pulls: np.ndarray, settings: WalkSettings
+) -> np.ndarray:
+    """Return rows of a table after one step on O3."""
+    geometry, points = geometry_named(settings.geometry), points_of(rows, settings)
+    return geometry.exp_map(points, geometry.weighted_log_map(points, means, pulls))
+
+
+def plan_of(
+    settings: WalkSettings, negatives: AliasTable, dimension: int, one_table: bool, rate: float
+) -> Plan:
+    """Return the plan for O1, which has one table and no negatives, or else for O2."""
+    step = partial(_descend, rate, space_of(settings, dimension))
+    return Plan(step, negatives, 0 if one_table else settings.negatives, one_table)
 
 
 def _descend(rate: float, space: Space, tables: Tables, task: Task, memory: Batches) -> None:

@@ -7,7 +7,7 @@ import numpy as np
 from hypergraph_xmc.embedding.settings import EmbeddingSettings
 from hypergraph_xmc.geometry.batch import Space
 from hypergraph_xmc.geometry.protocol import geometry_named
-from hypergraph_xmc.sampling.schedule import BucketedPairs
+from hypergraph_xmc.sampling.pairs import Chunk
 
 RowChoice: TypeAlias = slice | np.ndarray
 ALL = slice(None)
@@ -35,10 +35,13 @@ class Engine(Protocol):
     def contexts(self, rows: RowChoice = ALL) -> np.ndarray:
         """Return a copy of the context points."""
 
-    def first_order(self, edges: BucketedPairs, rate: float) -> None:
+    def tables(self) -> tuple[np.ndarray, np.ndarray]:
+        """Return both tables exactly as they are, for a checkpoint."""
+
+    def first_order(self, edges: Chunk, rate: float) -> None:
         """Take one step on O1 for each edge."""
 
-    def second_order(self, pairs: BucketedPairs, rate: float) -> None:
+    def second_order(self, pairs: Chunk, rate: float) -> None:
         """Take one step on O2 for each (node, context) pair."""
 
     def community(self, rows: slice, means: np.ndarray, pulls: np.ndarray) -> None:

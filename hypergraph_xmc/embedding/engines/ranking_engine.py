@@ -40,7 +40,7 @@ def descend_by_blocks(
     links = Links(blocks.nodes, link_bits)
     space = space_of(settings, dimension)
     step = partial(_descend, links, rate, space)
-    plan = Plan(step, negatives, settings.negatives, table.shape, True)
+    plan = Plan(step, negatives, settings.negatives, True)
     run_buckets(plan, (table, table), pairs, random, pool)
     points[blocks.nodes] = table[:, :dimension]
 

@@ -12,7 +12,10 @@ from hypergraph_xmc import losses
 from hypergraph_xmc.embedding.engines.protocol import ALL, RowChoice, scale_of
 from hypergraph_xmc.embedding.engines.torch_table import TorchTable, checked_device, torch_threads
 from hypergraph_xmc.embedding.settings import EmbeddingSettings, is_adaptive
+from hypergraph_xmc.parallel.pool import Pool
+from hypergraph_xmc.sampling.pairs import Chunk
 from hypergraph_xmc.sampling.schedule import BucketedPairs
+from hypergraph_xmc.sampling.walks import WalkSampler
 
 # From the rows of a batch's ends and negatives, and from their points, to its loss.
 BatchLoss = Callable[[list[Tensor], list[Tensor]], Tensor]
@@ -26,7 +29,7 @@ _SMALLEST_BATCH, _LARGEST_BATCH_CELLS = 2048, 1 << 26
 
 
 class TorchEngine:
-    """An `Engine` that differentiates the functions in `hypergraph_xmc.losses`. It also ranks."""
+    """Differentiates the functions in `hypergraph_xmc.losses`, on pairs that it is given."""
 
     def __init__(
         self,
@@ -58,10 +61,13 @@ class TorchEngine:
     def contexts(self, rows: RowChoice = ALL) -> np.ndarray:
         return self._contexts.numpy(rows)
 
-    def first_order(self, edges: BucketedPairs, rate: float) -> None:
+    def tables(self) -> tuple[np.ndarray, np.ndarray]:
+        return self.nodes(), self.contexts()
+
+    def descend_on_edges(self, edges: BucketedPairs, rate: float) -> None:
         self._descend(edges, self._nodes, 0, self._in_scaled_metric(losses.first_order_loss), rate)
 
-    def second_order(self, pairs: BucketedPairs, rate: float) -> None:
+    def descend_on_pairs(self, pairs: BucketedPairs, rate: float) -> None:
         loss = self._in_scaled_metric(losses.second_order_loss)
         self._descend(pairs, self._contexts, self._settings.negatives, loss, rate)
 
@@ -141,3 +147,26 @@ class TorchEngine:
                 )
                 rows.append(torch.searchsorted(self._cumulative, draws))
             yield rows
+
+
+class TorchWalkEngine(TorchEngine):
+    """An `Engine` that samples its walks on the CPU, and trains on them in torch."""
+
+    def __init__(
+        self,
+        settings: EmbeddingSettings,
+        sampler: WalkSampler,
+        total_pairs: float,
+        dimension: int,
+        random: Generator,
+        pool: Pool,
+    ) -> None:
+        weights = sampler.negative_weights
+        super().__init__(settings, weights, total_pairs, dimension, random, pool.threads)
+        self._sampler, self._pool = sampler, pool
+
+    def first_order(self, edges: Chunk, rate: float) -> None:
+        self.descend_on_edges(edges.pairs(self._sampler, self._pool), rate)
+
+    def second_order(self, pairs: Chunk, rate: float) -> None:
+        self.descend_on_pairs(pairs.pairs(self._sampler, self._pool), rate)

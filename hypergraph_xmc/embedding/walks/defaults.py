@@ -5,17 +5,18 @@ import math
 import numpy as np
 from numpy.random import Generator
 from scipy.sparse import csr_array
-from scipy.sparse.csgraph import connected_components
 
 from hypergraph_xmc.embedding.settings import WalkSettings, engine_optimizer, is_adaptive
 from hypergraph_xmc.geometry.barycenters import indicator
+from hypergraph_xmc.partitioning.network import VOLUME, Network
 from hypergraph_xmc.runtime.errors import InputError
 from hypergraph_xmc.runtime.settings import checked
-from hypergraph_xmc.sampling.walks import pairs_per_walk
+from hypergraph_xmc.sampling.pairs import Pairing
 
 _SHORTEST_WINDOW, _LONGEST_WINDOW = 2, 30
 _REMEMBERED_MODES = 10
-_PROBES = 4
+# The estimate is rough, and a large graph makes do with a single probe.
+_PROBES, _MANY_NODES = 4, 100_000
 _PAIRS_PER_NODE = 2500
 _FEWEST_PAIRS = 4_000_000
 _MOST_WALKS = 500
@@ -48,14 +49,15 @@ def default_window(adjacency: csr_array, random: Generator) -> int:
     the directions still remembered; random probes estimate it. Each component's own λ = 1 is
     taken out, since it says nothing about the window.
     """
-    roots = np.sqrt(adjacency.sum(axis=1))[:, None]
-    count, labels = connected_components(adjacency, connection="strong")
-    components = indicator(labels, count)
-    probes = random.standard_normal((len(roots), _PROBES))
+    network = Network.of(adjacency)
+    roots, labels = np.sqrt(network.totals[:, VOLUME, None]), network.components()
+    components = indicator(labels, labels.max() + 1)
+    probes = random.standard_normal((len(roots), _PROBES if len(roots) < _MANY_NODES else 1))
     probes -= roots * ((components @ (roots * probes)) / (components @ roots**2))[labels]
+    walk, roots, probes = network.adjacency, roots.astype("f4"), probes.astype("f4")
     for steps in range(1, _LONGEST_WINDOW):
-        probes = adjacency @ (probes / roots) / roots
-        if np.sum(probes**2) / _PROBES < _REMEMBERED_MODES:
+        probes = walk @ (probes / roots) / roots
+        if np.sum(probes**2) / probes.shape[1] < _REMEMBERED_MODES:
             return max(_SHORTEST_WINDOW, steps)
     return _LONGEST_WINDOW
 
@@ -65,4 +67,4 @@ def default_num_walks(adjacency: csr_array, walk_length: int, window: int) -> in
     nodes = adjacency.shape[0]
     pairs = max(_PAIRS_PER_NODE * math.sqrt(adjacency.nnz / nodes), _FEWEST_PAIRS / nodes)
     most = _MOST_WALKS * 80 // min(80, walk_length)
-    return min(math.ceil(pairs / pairs_per_walk(walk_length, window)), most)
+    return min(math.ceil(pairs / Pairing(walk_length, window).pairs_per_walk), most)

@@ -11,6 +11,7 @@ from hypergraph_xmc.embedding.base import GraphEstimator, graph_to_fit
 from hypergraph_xmc.embedding.linked import Linked
 from hypergraph_xmc.embedding.settings import WalkSettings
 from hypergraph_xmc.embedding.walks.defaults import with_defaults
+from hypergraph_xmc.embedding.walks.multilevel import PATIENT, Multilevel, is_multilevel
 from hypergraph_xmc.embedding.walks.refining import refined_points
 from hypergraph_xmc.embedding.walks.training import WalkTraining
 from hypergraph_xmc.parallel.pool import Pool, open_pool
@@ -30,6 +31,8 @@ class WalkEmbedding(WalkSettings, GraphEstimator):
 
     It departs from the thesis in stepping by retraction at a linearly falling rate, in sampling
     O1's edges, in sharing negatives among pairs, and in reaching few dimensions through more.
+    Unless `num_walks` is given, a graph of 2,000 nodes or more is embedded from coarse to fine, on
+    thinned pairs, until the loss stops falling.
 
     Attributes:
         embedding_: An `Embedding` of every node; isolated ones lie at the origin.
@@ -52,9 +55,13 @@ class WalkEmbedding(WalkSettings, GraphEstimator):
             linked = Linked.of(trained)
             with progress.stage("embedding", 1) as report:
                 settings = with_defaults(self, linked.adjacency, random)
-                training = WalkTraining(linked, settings, random, pool)
-                training.advance_to(1, report)
-        self._keep(trained, training.points(), settings, training.losses.arrays())
+                if is_multilevel(self, linked):
+                    levels = Multilevel(linked, settings, random, pool)
+                    training = levels.trained(levels.coarse_start(), PATIENT, report)
+                else:
+                    training = WalkTraining.of_all_pairs(linked, settings, random, pool)
+                    training.advance_to(1, report)
+        self._keep(trained, training.points(), training.used_settings(), training.loss_curves())
         return self
 
     def _refine(
@@ -67,12 +74,14 @@ class WalkEmbedding(WalkSettings, GraphEstimator):
         pool: Pool,
     ) -> None:
         """Embed a later graph, whose linked node i had the point `old_points[rows[i]]`, if any."""
-        used = {name: self.settings_[name] for name in ("window", "num_walks", "curvature")}
+        used = {name: self.settings_[name] for name in ("window", "curvature")}
         settings = with_defaults(
             replace(checked(WalkSettings, self), **used), linked.adjacency, random
         )
         known = np.pad(old_points, ((0, 1), (0, 0)))[rows]
-        points, losses = refined_points(linked, known, settings, random, pool)
+        points, losses = refined_points(
+            linked, known, settings, is_multilevel(self, linked), random, pool
+        )
         kept = self.settings_
         self._keep(trained, points, settings, losses)
         self.settings_ = kept

@@ -1,5 +1,8 @@
 """Refining an embedding for a later state of its graph, with its orientation kept."""
 
+import math
+from dataclasses import replace
+
 import numpy as np
 from numpy.random import Generator
 from scipy.linalg import orthogonal_procrustes
@@ -7,17 +10,25 @@ from scipy.linalg import orthogonal_procrustes
 from hypergraph_xmc.embedding.linked import Linked
 from hypergraph_xmc.embedding.placing import place_points
 from hypergraph_xmc.embedding.settings import WalkSettings
-from hypergraph_xmc.embedding.walks.training import WalkTraining
+from hypergraph_xmc.embedding.walks.training import WalkTraining, sampler_of
 from hypergraph_xmc.geometry.protocol import geometry_named
 from hypergraph_xmc.parallel.pool import Pool
 from hypergraph_xmc.runtime import progress
+from hypergraph_xmc.sampling.pairs import Pairing
 
 # Nodes with the same neighbours must not start on one point, where their distance has no gradient.
 _JITTER = 0.01
+# Refining takes these shares of a fit's learning rate and walks, or so many thinned pairs per node.
+_SHARE_OF_RATE, _SHARE_OF_WALKS, _THINNED_PAIRS = 0.5, 0.08, 80
 
 
 def refined_points(
-    linked: Linked, known: np.ndarray, settings: WalkSettings, random: Generator, pool: Pool
+    linked: Linked,
+    known: np.ndarray,
+    settings: WalkSettings,
+    thinned: bool,
+    random: Generator,
+    pool: Pool,
 ) -> tuple[np.ndarray, dict[str, np.ndarray]]:
     """Return the points and the losses. In the `known` points, a new node lies at the origin."""
     space, is_old = geometry_named(settings.geometry), known.any(axis=1)
@@ -27,8 +38,19 @@ def refined_points(
     jitter = random.normal(0, _JITTER, start[~is_old].shape)
     start[~is_old] = space.from_tangent(space.to_tangent(start[~is_old]) + jitter)
     with progress.stage("embedding", 1) as report:
-        training = WalkTraining(linked, settings, random, pool, start)
+        gentle = replace(settings, learning_rate=_SHARE_OF_RATE * settings.learning_rate)
+        pairing, sampler = (
+            Pairing(settings.walk_length, settings.window, thinned),
+            sampler_of(linked, random),
+        )
+        training = WalkTraining(sampler, gentle, pairing, random, pool, (start, start))
+        walks = (
+            _THINNED_PAIRS / pairing.pairs_per_walk
+            if thinned
+            else _SHARE_OF_WALKS * settings.num_walks
+        )
+        training.plan(math.ceil(len(start) * walks))
         training.advance_to(1, report)
     points = training.points()
     tangents = space.to_tangent(points[is_old]), space.to_tangent(known[is_old])
-    return points @ orthogonal_procrustes(*tangents)[0], training.losses.arrays()
+    return points @ orthogonal_procrustes(*tangents)[0], training.loss_curves()

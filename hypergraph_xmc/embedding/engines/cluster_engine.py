@@ -1,0 +1,173 @@
+"""The numba engine on a cluster. The graph and both tables stay on the workers.
+
+Each worker keeps the node points of a group of blocks, and samples the pairs of those nodes itself.
+The groups of context points pass from worker to worker, each once per chunk. Every row sees its
+buckets in the same order as on threads, so the result is the same to the bit.
+"""
+
+from itertools import chain, groupby
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.random import Generator
+
+from hypergraph_xmc.embedding.engines.buckets import bucket_seeds
+from hypergraph_xmc.embedding.engines.dealing import Task
+from hypergraph_xmc.embedding.engines.numba_engine import plan_of, points_of, pulled
+from hypergraph_xmc.embedding.engines.protocol import ALL, RowChoice
+from hypergraph_xmc.embedding.settings import WalkSettings
+from hypergraph_xmc.kernels.tiles import aligned_zeros, padded_width
+from hypergraph_xmc.parallel.cluster import Cluster
+from hypergraph_xmc.parallel.pool import Pool
+from hypergraph_xmc.sampling.pairs import Chunk
+from hypergraph_xmc.sampling.schedule import (
+    Bucket,
+    BucketedPairs,
+    one_table_rounds,
+    two_table_rounds,
+)
+from hypergraph_xmc.sampling.walks import WalkSampler
+
+_NODES, _CONTEXTS = range(2)
+# A table, and a group of its blocks.
+Part = tuple[int, int]
+
+
+class _Setup(NamedTuple):
+    """What every worker is sent once."""
+
+    settings: WalkSettings
+    sampler: WalkSampler
+    blocks_per_group: int
+
+    def rows(self, group: int) -> slice:
+        return slice(*self.sampler.blocks.bounds[:: self.blocks_per_group][group : group + 2])
+
+
+class _Turn(NamedTuple):
+    """The buckets of a chunk that need the same two parts, in their order."""
+
+    parts: list[Part]
+    buckets: list[Bucket]
+    seeds: np.ndarray
+    rate: float
+
+
+class ClusterEngine:
+    """An `Engine` that only sends tasks. It waits for the workers when points are asked for."""
+
+    def __init__(
+        self, settings: WalkSettings, sampler: WalkSampler, random: Generator, cluster: Cluster
+    ) -> None:
+        self._count, self._random, self._cluster = sampler.blocks.count, random, cluster
+        self._groups = min(self._count, 1 << (cluster.slots.bit_length() - 1))
+        self._setup = _Setup(settings, sampler, self._count // self._groups)
+        self._submit = cluster.submitter(self._setup)
+        self._parts: dict[Part, Any] = {}
+
+    def load(self, nodes: np.ndarray, contexts: np.ndarray) -> None:
+        self._dimension = nodes.shape[1]
+        for table, points in enumerate((nodes, contexts)):
+            for group in range(self._groups):
+                rows = points[self._setup.rows(group)].astype(np.float32)
+                self._parts[table, group] = self._submit(group, _keep, rows)
+
+    def nodes(self, rows: RowChoice = ALL) -> np.ndarray:
+        return points_of(self._fetched(_NODES, rows), self._setup.settings)
+
+    def contexts(self, rows: RowChoice = ALL) -> np.ndarray:
+        return points_of(self._fetched(_CONTEXTS, rows), self._setup.settings)
+
+    def tables(self) -> tuple[np.ndarray, np.ndarray]:
+        return self._fetched(_NODES, ALL), self._fetched(_CONTEXTS, ALL)
+
+    def first_order(self, edges: Chunk, rate: float) -> None:
+        self._train(edges, _NODES, one_table_rounds(self._count), rate)
+
+    def second_order(self, pairs: Chunk, rate: float) -> None:
+        self._train(pairs, _CONTEXTS, two_table_rounds(self._count), rate)
+
+    def community(self, rows: slice, means: np.ndarray, pulls: np.ndarray) -> None:
+        for group in range(self._groups):
+            own = self._setup.rows(group)
+            if (start := max(rows.start, own.start)) < (stop := min(rows.stop, own.stop)):
+                step = start - own.start, means, pulls[start - rows.start : stop - rows.start]
+                part = self._parts[_NODES, group]
+                self._parts[_NODES, group] = self._submit(group, _pull, part, *step)
+
+    def _train(self, chunk: Chunk, targets: int, rounds: list[list[Bucket]], rate: float) -> None:
+        seeds, size = bucket_seeds(self._count, self._random), self._setup.blocks_per_group
+        # A worker samples only once its points are ready, so that pairs do not pile up.
+        pairs = [
+            self._submit(group, _sample, chunk, group, self._parts[_NODES, group])
+            for group in range(self._groups)
+        ]
+        for _, phase in groupby(chain(*rounds), lambda bucket: (bucket[0] ^ bucket[1]) // size):
+            turns: dict[tuple[Part, ...], list[Bucket]] = {}
+            for first, second in phase:
+                parts = {(_NODES, first // size), (targets, second // size)}
+                turns.setdefault(tuple(sorted(parts)), []).append((first, second))
+            for needed, buckets in turns.items():
+                self._take_turn(_Turn([*needed], buckets, seeds, rate), pairs)
+
+    def _take_turn(self, turn: _Turn, pairs: list[Any]) -> None:
+        home, points = turn.parts[0][1], [self._parts[part] for part in turn.parts]
+        own = {group: pairs[group] for table, group in turn.parts if table == _NODES}
+        trained = self._submit(home, _train_turn, turn, points, own)
+        for place, part in enumerate(turn.parts):
+            self._parts[part] = self._submit(home, _pick, trained, place)
+
+    def _fetched(self, table: int, rows: RowChoice) -> np.ndarray:
+        wanted = np.arange(len(self._setup.sampler.blocks.nodes))[rows]
+        spans = map(self._setup.rows, range(self._groups))
+        places = [((span.start <= wanted) & (wanted < span.stop), span.start) for span in spans]
+        futures = [
+            self._submit(group, _pick, self._parts[table, group], wanted[is_there] - start)
+            for group, (is_there, start) in enumerate(places)
+        ]
+        points = np.empty((*wanted.shape, self._dimension), np.float32)
+        for (is_there, _), found in zip(places, self._cluster.gathered(futures), strict=True):
+            points[is_there] = found
+        return points
+
+
+def _keep(_: _Setup, points: np.ndarray) -> np.ndarray:
+    return points
+
+
+def _pick(_: _Setup, values: Any, index: Any) -> Any:
+    return values[index]
+
+
+def _sample(setup: _Setup, chunk: Chunk, group: int, _: np.ndarray) -> BucketedPairs:
+    size = setup.blocks_per_group
+    return chunk.pairs(setup.sampler, Pool(), range(group * size, (group + 1) * size))
+
+
+def _pull(
+    setup: _Setup, points: np.ndarray, start: int, means: np.ndarray, pulls: np.ndarray
+) -> np.ndarray:
+    points, rows = points.copy(), slice(start, start + len(pulls))
+    points[rows] = pulled(points[rows], means, pulls, setup.settings)
+    return points
+
+
+def _train_turn(
+    setup: _Setup, turn: _Turn, points: list[np.ndarray], pairs: dict[int, BucketedPairs]
+) -> list[np.ndarray]:
+    """Train some parts within whole tables, whose untouched rows take no memory."""
+    dimension, last_table = points[0].shape[1], turn.parts[-1][0]
+    shape = len(setup.sampler.blocks.nodes), padded_width(dimension)
+    tables = [aligned_zeros(*shape) for _ in range(1 + last_table)]
+    views = [tables[table][setup.rows(group), :dimension] for table, group in turn.parts]
+    for view, values in zip(views, points, strict=True):
+        view[:] = values
+    negatives = setup.sampler.negatives
+    plan = plan_of(setup.settings, negatives, dimension, last_table == _NODES, turn.rate)
+    memory = plan.memory(tables[0])
+    for bucket in turn.buckets:
+        own = pairs[bucket[0] // setup.blocks_per_group][bucket]
+        plan.step(
+            (tables[0], tables[-1]), Task(own, negatives, bucket[1], turn.seeds[bucket]), memory
+        )
+    return [view.copy() for view in views]

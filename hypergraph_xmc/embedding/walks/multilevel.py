@@ -1,0 +1,150 @@
+"""Embedding a large graph from coarse to fine, with as much work as is seen to help.
+
+Nodes are gathered into cells, and those into larger ones, by moves that raise modularity. The walks
+always run on the graph itself, but at a coarse level all nodes of a cell share one point. Each
+level starts from the points of the last, as in HARP (Chen et al., 2018). The nodes' own points are
+then trained in ever longer rounds, until a round no longer lowers the loss on a fixed sample.
+"""
+
+import math
+from collections.abc import Callable
+from typing import NamedTuple
+
+import numpy as np
+from numpy.random import Generator
+from scipy.sparse import csr_array
+
+from hypergraph_xmc.data.matrices import with_values
+from hypergraph_xmc.data.partitions import of_groups
+from hypergraph_xmc.embedding.linked import Linked
+from hypergraph_xmc.embedding.loss_curves import Probes
+from hypergraph_xmc.embedding.settings import WalkSettings
+from hypergraph_xmc.embedding.walks.training import Tables, WalkTraining, sampler_of
+from hypergraph_xmc.geometry.barycenters import indicator
+from hypergraph_xmc.geometry.protocol import Geometry, geometry_named
+from hypergraph_xmc.parallel.pool import Pool
+from hypergraph_xmc.partitioning.moves import moved
+from hypergraph_xmc.partitioning.network import Network
+from hypergraph_xmc.partitioning.objective import Objective
+from hypergraph_xmc.sampling.pairs import Pairing
+from hypergraph_xmc.sampling.schedule import deal_blocks
+from hypergraph_xmc.sampling.walks import WalkSampler
+
+# A smaller graph is embedded quickly enough as it is.
+_FEWEST_NODES = 2000
+# Cells are gathered into larger ones until so few are left, for as long as that halves them.
+_FEW_CELLS = 5000
+_PAIRS_PER_FIRST_CELL, _FEWEST_FIRST_PAIRS, _PAIRS_PER_LATER_CELL = 400, 1_000_000, 100
+_FIRST_PAIRS_PER_NODE, _GROWTH = 25, 3
+_SMOOTHING_STEPS = 2
+
+
+class Patience(NamedTuple):
+    """When to stop.
+
+    Attributes:
+        least_gain: A round that lowers the loss by a smaller share is the last.
+        fewest_pairs: Before so many pairs are trained on, no round is the last.
+        probes: The pairs on which the loss is measured. A small gain takes many to be seen.
+    """
+
+    least_gain: float
+    fewest_pairs: int
+    probes: int
+
+
+# Where the points are the result, small gains count. Where they only arrange communities, they don't.
+PATIENT, BRISK = Patience(0.004, 20_000_000, 30_000), Patience(0.04, 4_000_000, 4000)
+
+
+def is_multilevel(given: WalkSettings, linked: Linked) -> bool:
+    """Tell whether a graph is large, and the number of its walks was left open."""
+    return given.num_walks is None and linked.adjacency.shape[0] >= _FEWEST_NODES
+
+
+class Multilevel:
+    """Embeds one graph that has no isolated node. `settings.num_walks` bounds the work."""
+
+    def __init__(
+        self, linked: Linked, settings: WalkSettings, random: Generator, pool: Pool
+    ) -> None:
+        self._adjacency, self._settings = linked.adjacency, settings
+        self._random, self._pool = random, pool
+        self._sampler = sampler_of(linked, random)
+        self._pairing = Pairing(settings.walk_length, settings.window, thinned=True)
+
+    def coarse_start(self, cells: np.ndarray | None = None) -> Tables:
+        """Return points for the nodes and their contexts, from an embedding of their `cells`."""
+        coarsest, *finer = levels = self._levels(cells)
+        pairs = max(_PAIRS_PER_FIRST_CELL * (coarsest.max() + 1), _FEWEST_FIRST_PAIRS)
+        tables = self._trained_cells(coarsest, pairs, None)
+        for outer, inner in zip(levels, finer, strict=False):
+            start = _rows(tables, of_groups(outer, inner))
+            tables = self._trained_cells(inner, _PAIRS_PER_LATER_CELL * len(start[0]), start)
+        geometry = geometry_named(self._settings.geometry)
+        return _spread_out(tables, levels[-1], self._adjacency, geometry)
+
+    def trained(
+        self, start: Tables, patience: Patience, report: Callable[[float], None]
+    ) -> WalkTraining:
+        """Train the nodes' own points in rounds, each of them longer than the last."""
+        settings, nodes = self._settings, self._adjacency.shape[0]
+        most = nodes * settings.num_walks * self._pairing._replace(thinned=False).pairs_per_walk
+        training = self._training(self._sampler, start)
+        probes = Probes(settings, self._sampler, patience.probes)
+        pairs, done, loss = _FIRST_PAIRS_PER_NODE * nodes, 0, training.loss_on(probes)
+        while True:
+            training.plan(math.ceil(pairs / self._pairing.pairs_per_walk))
+            # The end is not known, so each round fills half of what is left of the bar.
+            left = _FIRST_PAIRS_PER_NODE * nodes / (_FIRST_PAIRS_PER_NODE * nodes + done)
+            training.advance_to(1, lambda share, left=left: report(share * left / 2))
+            before, loss, done = loss, training.loss_on(probes), done + pairs
+            is_settled = loss > (1 - patience.least_gain) * before and done >= patience.fewest_pairs
+            pairs *= _GROWTH
+            if is_settled or pairs > most:
+                return training
+
+    def _training(self, sampler: WalkSampler, start: Tables | None) -> WalkTraining:
+        return WalkTraining(sampler, self._settings, self._pairing, self._random, self._pool, start)
+
+    def _levels(self, cells: np.ndarray | None) -> list[np.ndarray]:
+        """Return each node's cell at some levels, coarsest first."""
+        levels = [self._gathered(Network.of(self._adjacency)) if cells is None else cells]
+        while (count := levels[0].max() + 1) > _FEW_CELLS:
+            larger = self._gathered(Network.of(self._adjacency).contracted(levels[0]))
+            if larger.max() > count / 2:
+                break
+            levels.insert(0, larger[levels[0]])
+        return levels
+
+    def _gathered(self, network: Network) -> np.ndarray:
+        objective = Objective.modularity(network, np.zeros(network.size, int))
+        return moved(network, np.arange(network.size), objective, self._random)
+
+    def _trained_cells(self, cells: np.ndarray, pairs: int, start: Tables | None) -> Tables:
+        blocks = deal_blocks(np.bincount(cells, self._sampler.strengths), self._random)
+        training = self._training(self._sampler.tied(cells, blocks), start)
+        training.plan(math.ceil(pairs / self._pairing.pairs_per_walk))
+        training.advance_to(1, lambda _: None)
+        return training.points(), training.contexts()
+
+
+def _rows(tables: Tables, rows: np.ndarray) -> Tables:
+    return tables[0][rows], tables[1][rows]
+
+
+def _spread_out(tables: Tables, cells: np.ndarray, adjacency: csr_array, space: Geometry) -> Tables:
+    """Put each node at its cell's point, shifted by how its surroundings differ from the cell's."""
+    weights = with_values(adjacency, adjacency.data.astype(np.float32))
+    strengths = (weights @ np.ones(len(cells), np.float32))[:, None]
+    nodes, contexts = (space.to_tangent(table).astype(np.float32) for table in tables)
+    reached, shifts = nodes[cells], np.zeros((len(cells), nodes.shape[1]), np.float32)
+    for _ in range(_SMOOTHING_STEPS):
+        reached = weights @ reached / strengths
+        shifts += reached / _SMOOTHING_STEPS
+    usual = indicator(cells, len(nodes)) @ shifts / np.bincount(cells)[:, None]
+    nodes, contexts = (
+        space.from_tangent(shifts + (table - usual).astype(np.float32)[cells])
+        for table in (nodes, contexts)
+    )
+    return nodes, contexts
