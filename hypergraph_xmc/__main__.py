@@ -2,6 +2,6 @@
 
 import sys
 
-from hypergraph_xmc.cli.main import main
+from hypergraph_xmc.cli.main import program
 
-sys.exit(main())
+sys.exit(program())

@@ -19,22 +19,19 @@ _HEADER = "node", "community", "probability"
 def write_communities(job: Job, model: "CommunityEmbedding") -> None:
     """Write `communities.csv`, `memberships.csv`, `summary.csv` and `hierarchy.csv`."""
     names, labels, shares = model.graph_.names, model.labels_, model.shares_.tocoo()
-    best = shares.max(axis=1).toarray()
-    columns = dict(zip(_HEADER, (names, labels.tolist(), best), strict=True))
-    if model.stability_ is not None:
-        columns["stability"] = model.stability_.tolist()
-    job.write_table("communities.csv", [*columns], zip(*columns.values(), strict=True))
+    stability = [] if model.stability_ is None else [model.stability_]
+    header, best = [*_HEADER, *["stability"] * len(stability)], model.shares_.max(axis=1).toarray()
+    job.write_columns("communities.csv", header, names, labels, best, *stability)
     if model.cover_ is None:
         shown = (shares.data >= _PLAUSIBLE_SHARE) | (shares.col == labels[shares.row])
     else:
         shares, shown = model.cover_.tocoo(), slice(None)
-    places = zip(shares.row[shown], shares.col[shown].tolist(), shares.data[shown], strict=True)
-    job.write_table("memberships.csv", _HEADER, ((names[node], *rest) for node, *rest in places))
+    members = list(map(names.__getitem__, shares.row[shown].tolist()))
+    job.write_columns("memberships.csv", _HEADER, members, shares.col[shown], shares.data[shown])
     _write_summary(job, model)
     if levels := model.labels_by_level():
         header = ["node", *(f"level{number + 1}" for number in range(len(levels)))]
-        rows = zip(names, *(level.tolist() for level in levels), strict=True)
-        job.write_table("hierarchy.csv", header, rows)
+        job.write_columns("hierarchy.csv", header, names, *levels)
 
 
 def _write_summary(job: Job, model: "CommunityEmbedding") -> None:

@@ -19,7 +19,7 @@ def evaluate(
     reading: CorpusReading = CorpusReading(),
     output: Output = Output(),
 ) -> None:
-    """Score a classifier, at each threshold too, and list the labels and examples that it fails.
+    """Score a classifier, and list the labels and examples that it fails.
 
     Near misses get credit too, if the vocabulary in --label-names or in the model has parents.
 

@@ -18,6 +18,8 @@ from hypergraph_xmc.runtime.errors import InputError
 from hypergraph_xmc.runtime.files import MODEL_FILE, model_path
 
 if TYPE_CHECKING:
+    import numpy as np
+
     from hypergraph_xmc.data.corpus import Corpus
     from hypergraph_xmc.data.embedding import Embedding
     from hypergraph_xmc.data.graph import Graph
@@ -92,12 +94,18 @@ class Job:
         with progress.stage("writing"):
             reports.write_csv(self.path(name), header, rows, raw_names=self.output.raw_names)
 
+    def write_columns(
+        self, name: str, header: Sequence[str], names: Sequence[str], *numbers: "np.ndarray"
+    ) -> None:
+        """Write a CSV file that has a name and then some numbers on each row."""
+        with progress.stage("writing"):
+            raw = self.output.raw_names
+            reports.write_columns(self.path(name), header, names, *numbers, raw_names=raw)
+
     def write_embedding(self, embedding: "Embedding") -> None:
         """Write `embedding.csv`."""
         header = ["node", *(f"x{axis + 1}" for axis in range(embedding.shape[1]))]
-        named = zip(embedding.names, embedding.points, strict=True)
-        rows = ([name, *point.tolist()] for name, point in named)
-        self.write_table("embedding.csv", header, rows)
+        self.write_columns("embedding.csv", header, embedding.names, embedding.points)
 
     def write_predictions(
         self,
@@ -150,8 +158,8 @@ class Job:
         plane, centre = scene.embedding, None if center is None else scene.place_of(center)
         order = scene.rows.argsort()
         drawn = view_of(plane.points, plane.space, centre)(plane.points[order])
-        rows = zip(map(plane.names.__getitem__, order.tolist()), *drawn.T.tolist(), strict=True)
-        self.write_table("positions.csv", ("node", "x", "y"), rows)
+        names = list(map(plane.names.__getitem__, order.tolist()))
+        self.write_columns("positions.csv", ("node", "x", "y"), names, drawn)
 
     def keep_metrics(self, scores: Mapping[str, Any], settings: Mapping[str, Any]) -> None:
         """Set what `--json` prints. It comes last, so that it holds every stage's time."""

@@ -41,6 +41,7 @@ from hypergraph_xmc.points.mixture import HyperbolicGaussianMixture
 from hypergraph_xmc.runtime import limits, progress
 
 _LEAST_SHARE_FOR_FAMILY = 0.01
+_FITTED_POINTS, _FITTED_PER_COMMUNITY = 30_000, 10
 _USELESS_FEATURES = (
     "The features were not used: neighbours agree in them no more than any two nodes do."
 )
@@ -157,10 +158,17 @@ class FittedCommunities(WalkEmbedding, CommunitySettings):
         self, linked: np.ndarray, labels: np.ndarray, grove: Grove, others: Sequence[np.ndarray]
     ) -> None:
         self._keep_assignment(linked, labels, shares_of(grove.survey.network, labels, others))
-        points, groups = self.embedding_.points[linked], indicator(labels, self.n_communities_)
+        # A large graph's Gaussians are fitted to a sample, which has a member of every community.
+        step = 1 + len(labels) // max(_FITTED_POINTS, _FITTED_PER_COMMUNITY * self.n_communities_)
+        sample = np.union1d(
+            np.arange(0, len(labels), step), of_groups(np.arange(len(labels)), labels)
+        )
+        points = self.embedding_.points[np.flatnonzero(linked)[sample]]
+        groups = indicator(labels[sample], self.n_communities_)
         pooling = np.inf if self.shared_sigma else 1.0
         space = self.embedding_.space
-        self._hold(mixture_of_groups(points, groups, space, pooling=pooling, steps=5))
+        mixture = mixture_of_groups(points, groups, space, pooling=pooling, steps=5)
+        self._hold(mixture._replace(weights=np.bincount(labels) / len(labels)))
 
     def _keep_mixture(self, linked: np.ndarray, labels: np.ndarray, mixture: Mixture) -> None:
         shares = posterior(self.embedding_.points[linked], mixture, self.embedding_.space)

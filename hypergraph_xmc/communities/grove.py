@@ -10,7 +10,7 @@ from numpy.random import Generator
 from hypergraph_xmc.communities.consensus import agreement, connected, most_typical, plurality
 from hypergraph_xmc.communities.description import Description
 from hypergraph_xmc.communities.merging import merge_tree
-from hypergraph_xmc.communities.searching import is_large, may_subdivide, sharpened, subdivided
+from hypergraph_xmc.communities.searching import may_subdivide, sharpened, subdivided
 from hypergraph_xmc.communities.survey import Survey
 from hypergraph_xmc.data.partitions import joined, of_groups
 from hypergraph_xmc.parallel.pool import Pool
@@ -125,7 +125,7 @@ class Grove:
 
     def alternatives(self, splits: int) -> list[np.ndarray]:
         """Return the replicates' partitions after about so many splits."""
-        if splits == self.fine_splits and is_large(self.survey.network):
+        if splits == self.fine_splits and self.survey.network.is_large:
             return self.survey.replicates
         if splits <= _LEEWAY * self.fine_splits:
             return [tree.cut(splits) for tree in self.trees[1:]]

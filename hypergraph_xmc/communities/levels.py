@@ -7,7 +7,6 @@ from hypergraph_xmc.communities.consensus import adopted, translated
 from hypergraph_xmc.communities.description import Description
 from hypergraph_xmc.communities.grove import CRISP, Grove
 from hypergraph_xmc.communities.merging import merge_tree
-from hypergraph_xmc.communities.searching import is_large
 from hypergraph_xmc.data.hierarchy import Hierarchy
 from hypergraph_xmc.data.packing import packed
 from hypergraph_xmc.data.partitions import chosen, joined, met, of_groups, united
@@ -71,7 +70,7 @@ def _candidates(grove: Grove, own: int) -> Partitions:
         found[int(survey.modular.max()) + 1 - grove.roots] = survey.modular
     found = {splits: labels for splits, labels in found.items() if splits != own}
     is_expected = grove.fine_splits <= _FEW_SPLITS or grove.is_arranged
-    merits = grove.merits if is_expected or not is_large(survey.network) else {}
+    merits = grove.merits if is_expected or not survey.network.is_large else {}
     least = (_WORTHY if is_expected else _OUTSTANDING) * max(merits.values(), default=0)
     for splits in sorted(merits, key=merits.__getitem__, reverse=True):
         ratios = np.log((splits + 1) / (np.array([max(own, 0), *found]) + 1))

@@ -12,8 +12,10 @@ from collections.abc import Sequence
 import numpy as np
 
 from hypergraph_xmc.data.partitions import joined, of_groups, united
+from hypergraph_xmc.data.rows import Rows
 from hypergraph_xmc.geometry.barycenters import indicator
 from hypergraph_xmc.kernels.jit import kernel
+from hypergraph_xmc.kernels.tiles import prefetch
 from hypergraph_xmc.partitioning.network import SIZE, VOLUME, Network
 
 # Around a hub only one pair is mutual in each pass. So among many groups, this share merges anyway.
@@ -51,12 +53,17 @@ def _joins(pieces: np.ndarray, labels: np.ndarray) -> np.ndarray:
 
 def _ward(network: Network, coordinates: np.ndarray, labels: np.ndarray) -> np.ndarray:
     members = of_groups(np.arange(network.size), labels)
-    sums = indicator(labels, len(members)) @ coordinates
-    network, heights = network.contracted(labels), np.zeros(len(members))
+    sums, heights = indicator(labels, len(members)) @ coordinates, np.zeros(len(members))
+    if not np.array_equal(labels, np.arange(len(labels))):
+        network = network.contracted(labels)
     merges, costs = [np.empty((0, 2), int)], [np.empty(0)]
     while len(network.links.values):
         partners, cheapest = np.empty(network.size, np.int64), np.empty(network.size)
-        _cheapest_merges(network, sums / network.totals[:, SIZE, None], partners, cheapest)
+        sizes = network.totals[:, SIZE, None]
+        traits = np.concatenate(
+            [network.totals[:, [SIZE, VOLUME]], sums / sizes], axis=1, dtype="f4"
+        )
+        _cheapest_merges(network.links, traits, partners, cheapest)
         movers = _movers(partners, cheapest, len(network.links.values))
         # A merge comes after those that made its groups, even where it costs less than they did.
         cost = np.maximum(cheapest[movers], np.maximum(heights[movers], heights[partners[movers]]))
@@ -83,18 +90,22 @@ def _movers(partners: np.ndarray, costs: np.ndarray, links: int) -> np.ndarray:
 
 @kernel
 def _cheapest_merges(
-    network: Network, means: np.ndarray, partners: np.ndarray, costs: np.ndarray
+    links: Rows, traits: np.ndarray, partners: np.ndarray, costs: np.ndarray
 ) -> None:
-    """Ties go to the lower partner, so that no chain of choices forms a ring of three or more."""
-    links, totals = network.links, network.totals
-    for group in range(len(means)):
+    """A group's traits are its size, its volume and its mean, in one row that one read brings in.
+
+    Ties go to the lower partner, so that no chain of choices forms a ring of three or more.
+    """
+    last = np.uint64(len(links.columns) - 1)
+    for group, own in enumerate(traits):
         partners[group], costs[group] = group, np.inf
         for link in range(links.bounds[group], links.bounds[group + 1]):
-            other, square = np.int64(links.columns[link]), 0.0
-            for axis in range(means.shape[1]):
-                square += (means[group, axis] - means[other, axis]) ** 2
-            size, other_size = totals[group, SIZE], totals[other, SIZE]
-            share = links.values[link] / min(totals[group, VOLUME], totals[other, VOLUME])
-            cost = square * (size * other_size / (size + other_size)) / math.sqrt(share)
+            prefetch(traits, links.columns[min(link + np.uint64(12), last)])
+            other, square = np.int64(links.columns[link]), np.float32(0)
+            theirs = traits[other]
+            for axis in range(np.uint64(2), np.uint64(len(own))):
+                square += (own[axis] - theirs[axis]) ** 2
+            share = links.values[link] / min(own[1], theirs[1])
+            cost = square * (own[0] * theirs[0] / (own[0] + theirs[0])) / math.sqrt(share)
             if cost < costs[group] or (cost == costs[group] and other < partners[group]):
                 partners[group], costs[group] = other, cost

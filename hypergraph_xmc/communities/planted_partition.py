@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy.sparse import csr_array
 
-from hypergraph_xmc.geometry.barycenters import indicator
+from hypergraph_xmc.metrics.partition import inner_and_whole_degrees
 
 
 class Affinity(NamedTuple):
@@ -22,12 +22,11 @@ class Affinity(NamedTuple):
 
 def fit_affinity(adjacency: csr_array, labels: np.ndarray, count: int) -> Affinity:
     """Return log(ω_in / ω_out) and ω_in − ω_out; zeros if edges do not favour the inside."""
-    groups = indicator(labels, count)
-    shares = groups @ adjacency @ groups.T / adjacency.data.sum()
-    chance = np.sum(shares.sum(axis=1) ** 2)
+    inside, degrees = inner_and_whole_degrees(adjacency, labels)
+    chance = np.sum((np.bincount(labels, degrees, count) / degrees.sum()) ** 2)
     # One made-up edge of each kind keeps both rates finite.
-    inner = (shares.trace() * adjacency.nnz + 2) / (adjacency.nnz + 4)
+    inner = (inside.sum() / degrees.sum() * adjacency.nnz + 2) / (adjacency.nnz + 4)
     if inner <= chance:
         return Affinity(0.0, 0.0)
-    inside, between = inner / chance, (1 - inner) / (1 - chance)
-    return Affinity(float(np.log(inside / between)), float(inside - between))
+    within, between = inner / chance, (1 - inner) / (1 - chance)
+    return Affinity(float(np.log(within / between)), float(within - between))

@@ -5,6 +5,7 @@ from scipy.sparse import csr_array
 
 from hypergraph_xmc import metrics
 from hypergraph_xmc.data.graph import Graph, Truth
+from hypergraph_xmc.metrics.partition import Volumes
 
 
 def graph_counts(graph: Graph) -> dict[str, int]:
@@ -26,9 +27,10 @@ def score_partition(graph: Graph, labels: np.ndarray) -> dict[str, float]:
         if scores["scored_nodes"]:
             scores["matched_precision"] = metrics.matched_precision(truth, labels)
             scores |= _information_scores(truth, labels)
+    volumes = Volumes.of(graph, labels)
     return scores | {
-        "conductance": metrics.conductance(graph, labels),
-        "modularity": metrics.modularity(graph, labels),
+        "conductance": float(volumes.conductances.mean()),
+        "modularity": volumes.modularity,
     }
 
 

@@ -13,7 +13,7 @@ from hypergraph_xmc.partitioning.objective import Objective
 
 # Fewer communities may stand in for those of highest modularity if they keep this share of it.
 ENOUGH_MODULARITY = 0.85
-_MANY_LINKS, _LINKS_TO_SAMPLE = 1_000_000, 60_000
+_LINKS_TO_SAMPLE = 60_000
 
 
 class Findings(NamedTuple):
@@ -22,11 +22,6 @@ class Findings(NamedTuple):
     cells: np.ndarray
     modular: Description
     shortest: Description
-
-
-def is_large(network: Network) -> bool:
-    """Tell whether a network has so many links that each pass over them counts."""
-    return len(network.links.values) > _MANY_LINKS
 
 
 class Search:
@@ -117,14 +112,14 @@ def subdivided(network: Network, labels: np.ndarray, random: Generator) -> np.nd
     """Split each community that, taken as a graph of its own, has a shorter description so."""
     search = Search(network.apart(labels), labels, random)
     described = (
-        search.brisk().shortest if is_large(network) else search.shortest(search.modular(), 1)
+        search.brisk().shortest if network.is_large else search.shortest(search.modular(), 1)
     )
     return network.pieces(chosen(is_convincing(described)[labels], described.labels, labels))
 
 
 def may_subdivide(network: Network, labels: np.ndarray, random: Generator) -> bool:
     """Tell whether to look within the communities at all. A large graph is judged by a sample."""
-    if not is_large(network):
+    if not network.is_large:
         return True
     order, volumes = (
         random.permutation(labels.max() + 1),

@@ -4,7 +4,9 @@ It has two sources. Other searches tell where else a node might have gone, and i
 how firmly it is held. A node is also no safer than its neighbours and its community are.
 """
 
+import math
 from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
 from scipy.sparse import csr_array
@@ -13,7 +15,9 @@ from hypergraph_xmc.communities.consensus import translated, votes_of
 from hypergraph_xmc.communities.planted_partition import fit_affinity
 from hypergraph_xmc.data.matrices import entry_rows, with_values
 from hypergraph_xmc.data.partitions import leaders, renumbered
+from hypergraph_xmc.data.rows import Rows, matrix_of
 from hypergraph_xmc.geometry.barycenters import indicator
+from hypergraph_xmc.kernels.jit import kernel
 from hypergraph_xmc.partitioning.network import VOLUME, Network
 
 # Edges cluster, so they are not the independent witnesses that the planted partition assumes.
@@ -21,6 +25,7 @@ _TEMPERING = 0.4
 # A node inherits these shares of the doubt about its neighbours, and about its community.
 _OF_NEIGHBOURS, _OF_COMMUNITY = 0.3, 0.1
 _SMALLEST_SHARE = 1e-4
+_LEAST_LOG_SHARE = math.log(_SMALLEST_SHARE)
 
 
 def shares_of(network: Network, labels: np.ndarray, others: Sequence[np.ndarray]) -> csr_array:
@@ -34,7 +39,9 @@ def shares_of(network: Network, labels: np.ndarray, others: Sequence[np.ndarray]
     unsteady = 1 - _own(votes, labels) + broken
     doubt = broken / 2 + _OF_NEIGHBOURS * (network.adjacency @ unsteady) / network.totals[:, VOLUME]
     doubt += _OF_COMMUNITY * (np.bincount(labels, unsteady) / np.bincount(labels))[labels]
-    rivals = indicator(_rivals(network, labels)[labels], count).T
+    rivals = indicator(
+        (_rivals(network, labels) if doubt.any() else np.arange(count))[labels], count
+    ).T
     return led_by(csr_array(shares * (1 - doubt[:, None]) + rivals * doubt[:, None]), labels)
 
 
@@ -42,14 +49,47 @@ def held_by_edges(network: Network, labels: np.ndarray) -> csr_array:
     """Return the planted partition's posterior over the communities that a node has edges to."""
     count, degrees = int(labels.max()) + 1, network.totals[:, VOLUME]
     affinity = fit_affinity(network.adjacency, labels, count)
-    ties = csr_array(network.adjacency @ indicator(labels, count).T).sorted_indices()
-    rows = entry_rows(ties)
-    is_own = labels[rows] == ties.indices
-    volumes = np.bincount(labels, degrees)[ties.indices] - degrees[rows] * is_own
-    by_chance = degrees[rows] * volumes / degrees.sum()
-    odds = affinity.coupling * ties.data - affinity.penalty * by_chance
-    odds = np.exp(_TEMPERING * (odds - np.maximum.reduceat(odds, ties.indptr[:-1])[rows]))
-    return with_values(ties, odds / np.bincount(rows, odds)[rows])
+    penalties = affinity.penalty / degrees.sum() * np.bincount(labels, degrees, count)
+    size = len(network.links.values)
+    held = Rows(np.zeros(network.size + 1, "u8"), np.empty(size, "u4"), np.empty(size, "f4"))
+    odds = _Odds(affinity.coupling, affinity.penalty / degrees.sum(), penalties)
+    _posteriors(network, labels.astype(np.uint32), odds, np.zeros(count), held)
+    return matrix_of(held, count).sorted_indices()
+
+
+class _Odds(NamedTuple):
+    """What a unit of tie adds to the log odds, and what a unit of degree takes away by chance."""
+
+    coupling: float
+    penalty_per_volume: float
+    penalties: np.ndarray
+
+
+@kernel
+def _posteriors(
+    network: Network, labels: np.ndarray, odds: _Odds, ties: np.ndarray, held: Rows
+) -> None:
+    links, groups, values, end = network.links, held.columns, held.values, 0
+    for node, own in enumerate(labels):
+        start, degree = end, network.totals[node, VOLUME]
+        for link in range(links.bounds[node], links.bounds[node + 1]):
+            ties[labels[links.columns[link]]] += links.values[link]
+        best = -np.inf
+        for link in range(links.bounds[node], links.bounds[node + 1]):
+            group = labels[links.columns[link]]
+            if ties[group]:
+                penalty = odds.penalties[group] - (group == own) * odds.penalty_per_volume * degree
+                groups[end], values[end] = group, odds.coupling * ties[group] - degree * penalty
+                best, ties[group], end = max(best, values[end]), 0, end + 1
+        listed, end, total = end, start, 0.0
+        for place in range(start, listed):
+            lead = _TEMPERING * (values[place] - best)
+            if lead > _LEAST_LOG_SHARE:
+                groups[end], values[end] = groups[place], math.exp(lead)
+                total, end = total + values[end], end + 1
+        for place in range(start, end):
+            values[place] /= total
+        held.bounds[node + 1] = end
 
 
 def led_by(shares: csr_array, labels: np.ndarray) -> csr_array:

@@ -5,9 +5,8 @@ from typing import NamedTuple
 import numpy as np
 
 from hypergraph_xmc.data.graph import Graph
-from hypergraph_xmc.data.partitions import of_groups
-from hypergraph_xmc.data.rows import matrix_of, rows_of
-from hypergraph_xmc.metrics.partition import conductances
+from hypergraph_xmc.data.partitions import leaders, of_groups, renumbered
+from hypergraph_xmc.metrics.partition import conductances, inner_and_whole_degrees
 from hypergraph_xmc.partitioning.network import Network
 
 _CENTRAL_NODES = _LISTED = 5
@@ -39,23 +38,26 @@ def summarise(graph: Graph, labels: np.ndarray) -> list[CommunitySummary]:
 
 def inner_strengths(graph: Graph, labels: np.ndarray) -> np.ndarray:
     """Return the weight of each node's edges inside its community."""
-    inside = Network(rows_of(graph.adjacency), np.empty((0, 0))).within(labels)
-    return matrix_of(inside.links, graph.n_nodes) @ np.ones(graph.n_nodes)
+    return inner_and_whole_degrees(graph.adjacency, labels)[0]
 
 
 def central_members(labels: np.ndarray, merits: np.ndarray, count: int) -> list[np.ndarray]:
     """Return up to `count` members of each group 0, …, k − 1, highest merit first."""
-    order = np.lexsort((-merits, labels))
-    groups = np.split(order, np.cumsum(np.bincount(labels + 1)))[1:-1]
-    return [members[:count] for members in groups]
+    # Taking out each group's best a few times costs less than sorting all nodes.
+    left, found = np.flatnonzero(labels >= 0)[::-1], []
+    while len(found) < count and len(left):
+        found.append(best := left[leaders(renumbered(labels[left]), merits[left])])
+        left = left[~np.isin(left, best, kind="table")]
+    order = np.concatenate(found)
+    order = order[np.argsort(labels[order], kind="stable")]
+    return np.split(order, np.cumsum(np.bincount(labels[order]))[:-1])
 
 
 def remarks_on(graph: Graph, labels: np.ndarray, significant: bool | None) -> list[str]:
     """Say if the communities are no more than chance, and if some of them are in pieces."""
     remarks = [_NOISE] * (significant is False)
-    assigned = labels >= 0
-    pieces = Network.of(graph.subgraph(assigned).adjacency > 0).pieces(labels[assigned])
-    counts = np.bincount(of_groups(labels[assigned], pieces))
+    owners = of_groups(labels, Network.of(graph.adjacency).pieces(labels))
+    counts = np.bincount(owners[owners >= 0])
     if len(broken := np.flatnonzero(counts > 1)):
         listed = ", ".join(f"{number} ({counts[number]:,} pieces)" for number in broken[:_LISTED])
         more = f", and {len(broken) - _LISTED:,} more" * (len(broken) > _LISTED)

@@ -1,5 +1,6 @@
 """`Survey`: the fine communities that the edges support, found apart in each component."""
 
+from collections.abc import Sequence
 from functools import reduce
 from typing import NamedTuple
 
@@ -8,7 +9,7 @@ from numpy.random import Generator
 from scipy.sparse import csr_array
 
 from hypergraph_xmc.communities.description import Description
-from hypergraph_xmc.communities.searching import ENOUGH_MODULARITY, Search, is_large
+from hypergraph_xmc.communities.searching import ENOUGH_MODULARITY, Search
 from hypergraph_xmc.communities.significance import components_saving, has_communities
 from hypergraph_xmc.data.matrices import entry_rows, with_values
 from hypergraph_xmc.data.partitions import are_divided, chosen, met
@@ -74,13 +75,13 @@ def survey_of(
     """Search the graph several times, as few as can be if `brief`, and test what is found."""
     network, components = evidence_of(adjacency)
     count = np.clip(_LINKS_TO_SEARCH // adjacency.nnz, _FEWEST_SEARCHES, _MOST_SEARCHES)
-    count = _BRISK_SEARCHES if is_large(network) else _FEWEST_SEARCHES if brief else count
+    count = _BRISK_SEARCHES if network.is_large else _FEWEST_SEARCHES if brief else count
     main, *searches = (Search(network, components, own) for own in random.spawn(1 + count))
-    search = Search.brisk if is_large(network) else Search.thorough
+    search = Search.brisk if network.is_large else Search.thorough
     cells, modular, found = zip(*pool.map(search, searches), strict=True)
     # The groups that every search keeps together are a better start than any one result.
     cores = reduce(met, (one.labels for one in found))
-    best = reduce(main.shorter, found, (main.united if is_large(network) else main.polished)(cores))
+    best = reduce(main.shorter, found, _from_cores(main, network, cores, found))
     partitions = [one.labels for one in (best, *found)]
 
     is_split = has_communities(network, components, best, random, pool)
@@ -112,6 +113,15 @@ def evidence_of(adjacency: csr_array) -> tuple[Network, np.ndarray]:
     scales = np.bincount(owners, adjacency.data) / np.bincount(owners, adjacency.data**2)
     weights = (adjacency.data * scales[owners]).clip(1e-20)
     return Network.of(with_values(adjacency, weights)), components
+
+
+def _from_cores(
+    search: Search, network: Network, cores: np.ndarray, found: Sequence[Description]
+) -> Description:
+    if not network.is_large:
+        return search.polished(cores)
+    are_alike = all(one.labels.max() == cores.max() for one in found)
+    return found[0] if are_alike else search.united(cores)
 
 
 def _gives_up(described: Description, modular: Description) -> np.ndarray:

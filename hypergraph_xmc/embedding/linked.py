@@ -35,5 +35,7 @@ def linked_adjacency(graph: Graph) -> csr_array:
 
 def _scaled(matrix: csr_array) -> csr_array:
     """Weights of any magnitude must survive sums and squares."""
+    if matrix.data.min() == matrix.data.max() == 1:
+        return matrix
     weights = np.maximum(matrix.data / matrix.data.max(), 1e-30)
     return with_values(matrix, weights / weights.mean())

@@ -3,11 +3,10 @@
 from collections.abc import Iterator
 
 import numpy as np
+import scipy
 from scipy import sparse
 from scipy.sparse import csr_array
 from scipy.special import ndtri
-from scipy.stats import rankdata
-from sklearn.feature_extraction.text import TfidfTransformer
 from sklearn.utils.extmath import randomized_svd
 
 from hypergraph_xmc.data.names import composed
@@ -41,6 +40,8 @@ def vectors_of(features: NodeFeatures) -> np.ndarray:
 
 
 def _encoded(features: NodeFeatures) -> Iterator[csr_array | np.ndarray]:
+    from sklearn.feature_extraction.text import TfidfTransformer
+
     columns, nothing = features.table.values(), csr_array((len(features.known), 0))
     numbers = [
         csr_array(column[:, None], dtype=float) for column in columns if column.dtype != object
@@ -75,7 +76,7 @@ def _normal_scores(measures: np.ndarray) -> np.ndarray:
     """Ranks take no notice of a column's unit, its skew or its outliers. A missing value is 0."""
     if not measures.size:
         return measures
-    ranks = rankdata(measures, axis=0, nan_policy="omit")
+    ranks = scipy.stats.rankdata(measures, axis=0, nan_policy="omit")
     return np.nan_to_num(ndtri((ranks - 0.5) / np.sum(~np.isnan(measures), axis=0).clip(1)))
 
 

@@ -4,7 +4,7 @@ Coordinates lie along the last axis, and the other axes broadcast.
 """
 
 import numpy as np
-from scipy.spatial.distance import cdist
+import scipy
 
 from hypergraph_xmc.geometry import gaussian
 from hypergraph_xmc.geometry.vectors import Backward, dot, norm
@@ -90,7 +90,9 @@ def distance(x: np.ndarray, y: np.ndarray) -> np.ndarray:
 
 def pairwise_distance(x: np.ndarray, y: np.ndarray) -> np.ndarray:
     """Return the distance from each row of x to each row of y."""
-    return _distance_from(cdist(x, y, "sqeuclidean") / margin(x) / margin(y).T)
+    return _distance_from(
+        scipy.spatial.distance.cdist(x, y, "sqeuclidean") / margin(x) / margin(y).T
+    )
 
 
 def mobius_add(x: np.ndarray, y: np.ndarray) -> np.ndarray:
@@ -169,7 +171,11 @@ def pull(d: np.ndarray) -> np.ndarray:
 def weighted_log_map(x: np.ndarray, y: np.ndarray, weights: np.ndarray) -> np.ndarray:
     """Return Σₖ weights[i, k] log_map(x[i], y[k]) for each row i, in memory of `weights`' size."""
     factors = weights * pull(pairwise_distance(x, y)) / margin(y).T
-    inward = np.sum(factors * (margin(x) + cdist(x, y, "sqeuclidean")), axis=1, keepdims=True)
+    inward = np.sum(
+        factors * (margin(x) + scipy.spatial.distance.cdist(x, y, "sqeuclidean")),
+        axis=1,
+        keepdims=True,
+    )
     return margin(x) * (factors @ y) - inward * x
 
 

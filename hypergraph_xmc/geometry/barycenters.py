@@ -1,7 +1,7 @@
 """Weighted barycenters: the points that minimise Σ wᵢ d²(μ, xᵢ)."""
 
 import numpy as np
-from scipy.sparse import csr_array
+from scipy.sparse import csc_array, csr_array
 
 from hypergraph_xmc.geometry import ball
 from hypergraph_xmc.geometry.protocol import Geometry
@@ -49,6 +49,7 @@ def barycenter(
 
 def indicator(labels: np.ndarray, count: int) -> csr_array:
     """Return the groups × points matrix that has a 1 for each point whose label is not −1."""
-    members = np.flatnonzero(labels >= 0)
-    entries = np.ones(len(members)), (labels[members], members)
-    return csr_array(entries, shape=(count, len(labels)))
+    is_member = labels >= 0
+    bounds = np.concatenate([[0], np.cumsum(is_member)])
+    columns = np.ones(bounds[-1]), labels[is_member], bounds
+    return csc_array(columns, shape=(count, len(labels))).tocsr()

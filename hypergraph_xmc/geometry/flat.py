@@ -1,8 +1,8 @@
 """Euclidean space, under the names of `ball`, whose docstrings say what each function is for."""
 
 import numpy as np
+import scipy
 from numpy.random import Generator
-from scipy.spatial.distance import cdist
 
 from hypergraph_xmc.geometry.vectors import Backward, dot
 
@@ -49,7 +49,7 @@ def distance(x: np.ndarray, y: np.ndarray) -> np.ndarray:
 
 def pairwise_distance(x: np.ndarray, y: np.ndarray) -> np.ndarray:
     """Return the distance from each row of x to each row of y."""
-    return cdist(x, y)
+    return scipy.spatial.distance.cdist(x, y)
 
 
 def exp_map(x: np.ndarray, v: np.ndarray) -> np.ndarray:

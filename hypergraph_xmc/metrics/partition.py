@@ -9,18 +9,26 @@ from typing import Any, NamedTuple
 import numpy as np
 from scipy import sparse
 from scipy.sparse import csr_array
-from scipy.sparse.csgraph import min_weight_full_bipartite_matching
 from scipy.special import xlogy
 
 from hypergraph_xmc.data.graph import Graph, Truth
 from hypergraph_xmc.data.matrices import binary, canonical, entry_rows, with_values
 from hypergraph_xmc.geometry.barycenters import indicator
+from hypergraph_xmc.kernels.jit import kernel
 from hypergraph_xmc.runtime.errors import InputError
 
 
 def _numbered(labels: Any) -> tuple[np.ndarray, int]:
     """Number any labels in sorted order, and count the groups. The number −1, no group, stays."""
-    values, codes = np.unique(np.asarray(labels), return_inverse=True)
+    labels = np.asarray(labels)
+    if (
+        labels.dtype.kind == "i"
+        and labels.min(initial=0) >= -1
+        and 0 <= labels.max(initial=-1) < len(labels)
+    ):
+        numbers = np.cumsum(np.bincount(labels + 1)[1:] > 0) - 1  # This spares a sorting.
+        return np.append(numbers, -1)[labels], int(numbers[-1]) + 1
+    values, codes = np.unique(labels, return_inverse=True)
     real = values != -1 if values.dtype.kind in "if" else np.ones(len(values), bool)
     return np.where(real, np.cumsum(real) - 1, -1)[codes], int(real.sum())
 
@@ -109,7 +117,9 @@ def _heaviest_matching(weights: sparse.coo_array) -> float:
     # The solver matches every row, so each gets a spare column. That is worth 0, but a sparse
     # matrix cannot hold a 0, so all weights rise by 1.
     table = sparse.hstack([with_values(table, table.data + 1), sparse.eye_array(rows)], "csr")
-    return float(table[min_weight_full_bipartite_matching(table, maximize=True)].sum() - rows)
+    return float(
+        table[sparse.csgraph.min_weight_full_bipartite_matching(table, maximize=True)].sum() - rows
+    )
 
 
 def nmi(truth: Any, communities: Any) -> float:
@@ -147,30 +157,71 @@ def _codes(communities: Any) -> tuple[np.ndarray, int]:
     return _numbered(labels)
 
 
-def _inner_and_volumes(graph: Any, communities: Any) -> tuple[np.ndarray, np.ndarray, float]:
-    """Return each community's inner weight (counted from both ends) and volume, and the total."""
-    if isinstance(graph, Graph):
-        adjacency = graph.undirected().adjacency
-    else:
-        adjacency = canonical(graph, np.float64, "adjacency matrix")
-    codes, count = _codes(communities)
-    if len(codes) != adjacency.shape[0]:
-        raise InputError(f"The graph has {adjacency.shape[0]:,} nodes, not {len(codes):,}.")
-    # Each edge looks up its far end, which is fast while the codes are narrow enough for the cache.
-    narrow = (codes + 1).astype(np.min_scalar_type(count))
-    inside = narrow[adjacency.indices] == np.repeat(narrow, np.diff(adjacency.indptr))
-    inner = with_values(adjacency, adjacency.data * inside).sum(axis=1)
-    degrees = adjacency.sum(axis=1)
-    groups = indicator(codes, count)
-    return groups @ inner, groups @ degrees, degrees.sum()
+class Volumes(NamedTuple):
+    """Each community's inner weight, counted from both ends, and its volume; and the graph's."""
+
+    inner: np.ndarray
+    volumes: np.ndarray
+    total: float
+
+    @classmethod
+    def of(cls, graph: Any, communities: Any) -> "Volumes":
+        """Sum the weights of a `Graph` or an adjacency matrix."""
+        if isinstance(graph, Graph):
+            adjacency = graph.undirected().adjacency
+        else:
+            adjacency = canonical(graph, np.float64, "adjacency matrix")
+        codes, count = _codes(communities)
+        if len(codes) != adjacency.shape[0]:
+            raise InputError(f"The graph has {adjacency.shape[0]:,} nodes, not {len(codes):,}.")
+        inner, degrees = inner_and_whole_degrees(adjacency, codes)
+        inner, volumes = (np.bincount(codes + 1, part, count + 1)[1:] for part in (inner, degrees))
+        return cls(inner, volumes, degrees.sum())
+
+    @property
+    def conductances(self) -> np.ndarray:
+        """Each community's cut, over its volume or that of the rest, whichever is smaller."""
+        smaller = np.minimum(self.volumes, self.total - self.volumes)
+        cuts = np.maximum(self.volumes - self.inner, 0)
+        return np.divide(cuts, smaller, out=np.zeros_like(cuts), where=smaller > 1e-12 * self.total)
+
+    @property
+    def modularity(self) -> float:
+        """The share of the weight inside communities, less what chance would put there."""
+        return float(np.sum(self.inner / self.total - (self.volumes / self.total) ** 2))
+
+
+def inner_and_whole_degrees(adjacency: csr_array, labels: np.ndarray) -> np.ndarray:
+    """Return two rows: the weight of each node's edges inside its community, and of them all."""
+    degrees = np.empty((2, len(labels)))
+    parts = (
+        np.require(part, requirements="W")
+        for part in (adjacency.indptr, adjacency.indices, adjacency.data)
+    )
+    bounds, columns, weights = parts
+    _sum_degrees(bounds, columns, weights, labels.astype(np.int32), degrees)
+    return degrees
+
+
+@kernel
+def _sum_degrees(
+    bounds: np.ndarray,
+    columns: np.ndarray,
+    weights: np.ndarray,
+    labels: np.ndarray,
+    sums: np.ndarray,
+) -> None:
+    for node, group in enumerate(labels):
+        inner = whole = 0.0
+        for link in range(np.uint64(bounds[node]), np.uint64(bounds[node + 1])):
+            inner += weights[link] * (labels[np.uint64(columns[link])] == group)
+            whole += weights[link]
+        sums[0, node], sums[1, node] = inner, whole
 
 
 def conductances(graph: Any, communities: Any) -> np.ndarray:
     """Return cut / min(volume, volume of the rest) for each community, in sorted order."""
-    inner, volumes, total = _inner_and_volumes(graph, communities)
-    smaller = np.minimum(volumes, total - volumes)
-    cuts = np.maximum(volumes - inner, 0)
-    return np.divide(cuts, smaller, out=np.zeros_like(cuts), where=smaller > 1e-12 * total)
+    return Volumes.of(graph, communities).conductances
 
 
 def conductance(graph: Any, communities: Any) -> float:
@@ -180,5 +231,4 @@ def conductance(graph: Any, communities: Any) -> float:
 
 def modularity(graph: Any, communities: Any) -> float:
     """Return the weighted modularity (Newman and Girvan, 2004)."""
-    inner, volumes, total = _inner_and_volumes(graph, communities)
-    return float(np.sum(inner / total - (volumes / total) ** 2))
+    return Volumes.of(graph, communities).modularity

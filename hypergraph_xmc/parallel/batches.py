@@ -2,12 +2,11 @@
 
 import math
 
-from sklearn.utils import gen_batches
-
 
 def batches(count: int, width: int, cells: int = 1 << 17) -> list[slice]:
     """Cut `count` rows of `width` values into slices of about `cells` values."""
-    return list(gen_batches(int(count), max(1, int(cells // max(1, width))))) if count else []
+    size = max(1, int(cells // max(1, width)))
+    return [slice(start, min(start + size, int(count))) for start in range(0, int(count), size)]
 
 
 def shares(count: int, parts: int) -> list[slice]:

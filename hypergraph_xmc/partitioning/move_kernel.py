@@ -16,12 +16,16 @@ from hypergraph_xmc.partitioning.objective import Objective, nats_saved
 # A move must gain this much per unit of degree, so that rounding cannot keep a node going round.
 _LEAST_GAIN = 1e-7
 _MOST_SWEEPS = 100
+_SHARE_OF_TIE_TO_RIVAL = 0.3
 # The columns of `Work.groups`: the visited node's tie to a group, and the group's volume.
 TIE, MASS = range(2)
 
 
 class Work(NamedTuple):
-    """The state of a search. Only descriptions need the groups' `totals` and `worths`."""
+    """The state of a search. Only descriptions need the groups' `totals` and `worths`.
+
+    A hurried description weighs only the one move that modularity likes best.
+    """
 
     labels: np.ndarray
     groups: np.ndarray
@@ -29,6 +33,7 @@ class Work(NamedTuple):
     worths: np.ndarray
     is_waiting: np.ndarray
     candidates: np.ndarray
+    is_hurried: bool
 
 
 @inline
@@ -55,6 +60,23 @@ def _most_modular(rate: float, degree: float, old: int, candidates: np.ndarray, 
 
 
 @inline
+def _shortlisted(
+    rate: float, own: np.ndarray, old_tie: float, candidates: np.ndarray, work: Work
+) -> int:
+    """Put the candidates that are worth weighing first, and return their number."""
+    if not work.is_hurried:
+        return len(candidates)
+    groups, best, best_gain = work.groups, 0, -np.inf
+    for place, group in enumerate(candidates):
+        gain = groups[group, TIE] - rate * own[VOLUME] * groups[group, MASS]
+        best, best_gain = place if gain > best_gain else best, max(gain, best_gain)
+    if best_gain < _SHARE_OF_TIE_TO_RIVAL * old_tie:
+        return 0
+    candidates[0], candidates[best] = candidates[best], candidates[0]
+    return 1
+
+
+@inline
 def _best_described(
     objective: Objective, node: int, own: np.ndarray, candidates: np.ndarray, work: Work
 ) -> int:
@@ -62,7 +84,7 @@ def _best_described(
     groups, totals, worths, old = work.groups, work.totals, work.worths, work.labels[node]
     best, best_tie, best_worth, best_gain, left = old, 0.0, 0.0, 0.0, np.nan
     old_tie, groups[old, TIE] = groups[old, TIE], 0
-    for group in candidates:
+    for group in candidates[: _shortlisted(objective.rates[node], own, old_tie, candidates, work)]:
         # Clearing a tie marks its group as seen. One that chance explains is not worth logarithms.
         tie, groups[group, TIE] = groups[group, TIE], 0
         if tie > max(0.0, objective.rates[node] * own[VOLUME] * groups[group, MASS]):

@@ -30,7 +30,9 @@ def moved(
     groups[:, MASS] = np.bincount(labels, network.totals[:, VOLUME])
     is_waiting = np.ones(size, bool) if first is None else first.copy()
     worths, candidates = np.zeros(len(totals)), np.empty(network.most_links, np.uint32)
-    work = Work(labels.astype(np.uint32), groups, totals, worths, is_waiting, candidates)
+    work = Work(
+        labels.astype(np.uint32), groups, totals, worths, is_waiting, candidates, network.is_large
+    )
     move_nodes(network, objective, _visiting_order(size, random), work)
     return renumbered(work.labels)
 

@@ -13,6 +13,7 @@ from hypergraph_xmc.kernels.tiles import prefetch
 # The columns of `Network.totals`: the weight inside a group counted from both ends, the sum of its
 # nodes' degrees, the sum of their squares, and the number of its nodes.
 INNER, VOLUME, SQUARES, SIZE = range(4)
+_MANY_LINKS = 1_000_000
 
 
 class Network(NamedTuple):
@@ -37,6 +38,11 @@ class Network(NamedTuple):
     def size(self) -> int:
         """The number of nodes."""
         return len(self.totals)
+
+    @property
+    def is_large(self) -> bool:
+        """Whether there are so many links that each pass over them counts."""
+        return len(self.links.values) > _MANY_LINKS
 
     @property
     def most_links(self) -> int:

@@ -1,7 +1,7 @@
 """Turning models, and the values in them, into JSON with numbered arrays, and back."""
 
 import dataclasses
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from functools import cached_property
 from numbers import Integral
 from typing import Any
@@ -71,6 +71,10 @@ def encode(
     def item(inner: Any) -> Any:
         return inner if type(inner) in _SCALARS else encode(inner, arrays, identity)
 
+    def items(values: Sequence[Any]) -> list[Any]:
+        # Most long sequences are names, which need no call each.
+        return list(values if {*map(type, values)} <= _SCALARS else map(item, values))
+
     def each(named: dict[str, Any]) -> dict[str, Any]:
         return {name: item(inner) for name, inner in named.items()}
 
@@ -80,9 +84,9 @@ def encode(
         case None | int() | float() | str():
             return value
         case list():
-            return list(map(item, value))
+            return items(value)
         case tuple():
-            return {"tuple": list(map(item, value))}
+            return {"tuple": items(value)}
         case dict():
             return {"dict": each(value)}
         case np.ndarray() if value.dtype == object:

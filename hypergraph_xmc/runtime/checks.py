@@ -19,16 +19,13 @@ class Range:
     closed: Literal["both", "left", "right"] = "both"
 
     def __contains__(self, value: Any) -> bool:
-        from sklearn.utils import check_scalar  # It is slow to import, and `--help` needs no check.
-
-        whole = self.kind is int
-        bounds = {"min_val": self.least, "max_val": math.inf if self.most is None else self.most}
-        try:
-            kind = Integral if whole else Real
-            check_scalar(value, "", kind, include_boundaries=self.closed, **bounds)
-        except (TypeError, ValueError):
-            return False
-        return not isinstance(value, bool) if whole else math.isfinite(value)
+        if self.kind is int:
+            is_number = isinstance(value, Integral) and not isinstance(value, bool)
+        else:
+            is_number = isinstance(value, Real) and math.isfinite(value)
+        most = math.inf if self.most is None else self.most
+        open_end = {"both": None, "left": most, "right": self.least}[self.closed]
+        return bool(is_number and self.least <= value <= most and value != open_end)
 
     def __str__(self) -> str:
         noun = "a whole number" if self.kind is int else "a number"

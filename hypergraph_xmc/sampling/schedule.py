@@ -6,12 +6,16 @@ share no row, so their order does not matter. The idea is that of PyTorch-BigGra
 """
 
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cache, cached_property
+from itertools import chain, groupby
+from typing import NamedTuple
 
 import numpy as np
 from numpy.random import Generator
 
 Bucket = tuple[int, int]
+Part = tuple[int, int]
+NODES, CONTEXTS = range(2)
 
 _NODES_PER_BLOCK = 1000
 _MOST_BLOCKS = 32
@@ -78,6 +82,35 @@ def one_table_rounds(count: int) -> list[list[Bucket]]:
     return rounds
 
 
+class Turn(NamedTuple):
+    """Buckets that need the same rows, in their order. A part is a table and a group of blocks."""
+
+    parts: tuple[Part, ...]
+    buckets: np.ndarray
+
+
+@cache
+def turns_of(count: int, groups: int, one_table: bool) -> list[Turn]:
+    """Cut the schedule into turns among so many groups of blocks, which is a power of two.
+
+    Each block meets its buckets in the same order, whatever the number of groups.
+    """
+    size, turns = count // groups, []
+    rounds = one_table_rounds(count) if one_table else two_table_rounds(count)
+    for _, phase in groupby(chain(*rounds), lambda bucket: (bucket[0] ^ bucket[1]) // size):
+        buckets: dict[tuple[Part, ...], list[Bucket]] = {}
+        for first, second in phase:
+            parts = {(NODES, first // size), (NODES if one_table else CONTEXTS, second // size)}
+            buckets.setdefault(tuple(sorted(parts)), []).append((first, second))
+        turns += [Turn(parts, np.array(own)) for parts, own in buckets.items()]
+    return turns
+
+
+def group_count(count: int, wanted: int) -> int:
+    """Return the most groups of `count` blocks that are a power of two, and at most `wanted`."""
+    return min(count, 1 << (wanted.bit_length() - 1))
+
+
 @dataclass(frozen=True)
 class BucketedPairs:
     """Pairs of rows, sorted by bucket. Bucket (i, j) starts at `starts[i * block_count + j]`."""
@@ -85,6 +118,11 @@ class BucketedPairs:
     pairs: np.ndarray
     starts: np.ndarray
     block_count: int
+
+    def spans(self, buckets: np.ndarray) -> np.ndarray:
+        """Return where each of some buckets starts and stops."""
+        positions = buckets[:, 0] * self.block_count + buckets[:, 1]
+        return np.column_stack([self.starts[positions], self.starts[positions + 1]])
 
     def __getitem__(self, bucket: Bucket) -> np.ndarray:
         position = bucket[0] * self.block_count + bucket[1]

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, MutableMapping
 from contextlib import contextmanager, suppress
+from functools import cached_property
 from numbers import Integral
 from pathlib import Path
 from typing import Any
@@ -22,15 +23,19 @@ _ENDING = ".checkpoint"
 class _Folder(MutableMapping[str, Any]):
     """Values in the container of model files, under names that start with their run's digest."""
 
-    def __init__(self, path: Path, run: str) -> None:
-        self._path = path
-        self._prefix = f"{run}."
+    def __init__(self, path: Path, job: list[Any]) -> None:
+        self._path, self._job = path, job
+
+    @cached_property
+    def _prefix(self) -> str:
+        """Most runs end before their first checkpoint, and never need the digest."""
+        return f"{digest([__version__, *self._job])[:16]}."
 
     def _file(self, name: str) -> Path:
         return self._path / f"{self._prefix}{name}{_ENDING}"
 
     def __getitem__(self, name: str) -> Any:
-        if not self._file(name).exists():
+        if not (self._path.exists() and self._file(name).exists()):
             raise KeyError(name)
         return read_model(self._file(name), class_of, mmap=False)
 
@@ -41,7 +46,7 @@ class _Folder(MutableMapping[str, Any]):
         self._file(name).unlink()
 
     def __iter__(self) -> Iterator[str]:
-        paths = sorted(self._path.glob(self._file("*").name))
+        paths = sorted(self._path.glob(self._file("*").name)) if self._path.exists() else []
         return (path.stem.removeprefix(self._prefix) for path in paths)
 
     def __len__(self) -> int:
@@ -49,6 +54,8 @@ class _Folder(MutableMapping[str, Any]):
 
     def discard(self) -> None:
         """Delete this run's files, half-written ones too, and the folder if that empties it."""
+        if not self._path.exists():
+            return
         for path in self._path.glob(f"*{self._prefix}*{_ENDING}"):
             path.unlink()
         with suppress(OSError):
@@ -81,7 +88,7 @@ def checkpoints(
         raise InputError(
             "Checkpoints need the model, with a number as its random_state, and its data."
         )
-    store = _Folder(path, digest([__version__, *parts])[:16])
+    store = _Folder(path, parts)
     if resume and not store and any(path.glob(f"[!.]*{_ENDING}")):
         raise InputError(
             f"{path} holds the checkpoints of other data or settings. Repeat the first command "

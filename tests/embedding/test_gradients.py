@@ -5,9 +5,9 @@ from numpy.testing import assert_allclose
 from torch.nn.functional import logsigmoid
 
 import hypergraph_xmc as hx
-from hypergraph_xmc.embedding.engines.dealing import FIRST_NEGATIVE, Task
-from hypergraph_xmc.embedding.engines.proximity_kernel import train_bucket
-from hypergraph_xmc.embedding.engines.ranking_kernel import Links, rank_bucket
+from hypergraph_xmc.embedding.engines.dealing import FIRST_NEGATIVE, Tasks
+from hypergraph_xmc.embedding.engines.proximity_kernel import train_buckets
+from hypergraph_xmc.embedding.engines.ranking_kernel import Links, rank_buckets
 from hypergraph_xmc.geometry.batch import Space, allocate_batches
 from hypergraph_xmc.geometry.protocol import geometry_named
 from hypergraph_xmc.kernels.tiles import as_table
@@ -19,11 +19,16 @@ RATE = 0.01
 pytestmark = pytest.mark.parametrize("geometry", ["poincare", "euclidean"])
 
 
+def one_bucket(pairs):
+    negatives = alias_table(np.array([0, 20]), np.ones(20))
+    return Tasks(pairs, negatives, np.array([[0, len(pairs)]]), np.array([0]), np.array([7], "u8"))
+
+
 def one_turn(nodes, contexts, pairs, negatives, space):
     """Run the kernel on one batch, and return the negatives that it drew."""
     batches = allocate_batches(FIRST_NEGATIVE + negatives, nodes)
-    task = Task(pairs, alias_table(np.array([0, 20]), np.ones(20)), 0, np.uint64(7))
-    train_bucket(nodes, contexts, task, RATE, space, batches)
+    task = one_bucket(pairs)
+    train_buckets(nodes, contexts, task, RATE, space, batches)
     return batches.rows[FIRST_NEGATIVE:, : len(pairs)].astype(int)
 
 
@@ -51,9 +56,9 @@ def ranking_step(before, geometry, scale, rate, masked):
     linked = np.eye(20, dtype=bool) | (random.random((20, 20)) < 0.3 * masked)
     bits = np.packbits(linked, axis=1, bitorder="little")[: 20 * masked]
     batches = allocate_batches(FIRST_NEGATIVE + 5, table)
-    task = Task(pairs, alias_table(np.array([0, 20]), np.ones(20)), 0, np.uint64(7))
+    task = one_bucket(pairs)
     space = Space(before.shape[1], geometry == "poincare", scale)
-    rank_bucket(table, task, Links(np.arange(20, dtype="i4"), bits), rate, space, batches)
+    rank_buckets(table, task, Links(np.arange(20, dtype="i4"), bits), rate, space, batches)
 
     points, loss = leaf(before), 0
     for (node, partner), drawn in zip(pairs, batches.rows[FIRST_NEGATIVE:].T, strict=True):

@@ -1,35 +1,36 @@
 """Running one chunk's buckets on threads."""
 
 from collections.abc import Callable
-from itertools import chain
 from typing import NamedTuple
 
 import numpy as np
 from numpy.random import Generator
 
-from hypergraph_xmc.embedding.engines.dealing import FIRST_NEGATIVE, Task
+from hypergraph_xmc.embedding.engines.dealing import FIRST_NEGATIVE, Tasks
 from hypergraph_xmc.geometry.batch import Batches, allocate_batches
 from hypergraph_xmc.parallel.pool import Pool
 from hypergraph_xmc.runtime.seeds import task_seeds
 from hypergraph_xmc.sampling.alias import AliasTable
-from hypergraph_xmc.sampling.schedule import (
-    Bucket,
-    BucketedPairs,
-    one_table_rounds,
-    two_table_rounds,
-)
+from hypergraph_xmc.sampling.schedule import BucketedPairs, Turn, group_count, turns_of
 
 # The rows of the pairs' first ends, and of their second ends.
 Tables = tuple[np.ndarray, np.ndarray]
+
+_GROUPS_PER_THREAD = 4
 
 
 class Plan(NamedTuple):
     """What all buckets of a chunk share. With `one_table`, both ends lie in the same table."""
 
-    step: Callable[[Tables, Task, Batches], None]
+    step: Callable[[Tables, Tasks, Batches], None]
     negatives: AliasTable
     negative_count: int
     one_table: bool
+
+    def tasks(self, pairs: np.ndarray, spans: np.ndarray, turn: Turn, seeds: np.ndarray) -> Tasks:
+        """Return the buckets of a turn as a kernel takes them."""
+        first, second = turn.buckets.T.copy()
+        return Tasks(pairs, self.negatives, spans, second, seeds[first, second])
 
     def memory(self, table: np.ndarray) -> Batches:
         """Return working memory for one task at a time."""
@@ -46,14 +47,15 @@ def run_buckets(
 ) -> None:
     """Train the tables in place."""
     count = pairs.block_count
-    rounds = one_table_rounds(count) if plan.one_table else two_table_rounds(count)
-    seeds = bucket_seeds(count, random)
-    memory = [plan.memory(tables[0]) for _ in range(count)]
+    seeds, groups = (
+        bucket_seeds(count, random),
+        group_count(count, _GROUPS_PER_THREAD * pool.threads),
+    )
+    memory = [plan.memory(tables[0]) for _ in range(groups)]
 
-    def train(bucket: Bucket) -> None:
-        task = Task(pairs[bucket], plan.negatives, bucket[1], seeds[bucket])
-        plan.step(tables, task, memory[bucket[0]])
+    def train(turn: Turn) -> None:
+        spans = pairs.spans(turn.buckets)
+        plan.step(tables, plan.tasks(pairs.pairs, spans, turn, seeds), memory[turn.parts[0][1]])
 
-    # A bucket waits only for the two before it that share its rows, not for a whole round.
-    offset = 0 if plan.one_table else count
-    pool.map(train, chain(*rounds), touches=lambda bucket: (bucket[0], bucket[1] + offset))
+    # A turn waits only for the two before it that share its rows, not for a whole round.
+    pool.map(train, turns_of(count, groups, plan.one_table), touches=lambda turn: turn.parts)

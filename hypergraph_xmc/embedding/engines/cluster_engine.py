@@ -5,14 +5,12 @@ The groups of context points pass from worker to worker, each once per chunk. Ev
 buckets in the same order as on threads, so the result is the same to the bit.
 """
 
-from itertools import chain, groupby
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.random import Generator
 
 from hypergraph_xmc.embedding.engines.buckets import bucket_seeds
-from hypergraph_xmc.embedding.engines.dealing import Task
 from hypergraph_xmc.embedding.engines.numba_engine import plan_of, points_of, pulled
 from hypergraph_xmc.embedding.engines.protocol import ALL, RowChoice
 from hypergraph_xmc.embedding.settings import WalkSettings
@@ -21,16 +19,15 @@ from hypergraph_xmc.parallel.cluster import Cluster
 from hypergraph_xmc.parallel.pool import Pool
 from hypergraph_xmc.sampling.pairs import Chunk
 from hypergraph_xmc.sampling.schedule import (
-    Bucket,
+    CONTEXTS,
+    NODES,
     BucketedPairs,
-    one_table_rounds,
-    two_table_rounds,
+    Part,
+    Turn,
+    group_count,
+    turns_of,
 )
 from hypergraph_xmc.sampling.walks import WalkSampler
-
-_NODES, _CONTEXTS = range(2)
-# A table, and a group of its blocks.
-Part = tuple[int, int]
 
 
 class _Setup(NamedTuple):
@@ -44,15 +41,6 @@ class _Setup(NamedTuple):
         return slice(*self.sampler.blocks.bounds[:: self.blocks_per_group][group : group + 2])
 
 
-class _Turn(NamedTuple):
-    """The buckets of a chunk that need the same two parts, in their order."""
-
-    parts: list[Part]
-    buckets: list[Bucket]
-    seeds: np.ndarray
-    rate: float
-
-
 class ClusterEngine:
     """An `Engine` that only sends tasks. It waits for the workers when points are asked for."""
 
@@ -60,7 +48,7 @@ class ClusterEngine:
         self, settings: WalkSettings, sampler: WalkSampler, random: Generator, cluster: Cluster
     ) -> None:
         self._count, self._random, self._cluster = sampler.blocks.count, random, cluster
-        self._groups = min(self._count, 1 << (cluster.slots.bit_length() - 1))
+        self._groups = group_count(self._count, cluster.slots)
         self._setup = _Setup(settings, sampler, self._count // self._groups)
         self._submit = cluster.submitter(self._setup)
         self._parts: dict[Part, Any] = {}
@@ -73,49 +61,41 @@ class ClusterEngine:
                 self._parts[table, group] = self._submit(group, _keep, rows)
 
     def nodes(self, rows: RowChoice = ALL) -> np.ndarray:
-        return points_of(self._fetched(_NODES, rows), self._setup.settings)
+        return points_of(self._fetched(NODES, rows), self._setup.settings)
 
     def contexts(self, rows: RowChoice = ALL) -> np.ndarray:
-        return points_of(self._fetched(_CONTEXTS, rows), self._setup.settings)
+        return points_of(self._fetched(CONTEXTS, rows), self._setup.settings)
 
     def tables(self) -> tuple[np.ndarray, np.ndarray]:
-        return self._fetched(_NODES, ALL), self._fetched(_CONTEXTS, ALL)
+        return self._fetched(NODES, ALL), self._fetched(CONTEXTS, ALL)
 
     def first_order(self, edges: Chunk, rate: float) -> None:
-        self._train(edges, _NODES, one_table_rounds(self._count), rate)
+        self._train(edges, True, rate)
 
     def second_order(self, pairs: Chunk, rate: float) -> None:
-        self._train(pairs, _CONTEXTS, two_table_rounds(self._count), rate)
+        self._train(pairs, False, rate)
 
     def community(self, rows: slice, means: np.ndarray, pulls: np.ndarray) -> None:
         for group in range(self._groups):
             own = self._setup.rows(group)
             if (start := max(rows.start, own.start)) < (stop := min(rows.stop, own.stop)):
                 step = start - own.start, means, pulls[start - rows.start : stop - rows.start]
-                part = self._parts[_NODES, group]
-                self._parts[_NODES, group] = self._submit(group, _pull, part, *step)
+                part = self._parts[NODES, group]
+                self._parts[NODES, group] = self._submit(group, _pull, part, *step)
 
-    def _train(self, chunk: Chunk, targets: int, rounds: list[list[Bucket]], rate: float) -> None:
-        seeds, size = bucket_seeds(self._count, self._random), self._setup.blocks_per_group
+    def _train(self, chunk: Chunk, one_table: bool, rate: float) -> None:
+        seeds = bucket_seeds(self._count, self._random)
         # A worker samples only once its points are ready, so that pairs do not pile up.
         pairs = [
-            self._submit(group, _sample, chunk, group, self._parts[_NODES, group])
+            self._submit(group, _sample, chunk, group, self._parts[NODES, group])
             for group in range(self._groups)
         ]
-        for _, phase in groupby(chain(*rounds), lambda bucket: (bucket[0] ^ bucket[1]) // size):
-            turns: dict[tuple[Part, ...], list[Bucket]] = {}
-            for first, second in phase:
-                parts = {(_NODES, first // size), (targets, second // size)}
-                turns.setdefault(tuple(sorted(parts)), []).append((first, second))
-            for needed, buckets in turns.items():
-                self._take_turn(_Turn([*needed], buckets, seeds, rate), pairs)
-
-    def _take_turn(self, turn: _Turn, pairs: list[Any]) -> None:
-        home, points = turn.parts[0][1], [self._parts[part] for part in turn.parts]
-        own = {group: pairs[group] for table, group in turn.parts if table == _NODES}
-        trained = self._submit(home, _train_turn, turn, points, own)
-        for place, part in enumerate(turn.parts):
-            self._parts[part] = self._submit(home, _pick, trained, place)
+        for turn in turns_of(self._count, self._groups, one_table):
+            home, points = turn.parts[0][1], [self._parts[part] for part in turn.parts]
+            own = [pairs[group] for table, group in turn.parts if table == NODES]
+            trained = self._submit(home, _train_turn, turn, seeds, rate, points, own)
+            for place, part in enumerate(turn.parts):
+                self._parts[part] = self._submit(home, _pick, trained, place)
 
     def _fetched(self, table: int, rows: RowChoice) -> np.ndarray:
         wanted = np.arange(len(self._setup.sampler.blocks.nodes))[rows]
@@ -153,7 +133,12 @@ def _pull(
 
 
 def _train_turn(
-    setup: _Setup, turn: _Turn, points: list[np.ndarray], pairs: dict[int, BucketedPairs]
+    setup: _Setup,
+    turn: Turn,
+    seeds: np.ndarray,
+    rate: float,
+    points: list[np.ndarray],
+    pairs: list[BucketedPairs],
 ) -> list[np.ndarray]:
     """Train some parts within whole tables, whose untouched rows take no memory."""
     dimension, last_table = points[0].shape[1], turn.parts[-1][0]
@@ -162,12 +147,11 @@ def _train_turn(
     views = [tables[table][setup.rows(group), :dimension] for table, group in turn.parts]
     for view, values in zip(views, points, strict=True):
         view[:] = values
-    negatives = setup.sampler.negatives
-    plan = plan_of(setup.settings, negatives, dimension, last_table == _NODES, turn.rate)
-    memory = plan.memory(tables[0])
-    for bucket in turn.buckets:
-        own = pairs[bucket[0] // setup.blocks_per_group][bucket]
-        plan.step(
-            (tables[0], tables[-1]), Task(own, negatives, bucket[1], turn.seeds[bucket]), memory
-        )
+    plan = plan_of(setup.settings, setup.sampler.negatives, dimension, last_table == NODES, rate)
+    # Each group's pairs lie in its own buckets, so the groups' arrays can follow each other.
+    joined = pairs[0].pairs if len(pairs) == 1 else np.concatenate([own.pairs for own in pairs])
+    spans = sum(own.spans(turn.buckets) for own in pairs)
+    plan.step(
+        (tables[0], tables[-1]), plan.tasks(joined, spans, turn, seeds), plan.memory(tables[0])
+    )
     return [view.copy() for view in views]

@@ -28,6 +28,23 @@ class Task(NamedTuple):
     seed: np.uint64
 
 
+class Tasks(NamedTuple):
+    """Several buckets, which one call trains in order. Each has a span of the pairs."""
+
+    pairs: np.ndarray
+    negatives: AliasTable
+    spans: np.ndarray
+    blocks: np.ndarray
+    seeds: np.ndarray
+
+
+@inline
+def task_at(tasks: Tasks, number: int) -> Task:
+    """Return one of the buckets."""
+    pairs = tasks.pairs[tasks.spans[number, 0] : tasks.spans[number, 1]]
+    return Task(pairs, tasks.negatives, tasks.blocks[number], tasks.seeds[number])
+
+
 @inline
 def turn_count(task: Task) -> int:
     """Return the number of batches that the pairs fill."""

@@ -6,9 +6,9 @@ import numpy as np
 from numpy.random import Generator
 
 from hypergraph_xmc.embedding.engines.buckets import Plan, Tables, run_buckets
-from hypergraph_xmc.embedding.engines.dealing import Task
+from hypergraph_xmc.embedding.engines.dealing import Tasks
 from hypergraph_xmc.embedding.engines.protocol import ALL, RowChoice, space_of
-from hypergraph_xmc.embedding.engines.proximity_kernel import train_bucket
+from hypergraph_xmc.embedding.engines.proximity_kernel import train_buckets
 from hypergraph_xmc.embedding.settings import WalkSettings
 from hypergraph_xmc.geometry.ball import FLOAT32_RADIUS
 from hypergraph_xmc.geometry.batch import Batches, Space
@@ -78,5 +78,5 @@ def plan_of(
     return Plan(step, negatives, 0 if one_table else settings.negatives, one_table)
 
 
-def _descend(rate: float, space: Space, tables: Tables, task: Task, memory: Batches) -> None:
-    train_bucket(*tables, task, rate, space, memory)
+def _descend(rate: float, space: Space, tables: Tables, tasks: Tasks, memory: Batches) -> None:
+    train_buckets(*tables, tasks, rate, space, memory)

@@ -3,7 +3,7 @@
 import numpy as np
 
 from hypergraph_xmc.embedding.engines import dealing
-from hypergraph_xmc.embedding.engines.dealing import FIRST_NEGATIVE, NODE, PARTNER, Task
+from hypergraph_xmc.embedding.engines.dealing import FIRST_NEGATIVE, NODE, PARTNER, Task, Tasks
 from hypergraph_xmc.geometry.batch import Batches, Space, add_gradient, descend, fetch, measure
 from hypergraph_xmc.kernels.jit import inline, kernel
 from hypergraph_xmc.kernels.lane_functions import exp
@@ -26,8 +26,8 @@ def _add_gradients(batches: Batches, weight: Lanes, space: Space) -> None:
         add_gradient(batches, NODE, other, load(batches.slopes, other), space)
 
 
-@kernel
-def train_bucket(
+@inline
+def _train_bucket(
     nodes: np.ndarray, contexts: np.ndarray, task: Task, rate: float, space: Space, batches: Batches
 ) -> None:
     """Take one step per pair. With no negatives and one table for both ends, this is O1."""
@@ -45,3 +45,17 @@ def train_bucket(
         uses = 0 if uses + 1 == sharing or turn + 1 == turns else uses + 1
         for batch in range(len(batches.rows) if uses == 0 else FIRST_NEGATIVE):
             descend(nodes if batch == NODE else contexts, batches, batch, rate, space)
+
+
+@kernel
+def train_buckets(
+    nodes: np.ndarray,
+    contexts: np.ndarray,
+    tasks: Tasks,
+    rate: float,
+    space: Space,
+    batches: Batches,
+) -> None:
+    """Train on each bucket in turn."""
+    for number in range(len(tasks.seeds)):
+        _train_bucket(nodes, contexts, dealing.task_at(tasks, number), rate, space, batches)

@@ -6,9 +6,9 @@ import numpy as np
 from numpy.random import Generator
 
 from hypergraph_xmc.embedding.engines.buckets import Plan, Tables, run_buckets
-from hypergraph_xmc.embedding.engines.dealing import Task
+from hypergraph_xmc.embedding.engines.dealing import Tasks
 from hypergraph_xmc.embedding.engines.protocol import space_of
-from hypergraph_xmc.embedding.engines.ranking_kernel import Links, rank_bucket
+from hypergraph_xmc.embedding.engines.ranking_kernel import Links, rank_buckets
 from hypergraph_xmc.embedding.settings import RankingSettings
 from hypergraph_xmc.geometry.batch import Batches, Space
 from hypergraph_xmc.kernels.tiles import as_table
@@ -46,6 +46,6 @@ def descend_by_blocks(
 
 
 def _descend(
-    links: Links, rate: float, space: Space, tables: Tables, task: Task, memory: Batches
+    links: Links, rate: float, space: Space, tables: Tables, tasks: Tasks, memory: Batches
 ) -> None:
-    rank_bucket(tables[0], task, links, rate, space, memory)
+    rank_buckets(tables[0], tasks, links, rate, space, memory)

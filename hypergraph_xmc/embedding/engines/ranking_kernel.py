@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from hypergraph_xmc.embedding.engines import dealing
-from hypergraph_xmc.embedding.engines.dealing import FIRST_NEGATIVE, NODE, PARTNER, Task
+from hypergraph_xmc.embedding.engines.dealing import FIRST_NEGATIVE, NODE, PARTNER, Task, Tasks
 from hypergraph_xmc.geometry.batch import Batches, Space, add_gradient, descend, fetch, measure
 from hypergraph_xmc.kernels.jit import inline, kernel
 from hypergraph_xmc.kernels.lane_functions import exp
@@ -58,8 +58,8 @@ def _add_gradients(batches: Batches, weight: Lanes, space: Space) -> None:
         add_gradient(batches, NODE, other, slope, space)
 
 
-@kernel
-def rank_bucket(
+@inline
+def _rank_bucket(
     table: np.ndarray, task: Task, links: Links, rate: float, space: Space, batches: Batches
 ) -> None:
     """Take one step per edge."""
@@ -78,3 +78,12 @@ def rank_bucket(
         uses = 0 if uses + 1 == sharing or turn + 1 == turns else uses + 1
         for batch in range(len(batches.rows) if uses == 0 else FIRST_NEGATIVE):
             descend(table, batches, batch, rate, space)
+
+
+@kernel
+def rank_buckets(
+    table: np.ndarray, tasks: Tasks, links: Links, rate: float, space: Space, batches: Batches
+) -> None:
+    """Train on each bucket in turn."""
+    for number in range(len(tasks.seeds)):
+        _rank_bucket(table, dealing.task_at(tasks, number), links, rate, space, batches)

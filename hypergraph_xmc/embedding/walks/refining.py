@@ -4,8 +4,8 @@ import math
 from dataclasses import replace
 
 import numpy as np
+import scipy
 from numpy.random import Generator
-from scipy.linalg import orthogonal_procrustes
 
 from hypergraph_xmc.embedding.linked import Linked
 from hypergraph_xmc.embedding.placing import place_points
@@ -53,4 +53,4 @@ def refined_points(
         training.advance_to(1, report)
     points = training.points()
     tangents = space.to_tangent(points[is_old]), space.to_tangent(known[is_old])
-    return points @ orthogonal_procrustes(*tangents)[0], training.loss_curves()
+    return points @ scipy.linalg.orthogonal_procrustes(*tangents)[0], training.loss_curves()

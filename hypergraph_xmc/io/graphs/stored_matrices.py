@@ -6,7 +6,7 @@ from io import BytesIO
 from typing import Any
 
 import numpy as np
-import scipy.io
+import scipy
 from scipy import sparse
 
 from hypergraph_xmc.data.graph import Truth

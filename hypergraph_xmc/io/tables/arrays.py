@@ -5,7 +5,7 @@ import zipfile
 from typing import IO, Any
 
 import numpy as np
-import scipy.io
+import scipy
 from numpy.lib import format as npy
 from scipy import sparse
 

@@ -1,0 +1,103 @@
+"""Running a command, and ending the program as suits each kind of failure."""
+
+import io
+import os
+import signal
+import sys
+import threading
+import warnings
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from importlib import import_module
+
+from cyclopts import App, CycloptsError, Parameter
+
+from hypergraph_xmc import __version__
+from hypergraph_xmc.cli import terminal
+from hypergraph_xmc.cli.commands import COMMANDS, PURPOSE
+from hypergraph_xmc.runtime import pipes
+from hypergraph_xmc.runtime.errors import InputError
+
+_USER_MISTAKE = 2
+_INTERRUPTED = 130
+_PIPE_CLOSED = 141
+_TERMINATED = 143
+_TAKE_NO_INPUT = "--", "--out", "--label-separator", "--center", "--weight"
+
+
+def app_of(names: Iterable[str]) -> App:
+    """Return the parser of some commands."""
+    app = App(
+        name="hxmc",
+        help=PURPOSE,
+        version=__version__,
+        default_parameter=Parameter(negative=()),
+        result_action="return_value",
+        suppress_keyboard_interrupt=False,
+    )
+    for order, name in enumerate(names):
+        module = import_module(f"{__package__}.{COMMANDS[name][0]}")
+        app.command(getattr(module, name), sort_key=order)
+    return app
+
+
+def run(words: list[str]) -> int:
+    """Run the command that some words spell, and return the exit status."""
+    for stream in sys.stdout, sys.stderr:
+        if isinstance(stream, io.TextIOWrapper):  # A console may lack some characters.
+            stream.reconfigure(errors="backslashreplace")
+    try:
+        with warnings.catch_warnings(), pipes.remembering(), _stopping_gently():
+            warnings.showwarning = lambda message, *_, **__: terminal.tell(f"Warning: {message}")
+            app = app_of(words[:1] if words[0] in COMMANDS else COMMANDS)
+            app(_with_standard_input(words), exit_on_error=False, print_error=False)
+    except CycloptsError as error:
+        error.verbose = False
+        return _fail(f"{error} See --help.")
+    except InputError as error:
+        return _fail(str(error))
+    except BrokenPipeError:  # As when the output goes to `head`.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return _PIPE_CLOSED
+    except OSError as error:
+        return _fail(f"{error.filename or 'The output'}: {error.strerror or error}.")
+    except MemoryError:
+        return _fail("This job needs more memory than the machine has. Try smaller settings.")
+    except KeyboardInterrupt as error:
+        terminal.tell("Interrupted.")
+        return _TERMINATED if isinstance(error, _Terminated) else _INTERRUPTED
+    return 0
+
+
+def _with_standard_input(words: list[str]) -> list[str]:
+    """Spell out each lone hyphen that stands for a file, which cyclopts would take for a flag."""
+    return [
+        pipes.STANDARD_INPUT if word == "-" and before not in _TAKE_NO_INPUT else word
+        for before, word in zip(["--", *words], words, strict=False)
+    ]
+
+
+class _Terminated(KeyboardInterrupt):
+    """SIGTERM has arrived."""
+
+
+@contextmanager
+def _stopping_gently() -> Iterator[None]:
+    """Let SIGTERM clean up as Ctrl-C does."""
+
+    def stop(*_: object) -> None:
+        raise _Terminated
+
+    if threading.current_thread() is not threading.main_thread():
+        yield
+        return
+    before = signal.signal(signal.SIGTERM, stop)
+    try:
+        yield
+    finally:
+        signal.signal(signal.SIGTERM, before)
+
+
+def _fail(message: str) -> int:
+    terminal.tell(f"Error: {message}")
+    return _USER_MISTAKE

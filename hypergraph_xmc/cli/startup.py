@@ -1,0 +1,30 @@
+"""Importing scikit-learn without the parts of other libraries that it names and we never reach.
+
+They take as long to import as all the rest. Each is imported after all if anything is asked of it.
+"""
+
+import sys
+from importlib import import_module
+from types import ModuleType
+from typing import Any
+
+_SELDOM_USED = "pandas", "scipy.stats"
+
+
+class _Deferred(ModuleType):
+    def __getattr__(self, name: str) -> Any:
+        if sys.modules.get(self.__name__) is self:
+            del sys.modules[self.__name__]
+        return getattr(import_module(self.__name__), name)
+
+
+def import_libraries() -> None:
+    """Import scikit-learn's base, and leave no stand-in where a later import would find it."""
+    stand_ins = {name: _Deferred(name) for name in _SELDOM_USED if name not in sys.modules}
+    sys.modules.update(stand_ins)
+    try:
+        import_module("sklearn.base")
+    finally:
+        for name, stand_in in stand_ins.items():
+            if sys.modules.get(name) is stand_in:
+                del sys.modules[name]
