@@ -30,6 +30,8 @@ _STRETCH = 0.3
 _LEEWAY = 1.3
 # Each number of splits that is tried is this many times the last.
 _STEP = 1.12
+# Fine cuts are many, so one may look best by luck. This power of their number counts against them.
+_THRIFT = 0.07
 # Searches can share a mistake, so a cut that is worth this much less than the best is not followed.
 _POORER = 0.05
 
@@ -165,7 +167,8 @@ class Grove:
             described = Description(groups, parts, self.trees[0].cut_groups(splits))
             modularity = np.average(described.modularity, weights=described.volume)
             # The more communities a cut claims, the more its unsteadiness counts against it.
-            return float(max(0, np.mean(agreements)) ** (1.5 + np.log(splits) / 2) * modularity)
+            steadiness = max(0, np.mean(agreements)) ** (1.5 + np.log(splits) / 2)
+            return float(steadiness * modularity / splits**_THRIFT)
 
         tried = np.unique(np.ceil(_STEP ** np.arange(np.log(self.fine_splits + 1) / np.log(_STEP))))
         return {int(splits): merit(int(splits)) for splits in tried if splits < self.fine_splits}

@@ -35,7 +35,9 @@ _FEWEST_NODES = 2000
 # Cells are gathered into larger ones until so few are left, for as long as that halves them.
 _FEW_CELLS = 5000
 _PAIRS_PER_FIRST_CELL, _FEWEST_FIRST_PAIRS, _PAIRS_PER_LATER_CELL = 400, 1_000_000, 100
-_FIRST_PAIRS_PER_NODE, _GROWTH = 25, 3
+_FIRST_PAIRS_PER_NODE, _GROWTH = 20, 4
+# Of all the contexts of one position, only about so many say something new.
+_TELLING_CONTEXTS = 3
 _SMOOTHING_STEPS = 2
 
 
@@ -53,8 +55,8 @@ class Patience(NamedTuple):
     probes: int
 
 
-# Where the points are the result, small gains count. Where they only arrange communities, they don't.
-PATIENT, BRISK = Patience(0.004, 20_000_000, 30_000), Patience(0.04, 4_000_000, 4000)
+# Small gains count where the points are the result, but not where they only arrange communities.
+PATIENT, BRISK = Patience(0.002, 20_000_000, 30_000), Patience(0.04, 4_000_000, 4000)
 
 
 def is_multilevel(given: WalkSettings, linked: Linked) -> bool:
@@ -88,21 +90,24 @@ class Multilevel:
         self, start: Tables, patience: Patience, report: Callable[[float], None]
     ) -> WalkTraining:
         """Train the nodes' own points in rounds, each of them longer than the last."""
-        settings, nodes = self._settings, self._adjacency.shape[0]
-        most = nodes * settings.num_walks * self._pairing._replace(thinned=False).pairs_per_walk
-        training = self._training(self._sampler, start)
-        probes = Probes(settings, self._sampler, patience.probes)
-        pairs, done, loss = _FIRST_PAIRS_PER_NODE * nodes, 0, training.loss_on(probes)
-        while True:
-            training.plan(math.ceil(pairs / self._pairing.pairs_per_walk))
-            # The end is not known, so each round fills half of what is left of the bar.
-            left = _FIRST_PAIRS_PER_NODE * nodes / (_FIRST_PAIRS_PER_NODE * nodes + done)
-            training.advance_to(1, lambda share, left=left: report(share * left / 2))
-            before, loss, done = loss, training.loss_on(probes), done + pairs
-            is_settled = loss > (1 - patience.least_gain) * before and done >= patience.fewest_pairs
-            pairs *= _GROWTH
-            if is_settled or pairs > most:
-                return training
+        training, nodes = self._training(self._sampler, start), self._adjacency.shape[0]
+        probes, rounds = Probes(self._settings, self._sampler, patience.probes), self._rounds()
+        loss = training.loss_on(probes)
+        for pairs in rounds:
+            training.plan(math.ceil(nodes * pairs / self._pairing.pairs_per_walk))
+            training.advance_to(1, lambda share, own=pairs / sum(rounds): report(share * own))
+            before, loss = loss, training.loss_on(probes)
+            is_enough = training.walks * self._pairing.pairs_per_walk >= patience.fewest_pairs
+            if is_enough and loss > (1 - patience.least_gain) * before:
+                break
+        return training
+
+    def _rounds(self) -> list[float]:
+        """Return the pairs per node of each round. The last is worth all pairs of the usual walks."""
+        usual = self._settings.num_walks * self._pairing._replace(thinned=False).pairs_per_walk
+        most = max(_FIRST_PAIRS_PER_NODE, usual / max(1, self._settings.window / _TELLING_CONTEXTS))
+        count = 1 + round(math.log(most / _FIRST_PAIRS_PER_NODE, _GROWTH))
+        return np.geomspace(_FIRST_PAIRS_PER_NODE, most, count).tolist()
 
     def _training(self, sampler: WalkSampler, start: Tables | None) -> WalkTraining:
         return WalkTraining(sampler, self._settings, self._pairing, self._random, self._pool, start)
