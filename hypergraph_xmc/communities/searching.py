@@ -35,7 +35,7 @@ class Search:
         return Description(self._network, self._parts, labels)
 
     def cells(self) -> np.ndarray:
-        """Return the small groups that single nodes form, with which a search by modularity begins."""
+        """Return the small groups that single nodes form. A search begins with them."""
         objective = Objective.modularity(self._network, self._parts)
         return moved(self._network, np.arange(self._network.size), objective, self._random)
 

@@ -31,7 +31,7 @@ LONGEST_STEP = 0.5
 _TINY = 1e-7
 
 # The rows of `Batches.scalars`: a, 1 / a, and the multiple of u that belongs to the gradient.
-_MARGIN, _INVERSE_MARGIN, _RADIAL = range(3)
+MARGIN, INVERSE_MARGIN, RADIAL = range(3)
 
 
 class Space(NamedTuple):
@@ -43,7 +43,10 @@ class Space(NamedTuple):
 
 
 class Batches(NamedTuple):
-    """Working memory for several batches, each of one table row per lane."""
+    """Working memory for several batches, each of one table row per lane.
+
+    Only `wide_batch` needs the last two, which hold the factors of its gradients.
+    """
 
     rows: np.ndarray
     points: np.ndarray
@@ -53,6 +56,8 @@ class Batches(NamedTuple):
     sinhs: np.ndarray
     distances: np.ndarray
     slopes: np.ndarray
+    at_nodes: np.ndarray
+    at_others: np.ndarray
 
 
 def allocate_batches(count: int, table: np.ndarray) -> Batches:
@@ -66,6 +71,8 @@ def allocate_batches(count: int, table: np.ndarray) -> Batches:
         sinhs=aligned_zeros(count, LANES),
         distances=aligned_zeros(count, LANES),
         slopes=aligned_zeros(count, LANES),
+        at_nodes=aligned_zeros(count, LANES),
+        at_others=aligned_zeros(count, LANES),
     )
 
 
@@ -95,7 +102,7 @@ def _pull_inside(table: np.ndarray, rows: np.ndarray, tile: np.ndarray) -> None:
 def fetch(table: np.ndarray, batches: Batches, batch: int, space: Space) -> None:
     """Read the batch's rows from the table, and clear its gradient."""
     points, scalars = batches.points[batch], batches.scalars[batch]
-    gather(table, batches.rows[batch], points)
+    gather(table, batches.rows[batch], points, space.dimension)
     margin = spread(1.0)
     if space.curved:
         square = _squared_norm(points, space.dimension)
@@ -103,29 +110,37 @@ def fetch(table: np.ndarray, batches: Batches, batch: int, space: Space) -> None
             _pull_inside(table, batches.rows[batch], points)
             square = _squared_norm(points, space.dimension)
         margin = 1.0 - square
-    store(scalars, _MARGIN, margin)
-    store(scalars, _INVERSE_MARGIN, 1.0 / margin)
-    store(scalars, _RADIAL, spread(0.0))
+    store(scalars, MARGIN, margin)
+    store(scalars, INVERSE_MARGIN, 1.0 / margin)
+    store(scalars, RADIAL, spread(0.0))
     for axis in range(space.dimension):
         store(batches.gradients[batch], axis, spread(0.0))
 
 
 @inline
 def measure(batches: Batches, u: int, space: Space) -> None:
-    """Store s, sinh d and d from batch u to each later batch; d is kept just above zero.
-
-    Short loops, in place of one long one, let the processor overlap their turns.
-    """
-    others = range(np.uint64(u + 1), np.uint64(len(batches.rows)))
-    for v in others:
+    """Store s, sinh d and d from batch u to each later batch."""
+    for v in range(np.uint64(u + 1), np.uint64(len(batches.rows))):
         s = spread(0.0)
         for axis in range(space.dimension):
             gap = load(batches.points[u], axis) - load(batches.points[v], axis)
             s += gap * gap
         store(batches.gaps, v, s)
+    distances_from_gaps(batches, u, space)
+
+
+@inline
+def distances_from_gaps(batches: Batches, u: int, space: Space) -> None:
+    """Store sinh d and d, which is kept just above zero.
+
+    Short loops, in place of one long one, let the processor overlap their turns.
+    """
+    others = range(np.uint64(u + 1), np.uint64(len(batches.rows)))
+    for v in others:
+        s = load(batches.gaps, v)
         if space.curved:
-            over_a = load(batches.scalars[u], _INVERSE_MARGIN)
-            over_ab = over_a * load(batches.scalars[v], _INVERSE_MARGIN)
+            over_a = load(batches.scalars[u], INVERSE_MARGIN)
+            over_ab = over_a * load(batches.scalars[v], INVERSE_MARGIN)
             excess = maximum(2.0 * s * over_ab, _TINY)
             sinh = sqrt(excess * (excess + 2.0))
             store(batches.sinhs, v, sinh)
@@ -143,11 +158,11 @@ def add_gradient(batches: Batches, u: int, v: int, slope: Lanes, space: Space) -
     of_u = batches.scalars[u]
     of_v = batches.scalars[v]
     s = load(batches.gaps, v)
-    over_a, over_b = slope * load(of_u, _INVERSE_MARGIN), slope * load(of_v, _INVERSE_MARGIN)
+    over_a, over_b = slope * load(of_u, INVERSE_MARGIN), slope * load(of_v, INVERSE_MARGIN)
     if space.curved:
-        store(of_u, _RADIAL, load(of_u, _RADIAL) + over_b * s)
-        store(of_v, _RADIAL, load(of_v, _RADIAL) + over_a * s)
-    at_u, at_v = over_b * load(of_u, _MARGIN), over_a * load(of_v, _MARGIN)
+        store(of_u, RADIAL, load(of_u, RADIAL) + over_b * s)
+        store(of_v, RADIAL, load(of_v, RADIAL) + over_a * s)
+    at_u, at_v = over_b * load(of_u, MARGIN), over_a * load(of_v, MARGIN)
     for axis in range(space.dimension):
         gap = load(batches.points[u], axis) - load(batches.points[v], axis)
         store(batches.gradients[u], axis, load(batches.gradients[u], axis) + at_u * gap)
@@ -158,14 +173,14 @@ def add_gradient(batches: Batches, u: int, v: int, slope: Lanes, space: Space) -
 def descend(table: np.ndarray, batches: Batches, batch: int, rate: float, space: Space) -> None:
     """Move the batch's rows against their gradient, by a retraction of bounded length."""
     gradient, scalars = batches.gradients[batch], batches.scalars[batch]
-    radial = load(scalars, _RADIAL)
+    radial = load(scalars, RADIAL)
     square = spread(1e-30)
     for axis in range(space.dimension):
         whole = load(gradient, axis) + radial * load(batches.points[batch], axis)
         store(gradient, axis, whole)
         square += whole * whole
-    unit_length = load(scalars, _MARGIN) * (0.5 if space.curved else 1.0)
+    unit_length = load(scalars, MARGIN) * (0.5 if space.curved else 1.0)
     factor = 0.0 - minimum(LONGEST_STEP * unit_length / sqrt(square), rate)
     for axis in range(space.dimension):
         store(gradient, axis, load(gradient, axis) * factor)
-    scatter_add(table, batches.rows[batch], gradient)
+    scatter_add(table, batches.rows[batch], gradient, space.dimension)

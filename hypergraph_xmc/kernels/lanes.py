@@ -138,6 +138,19 @@ def any_above(_: Any, value: Any, bound: Any) -> Any:
     return _lanewise(emit, value, bound, result=types.boolean)
 
 
+@intrinsic
+def total(_: Any, value: Any) -> Any:
+    """Add up the lanes, in the same order on every processor."""
+
+    def emit(builder: Any, vector: ir.Value) -> ir.Value:
+        while half := vector.type.count // 2:
+            halves = (shuffle(builder, vector, vector, range(at, at + half)) for at in (0, half))
+            vector = builder.fadd(*halves)
+        return builder.extract_element(vector, ir.IntType(32)(0))
+
+    return _lanewise(emit, value, result=types.float32)
+
+
 def _row_address(context: Any, builder: Any, signature: Any, values: Any) -> ir.Value:
     tile = context.make_array(signature.args[0])(context, builder, values[0])
     return address(builder, tile, builder.mul(values[1], values[1].type(LANES)), LANES)

@@ -1,8 +1,8 @@
 """Moving sixteen rows of a table into a tile, one row per lane, and back.
 
 A table has one padded row per point. A tile has one row per coordinate and one column per lane,
-so each move is a transposition. It is done in registers: moving single floats would cost more
-than all the arithmetic of training.
+so each move is a transposition. It is done in registers, four coordinates at a time: moving single
+floats would cost more than all the arithmetic of training.
 """
 
 import math
@@ -14,16 +14,16 @@ from numba import types
 from numba.core import cgutils
 from numba.extending import intrinsic
 
-from hypergraph_xmc.kernels.jit import inline
 from hypergraph_xmc.kernels.lanes import LANES, address, shuffle
 
-_NARROW = 4
+_QUAD = 4
 _CACHE_LINE = 64
 
 
 def padded_width(dimension: int) -> int:
     """Return the length of a table row that holds `dimension` coordinates."""
-    return _NARROW if dimension <= _NARROW else LANES * math.ceil(dimension / LANES)
+    narrow = (width for width in (_QUAD, 2 * _QUAD, LANES) if dimension <= width)
+    return next(narrow, 2 * LANES * math.ceil(dimension / (2 * LANES)))
 
 
 def aligned_zeros(*shape: int) -> np.ndarray:
@@ -41,97 +41,78 @@ def as_table(points: np.ndarray) -> np.ndarray:
     return table
 
 
-def _neighbours(vectors: list[ir.Value]) -> list[tuple[ir.Value, ir.Value]]:
-    return list(zip(vectors[::2], vectors[1::2], strict=True))
+def _transposed(builder: Any, vectors: list[ir.Value]) -> list[ir.Value]:
+    """Transpose the 4 × 4 block that each quarter of four vectors makes. It is its own inverse.
 
+    No float leaves its quarter, which is what the cheapest shuffles of every processor ask.
+    """
 
-def _rows_to_coordinates(builder: Any, vectors: list[ir.Value]) -> list[ir.Value]:
-    """Join short rows into full vectors, then part even from odd places log₂(width) times."""
-    while (length := vectors[0].type.count) < LANES:
-        vectors = [shuffle(builder, *pair, range(2 * length)) for pair in _neighbours(vectors)]
-    for _ in range(len(vectors).bit_length() - 1):
-        vectors = [
-            shuffle(builder, *pair, range(parity, 2 * LANES, 2))
-            for parity in (0, 1)
-            for pair in _neighbours(vectors)
+    def mixed(left: ir.Value, right: ir.Value, picks: tuple[int, ...]) -> ir.Value:
+        places = [quarter + pick for quarter in range(0, LANES, _QUAD) for pick in picks]
+        return shuffle(builder, left, right, places)
+
+    halves = [
+        [
+            mixed(*pair, (low, LANES + low, low + 1, LANES + low + 1))
+            for pair in (vectors[:2], vectors[2:])
         ]
-    return vectors
-
-
-def _coordinates_to_rows(builder: Any, vectors: list[ir.Value]) -> list[ir.Value]:
-    """Undo `_rows_to_coordinates`."""
-    width = len(vectors)
-    interleaved = [lane + side for lane in range(LANES) for side in (0, LANES)]
-    for _ in range(width.bit_length() - 1):
-        halves = zip(vectors[: width // 2], vectors[width // 2 :], strict=True)
-        orders = interleaved[:LANES], interleaved[LANES:]
-        vectors = [shuffle(builder, *pair, picks) for pair in halves for picks in orders]
-    spans = [range(start, start + width) for start in range(0, LANES, width)]
-    return [shuffle(builder, vector, vector, span) for vector in vectors for span in spans]
+        for low in (0, 2)
+    ]
+    return [
+        mixed(*pair, (low, low + 1, LANES + low, LANES + low + 1))
+        for pair in halves
+        for low in (0, 2)
+    ]
 
 
 def _emit_gather(builder: Any, in_table: list[ir.Value], in_tile: list[ir.Value]) -> None:
+    def joined(*parts: ir.Value) -> ir.Value:
+        return shuffle(builder, *parts, range(2 * parts[0].type.count))
+
     rows = [builder.load(place, align=4) for place in in_table]
-    for coordinate, place in zip(_rows_to_coordinates(builder, rows), in_tile, strict=True):
+    quarters = (rows[first::_QUAD] for first in range(_QUAD))
+    vectors = [joined(joined(*four[:2]), joined(*four[2:])) for four in quarters]
+    for coordinate, place in zip(_transposed(builder, vectors), in_tile, strict=True):
         builder.store(coordinate, place, align=4)
 
 
 def _emit_scatter_add(builder: Any, in_table: list[ir.Value], in_tile: list[ir.Value]) -> None:
-    coordinates = [builder.load(place, align=4) for place in in_tile]
-    for row, place in zip(_coordinates_to_rows(builder, coordinates), in_table, strict=True):
+    vectors = _transposed(builder, [builder.load(place, align=4) for place in in_tile])
+    for lane, place in enumerate(in_table):
+        quarter, first = divmod(lane, _QUAD)
+        picks = range(quarter * _QUAD, (quarter + 1) * _QUAD)
+        row = shuffle(builder, vectors[first], vectors[first], picks)
         builder.store(builder.fadd(builder.load(place, align=4), row), place, align=4)
 
 
-def _mover(emit: Any, width: int) -> Any:
-    """Build the intrinsic that moves `width` coordinates, starting from coordinate `first`."""
+def _mover(emit: Any) -> Any:
+    """Build the intrinsic that moves the first so many coordinates of sixteen rows."""
 
     def generate(context: Any, builder: Any, signature: Any, values: Any) -> None:
         arrays = zip(signature.args[:3], values[:3], strict=True)
         table, rows, tile = (
             context.make_array(kind)(context, builder, array) for kind, array in arrays
         )
-        first = values[3]
-        offset = values[3].type
-        row_length = offset(width) if width == _NARROW else builder.extract_value(table.shape, 1)
-        in_table = []
-        for lane in range(LANES):
-            row = builder.zext(builder.load(builder.gep(rows.data, [offset(lane)])), offset)
-            start = builder.add(builder.mul(row, row_length), first)
-            in_table.append(address(builder, table, start, width))
-        axes = (builder.add(first, offset(axis)) for axis in range(width))
-        starts = [builder.mul(axis, offset(LANES)) for axis in axes]
-        in_tile = [address(builder, tile, start, LANES) for start in starts]
-        emit(builder, in_table, in_tile)
+        number, row_length = values[3].type, builder.extract_value(table.shape, 1)
+        picked = (builder.load(builder.gep(rows.data, [number(lane)])) for lane in range(LANES))
+        starts = [builder.mul(builder.zext(row, number), row_length) for row in picked]
+        with cgutils.for_range_slice(builder, number(0), values[3], number(_QUAD)) as (first, _):
+            in_table = [address(builder, table, builder.add(at, first), _QUAD) for at in starts]
+            axes = (builder.add(first, number(axis)) for axis in range(_QUAD))
+            in_tile = [
+                address(builder, tile, builder.mul(axis, number(LANES)), LANES) for axis in axes
+            ]
+            emit(builder, in_table, in_tile)
 
     return intrinsic(
-        lambda _, table, rows, tile, first: (types.void(table, rows, tile, types.intp), generate)
+        lambda _, table, rows, tile, count: (types.void(table, rows, tile, types.intp), generate)
     )
 
 
-_gather_narrow = _mover(_emit_gather, _NARROW)
-_gather_wide = _mover(_emit_gather, LANES)
-_scatter_narrow = _mover(_emit_scatter_add, _NARROW)
-_scatter_wide = _mover(_emit_scatter_add, LANES)
-
-
-@inline
-def gather(table: np.ndarray, rows: np.ndarray, tile: np.ndarray) -> None:
-    """Set `tile[:, lane] = table[rows[lane]]` for every lane."""
-    if table.shape[1] == _NARROW:
-        _gather_narrow(table, rows, tile, 0)
-    else:
-        for first in range(0, table.shape[1], LANES):
-            _gather_wide(table, rows, tile, first)
-
-
-@inline
-def scatter_add(table: np.ndarray, rows: np.ndarray, tile: np.ndarray) -> None:
-    """Add `tile[:, lane]` to `table[rows[lane]]` for every lane; rows may repeat."""
-    if table.shape[1] == _NARROW:
-        _scatter_narrow(table, rows, tile, 0)
-    else:
-        for first in range(0, table.shape[1], LANES):
-            _scatter_wide(table, rows, tile, first)
+# gather(table, rows, tile, dimension) sets `tile[:, lane] = table[rows[lane]]` for every lane.
+gather = _mover(_emit_gather)
+# scatter_add takes the same, and adds `tile[:, lane]` to `table[rows[lane]]`. Rows may repeat.
+scatter_add = _mover(_emit_scatter_add)
 
 
 @intrinsic

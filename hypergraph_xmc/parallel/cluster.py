@@ -37,8 +37,8 @@ class Cluster:
     def submitter(self, shared: Any) -> Callable[..., Any]:
         """Send some data once, and return `submit(slot, function, *arguments)`.
 
-        That runs `function(shared, *arguments)`, if it can on the worker of that slot, and returns a
-        future. The result stays there, and is computed again if the worker is lost.
+        That runs `function(shared, *arguments)`, if it can on the worker of that slot, and returns
+        a future. The result stays there, and is computed again if the worker is lost.
         """
         token, sent, workers = uuid.uuid4().hex, self._sent(shared), self._workers()
 

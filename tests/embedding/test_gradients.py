@@ -6,7 +6,7 @@ from torch.nn.functional import logsigmoid
 
 import hypergraph_xmc as hx
 from hypergraph_xmc.embedding.engines.dealing import FIRST_NEGATIVE, Tasks
-from hypergraph_xmc.embedding.engines.proximity_kernel import train_buckets
+from hypergraph_xmc.embedding.engines.proximity_kernel import train_buckets, train_wide_buckets
 from hypergraph_xmc.embedding.engines.ranking_kernel import Links, rank_buckets
 from hypergraph_xmc.geometry.batch import Space, allocate_batches
 from hypergraph_xmc.geometry.protocol import geometry_named
@@ -24,20 +24,25 @@ def one_bucket(pairs):
     return Tasks(pairs, negatives, np.array([[0, len(pairs)]]), np.array([0]), np.array([7], "u8"))
 
 
-def one_turn(nodes, contexts, pairs, negatives, space):
+def one_turn(nodes, contexts, pairs, negatives, space, wide=False):
     """Run the kernel on one batch, and return the negatives that it drew."""
     batches = allocate_batches(FIRST_NEGATIVE + negatives, nodes)
     task = one_bucket(pairs)
-    train_buckets(nodes, contexts, task, RATE, space, batches)
-    return batches.rows[FIRST_NEGATIVE:, : len(pairs)].astype(int)
+    (train_wide_buckets if wide else train_buckets)(nodes, contexts, task, RATE, space, batches)
+    return batches.rows[FIRST_NEGATIVE:, : 1 if wide else len(pairs)].astype(int)
 
 
-@pytest.mark.parametrize(("dimension", "scale", "count"), [(2, 0.5, 16), (10, 1, 16), (33, 2, 5)])
-def test_second_order_step_is_the_riemannian_gradient(geometry, dimension, scale, count):
+@pytest.mark.parametrize(
+    ("dimension", "scale", "count", "wide"),
+    [(2, 0.5, 16, 0), (10, 1, 16, 0), (33, 2, 5, 0), (33, 2, 5, 1), (128, 1, 16, 1)],
+)
+def test_second_order_step_is_the_riemannian_gradient(geometry, dimension, scale, count, wide):
     before = ball_points(20, dimension, 0), ball_points(20, dimension, 1)
     tables = as_table(before[0]), as_table(before[1])
     pairs = np.random.default_rng(0).integers(20, size=(count, 2), dtype=np.int32)
-    drawn = one_turn(*tables, pairs, 5, Space(dimension, geometry == "poincare", float(scale)))
+    drawn = one_turn(
+        *tables, pairs, 5, Space(dimension, geometry == "poincare", float(scale)), wide
+    )
 
     nodes, contexts = map(leaf, before)
     near = scale * distance(nodes[pairs[:, 0]], contexts[pairs[:, 1]], geometry)

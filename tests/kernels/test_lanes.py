@@ -26,8 +26,8 @@ def test_function_matches_numpy(ours, theirs, values):
 
 @numba.njit
 def _gather_and_add_back(table, rows, tile):
-    gather(table, rows, tile)
-    scatter_add(table, rows, tile)
+    gather(table, rows, tile, table.shape[1])
+    scatter_add(table, rows, tile, table.shape[1])
 
 
 @pytest.mark.parametrize("dimension", [1, 4, 5, 16, 40])

@@ -16,7 +16,7 @@ PARTNER = 1
 FIRST_NEGATIVE = 2
 
 _ROWS_PER_SHARED_TURN = 64
-_CACHED_ROWS = 2000
+_CACHED_FLOATS = 32_000
 
 
 class Task(NamedTuple):
@@ -84,17 +84,19 @@ def prefetch_pairs(task: Task, turn: int, nodes: np.ndarray, partners: np.ndarra
     """Start loading the rows of a later turn, if blocks are too large to stay in the cache."""
     stretch = len(task.pairs) // LANES
     bounds = task.negatives.bounds
-    if turn < stretch and bounds[task.block + 1] - bounds[task.block] > _CACHED_ROWS:
+    rows = bounds[task.block + 1] - bounds[task.block]
+    if turn < stretch and rows * nodes.shape[1] > _CACHED_FLOATS:
         for lane in range(LANES):
             pair = np.uint64(turn + lane * stretch)
-            prefetch(nodes, task.pairs[pair, 0])
-            prefetch(partners, task.pairs[pair, 1])
+            for line in range(0, nodes.shape[1], 2 * LANES):  # The processor adds the next line.
+                prefetch(nodes[task.pairs[pair, 0]], line)
+                prefetch(partners[task.pairs[pair, 1]], line)
 
 
 @inline
-def deal_negatives(task: Task, turn: int, rows: np.ndarray) -> None:
-    """Draw a row for each lane of each batch of negatives."""
+def deal_negatives(task: Task, turn: int, rows: np.ndarray, lanes: int) -> None:
+    """Draw a row for the first so many lanes of each batch of negatives."""
     for batch in range(FIRST_NEGATIVE, len(rows)):
-        for lane in range(LANES):
+        for lane in range(lanes):
             bits = random_bits(task.seed, (turn * len(rows) + batch) * LANES + lane)
             rows[batch, lane] = draw(task.negatives, task.block, bits)

@@ -8,7 +8,7 @@ from numpy.random import Generator
 from hypergraph_xmc.embedding.engines.buckets import Plan, Tables, run_buckets
 from hypergraph_xmc.embedding.engines.dealing import Tasks
 from hypergraph_xmc.embedding.engines.protocol import ALL, RowChoice, space_of
-from hypergraph_xmc.embedding.engines.proximity_kernel import train_buckets
+from hypergraph_xmc.embedding.engines.proximity_kernel import train_buckets, train_wide_buckets
 from hypergraph_xmc.embedding.settings import WalkSettings
 from hypergraph_xmc.geometry.ball import FLOAT32_RADIUS
 from hypergraph_xmc.geometry.batch import Batches, Space
@@ -18,6 +18,8 @@ from hypergraph_xmc.parallel.pool import Pool
 from hypergraph_xmc.sampling.alias import AliasTable
 from hypergraph_xmc.sampling.pairs import Chunk
 from hypergraph_xmc.sampling.walks import WalkSampler
+
+_WIDE, _ROWS_TO_SHARE = 24, 1000
 
 
 class NumbaEngine:
@@ -79,4 +81,6 @@ def plan_of(
 
 
 def _descend(rate: float, space: Space, tables: Tables, tasks: Tasks, memory: Batches) -> None:
-    train_buckets(*tables, tasks, rate, space, memory)
+    # In a small table, the sixteen steps that a shared negative takes at once would overshoot.
+    is_wide = space.dimension >= _WIDE and len(tables[0]) >= _ROWS_TO_SHARE
+    (train_wide_buckets if is_wide else train_buckets)(*tables, tasks, rate, space, memory)

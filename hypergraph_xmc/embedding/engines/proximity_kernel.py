@@ -5,25 +5,22 @@ import numpy as np
 from hypergraph_xmc.embedding.engines import dealing
 from hypergraph_xmc.embedding.engines.dealing import FIRST_NEGATIVE, NODE, PARTNER, Task, Tasks
 from hypergraph_xmc.geometry.batch import Batches, Space, add_gradient, descend, fetch, measure
+from hypergraph_xmc.geometry.wide_batch import descend_rows, fetch_rows, measure_rows
 from hypergraph_xmc.kernels.jit import inline, kernel
 from hypergraph_xmc.kernels.lane_functions import exp
-from hypergraph_xmc.kernels.lanes import Lanes, first_lanes, load, store
+from hypergraph_xmc.kernels.lanes import LANES, Lanes, first_lanes, load, store
 
 
 @inline
-def _add_gradients(batches: Batches, weight: Lanes, space: Space) -> None:
+def _store_slopes(batches: Batches, weight: Lanes, space: Space) -> None:
     """Differentiate −log σ(−d²) for the partner and −log σ(d²) for each negative."""
-    measure(batches, NODE, space)
-    others = range(np.uint64(PARTNER), np.uint64(len(batches.rows)))
-    for other in others:
+    for other in range(np.uint64(PARTNER), np.uint64(len(batches.rows))):
         d, sinh = load(batches.distances, other), load(batches.sinhs, other)
         sign = 1.0 if other == PARTNER else -1.0
         # ±2 σ(±d²) d / sinh d with a single division. The scale shows only inside σ, because the
         # step is measured by the scaled metric too.
         odds = exp(-sign * space.scale**2 * d * d)
         store(batches.slopes, other, 2.0 * sign * weight * d / (sinh * (1.0 + odds)))
-    for other in others:
-        add_gradient(batches, NODE, other, load(batches.slopes, other), space)
 
 
 @inline
@@ -37,11 +34,14 @@ def _train_bucket(
     for turn in range(turns):
         filled = dealing.deal_pairs(task, turn, batches.rows)
         if uses == 0:
-            dealing.deal_negatives(task, turn, batches.rows)
+            dealing.deal_negatives(task, turn, batches.rows, LANES)
         for batch in range(len(batches.rows) if uses == 0 else FIRST_NEGATIVE):
             fetch(nodes if batch == NODE else contexts, batches, batch, space)
         dealing.prefetch_pairs(task, turn + 1, nodes, contexts)
-        _add_gradients(batches, first_lanes(filled), space)
+        measure(batches, NODE, space)
+        _store_slopes(batches, first_lanes(filled), space)
+        for other in range(np.uint64(PARTNER), np.uint64(len(batches.rows))):
+            add_gradient(batches, NODE, other, load(batches.slopes, other), space)
         uses = 0 if uses + 1 == sharing or turn + 1 == turns else uses + 1
         for batch in range(len(batches.rows) if uses == 0 else FIRST_NEGATIVE):
             descend(nodes if batch == NODE else contexts, batches, batch, rate, space)
@@ -59,3 +59,26 @@ def train_buckets(
     """Train on each bucket in turn."""
     for number in range(len(tasks.seeds)):
         _train_bucket(nodes, contexts, dealing.task_at(tasks, number), rate, space, batches)
+
+
+@kernel
+def train_wide_buckets(
+    nodes: np.ndarray,
+    contexts: np.ndarray,
+    tasks: Tasks,
+    rate: float,
+    space: Space,
+    batches: Batches,
+) -> None:
+    """Do the same for many dimensions, with negatives that each sixteen pairs share."""
+    for number in range(len(tasks.seeds)):
+        task = dealing.task_at(tasks, number)
+        for turn in range(dealing.turn_count(task)):
+            filled = dealing.deal_pairs(task, turn, batches.rows)
+            dealing.deal_negatives(task, turn, batches.rows, 1)
+            for batch in range(len(batches.rows)):
+                fetch_rows(nodes if batch == NODE else contexts, batches, batch, space)
+            dealing.prefetch_pairs(task, turn + 1, nodes, contexts)
+            measure_rows(batches, space)
+            _store_slopes(batches, first_lanes(filled), space)
+            descend_rows(nodes, contexts, batches, rate, space)

@@ -69,7 +69,7 @@ def _rank_bucket(
     for turn in range(turns):
         filled = dealing.deal_pairs(task, turn, batches.rows)
         if uses == 0:
-            dealing.deal_negatives(task, turn, batches.rows)
+            dealing.deal_negatives(task, turn, batches.rows, LANES)
         for batch in range(len(batches.rows) if uses == 0 else FIRST_NEGATIVE):
             fetch(table, batches, batch, space)
         dealing.prefetch_pairs(task, turn + 1, table, table)

@@ -8,6 +8,7 @@ then trained in ever longer rounds, until a round no longer lowers the loss on a
 
 import math
 from collections.abc import Callable
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -95,7 +96,7 @@ class Multilevel:
         loss = training.loss_on(probes)
         for pairs in rounds:
             training.plan(math.ceil(nodes * pairs / self._pairing.pairs_per_walk))
-            training.advance_to(1, lambda share, own=pairs / sum(rounds): report(share * own))
+            training.advance_to(1, partial(_report_part, report, pairs / sum(rounds)))
             before, loss = loss, training.loss_on(probes)
             is_enough = training.walks * self._pairing.pairs_per_walk >= patience.fewest_pairs
             if is_enough and loss > (1 - patience.least_gain) * before:
@@ -103,7 +104,7 @@ class Multilevel:
         return training
 
     def _rounds(self) -> list[float]:
-        """Return the pairs per node of each round. The last is worth all pairs of the usual walks."""
+        """Return the pairs per node of each round. The last is worth as much as the usual walks."""
         usual = self._settings.num_walks * self._pairing._replace(thinned=False).pairs_per_walk
         most = max(_FIRST_PAIRS_PER_NODE, usual / max(1, self._settings.window / _TELLING_CONTEXTS))
         count = 1 + round(math.log(most / _FIRST_PAIRS_PER_NODE, _GROWTH))
@@ -132,6 +133,10 @@ class Multilevel:
         training.plan(math.ceil(pairs / self._pairing.pairs_per_walk))
         training.advance_to(1, lambda _: None)
         return training.points(), training.contexts()
+
+
+def _report_part(report: Callable[[float], None], weight: float, share: float) -> None:
+    report(weight * share)
 
 
 def _rows(tables: Tables, rows: np.ndarray) -> Tables:
