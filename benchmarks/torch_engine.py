@@ -5,7 +5,6 @@ import argparse
 from common import THREADS, deepwalk, percent, print_table, seconds
 
 import hypergraph_xmc as hx
-from hypergraph_xmc.sampling.walks import pairs_per_walk
 
 
 def row(name: str, graph: hx.Graph, **settings: object) -> list[object]:

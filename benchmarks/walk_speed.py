@@ -11,7 +11,7 @@ from statistics import median
 from common import THREADS, deepwalk, print_table, run_hxmc, seconds
 
 import hypergraph_xmc as hx
-from hypergraph_xmc.sampling.walks import pairs_per_walk
+from hypergraph_xmc.sampling.pairs import Pairing
 
 
 def train(graph: hx.Graph, dimension: int, threads: int) -> float:
@@ -21,7 +21,7 @@ def train(graph: hx.Graph, dimension: int, threads: int) -> float:
 
 def main() -> None:
     graph = hx.load_graph("dblp")
-    pairs = graph.n_nodes * 10 * pairs_per_walk(80, 5)
+    pairs = graph.n_nodes * 10 * Pairing(80, 5).pairs_per_walk
     run_hxmc("communities", "karate")
     train(graph, 2, THREADS)
     runs = defaultdict(list)

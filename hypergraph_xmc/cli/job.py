@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, nullcontext
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -126,6 +127,15 @@ class Job:
         """Write `model.hxmc`."""
         with progress.stage("writing"):
             model.save(self.path(MODEL_FILE))
+
+    @contextmanager
+    def writing_model(self, model: Any) -> Iterator[None]:
+        """Write `model.hxmc` during the block. That mostly waits for the disk."""
+        with ThreadPoolExecutor(1) as thread:
+            saved = thread.submit(model.save, self.path(MODEL_FILE))
+            yield
+            with progress.stage("writing"):
+                saved.result()
 
     def draw(
         self,

@@ -1,8 +1,9 @@
 """`FittedCommunities`: what a model of communities holds, however they were found."""
 
 import math
+import operator
 from collections.abc import Sequence
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any
 
 import numpy as np
@@ -157,18 +158,27 @@ class FittedCommunities(WalkEmbedding, CommunitySettings):
     def _keep_cut(
         self, linked: np.ndarray, labels: np.ndarray, grove: Grove, others: Sequence[np.ndarray]
     ) -> None:
-        self._keep_assignment(linked, labels, shares_of(grove.survey.network, labels, others))
+        jobs = (
+            partial(shares_of, grove.survey.network, labels, others),
+            partial(self._mixture_of, linked, labels),
+        )
+        shares, mixture = grove.pool.map(operator.call, jobs)
+        self._keep_assignment(linked, labels, shares)
+        self._hold(mixture)
+
+    def _mixture_of(self, linked: np.ndarray, labels: np.ndarray) -> Mixture:
+        count = labels.max() + 1
         # A large graph's Gaussians are fitted to a sample, which has a member of every community.
-        step = 1 + len(labels) // max(_FITTED_POINTS, _FITTED_PER_COMMUNITY * self.n_communities_)
+        step = 1 + len(labels) // max(_FITTED_POINTS, _FITTED_PER_COMMUNITY * count)
         sample = np.union1d(
             np.arange(0, len(labels), step), of_groups(np.arange(len(labels)), labels)
         )
         points = self.embedding_.points[np.flatnonzero(linked)[sample]]
-        groups = indicator(labels[sample], self.n_communities_)
+        groups = indicator(labels[sample], count)
         pooling = np.inf if self.shared_sigma else 1.0
         space = self.embedding_.space
         mixture = mixture_of_groups(points, groups, space, pooling=pooling, steps=5)
-        self._hold(mixture._replace(weights=np.bincount(labels) / len(labels)))
+        return mixture._replace(weights=np.bincount(labels) / len(labels))
 
     def _keep_mixture(self, linked: np.ndarray, labels: np.ndarray, mixture: Mixture) -> None:
         shares = posterior(self.embedding_.points[linked], mixture, self.embedding_.space)

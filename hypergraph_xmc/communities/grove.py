@@ -57,7 +57,7 @@ class Grove:
     def __init__(
         self, survey: Survey, coordinates: np.ndarray, random: Generator, pool: Pool
     ) -> None:
-        self.survey, self.coordinates, self._pool = survey, coordinates, pool
+        self.survey, self.coordinates, self.pool = survey, coordinates, pool
         self._starts = [survey.fine, *survey.replicates]
         self._stretches = random.lognormal(0, _STRETCH, (len(self._starts), coordinates.shape[1]))
         self._stretches[0] = 1
@@ -71,7 +71,7 @@ class Grove:
     @cached_property
     def trees(self) -> list[Tree]:
         """The trees over fine communities. The first is the survey's own."""
-        return self._pool.map(self._tree, range(len(self._starts)))
+        return self.pool.map(self._tree, range(len(self._starts)))
 
     @cached_property
     def fine_network(self) -> Network:
@@ -107,7 +107,7 @@ class Grove:
                 return subdivided(network, labels, random)
             return sharpened(network, components, labels, random)
 
-        return self._pool.map(split, range(_DEEP_TREES))
+        return self.pool.map(split, range(_DEEP_TREES))
 
     @cached_property
     def _deep_trees(self) -> list[Tree]:
@@ -119,7 +119,7 @@ class Grove:
                 nodes, merge_tree(self.survey.network, self._stretched(number), nodes, stages)
             )
 
-        return self._pool.map(grow, range(_DEEP_TREES))
+        return self.pool.map(grow, range(_DEEP_TREES))
 
     def cut(self, splits: int) -> np.ndarray:
         """Return the survey's own partition after exactly so many splits."""

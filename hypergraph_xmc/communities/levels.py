@@ -34,7 +34,9 @@ def hierarchy_of(grove: Grove, choice: Choice, linked: np.ndarray) -> Hierarchy:
     is_packed = choice.communities <= choice.groups.max()
     coarser = [] if is_packed else _coarser_levels(grove, choice.groups, candidates[::-1])
     levels = [*coarser[::-1], choice.groups, *finer]
-    merges = merge_tree(network, grove.coordinates, np.arange(network.size), levels[::-1])
+    merges = merge_tree(
+        network, grove.coordinates, np.arange(network.size), levels[::-1], grove.pool
+    )
     roots = joined(network.size, merges)
     splits = [int(labels.max() - roots.max()) for labels in levels]
     levels[len(coarser)] = packed(choice.groups, roots, choice.communities)

@@ -16,6 +16,7 @@ from hypergraph_xmc.data.rows import Rows
 from hypergraph_xmc.geometry.barycenters import indicator
 from hypergraph_xmc.kernels.jit import kernel
 from hypergraph_xmc.kernels.tiles import prefetch
+from hypergraph_xmc.parallel.pool import Pool
 from hypergraph_xmc.partitioning.network import SIZE, VOLUME, Network
 
 # Around a hub only one pair is mutual in each pass. So among many groups, this share merges anyway.
@@ -25,7 +26,11 @@ _LINKS_TO_HURRY_ALL = 1_000_000
 
 
 def merge_tree(
-    network: Network, coordinates: np.ndarray, start: np.ndarray, stages: Sequence[np.ndarray] = ()
+    network: Network,
+    coordinates: np.ndarray,
+    start: np.ndarray,
+    stages: Sequence[np.ndarray] = (),
+    pool: Pool | None = None,
 ) -> np.ndarray:
     """Return merges in order, each as one node of either group.
 
@@ -34,13 +39,18 @@ def merge_tree(
         coordinates: Flat coordinates of its nodes.
         start: The partition to begin with.
         stages: Ever coarser partitions, each of which is completed before any merge beyond it.
+        pool: Threads on which to work at the stages side by side.
     """
-    merges, labels = [], start
-    for stage in stages:
-        merges.append(_ward(network.within(stage), coordinates, labels))
-        merges.append(_joins(united(network.pieces(stage), labels), stage))
-        labels = stage
-    return np.concatenate([*merges, _ward(network, coordinates, labels)])
+
+    def merges_between(bounds: tuple[np.ndarray, np.ndarray | None]) -> np.ndarray:
+        labels, stage = bounds
+        if stage is None:
+            return _ward(network, coordinates, labels)
+        joins = _joins(united(network.pieces(stage), labels), stage)
+        return np.concatenate([_ward(network.within(stage), coordinates, labels), joins])
+
+    bounds = zip([start, *stages], [*stages, None], strict=True)
+    return np.concatenate((pool or Pool()).map(merges_between, bounds))
 
 
 def _joins(pieces: np.ndarray, labels: np.ndarray) -> np.ndarray:

@@ -41,7 +41,9 @@ def is_cached(model: Any, name: str) -> bool:
 def _fields(value: Any) -> dict[str, Any]:
     """Return the fields by their names in files. Fitted attributes that users add are kept too."""
     if isinstance(value, BaseEstimator):
-        held = [name for name in vars(value) if name.endswith("_") and not is_cached(value, name)]
+        held = [
+            name for name in [*vars(value)] if name.endswith("_") and not is_cached(value, name)
+        ]
     else:
         held = [field.name for field in dataclasses.fields(value)]
     name_of = {attribute: name for name, attribute in schema_of(type(value)).attributes.items()}

@@ -8,8 +8,9 @@ import hypergraph_xmc as hx
 from hypergraph_xmc.kernels.random_bits import random_bits
 from hypergraph_xmc.parallel.pool import Pool
 from hypergraph_xmc.sampling.alias import alias_table, draw
+from hypergraph_xmc.sampling.pairs import Chunk, Pairing
 from hypergraph_xmc.sampling.schedule import Blocks, deal_blocks, one_table_rounds, two_table_rounds
-from hypergraph_xmc.sampling.walks import WalkSampler, pairs_per_walk
+from hypergraph_xmc.sampling.walks import WalkSampler
 
 
 def sampler_of(graph, bounds=None):
@@ -56,14 +57,14 @@ def test_pairs_lie_in_their_buckets_at_the_right_gaps(length, window):
     # On a one-way ring, the gap between two nodes is their gap along the walk.
     ring = hx.load_graph(nx.cycle_graph(100, nx.DiGraph))
     sampler = sampler_of(ring, [0, 25, 50, 75, 100])
-    pairs = sampler.pairs(np.arange(4000) % 100, length, window, np.random.default_rng(0), Pool(2))
+    pairs = Chunk(np.arange(4000) % 100, Pairing(length, window), 0).pairs(sampler, Pool(2))
     for bucket in np.ndindex(4, 4):
         assert (pairs[bucket] // 25 == bucket).all()
     gaps = np.abs((np.diff(pairs.pairs)[:, 0] + 50) % 100 - 50)
     reach = np.arange(1, min(window, length - 1) + 1)
     expected = 2 * (length - reach) * (window + 1 - reach) / window
     assert_allclose(np.bincount(gaps) / 4000, [0, *expected], rtol=0.03)
-    assert pairs_per_walk(length, window) == pytest.approx(expected.sum())
+    assert Pairing(length, window).pairs_per_walk == pytest.approx(expected.sum())
 
 
 @pytest.mark.parametrize("count", [1, 2, 8, 32])

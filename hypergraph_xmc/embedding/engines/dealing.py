@@ -88,9 +88,8 @@ def prefetch_pairs(task: Task, turn: int, nodes: np.ndarray, partners: np.ndarra
     if turn < stretch and rows * nodes.shape[1] > _CACHED_FLOATS:
         for lane in range(LANES):
             pair = np.uint64(turn + lane * stretch)
-            for line in range(0, nodes.shape[1], 2 * LANES):  # The processor adds the next line.
-                prefetch(nodes[task.pairs[pair, 0]], line)
-                prefetch(partners[task.pairs[pair, 1]], line)
+            prefetch(nodes, task.pairs[pair, 0])
+            prefetch(partners, task.pairs[pair, 1])
 
 
 @inline

@@ -15,14 +15,16 @@ import numpy as np
 from numpy.random import Generator
 from scipy.sparse import csr_array
 
-from hypergraph_xmc.data.matrices import with_values
 from hypergraph_xmc.data.partitions import of_groups
+from hypergraph_xmc.data.rows import Rows, row_range, rows_of
 from hypergraph_xmc.embedding.linked import Linked
 from hypergraph_xmc.embedding.loss_curves import Probes
 from hypergraph_xmc.embedding.settings import WalkSettings
 from hypergraph_xmc.embedding.walks.training import Tables, WalkTraining, sampler_of
 from hypergraph_xmc.geometry.barycenters import indicator
 from hypergraph_xmc.geometry.protocol import Geometry, geometry_named
+from hypergraph_xmc.kernels.jit import kernel
+from hypergraph_xmc.parallel.batches import shares
 from hypergraph_xmc.parallel.pool import Pool
 from hypergraph_xmc.partitioning.moves import moved
 from hypergraph_xmc.partitioning.network import Network
@@ -39,7 +41,6 @@ _PAIRS_PER_FIRST_CELL, _FEWEST_FIRST_PAIRS, _PAIRS_PER_LATER_CELL = 400, 1_000_0
 _FIRST_PAIRS_PER_NODE, _GROWTH = 20, 4
 # Of all the contexts of one position, only about so many say something new.
 _TELLING_CONTEXTS = 3
-_SMOOTHING_STEPS = 2
 
 
 class Patience(NamedTuple):
@@ -85,7 +86,7 @@ class Multilevel:
             start = _rows(tables, of_groups(outer, inner))
             tables = self._trained_cells(inner, _PAIRS_PER_LATER_CELL * len(start[0]), start)
         geometry = geometry_named(self._settings.geometry)
-        return _spread_out(tables, levels[-1], self._adjacency, geometry)
+        return _spread_out(tables, levels[-1], self._adjacency, geometry, self._pool)
 
     def trained(
         self, start: Tables, patience: Patience, report: Callable[[float], None]
@@ -143,18 +144,36 @@ def _rows(tables: Tables, rows: np.ndarray) -> Tables:
     return tables[0][rows], tables[1][rows]
 
 
-def _spread_out(tables: Tables, cells: np.ndarray, adjacency: csr_array, space: Geometry) -> Tables:
-    """Put each node at its cell's point, shifted by how its surroundings differ from the cell's."""
-    weights = with_values(adjacency, adjacency.data.astype(np.float32))
-    strengths = (weights @ np.ones(len(cells), np.float32))[:, None]
+def _spread_out(
+    tables: Tables, cells: np.ndarray, adjacency: csr_array, space: Geometry, pool: Pool
+) -> Tables:
+    """Put each node at its cell's point, shifted by how its neighbours differ from the cell's."""
     nodes, contexts = (space.to_tangent(table).astype(np.float32) for table in tables)
-    reached, shifts = nodes[cells], np.zeros((len(cells), nodes.shape[1]), np.float32)
-    for _ in range(_SMOOTHING_STEPS):
-        reached = weights @ reached / strengths
-        shifts += reached / _SMOOTHING_STEPS
-    usual = indicator(cells, len(nodes)) @ shifts / np.bincount(cells)[:, None]
-    nodes, contexts = (
-        space.from_tangent(shifts + (table - usual).astype(np.float32)[cells])
-        for table in (nodes, contexts)
+    around, links, cells = (
+        np.zeros((len(cells), nodes.shape[1]), np.float32),
+        rows_of(adjacency),
+        cells.astype(np.uint32),
     )
+    parts = shares(len(cells), pool.threads)
+    pool.map(
+        lambda rows: _neighbour_means(row_range(links, rows), cells, nodes, around[rows]), parts
+    )
+    usual = indicator(cells, len(nodes)) @ around / np.bincount(cells)[:, None]
+
+    def spread_out(table: np.ndarray) -> np.ndarray:
+        return space.from_tangent(around + (table - usual).astype(np.float32)[cells])
+
+    nodes, contexts = pool.map(spread_out, (nodes, contexts))
     return nodes, contexts
+
+
+@kernel
+def _neighbour_means(links: Rows, cells: np.ndarray, points: np.ndarray, means: np.ndarray) -> None:
+    for node, mean in enumerate(means):
+        weight = np.float32(0)
+        for link in range(links.bounds[node], links.bounds[node + 1]):
+            point, weight = points[cells[links.columns[link]]], weight + links.values[link]
+            for axis in range(len(mean)):
+                mean[axis] += links.values[link] * point[axis]
+        for axis in range(len(mean)):
+            mean[axis] /= weight
