@@ -5,6 +5,7 @@ import argparse
 from common import THREADS, deepwalk, percent, print_table, seconds
 
 import hypergraph_xmc as hx
+from hypergraph_xmc.sampling.pairs import Pairing
 
 
 def row(name: str, graph: hx.Graph, **settings: object) -> list[object]:
@@ -13,7 +14,11 @@ def row(name: str, graph: hx.Graph, **settings: object) -> list[object]:
     with hx.show_progress(quiet=True) as times:
         model.fit(graph)
     used = model.settings_
-    pairs = graph.n_nodes * used["num_walks"] * pairs_per_walk(used["walk_length"], used["window"])
+    pairs = (
+        graph.n_nodes
+        * used["num_walks"]
+        * Pairing(used["walk_length"], used["window"]).pairs_per_walk
+    )
     engine = f"{used['engine']}, {used['optimizer']}, {settings.get('device', 'cpu')}"
     nmi = percent(hx.metrics.nmi(graph.truth, model.labels_))
     return [

@@ -12,7 +12,7 @@ from hypergraph_xmc.parallel.batches import batches
 from hypergraph_xmc.parallel.pool import Pool
 from hypergraph_xmc.search.sparse_products import largest_per_row, top_products
 
-_FEATURES_PER_LABEL, _LABELS_PER_FEATURE = 48, 128
+FEATURES_PER_LABEL, _LABELS_PER_FEATURE = 48, 128
 
 
 def features_of(corpus: Corpus) -> csr_array:
@@ -44,7 +44,7 @@ def similar_labels(centroids: csr_array, count: int, pool: Pool) -> csr_array:
     The cosines are approximate, so that the cost grows only with the number of labels: they use
     each label's heaviest features, and each feature's heaviest labels.
     """
-    queries = largest_per_row(centroids, _FEATURES_PER_LABEL)
+    queries = largest_per_row(centroids, FEATURES_PER_LABEL)
     postings = largest_per_row(queries.T.tocsr(), max(count + 1, _LABELS_PER_FEATURE))
     found = top_products(queries, postings, count + 1, pool)
     return largest_per_row(without_diagonal(found), count)

@@ -16,7 +16,7 @@ from hypergraph_xmc.data.taxonomy import Taxonomy
 from hypergraph_xmc.embedding.ranking.estimator import RankingEmbedding
 from hypergraph_xmc.io.corpus_loading import as_corpus
 from hypergraph_xmc.labels import trees
-from hypergraph_xmc.labels.centroids import features_of, label_centroids
+from hypergraph_xmc.labels.centroids import FEATURES_PER_LABEL, features_of, label_centroids
 from hypergraph_xmc.labels.cooccurrence import frequencies
 from hypergraph_xmc.labels.pruning import one_parent_each, pruned_tree
 from hypergraph_xmc.labels.taxonomies import build_taxonomy
@@ -35,7 +35,7 @@ Grown = tuple[LabelTree, Embedding | None]
 Recipe = Callable[[Generator, Pool], Grown]
 
 # A tree needs only the coarse structure, and an ensemble gains from what is left to chance.
-_SAMPLES_PER_LABEL, _FEWEST_SAMPLES = 200, 500_000
+_SAMPLES_PER_LABEL, _FEWEST_SAMPLES = 100, 500_000
 
 
 @dataclass(frozen=True)
@@ -75,7 +75,9 @@ class TreeBuilder:
                 "a column headed 'parent', to --label-names."
             )
         with progress.stage("linking labels"):
-            centroids = label_centroids(features(), labels, pool)
+            # The graph reads only each label's heaviest features.
+            most = None if source in ("kmeans", "vocabulary") else FEATURES_PER_LABEL
+            centroids = label_centroids(features(), labels, pool, most)
             if source == "vocabulary":
                 taxonomy = one_parent_each(parents, centroids, frequencies(labels))
                 return partial(self._from_taxonomy, taxonomy, centroids)

@@ -6,11 +6,12 @@ import numpy as np
 from numpy.random import Generator
 from scipy.sparse import csr_array
 
-from hypergraph_xmc.geometry.barycenters import indicator
 from hypergraph_xmc.geometry.protocol import Geometry
 from hypergraph_xmc.kernels.jit import kernel
+from hypergraph_xmc.parallel.batches import batches
 
 _ROUNDS = 12
+_SAMPLE_PER_GROUP = 200
 _SETTLED_SHARE = 0.005
 
 
@@ -35,18 +36,25 @@ def split_points(
     points: np.ndarray, sizes: np.ndarray, geometry: Geometry, random: Generator
 ) -> np.ndarray:
     """Group points by their squared distances to the groups' barycenters."""
-    lifted = geometry.lift(points)
-    centres = points[random.choice(len(points), len(sizes), replace=False)]
+    # The centres settle on a sample, and then all points choose among them.
+    count = min(len(points), _SAMPLE_PER_GROUP * len(sizes))
+    sample = points[random.choice(len(points), count, replace=False)]
+    lifted, centres = geometry.lift(sample), sample[: len(sizes)]
     distances = geometry.lifted_distance(lifted, centres)
 
     def costs_after(groups: np.ndarray) -> np.ndarray:
-        nonlocal distances
-        pulls = geometry.pull(distances[np.arange(len(groups)), groups])
-        centres = geometry.lower(indicator(groups, len(sizes)).multiply(pulls) @ lifted)
+        nonlocal centres, distances
+        weights = np.zeros((len(sizes), count))
+        weights[groups, np.arange(count)] = geometry.pull(distances[np.arange(count), groups])
+        centres = geometry.lower(weights @ lifted)
         distances = geometry.lifted_distance(lifted, centres)
         return distances**2
 
-    return _alternate(distances**2, costs_after, sizes)
+    _alternate(distances**2, costs_after, np.diff(np.cumsum([0, *sizes]) * count // len(points)))
+    costs = np.empty((len(points), len(sizes)), np.float32)
+    for rows in batches(len(points), len(sizes)):
+        costs[rows] = geometry.lifted_distance(geometry.lift(points[rows]), centres) ** 2
+    return balanced_assignment(costs, sizes)
 
 
 def split_vectors(vectors: csr_array, sizes: np.ndarray, random: Generator) -> np.ndarray:

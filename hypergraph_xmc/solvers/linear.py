@@ -31,9 +31,9 @@ def join_weights(parts: Sequence[tuple[np.ndarray, ...]]) -> Weights:
     """Put classifiers side by side."""
     parts = [Weights(*part) for part in parts]
     offsets = np.cumsum([0, *(len(part.biases) for part in parts)], dtype=np.int32)
-    placed = zip(parts, offsets, strict=False)
-    moved = (part._replace(classifiers=part.classifiers + offset) for part, offset in placed)
-    return Weights(*map(np.concatenate, zip(*moved, strict=True)))
+    joined = Weights(*map(np.concatenate, zip(*parts, strict=True)))
+    joined.classifiers[:] += offsets[:-1].repeat([len(part.values) for part in parts])
+    return joined
 
 
 def weight_matrix(weights: Weights, width: int) -> csr_array:

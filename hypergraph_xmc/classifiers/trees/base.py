@@ -22,6 +22,7 @@ from hypergraph_xmc.data.label_tree import LabelTree
 from hypergraph_xmc.data.rows import Rows, row_range
 from hypergraph_xmc.features.content import content_of
 from hypergraph_xmc.labels.tree_builder import TreeBuilder, TreeSource
+from hypergraph_xmc.parallel.batches import batches
 from hypergraph_xmc.parallel.pool import Pool
 from hypergraph_xmc.persistence.schema import each, floats, part, plain, stored
 from hypergraph_xmc.runtime import limits
@@ -32,6 +33,7 @@ from hypergraph_xmc.solvers.linear import LinearSolver, weight_matrix
 
 # Each tree offers at least so many labels, so that the best few do not depend on top_k.
 CANDIDATES = 32
+_LEAVES_AT_ONCE = 400_000
 
 Loss = Literal["squared-hinge", "logistic"]
 
@@ -103,7 +105,7 @@ class TreeClassifier(MultiLabelClassifier):
 
     @weights_.setter
     def weights_(self, weights: csr_array) -> None:
-        self.node_weights_ = self._packed(weights)
+        self.node_weights_ = self._packed(weights, self.trees_)
         self.__dict__.pop("_searcher", None)
 
     def explain(self, X: Any, top_k: int = 5, *, vectors: Any = None) -> list[Explanation]:
@@ -173,13 +175,24 @@ class TreeClassifier(MultiLabelClassifier):
         pool: Pool,
     ) -> None:
         """Train every tree on the examples that are not `hidden_from` it."""
-        weights = self._trainer(features, labels, hidden_from).train(self.trees_, random, pool)
-        self.weights_ = weight_matrix(weights, features.shape[1])
-        self.biases_ = weights.biases
+        parts, biases = [], []
+        # Weights take several times the room until they are packed, so few trees go at a time.
+        for group in batches(len(self.trees_), labels.shape[1], _LEAVES_AT_ONCE):
+            trees, trainer = (
+                self.trees_[group],
+                self._trainer(features, labels, hidden_from - group.start),
+            )
+            weights = trainer.train(trees, random, pool)
+            biases.append(weights.biases)
+            weights = weight_matrix(weights, features.shape[1])
+            parts.append((self._packed(weights, trees), trees))
+            del weights
+        self.node_weights_, self.biases_ = NodeWeights.joined(parts), np.concatenate(biases)
+        self.__dict__.pop("_searcher", None)
         self.link_ = self._link()
 
-    def _packed(self, weights: csr_array) -> NodeWeights:
-        return NodeWeights.of(weights, self.trees_)
+    def _packed(self, weights: csr_array, trees: list[LabelTree]) -> NodeWeights:
+        return NodeWeights.of(weights, trees)
 
     def _link(self) -> int:
         return LOGISTIC if self.loss == "logistic" else HINGE

@@ -22,6 +22,7 @@ from hypergraph_xmc.classifiers.trees.training import Earlier, Trainer
 from hypergraph_xmc.classifiers.trees.updating import Anchors, UpdatableTrees
 from hypergraph_xmc.data.corpus import Corpus
 from hypergraph_xmc.data.embedding import Embedding
+from hypergraph_xmc.data.label_tree import LabelTree
 from hypergraph_xmc.features.content import Content
 from hypergraph_xmc.features.encoder import SentenceEncoder
 from hypergraph_xmc.features.text import TextFeatures
@@ -32,6 +33,8 @@ from hypergraph_xmc.runtime import progress
 from hypergraph_xmc.runtime.errors import InputError
 from hypergraph_xmc.runtime.setting_types import Members
 from hypergraph_xmc.runtime.settings import setting, with_settings
+
+_MANY_LABELS = 200_000
 
 
 @stored("label-tree", embedding=optional(part(Embedding, points="labels")))
@@ -84,10 +87,13 @@ class LabelTreeClassifier(
         earlier: Earlier | None = None,
     ) -> Trainer:
         trainer = super()._trainer(features, labels, hidden_from, earlier)
+        if labels.shape[1] >= _MANY_LABELS and not earlier:
+            # So large a forest is sure to be thinned, so its small weights are dropped at once.
+            trainer = replace(trainer, solver=replace(trainer.solver, prune=2 * self.prune))
         return replace(trainer, is_private=self.private)
 
-    def _packed(self, weights: csr_array) -> NodeWeights:
-        return NodeWeights.of(thinned(weights, 2 * self.prune), self.trees_, in_bytes=True)
+    def _packed(self, weights: csr_array, trees: list[LabelTree]) -> NodeWeights:
+        return NodeWeights.of(thinned(weights, 2 * self.prune), trees, in_bytes=True)
 
     def _fit_corpus(
         self, features: csr_array, content: Content, corpus: Corpus, random: Generator, pool: Pool

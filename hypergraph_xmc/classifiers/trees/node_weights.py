@@ -8,6 +8,7 @@ from scipy.sparse import csr_array
 
 from hypergraph_xmc.data.label_tree import LabelTree
 from hypergraph_xmc.data.matrices import entries_where
+from hypergraph_xmc.kernels.jit import kernel
 from hypergraph_xmc.persistence.schema import floats, stored, values
 
 _INDEX_TYPES = np.uint8, np.uint16, np.uint32, np.uint64
@@ -103,6 +104,29 @@ class NodeWeights:
         lengths = _narrow(np.diff(starts), np.uint8)
         return cls(bounds, families[starts[:-1]], lengths, places, entries, scales)
 
+    @classmethod
+    def joined(cls, parts: list[tuple[Self, list[LabelTree]]]) -> Self:
+        """Put the weights of some groups of trees side by side."""
+        if len(parts) == 1:
+            return parts[0][0]
+        own = [weights for weights, _ in parts]
+        firsts = np.cumsum([0, *(len(Families.of(trees).firsts) for _, trees in parts)])
+        kind = np.promote_types(np.uint16, np.min_scalar_type(firsts[-1]))
+        runs = [part.bounds.astype(np.int64) for part in own]
+        entries = [part.starts()[part.bounds].astype(np.int64) for part in own]
+        numbered = [
+            part.families.astype(kind) + kind.type(first)
+            for part, first in zip(own, firsts, strict=False)
+        ]
+        return cls(
+            _narrow(np.sum(runs, axis=0), np.uint32),
+            _interleaved(numbered, runs),
+            _interleaved([part.lengths for part in own], runs),
+            _interleaved([part.places for part in own], entries),
+            _interleaved([part.values for part in own], entries),
+            np.concatenate([part.scales for part in own]),
+        )
+
     def starts(self) -> np.ndarray:
         """Return each run's first entry, and then the end. Lengths take less room in a file."""
         kind = np.promote_types(np.uint32, np.min_scalar_type(len(self.places)))
@@ -125,11 +149,32 @@ class NodeWeights:
         return nodes == len(self.scales) and self.places.max(initial=0) < widest
 
 
+def _interleaved(arrays: list[np.ndarray], bounds: list[np.ndarray]) -> np.ndarray:
+    """Put the first segments of all arrays first, then all their second ones, and so on."""
+    starts = np.sum(bounds, axis=0)
+    result = np.empty(starts[-1], np.result_type(*arrays))
+    for array, own in zip(arrays, bounds, strict=True):
+        _copy_segments(array.astype(result.dtype, copy=False), own, result, starts)
+    return result
+
+
+@kernel
+def _copy_segments(
+    source: np.ndarray, bounds: np.ndarray, target: np.ndarray, starts: np.ndarray
+) -> None:
+    for segment in range(len(bounds) - 1):
+        for place in range(bounds[segment], bounds[segment + 1]):
+            target[starts[segment]] = source[place]
+            starts[segment] += 1
+
+
 def thinned(weights: csr_array, largest: float) -> csr_array:
     """Drop the smallest weights of a large forest, but none above `largest`."""
     if (excess := weights.nnz - _MANY_WEIGHTS) <= 0:
         return weights
     sizes = np.abs(weights.data)
+    if sizes.min() > largest:
+        return weights
     return entries_where(weights, sizes > min(largest, np.partition(sizes, excess - 1)[excess - 1]))
 
 
