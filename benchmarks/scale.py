@@ -1,17 +1,29 @@
-"""Whole commands on planted data of two sizes, by stage, and one job on a small cluster."""
+"""Whole commands on generated data: beside Leiden, at two sizes, and at the largest ones."""
 
 import json
 import tempfile
-from contextlib import nullcontext
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
+from statistics import median
 
 import numpy as np
+import orjson
 import pandas as pd
-from common import THREADS, percent, print_table, run_parts, run_python, seconds
+from common import percent, print_table, run_hxmc, run_parts, run_python
+from community_quality import lfr_graph
 from scipy import sparse
-from sklearn.datasets import dump_svmlight_file
 
 import hypergraph_xmc as hx
+
+LEIDEN = Path(__file__).with_name("run_leiden.py")
+TEST_EXAMPLES = 10_000
+
+
+@contextmanager
+def new_folder() -> Iterator[Path]:
+    with tempfile.TemporaryDirectory() as name:
+        yield Path(name)
 
 
 def measured(folder: Path, *arguments: object) -> dict:
@@ -23,124 +35,102 @@ def measured(folder: Path, *arguments: object) -> dict:
     return metrics | {"costs": metrics["seconds"] | {"all": time, "peak, MB": peak}}
 
 
-def at_two_sizes(job, size: int) -> tuple[dict, dict]:
+def print_growth(title: str, job: Callable[[int], dict], size: int, score: str) -> None:
     """Run at a tenth and at full size. A first run compiles, which would flatter the ratios."""
-    job(size // 10)
-    return job(size // 10), job(size)
-
-
-def print_growth(title: str, small: dict, large: dict) -> None:
+    job(size // 100)
+    small, large = job(size // 10), job(size)
     pairs = ((stage, small["costs"][stage], cost) for stage, cost in large["costs"].items())
-    print_table(
-        [title, "A tenth", "Full size", "Ratio"],
-        ([stage, f"{few:.1f}", f"{many:.1f}", f"{many / few:.1f}"] for stage, few, many in pairs),
-    )
+    rows = [[stage, f"{few:.1f}", f"{many:.1f}", f"{many / few:.1f}"] for stage, few, many in pairs]
+    rows += [[score, percent(small[score]), percent(large[score]), ""]] if score in large else []
+    print_table([title, f"{size // 10:,}", f"{size:,}", "Ratio"], rows)
 
 
-def find_communities(nodes: int, edges: int, count: int) -> dict:
-    graph = hx.planted_graph(nodes, edges, count)
-    with tempfile.TemporaryDirectory() as name:
-        folder, ends = Path(name), sparse.triu(graph.adjacency).nonzero()
-        pd.DataFrame({"source": ends[0], "target": ends[1]}).to_csv(
-            folder / "edges.csv", index=False
+def write_edges(graph: hx.Graph, path: Path) -> np.ndarray:
+    """Write a plain edge list, and return each node's class."""
+    with path.open("wb") as file:
+        for first in range(0, graph.n_nodes, 100_000):
+            rows, columns = graph.adjacency[first : first + 100_000].nonzero()
+            ends = np.column_stack([first + rows, columns])[first + rows < columns]
+            listed = orjson.dumps(ends, option=orjson.OPT_SERIALIZE_NUMPY)[2:-2]
+            file.write(listed.replace(b"],[", b"\n").replace(b",", b" ") + b"\n")
+    return graph.truth.membership.indices
+
+
+def nmi_of(path: Path, classes: np.ndarray) -> float:
+    found = pd.read_csv(path)
+    return hx.metrics.nmi(classes[found.node], found.community)
+
+
+def beside_leiden(name: str, graph: hx.Graph, runs: int) -> list[str]:
+    with new_folder() as folder:
+        classes, ours, theirs = write_edges(graph, edges := folder / "edges.txt"), [], []
+        for run in range(runs):
+            ours.append(measured(own := folder / str(run), "communities", edges, "--no-plot"))
+            theirs.append(run_python(str(LEIDEN), str(edges), str(folder / "leiden.csv"))[0])
+        scores = (
+            nmi_of(path, classes) for path in (own / "communities.csv", folder / "leiden.csv")
         )
-        pd.DataFrame({"class": graph.truth.membership.argmax(axis=1)}).to_csv(
-            folder / "truth.csv", index_label="node"
-        )
-        del graph, ends
-        return measured(
-            folder,
-            "communities",
-            folder / "edges.csv",
-            "-k",
-            count,
-            "--truth",
-            folder / "truth.csv",
-        )
+        times = median(run["costs"]["all"] for run in ours), median(theirs)
+        cells = *(f"{time:.1f}" for time in times), f"{times[0] / times[1]:.2f}"
+        return [name, *cells, *(f"{100 * score:.2f}" for score in scores)]
+
+
+def leiden():
+    run_hxmc("communities", "dblp", "--no-plot")
+
+    def rows() -> Iterator[list[str]]:
+        for nodes, runs in (200_000, 3), (1_000_000, 1):
+            yield beside_leiden(
+                f"Planted, {nodes:,}", hx.planted_graph(nodes, 10 * nodes, 100), runs
+            )
+            yield beside_leiden(f"LFR, {nodes:,}", lfr_graph(nodes, 0.3), runs)
+
+    print_table(["Graph and nodes", "hxmc, s", "Leiden, s", "Ratio", "NMI", "Leiden's NMI"], rows())
+
+
+def find_communities(nodes: int) -> dict:
+    with new_folder() as folder:
+        classes = write_edges(hx.planted_graph(nodes, 10 * nodes, 100), folder / "edges.txt")
+        run = measured(folder / "out", "communities", folder / "edges.txt", "--no-plot")
+        return run | {"nmi": nmi_of(folder / "out/communities.csv", classes)}
 
 
 def communities():
-    small, large = at_two_sizes(lambda size: find_communities(size, 10 * size, 100), 1_000_000)
-    print_growth(f"NMI {percent(small['nmi'])} and {percent(large['nmi'])}", small, large)
+    print_growth("`communities`, nodes", find_communities, 10_000_000, "nmi")
 
 
-def flickr_shape():
-    run = find_communities(80_513, 5_900_000, 195)
-    print_table(
-        ["NMI", *run["costs"]], [[percent(run["nmi"]), *np.round(list(run["costs"].values()), 1)]]
-    )
-
-
-def write_corpus(corpus: hx.Corpus, path: Path) -> None:
-    with path.open("wb") as file:
-        file.write(f"{corpus.n_examples} {corpus.n_features} {corpus.n_labels}\n".encode())
-        matrices = map(sparse.csr_matrix, (corpus.features, corpus.labels))
-        dump_svmlight_file(*matrices, file, multilabel=True)
+def write_corpus(corpus: hx.Corpus, folder: Path) -> list[object]:
+    """Write a corpus as two matrices, and return the arguments that name it."""
+    folder.mkdir()
+    for name, matrix in ("X.npz", corpus.features), ("Y.npz", corpus.labels):
+        sparse.save_npz(folder / name, matrix, compressed=False)
+    return [folder / "X.npz", "--labels", folder / "Y.npz"]
 
 
 def train_trees(size: int) -> dict:
-    corpus = hx.planted_corpus(size + 10_000, size)
-    with tempfile.TemporaryDirectory() as name:
-        folder = Path(name)
-        for part, rows in (("train", slice(size)), ("test", slice(size, None))):
-            write_corpus(corpus.subset(rows), folder / part)
+    corpus = hx.planted_corpus(size + TEST_EXAMPLES, size)
+    with new_folder() as folder:
+        train = write_corpus(corpus.subset(slice(size)), folder / "train")
+        test = write_corpus(corpus.subset(slice(size, None)), folder / "test")
         del corpus
-        run, scores = (
-            measured(folder, "train", folder / "train"),
-            measured(folder, "evaluate", folder, folder / "test"),
-        )
-        extra = {"model, MB": run["model_megabytes"], "evaluating 10,000": scores["costs"]["all"]}
-        return scores | {"costs": run["costs"] | extra}
+        run = measured(folder / "model", "train", *train)
+        scores = measured(folder / "scores", "evaluate", folder / "model", *test, "--no-plot")
+        return scores | {"costs": run["costs"] | {"model, MB": run["model_megabytes"]}}
 
 
 def label_tree():
-    small, large = at_two_sizes(train_trees, 500_000)
-    print_growth(f"P@1 {percent(small['p@1'])} and {percent(large['p@1'])}", small, large)
+    print_growth("`train`, labels and examples", train_trees, 3_000_000, "p@1")
 
 
 def embed_labels(size: int) -> dict:
-    with tempfile.TemporaryDirectory() as name:
-        write_corpus(hx.planted_corpus(size, size), file := Path(name, "train"))
-        return measured(Path(name), "labels", file, "--feature-neighbors", 10)
+    with new_folder() as folder:
+        corpus = write_corpus(hx.planted_corpus(size, size), folder / "train")
+        return measured(folder / "out", "labels", *corpus, "--feature-neighbors", 10, "--no-plot")
 
 
 def labels():
-    print_growth("`hxmc labels`", *at_two_sizes(embed_labels, 500_000))
-
-
-def cluster():
-    """What a cluster itself costs: two one-thread workers on this machine, against two threads."""
-    from distributed import Client
-
-    corpus, graph = hx.planted_corpus(20_000, 20_000), hx.planted_graph(32_000, 320_000, 20)
-    jobs = {
-        "`label-tree`": (hx.LabelTreeClassifier(n_jobs=THREADS), corpus),
-        "`fastxml`, 10 trees": (hx.classifiers.FastXML(n_trees=10, n_jobs=THREADS), corpus),
-        "Walks, 32,000 nodes, 10-D": (
-            hx.WalkEmbedding(10, num_walks=5, window=5, n_jobs=THREADS),
-            graph,
-        ),
-        "`dismec`": (hx.classifiers.DiSMEC(n_jobs=THREADS), corpus),
-    }
-    with Client(n_workers=THREADS, threads_per_worker=1, dashboard_address=None) as client:
-
-        def fit_seconds(model, data, context) -> str:
-            with context:
-                model.fit(
-                    hx.planted_corpus(600, 300)
-                    if data is corpus
-                    else hx.planted_graph(2000, 9000, 2)
-                )
-                return f"{seconds(lambda: model.fit(data)):.1f}"
-
-        print_table(
-            ["Job", "Threads, s", "Workers, s"],
-            (
-                [name, fit_seconds(*job, nullcontext()), fit_seconds(*job, hx.use_cluster(client))]
-                for name, job in jobs.items()
-            ),
-        )
+    print_growth("`labels --feature-neighbors 10`", embed_labels, 500_000, "")
 
 
 if __name__ == "__main__":
-    run_parts(__doc__, communities, flickr_shape, label_tree, labels, cluster)
+    run_parts(__doc__, leiden, communities, label_tree, labels)
