@@ -9,8 +9,8 @@ import hypergraph_xmc as hx
 
 
 def bytes_between(client: Client) -> int:
-    """Return what the workers have fetched from each other."""
-    totals = client.run(lambda dask_worker: dask_worker.state.transfer_incoming_bytes_total)
+    """Return what the workers have sent, to each other and to the client."""
+    totals = client.run(lambda dask_worker: dask_worker.transfer_outgoing_bytes_total)
     return sum(totals.values())
 
 
@@ -34,7 +34,7 @@ def compare(jobs: dict) -> None:
             ]
 
         print_table(
-            ["Job", "Threads, s", "Workers, s", "Ratio", "Between workers, MB"], map(row, jobs)
+            ["Job", "Threads, s", "Workers, s", "Ratio", "Sent by workers, MB"], map(row, jobs)
         )
 
 

@@ -33,9 +33,9 @@ def row(name: str, graph: hx.Graph, **settings: object) -> list[object]:
 
 def rows(device: str):
     dblp, torch = hx.load_graph("dblp"), {"engine": "torch", "device": device}
-    yield row("dblp", dblp, n_jobs=THREADS)
+    yield row("dblp", dblp, num_walks=4, n_jobs=THREADS)
     for optimizer in ["rsgd"] if device == "cpu" else ["rsgd", "projected", "adam", "amsgrad"]:
-        yield row("dblp", dblp, optimizer=optimizer, n_jobs=THREADS, **torch)
+        yield row("dblp", dblp, num_walks=4, optimizer=optimizer, n_jobs=THREADS, **torch)
     if device != "cpu":
         large = hx.planted_graph(200_000, 2_000_000, 20)
         for dimension in (10, 128):

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from typing import Any, TypeVar, cast
 
 import numba
-from numba.core import event
+from numba.core import codegen, compiler, event
 
 from hypergraph_xmc.runtime import progress
 
@@ -26,8 +26,29 @@ def kernel(function: Function) -> Function:
 
 def inline(function: Function) -> Function:
     """Compile a helper that only kernels call, and that is inlined into them."""
-    compiler = numba.njit(forceinline=True, no_cpython_wrapper=True, **_OPTIONS)
-    return cast(Function, compiler(function))
+    options = {"forceinline": True, "no_cpython_wrapper": True, "pipeline_class": _HelperCompiler}
+    return cast(Function, numba.njit(**options, **_OPTIONS)(function))
+
+
+class _HelperLibrary(codegen.JITCodeLibrary):
+    """A helper is optimised within its kernel, so doing that before would only double the time."""
+
+    def _optimize_final_module(self) -> None:
+        pass
+
+    def _finalize_final_module(self) -> None:
+        self._finalized = True
+
+
+class _HelperCompiler(compiler.Compiler):
+    def compile_extra(self, function: Callable[..., Any]) -> Any:
+        self.state.flags.no_compile = True
+        self.state.library = _HelperLibrary(self.state.targetctx.codegen(), function.__qualname__)
+        result = super().compile_extra(function)
+        # Numba knows a function by its way in from Python. A helper has none, so this stands in.
+        key = object().__sizeof__
+        self.state.targetctx.insert_user_function(key, result.fndesc, [result.library])
+        return result._replace(entry_point=key)
 
 
 class _CompilationNotice(event.Listener):

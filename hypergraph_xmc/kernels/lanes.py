@@ -12,7 +12,7 @@ from typing import Any, TypeAlias
 from llvmlite import ir
 from numba import types
 from numba.core import cgutils
-from numba.extending import intrinsic, models, overload, register_model
+from numba.extending import intrinsic, lower_builtin, models, register_model, type_callable
 
 LANES = 16
 FLOATS = ir.VectorType(ir.FloatType(), LANES)
@@ -74,14 +74,19 @@ def _unary(emit: Emitter) -> Any:
 
 
 def _define_arithmetic(instruction: str, *operators: Any) -> None:
-    operation = _binary(lambda builder, *pair: getattr(builder, instruction)(*pair, flags=flags))
-    flags = ["contract"]  # Allows fused multiply-add, and no other rewriting.
+    def emit(builder: Any, *pair: ir.Value) -> ir.Value:
+        # The flag allows fused multiply-add, and no other rewriting.
+        return getattr(builder, instruction)(*pair, flags=["contract"])
 
-    def choose(left, right):  # type: ignore[no-untyped-def]  # Numba compares the signatures.
-        return (lambda left, right: operation(left, right)) if _lanes in (left, right) else None
-
+    # Numba's `overload` would compile a function for each operation, which takes seconds in all.
     for python_operator in operators:
-        overload(python_operator, inline="always")(choose)
+        type_callable(python_operator)(lambda _: _type_of_arithmetic)
+        for kinds in (_lanes, _lanes), (_lanes, types.Any), (types.Any, _lanes):
+            lower_builtin(python_operator, *kinds)(_lanewise(emit)[1])
+
+
+def _type_of_arithmetic(left: Any, right: Any) -> Any:
+    return _lanes if _lanes in (left, right) else None
 
 
 _define_arithmetic("fadd", operator.add, operator.iadd)

@@ -42,3 +42,31 @@ def test_weights_that_would_lead_a_search_astray_do_not_open(field):
     model.save("model.hxmc")
     with pytest.raises(hx.InputError, match="do not fit"):
         hx.load("model.hxmc")
+
+
+@pytest.mark.parametrize("in_bytes", [False, True])
+def test_trees_that_are_packed_apart_join_to_the_same_weights(in_bytes):
+    corpus, random = hx.planted_corpus(200, 150), np.random.default_rng(0)
+    trees = [hx.build_label_tree(corpus, method="random", leaf_size=size) for size in (4, 9, 30)]
+    blocks = [
+        sparse.random_array((40, len(tree.parents)), density=0.1, rng=random, format="csr")
+        for tree in trees
+    ]
+    for block in blocks:
+        block.data[block.indices == 0] = 0  # A root has no weights.
+        block.eliminate_zeros()
+    parts = [
+        (NodeWeights.of(block, [tree], in_bytes=in_bytes), [tree])
+        for block, tree in zip(blocks, trees, strict=True)
+    ]
+    whole = NodeWeights.of(sparse.hstack(blocks, "csr"), trees, in_bytes=in_bytes)
+    for name, values in vars(NodeWeights.joined(parts)).items():
+        np.testing.assert_array_equal(values, getattr(whole, name))
+
+
+def test_a_forest_that_is_trained_tree_by_tree_ranks_alike(monkeypatch):
+    corpus = hx.planted_corpus(900, 200)
+    at_once = hx.LabelTreeClassifier(random_state=0).fit(corpus).rank(corpus.features[:50])
+    monkeypatch.setattr("hypergraph_xmc.classifiers.trees.base._LEAVES_AT_ONCE", 1)
+    in_turn = hx.LabelTreeClassifier(random_state=0).fit(corpus).rank(corpus.features[:50])
+    np.testing.assert_array_equal(in_turn.scores, at_once.scores)

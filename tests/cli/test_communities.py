@@ -123,7 +123,7 @@ def test_ctrl_c_ends_cleanly(write):
 def test_help_and_import_load_no_heavy_library():
     script = (
         "import sys, hypergraph_xmc; from hypergraph_xmc.cli.main import main; main(['--help']);"
-        "print(sorted({'torch', 'matplotlib', 'pandas', 'numba', 'sklearn'} & set(sys.modules)))"
+        "print(sorted({'numpy', 'cyclopts', 'rich', 'numba', 'sklearn'} & set(sys.modules)))"
     )
     assert subprocess.check_output([sys.executable, "-c", script], text=True).endswith("[]\n")
 

@@ -45,7 +45,7 @@ def test_both_levels_of_four_groups_of_four_blocks():
     blocks = np.arange(16)
     chances = np.where(blocks[:, None] // 4 == blocks // 4, 0.06, 0.004) + 0.44 * np.eye(16)
     model = fit(nx.stochastic_block_model([30] * 16, chances, seed=2))
-    coarse, fine = levels_of(model)
+    coarse, *_, fine = levels_of(model)
     assert same(coarse, np.arange(480) // 120)
     assert same(fine, np.arange(480) // 30)
 

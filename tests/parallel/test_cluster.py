@@ -1,4 +1,4 @@
-"""A real scheduler and two worker processes on loopback."""
+"""A real scheduler and two worker processes on loopback, with a slowed link to each worker."""
 
 import os
 import signal
@@ -7,6 +7,7 @@ import subprocess
 import sys
 import threading
 import time
+from contextlib import suppress
 from pathlib import Path
 
 import pytest
@@ -16,23 +17,49 @@ import hypergraph_xmc as hx
 from hypergraph_xmc.classifiers import make_classifier
 from hypergraph_xmc.parallel.cluster import current
 from hypergraph_xmc.parallel.pool import Pool
-from hypergraph_xmc.persistence.model_file import digest
+from hypergraph_xmc.persistence.model_file import digest, write_model
+from hypergraph_xmc.workflows import checkpointing
 from tests.samples import ball_points, topical
 
 GRAPH, CORPUS = hx.planted_graph(4000, 20_000, 4), hx.Corpus(*topical(600, 150))
 
 
-def start(*arguments):
-    command = [
-        sys.executable,
-        "-m",
-        "dask",
-        *map(str, arguments),
-        "--host",
-        "127.0.0.1",
-        "--no-dashboard",
-    ]
-    return subprocess.Popen(command, stderr=subprocess.DEVNULL)
+def start(folder, *arguments):
+    command = [sys.executable, "-m", "dask", *map(str, arguments), "--no-dashboard"]
+    # Each process has a folder of its own for all that it reads and writes, but for the program.
+    environment = os.environ | {
+        "TMPDIR": str(folder),
+        "PYTHONPATH": str(Path(hx.__file__).parents[1]),
+    }
+    return subprocess.Popen(command, stderr=subprocess.DEVNULL, cwd=folder, env=environment)
+
+
+def slowed(port):
+    """Return a port that passes everything on to another, late and at about 30 MB a second."""
+
+    def pass_on(source, target):
+        with suppress(OSError), source, target:
+            while data := source.recv(1 << 16):
+                time.sleep(0.002)
+                target.sendall(data)
+            target.shutdown(socket.SHUT_RDWR)
+
+    def serve():
+        while True:
+            near = server.accept()[0]
+            try:
+                far = socket.create_connection(("127.0.0.1", port))
+            except OSError:
+                near.close()
+                continue
+            for end in near, far:
+                end.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+            for ends in (near, far), (far, near):
+                threading.Thread(target=pass_on, args=ends, daemon=True).start()
+
+    server = socket.create_server(("127.0.0.1", 0))
+    threading.Thread(target=serve, daemon=True).start()
+    return server.getsockname()[1]
 
 
 def free_port():
@@ -41,10 +68,15 @@ def free_port():
 
 
 @pytest.fixture(scope="module")
-def client():
+def client(tmp_path_factory):
     address = f"tcp://127.0.0.1:{(port := free_port())}"
-    processes = [start("scheduler", "--port", port, "--dashboard-address", "127.0.0.1:0")]
-    processes += [start("worker", address, "--nthreads", 1, "--no-nanny") for _ in range(2)]
+    local = "--host", "127.0.0.1", "--dashboard-address", "127.0.0.1:0"
+    processes = [start(tmp_path_factory.mktemp("scheduler"), "scheduler", "--port", port, *local)]
+    for own in free_port(), free_port():
+        link = "--listen-address", f"tcp://127.0.0.1:{own}"
+        link += "--contact-address", f"tcp://127.0.0.1:{slowed(own)}", *local[2:]
+        folder = tmp_path_factory.mktemp("worker")
+        processes.append(start(folder, "worker", address, "--nthreads", 1, "--no-nanny", *link))
     try:
         with Client(address, timeout=60, set_as_default=False) as client:
             client.wait_for_workers(2, timeout=60)
@@ -61,7 +93,7 @@ def tasks_run(client):
 
 JOBS = {
     "communities": (hx.CommunityEmbedding(4, num_walks=1, window=2, random_state=0), GRAPH),
-    "ranking": (hx.RankingEmbedding(samples=20, random_state=0), GRAPH),
+    "multilevel": (hx.CommunityEmbedding(random_state=0), GRAPH),
     "mixture": (hx.HyperbolicGaussianMixture(3, random_state=0), ball_points(200, 3)),
     **{name: (make_classifier(name), CORPUS) for name in ("label-tree", "dismec", "sleec")},
     "fastxml": (make_classifier("fastxml", n_trees=4), CORPUS),
@@ -90,6 +122,38 @@ def test_data_is_sent_once_and_every_worker_gets_tasks(client):
     with hx.use_cluster(client):
         found = Pool().distribute("", lambda _: (data, time.sleep(0.05), os.getpid())[2], range(8))
     assert (Counted.sent, len(set(found))) == (1, 2)
+
+
+def test_only_context_points_change_hands(client):
+    def fetched():
+        totals = client.run(lambda dask_worker: dask_worker.transfer_outgoing_bytes_total)
+        return sum(totals.values())
+
+    before = fetched()
+    with hx.use_cluster(client):
+        hx.WalkEmbedding(num_walks=8, window=5, first_order_weight=0, random_state=0).fit(GRAPH)
+    # In each of about 20 chunks, the table of contexts goes to the other worker and back.
+    table, pairs = GRAPH.n_nodes * 10 * 4, GRAPH.n_nodes * 8 * 466 * 8
+    assert 20 * table < fetched() - before < 60 * table < pairs / 10
+
+
+def test_a_run_on_workers_resumes_from_its_checkpoint(client, monkeypatch):
+    (model, graph), written = JOBS["communities"], []
+    local = digest(model.fit(graph))
+
+    def write_thrice(value, path):
+        if len(written) == 3:
+            raise KeyboardInterrupt
+        written.append(write_model(value, path))
+
+    with hx.use_cluster(client):
+        with monkeypatch.context() as patch:
+            patch.setattr(checkpointing, "write_model", write_thrice)
+            with pytest.raises(KeyboardInterrupt), hx.checkpoints("saved", model, graph, seconds=0):
+                model.fit(graph)
+        assert list(Path("saved").iterdir())
+        with hx.checkpoints("saved", model, graph):
+            assert digest(model.fit(graph)) == local
 
 
 def test_the_command_takes_an_address(client, hxmc):

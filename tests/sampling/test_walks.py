@@ -9,7 +9,13 @@ from hypergraph_xmc.kernels.random_bits import random_bits
 from hypergraph_xmc.parallel.pool import Pool
 from hypergraph_xmc.sampling.alias import alias_table, draw
 from hypergraph_xmc.sampling.pairs import Chunk, Pairing
-from hypergraph_xmc.sampling.schedule import Blocks, deal_blocks, one_table_rounds, two_table_rounds
+from hypergraph_xmc.sampling.schedule import (
+    Blocks,
+    deal_blocks,
+    one_table_rounds,
+    turns_of,
+    two_table_rounds,
+)
 from hypergraph_xmc.sampling.walks import WalkSampler
 
 
@@ -65,6 +71,55 @@ def test_pairs_lie_in_their_buckets_at_the_right_gaps(length, window):
     expected = 2 * (length - reach) * (window + 1 - reach) / window
     assert_allclose(np.bincount(gaps) / 4000, [0, *expected], rtol=0.03)
     assert Pairing(length, window).pairs_per_walk == pytest.approx(expected.sum())
+
+
+@pytest.mark.parametrize(("length", "window"), [(20, 4), (3, 9)])
+def test_thinned_pairs_are_few_and_have_the_chances_of_all_pairs(length, window):
+    sampler = sampler_of(hx.load_graph(nx.cycle_graph(100, nx.DiGraph)), [0, 25, 50, 75, 100])
+    every, thinned = (
+        Chunk(np.arange(20_000) % 100, Pairing(length, window, thin), 0).pairs(sampler, Pool(2))
+        for thin in (False, True)
+    )
+    assert len(thinned.pairs) == 20_000 * (length // 2 * 2)
+    assert all((thinned[bucket] // 25 == bucket).all() for bucket in np.ndindex(4, 4))
+    shares = [
+        np.bincount((np.diff(found.pairs)[:, 0] + 10) % 100) / len(found.pairs)
+        for found in (every, thinned)
+    ]
+    assert_allclose(*shares, atol=0.006)
+
+
+@pytest.mark.parametrize("thinned", [False, True])
+def test_a_worker_draws_exactly_its_own_share_of_the_pairs(thinned):
+    sampler = sampler_of(hx.planted_graph(100, 400, 2), [0, 25, 50, 75, 100])
+    chunk = Chunk(np.arange(100), Pairing(10, 3, thinned), 5)
+    every, own = chunk.pairs(sampler, Pool()), chunk.pairs(sampler, Pool(), range(2, 4))
+    assert len(own.pairs) > 0
+    np.testing.assert_array_equal(own.pairs, every.pairs[every.pairs[:, 0] >= 50])
+
+
+def test_tied_nodes_share_the_row_of_their_cell():
+    ring = hx.load_graph(nx.cycle_graph(6, nx.DiGraph))
+    tied = sampler_of(ring).tied(
+        np.array([0, 0, 0, 1, 1, 2]), Blocks(np.array([2, 0, 1]), np.array([0, 3]))
+    )
+    assert tied.walks(np.array([0]), 7, np.uint64(0)).tolist() == [[0, 1, 1, 1, 2, 2, 0]]
+    assert_allclose(tied.negative_weights, np.array([1, 3, 2]) ** 0.75)
+
+
+@pytest.mark.parametrize("one_table", [False, True])
+@pytest.mark.parametrize("groups", [1, 2, 4])
+def test_each_block_meets_its_buckets_in_one_order_among_any_groups(groups, one_table):
+    def courses(groups):
+        buckets = np.concatenate([turn.buckets for turn in turns_of(8, groups, one_table)])
+        sides = [slice(None)] if one_table else [slice(1), slice(1, 2)]
+        return [
+            buckets[(buckets[:, side] == block).any(axis=1)].tolist()
+            for side in sides
+            for block in range(8)
+        ]
+
+    assert courses(groups) == courses(8)
 
 
 @pytest.mark.parametrize("count", [1, 2, 8, 32])

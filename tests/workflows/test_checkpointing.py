@@ -17,6 +17,7 @@ from tests.samples import topical
 GRAPH, CORPUS = hx.planted_graph(300, 1500, 3), hx.Corpus(*topical(600, 300))
 JOBS = {
     "communities": (hx.CommunityEmbedding(None, 2, num_walks=3, n_runs=2, random_state=0), GRAPH),
+    "multilevel": (hx.CommunityEmbedding(random_state=0), hx.planted_graph(2100, 12_000, 5)),
     "ranking": (hx.RankingEmbedding(2, samples=100, random_state=0), GRAPH),
     **{name: (make_classifier(name), CORPUS) for name in ("label-tree", "dismec")},
     "fastxml": (make_classifier("fastxml", n_trees=6), CORPUS),

@@ -31,8 +31,8 @@ class WalkEmbedding(WalkSettings, GraphEstimator):
 
     It departs from the thesis in stepping by retraction at a linearly falling rate, in sampling
     O1's edges, in sharing negatives among pairs, and in reaching few dimensions through more.
-    Unless `num_walks` is given, a graph of 2,000 nodes or more is embedded from coarse to fine, on
-    thinned pairs, until the loss stops falling.
+    Unless `num_walks` is given, a large graph is embedded from coarse to fine, on thinned pairs,
+    until the loss stops falling.
 
     Attributes:
         embedding_: An `Embedding` of every node; isolated ones lie at the origin.

@@ -35,6 +35,8 @@ from hypergraph_xmc.sampling.walks import WalkSampler
 
 # A smaller graph is embedded quickly enough as it is.
 _FEWEST_NODES = 2000
+# In fewer dimensions, long training untangles groups better, so it is kept while it is affordable.
+_ROOMY, _FEWEST_NODES_IF_CRAMPED = 10, 50_000
 # Cells are gathered into larger ones until so few are left, for as long as that halves them.
 _FEW_CELLS = 5000
 _PAIRS_PER_FIRST_CELL, _FEWEST_FIRST_PAIRS, _PAIRS_PER_LATER_CELL = 400, 1_000_000, 100
@@ -63,7 +65,8 @@ PATIENT, BRISK = Patience(0.002, 20_000_000, 30_000), Patience(0.04, 4_000_000, 
 
 def is_multilevel(given: WalkSettings, linked: Linked) -> bool:
     """Tell whether a graph is large, and the number of its walks was left open."""
-    return given.num_walks is None and linked.adjacency.shape[0] >= _FEWEST_NODES
+    fewest = _FEWEST_NODES if given.n_components >= _ROOMY else _FEWEST_NODES_IF_CRAMPED
+    return given.num_walks is None and linked.adjacency.shape[0] >= fewest
 
 
 class Multilevel:

@@ -97,7 +97,7 @@ def _advance(
 ) -> None:
     points, square = motion.points, 1e-12
     for point in range(len(points)):
-        motion.pulls[point] = _attraction(points, affinities, point)
+        motion.pulls[point, 0], motion.pulls[point, 1] = _attraction(points, affinities, point)
         square += (points[point, 0] ** 2 + points[point, 1] ** 2) / len(points)
     size = math.sqrt(square)
     for point in range(len(points)):
