@@ -44,7 +44,7 @@ def inner_strengths(graph: Graph, labels: np.ndarray) -> np.ndarray:
 def central_members(labels: np.ndarray, merits: np.ndarray, count: int) -> list[np.ndarray]:
     """Return up to `count` members of each group 0, …, k − 1, highest merit first."""
     # Taking out each group's best a few times costs less than sorting all nodes.
-    left, found = np.flatnonzero(labels >= 0)[::-1], []
+    left, found = np.flatnonzero(labels >= 0)[::-1], list[np.ndarray]()
     while len(found) < count and len(left):
         found.append(best := left[leaders(renumbered(labels[left]), merits[left])])
         left = left[~np.isin(left, best, kind="table")]

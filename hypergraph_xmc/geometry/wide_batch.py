@@ -30,7 +30,7 @@ _NODE, _PARTNER, _NEGATIVE = range(3)
 @inline
 def _length(batches: Batches) -> int:
     """Return the number of vectors in a row, which is even."""
-    return np.int64(np.uint64(batches.points.shape[1]) // np.uint64(LANES))
+    return batches.points.shape[1] // LANES
 
 
 @inline
@@ -161,6 +161,6 @@ def descend_rows(
     for batch in range(_NEGATIVE, len(batches.rows)):
         v, own = _start(batches, batch, 0), total(load(scalars[batch], RADIAL))
         all_nodes = _Terms(batches.at_others[batch], 0, length)
-        squares[batch, 0] = _gradient(batches, v, own, v, np.float32(0), all_nodes)
+        squares[batch, 0] = _gradient(batches, v, own, v, 0.0, all_nodes)
     for batch in range(len(batches.rows)):
         _step(nodes if batch == _NODE else contexts, batches, batch, rate, space)

@@ -47,27 +47,27 @@ def _transposed(builder: Any, vectors: list[ir.Value]) -> list[ir.Value]:
     No float leaves its quarter, which is what the cheapest shuffles of every processor ask.
     """
 
-    def mixed(left: ir.Value, right: ir.Value, picks: tuple[int, ...]) -> ir.Value:
+    def mixed(pair: list[ir.Value], picks: tuple[int, ...]) -> ir.Value:
         places = [quarter + pick for quarter in range(0, LANES, _QUAD) for pick in picks]
-        return shuffle(builder, left, right, places)
+        return shuffle(builder, pair[0], pair[1], places)
 
     halves = [
         [
-            mixed(*pair, (low, LANES + low, low + 1, LANES + low + 1))
+            mixed(pair, (low, LANES + low, low + 1, LANES + low + 1))
             for pair in (vectors[:2], vectors[2:])
         ]
         for low in (0, 2)
     ]
     return [
-        mixed(*pair, (low, low + 1, LANES + low, LANES + low + 1))
+        mixed(pair, (low, low + 1, LANES + low, LANES + low + 1))
         for pair in halves
         for low in (0, 2)
     ]
 
 
 def _emit_gather(builder: Any, in_table: list[ir.Value], in_tile: list[ir.Value]) -> None:
-    def joined(*parts: ir.Value) -> ir.Value:
-        return shuffle(builder, *parts, range(2 * parts[0].type.count))
+    def joined(left: ir.Value, right: ir.Value) -> ir.Value:
+        return shuffle(builder, left, right, range(2 * left.type.count))
 
     rows = [builder.load(place, align=4) for place in in_table]
     quarters = (rows[first::_QUAD] for first in range(_QUAD))

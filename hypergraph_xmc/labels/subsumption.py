@@ -30,7 +30,9 @@ def subsuming_parents(labels: csr_array, embedding: Embedding | None) -> np.ndar
     usual = _usual_rate(children, np.where(totals[parents] > totals[children], rates, 0), totals)
 
     # Parents come earlier in one order of all labels, so no cycle can form.
-    place = np.argsort(np.argsort(-totals, kind="stable"))
+    order = np.argsort(-totals, kind="stable")
+    place = np.empty_like(order)
+    place[order] = np.arange(len(order))
     kept = (place[parents] < place[children]) & (rates >= _LEAST_RATE * usual)
     children, parents = children[kept], parents[kept]
 
@@ -42,11 +44,12 @@ def subsuming_parents(labels: csr_array, embedding: Embedding | None) -> np.ndar
             gaps = embedding.space.distance(embedding[children[part]], embedding[parents[part]])
             vagueness[part] += _DISTANCE_WEIGHT * (1 - usual) * embedding.scale * gaps
     costs = totals[children] * _shortfall(rates[kept], usual) + _SPECIFICITY_WEIGHT * vagueness
-    order = np.lexsort((-place[parents], costs, children))
-    adopted, first = np.unique(children[order], return_index=True)
-    result = np.full(len(totals), -1)
-    result[adopted] = parents[order[first]]
-    return result
+    least, latest = np.full(len(totals), np.inf), np.full(len(totals), -1)
+    np.minimum.at(least, children, costs)
+    # Of equally cheap parents, the rarest wins.
+    is_cheapest = costs == least[children]
+    np.maximum.at(latest, children[is_cheapest], place[parents[is_cheapest]])
+    return np.where(latest >= 0, order[latest], -1)
 
 
 def _usual_rate(children: np.ndarray, rates: np.ndarray, totals: np.ndarray) -> float:

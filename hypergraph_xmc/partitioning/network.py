@@ -110,7 +110,7 @@ def _count_degrees(network: Network) -> None:
 def _join_inside(links: Rows, labels: np.ndarray, heads: np.ndarray) -> None:
     for node, group in enumerate(labels):
         for link in range(links.bounds[node], links.bounds[node + 1]):
-            other = np.int64(links.columns[link])
+            other = int(links.columns[link])
             # Most links join nodes that have one head by now, and a single test skips them all.
             if (other < node) & (labels[other] == group) & (heads[other] != heads[node]):
                 unite(heads, node, other)

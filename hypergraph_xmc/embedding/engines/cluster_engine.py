@@ -150,7 +150,7 @@ def _train_turn(
     plan = plan_of(setup.settings, setup.sampler.negatives, dimension, last_table == NODES, rate)
     # Each group's pairs lie in its own buckets, so the groups' arrays can follow each other.
     joined = pairs[0].pairs if len(pairs) == 1 else np.concatenate([own.pairs for own in pairs])
-    spans = sum(own.spans(turn.buckets) for own in pairs)
+    spans = np.sum([own.spans(turn.buckets) for own in pairs], axis=0)
     plan.step(
         (tables[0], tables[-1]), plan.tasks(joined, spans, turn, seeds), plan.memory(tables[0])
     )
