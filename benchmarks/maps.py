@@ -21,7 +21,7 @@ from hypergraph_xmc.parallel.pool import Pool
 from hypergraph_xmc.sampling.synthetic import planted_graph
 from hypergraph_xmc.search.neighbours import NeighbourSearch, neighbours_within
 
-NAMES = "polblogs", "email-eu-core", "cora", "ppi", "amazon", "blogcatalog", "dblp"
+NAMES = "polblogs", "email-eu-core", "ppi", "blogcatalog", "dblp"
 PERPLEXITIES = 30, 10
 
 

@@ -55,7 +55,7 @@ class WalkEmbedding(WalkSettings, GraphEstimator):
             linked = Linked.of(trained)
             with progress.stage("embedding", 1) as report:
                 settings = with_defaults(self, linked.adjacency, random)
-                if is_multilevel(self, linked):
+                if is_multilevel(self, linked, settings.window):
                     levels = Multilevel(linked, settings, random, pool)
                     training = levels.trained(levels.coarse_start(), PATIENT, report)
                 else:

@@ -35,8 +35,8 @@ from hypergraph_xmc.sampling.walks import WalkSampler
 
 # A smaller graph is embedded quickly enough as it is.
 _FEWEST_NODES = 2000
-# In fewer dimensions, long training untangles groups better, so it is kept while it is affordable.
-_ROOMY, _FEWEST_NODES_IF_CRAMPED = 10, 50_000
+# In fewer dimensions or a short window, one long run gives better points, while it is affordable.
+_ROOMY, _FEWEST_NODES_IF_DELICATE = 10, 50_000
 # Cells are gathered into larger ones until so few are left, for as long as that halves them.
 _FEW_CELLS = 5000
 _PAIRS_PER_FIRST_CELL, _FEWEST_FIRST_PAIRS, _PAIRS_PER_LATER_CELL = 400, 1_000_000, 100
@@ -63,9 +63,13 @@ class Patience(NamedTuple):
 PATIENT, BRISK = Patience(0.002, 20_000_000, 30_000), Patience(0.04, 4_000_000, 4000)
 
 
-def is_multilevel(given: WalkSettings, linked: Linked) -> bool:
-    """Tell whether a graph is large, and the number of its walks was left open."""
-    fewest = _FEWEST_NODES if given.n_components >= _ROOMY else _FEWEST_NODES_IF_CRAMPED
+def is_multilevel(given: WalkSettings, linked: Linked, window: int | None = None) -> bool:
+    """Tell whether a graph is large, and the number of its walks was left open.
+
+    Where the points are the result, give the `window`. Thinning saves nothing in a short one.
+    """
+    is_delicate = given.n_components < _ROOMY or (window or math.inf) <= _TELLING_CONTEXTS
+    fewest = _FEWEST_NODES_IF_DELICATE if is_delicate else _FEWEST_NODES
     return given.num_walks is None and linked.adjacency.shape[0] >= fewest
 
 
