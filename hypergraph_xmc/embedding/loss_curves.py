@@ -5,7 +5,7 @@ from collections import defaultdict
 import numpy as np
 from scipy.sparse import csr_array
 
-from hypergraph_xmc.embedding.engines.protocol import Engine, scale_of
+from hypergraph_xmc.embedding.engines.protocol import Engine, Glimpse, scale_of
 from hypergraph_xmc.embedding.settings import RankingSettings, WalkSettings
 from hypergraph_xmc.geometry.protocol import geometry_named
 from hypergraph_xmc.sampling.walks import WalkSampler
@@ -26,7 +26,7 @@ class LossCurves:
 
     def arrays(self) -> dict[str, np.ndarray]:
         """Return each curve as two columns."""
-        return {name: np.array(course) for name, course in self._courses.items()}
+        return {name: np.array(course) for name, course in sorted(self._courses.items())}
 
     def restore(self, arrays: dict[str, np.ndarray]) -> None:
         """Undo `arrays`."""
@@ -52,10 +52,14 @@ class Probes:
         draws[:, 0] = walks[np.arange(count), gaps]
         self._edges, self._contexts = walks[:, :2], draws
 
-    def losses(self, engine: Engine) -> dict[str, np.ndarray]:
+    def glimpse(self, engine: Engine) -> Glimpse:
+        """Take the points that the losses need."""
+        return engine.glimpse(self._edges, self._contexts)
+
+    def losses(self, glimpse: Glimpse) -> dict[str, np.ndarray]:
         """Return O1 for each edge, and O2 for each pair."""
-        ends = engine.nodes(self._edges)
-        squares = self._squares(ends[:, :1], engine.contexts(self._contexts))
+        ends, contexts = glimpse()
+        squares = self._squares(ends[:, :1], contexts)
         from_negatives = np.logaddexp(0, -squares[:, 1:]).sum(axis=1)
         return {
             "O1": np.logaddexp(0, self._squares(ends[:, 0], ends[:, 1])),

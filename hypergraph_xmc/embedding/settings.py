@@ -52,7 +52,7 @@ class WalkSettings(EmbeddingSettings):
     """What an embedding by random walks takes."""
 
     num_walks: Annotated[int, Range(int, 1, limits.WALKS_PER_NODE)] | Derived = setting(
-        None, "Walks per node in all. By default it grows with the density.", flag="--num-walks"
+        None, "Walks per node in all. By default, as many as are seen to help.", flag="--num-walks"
     )
     walk_length: Annotated[int, Range(int, 2, limits.WALK_LENGTH)] = setting(
         80, "Nodes per walk.", flag="--walk-length"

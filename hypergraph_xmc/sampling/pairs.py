@@ -68,7 +68,7 @@ class Chunk(NamedTuple):
             if thinned:
                 _count_steps(blocks, sizes)
             else:
-                _count_pairs(blocks, window, seeds[shard], sizes)
+                _count_pairs(blocks, window, seeds[shard], is_own, sizes)
             return rows, blocks, sizes * is_own[:, None]
 
         rows, blocks, sizes = zip(*pool.map(walk_and_count, range(count)), strict=True)
@@ -142,12 +142,16 @@ def _positions(walk: int, reach: int, length: int, window: int, seed: np.uint64)
 
 
 @kernel
-def _count_pairs(blocks: np.ndarray, window: int, seed: np.uint64, sizes: np.ndarray) -> None:
+def _count_pairs(
+    blocks: np.ndarray, window: int, seed: np.uint64, is_own: np.ndarray, sizes: np.ndarray
+) -> None:
     count, length = blocks.shape
     for walk in range(count):
         for reach in range(1, window + 1):
             for position in _positions(walk, reach, length, window, seed):
                 block = blocks[walk, position]
+                if not is_own[block]:
+                    continue
                 for other in range(max(0, position - reach), min(length, position + reach + 1)):
                     sizes[block, blocks[walk, np.uint64(other)]] += 1
                 sizes[block, block] -= 1  # A position is not its own context.

@@ -5,6 +5,7 @@ The groups of context points pass from worker to worker, each once per chunk. Ev
 buckets in the same order as on threads, so the result is the same to the bit.
 """
 
+from collections.abc import Callable
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -12,7 +13,7 @@ from numpy.random import Generator
 
 from hypergraph_xmc.embedding.engines.buckets import bucket_seeds
 from hypergraph_xmc.embedding.engines.numba_engine import plan_of, points_of, pulled
-from hypergraph_xmc.embedding.engines.protocol import ALL, RowChoice
+from hypergraph_xmc.embedding.engines.protocol import ALL, Glimpse, RowChoice
 from hypergraph_xmc.embedding.settings import WalkSettings
 from hypergraph_xmc.kernels.tiles import aligned_zeros, padded_width
 from hypergraph_xmc.parallel.cluster import Cluster
@@ -61,13 +62,18 @@ class ClusterEngine:
                 self._parts[table, group] = self._submit(group, _keep, rows)
 
     def nodes(self, rows: RowChoice = ALL) -> np.ndarray:
-        return points_of(self._fetched(NODES, rows), self._setup.settings)
+        return points_of(self._fetch(NODES, rows)(), self._setup.settings)
 
     def contexts(self, rows: RowChoice = ALL) -> np.ndarray:
-        return points_of(self._fetched(CONTEXTS, rows), self._setup.settings)
+        return points_of(self._fetch(CONTEXTS, rows)(), self._setup.settings)
+
+    def glimpse(self, nodes: np.ndarray, contexts: np.ndarray) -> Glimpse:
+        first, second = self._fetch(NODES, nodes), self._fetch(CONTEXTS, contexts)
+        settings = self._setup.settings
+        return lambda: (points_of(first(), settings), points_of(second(), settings))
 
     def tables(self) -> tuple[np.ndarray, np.ndarray]:
-        return self._fetched(NODES, ALL), self._fetched(CONTEXTS, ALL)
+        return self._fetch(NODES, ALL)(), self._fetch(CONTEXTS, ALL)()
 
     def first_order(self, edges: Chunk, rate: float) -> None:
         self._train(edges, True, rate)
@@ -97,7 +103,8 @@ class ClusterEngine:
             for place, part in enumerate(turn.parts):
                 self._parts[part] = self._submit(home, _pick, trained, place)
 
-    def _fetched(self, table: int, rows: RowChoice) -> np.ndarray:
+    def _fetch(self, table: int, rows: RowChoice) -> Callable[[], np.ndarray]:
+        """Ask for some rows, and return the call that waits for them."""
         wanted = np.arange(len(self._setup.sampler.blocks.nodes))[rows]
         spans = map(self._setup.rows, range(self._groups))
         places = [((span.start <= wanted) & (wanted < span.stop), span.start) for span in spans]
@@ -106,9 +113,13 @@ class ClusterEngine:
             for group, (is_there, start) in enumerate(places)
         ]
         points = np.empty((*wanted.shape, self._dimension), np.float32)
-        for (is_there, _), found in zip(places, self._cluster.gathered(futures), strict=True):
-            points[is_there] = found
-        return points
+
+        def gathered() -> np.ndarray:
+            for (is_there, _), found in zip(places, self._cluster.gathered(futures), strict=True):
+                points[is_there] = found
+            return points
+
+        return gathered
 
 
 def _keep(_: _Setup, points: np.ndarray) -> np.ndarray:

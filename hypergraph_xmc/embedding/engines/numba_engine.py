@@ -7,7 +7,7 @@ from numpy.random import Generator
 
 from hypergraph_xmc.embedding.engines.buckets import Plan, Tables, run_buckets
 from hypergraph_xmc.embedding.engines.dealing import Tasks
-from hypergraph_xmc.embedding.engines.protocol import ALL, RowChoice, space_of
+from hypergraph_xmc.embedding.engines.protocol import ALL, Engine, RowChoice, space_of
 from hypergraph_xmc.embedding.engines.proximity_kernel import train_buckets, train_wide_buckets
 from hypergraph_xmc.embedding.settings import WalkSettings
 from hypergraph_xmc.geometry.ball import FLOAT32_RADIUS
@@ -22,7 +22,7 @@ from hypergraph_xmc.sampling.walks import WalkSampler
 _WIDE, _ROWS_TO_SHARE = 24, 1000
 
 
-class NumbaEngine:
+class NumbaEngine(Engine):
     """An `Engine` whose result is the same, to the bit, on any number of threads."""
 
     def __init__(

@@ -1,5 +1,6 @@
 """What training asks of an engine."""
 
+from collections.abc import Callable
 from typing import Protocol, TypeAlias
 
 import numpy as np
@@ -10,6 +11,7 @@ from hypergraph_xmc.geometry.protocol import geometry_named
 from hypergraph_xmc.sampling.pairs import Chunk
 
 RowChoice: TypeAlias = slice | np.ndarray
+Glimpse: TypeAlias = Callable[[], tuple[np.ndarray, np.ndarray]]
 ALL = slice(None)
 
 
@@ -34,6 +36,11 @@ class Engine(Protocol):
 
     def contexts(self, rows: RowChoice = ALL) -> np.ndarray:
         """Return a copy of the context points."""
+
+    def glimpse(self, nodes: np.ndarray, contexts: np.ndarray) -> Glimpse:
+        """Take some rows of each table as they are now. They need not arrive until asked for."""
+        points = self.nodes(nodes), self.contexts(contexts)
+        return lambda: points
 
     def tables(self) -> tuple[np.ndarray, np.ndarray]:
         """Return both tables exactly as they are, for a checkpoint."""

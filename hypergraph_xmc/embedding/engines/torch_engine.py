@@ -9,7 +9,7 @@ from numpy.random import Generator
 from torch import Tensor
 
 from hypergraph_xmc import losses
-from hypergraph_xmc.embedding.engines.protocol import ALL, RowChoice, scale_of
+from hypergraph_xmc.embedding.engines.protocol import ALL, Engine, RowChoice, scale_of
 from hypergraph_xmc.embedding.engines.torch_table import TorchTable, checked_device, torch_threads
 from hypergraph_xmc.embedding.settings import EmbeddingSettings, is_adaptive
 from hypergraph_xmc.parallel.pool import Pool
@@ -149,7 +149,7 @@ class TorchEngine:
             yield rows
 
 
-class TorchWalkEngine(TorchEngine):
+class TorchWalkEngine(TorchEngine, Engine):
     """An `Engine` that samples its walks on the CPU, and trains on them in torch."""
 
     def __init__(

@@ -60,7 +60,7 @@ class Patience(NamedTuple):
 
 
 # Small gains count where the points are the result, but not where they only arrange communities.
-PATIENT, BRISK = Patience(0.002, 20_000_000, 30_000), Patience(0.04, 4_000_000, 4000)
+PATIENT, BRISK = Patience(0.008, 20_000_000, 30_000), Patience(0.04, 4_000_000, 4000)
 
 
 def is_multilevel(given: WalkSettings, linked: Linked, window: int | None = None) -> bool:

@@ -10,7 +10,7 @@ from numpy.random import Generator
 
 from hypergraph_xmc.embedding.engines.cluster_engine import ClusterEngine
 from hypergraph_xmc.embedding.engines.numba_engine import NumbaEngine
-from hypergraph_xmc.embedding.engines.protocol import Engine, scale_of
+from hypergraph_xmc.embedding.engines.protocol import Engine, Glimpse, scale_of
 from hypergraph_xmc.embedding.linked import Linked
 from hypergraph_xmc.embedding.loss_curves import LossCurves, Probes, is_due
 from hypergraph_xmc.embedding.projection import dimension_at, principal_projection
@@ -65,6 +65,7 @@ class WalkTraining:
         self._blocks, self._is_warm = sampler.blocks, start is not None
         self._probes, self._losses = Probes(settings, sampler), LossCurves()
         self._dimension, self.walks = self._dimension_at(0), 0
+        self._glimpses: list[tuple[int, Glimpse]] = []
         self._engine = self._new_engine()
         if start is None:
             shape = 2, len(self._blocks.nodes), self._dimension
@@ -102,12 +103,12 @@ class WalkTraining:
             self._train_on(self._starts.deal(self._chunk_walks, self._random))
             self._done += 1
             self._narrow(self._dimension_at(self._done / self._chunk_count))
-            if (self._chunk_count - self._done) % math.ceil(self._chunk_count / _DRIFT_CHECKS) == 0:
+            checks = 1 if self._is_warm else _DRIFT_CHECKS
+            if (self._chunk_count - self._done) % math.ceil(self._chunk_count / checks) == 0:
                 is_last = self._done == self._chunk_count and not self._is_warm
                 self._recentre(0 if is_last else _DRIFT_ALLOWED)
             if is_due(self._done, self._chunk_count):
-                for name, losses in self._probes.losses(self._engine).items():
-                    self._losses.add(name, self.walks, losses)
+                self._glimpses.append((self.walks, self._probes.glimpse(self._engine)))
             if self._settings.engine == "numba":
                 loop.reached(self._state)
             report(1 / self._chunk_count)
@@ -122,11 +123,11 @@ class WalkTraining:
 
     def loss_on(self, probes: Probes) -> float:
         """Return the mean of O2 on some pairs."""
-        return float(probes.losses(self._engine)["O2"].mean())
+        return float(probes.losses(probes.glimpse(self._engine))["O2"].mean())
 
     def loss_curves(self) -> dict[str, np.ndarray]:
         """Return for each loss the share of all walks that was done, and its mean at that time."""
-        return {name: course / [self.walks, 1] for name, course in self._losses.arrays().items()}
+        return {name: course / [self.walks, 1] for name, course in self._curves().items()}
 
     def used_settings(self) -> WalkSettings:
         """Return the settings, with the number of walks per node that were trained on."""
@@ -150,13 +151,21 @@ class WalkTraining:
         pool = Pool() if isinstance(self._engine, ClusterEngine) else self._pool
         pool.map(pull, batches(len(points), len(steps)))
 
+    def _curves(self) -> dict[str, np.ndarray]:
+        """Losses are measured late, so that a cluster need not stop for them."""
+        for walks, glimpse in self._glimpses:
+            for name, losses in self._probes.losses(glimpse).items():
+                self._losses.add(name, walks, losses)
+        self._glimpses.clear()
+        return self._losses.arrays()
+
     def _state(self) -> dict[str, Any]:
         return {
             "done": (self._done, self.walks),
             "tables": self._engine.tables(),
             "starts": (self._starts.left, self._starts.waiting),
             "random": self._random.bit_generator.state,
-            "losses": self._losses.arrays(),
+            "losses": self._curves(),
         }
 
     def _restore(self, state: dict[str, Any]) -> None:
@@ -164,6 +173,7 @@ class WalkTraining:
         self._starts.left, self._starts.waiting = state["starts"]
         self._dimension = self._dimension_at(self._done / self._chunk_count)
         self._engine.load(*state["tables"])
+        self._glimpses.clear()
         self._losses.restore(state["losses"])
 
     def _new_engine(self) -> Engine:
