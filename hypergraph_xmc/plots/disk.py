@@ -85,7 +85,7 @@ def plot_disk(
     areas = _draw_points(stage, colouring)
     _write_names(stage, colouring, level, areas, names, center)
     if len(areas) > _MOST_POINTS:
-        notes.append(f"{_MOST_POINTS:,} of {len(areas):,} points are drawn.")
+        notes.append(f"Of {len(areas):,} points, {_MOST_POINTS:,} are drawn.")
     if legend and len(colouring.names) > 1:
         notes += _list_colours(ax, colouring, level)
     _write_caption(ax, notes)
@@ -144,7 +144,7 @@ def _draw_edges(stage: Stage, colouring: Colouring) -> list[str]:
     width = 0.8 if len(ends) < 300 else 0.5
     drawn = view(scene.embedding.points)[ends]
     canvas.draw_edges(ax, drawn, view.geometry, colors=colours, linewidths=width)
-    return [f"{len(ends):,} of {scene.n_edges:,} edges are drawn."] * (len(ends) < scene.n_edges)
+    return [f"Of {scene.n_edges:,} edges, {len(ends):,} are drawn."] * (len(ends) < scene.n_edges)
 
 
 def point_sizes(scene: Scene) -> np.ndarray:
