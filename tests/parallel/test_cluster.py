@@ -133,8 +133,9 @@ def test_only_context_points_change_hands(client):
     with hx.use_cluster(client):
         hx.WalkEmbedding(num_walks=8, window=5, first_order_weight=0, random_state=0).fit(GRAPH)
     # In each of about 20 chunks, the table of contexts goes to the other worker and back.
+    # The client also asks for samples, to follow the losses.
     table, pairs = GRAPH.n_nodes * 10 * 4, GRAPH.n_nodes * 8 * 466 * 8
-    assert 20 * table < fetched() - before < 60 * table < pairs / 10
+    assert 20 * table < fetched() - before < 120 * table < pairs / 5
 
 
 def test_a_run_on_workers_resumes_from_its_checkpoint(client, monkeypatch):
