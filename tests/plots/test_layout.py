@@ -79,7 +79,7 @@ def test_hubs_lie_in_the_middle_on_any_number_of_threads():
 
 
 def test_points_beyond_the_sample_join_their_own_community(monkeypatch):
-    monkeypatch.setattr(neighbour_map, "MOST_LAID_OUT", 300)
+    monkeypatch.setattr(neighbour_map, "MOST_LAID_OUT", 750)
     scene = hx.plots.scene_of(social())
     points, labels = scene.embedding.points, social().labels_[scene.rows]
     assert len(np.unique(points, axis=0)) == social().graph_.linked.sum()

@@ -71,7 +71,8 @@ def neighbour_map(cloud: Cloud, pool: Pool, axes: np.ndarray | None = None) -> n
     """
     random, size = np.random.default_rng(0), len(cloud.points)
     if size > MOST_LAID_OUT:
-        sample = np.sort(random.permutation(size)[:MOST_LAID_OUT])
+        # Exact neighbours are lost to a sample of any size, and regions need only a small one.
+        sample = np.sort(random.permutation(size)[: MOST_LAID_OUT // 3])
         return _joined(cloud, sample, neighbour_map(cloud.among(sample), pool, axes), random, pool)
     projection = principal_projection(cloud.points, 2, cloud.geometry)
     start = (projection if axes is None else projection._replace(axes=axes))(cloud.points)
