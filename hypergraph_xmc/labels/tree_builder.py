@@ -35,7 +35,9 @@ Grown = tuple[LabelTree, Embedding | None]
 Recipe = Callable[[Generator, Pool], Grown]
 
 # A tree needs only the coarse structure, and an ensemble gains from what is left to chance.
-_SAMPLES_PER_LABEL, _FEWEST_SAMPLES = 100, 500_000
+_SAMPLES_PER_LABEL, _FEWEST_SAMPLES = 200, 500_000
+# Among so many labels half the samples must do, which costs a little precision.
+_MANY_LABELS = 200_000
 
 
 @dataclass(frozen=True)
@@ -107,7 +109,8 @@ class TreeBuilder:
 
     def _from_graph(self, graph: Graph, labels: Any, random: Generator, pool: Pool) -> Grown:
         """Embed the graph. Then split its points or, if `labels` are given, read a taxonomy."""
-        samples = min(max(_SAMPLES_PER_LABEL, _FEWEST_SAMPLES // graph.n_nodes), 2000)
+        usual = _SAMPLES_PER_LABEL // (2 if graph.n_nodes >= _MANY_LABELS else 1)
+        samples = min(max(usual, _FEWEST_SAMPLES // graph.n_nodes), 2000)
         embedder = RankingEmbedding(self.dimension, geometry=self.geometry, samples=samples)
         points = embedder.set_params(random_state=random, n_jobs=pool.threads).fit(graph).embedding_
         if labels is None:

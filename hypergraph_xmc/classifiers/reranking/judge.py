@@ -40,9 +40,7 @@ class Judge:
         clues, right, weights = clues[is_kept], right[is_kept], 1 / rates[is_kept]
         coefficients = _regression(clues, right, weights)
         count = int(np.clip(right.sum() // _RIGHT_PER_TREE, _FEWEST_TREES, _MOST_TREES))
-        # Among many examples, half as many trees with longer steps do as well.
-        haste = max(1, 2 * count / _MOST_TREES)
-        plan = Boosting(round(count / haste), _DEPTH, _LEARNING_RATE * haste, _PENALTY)
+        plan = Boosting(count, _DEPTH, _LEARNING_RATE, _PENALTY)
         offsets = _linear(coefficients, clues)
         trees = boost(clues, right, random, pool, weights=weights, offsets=offsets, plan=plan)
         return cls(coefficients, trees)
