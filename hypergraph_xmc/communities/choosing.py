@@ -82,7 +82,7 @@ def choice_from_cells(grove: Grove, cells: list[np.ndarray]) -> Choice:
         labels = met(labels, components)
         for _ in range(_REGROUPINGS):
             labels = regrouped(network, labels, objective, random)
-        return chosen(survey.is_divided, connected(network, components, labels), components)
+        return chosen(survey.is_thin, connected(network, components, labels), survey.fine)
 
     best, *others = sorted(map(refined, cells), key=survey.worth, reverse=True)
     rule = "The communities are faint, so they were started from the points, and modularity chose."

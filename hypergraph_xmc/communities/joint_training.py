@@ -136,7 +136,7 @@ class JointTraining:
     ) -> WalkTraining:
         """Train a multilevel embedding, for longer if the communities will come from the points."""
         levels = Multilevel(self._linked, settings, self._embedding_random, self._pool)
-        patience = PATIENT if survey.is_thin or not self._own.edge_aware else BRISK
+        patience = PATIENT if survey.is_thin.any() or not self._own.edge_aware else BRISK
         return levels.trained(levels.coarse_start(survey.cells), patience, report)
 
     def _drawn_together(
@@ -172,7 +172,7 @@ class JointTraining:
 
     def _choice(self, grove: Grove, points: np.ndarray) -> Choice:
         if (count := self._own.n_communities) is None:
-            if not grove.survey.is_thin:
+            if not grove.survey.is_thin.any():
                 return default_choice(grove)
             cells = [self._clusterer.cells(points, start) for start in _STARTING_COUNTS]
             return choice_from_cells(grove, cells)

@@ -54,10 +54,12 @@ class Survey(NamedTuple):
         return int(self.modular.max()) + 1
 
     @property
-    def is_thin(self) -> bool:
-        """Whether the structure is faint, in a graph of many nodes with a low mean degree."""
-        degrees = self.network.totals[self.is_divided, VOLUME]
-        return self.is_faint and len(degrees) >= _MANY_NODES and degrees.mean() < _FEW_EDGES
+    def is_thin(self) -> np.ndarray:
+        """Whether each node lies in a component of many nodes, few edges and faint communities."""
+        sizes = np.bincount(self.components)
+        volumes = np.bincount(self.components, self.network.totals[:, VOLUME])
+        is_sparse = (sizes >= _MANY_NODES) & (volumes < _FEW_EDGES * sizes)
+        return self.is_faint & self.is_divided & is_sparse[self.components]
 
     def worth(self, labels: np.ndarray) -> float:
         """Score a partition by the nats it saves, or by modularity if the structure is faint."""

@@ -158,7 +158,7 @@ def test_the_default_level_of_real_graphs(data, name, least):
 
 
 def test_a_small_graph_also_shows_the_groups_that_modularity_sees():
-    model = fit(nx.les_miserables_graph())
+    model = fit(nx.les_miserables_graph(), weight_power=1)
     assert model.hierarchy_.modularities.max() > 0.55 > model.hierarchy_.modularities[0]
 
 
@@ -167,3 +167,9 @@ def test_finer_levels_hold_no_crumbs_of_coarser_borders(data):
     largest = model.labels_ == 0
     for labels in levels_of(model)[model.level_ : -1]:
         assert np.unique(labels[largest], return_counts=True)[1].min() > 2
+
+
+def test_many_small_faint_components_are_each_divided_as_if_alone():
+    clubs = nx.disjoint_union_all([nx.Graph(nx.karate_club_graph().edges)] * 20)
+    labels = fit(clubs, num_walks=1).labels_.reshape(20, 34)
+    assert [len(set(club)) for club in labels] == [2] * 20
