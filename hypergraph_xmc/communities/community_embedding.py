@@ -22,6 +22,7 @@ from hypergraph_xmc.communities.levels import hierarchy_of
 from hypergraph_xmc.communities.repetition import consensus_of, stability_of
 from hypergraph_xmc.communities.settings import CommunitySettings
 from hypergraph_xmc.communities.survey import evidence_of, survey_of
+from hypergraph_xmc.communities.weights import weight_power_of
 from hypergraph_xmc.data.graph import Graph
 from hypergraph_xmc.data.hierarchy import check_count
 from hypergraph_xmc.data.names import positions_of
@@ -49,7 +50,7 @@ class CommunityEmbedding(FittedCommunities):
     It departs from the thesis in the final assignment. Small communities are first found from the
     edges, and then merged into a tree by the positions of their points. Cuts of that tree compete
     with the mixture for the result. With `edge_aware=False`, the mixture alone assigns the nodes.
-    By default, all components share one σ.
+    By default, all components share one σ, and very uneven weights are evened out.
 
     Attributes:
         labels_: Each node's community, or −1 for none. A fit numbers them by decreasing size. After
@@ -63,6 +64,7 @@ class CommunityEmbedding(FittedCommunities):
             labels are a cut that is not one of the levels.
         significant_: Whether the graph has communities beyond chance; None in format version 1.
         stability_: With `n_runs` above 1, the share of the fits that agree on each node.
+        weight_power_: The power to which the weights were raised for training.
         mixture_: A `HyperbolicGaussianMixture` with one component per community, in order.
         embedding_: An `Embedding` of every node.
         graph_: The undirected `Graph` that was fitted.
@@ -80,6 +82,8 @@ class CommunityEmbedding(FittedCommunities):
         given = graph_to_fit(X, features).undirected()
         random = generator(self.random_state)
         own = checked(CommunitySettings, self)
+        power = weight_power_of(given) if own.weight_power is None else own.weight_power
+        self.weight_power_ = float(power)
         with open_pool(self.n_jobs) as pool:
             graph = self._take(given, random, pool)
             linked = Linked.of(graph)
@@ -88,7 +92,7 @@ class CommunityEmbedding(FittedCommunities):
             runs = [fit.run() for fit in fits]
             run = consensus_of(runs)
             self._keep(graph, run.points, run.settings, run.losses)
-            self.settings_ |= vars(own)
+            self.settings_ |= vars(own) | {"weight_power": self.weight_power_}
             self._keep_levels(graph.linked, run.grove, run.choice, run.mixture)
             self._keep_cover(run.grove.survey.network, random, pool)
         self.family_order_ = None
@@ -255,4 +259,4 @@ class CommunityEmbedding(FittedCommunities):
             )
             survey = survey_of(adjacency, random, pool, brief=brief)
         tangents = self.embedding_.space.to_tangent(self.embedding_.points[linked])
-        return Grove(survey, tangents, random, pool)
+        return Grove(survey, tangents, random, pool, brief=brief)

@@ -14,7 +14,7 @@ from scipy.sparse import csr_array
 from hypergraph_xmc.communities.overlap import estimation
 from hypergraph_xmc.communities.overlap.model import Nodes
 from hypergraph_xmc.communities.overlap.redrawing import redraw
-from hypergraph_xmc.communities.overlap.weights import most_telling
+from hypergraph_xmc.communities.weights import most_telling
 from hypergraph_xmc.data.matrices import canonical, entry_rows, with_values
 from hypergraph_xmc.data.partitions import leaders
 from hypergraph_xmc.parallel.pool import Pool
@@ -31,6 +31,7 @@ def cover_of(network: Network, labels: np.ndarray, random: Generator, pool: Pool
     the fit dissolves that community, the column keeps its likeliest member, whose probability is
     then small.
     """
+    # A further membership rests on only a few links, so one heavy link must not decide it.
     network = most_telling(network, labels)
     chains = pool.map(lambda own: _tally(network, labels, own), random.spawn(_CHAINS))
     tallies, absences = zip(*chains, strict=True)

@@ -3,6 +3,7 @@
 import math
 import operator
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import cached_property, partial
 from typing import Any, cast
 
@@ -20,10 +21,13 @@ from hypergraph_xmc.communities.levels import hierarchy_of
 from hypergraph_xmc.communities.settings import CommunitySettings
 from hypergraph_xmc.communities.shares import led_by, shares_of
 from hypergraph_xmc.communities.summary import CommunitySummary, remarks_on, summarise
+from hypergraph_xmc.communities.weights import with_weight_power
+from hypergraph_xmc.data.graph import Graph
 from hypergraph_xmc.data.hierarchy import Hierarchy
 from hypergraph_xmc.data.partitions import of_groups
 from hypergraph_xmc.embedding.walks.estimator import WalkEmbedding
 from hypergraph_xmc.geometry.barycenters import indicator
+from hypergraph_xmc.metrics.partition import modularity
 from hypergraph_xmc.parallel.pool import Pool
 from hypergraph_xmc.partitioning.network import Network
 from hypergraph_xmc.persistence.schema import (
@@ -47,6 +51,10 @@ _FITTED_POINTS, _FITTED_PER_COMMUNITY = 30_000, 10
 _USELESS_FEATURES = (
     "The features were not used: neighbours agree in them no more than any two nodes do."
 )
+_EVENED_WEIGHTS = (
+    "The weights were evened out by raising them to the power {:g}, because the communities are "
+    "clearer so. Set --weight-power (weight_power in Python) to 1 to take them as they are."
+)
 
 
 @stored(
@@ -58,6 +66,7 @@ _USELESS_FEATURES = (
     level=maybe(plain(int)),
     significant=maybe(plain(bool)),
     stability=maybe(floats("nodes")),
+    weight_power=optional(plain(float)),
     cover=optional(maybe(matrix("nodes", "ids"))),
     changes=optional(maybe(plain(list))),
     family_order=optional(maybe(integers("first_communities"))),
@@ -76,6 +85,7 @@ class FittedCommunities(WalkEmbedding, CommunitySettings):
     level_: int | None
     significant_: bool | None
     stability_: np.ndarray | None
+    weight_power_: float = 1.0
     cover_: csr_array | None = None
     changes_: list[Change] | None = None
     family_order_: np.ndarray | None = None
@@ -97,6 +107,8 @@ class FittedCommunities(WalkEmbedding, CommunitySettings):
         check_is_fitted(self)
         is_useless = self.graph_.features is not None and self.likeness_ is None
         remarks = remarks_on(self._trained_graph(), self.labels_, self.significant_)
+        if self.weight_power is None and self.weight_power_ != 1:
+            remarks.append(_EVENED_WEIGHTS.format(self.weight_power_))
         return [_USELESS_FEATURES] * is_useless + remarks
 
     def labels_by_level(self) -> list[np.ndarray]:
@@ -123,6 +135,9 @@ class FittedCommunities(WalkEmbedding, CommunitySettings):
     @property
     def _groups(self) -> np.ndarray:
         return np.where(self.labels_ < 0, -1, np.searchsorted(self._ids, self.labels_))
+
+    def _weighed_graph(self) -> Graph:
+        return with_weight_power(self.graph_, self.weight_power_)
 
     def _family_order(self) -> np.ndarray:
         """Return an order of the large communities in which those of one family are adjacent.
@@ -156,6 +171,11 @@ class FittedCommunities(WalkEmbedding, CommunitySettings):
             else:
                 order = of_groups(choice.groups, labels)
                 self._keep_mixture(linked, labels, Mixture(*(rows[order] for rows in mixture)))
+        if self.likeness_ is not None or self.weight_power_ != 1:
+            # Users compare modularity between tools, so it is that of their own graph.
+            levels = map(hierarchy.level, range(1, len(hierarchy.levels) + 1))
+            modularities = np.array([modularity(self.graph_, labels) for labels in levels])
+            hierarchy = replace(hierarchy, modularities=modularities)
         self.hierarchy_, self.level_ = hierarchy, hierarchy.default
         self.significant_, self.stability_ = grove.survey.significant, None
 

@@ -60,13 +60,21 @@ class Grove:
     """A set of merge trees: one over a survey's fine communities, and one for each replicate.
 
     A cut is identified by its number of splits: the merges that are undone, starting from one
-    community for each connected component. A cut is stable if the trees agree on it.
+    community for each connected component. A cut is stable if the trees agree on it. A `brief`
+    grove judges that by fewer trees.
     """
 
     def __init__(
-        self, survey: Survey, coordinates: np.ndarray, random: Generator, pool: Pool
+        self,
+        survey: Survey,
+        coordinates: np.ndarray,
+        random: Generator,
+        pool: Pool,
+        *,
+        brief: bool = False,
     ) -> None:
         self.survey, self.coordinates, self.pool = survey, coordinates, pool
+        self._is_brief = brief or survey.network.is_large
         self._starts = [survey.fine, *survey.replicates]
         self._stretches = random.lognormal(0, _STRETCH, (len(self._starts), coordinates.shape[1]))
         self._stretches[0] = 1
@@ -198,7 +206,7 @@ class Grove:
         return float(np.mean([agreement(own, other[self._sample]) for other in others]))
 
     def _further_judges(self) -> list[Tree]:
-        count = 0 if self.survey.network.is_large else _FURTHER_JUDGES
+        count = 0 if self._is_brief else _FURTHER_JUDGES
         stretches = self.random().lognormal(0, _GENTLE_STRETCH, (count, self.coordinates.shape[1]))
         return self.pool.map(self._tree, zip(cycle(self._starts), stretches))
 

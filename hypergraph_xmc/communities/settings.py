@@ -2,7 +2,7 @@
 
 from typing import Literal
 
-from hypergraph_xmc.runtime.setting_types import AtLeastOne, Weight
+from hypergraph_xmc.runtime.setting_types import AtLeastOne, Power, Weight
 from hypergraph_xmc.runtime.settings import positional, setting, with_settings
 
 
@@ -30,6 +30,12 @@ class CommunitySettings:
         True,
         "Whether the edges decide each node's community, and not its point alone.",
         flag="--edge-aware",
+    )
+    weight_power: Power | None = setting(
+        None,
+        "The power to which the edges' weights are raised: 1 takes them as they are, and 0 ignores "
+        "them. By default it is chosen.",
+        flag="--weight-power",
     )
     shared_sigma: bool = setting(True, "Whether the mixture's components have one σ.")
     community_weight: Weight = setting(0.1, "γ, the weight of the loss on communities, O3.")

@@ -93,9 +93,13 @@ class GraphEstimator(Estimator):
     def _has_answer(self) -> np.ndarray:
         return self.embedding_.placed
 
+    def _weighed_graph(self) -> Graph:
+        """Return the user's graph, with its weights as training counts them."""
+        return self.graph_
+
     def _trained_graph(self) -> Graph:
         """Return the graph with the edges that its features add."""
-        return with_likeness(self.graph_, self.likeness_)
+        return with_likeness(self._weighed_graph(), self.likeness_)
 
     def _map_axes(self) -> np.ndarray:
         """Return the axes of the plane that a map starts from. Updated models keep the original."""
@@ -109,7 +113,7 @@ class GraphEstimator(Estimator):
         self.graph_, self.likeness_, self.map_axes_ = graph, None, None
         if graph.features:
             with progress.stage("comparing features"):
-                self.likeness_ = likeness_of(graph, random.spawn(1)[0], pool)
+                self.likeness_ = likeness_of(self._weighed_graph(), random.spawn(1)[0], pool)
         return self._trained_graph()
 
     def _assign_placed(self, first: int) -> None:

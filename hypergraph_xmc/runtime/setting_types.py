@@ -17,6 +17,7 @@ Threads = Annotated[int, Range(int, -limits.THREADS, limits.THREADS)]
 Positive = Annotated[float, Range(float, 0, closed="right")]
 Weight = Annotated[float, Range(float, 0)]
 Share = Annotated[float, Range(float, 0, 1, "left")]
+Power = Annotated[float, Range(float, 0, 1)]
 GeometryName = Literal["poincare", "euclidean"]
 Seed = Natural | RandomState | Generator | None
 # Any value is accepted here, because torch validates device names itself.
