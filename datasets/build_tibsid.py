@@ -10,7 +10,11 @@ from typing import Any
 
 from preparing import parser_for, write_lines
 
-SPLIT_FOLDERS = {"train": "train", "dev": "dev", "test": "test/gold-standard-testset"}
+
+def folder_of(data: Path, split: str) -> Path:
+    """Return the folder of a split's labelled records, in either layout that TIB-SID allows."""
+    labelled = data / split / "gold-standard-testset"
+    return labelled if labelled.is_dir() else data / split
 
 
 def values_of(node: dict[str, Any], key: str) -> list[Any]:
@@ -41,10 +45,11 @@ def read_record(path: Path) -> tuple[str, dict[str, str]]:
 def build(data: Path, folder: Path) -> None:
     """Write the training split, the test split and the vocabulary."""
     vocabulary = {}
-    for split, name in SPLIT_FOLDERS.items():
-        records = [read_record(path) for path in sorted((data / name).glob("*/en/*.jsonld"))]
+    for split in "train", "dev", "test":
+        source = folder_of(data, split)
+        records = [read_record(path) for path in sorted(source.glob("*/en/*.jsonld"))]
         if not records:
-            raise FileNotFoundError(f"{data / name} holds no records such as Book/en/*.jsonld.")
+            raise FileNotFoundError(f"{source} holds no records such as Book/en/*.jsonld.")
         for _, subjects in records:
             vocabulary |= {uri: vocabulary.get(uri) or known for uri, known in subjects.items()}
         if split != "dev":

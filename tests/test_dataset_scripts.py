@@ -91,7 +91,8 @@ def test_citeulike_refuses_lines_that_do_not_begin_with_their_length(script):
         script("build_citeulike").read_lists(written("tag-item.dat", "1 4\n5 6\n"))
 
 
-def test_tibsid_keeps_english_records_and_the_subjects_of_all_three_splits(script):
+@pytest.mark.parametrize("test_folder", ["test", "test/gold-standard-testset"])
+def test_tibsid_keeps_english_records_and_the_subjects_of_all_three_splits(script, test_folder):
     def record(place, number, name):
         subject = {"@id": f"gnd:{number}"}
         own = {"title": ["Rye", "bread"], "abstract": "How\tto\nbake.", "dcterms:subject": subject}
@@ -100,7 +101,7 @@ def test_tibsid_keeps_english_records_and_the_subjects_of_all_three_splits(scrip
     record("train/Book/en", "3-1", "Brot")
     record("train/Book/de", "4-1", "Mehl")
     record("dev/Thesis/en", "2-1", "Öl")
-    record("test/gold-standard-testset/Article/en", "1-1", "Roggen")
+    record(f"{test_folder}/Article/en", "1-1", "Roggen")
     script("build_tibsid").build(Path("data"), Path("out"))
     assert (
         lzma.decompress(Path("out/train.tsv.xz").read_bytes())

@@ -99,7 +99,7 @@ CORPORA = {
         15_449, 3865, 3956, "Loza Mencía and Fürnkranz 2008; EU Publications Office",
         _pecos, ("xmc/eurlex-4k.tar.gz", "xmc/eurlex-4k/Y.trn.npz")),
     "wiki10-31k": NamedCorpus(
-        14_146, 6616, 30_938, "Zubiaga; del.icio.us users",
+        14_146, 6616, 30_938, "Zubiaga 2009; del.icio.us users",
         _pecos, ("xmc/wiki10-31k.tar.gz", "xmc/wiki10-31k/Y.trn.npz")),
 }
 # fmt: on
