@@ -43,7 +43,10 @@ def _square(vectors: Tensor) -> Tensor:
 def first_order_loss(
     sources: Tensor, targets: Tensor, *, geometry: str = "poincare", scale: float = 1.0
 ) -> Tensor:
-    """Return O1 = −Σ log σ(−d²) over the two ends of each edge (equation 4.5)."""
+    """Return the loss that draws the two ends of each edge together.
+
+    It is O1 = −Σ log σ(−d²), where σ is the logistic function (equation 4.5).
+    """
     return softplus((scale * distance(sources, targets, geometry)).square()).sum()
 
 
@@ -55,7 +58,9 @@ def second_order_loss(
     geometry: str = "poincare",
     scale: float = 1.0,
 ) -> Tensor:
-    """Return O2 = −Σ log σ(−d²(node, context)) − Σ log σ(d²(node, negative)) (equation 4.6).
+    """Return the loss that draws nodes to their contexts, and pushes them from their negatives.
+
+    It is O2 = −Σ log σ(−d²(node, context)) − Σ log σ(d²(node, negative)) (equation 4.6).
 
     `negatives` has one more axis before the last: (pairs, K, dimension), or (K, dimension) if all
     pairs share them.
@@ -73,7 +78,9 @@ def ranking_loss(
     geometry: str = "poincare",
     scale: float = 1.0,
 ) -> Tensor:
-    """Return Σ log(1 + Σₖ exp(d(node, neighbour) − d(node, negative k))) (Nickel and Kiela, 2017).
+    """Return the loss that puts a node's neighbour nearer to it than its negatives.
+
+    It is Σ log(1 + Σₖ exp(d(node, neighbour) − d(node, negative k))) (Nickel and Kiela, 2017).
 
     `negatives` is as in `second_order_loss`. `rivals` is an optional boolean mask of shape (pairs,
     K). A negative is left out of the sum where the mask is False.
@@ -103,7 +110,9 @@ def community_loss(
     *,
     geometry: str = "poincare",
 ) -> Tensor:
-    """Return O3 = −Σ wᵢₖ log f(xᵢ | μₖ, σₖ), with one row of `responsibilities` per point.
+    """Return the loss that draws each point towards its components in a mixture of Gaussians.
+
+    It is O3 = −Σ wᵢₖ log f(xᵢ | μₖ, σₖ), with one row of `responsibilities` w per point.
 
     The σ are constants here, since EM fits them: no gradient flows to them.
     """

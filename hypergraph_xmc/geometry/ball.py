@@ -86,7 +86,7 @@ def _distance_from(ratio: np.ndarray) -> np.ndarray:
 
 
 def distance(x: np.ndarray, y: np.ndarray) -> np.ndarray:
-    """Return arcosh(1 + 2 |x − y|² / ((1 − |x|²)(1 − |y|²)))."""
+    """Return the hyperbolic distance, arcosh(1 + 2 |x − y|² / ((1 − |x|²)(1 − |y|²)))."""
     return _distance_from(dot(x - y, x - y) / (margin(x) * margin(y)))[..., 0]
 
 
@@ -108,7 +108,7 @@ def mobius_add(x: np.ndarray, y: np.ndarray) -> np.ndarray:
 
 
 def exp_map(x: np.ndarray, v: np.ndarray) -> np.ndarray:
-    """Return x ⊕ tanh(λ |v| / 2) v / |v|, the end of the geodesic from x with velocity v."""
+    """Return the end of the geodesic from x with velocity v: x ⊕ tanh(λ(x) |v| / 2) v / |v|."""
     return mobius_add(x, project(np.tanh(norm(v) / margin(x)) * v / norm(v)))
 
 

@@ -47,7 +47,10 @@ def _quadrature(sigma: np.ndarray, dimension: int) -> tuple[np.ndarray, np.ndarr
 
 
 def log_normaliser(sigma: np.ndarray, dimension: int) -> np.ndarray:
-    """Return log ζ(σ): the radial integral times the area of the unit sphere."""
+    """Return log ζ(σ), where ζ is the normalising constant of a Gaussian in the ball.
+
+    The Gaussian's density at distance d from its mean is exp(−d² / (2σ²)) / ζ(σ).
+    """
     log_sphere = np.log(2) + dimension / 2 * np.log(np.pi) - gammaln(dimension / 2)
     return log_sphere + _quadrature(sigma, dimension)[2]
 

@@ -136,9 +136,10 @@ def _heaviest_matching(weights: sparse.coo_array) -> float:
 
 
 def nmi(truth: Any, communities: Any) -> float:
-    """Return the mutual information over the arithmetic mean of the two entropies.
+    """Return the normalised mutual information of the classes and the communities, from 0 to 1.
 
-    For overlapping classes or communities, use `onmi`.
+    The mutual information is divided by the arithmetic mean of the two entropies. For overlapping
+    classes or communities, use `onmi`.
     """
     if _overlaps(classes := _membership(truth, "ground truth")):
         raise InputError("NMI needs at most one class per node. Use onmi.")
@@ -238,7 +239,11 @@ def conductances(graph: Any, communities: Any) -> np.ndarray:
 
 
 def conductance(graph: Any, communities: Any) -> float:
-    """Return the mean conductance of the communities (Gerald 2020, equation 4.9)."""
+    """Return the mean conductance of the communities (Gerald 2020, equation 4.9).
+
+    A community's conductance is the weight of the edges that leave it, divided by the sum of its
+    nodes' degrees, or by that of all other nodes if that is less. Lower is better.
+    """
     return float(conductances(graph, communities).mean())
 
 

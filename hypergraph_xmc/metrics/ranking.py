@@ -55,7 +55,11 @@ def _ideal_gains(true: csr_array, k: int) -> np.ndarray:
 
 
 def ndcg_at_k(truth: Any, ranking: Ranking, k: int) -> float:
-    """Return the mean of Σ hitᵣ / log₂(r + 1) over its best possible value; 0 without labels."""
+    """Return the normalised discounted cumulative gain of the first k labels.
+
+    A true label at rank r gains 1 / log₂(r + 1). Each example's sum is divided by its best possible
+    one, and an example without labels scores 0. The result is the mean over the examples.
+    """
     found = hits(truth, ranking, k)
     return float(np.mean(found @ _discounts(found.shape[1]) / _ideal_gains(_true_labels(truth), k)))
 

@@ -17,7 +17,10 @@ _COSTS = {"fit_seconds": "Fit, s", "predict_seconds": "Predict, s", "model_megab
 
 
 def plot_comparison(rows: list[dict[str, Any]], path: PathLike) -> None:
-    """Write one panel per measure, with the models in order of P@1. Costs are on a log scale."""
+    """Draw the rows that `compare` returns, and save the figure to `path`.
+
+    Each measure has a panel, with the models in order of P@1. Costs are on a log scale.
+    """
     rows = sorted(rows, key=lambda row: -1 if row["error"] else row["p@1"])
     with saved_figure(path, (12, 1 + 0.3 * len(rows))) as figure:
         panels = figure.subplots(1, len(_SHARES) + len(_COSTS), sharey=True)
