@@ -17,8 +17,6 @@ root_doc = "README"
 include_patterns = ["README.md", "CONTRIBUTING.md", "docs/**.md", "datasets/README.md"]
 myst_enable_extensions = ["dollarmath"]
 myst_heading_anchors = 3
-# By default, the two hyphens of an option in a help text would become a dash.
-smartquotes_action = "q"
 default_role = "literal"
 autodoc_typehints = "none"
 autodoc_member_order = "bysource"

@@ -1,6 +1,7 @@
 """Completes `commands.md` with each command's own help, as tables that fit any screen."""
 
 import io
+import re
 from typing import Any
 
 from cyclopts.help import HelpEntry, HelpPanel
@@ -19,8 +20,9 @@ def _plain(renderable: Any) -> str:
 
 
 def _escaped(text: str) -> str:
-    """Keep Markdown from reading the signs in a help text as markup."""
-    return "".join(f"\\{sign}" if sign in "\\*_<>[]|$" else sign for sign in text)
+    """Escape the signs that Markdown would read as markup, and set options as code."""
+    escaped = re.sub(r"[\\*_<>\[\]|$]", r"\\\g<0>", text)
+    return re.sub(r"--[a-z][a-z\d-]*", r"`\g<0>`", escaped)
 
 
 def _row(entry: HelpEntry) -> str:
