@@ -121,9 +121,9 @@ def _scored(job: Job, model: "LinkPredictor", pairs: "Pairs") -> Sequence[Row]:
     scores = model.score_pairs(pairs).tolist()
     notes = [*pairs.notes, pairs.unknown_note]
     if edges := scores.count(1):
-        notes.append(f"Pairs that are edges already score 1: {edges:,}.")
+        notes.append(f"Pairs that are already edges: {edges:,}. They score 1.")
     if barred := scores.count(0):
-        notes.append(f"Pairs of a node with itself, or within one side, score 0: {barred:,}.")
+        notes.append(f"Pairs of a node with itself, or within one side: {barred:,}. They score 0.")
     show_notes(filter(None, notes), job.output)
     return [(*names, score) for names, score in zip(pairs.names, scores, strict=True)]
 

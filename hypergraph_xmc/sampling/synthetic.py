@@ -38,7 +38,7 @@ def planted_graph(
     """Return a degree-corrected planted partition, with its equal communities as the truth.
 
     Args:
-        n_nodes, n_communities: The sizes.
+        n_nodes, n_communities: The numbers of nodes and of communities.
         n_edges: The number of edges. There may be fewer if a community is nearly complete.
         mixing: The share of edges that ignore the communities.
         exponent: The exponent of the degrees' power law. Degrees are capped at the square root of a
@@ -102,7 +102,7 @@ def planted_corpus(
     a test set.
 
     Args:
-        n_examples, n_labels: The sizes.
+        n_examples, n_labels: The numbers of examples and of labels.
         n_features: The size of the vocabulary. By default, 1,000 more than the labels.
         labels_per_example, words_per_example: The draws per example, some of which may repeat.
         random_state: The seed.

@@ -98,6 +98,14 @@ def test_neither_an_input_nor_another_runs_model_is_removed(hxmc, write):
     assert contents("run").keys() == {"model.hxmc", "predictions.csv"}
 
 
+def test_place_alone_may_write_over_its_model(hxmc):
+    hxmc("communities", "karate", "-k", 2, "--num-walks", 1, "--no-plot", "--out", "run")
+    assert "would be replaced" in hxmc("cut", "run", "-k", 3, "--out", "run").err
+    Path("new.txt").write_text("new 0\n")
+    hxmc("place", "run", "new.txt", "--no-plot", "--out", "run")
+    assert hx.load("run").graph_.n_nodes == 35
+
+
 def test_a_full_disk_leaves_the_earlier_run_and_names_the_file(hxmc, write, monkeypatch):
     hxmc("train", write(CORPUS), "--out", "run")
     before = contents("run")

@@ -38,7 +38,7 @@ def test_a_saved_model_scores_each_row_without_training(hxmc, saved, write, monk
     lines = Path("out/links.csv").read_text().splitlines()[1:]
     assert lines == [f"9,0,{score}", "0,1,1.0", "0,nobody,", "4,4,0.0", f"0,9,{score}"]
     assert (run.json["pairs"], run.json["unknown_pairs"]) == (5, 1)
-    for note in "have no score: 1", "asked.csv, line 4", "already score 1: 1", "score 0: 1":
+    for note in "have no score: 1", "asked.csv, line 4", "already edges: 1", "one side: 1":
         assert note in run.err
 
 

@@ -46,7 +46,12 @@ def test_skos_in_each_syntax(write, syntax, name):
     assert list(vocabulary.synonyms["en"]) == [(), ("color", "colur", "hue"), ()]
     assert links(vocabulary) == {("x:b", "x:a"), ("x:c", "x:a"), ("x:c", "x:b")}
     notes = " ".join(vocabulary.notes)
-    for words in ("'x:old': 1", "'x:gone' of 'x:c': 1", "several parents", "in en are shown"):
+    for words in (
+        "1, such as 'x:old'",
+        "1, such as 'x:gone' of 'x:c'",
+        "several parents",
+        "in en are shown",
+    ):
         assert words in notes
 
 
@@ -83,7 +88,7 @@ def test_annifs_csv(write):
     vocabulary = hx.load_vocabulary(write(text, "v.csv"))
     assert vocabulary.ids == ("x:a", "x:b")
     assert vocabulary.names == {"en": ("art", "Red, dark"), "id": ("seni", "")}
-    assert "deprecated, such as 'x:old' on line 3: 1" in vocabulary.notes[0]
+    assert "deprecated: 1, such as 'x:old' on line 3" in vocabulary.notes[0]
 
 
 @pytest.mark.parametrize(
@@ -105,11 +110,11 @@ def test_flaws_of_a_table_are_counted(write):
     vocabulary = hx.load_vocabulary(write(text))
     assert links(vocabulary) == {("a", "b"), ("b", "a"), ("d", "a"), ("d", "b")}
     assert (vocabulary.names[""][3], vocabulary.synonyms[""][3]) == ("Dee", ("D",))
-    assert [note.partition("such as ")[2] for note in vocabulary.notes] == [
-        "'d' on line 6: 1.",
-        "'z' of 'd' on line 5: 1.",
-        "'d' on line 5: 1.",
-        "'a' on line 2: 3.",
+    assert [note.rpartition(": ")[2] for note in vocabulary.notes] == [
+        "1, such as 'd' on line 6.",
+        "1, such as 'z' of 'd' on line 5.",
+        "1, such as 'd' on line 5.",
+        "3, such as 'a' on line 2.",
     ]
 
 

@@ -47,7 +47,7 @@ def subtags(tag: str) -> list[str]:
 def note_cases(source: Source, what: str, cases: Sequence[object]) -> None:
     """Count the cases of something in a note, with the first as the example."""
     if cases:
-        source.note(f"{what}, such as {cases[0]}: {len(cases):,}.")
+        source.note(f"{what}: {len(cases):,}, such as {cases[0]}.")
 
 
 def merged(rows: list[Entry]) -> tuple[list[Entry], list[Entry]]:
