@@ -1,9 +1,11 @@
 import numpy as np
 import pytest
+from scipy import sparse
 from sklearn.linear_model import LogisticRegression
 from sklearn.svm import LinearSVC
 
 from hypergraph_xmc.data.rows import rows_of, unit_rows
+from hypergraph_xmc.solvers.gram_kernel import gram_product
 from hypergraph_xmc.solvers.linear import LinearSolver, weight_matrix
 from tests.samples import topical
 
@@ -27,3 +29,11 @@ def test_the_solution_is_liblinears(loss, cost):
         oracle = LIBLINEAR[loss](cost).fit(features, labels.toarray()[:, label], importances)
         np.testing.assert_allclose(weights[:, label], oracle.coef_[0], atol=2e-3)
         assert found.biases[label] == pytest.approx(oracle.intercept_[0], abs=2e-3)
+
+
+@pytest.mark.parametrize("count", [1, 16])
+def test_the_gram_product_is_that_of_the_dense_matrices(count):
+    random = np.random.default_rng(0)
+    features, weights = random.normal(size=(9, 7)).clip(0), random.normal(size=(7, count))
+    found = gram_product(rows_of(sparse.csr_array(features)), weights)
+    np.testing.assert_allclose(found, features.T @ features @ weights, atol=1e-5)

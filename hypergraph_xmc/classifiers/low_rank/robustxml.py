@@ -7,15 +7,18 @@ from scipy.sparse import csr_array
 
 from hypergraph_xmc.classifiers.base import MultiLabelClassifier
 from hypergraph_xmc.classifiers.low_rank.leml import first_factors, full_turn
+from hypergraph_xmc.data.rows import rows_of
+from hypergraph_xmc.kernels.lanes import LANES
 from hypergraph_xmc.parallel.batches import batches
 from hypergraph_xmc.parallel.pool import Pool
 from hypergraph_xmc.persistence.schema import floats, matrix, stored
 from hypergraph_xmc.runtime import progress
 from hypergraph_xmc.runtime.setting_types import Count, Dimension, Positive, Weight
 from hypergraph_xmc.runtime.settings import setting, with_settings
+from hypergraph_xmc.solvers.gram_kernel import gram_product
 from hypergraph_xmc.solvers.ridge import conjugate_gradients, with_constant
 
-_LABELS_PER_TASK, _STEPS = 64, 6
+_STEPS = 6
 
 
 @stored(
@@ -58,13 +61,13 @@ class RobustXML(MultiLabelClassifier):
     def _fit(self, features: csr_array, labels: csr_array, random: Generator, pool: Pool) -> None:
         examples, alpha = with_constant(features), np.float32(self.alpha)
         weights, vectors = first_factors(examples, labels, self.n_components, random)
-        by_label, parts = labels.T.tocsr(), batches(labels.shape[1], 1, _LABELS_PER_TASK)
+        by_label, parts = labels.T.tocsr(), batches(labels.shape[1], 1, LANES)
         tail = csr_array((labels.shape[1], examples.shape[1]), dtype=np.float32)
         outliers = csr_array(labels.shape, dtype=np.float32)
 
         def improve_tail(part: slice) -> tuple[csr_array, csr_array]:
-            errors = by_label[part].T.toarray() - codes @ vectors[part].T
-            return self._tail_turn(examples, errors, tail[part].T.toarray())
+            errors = by_label[part].T.toarray("C") - codes @ vectors[part].T
+            return self._tail_turn(examples, errors, tail[part].T.toarray("C"))
 
         with progress.stage("training", self.max_iter) as report:
             for _ in range(self.max_iter):
@@ -80,16 +83,25 @@ class RobustXML(MultiLabelClassifier):
         self, examples: csr_array, errors: np.ndarray, tail: np.ndarray
     ) -> tuple[csr_array, csr_array]:
         """Update H and Z for a batch of labels, and return both with one row per label."""
+        rows = rows_of(examples)
 
         def normal(trial: np.ndarray) -> np.ndarray:
-            return examples.T @ (examples @ trial) + np.float32(self.alpha) * trial
+            return gram_product(rows, trial) + np.float32(self.alpha) * trial
 
         both = errors + examples @ tail
-        outliers = csr_array(np.sign(both) * (np.abs(both) - np.float32(self.l1)).clip(0) / 2)
-        tail = conjugate_gradients(normal, (examples.T @ outliers).toarray(), tail, _STEPS)
-        return csr_array((tail * (np.abs(tail) > self.prune)).T), outliers.T.tocsr()
+        outliers = _larger_than(both, self.l1)
+        outliers.data = (outliers.data - np.sign(outliers.data) * np.float32(self.l1)) / 2
+        tail = conjugate_gradients(normal, (outliers @ examples).T.toarray("C"), tail, _STEPS)
+        return _larger_than(tail, self.prune), outliers
 
     def _scores(self, queries: csr_array) -> np.ndarray:
         queries = with_constant(queries)
         low_rank = queries @ self.weights_ @ self.label_vectors_.T
         return low_rank + (queries @ self.tail_weights_).toarray()
+
+
+def _larger_than(values: np.ndarray, bound: float) -> csr_array:
+    """Return the entries whose size exceeds `bound`, with one row for each column of `values`."""
+    rows, columns = np.divmod(np.flatnonzero(np.abs(values) > bound), values.shape[1])
+    places = columns.astype(np.int32), rows.astype(np.int32)
+    return csr_array((values[rows, columns], places), values.shape[::-1])
