@@ -1,10 +1,11 @@
-"""The largest entries of sparse rows, and of products of sparse matrices."""
+"""The largest entries of sparse rows, and the largest or chosen ones of their products."""
 
 import numpy as np
 from scipy.sparse import csr_array
 
 from hypergraph_xmc.data.rows import Rows, matrix_of, row_range, rows_of
 from hypergraph_xmc.kernels import heap
+from hypergraph_xmc.kernels.bisection import first_not_below
 from hypergraph_xmc.kernels.jit import inline, kernel
 from hypergraph_xmc.kernels.tiles import prefetch
 from hypergraph_xmc.parallel.batches import shares
@@ -14,6 +15,8 @@ _LOOK_AHEAD, _BLOCK = 8, 64
 # Tracking the columns that a query touches costs, per posting, as much as scanning this many
 # columns.
 _COLUMNS_PER_POSTING = 6
+# Finding one column among the postings by bisection costs about as much as reading this many.
+_POSTINGS_PER_SEARCH = 24
 
 
 def largest_per_row(matrix: csr_array, count: int) -> csr_array:
@@ -44,6 +47,16 @@ def best_products(left: Rows, right: Rows, width: int, count: int) -> tuple[np.n
     columns, values = np.empty(shape, np.int32), np.empty(shape, np.float32)
     _search(left, right, np.zeros(width, "f4"), np.empty(width + 1, np.uint32), values, columns)
     return columns, values
+
+
+def chosen_products(left: Rows, right: Rows, chosen: csr_array) -> np.ndarray:
+    """Return left @ right at the stored places of `chosen`. The rows of `right` must be sorted.
+
+    The time grows with the number of chosen columns, and only by its logarithm with that of all.
+    """
+    found = rows_of(chosen)._replace(values=np.empty(chosen.nnz, np.float32))
+    _fill(left, right, np.zeros(chosen.shape[1], "f4"), found)
+    return found.values
 
 
 @kernel
@@ -139,3 +152,33 @@ def _search(
                 heap.offer(values[row], columns[row], totals[column], np.int32(column))
                 totals[column] = 0
         heap.sort_best_first(values[row], columns[row])
+
+
+@inline
+def _add_to_wanted(
+    postings: Rows, inner: int, weight: float, wanted: np.ndarray, totals: np.ndarray
+) -> None:
+    """Add one weighted row to the wanted totals, and to others too where that is quicker."""
+    start, stop = postings.bounds[inner], postings.bounds[inner + 1]
+    columns, values = postings.columns[start:stop], postings.values[start:stop]
+    if len(columns) <= _POSTINGS_PER_SEARCH * len(wanted):
+        for place in range(len(columns)):
+            totals[columns[place]] += weight * values[place]
+    else:
+        for column in wanted:
+            found = first_not_below(columns, column)
+            if found < len(columns) and columns[found] == column:
+                totals[column] += weight * values[found]
+
+
+@kernel
+def _fill(queries: Rows, postings: Rows, totals: np.ndarray, found: Rows) -> None:
+    for row in range(len(found.bounds) - 1):
+        start, stop = found.bounds[row], found.bounds[row + 1]
+        wanted = found.columns[start:stop]
+        for column in wanted:
+            totals[column] = 0
+        for entry in range(queries.bounds[row], queries.bounds[row + 1]):
+            _add_to_wanted(postings, queries.columns[entry], queries.values[entry], wanted, totals)
+        for place in range(start, stop):
+            found.values[place] = totals[found.columns[place]]

@@ -72,6 +72,11 @@ def test_a_part_scores_only_its_assigned_labels_and_as_the_scorer_would(count):
     assert model.score(features, labels) > 0.9
 
 
+def test_a_label_that_no_part_is_assigned_keeps_no_weights():
+    model = LPSR(n_candidates=4).fit(*topical())
+    assert set(model.weights_.indices) == set(model.tree_.leaves.indices)
+
+
 def test_the_gradient_of_the_relaxed_precision_is_autograds():
     start, gains = np.random.default_rng(0).random((2, 3, 14))
     shares = torch.tensor(start, requires_grad=True)

@@ -5,8 +5,9 @@ from scipy import sparse
 from sklearn.feature_extraction.text import TfidfVectorizer
 
 import hypergraph_xmc as hx
+from hypergraph_xmc.data.rows import rows_of
 from hypergraph_xmc.parallel.pool import Pool
-from hypergraph_xmc.search.sparse_products import largest_per_row, top_products
+from hypergraph_xmc.search.sparse_products import chosen_products, largest_per_row, top_products
 
 
 def largest(dense, count):
@@ -23,6 +24,16 @@ def test_searches_equal_brute_force_with_ties_and_cancelling_sums(count):
     assert_allclose(found.toarray(), largest(left @ right, count))
     kept = largest_per_row(sparse.csr_array(abs(left)), count)
     assert_allclose(kept.toarray(), largest(abs(left), count))
+
+
+@pytest.mark.parametrize("share", [0.005, 0.5])
+def test_chosen_products_are_the_same_by_bisection_and_by_a_scan(share):
+    left, right, chosen = (
+        sparse.random_array(shape, density=density, format="csr", random_state=0)
+        for shape, density in [((30, 8), 0.4), ((8, 400), 0.6), ((30, 400), share)]
+    )
+    found = chosen_products(rows_of(left), rows_of(right), chosen)
+    assert_allclose(found, (left @ right).toarray()[chosen.nonzero()], 1e-5)
 
 
 def test_text_features_are_scikit_learns_tf_idf():

@@ -12,25 +12,30 @@ from scipy.special import expit
 from hypergraph_xmc.classifiers.base import Best, MultiLabelClassifier
 from hypergraph_xmc.classifiers.example_trees.tree import ExampleTree
 from hypergraph_xmc.classifiers.one_vs_all.dismec import one_vs_all
+from hypergraph_xmc.data.matrices import entries_where, with_values
 from hypergraph_xmc.data.rows import Rows, rows_of, unit_rows
 from hypergraph_xmc.parallel.batches import batches
 from hypergraph_xmc.parallel.pool import Pool
-from hypergraph_xmc.persistence.schema import matrix, part, stored
+from hypergraph_xmc.persistence.schema import floats, matrix, part, stored
 from hypergraph_xmc.runtime.setting_types import Count, Positive
 from hypergraph_xmc.runtime.settings import setting, with_settings
 from hypergraph_xmc.search.inner_products import largest_entries
+from hypergraph_xmc.search.sparse_products import chosen_products
 from hypergraph_xmc.search.sparse_scores import UsualScores
 from hypergraph_xmc.solvers.linear import LinearSolver
-from hypergraph_xmc.solvers.ridge import with_constant
 
 # The assignment maximises precision at `_K`, among each example's top `_RANKED` labels.
 _K, _RANKED = 5, 20
 _ROUNDS, _ASCENT_STEPS, _ASCENT_RATE = 10, 20, 0.02
 _LEAST_WEIGHT, _NOT_ASSIGNED = 0.05, -1000.0
+_CELLS_PER_BATCH = 1 << 21
 
 
 @stored(
-    "lpsr", tree=part(ExampleTree, "features", "labels"), weights=matrix("labels", "features+1")
+    "lpsr",
+    tree=part(ExampleTree, "features", "labels"),
+    weights=matrix("features", "labels"),
+    biases=floats("labels"),
 )
 @with_settings
 class LPSR(MultiLabelClassifier):
@@ -47,7 +52,7 @@ class LPSR(MultiLabelClassifier):
 
     Attributes:
         tree_: The partition. Its leaves hold their assigned labels.
-        weights_: The scorer, with a row for each label that ends in a bias.
+        weights_, biases_: The scorer. Only a label that some part was assigned keeps its weights.
 
     Example:
         >>> texts = ["red wine", "white wine", "rye bread", "white bread"]
@@ -66,15 +71,14 @@ class LPSR(MultiLabelClassifier):
 
     def _fit(self, features: csr_array, labels: csr_array, random: Generator, pool: Pool) -> None:
         solver = LinearSolver("squared-hinge", self.C, 0.01, passes=30)
-        weights, biases = one_vs_all(solver, features, labels, random, pool)
-        self.weights_ = sparse.hstack([weights, csr_array(biases[:, None])], "csr")
-        examples, scorer = with_constant(features), self.weights_.T.tocsr()
+        weights, self.biases_ = one_vs_all(solver, features, labels, random, pool)
+        weights = weights.T.tocsr()
 
         def rank(rows: slice) -> np.ndarray:
-            scores = (examples[rows] @ scorer).toarray()
+            scores = (features[rows] @ weights).toarray() + self.biases_
             return largest_entries(scores, min(_RANKED, labels.shape[1]))[0]
 
-        ranked = np.concatenate(pool.map(rank, batches(*labels.shape)))
+        ranked = np.concatenate(pool.map(rank, batches(*labels.shape, _CELLS_PER_BATCH)))
         hits = labels[np.arange(len(ranked))[:, None], ranked].toarray()
         gains = hits / np.diff(labels.indptr).clip(1)[:, None]
         importances = gains[:, :_K].sum(axis=1) + _LEAST_WEIGHT
@@ -82,19 +86,22 @@ class LPSR(MultiLabelClassifier):
         count = self.n_candidates or 8 * math.isqrt(labels.shape[1])
         leaves = [_assigned(labels[rows], ranked[rows], gains[rows], count) for rows in parts]
         self.tree_ = ExampleTree(children, separators, sparse.vstack(leaves, "csr"))
+        self.weights_ = entries_where(weights, (self.tree_.leaves.sum(axis=0) > 0)[weights.indices])
 
     def _rank(self, queries: Rows, count: int) -> Best:
-        examples = with_constant(self._matrix(queries))
-        leaves = self.tree_.leaves_of(rows_of(examples))
-        scores = self.tree_.leaves[leaves]
-        for leaf in np.unique(leaves):
-            rows, assigned = np.flatnonzero(leaves == leaf), self.tree_.leaves[[leaf]].indices
-            entries = scores.indptr[rows] + np.arange(len(assigned))[:, None]
-            scores.data[entries] = (self.weights_[assigned] @ examples[rows].T).toarray()
-        return self._unassigned.best(scores, count)
+        # The separators have no bias, so the queries need no constant.
+        assigned = self.tree_.scores(queries)
+        margins = (
+            chosen_products(queries, self._postings, assigned) + self.biases_[assigned.indices]
+        )
+        return self._unassigned.best(with_values(assigned, margins), count)
 
     def _scores_per_example(self) -> int:
         return int(np.diff(self.tree_.leaves.indptr).max())
+
+    @cached_property
+    def _postings(self) -> Rows:
+        return rows_of(self.weights_)
 
     @cached_property
     def _unassigned(self) -> UsualScores:
