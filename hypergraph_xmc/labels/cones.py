@@ -18,21 +18,33 @@ from hypergraph_xmc.geometry.batch import Space
 from hypergraph_xmc.geometry.protocol import geometry_named
 from hypergraph_xmc.geometry.vectors import norm
 from hypergraph_xmc.labels.cone_kernel import MARGIN, SHARPNESS, Labels, descend_on_pairs
-from hypergraph_xmc.labels.cooccurrence import cooccurrence_counts, frequencies
+from hypergraph_xmc.labels.cooccurrence import accompanied, cooccurrence_counts, frequencies
 from hypergraph_xmc.parallel.batches import batches
-from hypergraph_xmc.runtime import progress
+from hypergraph_xmc.runtime import limits, progress
+from hypergraph_xmc.runtime.errors import InputError
 from hypergraph_xmc.runtime.seeds import task_seeds
 
 _DEPTH_PER_NAT, _RATE = 0.3, 0.3
 _PASSES, _PAIRS_PER_LABEL = 100, 8
 # Among the cones that contain a label, deeper ones get this bonus in log-odds per unit of depth.
 _SPECIFICITY = 1.0
+_PAIRS_PER_BATCH = 1 << 21
+
+
+def check_cone_size(labels: csr_array) -> None:
+    """Refuse more labels than `cone_parents`, which compares every pair, can finish in minutes."""
+    if (count := len(accompanied(labels))) > limits.CONE_LABELS:
+        raise InputError(
+            f"{count:,} linked labels is above the limit of {limits.CONE_LABELS:,} for the "
+            "taxonomy by cones, which compares every pair. Use blend, the default."
+        )
 
 
 def cone_embedding(
     labels: csr_array, dimension: int, geometry: str, random: Generator
 ) -> Embedding:
     """Embed the columns of a label matrix. A label that never co-occurs lies at the origin."""
+    check_cone_size(labels)
     counts, totals = cooccurrence_counts(labels), frequencies(labels).clip(1)
     pairs = np.column_stack([entry_rows(counts), counts.indices]).astype(np.int64)
     rates = counts.data / totals[pairs[:, 0]] * (totals[pairs[:, 1]] >= totals[pairs[:, 0]])
@@ -56,7 +68,7 @@ def cone_parents(embedding: Embedding) -> np.ndarray:
     depths = space.distance(embedding.points, np.zeros(1)).round(6)
     order = np.argsort(depths, kind="stable")[np.sum(depths == 0) :]
     points, depths = embedding.points[order], depths[order]
-    for rows in batches(len(order), len(order)):
+    for rows in batches(len(order), len(order), _PAIRS_PER_BATCH):
         # Among labels of one depth, nothing tells which is above.
         above = np.searchsorted(depths, depths[rows])
         if count := above[-1]:

@@ -16,6 +16,11 @@ def frequencies(labels: csr_array) -> np.ndarray:
     return np.bincount(labels.indices, minlength=labels.shape[1])
 
 
+def accompanied(labels: csr_array) -> np.ndarray:
+    """Return the labels that share an example with another label."""
+    return np.flatnonzero(labels.T @ (np.diff(labels.indptr) > 1))
+
+
 def cooccurrence_counts(labels: csr_array) -> csr_array:
     """Return, for each pair of different labels, the number of examples that have both."""
     sizes = np.diff(labels.indptr).astype(np.int64)

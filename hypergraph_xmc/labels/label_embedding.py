@@ -10,6 +10,7 @@ from hypergraph_xmc.data.taxonomy import Taxonomy
 from hypergraph_xmc.embedding.base import GraphEstimator
 from hypergraph_xmc.embedding.ranking.estimator import RankingEmbedding
 from hypergraph_xmc.io.corpus_loading import as_corpus
+from hypergraph_xmc.labels.cones import check_cone_size
 from hypergraph_xmc.labels.cooccurrence import frequencies
 from hypergraph_xmc.labels.graphs import label_graph
 from hypergraph_xmc.labels.settings import LabelSettings
@@ -67,6 +68,8 @@ class LabelEmbedding(LabelSettings, Estimator):
         """Learn from X: what `load_corpus` takes, a label matrix, or each example's labels."""
         check_settings(self)
         corpus = as_corpus(X)
+        if self.taxonomy == "cones":
+            check_cone_size(corpus.labels)
         options = {name: getattr(self, name) for name in _GRAPH_SETTINGS}
         rules: dict[str, Any] = {"method": self.taxonomy, "arity": self.arity, "root": self.root}
         with progress.stage("linking labels"):

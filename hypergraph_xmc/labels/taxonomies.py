@@ -11,7 +11,7 @@ from hypergraph_xmc.geometry import barycenter
 from hypergraph_xmc.geometry.protocol import Geometry
 from hypergraph_xmc.io.corpus_loading import as_corpus
 from hypergraph_xmc.labels.cones import cone_embedding, cone_parents
-from hypergraph_xmc.labels.cooccurrence import frequencies
+from hypergraph_xmc.labels.cooccurrence import accompanied, frequencies
 from hypergraph_xmc.labels.settings import Root, TaxonomyMethod
 from hypergraph_xmc.labels.subsumption import subsuming_taxonomy
 from hypergraph_xmc.runtime.checks import check_choice, check_integer
@@ -34,7 +34,8 @@ def build_taxonomy(
         corpus: What `load_corpus` takes, or an examples × labels matrix.
         method: "blend" weighs co-occurrence counts, names and distances, and "counts" leaves out
             the distances. These two give confidences. "cones" embeds the labels anew, in the same
-            geometry and dimension, and reads the parents from those points alone.
+            geometry and dimension, and reads the parents from those points alone. It takes up
+            to 100,000 labels that occur with others.
             With "deeper" and "rarer" (Gerald 2020, section 5.4), each parent in turn takes its
             nearest labels that are farther from the root, or less frequent. The thesis leaves open
             what becomes of a label that nobody takes; here it is a root.
@@ -53,7 +54,7 @@ def build_taxonomy(
         cones = cone_embedding(corpus.labels, embedding.shape[1], embedding.geometry, random)
         return Taxonomy(cone_parents(cones), corpus.label_names)
     # A label that never co-occurs with another has no meaningful point.
-    met = np.flatnonzero(corpus.labels.T @ (np.diff(corpus.labels.indptr) > 1))
+    met = accompanied(corpus.labels)
     points = embedding[met]
     space = embedding.space
     parents = np.full(len(totals), -1)

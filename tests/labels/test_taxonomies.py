@@ -69,6 +69,16 @@ def test_the_points_of_cones_alone_give_most_parents(geometry):
     assert np.mean(taxonomy.parents == parents) > 0.75
 
 
+def test_too_many_labels_for_cones_are_refused_before_training(monkeypatch):
+    monkeypatch.setattr("hypergraph_xmc.runtime.limits.CONE_LABELS", 2)
+    monkeypatch.setattr(hx.RankingEmbedding, "fit", None)
+    labels = np.array([[1, 1, 1, 0], [0, 0, 0, 1]])
+    with pytest.raises(hx.InputError, match="3 linked labels is above the limit of 2"):
+        hx.LabelEmbedding(taxonomy="cones").fit(labels)
+    with pytest.raises(hx.InputError, match="above the limit"):
+        hx.build_taxonomy(hx.Embedding(np.zeros((4, 2))), labels, method="cones")
+
+
 @pytest.mark.parametrize("geometry", ["poincare", "euclidean"])
 def test_the_law_of_cosines_gives_the_distance_and_its_slope(geometry):
     space, kind = geometry_named(geometry), Space(2, geometry == "poincare", 1.0)
