@@ -22,6 +22,7 @@ class Range:
         if self.kind is int:
             is_number = isinstance(value, Integral) and not isinstance(value, bool)
         else:
+            # True and False pass as 1 and 0, as in version 0.1, whose models may hold them.
             is_number = isinstance(value, Real) and math.isfinite(value)
         most = math.inf if self.most is None else self.most
         open_end = {"both": None, "left": most, "right": self.least}[self.closed]

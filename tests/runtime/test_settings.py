@@ -40,6 +40,11 @@ class Child(Base):
     rounds: Count | None = 7
 
 
+def test_true_and_false_still_pass_as_real_numbers_as_in_the_first_release():
+    check_settings(Base(share=False))
+    assert repr(parsed_value(settings_of(Base)[1], "false")) == "0.0"
+
+
 def test_a_restated_default_keeps_its_help():
     assert clone(Child(share=0.1)).get_params() == {
         "rounds": 7,

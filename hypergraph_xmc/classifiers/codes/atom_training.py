@@ -47,7 +47,7 @@ def train_atoms(
             logits = selected @ own.T + run.rows(biases, candidates.labels).T
             fit = candidates.cross_entropy(logits).mean()
             density = (own.mean(dim=0) - (1 - sparsity)).relu().square().sum()
-            selection = (chances.mean(dim=1) - settings["selection"]).square().mean()
+            selection = (chances.mean(dim=1) - float(settings["selection"])).square().mean()
             overlap = redundancy(own[:, :half]) + redundancy(own[:, half:])
             total = fit + settings["sparsity_weight"] * density
             total = total + settings["selection_weight"] * selection
