@@ -40,3 +40,10 @@ def test_a_hashed_model_learns_new_words_and_explains_by_words():
         "words",
         "here",
     }
+
+
+def test_rare_words_in_one_bucket_do_not_pass_as_shared_in_a_private_model():
+    texts = [f"secret{row} hidden{row}" for row in range(40)]
+    model = hx.LabelTreeClassifier(private=True, hash_features=2, analyzer="words")
+    with pytest.raises(hx.InputError, match="needs terms that 3 examples share"):
+        model.fit(texts, ["a", "b"] * 20)

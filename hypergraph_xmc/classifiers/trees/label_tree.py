@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 from itertools import compress
+from typing import cast
 
 import numpy as np
 from numpy.random import Generator
@@ -23,6 +24,7 @@ from hypergraph_xmc.classifiers.trees.updating import Anchors, UpdatableTrees
 from hypergraph_xmc.data.corpus import Corpus
 from hypergraph_xmc.data.embedding import Embedding
 from hypergraph_xmc.data.label_tree import LabelTree
+from hypergraph_xmc.data.names import Names
 from hypergraph_xmc.features.content import Content
 from hypergraph_xmc.features.encoder import SentenceEncoder
 from hypergraph_xmc.features.text import TextFeatures
@@ -106,7 +108,9 @@ class LabelTreeClassifier(
         if not self.rerank and (self.encoder or corpus.vectors is not None):
             raise InputError("An encoder and vectors serve the re-ranking, so it cannot be off.")
         if self.private:
-            privacy.check_shared(features)
+            # Rare terms can share a bucket, so with hashing the terms themselves are counted.
+            text = self.features_.text if self.features_.buckets else None
+            privacy.check_shared(text.transform(cast(Names, content)) if text else features)
         self.evidence_ = self.coefficients_ = self.reranker_ = None
         self.encoder_ = SentenceEncoder.named(self.encoder) if self.encoder else None
         records = self._records(features, content, corpus)
