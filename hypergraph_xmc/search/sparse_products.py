@@ -27,6 +27,17 @@ def largest_per_row(matrix: csr_array, count: int) -> csr_array:
     return matrix_of(Rows(bounds, columns, values), matrix.shape[1])
 
 
+def heaviest_per_row(matrix: csr_array, count: int) -> csr_array:
+    """Keep each row's `count` entries of largest magnitude. Hashed features have either sign."""
+    if matrix.data.min(initial=0) >= 0:
+        return largest_per_row(matrix, count)
+    # Each sign travels in the lowest bit of its column.
+    parts = np.abs(matrix.data), 2 * matrix.indices + (matrix.data < 0), matrix.indptr
+    kept = largest_per_row(csr_array(parts, (matrix.shape[0], 2 * matrix.shape[1])), count)
+    values = np.where(kept.indices & 1, -kept.data, kept.data)
+    return csr_array((values, kept.indices >> 1, kept.indptr), matrix.shape)
+
+
 def top_products(left: csr_array, right: csr_array, count: int, pool: Pool) -> csr_array:
     """Return the `count` largest positive entries of each row of left @ right, largest first."""
     queries, postings = rows_of(left), rows_of(right)

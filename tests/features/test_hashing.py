@@ -47,3 +47,14 @@ def test_rare_words_in_one_bucket_do_not_pass_as_shared_in_a_private_model():
     model = hx.LabelTreeClassifier(private=True, hash_features=2, analyzer="words")
     with pytest.raises(hx.InputError, match="needs terms that 3 examples share"):
         model.fit(texts, ["a", "b"] * 20)
+
+
+def test_the_signs_of_features_do_not_change_the_default_model():
+    signs = sparse.diags_array((-1.0) ** np.arange(X.shape[1]))
+    plain, signed = (
+        hx.LabelTreeClassifier(n_trees=1, n_components=2, tree="kmeans")
+        .fit(features, Y)
+        .decision_function(features[:20])
+        for features in (X, X @ signs)
+    )
+    np.testing.assert_allclose(plain, signed, atol=1e-4)

@@ -7,7 +7,12 @@ from sklearn.feature_extraction.text import TfidfVectorizer
 import hypergraph_xmc as hx
 from hypergraph_xmc.data.rows import rows_of
 from hypergraph_xmc.parallel.pool import Pool
-from hypergraph_xmc.search.sparse_products import chosen_products, largest_per_row, top_products
+from hypergraph_xmc.search.sparse_products import (
+    chosen_products,
+    heaviest_per_row,
+    largest_per_row,
+    top_products,
+)
 
 
 def largest(dense, count):
@@ -24,6 +29,11 @@ def test_searches_equal_brute_force_with_ties_and_cancelling_sums(count):
     assert_allclose(found.toarray(), largest(left @ right, count))
     kept = largest_per_row(sparse.csr_array(abs(left)), count)
     assert_allclose(kept.toarray(), largest(abs(left), count))
+
+
+def test_the_heaviest_entries_keep_their_signs():
+    kept = heaviest_per_row(sparse.csr_array([[1, -3, 2], [-1, 0, 0]]), 2)
+    assert kept.toarray().tolist() == [[0, -3, 2], [-1, 0, 0]]
 
 
 @pytest.mark.parametrize("share", [0.005, 0.5])

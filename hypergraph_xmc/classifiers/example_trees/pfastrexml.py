@@ -22,7 +22,7 @@ class PfastreXML(FastXML):
     """FastXML on propensity-scored labels, re-ranked by tail classifiers (Jain et al., 2016).
 
     A label's tail classifier is 1 / (1 + exp(γ |x − μ|² / 2)), where μ is the centroid of its
-    examples. Unlike in the paper, the centroid has length 1 and keeps only its 512 largest
+    examples. Unlike in the paper, the centroid has length 1 and keeps only its 512 heaviest
     features.
 
     Example:

@@ -23,7 +23,7 @@ from hypergraph_xmc.kernels.jit import inline, kernel
 from hypergraph_xmc.labels.cooccurrence import frequencies
 from hypergraph_xmc.persistence.schema import integers, matrix, maybe, optional, stored, texts
 from hypergraph_xmc.search.inner_products import Best
-from hypergraph_xmc.search.sparse_products import best_products, largest_per_row
+from hypergraph_xmc.search.sparse_products import best_products, heaviest_per_row
 
 _NEIGHBOURS, _SUGGESTED = 30, 24
 _EXAMPLES_PER_FEATURE = 250
@@ -70,7 +70,7 @@ class Evidence:
     def of(cls, memory: Memory) -> Self:
         """Index some records."""
         features, labels, ids, *_ = memory.records
-        postings = largest_per_row(csr_array(features.T), _EXAMPLES_PER_FEATURE)
+        postings = heaviest_per_row(csr_array(features.T), _EXAMPLES_PER_FEATURE)
         return cls(memory.centroids, postings, labels, memory.counts, ids)
 
     def with_features_at(self, places: np.ndarray, width: int) -> Self:
@@ -86,13 +86,13 @@ class Evidence:
         old, new = np.pad(self._counts, (0, width - len(self._counts))), memory.counts
         centroids = with_width(csr_array(self.centroids.T), width).T
         sums = _shares(old, old + new) @ centroids + _shares(new, old + new) @ memory.centroids
-        centroids = largest_per_row(csr_array(sums), FEATURES_PER_CENTROID)
+        centroids = heaviest_per_row(csr_array(sums), FEATURES_PER_CENTROID)
         postings = sparse.hstack([self.postings, csr_array(features.T)], "csr")
         labels = sparse.vstack([with_width(self.labels, width), labels], "csr")
         if ids or self.ids:
             numbers = tuple(map(str, range(labels.shape[0])))
             ids = (self.ids or numbers[:known]) + (ids or numbers[known:])
-        postings = largest_per_row(postings, _EXAMPLES_PER_FEATURE)
+        postings = heaviest_per_row(postings, _EXAMPLES_PER_FEATURE)
         return type(self)(centroids, postings, labels, old + new, ids)
 
     @property

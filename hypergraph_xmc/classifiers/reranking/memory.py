@@ -13,7 +13,7 @@ from hypergraph_xmc.data.rows import unit_rows
 from hypergraph_xmc.labels.centroids import label_centroids
 from hypergraph_xmc.labels.cooccurrence import frequencies
 from hypergraph_xmc.parallel.pool import Pool
-from hypergraph_xmc.search.sparse_products import largest_per_row
+from hypergraph_xmc.search.sparse_products import heaviest_per_row
 
 FEATURES_PER_CENTROID = 80
 
@@ -54,4 +54,4 @@ def memorise(examples: Records, private: bool, random: Generator, pool: Pool) ->
     groups = Records(
         unit_rows(shared_sums(means, features)), shared_sums(means, labels), None, *dense
     )
-    return Memory(groups, largest_per_row(centroids, FEATURES_PER_CENTROID), frequencies(labels))
+    return Memory(groups, heaviest_per_row(centroids, FEATURES_PER_CENTROID), frequencies(labels))
