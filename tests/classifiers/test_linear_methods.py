@@ -164,3 +164,13 @@ def test_hashed_search_reads_few_labels_and_finds_most_of_the_best():
     found = model.set_params(search="lsh", probes=1).rank(queries, 15)
     assert np.mean(found.labels[:, 0] == exact.labels[:, 0]) > 0.95
     np.testing.assert_allclose(found.scores, np.take_along_axis(scores, found.labels, 1), atol=1e-5)
+
+
+@pytest.mark.parametrize("search", ["approximate", "lsh"])
+def test_a_model_too_large_for_an_index_searches_exactly(search, monkeypatch):
+    monkeypatch.setattr("hypergraph_xmc.classifiers.one_vs_all.base._MOST_DENSE_WEIGHTS", 10)
+    features, labels = topical(60)
+    model = hx.classifiers.DiSMEC(search=search).fit(features, labels)
+    with pytest.warns(UserWarning, match="exact search is used instead"):
+        found = model.rank(features).scores
+    np.testing.assert_array_equal(found, model.set_params(search="exact").rank(features).scores)

@@ -1,5 +1,7 @@
 """What the one-vs-all classifiers share."""
 
+from functools import cached_property
+
 import numpy as np
 from scipy.sparse import csr_array
 
@@ -7,10 +9,12 @@ from hypergraph_xmc.classifiers.base import Best
 from hypergraph_xmc.classifiers.filtering import ProductClassifier
 from hypergraph_xmc.data.rows import Rows
 from hypergraph_xmc.persistence.schema import floats, matrix, stored
-from hypergraph_xmc.runtime.errors import InputError
+from hypergraph_xmc.runtime.errors import warn
 from hypergraph_xmc.search.inner_products import largest_entries
 
 _MOST_DENSE_WEIGHTS = 1 << 27
+# A batch of queries is dense too, and so are the planes of hashing. Each has this many rows.
+_FEWEST_DENSE_ROWS = 256
 
 
 @stored(weights=matrix("features", "labels"), biases=floats("labels"))
@@ -27,6 +31,22 @@ class OneVsAll(ProductClassifier):
     weights_: csr_array
     biases_: np.ndarray
 
+    def _rank(self, queries: Rows, count: int) -> Best:
+        if self.search == "exact" or not self._fits_an_index:
+            return self._exact(queries, count)
+        return super()._rank(queries, count)
+
+    @cached_property
+    def _fits_an_index(self) -> bool:
+        features, labels = self.weights_.shape
+        fits = features * max(labels, _FEWEST_DENSE_ROWS) <= _MOST_DENSE_WEIGHTS
+        if not fits:
+            warn(
+                f"The search {self.search!r} holds the weights densely, and {features:,} "
+                f"features × {labels:,} labels are too many for that. The exact search is used instead."
+            )
+        return fits
+
     def _exact(self, queries: Rows, count: int) -> Best:
         margins = (self._matrix(queries) @ self.weights_).toarray() + self.biases_
         return largest_entries(margins, count)
@@ -35,9 +55,4 @@ class OneVsAll(ProductClassifier):
         return queries.toarray()
 
     def _label_vectors(self) -> np.ndarray:
-        if np.prod(self.weights_.shape, dtype=float) > _MOST_DENSE_WEIGHTS:
-            raise InputError(
-                f"Approximate search holds the weights densely, up to {_MOST_DENSE_WEIGHTS:,} "
-                'features × labels. For so many sparse features, use search="exact".'
-            )
         return np.hstack([self.weights_.T.toarray(), self.biases_[:, None]])
