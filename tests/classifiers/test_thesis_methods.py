@@ -159,6 +159,9 @@ def test_codes_learn_single_labels_and_the_three_decoders_agree(estimator, devic
     assert model.set_params(decoding="hamming").score(features, labels) > 0.85
     with pytest.raises(hx.InputError, match="up to 20 bits"):
         DSNC(decoding="table").fit(features, labels)
+    wide = DSNC(n_components=70, epochs=1).fit(features, labels)
+    with pytest.raises(hx.InputError, match="up to 20 bits"):
+        wide.set_params(decoding="table", n_components=8).rank(features)
 
 
 def test_learned_codes_beat_random_ones_of_few_bits():

@@ -74,7 +74,7 @@ class DSNC(EncoderDecoder):
     epochs: Count = 30
 
     def _fit(self, features: csr_array, labels: csr_array, random: Generator, pool: Pool) -> None:
-        self._check_table()
+        self._check_table(self.n_components)
         self._train(features, labels, random)
         self.codes_ = np.packbits(self._bits(features), axis=1)
         self.voters_ = labels.copy()
@@ -106,16 +106,15 @@ class DSNC(EncoderDecoder):
     def _scores_per_example(self) -> int:
         return self.encoder_.shape[1]
 
-    def _check_table(self) -> None:
-        if self.decoding == "table" and self.n_components > _MOST_TABLE_BITS:
+    def _check_table(self, bits: int) -> None:
+        if self.decoding == "table" and bits > _MOST_TABLE_BITS:
             raise InputError(
-                f"A table holds codes of up to {_MOST_TABLE_BITS} bits. Lower n_components."
+                f"A table holds codes of up to {_MOST_TABLE_BITS} bits. Fit with fewer n_components."
             )
 
     @cached_property
     def _table(self) -> Best:
-        self._check_table()
-        width = self.encoder_.shape[1]
+        self._check_table(width := self.encoder_.shape[1])
         numbers = np.arange(2**width, dtype="<u4")[:, None].view(np.uint8)
         codes = np.unpackbits(numbers, axis=1, count=width, bitorder="little")
         return self._best_decoded(codes, min(_TABLE_DEPTH, len(self.decoder_)))
