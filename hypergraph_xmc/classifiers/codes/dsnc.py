@@ -109,7 +109,7 @@ class DSNC(EncoderDecoder):
     def _check_table(self, bits: int) -> None:
         if self.decoding == "table" and bits > _MOST_TABLE_BITS:
             raise InputError(
-                f"A table holds codes of up to {_MOST_TABLE_BITS} bits. Fit with fewer n_components."
+                f"A table holds codes of up to {_MOST_TABLE_BITS} bits. Fit with fewer bits."
             )
 
     @cached_property

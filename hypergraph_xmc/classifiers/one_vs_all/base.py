@@ -43,7 +43,7 @@ class OneVsAll(ProductClassifier):
         if not fits:
             warn(
                 f"The search {self.search!r} holds the weights densely, and {features:,} "
-                f"features × {labels:,} labels are too many for that. The exact search is used instead."
+                f"features × {labels:,} labels are too many. The exact search is used instead."
             )
         return fits
 
