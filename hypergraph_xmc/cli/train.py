@@ -58,7 +58,7 @@ def train(
         scores: dict[str, Any] = {
             "examples": corpus.n_examples,
             "features": classifier.n_features_in_,
-            "labels": corpus.n_labels,
+            "labels": len(classifier.label_ids_),
             "model_megabytes": job.path("model.hxmc").stat().st_size / 1e6,
         }
         if text := classifier.features_.text:

@@ -1,3 +1,4 @@
+import json
 from pathlib import Path
 
 import numpy as np
@@ -22,6 +23,8 @@ def test_a_lone_word_label_or_id_is_not_in_the_file(write):
     )
     for flags, is_told in ([], True), (["--private"], False):
         assert main(["train", "notes.csv", "--out", "model", *flags]) == 0
+        counted = json.loads(Path("model/metrics.json").read_text())["labels"]
+        assert counted == len(hx.load("model").label_ids_)
         assert main(["update", "model", "notes.csv", "--out", "newer"]) == 0
         for content in Path("model/model.hxmc").read_bytes(), Path("newer/model.hxmc").read_bytes():
             assert {word in content for word in (b"zzy", b"quag", b"diagnosis", b"secret")} == {
