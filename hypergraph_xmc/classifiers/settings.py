@@ -2,6 +2,7 @@
 
 from hypergraph_xmc.features.settings import TextSettings
 from hypergraph_xmc.runtime.setting_types import (
+    Buckets,
     Count,
     Device,
     Dimension,
@@ -18,7 +19,7 @@ class ClassifierSettings(RunSettings, TextSettings):
     """The settings of every classifier."""
 
     random_state: Seed = 0
-    hash_features: Count | None = setting(
+    hash_features: Buckets | None = setting(
         None,
         "The number of buckets to hash the features into, which bounds the size of the weights.",
     )

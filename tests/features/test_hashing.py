@@ -58,3 +58,9 @@ def test_the_signs_of_features_do_not_change_the_default_model():
         for features in (X, X @ signs)
     )
     np.testing.assert_allclose(plain, signed, atol=1e-4)
+
+
+def test_the_customary_number_of_buckets_is_allowed():
+    wide = sparse.hstack([X[:40], sparse.csr_array((40, 2**20))])
+    model = hx.classifiers.DiSMEC(hash_features=2**20).fit(wide, Y[:40])
+    assert model.score(wide, Y[:40]) > 0.9
