@@ -100,10 +100,20 @@ def _cuts(scores: np.ndarray, right: np.ndarray) -> np.ndarray:
 
     Each is moved halfway to the next lower score, so that a slightly different fit passes it too.
     """
-    among = scores[right] if right.any() else scores
+    is_scored = ~_fillers(scores)
+    among = scores[right & is_scored] if np.any(right & is_scored) else scores[is_scored]
     quantiles = np.quantile(among, np.linspace(0, 1, _CUTS), method="lower").astype(np.float64)
     distinct = np.unique(scores)
     return (quantiles + distinct[(np.searchsorted(distinct, quantiles) - 1).clip(0)]) / 2
+
+
+def _fillers(scores: np.ndarray) -> np.ndarray:
+    """Mark the lowest score if labels tie at it, as those do that a model never considered.
+
+    A threshold that low would give a label to every example.
+    """
+    is_lowest = scores == scores.min()
+    return is_lowest & (is_lowest.sum(axis=1).max() > 1) & ~is_lowest.all()
 
 
 def _centres(outcomes: Outcomes, label_counts: np.ndarray) -> np.ndarray:

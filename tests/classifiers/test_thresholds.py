@@ -78,3 +78,12 @@ def test_nothing_is_said_where_columns_cannot_be_mistaken(load, write):
             model.predict(examples)
         model.rank(moved), model.score(moved), hx.evaluate(model, moved)
         model.tune_thresholds(moved)
+
+
+@pytest.mark.parametrize("filler", [0, -1000])
+def test_no_threshold_admits_the_labels_that_a_model_never_considered(filler):
+    truth = csr_array(np.eye(4)[np.arange(40) % 4])
+    scores = np.full((40, 4), filler, np.float32)
+    scores[::4, 0] = 1
+    ranking = hx.Ranking.of_scores(scores, 4, tuple("abcd"))
+    assert macro_f1_thresholds(truth, ranking, np.full(4, 10)).min() > filler

@@ -44,7 +44,7 @@ class LPSR(MultiLabelClassifier):
     A base classifier, the scorer, is trained first. Hierarchical K-means then partitions the
     examples, with more weight on those whose labels the scorer ranks well. Each part is assigned
     the labels that maximise a relaxation of precision at 5, and a query scores only the labels of
-    its part.
+    its part. All other labels get the score −1000.
 
     The paper allows any scorer, and this implementation uses that of `DiSMEC`. Unlike the paper, it
     clusters by cosine, and it optimises the assignment by full-batch gradient ascent, starting from
