@@ -15,7 +15,7 @@ from hypergraph_xmc.labels.cooccurrence import frequencies
 from hypergraph_xmc.labels.graphs import label_graph
 from hypergraph_xmc.labels.settings import LabelSettings
 from hypergraph_xmc.labels.taxonomies import build_taxonomy
-from hypergraph_xmc.labels.taxonomy_scores import score_taxonomy, warn_if_flat
+from hypergraph_xmc.labels.taxonomy_scores import score_taxonomy, warn_if_unfounded
 from hypergraph_xmc.metrics.link_scores import score_links
 from hypergraph_xmc.persistence.estimator import Estimator
 from hypergraph_xmc.persistence.schema import floats, integers, mask, named, part, plain, stored
@@ -101,6 +101,6 @@ class LabelEmbedding(LabelSettings, Estimator):
             self.taxonomy_ = build_taxonomy(self.embedding_, corpus, **rules, random_state=seed)
         self.frequencies_ = frequencies(corpus.labels)
         self.scores_ = scores | score_taxonomy(self.taxonomy_, corpus)
-        warn_if_flat(self.taxonomy_, corpus)
+        warn_if_unfounded(self.taxonomy_, corpus)
         self.settings_ = embedder.settings_ | options | {"taxonomy": self.taxonomy}
         return self

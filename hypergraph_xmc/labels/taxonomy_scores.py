@@ -25,15 +25,19 @@ def score_taxonomy(taxonomy: Taxonomy, corpus: Corpus) -> dict[str, float]:
     return scores
 
 
-def warn_if_flat(taxonomy: Taxonomy, corpus: Corpus) -> None:
-    """Warn where most labels have no parent, although they have enough examples to show one."""
-    parents = taxonomy.parents[frequencies(corpus.labels) >= _EXAMPLES_TO_TELL]
-    if taxonomy.confidences is None or 2 * np.sum(parents < 0) <= len(parents) + 1:
-        return
+def warn_if_unfounded(taxonomy: Taxonomy, corpus: Corpus) -> None:
+    """Warn where the corpus shows little of a hierarchy, and say why."""
     usual = corpus.labels.nnz / corpus.n_examples
+    is_sparse = usual < _FEW_LABELS_PER_EXAMPLE
     cause = (
         f"An example has only {usual:.1f} labels on average, which is too few to show a hierarchy."
-        if usual < _FEW_LABELS_PER_EXAMPLE
+        if is_sparse
         else "These labels come together as associates do, and seldom with a more general one."
     )
-    warn(f"{cause} Most labels stay at the top, and a parent may be a mere association.")
+    parents = taxonomy.parents[frequencies(corpus.labels) >= _EXAMPLES_TO_TELL]
+    if taxonomy.confidences is None:
+        # Such a method finds parents in any corpus, so their number says nothing.
+        if is_sparse:
+            warn(f"{cause} A parent may be a mere association.")
+    elif 2 * np.sum(parents < 0) > len(parents) + 1:
+        warn(f"{cause} Most labels stay at the top, and a parent may be a mere association.")

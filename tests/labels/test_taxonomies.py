@@ -50,6 +50,12 @@ def test_labels_that_meet_by_chance_stay_at_the_top_with_a_warning():
     assert model.scores_["confident_parents"] == 0
 
 
+def test_a_method_without_confidences_also_warns_of_too_few_labels():
+    model = hx.LabelEmbedding(hx.RankingEmbedding(samples=20), taxonomy="cones")
+    with pytest.warns(hx.InputWarning, match="too few to show a hierarchy"):
+        model.fit([["a", "b"], ["b", "c"], ["b"]])
+
+
 @pytest.mark.parametrize("names", [("oil", "olive oil"), ("Öl", "natives_öl")])
 @pytest.mark.parametrize("order", [[0, 1], [1, 0]])
 def test_names_settle_what_counts_leave_open(names, order):
