@@ -78,7 +78,8 @@ class LPSR(MultiLabelClassifier):
             scores = (features[rows] @ weights).toarray() + self.biases_
             return largest_entries(scores, min(_RANKED, labels.shape[1]))[0]
 
-        ranked = np.concatenate(pool.map(rank, batches(*labels.shape, _CELLS_PER_BATCH)))
+        spans = batches(labels.shape[0], labels.shape[1], _CELLS_PER_BATCH)
+        ranked = np.concatenate(pool.map(rank, spans))
         hits = labels[np.arange(len(ranked))[:, None], ranked].toarray()
         gains = hits / np.diff(labels.indptr).clip(1)[:, None]
         importances = gains[:, :_K].sum(axis=1) + _LEAST_WEIGHT
