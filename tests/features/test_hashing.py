@@ -49,13 +49,16 @@ def test_rare_words_in_one_bucket_do_not_pass_as_shared_in_a_private_model():
         model.fit(texts, ["a", "b"] * 20)
 
 
-def test_the_signs_of_features_do_not_change_the_default_model():
-    signs = sparse.diags_array((-1.0) ** np.arange(X.shape[1]))
+def test_the_signs_of_features_do_not_change_the_default_model(monkeypatch):
+    monkeypatch.setattr("hypergraph_xmc.classifiers.reranking.evidence._EXAMPLES_PER_FEATURE", 5)
+    monkeypatch.setattr("hypergraph_xmc.classifiers.reranking.memory.FEATURES_PER_CENTROID", 5)
+    examples, labels = topical(600)
+    signs = sparse.diags_array((-1.0) ** np.arange(examples.shape[1]))
     plain, signed = (
         hx.LabelTreeClassifier(n_trees=1, n_components=2, tree="kmeans")
-        .fit(features, Y)
+        .fit(features, labels)
         .decision_function(features[:20])
-        for features in (X, X @ signs)
+        for features in (examples, examples @ signs)
     )
     np.testing.assert_allclose(plain, signed, atol=1e-4)
 
