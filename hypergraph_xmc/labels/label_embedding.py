@@ -10,11 +10,12 @@ from hypergraph_xmc.data.taxonomy import Taxonomy
 from hypergraph_xmc.embedding.base import GraphEstimator
 from hypergraph_xmc.embedding.ranking.estimator import RankingEmbedding
 from hypergraph_xmc.io.corpus_loading import as_corpus
+from hypergraph_xmc.labels.cones import check_cone_size
 from hypergraph_xmc.labels.cooccurrence import frequencies
 from hypergraph_xmc.labels.graphs import label_graph
 from hypergraph_xmc.labels.settings import LabelSettings
 from hypergraph_xmc.labels.taxonomies import build_taxonomy
-from hypergraph_xmc.labels.taxonomy_scores import score_taxonomy, warn_if_flat
+from hypergraph_xmc.labels.taxonomy_scores import score_taxonomy, warn_if_unfounded
 from hypergraph_xmc.metrics.link_scores import score_links
 from hypergraph_xmc.persistence.estimator import Estimator
 from hypergraph_xmc.persistence.schema import floats, integers, mask, named, part, plain, stored
@@ -67,6 +68,8 @@ class LabelEmbedding(LabelSettings, Estimator):
         """Learn from X: what `load_corpus` takes, a label matrix, or each example's labels."""
         check_settings(self)
         corpus = as_corpus(X)
+        if self.taxonomy == "cones":
+            check_cone_size(corpus.labels)
         options = {name: getattr(self, name) for name in _GRAPH_SETTINGS}
         rules: dict[str, Any] = {"method": self.taxonomy, "arity": self.arity, "root": self.root}
         with progress.stage("linking labels"):
@@ -98,6 +101,6 @@ class LabelEmbedding(LabelSettings, Estimator):
             self.taxonomy_ = build_taxonomy(self.embedding_, corpus, **rules, random_state=seed)
         self.frequencies_ = frequencies(corpus.labels)
         self.scores_ = scores | score_taxonomy(self.taxonomy_, corpus)
-        warn_if_flat(self.taxonomy_, corpus)
+        warn_if_unfounded(self.taxonomy_, corpus)
         self.settings_ = embedder.settings_ | options | {"taxonomy": self.taxonomy}
         return self

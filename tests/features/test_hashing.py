@@ -40,3 +40,30 @@ def test_a_hashed_model_learns_new_words_and_explains_by_words():
         "words",
         "here",
     }
+
+
+def test_rare_words_in_one_bucket_do_not_pass_as_shared_in_a_private_model():
+    texts = [f"secret{row} hidden{row}" for row in range(40)]
+    model = hx.LabelTreeClassifier(private=True, hash_features=2, analyzer="words")
+    with pytest.raises(hx.InputError, match="needs terms that 3 examples share"):
+        model.fit(texts, ["a", "b"] * 20)
+
+
+def test_the_signs_of_features_do_not_change_the_default_model(monkeypatch):
+    monkeypatch.setattr("hypergraph_xmc.classifiers.reranking.evidence._EXAMPLES_PER_FEATURE", 5)
+    monkeypatch.setattr("hypergraph_xmc.classifiers.reranking.memory.FEATURES_PER_CENTROID", 5)
+    examples, labels = topical(600)
+    signs = sparse.diags_array((-1.0) ** np.arange(examples.shape[1]))
+    plain, signed = (
+        hx.LabelTreeClassifier(n_trees=1, n_components=2, tree="kmeans")
+        .fit(features, labels)
+        .decision_function(features[:20])
+        for features in (examples, examples @ signs)
+    )
+    np.testing.assert_allclose(plain, signed, atol=1e-4)
+
+
+def test_the_customary_number_of_buckets_is_allowed():
+    wide = sparse.hstack([X[:40], sparse.csr_array((40, 2**20))])
+    model = hx.classifiers.DiSMEC(hash_features=2**20).fit(wide, Y[:40])
+    assert model.score(wide, Y[:40]) > 0.9

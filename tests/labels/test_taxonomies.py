@@ -50,6 +50,12 @@ def test_labels_that_meet_by_chance_stay_at_the_top_with_a_warning():
     assert model.scores_["confident_parents"] == 0
 
 
+def test_a_method_without_confidences_also_warns_of_too_few_labels():
+    model = hx.LabelEmbedding(hx.RankingEmbedding(samples=20), taxonomy="cones")
+    with pytest.warns(hx.InputWarning, match="too few to show a hierarchy"):
+        model.fit([["a", "b"], ["b", "c"], ["b"]])
+
+
 @pytest.mark.parametrize("names", [("oil", "olive oil"), ("Öl", "natives_öl")])
 @pytest.mark.parametrize("order", [[0, 1], [1, 0]])
 def test_names_settle_what_counts_leave_open(names, order):
@@ -67,6 +73,16 @@ def test_the_points_of_cones_alone_give_most_parents(geometry):
     embedding = hx.Embedding(np.zeros((200, 10)), geometry=geometry)
     taxonomy = hx.build_taxonomy(embedding, labels, method="cones")
     assert np.mean(taxonomy.parents == parents) > 0.75
+
+
+def test_too_many_labels_for_cones_are_refused_before_training(monkeypatch):
+    monkeypatch.setattr("hypergraph_xmc.runtime.limits.CONE_LABELS", 2)
+    monkeypatch.setattr(hx.RankingEmbedding, "fit", None)
+    labels = np.array([[1, 1, 1, 0], [0, 0, 0, 1]])
+    with pytest.raises(hx.InputError, match="3 linked labels is above the limit of 2"):
+        hx.LabelEmbedding(taxonomy="cones").fit(labels)
+    with pytest.raises(hx.InputError, match="above the limit"):
+        hx.build_taxonomy(hx.Embedding(np.zeros((4, 2))), labels, method="cones")
 
 
 @pytest.mark.parametrize("geometry", ["poincare", "euclidean"])
