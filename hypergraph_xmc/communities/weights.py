@@ -31,7 +31,8 @@ def weight_power_of(graph: Graph) -> float:
     seed is fixed, so that every fit of a graph uses the same power.
     """
     adjacency = linked_adjacency(graph)
-    if np.ptp(adjacency.data) == 0:
+    # The pairs of a large hyperedge are light on purpose, since together they are one observation.
+    if graph.hyperedges is not None or np.ptp(adjacency.data) == 0:
         return 1.0
     labels = louvain(*evidence_of(_raised(adjacency, _POWERS[1])), generator(0))
     supports = np.array([_support(version, labels) for version in _versions(adjacency, _POWERS)])

@@ -58,6 +58,14 @@ def test_weights_that_hold_the_communities_or_do_no_harm_are_kept(network):
     assert weight_power_of(hx.load_graph(network)) == 1
 
 
+def test_a_hypergraph_keeps_the_light_pairs_of_its_large_hyperedges(write):
+    groups = [range(start, start + 20) for start in range(0, 120, 20)]
+    strays = np.random.default_rng(0).permutation(120).reshape(60, 2)
+    path = write("\n".join(" ".join(map(str, group)) for group in [*groups, *strays]))
+    graph = hx.load_graph(path, format="hyperedges")
+    assert weight_power_of(hx.Graph(graph.adjacency)) < 1 == weight_power_of(graph)
+
+
 def test_the_levels_have_the_modularity_of_the_users_own_weights(evened):
     for labels, found in zip(evened.labels_by_level(), evened.hierarchy_.modularities, strict=True):
         groups = [np.flatnonzero(labels == label) for label in np.unique(labels)]
