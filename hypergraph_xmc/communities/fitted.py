@@ -107,7 +107,7 @@ class FittedCommunities(WalkEmbedding, CommunitySettings):
         check_is_fitted(self)
         is_useless = self.graph_.features is not None and self.likeness_ is None
         remarks = remarks_on(self._trained_graph(), self.labels_, self.significant_)
-        if self.weight_power is None and self.weight_power_ != 1:
+        if self.significant_ and self.weight_power is None and self.weight_power_ != 1:
             remarks.append(_EVENED_WEIGHTS.format(self.weight_power_))
         return [_USELESS_FEATURES] * is_useless + remarks
 
