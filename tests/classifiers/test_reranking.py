@@ -5,6 +5,7 @@ import pytest
 from scipy import sparse
 
 import hypergraph_xmc as hx
+from hypergraph_xmc.classifiers.reranking.judge import Judge
 from hypergraph_xmc.classifiers.reranking.name_index import NameIndex
 from hypergraph_xmc.classifiers.reranking.relations import Relations
 from hypergraph_xmc.features.encoder import SentenceEncoder
@@ -146,3 +147,13 @@ def test_the_real_encoder_finds_a_label_that_shares_no_word_with_the_text(encode
         :, 2
     ]
     assert sport > food + 0.1
+
+
+def test_a_clue_that_hardly_varied_in_training_cannot_outweigh_the_others():
+    random = np.random.default_rng(0)
+    right = random.random((100, 20)) < 0.1
+    noise = random.standard_normal((*right.shape, 2))
+    clues = ((right[..., None] + noise) * [1, 0.002]).astype(np.float32)
+    with open_pool(1) as pool:
+        judge = Judge.fit(clues, np.ones(right.shape), right, random, pool)
+    assert judge.log_odds(clues + np.float32([0, 0.05])).mean() < -1

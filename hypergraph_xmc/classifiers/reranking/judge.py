@@ -15,6 +15,9 @@ from hypergraph_xmc.solvers.boosting import Boosting, boost
 _LEAST_RATE, _RATE_PER_CHANCE = 0.2, 20
 _RIGHT_PER_TREE, _FEWEST_TREES, _MOST_TREES = 60, 10, 200
 _DEPTH, _LEARNING_RATE, _PENALTY = 5, 0.1, 20.0
+# A clue that hardly varies among the hidden examples may still differ once the model has learned
+# from them too. Scaled up by its tiny spread, that difference would outweigh all other clues.
+_LEAST_SPREAD = 0.5
 
 
 @stored("judge", coefficients=floats("clues+1"), trees=part(BoostedTrees, "clues"))
@@ -66,7 +69,8 @@ def _regression(clues: np.ndarray, right: np.ndarray, weights: np.ndarray) -> np
     """Return the coefficient of each clue, and last the intercept."""
     from sklearn.linear_model import LogisticRegression
 
-    means, spreads = clues.mean(axis=0, dtype=float), clues.std(axis=0, dtype=float).clip(1e-3)
+    means = clues.mean(axis=0, dtype=float)
+    spreads = clues.std(axis=0, dtype=float).clip(_LEAST_SPREAD)
     model = LogisticRegression(solver="newton-cholesky", tol=1e-5)
     model.fit((clues - means) / spreads, right, weights)
     slopes = model.coef_[0] / spreads
