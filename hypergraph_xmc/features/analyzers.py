@@ -7,12 +7,14 @@ from typing import Self
 
 from hypergraph_xmc.data.names import composed
 from hypergraph_xmc.features.stems import stem
-from hypergraph_xmc.features.words import unspaced_characters, words_of
+from hypergraph_xmc.features.words import signs_of, unspaced_characters, words_of
 from hypergraph_xmc.runtime.errors import InputError
 
 # The analyser of release 0.1.0, whose words are scikit-learn's.
 CLASSIC = "classic"
 _CLASSIC_WORD = re.compile(r"\w\w+")
+# A phrase that starts with a space is a sign between its neighbours. No word has a space.
+_SIGN = " "
 _NAME = re.compile(rf"{CLASSIC}|(?:words|(?P<language>[a-z_]+)-stems)(?:\+(?P<length>[2-9])grams)?")
 
 
@@ -22,7 +24,8 @@ class Analyzer:
 
     Attributes:
         language: The language in which words are stemmed, if any.
-        gram_length: The length of the character n-grams beside each word, or 0.
+        gram_length: The length of the character n-grams beside each word, or 0. With n-grams,
+            punctuation, symbols and emoji give terms too.
         is_classic: Whether words are found as in the first release.
         saved_stems: Stems that overrule the installed stemmer.
 
@@ -47,16 +50,20 @@ class Analyzer:
         return cls(parts["language"], int(parts["length"] or 0), name == CLASSIC, saved_stems or {})
 
     def phrases(self, text: str, longest: int = 1) -> list[str]:
-        """Return the words of a text, and its runs of up to `longest` words joined by spaces."""
+        """Return a text's words, its runs of up to `longest` words joined by spaces, and signs."""
         words = _CLASSIC_WORD.findall(composed(text).lower()) if self.is_classic else words_of(text)
-        return words + [
+        runs = [
             " ".join(words[start : start + length])
             for length in range(2, longest + 1)
             for start in range(len(words) - length + 1)
         ]
+        signs = [_SIGN + sign for sign in signs_of(text)] if self.gram_length else []
+        return words + runs + signs
 
     def terms(self, phrase: str) -> list[str]:
-        """Return the terms of a word, or the one term of a run of words."""
+        """Return the terms of a word or a sign, or the one term of a run of words."""
+        if phrase.startswith(_SIGN):
+            return _sign_grams(*phrase[1:])
         if " " in phrase:
             return [" ".join(map(self.stem, phrase.split())) if self.language else phrase]
         return [self.stem(phrase), *self._grams(phrase)]
@@ -79,6 +86,23 @@ class Analyzer:
             return []
         inner = [f"*{word[start : start + length]}*" for start in range(len(word) - length + 1)]
         return [f"{word[: length - 1]}*", *inner, f"*{word[1 - length :]}"]
+
+
+def _sign_grams(before: str, sign: str, after: str) -> list[str]:
+    """Return a sign alone and with each neighbour, spelt like the n-grams of a word."""
+    opening = f"{sign}*" if before == " " else f"*{before}{sign}*"
+    closing = f"*{sign}" if after == " " else f"*{sign}{after}*"
+    return [f"*{sign}*", opening, closing]
+
+
+def is_word(phrase: str) -> bool:
+    """Tell whether a phrase is a single word, and not a run of words or a sign."""
+    return " " not in phrase
+
+
+def spelling(phrase: str) -> str:
+    """Return a phrase as it is shown to the user, which is without a sign's neighbours."""
+    return phrase[2] if phrase.startswith(_SIGN) else phrase
 
 
 def is_gram(term: str) -> bool:

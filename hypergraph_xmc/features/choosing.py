@@ -10,7 +10,7 @@ from hypergraph_xmc.features.stems import stem
 from hypergraph_xmc.features.words import words_of
 from hypergraph_xmc.runtime.errors import InputError
 
-_FEWEST_TEXTS = 50
+_FEWEST_TEXTS, _FEWEST_FOR_LANGUAGE = 10, 50
 _SAMPLE_TEXTS, _SAMPLE_CHARACTERS = 3000, 1_000_000
 _WORDS_IN_SHORT_TEXT = 30
 _HIGH_SHARE_OF_NEW_WORDS = 0.08
@@ -34,7 +34,7 @@ def _for_tagging(texts: Sequence[str]) -> str:
     if len(texts) < _FEWEST_TEXTS:
         return "words"
     sample = _sample(texts)
-    language = language_of(sample)
+    language = language_of(sample) if len(texts) >= _FEWEST_FOR_LANGUAGE else None
     name = f"{language}-stems" if language else "words"
     # Character n-grams make the features six times as large. They pay off when related texts share
     # few whole words: in short texts, and in languages that keep forming new words.
@@ -57,6 +57,6 @@ def _share_of_new(words: Counter[str], language: str | None) -> float:
 def _sample(texts: Sequence[str]) -> list[str]:
     """Return a reproducible random sample of the texts, limited in number and in length."""
     rows = np.random.default_rng(0).permutation(len(texts))[:_SAMPLE_TEXTS]
-    sample = [texts[row][: _SAMPLE_CHARACTERS // _FEWEST_TEXTS] for row in rows]
+    sample = [texts[row][: _SAMPLE_CHARACTERS // _FEWEST_FOR_LANGUAGE] for row in rows]
     sizes = np.cumsum([len(text) for text in sample])
     return sample[: np.count_nonzero(sizes <= _SAMPLE_CHARACTERS)]

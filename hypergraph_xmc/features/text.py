@@ -1,5 +1,6 @@
 """`TextFeatures`: TF-IDF that a model file can hold."""
 
+from collections import defaultdict
 from collections.abc import Iterable
 from copy import copy
 from functools import cached_property
@@ -14,7 +15,7 @@ from sklearn.utils.validation import check_is_fitted
 from hypergraph_xmc.data.matrices import with_values
 from hypergraph_xmc.data.names import positions_of
 from hypergraph_xmc.data.rows import unit_rows
-from hypergraph_xmc.features.analyzers import CLASSIC, Analyzer, is_gram
+from hypergraph_xmc.features.analyzers import CLASSIC, Analyzer, is_gram, is_word, spelling
 from hypergraph_xmc.features.choosing import chosen_analyzer
 from hypergraph_xmc.features.counting import count_all, count_known, rows_with
 from hypergraph_xmc.features.settings import TextSettings
@@ -108,11 +109,13 @@ class TextFeatures(TransformerMixin, TextSettings, Estimator):
         return self._weighted(uses @ count_known(map(analyzer.terms, phrases), column_of))
 
     def words_with_terms(self, text: str, columns: np.ndarray) -> tuple[list[str], csr_array]:
-        """Return a text's distinct words, and how often each has the terms of some columns."""
+        """Return a text's distinct words and signs, and how often each has some columns' terms."""
         analyzer = self._reader[0]
-        words = list(dict.fromkeys(analyzer.phrases(text, self.ngrams)))
+        terms_of = defaultdict[str, list[str]](list)
+        for phrase in dict.fromkeys(analyzer.phrases(text, self.ngrams)):
+            terms_of[spelling(phrase)] += analyzer.terms(phrase)
         column_of = positions_of(self.terms_[column] for column in columns)
-        return words, count_known(map(analyzer.terms, words), column_of)
+        return list(terms_of), count_known(terms_of.values(), column_of)
 
     def get_feature_names_out(self, input_features: Any = None) -> np.ndarray:
         """Return the term of each column."""
@@ -142,7 +145,7 @@ class TextFeatures(TransformerMixin, TextSettings, Estimator):
     ) -> dict[str, str]:
         columns = np.flatnonzero(rows_with(uses) >= max(2, self.min_examples or 0))
         recurring = sorted(phrases[column] for column in columns)
-        return {word: analyzer.stem(word) for word in recurring if " " not in word}
+        return {word: analyzer.stem(word) for word in recurring if is_word(word)}
 
     def _weighted(self, counts: csr_array) -> csr_array:
         counts.sort_indices()

@@ -28,6 +28,7 @@ _UNSPACED_CHARACTER = regex.compile(rf"{_UNSPACED_LETTER}\p{{M}}*", regex.V1)
 # several times quicker than `regex`.
 _NEEDS_CARE = re.compile(r"[^\0-\xac\xae-\u02ff\u0370-\u0482\u048a-\u052f\u2010-\u2027]")
 _PLAIN_WORD = re.compile(rf"\w+{_SIGNS}")
+_SIGN_IN_CONTEXT = regex.compile(r".[\p{P}\p{S}].")
 _ASCII_PUNCTUATION_TO_SPACES = re.sub(r"\W", " ", "".join(map(chr, range(128))))
 
 
@@ -63,6 +64,16 @@ def words_of(text: str) -> list[str]:
     for word, run in _WORD_OR_RUN.findall(text):
         words += [word] if word else _pairs(run)
     return words
+
+
+def signs_of(text: str) -> list[str]:
+    """Return each punctuation mark, symbol and emoji, between the characters next to it.
+
+    Example:
+        >>> signs_of("Only $5?")
+        [' $5', '5? ']
+    """
+    return _SIGN_IN_CONTEXT.findall(f" {' '.join(folded(text).split())} ", overlapped=True)
 
 
 def unspaced_characters(text: str) -> list[str]:

@@ -124,10 +124,25 @@ def test_numbers_have_no_ngrams_and_unspaced_words_have_their_characters():
     assert terms(["20240 绿茶"], analyzer="words+4grams") == {"20240", "绿茶", "*绿*", "*茶*"}
 
 
+def test_signs_have_ngrams_alone_and_with_their_neighbours():
+    expected = {"5", "*$*", "$*", "*$5*", "*?*", "*5?*", "*?"}
+    assert terms(["$5?"], analyzer="words+4grams") == expected
+    assert terms(["$5?"], analyzer="words") == {"5"}
+
+
+def test_the_default_tells_texts_apart_by_an_emoji_and_names_it_as_the_reason():
+    texts = [f"{one}{emoji}" for one in drawn(ENGLISH, 10) for emoji in "👍👎"]
+    model = Parabel(random_state=0).fit(texts, ["good", "bad"] * 10)
+    (found,) = model.explain("salt👎 cake 👎", 1)
+    assert [reason.evidence for reason in found["bad"]].count("👎") == 1
+    assert found["bad"][0].evidence == "👎"
+
+
 @pytest.mark.parametrize(
     ("texts", "expected"),
     [
-        (drawn(ENGLISH, 49), "words"),
+        (drawn(ENGLISH, 9), "words"),
+        (drawn(ENGLISH, 49), "words+4grams"),
         (drawn(ENGLISH, 50), "english-stems+4grams"),
         (drawn(ENGLISH, length=31), "english-stems"),
         (drawn(FINNISH), "finnish-stems+4grams"),
