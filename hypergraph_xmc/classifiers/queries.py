@@ -13,13 +13,15 @@ Queries = Any
 class Examples(NamedTuple):
     """Examples as scaled features and, where available, as texts and as dense vectors.
 
-    `encodings` come from a sentence encoder, and `vectors` are supplied by the user.
+    `encodings` come from a sentence encoder, and `vectors` are supplied by the user. `familiarity`
+    says how well the model knows each text's words, from 0 to 1.
     """
 
     rows: Rows
     texts: tuple[str, ...] | None = None
     encodings: np.ndarray | None = None
     vectors: np.ndarray | None = None
+    familiarity: np.ndarray | None = None
 
 
 def some_of(queries: Queries, chosen: slice | np.ndarray) -> Queries:

@@ -1,6 +1,7 @@
 """`Analyzer`: splitting a text into words, and each word into its stem and n-grams."""
 
 import re
+import unicodedata
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Self
@@ -98,6 +99,11 @@ def _sign_grams(before: str, sign: str, after: str) -> list[str]:
 def is_word(phrase: str) -> bool:
     """Tell whether a phrase is a single word, and not a run of words or a sign."""
     return " " not in phrase
+
+
+def has_meaning(phrase: str) -> bool:
+    """Tell whether a phrase is a word or an emoji. Any language has the other signs."""
+    return is_word(phrase) or (phrase[0] == _SIGN and unicodedata.category(phrase[2]) == "So")
 
 
 def spelling(phrase: str) -> str:

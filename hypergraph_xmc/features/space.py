@@ -77,22 +77,26 @@ class FeatureSpace:
 
     def extract(self, content: Content) -> Features:
         """Return the features of any examples, with all their columns."""
+        return self.read(content)[0]
+
+    def read(self, content: Content) -> tuple[Features, np.ndarray | None]:
+        """Return what `extract` does, and for texts how familiar each is, from 0 to 1."""
         if not isinstance(content, tuple):
             if self.text is not None and content.shape[1] != self.width:
                 raise InputError("This model was trained on text, so give it text, not features.")
-            return content
+            return content, None
         if not content:
-            return csr_array((0, self.width), dtype=np.float32)
+            return csr_array((0, self.width), dtype=np.float32), None
         if self.text is None:
             raise InputError("This model was trained on numeric features, so it cannot read text.")
-        features = self.text.transform(content)
-        if unknown := np.count_nonzero(features.indptr[1:] == features.indptr[:-1]):
+        features, familiarity = self.text.with_familiarity(content)
+        if unknown := np.count_nonzero(familiarity < 1):
             warn(
-                "Texts that are empty or have no word that the model knows, so that their labels "
+                "Texts that are empty or have few words that the model knows, so that their labels "
                 f"may be mere guesses: {unknown:,} of {len(content):,}.",
                 UnknownTextWarning,
             )
-        return features
+        return features, familiarity
 
     def scaled(self, features: Features) -> Rows | np.ndarray:
         """Scale each row to length 1, and keep the known columns. Sparse input becomes `Rows`."""

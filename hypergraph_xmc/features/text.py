@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterable
 from copy import copy
 from functools import cached_property
-from typing import Any, Self
+from typing import Any, Self, cast
 
 import numpy as np
 from scipy.sparse import csr_array
@@ -15,13 +15,20 @@ from sklearn.utils.validation import check_is_fitted
 from hypergraph_xmc.data.matrices import with_values
 from hypergraph_xmc.data.names import positions_of
 from hypergraph_xmc.data.rows import unit_rows
-from hypergraph_xmc.features.analyzers import CLASSIC, Analyzer, is_gram, is_word, spelling
+from hypergraph_xmc.features.analyzers import (
+    CLASSIC,
+    Analyzer,
+    has_meaning,
+    is_gram,
+    is_word,
+    spelling,
+)
 from hypergraph_xmc.features.choosing import chosen_analyzer
 from hypergraph_xmc.features.counting import count_all, count_known, rows_with
 from hypergraph_xmc.features.settings import TextSettings
 from hypergraph_xmc.features.stems import check_stems
 from hypergraph_xmc.persistence.estimator import Estimator
-from hypergraph_xmc.persistence.schema import floats, named, plain, stored, texts
+from hypergraph_xmc.persistence.schema import floats, maybe, named, optional, plain, stored, texts
 from hypergraph_xmc.persistence.values import is_cached
 from hypergraph_xmc.runtime import progress
 from hypergraph_xmc.runtime.errors import InputError
@@ -40,6 +47,7 @@ _normalised = None
     stems=named(plain(str)),
     terms=texts("terms"),
     idf=floats("terms"),
+    known_share=optional(maybe(plain(float))),
 )
 @with_settings
 class TextFeatures(TransformerMixin, TextSettings, Estimator):
@@ -51,11 +59,16 @@ class TextFeatures(TransformerMixin, TextSettings, Estimator):
             version of PyStemmer cannot change them.
         terms_: The term of each column. A character n-gram has * for the rest of its word.
         idf_: The inverse document frequency of each term, halved for a character n-gram.
+        known_share_: The share of a new text's terms that is usually known, if the text is like
+            those in training. It is None in a model of release 0.1.0.
 
     Example:
         >>> TextFeatures().fit(["red wine", "white wine"]).terms_
         ('red', 'white', 'wine')
     """
+
+    # A type annotation would turn this attribute into a constructor setting.
+    known_share_ = cast(float | None, None)
 
     def fit(self, X: Iterable[str], y: Any = None) -> Self:
         """Learn the terms of the texts X.
@@ -76,23 +89,29 @@ class TextFeatures(TransformerMixin, TextSettings, Estimator):
             uses, phrases = self._count_phrases(examples, analyzer)
             if not phrases:
                 raise InputError("The texts hold no words to learn from.")
-            counts, terms = _count_terms(uses, phrases, analyzer)
-            frequent = rows_with(counts) >= min(self._fewest(len(terms)), rows_with(counts).max())
-            kept = sorted(np.flatnonzero(frequent).tolist(), key=terms.__getitem__)
+            terms_of_phrases, terms = count_all(map(analyzer.terms, phrases))
+            counts = uses @ terms_of_phrases
+            found = rows_with(counts)
+            fewest = min(self._fewest(len(terms)), found.max())
+            kept = sorted(np.flatnonzero(found >= fewest).tolist(), key=terms.__getitem__)
             counts = counts[:, kept]
         self.__dict__.pop("_reader", None)
         self.analyzer_ = name
         self.stems_ = self._recurring_stems(uses, phrases, analyzer) if analyzer.language else {}
         self.terms_ = tuple(terms[column] for column in kept)
         self.idf_ = _rarities(self.terms_, rows_with(counts), len(examples))
+        # These terms would be known even if any one text had been left out of training.
+        shared = terms_of_phrases @ (found > fewest).astype(np.float32)
+        shares = _known_shares(uses, phrases, shared, terms_of_phrases.sum(axis=1))
+        self.known_share_ = float(np.median(shares))
         return self._weighted(counts)
 
     def extended(self, X: Iterable[str], n_earlier: int) -> Self:
         """Return a copy with the new terms of the texts X. `n_earlier` texts were seen before."""
         (analyzer, known), examples, grown = self._reader, _listed(X), copy(self)
         uses, phrases = self._count_phrases(examples, analyzer)
-        counts, terms = _count_terms(uses, phrases, analyzer)
-        found = rows_with(counts)
+        terms_of_phrases, terms = count_all(map(analyzer.terms, phrases))
+        found = rows_with(uses @ terms_of_phrases)
         frequent = np.flatnonzero(found >= self._fewest(len(known))).tolist()
         kept = sorted((at for at in frequent if terms[at] not in known), key=terms.__getitem__)
         new = tuple(terms[column] for column in kept)
@@ -104,9 +123,23 @@ class TextFeatures(TransformerMixin, TextSettings, Estimator):
 
     def transform(self, X: Iterable[str]) -> csr_array:
         """Return the features of the texts X. Unknown terms are ignored."""
+        return self.with_familiarity(X)[0]
+
+    def with_familiarity(self, X: Iterable[str]) -> tuple[csr_array, np.ndarray]:
+        """Return the texts' features, and how familiar each text is, from 0 to 1.
+
+        Familiarity is 1 for a text with at least half the usual share of known terms.
+        """
         analyzer, column_of = self._reader
         uses, phrases = self._count_phrases(_listed(X), analyzer)
-        return self._weighted(uses @ count_known(map(analyzer.terms, phrases), column_of))
+        terms = list(map(analyzer.terms, phrases))
+        known = count_known(terms, column_of)
+        features = self._weighted(uses @ known)
+        if not self.known_share_:
+            return features, (np.diff(features.indptr) > 0).astype(np.float32)
+        sizes = np.array([len(own) for own in terms])
+        shares = _known_shares(uses, phrases, known.sum(axis=1), sizes)
+        return features, np.minimum(2 * shares / self.known_share_, 1).astype(np.float32)
 
     def words_with_terms(self, text: str, columns: np.ndarray) -> tuple[list[str], csr_array]:
         """Return a text's distinct words and signs, and how often each has some columns' terms."""
@@ -169,11 +202,12 @@ class TextFeatures(TransformerMixin, TextSettings, Estimator):
         return tags
 
 
-def _count_terms(
-    uses: csr_array, phrases: list[str], analyzer: Analyzer
-) -> tuple[csr_array, list[str]]:
-    terms_of_phrases, terms = count_all(map(analyzer.terms, phrases))
-    return uses @ terms_of_phrases, terms
+def _known_shares(
+    uses: csr_array, phrases: list[str], known: np.ndarray, sizes: np.ndarray
+) -> np.ndarray:
+    """Return each text's share of known terms, given each phrase's known and total terms."""
+    counted = np.fromiter(map(has_meaning, phrases), np.float32, len(phrases))
+    return (uses @ (known * counted)) / np.maximum(uses @ (sizes * counted), 1)
 
 
 def _rarities(terms: tuple[str, ...], examples_with: np.ndarray, n_examples: int) -> np.ndarray:

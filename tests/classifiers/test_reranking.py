@@ -157,3 +157,23 @@ def test_a_clue_that_hardly_varied_in_training_cannot_outweigh_the_others():
     with open_pool(1) as pool:
         judge = Judge.fit(clues, np.ones(right.shape), right, random, pool)
     assert judge.log_odds(clues + np.float32([0, 0.05])).mean() < -1
+
+
+@pytest.mark.parametrize("rerank", [True, False])
+def test_a_text_of_mostly_unknown_words_gets_a_warning_and_low_scores(rerank):
+    features, labels = topical(60, 4)
+    model = hx.LabelTreeClassifier(n_trees=1, tree="kmeans", rerank=rerank, random_state=0)
+    model.fit([f"{text}!" for text in worded(features)], label_lists(labels)).save("model.hxmc")
+    texts = ["w0 w1 w2", "w0 w1 w2 " + " ".join(NAMES[:20]), "!", ""]
+    with pytest.warns(hx.InputWarning, match="few words that the model knows.* 3 of 4"):
+        ranking = hx.load("model.hxmc").rank(texts, 1)
+    assert ranking.scores[0, 0] > 0.5 > 0.1 > ranking.scores[1:].max()
+    assert ranking.labels[0] == ranking.labels[1]
+
+
+def test_unknown_words_cost_nothing_where_every_training_text_had_some():
+    words = [" ".join(NAMES[start : start + 5]) for start in range(0, 205, 5)]
+    texts = [f"w{row % 2} {rare}" for row, rare in enumerate(words)]
+    model = hx.LabelTreeClassifier(n_trees=1, tree="kmeans", analyzer="words")
+    model.fit(texts[:40], ["even", "odd"] * 20)
+    assert model.rank(texts[40]).named() == model.rank("w0").named()

@@ -88,6 +88,10 @@ class Panel:
             doubts *= 1 - chances
         return Hearing(candidates, clues, 1 - doubts)
 
+    def chances_by_name(self, hearing: Hearing) -> np.ndarray:
+        """Return the rough probability of each candidate from the mentions of its names alone."""
+        return hearing.clues[..., CLUES] if self.mentions else np.zeros_like(hearing.chances)
+
 
 @cache
 def _in_turns(*counts: int) -> np.ndarray:

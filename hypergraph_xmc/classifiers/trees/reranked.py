@@ -30,6 +30,9 @@ from hypergraph_xmc.runtime.settings import setting, with_settings
 
 Texts = tuple[str, ...] | None
 
+# It is above 0 so that the labels of a wholly unknown text keep their order.
+_LEAST_FAMILIARITY = 0.01
+
 
 @stored(
     evidence=maybe(part(Evidence, "features", "labels")),
@@ -60,11 +63,15 @@ class RerankedTrees(TreeClassifier):
 
     def _queries(self, examples: Any) -> Examples:
         content = content_of(examples)
-        rows, panel = self._scaled(self._checked_features.extract(content)), self._panel
+        features, familiarity = self._checked_features.read(content)
+        rows, panel, text = self._scaled(features), self._panel, self.features_.text
         texts = content if isinstance(content, tuple) else None
         vectors = examples.vectors if isinstance(examples, Corpus) else None
         encodings = self._encoded(texts) if panel.encodings else None
-        return Examples(rows, texts, encodings, checked_vectors(vectors, panel))
+        # Vectors can describe a text whose words are unknown, and release 0.1.0 keeps its scores.
+        if panel.encodings or panel.vectors or not (text and text.known_share_):
+            familiarity = None
+        return Examples(rows, texts, encodings, checked_vectors(vectors, panel), familiarity)
 
     def _encoded(self, texts: Texts) -> np.ndarray | None:
         if self.encoder_ is None:
@@ -76,7 +83,8 @@ class RerankedTrees(TreeClassifier):
 
     def _rank(self, queries: Any, count: int) -> Best:
         if self.evidence_ is None or not self.rerank:
-            return super()._rank(queries.rows, count)
+            candidates, chances = super()._rank(queries.rows, count)
+            return best_first(candidates, _doubted(chances, queries.familiarity), count)
         if self.reranker_ is None:
             leading = self._candidates(queries.rows, count)
             weighed = self.evidence_, self.coefficients_, self._boosts
@@ -85,6 +93,9 @@ class RerankedTrees(TreeClassifier):
             leading = self._candidates(queries.rows, self._panel.width(count))
             hearing = self._panel.hear(self.evidence_, queries, leading, count)
             candidates, chances = hearing.candidates, self.reranker_.chances(hearing, self._boosts)
+            # A label's name can be evidence though no training text holds it.
+            by_name = np.minimum(chances, self._panel.chances_by_name(hearing))
+            chances = np.maximum(_doubted(chances, queries.familiarity), by_name)
         return best_first(candidates, chances, count)
 
     def _reasons(self, query: Rows, text: str | None, labels: np.ndarray) -> list[list[Reason]]:
@@ -104,6 +115,16 @@ class RerankedTrees(TreeClassifier):
     def _names_records(self) -> bool:
         """Whether each record is one training example. In a private model, records are groups."""
         return bool(self.evidence_.labels.shape[0] == self.n_examples_)
+
+
+def _doubted(chances: np.ndarray, familiarity: np.ndarray | None) -> np.ndarray:
+    """Lower the probabilities of unfamiliar texts.
+
+    Their few known terms are scaled up to a full row, so a chance match looks like strong evidence.
+    """
+    if familiarity is None:
+        return chances
+    return chances * np.maximum(familiarity, _LEAST_FAMILIARITY)[:, None]
 
 
 def checked_vectors(vectors: np.ndarray | None, panel: Panel) -> np.ndarray | None:
