@@ -3,8 +3,10 @@
 from typing import Any
 
 import numpy as np
+from numpy.random import Generator
 
 from hypergraph_xmc.classifiers.base import MultiLabelClassifier
+from hypergraph_xmc.classifiers.copies import distinct_rows, first_copies
 from hypergraph_xmc.data.corpus import Corpus
 from hypergraph_xmc.features.remembered import remembering
 from hypergraph_xmc.persistence.values import stored_settings
@@ -16,12 +18,7 @@ _VALIDATION_SHARE, _MOST_VALIDATION_EXAMPLES = 0.2, 100_000
 
 def fit_with_thresholds(model: MultiLabelClassifier, corpus: Corpus) -> MultiLabelClassifier:
     """Tune thresholds on a held-out fifth of the corpus, and then refit on the whole corpus."""
-    labelled = np.flatnonzero(np.diff(corpus.labels.indptr))
-    count = min(int(_VALIDATION_SHARE * len(labelled)), _MOST_VALIDATION_EXAMPLES)
-    if not count:
-        raise InputError("Tuning thresholds needs at least 5 labelled examples.")
-    held_out = np.zeros(corpus.n_examples, bool)
-    held_out[generator(model.random_state).choice(labelled, count, replace=False)] = True
+    held_out = _held_out(corpus, generator(model.random_state))
     with remembering():
         model.fit(corpus.subset(~held_out))
         model.tune_thresholds(corpus.subset(held_out))
@@ -29,6 +26,16 @@ def fit_with_thresholds(model: MultiLabelClassifier, corpus: Corpus) -> MultiLab
         model.fit(corpus)
     model.threshold_, model.thresholds_ = tuned
     return model
+
+
+def _held_out(corpus: Corpus, random: Generator) -> np.ndarray:
+    """Mark a fifth of the labelled examples, with their copies if enough texts are distinct."""
+    labelled = np.flatnonzero(np.diff(corpus.labels.indptr))
+    for firsts in first_copies(corpus.texts, corpus.n_examples), np.arange(corpus.n_examples):
+        rows = np.intersect1d(labelled, distinct_rows(firsts))
+        if count := min(int(_VALIDATION_SHARE * len(rows)), _MOST_VALIDATION_EXAMPLES):
+            return np.isin(firsts, random.choice(rows, count, replace=False))
+    raise InputError("Tuning thresholds needs at least 5 labelled examples.")
 
 
 def plain_settings(model: MultiLabelClassifier) -> dict[str, Any]:

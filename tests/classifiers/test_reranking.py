@@ -177,3 +177,11 @@ def test_unknown_words_cost_nothing_where_every_training_text_had_some():
     model = hx.LabelTreeClassifier(n_trees=1, tree="kmeans", analyzer="words")
     model.fit(texts[:40], ["even", "odd"] * 20)
     assert model.rank(texts[40]).named() == model.rank("w0").named()
+
+
+def test_copies_of_texts_do_not_make_the_model_sure_of_labels_that_are_noise():
+    random = np.random.default_rng(0)
+    texts = [" ".join(random.choice(NAMES[:60], 6)) for _ in range(400)]
+    labels = [f"topic{label}" for label in random.integers(10, size=300)]
+    model = hx.LabelTreeClassifier(tree="kmeans", analyzer="words", random_state=0)
+    assert model.fit(texts[:300] * 3, labels * 3).rank(texts[300:], 1).scores.mean() < 0.3

@@ -87,3 +87,11 @@ def test_no_threshold_admits_the_labels_that_a_model_never_considered(filler):
     scores[::4, 0] = 1
     ranking = hx.Ranking.of_scores(scores, 4, tuple("abcd"))
     assert macro_f1_thresholds(truth, ranking, np.full(4, 10)).min() > filler
+
+
+def test_tuning_holds_out_a_text_together_with_its_copies(monkeypatch):
+    texts, held_out = [f"text w{row}" for row in range(20)] * 3, []
+    model = hx.classifiers.PopularLabels(random_state=0)
+    monkeypatch.setattr(model, "tune_thresholds", lambda corpus: held_out.extend(corpus.texts))
+    fit_with_thresholds(model, hx.Corpus(None, np.ones((60, 1)), texts=texts))
+    assert (len(held_out), len(set(held_out))) == (12, 4)

@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.random import Generator
 
+from hypergraph_xmc.classifiers.copies import distinct_rows, first_copies
 from hypergraph_xmc.classifiers.reranking.evidence import Evidence
 from hypergraph_xmc.classifiers.reranking.judge import Judge, calibration_of
 from hypergraph_xmc.classifiers.reranking.material import Lesson, Material
@@ -34,14 +35,16 @@ class Trial(NamedTuple):
     right: np.ndarray
 
 
-def hide_examples(count: int, n_trees: int, random: Generator) -> np.ndarray:
-    """Return the tree that each example is hidden from, or −1."""
-    hidden_from = np.full(count, -1)
-    if count >= _FEWEST_EXAMPLES:
+def hide_examples(firsts: np.ndarray, n_trees: int, random: Generator) -> np.ndarray:
+    """Return the tree that each example is hidden from, or −1. It follows its first copy."""
+    hidden_from, distinct = np.full(len(firsts), -1), distinct_rows(firsts)
+    if len(firsts) >= _FEWEST_EXAMPLES:
         share = min(n_trees * _HIDDEN_SHARE_PER_TREE, _MOST_HIDDEN_SHARE)
-        hidden = random.choice(count, min(int(share * count), _MOST_HIDDEN), replace=False)
+        hidden = random.choice(
+            distinct, min(int(share * len(distinct)), _MOST_HIDDEN), replace=False
+        )
         hidden_from[hidden] = np.arange(len(hidden)) % n_trees
-    return hidden_from
+    return hidden_from[firsts]
 
 
 def train_reranker(
@@ -79,7 +82,8 @@ def _hear_hidden(
         hearing = lesson.panel.hear(lesson.evidence, examples, leading, KEPT)
         return rows, are_right(material.truth[rows], hearing.candidates), *hearing
 
-    by_tree = (np.flatnonzero(hidden_from == tree) for tree in range(hidden_from.max() + 1))
+    distinct = distinct_rows(first_copies(material.texts, len(hidden_from)))
+    by_tree = (distinct[hidden_from[distinct] == tree] for tree in range(hidden_from.max() + 1))
     tasks = [rows[part] for rows in by_tree for part in batches(len(rows), 1, _ROWS_PER_HEARING)]
     rows, right, *hearing = map(np.concatenate, zip(*pool.map(hear, tasks), strict=True))
     return Trial(rows, Hearing(*hearing), right)

@@ -9,6 +9,7 @@ from numpy.random import Generator
 from scipy.sparse import csr_array
 
 from hypergraph_xmc.classifiers import privacy
+from hypergraph_xmc.classifiers.copies import first_copies
 from hypergraph_xmc.classifiers.naming import first_names, wordings_of
 from hypergraph_xmc.classifiers.reranking.material import Material
 from hypergraph_xmc.classifiers.reranking.memory import Records
@@ -119,7 +120,9 @@ class LabelTreeClassifier(
             self.embedding_ = replace(embedding, names=self.label_names_)
         hidden_from = np.full(corpus.n_examples, -1)
         if self.rerank:
-            hidden_from = hide_examples(corpus.n_examples, self.n_trees, random)
+            hidden_from = hide_examples(
+                first_copies(content, corpus.n_examples), self.n_trees, random
+            )
         self._train(features, corpus.labels, hidden_from, random, pool)
         if self.rerank:
             material = self._material(records, content, first_new=0)
