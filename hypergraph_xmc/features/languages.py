@@ -1,5 +1,6 @@
 """Detecting the language of a corpus, among those that have a stemmer."""
 
+import unicodedata
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 
@@ -60,10 +61,22 @@ def language_of(texts: Sequence[str]) -> str | None:
     # a minority of English texts over a language that has endings in place of prepositions.
     votes = Counter[str]()
     for text in texts:
-        common = sorted(languages_with.keys() & words_of(text))
+        common = sorted(languages_with.keys() & _in_main_script(words_of(text)))
         fits = Counter(language for word in common for language in languages_with[word])
         best = max(fits.values(), default=0)
         votes.update(language for language in fits if fits[language] == best)
     needed = max([_LEAST_SHARE_OF_TEXTS * len(texts), *votes.values()])
     leading = [language for language in votes if votes[language] >= needed]
     return leading[0] if len(leading) == 1 else None
+
+
+def _in_main_script(words: list[str]) -> list[str]:
+    """Return the words in the script of at least half of them.
+
+    Stray Latin letters in a Japanese text, such as a, e and o, would pass for Portuguese.
+    """
+    lettered = [word for word in words if word[0].isalpha()]
+    scripts = [unicodedata.name(word[0], "").partition(" ")[0] for word in lettered]
+    counts = Counter(scripts)
+    pairs = zip(lettered, scripts, strict=True)
+    return [word for word, script in pairs if 2 * counts[script] >= len(lettered)]

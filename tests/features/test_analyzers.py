@@ -170,6 +170,11 @@ def test_a_wordy_minority_does_not_decide_the_language():
     assert language_of(english + made_up(40)) is None
 
 
+@pytest.mark.parametrize("own", ["ファイルを開けません", "파일 을 열 수 없습니다"])
+def test_stray_letters_of_another_script_do_not_decide_the_language(own):
+    assert language_of([f"{own} -e -o -a -da"] * 4) is None
+
+
 def test_words_that_two_languages_share_decide_for_neither():
     assert language_of(["talo ja järvi"] * 4) is None
 
