@@ -1,5 +1,6 @@
 """Training a classifier together with its thresholds."""
 
+import warnings
 from typing import Any
 
 import numpy as np
@@ -10,7 +11,7 @@ from hypergraph_xmc.classifiers.copies import distinct_rows, first_copies
 from hypergraph_xmc.data.corpus import Corpus
 from hypergraph_xmc.features.remembered import remembering
 from hypergraph_xmc.persistence.values import stored_settings
-from hypergraph_xmc.runtime.errors import InputError
+from hypergraph_xmc.runtime.errors import InputError, UnknownTextWarning
 from hypergraph_xmc.runtime.seeds import generator
 
 _VALIDATION_SHARE, _MOST_VALIDATION_EXAMPLES = 0.2, 100_000
@@ -21,7 +22,9 @@ def fit_with_thresholds(model: MultiLabelClassifier, corpus: Corpus) -> MultiLab
     held_out = _held_out(corpus, generator(model.random_state))
     with remembering():
         model.fit(corpus.subset(~held_out))
-        model.tune_thresholds(corpus.subset(held_out))
+        # The final model learns the held-out texts, so their unknown words are no fault.
+        with warnings.catch_warnings(action="ignore", category=UnknownTextWarning):
+            model.tune_thresholds(corpus.subset(held_out))
         tuned = model.threshold_, model.thresholds_
         model.fit(corpus)
     model.threshold_, model.thresholds_ = tuned

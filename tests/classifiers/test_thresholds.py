@@ -95,3 +95,9 @@ def test_tuning_holds_out_a_text_together_with_its_copies(monkeypatch):
     monkeypatch.setattr(model, "tune_thresholds", lambda corpus: held_out.extend(corpus.texts))
     fit_with_thresholds(model, hx.Corpus(None, np.ones((60, 1)), texts=texts))
     assert (len(held_out), len(set(held_out))) == (12, 4)
+
+
+def test_tuning_does_not_warn_of_the_unknown_words_of_its_own_held_out_texts():
+    corpus = hx.Corpus(None, np.ones((5, 1)), texts=["tea", "wine", "rye", "egg", "salt"])
+    with warnings.catch_warnings(action="error", category=InputWarning):
+        fit_with_thresholds(hx.classifiers.PopularLabels(), corpus)
