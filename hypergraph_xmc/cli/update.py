@@ -44,8 +44,8 @@ def update(
             report = write_result(job, updated, {}, seed, **_turnover(fitted, updated))
         else:
             raise InputError(
-                f"{model} is of the class {type(fitted).__name__}, which cannot be updated. Models of "
-                "communities can, and so can the classifiers label-tree and plt."
+                f"{model} is of the class {type(fitted).__name__}, which cannot be updated. "
+                "Models of communities can, and so can the classifiers label-tree and plt."
             )
     report()
 

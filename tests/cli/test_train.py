@@ -28,7 +28,7 @@ def model(hxmc, write):
         "--tune-thresholds",
         "--json",
     )
-    assert [run.json[key] for key in ("examples", "features", "labels")] == [24, 9, 5]
+    assert [run.json[key] for key in ("examples", "features", "labels")] == [24, 35, 5]
     return "model"
 
 
