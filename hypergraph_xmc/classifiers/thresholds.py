@@ -110,10 +110,12 @@ def _cuts(scores: np.ndarray, right: np.ndarray) -> np.ndarray:
 def _fillers(scores: np.ndarray) -> np.ndarray:
     """Mark the lowest score if labels tie at it, as those do that a model never considered.
 
-    A threshold that low would give a label to every example.
+    A threshold that low would give a label to every example. Scores that are the same for all
+    examples are the labels' frequencies, which may tie as well.
     """
     is_lowest = scores == scores.min()
-    return is_lowest & (is_lowest.sum(axis=1).max() > 1) & ~is_lowest.all()
+    are_constant = is_lowest.all() or (len(scores) > 1 and np.all(scores == scores[0]))
+    return is_lowest & (is_lowest.sum(axis=1).max() > 1 and not are_constant)
 
 
 def _centres(outcomes: Outcomes, label_counts: np.ndarray) -> np.ndarray:
