@@ -30,10 +30,11 @@ def weight_power_of(graph: Graph) -> float:
     One quick search finds communities at the middle power, and each power is judged by them. Its
     seed is fixed, so that every fit of a graph uses the same power.
     """
-    adjacency = linked_adjacency(graph)
+    weights = graph.adjacency.data
     # The pairs of a large hyperedge are light on purpose, since together they are one observation.
-    if graph.hyperedges is not None or np.ptp(adjacency.data) == 0:
+    if graph.hyperedges is not None or np.all(weights == weights[:1]):
         return 1.0
+    adjacency = linked_adjacency(graph)
     labels = louvain(*evidence_of(_raised(adjacency, _POWERS[1])), generator(0))
     supports = np.array([_support(version, labels) for version in _versions(adjacency, _POWERS)])
     return _POWERS[np.argmax(supports >= _NEARLY * supports.max())]
