@@ -21,6 +21,12 @@ def assert_answers(model, expected):
             assert found == expected[question], question
 
 
+@pytest.fixture(autouse=True)
+def _encoder(request):
+    if "-encoder" in request.node.name:
+        request.getfixturevalue("encoder_name")
+
+
 @pytest.mark.parametrize("name", MODELS)
 def test_a_model_survives_saving(name, tmp_path):
     model = MODELS[name]()
