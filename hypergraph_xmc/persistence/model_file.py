@@ -6,37 +6,28 @@
 import hashlib
 import io
 import json
+import traceback
 import zipfile
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
 from tokenize import TokenError
-from typing import Any
+from typing import IO, Any
 
 import numpy as np
 
 from hypergraph_xmc.persistence.migrations import FORMAT_VERSION, migrated
 from hypergraph_xmc.persistence.values import Decoder, UnknownSubclassError, encode
-from hypergraph_xmc.persistence.zipped_arrays import array_reader, write_array
+from hypergraph_xmc.persistence.zipped_arrays import read_arrays, write_arrays
 from hypergraph_xmc.runtime import pipes
 from hypergraph_xmc.runtime.errors import InputError, check_memory
 from hypergraph_xmc.runtime.files import MODEL_FILE, PathLike, model_path, replacing
 
 _FORMAT = "hypergraph_xmc"
 _MANIFEST = "model.json"
-_SMALLEST_MAPPED_FILE = 50_000_000
-_DAMAGE = (
-    zipfile.BadZipFile,
-    LookupError,
-    ValueError,
-    TypeError,
-    AttributeError,
-    EOFError,
-    OverflowError,
-    RuntimeError,
-    # Numpy parses an array's header as Python, and a wrong offset in the zip makes a seek fail.
-    SyntaxError,
-    TokenError,
-    OSError,
-)
+_BAD_VALUES = LookupError, ValueError, TypeError, AttributeError, OverflowError, RecursionError
+# NumPy parses an array's header as Python, and zipfile raises RuntimeError for a wrong flag.
+_BAD_BYTES = *_BAD_VALUES, zipfile.BadZipFile, EOFError, RuntimeError, SyntaxError, TokenError
 
 
 def write_model(model: Any, path: PathLike) -> None:
@@ -46,8 +37,7 @@ def write_model(model: Any, path: PathLike) -> None:
     with replacing(model_path(path)) as temporary, zipfile.ZipFile(temporary, "w") as archive:
         # A default ZipInfo has a fixed date, which keeps the file's bytes reproducible.
         archive.writestr(zipfile.ZipInfo(_MANIFEST), json.dumps(manifest))
-        for number, array in enumerate(arrays):
-            write_array(archive, f"{number}.npy", array)
+        write_arrays(archive, arrays)
 
 
 def digest(value: Any) -> str:
@@ -67,54 +57,80 @@ def read_model(
     mmap: bool | None = None,
     accept: Callable[[Any], None] = lambda _: None,
 ) -> Any:
-    """Read a model file.
+    """Read a model file into memory, and verify its checksums. `mmap` has no effect.
 
     `class_of` maps the stored name of a kind to its class. `accept` is called with the decoded
     model, and may raise an error to reject it.
     """
     file = model_path(path)
-    if not pipes.is_readable(file):
-        raise InputError(
-            f"{file}: no such file. Give a {MODEL_FILE} file or the folder that holds it."
-        )
-    is_piped = pipes.is_pipe(file)
-    mapped = not is_piped and (
-        file.stat().st_size >= _SMALLEST_MAPPED_FILE if mmap is None else mmap
-    )
-    opened = (
-        io.BytesIO(pipes.content_of(file, pipes.known_contents())) if is_piped else file.open("rb")
-    )
+    manifest, arrays = _content(file)
     try:
-        with opened as stream, zipfile.ZipFile(stream) as archive:
-            if any(member.compress_type != zipfile.ZIP_STORED for member in archive.infolist()):
-                raise ValueError("its members are compressed")
-            if sum(member.file_size for member in archive.infolist()) > stream.seek(0, io.SEEK_END):
-                raise ValueError("its members are larger than it is")
-            manifest = json.loads(archive.read(_MANIFEST))
-            if manifest["format"] != _FORMAT:
-                raise ValueError("it is of another format")
-            if (version := manifest["version"]) <= FORMAT_VERSION:
-                decode = Decoder(array_reader(archive, stream, mapped), class_of)
-                accept(model := decode(migrated(manifest["model"], version)))
-                return model
+        with _blaming(file, _BAD_VALUES):
+            decode = Decoder(arrays.__getitem__, class_of)
+            accept(model := decode(migrated(manifest["model"], manifest["version"])))
     except UnknownSubclassError as error:
         raise InputError(f"{file} holds your class {error}. Import or define it first.") from None
-    except _DAMAGE as error:
-        check_memory(error)
-        raise InputError(
-            f"{file} is not a whole hypergraph_xmc model ({error}). Copy it again, or train anew."
-        ) from error
+    return model
+
+
+def stored_kind(path: PathLike) -> str:
+    """Return the kind of the model in a file without loading it, or "unknown"."""
+    try:
+        with open(path, "rb") as stream, zipfile.ZipFile(stream) as archive:
+            manifest = _manifest(archive, stream)
+        return str(migrated(manifest["model"], manifest["version"])["kind"])
+    except (*_BAD_BYTES, OSError):
+        return "unknown"
+
+
+def _content(file: Path) -> tuple[dict[str, Any], dict[str, np.ndarray]]:
+    """Return the manifest and the arrays. The file is closed afterwards, and free to change."""
+    try:
+        with _opened(file) as stream, _blaming(file, _BAD_BYTES):
+            manifest = _manifest(archive := zipfile.ZipFile(stream), stream)
+            if (version := manifest["version"]) <= FORMAT_VERSION:
+                return manifest, read_arrays(archive, stream)
+    except OSError as error:
+        error.filename = str(file)  # A failed read names no file.
+        raise
     raise InputError(
         f"{file} has format version {version}, and this release reads up to {FORMAT_VERSION}. "
         "Upgrade hypergraph_xmc."
     )
 
 
-def stored_kind(path: PathLike) -> str:
-    """Return the kind of the model in a file without loading it, or "unknown"."""
+def _opened(file: Path) -> IO[bytes]:
+    if pipes.is_pipe(file):
+        return io.BytesIO(pipes.content_of(file, pipes.known_contents()))
+    with suppress(FileNotFoundError, NotADirectoryError, IsADirectoryError):
+        return file.open("rb")
+    raise InputError(f"{file}: no such file. Give a {MODEL_FILE} file or the folder that holds it.")
+
+
+def _manifest(archive: zipfile.ZipFile, stream: IO[bytes]) -> dict[str, Any]:
+    members, size = archive.infolist(), stream.seek(0, io.SEEK_END)
+    if any(member.compress_type != zipfile.ZIP_STORED for member in members):
+        raise ValueError("its members are compressed")
+    if sum(member.file_size for member in members) > size:
+        raise ValueError("its members are larger than it is")
+    if not all(0 <= member.header_offset < size for member in members):
+        raise ValueError("a member lies outside it")
+    manifest = json.loads(archive.read(_MANIFEST))
+    if manifest["format"] != _FORMAT:
+        raise ValueError("it is of another format")
+    return manifest
+
+
+@contextmanager
+def _blaming(file: Path, faults: tuple[type[Exception], ...]) -> Iterator[None]:
+    """Report these errors as damage to the file, unless memory or an import was at fault."""
     try:
-        with zipfile.ZipFile(path) as archive:
-            manifest = json.loads(archive.read(_MANIFEST))
-        return str(migrated(manifest["model"], manifest["version"])["kind"])
-    except _DAMAGE:
-        return "unknown"
+        yield
+    except faults as error:
+        check_memory(error)
+        frames = traceback.walk_tb(error.__traceback__)
+        if any(frame.f_code.co_name == "<module>" for frame, _ in frames):
+            raise
+        raise InputError(
+            f"{file} is not a whole hypergraph_xmc model ({error}). Copy it again, or train anew."
+        ) from error

@@ -37,7 +37,7 @@ class _Folder(MutableMapping[str, Any]):
     def __getitem__(self, name: str) -> Any:
         if not (self._path.exists() and self._file(name).exists()):
             raise KeyError(name)
-        return read_model(self._file(name), class_of, mmap=False)
+        return read_model(self._file(name), class_of)
 
     def __setitem__(self, name: str, value: Any) -> None:
         write_model(value, self._file(name))

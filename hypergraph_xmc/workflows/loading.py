@@ -34,8 +34,7 @@ def class_of(kind: str) -> type:
 def load(path: PathLike, *, mmap: bool | None = None) -> Any:
     """Load a model from a `model.hxmc` file, or from the folder that holds one.
 
-    Loading never runs code from the file. With `mmap`, which is the default for files of 50 MB or
-    more, the arrays are memory-mapped. The file must then not be changed in place while the model
-    is in use.
+    Loading verifies the file's checksums, and never runs code from it. The model is read into
+    memory, whatever `mmap` says, so the file may be replaced or deleted while the model is in use.
     """
-    return read_model(path, class_of, mmap, check_is_fitted)
+    return read_model(path, class_of, accept=check_is_fitted)

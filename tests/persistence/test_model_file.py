@@ -1,11 +1,19 @@
+import errno
 import io
 import json
+import tracemalloc
 import zipfile
+from importlib import import_module
+from pathlib import Path
 
 import numpy as np
+import psutil
 import pytest
+from scipy.sparse import csr_array
 
 import hypergraph_xmc as hx
+from hypergraph_xmc.persistence.model_file import digest, read_model, write_model
+from hypergraph_xmc.workflows.loading import class_of
 
 
 @pytest.fixture
@@ -67,20 +75,19 @@ def test_a_lack_of_memory_is_not_called_damage(saved, monkeypatch):
     def exhausted(*_, **__):
         raise MemoryError
 
-    monkeypatch.setattr(np.lib.format, "read_array", exhausted)
+    monkeypatch.setattr(np, "empty", exhausted)
     with pytest.raises(MemoryError):
         hx.load(saved)
 
 
-@pytest.mark.parametrize("mmap", [False, True])
-def test_a_header_that_claims_a_huge_array_is_damage(saved, mmap):
+def test_a_header_that_claims_a_huge_array_is_damage(saved):
     rewrite(
         saved,
         "0.npy",
         lambda data: data.replace(b"(2, 1), }" + b" " * 14, b"(2, 100000000000000), }"),
     )
     with pytest.raises(hx.InputError, match="wrong length"):
-        hx.load(saved, mmap=mmap)
+        hx.load(saved)
 
 
 def test_a_model_without_its_fields_is_refused(saved):
@@ -91,4 +98,91 @@ def test_a_model_without_its_fields_is_refused(saved):
 
     rewrite(saved, "model.json", emptied)
     with pytest.raises(hx.InputError, match="not a whole"):
+        hx.load(saved)
+
+
+@pytest.fixture(scope="module")
+def arrays():
+    """Over 50 MB, so that several threads read them."""
+    random = np.random.default_rng(0)
+    return [random.random((size, 7), np.float32) for size in (1_000_003, 900_001, 5, 0)]
+
+
+def assert_equal(found, expected):
+    for one, other in zip(found, expected, strict=True):
+        np.testing.assert_array_equal(one, other, strict=True)
+
+
+@pytest.mark.parametrize("mmap", [None, False, True])
+def test_a_large_file_is_verified(arrays, mmap):
+    write_model(arrays, "large")
+    with open("large", "r+b") as stream:
+        stream.seek(40_000_000)
+        stream.write(bytes(4))
+    with pytest.raises(hx.InputError, match=r"not a whole.*1\.npy does not match its checksum"):
+        read_model("large", class_of, mmap)
+
+
+@pytest.mark.parametrize("version", ["v1", "v2"])
+def test_no_altered_byte_gives_another_model(version):
+    path = Path(__file__).parents[1] / "fixtures" / version / "HyperbolicKMeans.hxmc"
+    whole, expected, refused = path.read_bytes(), digest(hx.load(path)), 0
+    for place in range(len(whole)):
+        altered = bytearray(whole)
+        altered[place] ^= 1 << place % 8
+        Path("altered").write_bytes(altered)
+        try:
+            assert digest(hx.load("altered", mmap=True)) == expected
+        except hx.InputError:
+            refused += 1
+    assert refused > len(whole) / 2
+
+
+@pytest.mark.parametrize("mmap", [None, False, True])
+def test_a_loaded_model_owes_nothing_to_its_file(arrays, mmap, tmp_path):
+    write_model(arrays, path := tmp_path / "large")
+    loaded = read_model(path, class_of, mmap)
+    # Windows cannot replace a file that is open or mapped.
+    assert str(path) not in [one.path for one in psutil.Process().open_files()]
+    path.write_bytes(bytes(path.stat().st_size))
+    assert_equal(loaded, arrays)
+    path.write_bytes(b"")
+    write_model(loaded, path)
+    assert_equal(read_model(path, class_of, mmap), arrays)
+
+
+def test_loading_holds_no_second_copy(arrays):
+    write_model(matrix := csr_array(arrays[0]), "large")
+    tracemalloc.start()
+    try:
+        loaded = read_model("large", class_of)
+        peak = tracemalloc.get_traced_memory()[1]
+    finally:
+        tracemalloc.stop()
+    assert_equal([loaded.data, loaded.indices], [matrix.data, matrix.indices])
+    assert peak < 1.2 * Path("large").stat().st_size
+
+
+def test_an_array_that_is_stored_by_column_is_read_so(saved):
+    write_model([table := np.arange(6.0).reshape(2, 3)], saved)
+    np.save(content := io.BytesIO(), np.asfortranarray(table))
+    rewrite(saved, "0.npy", lambda _: content.getvalue())
+    assert_equal(read_model(saved, class_of), [table])
+
+
+@pytest.mark.parametrize("error", [ValueError, AttributeError, RuntimeError, OSError])
+def test_a_broken_installation_is_not_called_damage(saved, error, write, monkeypatch):
+    monkeypatch.syspath_prepend(write(f"raise {error.__name__}('broken')", "library.py").parent)
+    with pytest.raises(error, match=r"^broken$"):
+        read_model(saved, lambda _: import_module("library"))
+
+
+def test_a_failing_disk_is_not_called_damage(saved, monkeypatch):
+    class Failing(io.BytesIO):
+        def readinto(self, _):
+            raise OSError(errno.EIO, "Input/output error")
+
+    stream = Failing(saved.read_bytes())
+    monkeypatch.setattr(Path, "open", lambda *_: stream)
+    with pytest.raises(OSError, match=r"Input/output error.*model\.hxmc"):
         hx.load(saved)

@@ -83,14 +83,3 @@ def test_a_full_disk_spares_the_earlier_model_and_the_run(monkeypatch):
         hx.checkpoints("saved", model, graph, seconds=0),
     ):
         model.fit(graph)
-
-
-def test_a_mapped_model_is_the_same_and_survives_its_files_replacement():
-    model = hx.LabelTreeClassifier().fit(CORPUS)
-    model.save("model.hxmc")
-    mapped = hx.load("model.hxmc", mmap=True)
-    assert not mapped.biases_.flags.owndata
-    assert mapped.biases_.ctypes.data % 64 == 0
-    make_classifier("popular").fit(CORPUS).save("model.hxmc")
-    assert digest(mapped) == digest(model)
-    np.testing.assert_array_equal(mapped.rank(CORPUS).scores, model.rank(CORPUS).scores)
