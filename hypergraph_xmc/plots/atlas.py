@@ -1,5 +1,7 @@
 """The communities of a scene at each level, with their colours, names and outlines."""
 
+from collections.abc import Collection
+from dataclasses import replace
 from itertools import pairwise
 from typing import NamedTuple
 from weakref import WeakKeyDictionary
@@ -9,6 +11,7 @@ import numpy as np
 from hypergraph_xmc.communities.fitted import FittedCommunities
 from hypergraph_xmc.communities.marks import main_marks
 from hypergraph_xmc.communities.summary import central_members, inner_strengths
+from hypergraph_xmc.data.graph import Graph
 from hypergraph_xmc.data.names import Names
 from hypergraph_xmc.data.partitions import of_groups
 from hypergraph_xmc.plots import families
@@ -26,6 +29,7 @@ class Level(NamedTuple):
     Attributes:
         colouring: Each point's community, and each community's id and colour.
         titles: A descriptive name for each community, or an empty string if it has only an id.
+        member_titles: The names after central members alone, which reveal no attribute.
         parents: The index of each community's parent in the next coarser level, or −1.
         outlines: The closed polygons around each community, if it has an area of its own.
         anchors: Where to write each community's name.
@@ -33,6 +37,7 @@ class Level(NamedTuple):
 
     colouring: Colouring
     titles: Names
+    member_titles: Names
     parents: np.ndarray
     outlines: list[list[np.ndarray]]
     anchors: np.ndarray
@@ -50,6 +55,7 @@ class _Division(NamedTuple):
     ids: np.ndarray
     groups: np.ndarray
     titles: Names
+    member_titles: Names
 
 
 _ATLASES: WeakKeyDictionary[Scene, Atlas] = WeakKeyDictionary()
@@ -62,6 +68,23 @@ def atlas_of(scene: Scene) -> Atlas:
     return _ATLASES[scene]
 
 
+def atlas_naming(scene: Scene, columns: Collection[str]) -> Atlas:
+    """Return a scene's atlas with titles that come from no node attribute other than `columns`."""
+    atlas = atlas_of(scene)
+    if not isinstance(scene.model, FittedCommunities):
+        return atlas
+    graph, levels = scene.model.graph_, []
+    allowed = tuple(name for name in graph.described_by if name in columns)
+    if allowed == graph.described_by:
+        return atlas
+    graph = replace(graph, described_by=allowed)
+    for level in atlas.levels:
+        groups = np.full(graph.n_nodes, -1)
+        groups[scene.rows] = level.colouring.groups
+        levels.append(level._replace(titles=_marked(graph, groups, level.member_titles)))
+    return atlas._replace(levels=levels)
+
+
 def _new_atlas(scene: Scene) -> Atlas:
     model, plane = scene.model, scene.embedding
     if isinstance(model, FittedCommunities):
@@ -71,7 +94,8 @@ def _new_atlas(scene: Scene) -> Atlas:
             scene.groups, _own_frequencies(scene, scene.groups), _MEMBERS_PER_TITLE
         )
         ids, titles = np.arange(len(members)), _titles(scene.titles, members)
-        divisions, shown, order = [_Division("Community", ids, scene.groups, titles)], 0, ids[:0]
+        divisions = [_Division("Community", ids, scene.groups, titles, titles)]
+        shown, order = 0, ids[:0]
     else:
         return Atlas([], 0)
     view = view_of(plane.points, plane.space, None)
@@ -85,7 +109,8 @@ def _new_atlas(scene: Scene) -> Atlas:
         colouring = Colouring(division.heading, division.groups, names, [*as_text(own), GREY])
         outlines, anchors = ground.areas(division.groups)
         placed = [list(map(view.behind, polygons)) for polygons in outlines]
-        levels.append(Level(colouring, division.titles, above, placed, view.behind(anchors)))
+        named = division.titles, division.member_titles
+        levels.append(Level(colouring, *named, above, placed, view.behind(anchors)))
     return Atlas(levels, shown)
 
 
@@ -113,8 +138,14 @@ def _division(scene: Scene, heading: str, labels: np.ndarray) -> _Division:
     places[ids] = np.arange(len(ids))
     groups = places[labels]
     members = central_members(groups, inner_strengths(graph, groups), _MEMBERS_PER_TITLE)
-    choices = zip(main_marks(graph, groups), _titles(graph.titles, members), strict=True)
-    return _Division(heading, ids, places[drawn], tuple(mark or names for mark, names in choices))
+    titles = _titles(graph.titles, members)
+    return _Division(heading, ids, places[drawn], _marked(graph, groups, titles), titles)
+
+
+def _marked(graph: Graph, groups: np.ndarray, titles: Names) -> Names:
+    """Replace a group's title with the value of an attribute that is typical of it, if any is."""
+    choices = zip(main_marks(graph, groups), titles, strict=True)
+    return tuple(mark or title for mark, title in choices)
 
 
 def _own_frequencies(scene: Scene, groups: np.ndarray) -> np.ndarray:

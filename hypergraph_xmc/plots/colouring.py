@@ -1,5 +1,6 @@
 """Choosing the colours of a scene's points: by community, class, attribute and so on."""
 
+from collections.abc import Collection
 from typing import Any
 
 import numpy as np
@@ -20,7 +21,6 @@ COLOURINGS = "community", "class", "branch", "frequency", "degree", "none"
 # A numeric attribute with more distinct values than this is treated as continuous.
 _MOST_NUMBERED_CATEGORIES = 20
 _RANGES = 7
-_MOST_ATTRIBUTES = 20
 
 
 class Attribute(str):
@@ -35,7 +35,7 @@ def colouring_of(scene: Scene, color: Any) -> Colouring:
         return _by_values(scene, np.asarray(color))
     attributes = model.graph_.attributes if isinstance(model, GraphEstimator) else {}
     if isinstance(color, Attribute) and color in attributes:
-        return _by_attribute(str(color), attributes[color][scene.rows])
+        return _by_attribute(scene, str(color))
     check_choice("color", color, [*COLOURINGS, *attributes])
     if color == "none":
         return _by_group("", np.zeros(len(scene.rows), int), ("",))
@@ -49,23 +49,25 @@ def colouring_of(scene: Scene, color: Any) -> Colouring:
         title = "Degree" if isinstance(model, GraphEstimator) else "Examples"
         return _by_amount(title, scene.importances)
     if color in attributes:
-        return _by_attribute(color, attributes[color][scene.rows])
+        return _by_attribute(scene, color)
     raise InputError(f"This {type(model).__name__} has no {color} to colour by.")
 
 
-def other_colourings(scene: Scene) -> list[Colouring]:
-    """Return the colourings on offer other than by community, each with a distinct title."""
+def other_colourings(scene: Scene, columns: Collection[str], *, classes: bool) -> list[Colouring]:
+    """Return the colourings on offer other than by community, each with a distinct title.
+
+    Of the node attributes only `columns` are used, and the known classes only with `classes`.
+    """
     model = scene.model
     applies = {
-        "class": truth_of(model) is not None,
+        "class": classes,
         "branch": isinstance(model, TreeClassifier),
         "degree": isinstance(model, GraphEstimator) or frequencies_of(model) is not None,
     }
     found = [colouring_of(scene, name) for name in applies if applies[name]]
-    attributes = model.graph_.attributes if isinstance(model, GraphEstimator) else {}
-    for name, column in [*attributes.items()][:_MOST_ATTRIBUTES]:
+    for name in columns:
         is_taken = name in ("Community", *(colouring.title for colouring in found))
-        colouring = _by_attribute(f"{name} (attribute)" if is_taken else name, column[scene.rows])
+        colouring = _by_attribute(scene, name)._replace(title=name + " (attribute)" * is_taken)
         # Skip attributes such as names and ids, which differ for most nodes.
         if 1 < len(colouring.names) <= max(2, np.sum(colouring.groups >= 0) / 2):
             found.append(colouring)
@@ -115,7 +117,12 @@ def _by_branch(scene: Scene) -> Colouring:
     return _by_group("Branch", groups, tuple(f"{scene.embedding.names[at]}, …" for at in first))
 
 
-def _by_attribute(title: str, column: np.ndarray) -> Colouring:
+def _by_attribute(scene: Scene, name: str) -> Colouring:
+    column = scene.model.graph_.attributes[name][scene.rows]
+    return _by_column(name, column)._replace(attribute=name)
+
+
+def _by_column(title: str, column: np.ndarray) -> Colouring:
     """Colour categories by value, commonest first, and a continuous attribute by quantile."""
     is_known, groups = ~is_missing(column), np.full(len(column), -1)
     is_text = column.dtype == object

@@ -1,5 +1,6 @@
 """Saving a model's figures, which are chosen by name."""
 
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
@@ -10,18 +11,28 @@ from hypergraph_xmc.plots.disk import plot_disk
 from hypergraph_xmc.plots.icicle import plot_levels, size_of
 from hypergraph_xmc.plots.overlays import CLASSIFIERS
 from hypergraph_xmc.plots.page import explore
-from hypergraph_xmc.plots.scene import Scene
+from hypergraph_xmc.plots.page_data import check_shown
+from hypergraph_xmc.plots.scene import Scene, graph_of
 from hypergraph_xmc.runtime.files import PathLike
 
 
-def save_figure(name: str, scene: Scene, path: Path, title: str | None, **options: Any) -> None:
+def save_figure(
+    name: str,
+    scene: Scene,
+    path: Path,
+    title: str | None,
+    *,
+    show: str | Sequence[str] = (),
+    **options: Any,
+) -> None:
     """Write "disk", "mixture", "tree" or "regions", with the options of `plot_disk`.
 
-    `title` is used only if the path ends in `.html`, which writes the explorer page.
+    `title` and `show` are used only if the path ends in `.html`, which writes the explorer page.
     """
+    show = check_shown(show, graph_of(scene.model))
     if path.suffix.lower() == ".html":
         color, center = options.get("color"), options.get("center")
-        explore(scene, color=color, center=center, title=title).save(path)
+        explore(scene, color=color, center=center, title=title, show=show).save(path)
     elif name == "regions":
         with saved_figure(path, (15, 5.2)) as figure:
             axes = figure.subplots(1, 3, gridspec_kw={"left": 0, "right": 1, "wspace": 0.02})

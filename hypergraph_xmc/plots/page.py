@@ -3,14 +3,15 @@
 import base64
 import hashlib
 import html
+from collections.abc import Sequence
 from dataclasses import dataclass
 from string import Template
 from typing import Any
 
 from hypergraph_xmc.data.names import visible
-from hypergraph_xmc.plots.page_data import page_data
+from hypergraph_xmc.plots.page_data import check_shown, page_data
 from hypergraph_xmc.plots.page_script import linked_script, source
-from hypergraph_xmc.plots.scene import scene_of
+from hypergraph_xmc.plots.scene import graph_of, scene_of
 from hypergraph_xmc.runtime.files import PathLike, replacing
 
 
@@ -46,7 +47,12 @@ class DiskPage:
 
 
 def explore(
-    model: Any, *, color: Any = None, center: object = None, title: str | None = None
+    model: Any,
+    *,
+    color: Any = None,
+    center: object = None,
+    title: str | None = None,
+    show: str | Sequence[str] = (),
 ) -> DiskPage:
     """Return an interactive map, in which to pan, zoom, search and inspect nodes and communities.
 
@@ -55,10 +61,13 @@ def explore(
         color: The initial colouring, as in `plot_disk`.
         center: The node in the middle, as in `plot_disk`.
         title: The title of the page. By default it counts the nodes and the communities.
+        show: Further node attributes to put into the page, and "class" for the known classes.
+            Without it, the page holds only what names or colours the nodes.
     """
     # A title from a file name may hold a lone surrogate, which UTF-8 cannot encode.
     title = None if title is None else visible(str(title)).encode(errors="replace").decode()
-    data = page_data(scene_of(model, center=center), color, center, title)
+    scene = scene_of(model, center=center)
+    data = page_data(scene, color, center, title, check_shown(show, graph_of(scene.model)))
     script, style = linked_script("main.js"), source("page.css")
     policy = (
         f"default-src 'none'; script-src {_digest(script)}; style-src {_digest(style)};"

@@ -2,22 +2,25 @@
 
 import base64
 import json
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
 
+from hypergraph_xmc.data.graph import Graph
 from hypergraph_xmc.data.names import Names
 from hypergraph_xmc.embedding.base import GraphEstimator
 from hypergraph_xmc.labels.label_embedding import LabelEmbedding
-from hypergraph_xmc.plots.atlas import Atlas, Level, atlas_of
+from hypergraph_xmc.plots.atlas import Atlas, Level, atlas_naming
 from hypergraph_xmc.plots.canvas import View, view_of
 from hypergraph_xmc.plots.colouring import colouring_of, other_colourings
 from hypergraph_xmc.plots.palette import Colouring
-from hypergraph_xmc.plots.scene import Scene, embedding_of, frequencies_of
+from hypergraph_xmc.plots.scene import Scene, embedding_of, frequencies_of, graph_of
+from hypergraph_xmc.runtime.errors import InputError
 
 # Positions are 32-bit fixed-point numbers, since 32-bit floats are too coarse near the rim.
 _UNIT = 2**30
+_CLASSES = "class"
 
 
 class PageData(NamedTuple):
@@ -34,13 +37,33 @@ class PageData(NamedTuple):
     late: str
 
 
-def page_data(scene: Scene, color: Any, center: object, title: str | None) -> PageData:
-    """Encode a scene. Nodes keep the scene's order, and the isolated ones follow."""
-    plane, atlas = scene.embedding, atlas_of(scene)
+def check_shown(show: str | Sequence[str] | None, graph: Graph | None) -> Names:
+    """Return the names in `show`. Each must be a node attribute, or "class" for known classes."""
+    names = (show,) if isinstance(show, str) else tuple(() if show is None else show)
+    known = [] if graph is None else [*graph.attributes, *[_CLASSES] * (graph.truth is not None)]
+    for name in names:
+        if name not in known:
+            listed = ", ".join(map(repr, dict.fromkeys(known)))
+            choice = f"Choose among {listed}." if known else "These points have no attributes."
+            raise InputError(f"There is no column {name!r} to show. {choice}")
+    return names
+
+
+def page_data(scene: Scene, color: Any, center: object, title: str | None, show: Names) -> PageData:
+    """Encode a scene. Nodes keep the scene's order, and the isolated ones follow.
+
+    The page is made to be passed on. So of the node attributes and the known classes, it holds only
+    what names the nodes, what colours them at first, and what `show` names.
+    """
+    plane, wanted = scene.embedding, colouring_of(scene, color)
+    columns = _columns(scene.model, wanted, show)
+    atlas = atlas_naming(scene, columns)
+    others = other_colourings(scene, columns, classes=_CLASSES in show and _CLASSES not in columns)
     view = view_of(plane.points, plane.space, None if center is None else scene.place_of(center))
-    colourings, first = _colourings(scene, atlas, colouring_of(scene, color))
-    nodes = _node_blocks(scene)
+    colourings, first = _colourings(atlas, others, wanted)
+    nodes = _node_blocks(scene, columns)
     about = _about(scene)
+    about["attributes"] = list(columns)
     about |= {"titled": "titles" in nodes, "level": atlas.shown, "colouring": first}
     about["title"] = title or _usual_title(about["total"], about["noun"], atlas)
     early: dict[str, Any] = {"about": about, "colourings": _legends(colourings, atlas)}
@@ -72,7 +95,6 @@ def _about(scene: Scene) -> dict[str, Any]:
         "total": len(embedding_of(model)),
         "edges": int(scene.n_edges),
         "sampled": bool(len(scene.edges) < scene.n_edges),
-        "attributes": list(_attributes(model)),
         "notes": scene.notes,
     }
 
@@ -85,11 +107,15 @@ def _usual_title(count: int, noun: str, atlas: Atlas) -> str:
     return f"{title} in {communities:,} {'community' if communities == 1 else 'communities'}"
 
 
-def _attributes(model: Any) -> Mapping[str, np.ndarray]:
-    return model.graph_.attributes if isinstance(model, GraphEstimator) else {}
+def _columns(model: Any, colouring: Colouring, show: Names) -> dict[str, np.ndarray]:
+    """Return the node attributes that go into the page."""
+    if (graph := graph_of(model)) is None:
+        return {}
+    chosen = graph.title_column, colouring.attribute, *show
+    return {name: column for name, column in graph.attributes.items() if name in chosen}
 
 
-def _node_blocks(scene: Scene) -> dict[str, Any]:
+def _node_blocks(scene: Scene, columns: Mapping[str, np.ndarray]) -> dict[str, Any]:
     """Return the names, amounts and attributes of all nodes, on the map or not."""
     model, whole = scene.model, embedding_of(scene.model)
     is_left_out = np.ones(len(whole), bool)
@@ -106,7 +132,7 @@ def _node_blocks(scene: Scene) -> dict[str, Any]:
             blocks["titles"] = ordered(model.graph_.titles)
     elif (counts := frequencies_of(model)) is not None:
         blocks["amounts"] = counts[order]
-    for at, column in enumerate(_attributes(model).values()):
+    for at, column in enumerate(columns.values()):
         blocks[f"attribute-{at}"] = _cells(column[order])
     return blocks
 
@@ -123,9 +149,11 @@ def _cells(column: np.ndarray) -> list[Any]:
     return cells.tolist()
 
 
-def _colourings(scene: Scene, atlas: Atlas, wanted: Colouring) -> tuple[list[Colouring], int]:
+def _colourings(
+    atlas: Atlas, others: list[Colouring], wanted: Colouring
+) -> tuple[list[Colouring], int]:
     """Return all colourings with the levels first, and the index of the wanted one."""
-    found = [*(level.colouring for level in atlas.levels), *other_colourings(scene)]
+    found = [*(level.colouring for level in atlas.levels), *others]
     for at, one in enumerate(found):
         is_alike = (one.title, one.names) == (wanted.title, wanted.names)
         if is_alike and np.array_equal(one.groups, wanted.groups):

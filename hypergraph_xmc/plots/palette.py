@@ -50,13 +50,17 @@ _TO_OKLAB = np.array(
 
 
 class Colouring(NamedTuple):
-    """A title, and each point's group (−1 for none), with each group's name and colour."""
+    """A title, and each point's group (−1 for none), with each group's name and colour.
+
+    `attribute` names the node attribute that the groups come from, if they do.
+    """
 
     title: str
     groups: np.ndarray
     names: Names
     colours: list[str]
     ordered: bool = False
+    attribute: str | None = None
 
 
 def as_bytes(colours: Sequence[str]) -> np.ndarray:

@@ -8,7 +8,7 @@ import numpy as np
 from hypergraph_xmc.classifiers.base import MultiLabelClassifier
 from hypergraph_xmc.communities.fitted import FittedCommunities
 from hypergraph_xmc.data.embedding import Embedded, Embedding
-from hypergraph_xmc.data.graph import Truth
+from hypergraph_xmc.data.graph import Graph, Truth
 from hypergraph_xmc.data.matrices import entry_rows
 from hypergraph_xmc.data.names import Names
 from hypergraph_xmc.embedding.base import GraphEstimator
@@ -174,6 +174,11 @@ def embedding_of(model: Any) -> Embedding:
 def truth_of(model: Any) -> Truth | None:
     """Return the known classes, if the model's points are nodes that have some."""
     return model.graph_.truth if isinstance(model, GraphEstimator) else None
+
+
+def graph_of(model: Any) -> Graph | None:
+    """Return the graph, if the model's points are nodes."""
+    return model.graph_ if isinstance(model, GraphEstimator) else None
 
 
 def frequencies_of(model: Any) -> np.ndarray | None:

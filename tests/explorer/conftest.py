@@ -42,4 +42,4 @@ def visit(new_tab, tmp_path):
 
 @pytest.fixture
 def reader(visit):
-    return visit(league())
+    return visit(hx.explore(league(), show=["class", "town"]))

@@ -68,7 +68,7 @@ def test_a_link_opens_the_same_view(reader, visit):
     view = reader.view()
     tab.wait_for_function("() => location.href === window.copied")
 
-    other = visit(league(), "#" + tab.url.partition("#")[2])
+    other = visit(hx.explore(league(), show=["class", "town"]), "#" + tab.url.partition("#")[2])
     assert other.view() == view
     for part in "#selected", "#filter", "#legend":
         assert other.tab.text_content(part) == tab.text_content(part) != ""
@@ -110,7 +110,7 @@ def test_a_damaged_link_keeps_what_is_sound_in_it(visit):
 
 
 def test_a_link_cannot_select_a_node_that_its_filter_hides(visit):
-    reader = visit(league(), "#node=Bob&of=Class&group=Team+0")
+    reader = visit(hx.explore(league(), show="class"), "#node=Bob&of=Class&group=Team+0")
     expect(reader.selected).to_have_text("Bob")
     expect(reader.tab.locator("#filter")).to_be_empty()
 

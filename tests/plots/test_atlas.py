@@ -132,7 +132,8 @@ def test_attributes_colour_as_categories_or_as_ranges():
             {"Degree": "ab"[node % 3 > 0]} if node else {}
         )
     scene = hx.plots.scene_of(hx.WalkEmbedding(2, random_state=0).fit(network))
-    found = {colouring.title: colouring for colouring in other_colourings(scene)}
+    offered = other_colourings(scene, ["age", "id", "Degree"], classes=False)
+    found = {colouring.title: colouring for colouring in offered}
     assert [*found] == ["Degree", "age", "Degree (attribute)"]
     assert found["age"].names[::6] == ("0.5 to 8.5", "52.5 to 59.5")
     category = colouring_of(scene, "Degree")

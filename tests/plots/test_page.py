@@ -1,14 +1,20 @@
 """The explorer's file. `tests/explorer` uses it in browsers."""
 
+import copy
 import json
 import re
 from dataclasses import replace
+from functools import cache
 
+import networkx as nx
 import numpy as np
+import pandas as pd
 import pytest
 
 import hypergraph_xmc as hx
 from hypergraph_xmc.cli.result_files import results_in
+from hypergraph_xmc.plots.colouring import Attribute
+from hypergraph_xmc.plots.figures import save_figure
 from tests.explorer.driving import league, star
 
 RELEASED_HEAD = """<!doctype html>
@@ -56,9 +62,76 @@ def test_the_policy_allows_no_other_script_and_no_network():
 def test_attributes_keep_what_json_and_javascript_would_lose():
     graph = hx.load_graph([("a", "b"), ("a", "c")])
     columns = {"size": np.array([np.inf, np.nan, 1.5]), "key": np.array([2**60 + 1, 1, 2])}
-    page = hx.explore(hx.WalkEmbedding(2, random_state=0).fit(replace(graph, attributes=columns)))
+    model = hx.WalkEmbedding(2, random_state=0).fit(replace(graph, attributes=columns))
+    page = hx.explore(model, show=list(columns))
     assert block(page, "attribute-0") == ["inf", None, 1.5]
     assert block(page, "attribute-1") == [str(2**60 + 1), 1, 2]
+
+
+NAMES = [f"Person {chr(65 + at)}" for at in range(16)]
+PRIVATE = {
+    "email": [f"p{at}@example.org" for at in range(16)],
+    "illness": ["asthma"] * 8 + ["gout"] * 8,
+    "salary": [70_001 + at % 3 for at in range(16)],
+    "degree": ["Bachelor", "Master"] * 8,
+}
+
+
+@cache
+def staff():
+    """Two cliques, with private columns, attributes of the graph's own, features and classes."""
+    network = nx.barbell_graph(8, 0)
+    nx.set_node_attributes(network, dict(enumerate(["Elm Street", "Oak Street"] * 8)), "home")
+    table = pd.DataFrame({"name": NAMES} | PRIVATE, index=list(map(str, network)))
+    truth = {node: ("Leaving", "Staying")[node % 2] for node in network}
+    graph = hx.load_graph(network, nodes=table, features=table[["salary"]], truth=truth)
+    return hx.CommunityEmbedding(2, 2, random_state=0).fit(graph)
+
+
+def test_the_page_is_the_same_without_all_that_neither_names_nor_colours_the_nodes():
+    scene = hx.plots.scene_of(staff())
+    bare = copy.copy(staff())
+    only = {"attributes": {"name": NAMES}, "described_by": ("name",)}
+    bare.graph_ = replace(bare.graph_, truth=None, features=None, **only)
+    page = hx.explore(scene)
+    assert page.html == hx.explore(replace(scene, model=bare)).html
+    assert sorted(block(page, "titles")) == NAMES
+
+
+@pytest.mark.parametrize(
+    ("options", "expected"),
+    [
+        ({}, ""),
+        ({"color": "degree"}, ""),
+        ({"color": Attribute("degree")}, "Master"),
+        ({"color": "illness"}, "gout"),
+        ({"color": "class"}, "Leaving"),
+        ({"show": "email"}, "example.org"),
+        ({"show": ["home", "class", "salary"], "color": "illness"}, "Elm Leaving 70001 gout"),
+    ],
+)
+def test_the_page_holds_what_colours_it_and_what_is_asked_for(options, expected, tmp_path):
+    save_figure("disk", hx.plots.scene_of(staff()), tmp_path / "disk.html", None, **options)
+    text = (tmp_path / "disk.html").read_text("utf-8")
+    data = "".join(re.findall('type="application/json">([^<]*)', text))
+    signs = "example.org", "gout", "70001", "Master", "Elm", "Leaving"
+    assert {sign for sign in signs if sign in data} == set(expected.split())
+
+
+def test_only_a_column_that_is_in_the_page_names_its_regions():
+    def titles(show):
+        page = hx.explore(staff(), show=show)
+        return sorted(block(page, "colourings")[block(page, "about")["level"]]["titles"])
+
+    assert titles("illness") == titles(list(PRIVATE)) == ["asthma", "gout"]
+    assert all(title.startswith("Person") for title in titles("email"))
+
+
+def test_an_unknown_column_is_refused(tmp_path):
+    with pytest.raises(hx.InputError, match=r"no column 'mail' to show.*'email'.*'class'"):
+        hx.explore(staff(), show=["salary", "mail"])
+    with pytest.raises(hx.InputError, match=r"no column 'class' to show.*no attributes"):
+        save_figure("disk", hx.plots.scene_of(star()), tmp_path / "disk.png", None, show="class")
 
 
 def test_our_pages_old_and_new_are_told_from_a_users(tmp_path, write):
