@@ -35,6 +35,7 @@ from hypergraph_xmc.solvers.boosted_trees import BoostedTrees, averaged
 # A ranker needs this many edges to learn from, and as many open pairs.
 _FEWEST_PAIRS = 50
 _CANDIDATES_PER_SUGGESTION = 4
+_UNTRAINED = "So a fixed rule scores this graph by its short paths, and nothing was measured."
 
 
 class Link(NamedTuple):
@@ -59,7 +60,7 @@ class LinkPredictor(LinkSettings, GraphEstimator):
     It hides a tenth of the edges, embeds the rest, and trains boosted trees to recover the hidden
     ones. The trees then score pairs in the whole graph. A score estimates the probability that a
     pair is an edge, assuming that a tenth of the edges are missing at random. Edge directions are
-    ignored.
+    ignored. In a hypergraph, whole hyperedges are hidden.
 
     Attributes:
         scores_: Held-out scores, averaged over the rounds. `auc` is measured against random
@@ -96,8 +97,8 @@ class LinkPredictor(LinkSettings, GraphEstimator):
                 self._learn(rounds, non_edges, random, pool)
             elif non_edges.count:
                 warn(
-                    f"Learning needs {_FEWEST_PAIRS} edges and as many pairs without one. So a "
-                    "fixed rule scores this graph by its short paths, and nothing was measured."
+                    f"Learning needs {_FEWEST_PAIRS} edges and as many pairs without one. "
+                    f"{_UNTRAINED}"
                 )
         return self
 
@@ -149,13 +150,20 @@ class LinkPredictor(LinkSettings, GraphEstimator):
         return embedder.set_params(random_state=random.spawn(1)[0]).fit(Graph(adjacency))
 
     def _learn(self, rounds: int, non_edges: OpenPairs, random: Generator, pool: Pool) -> None:
-        tried = []
-        for rest, hidden in trials.hide_in_turn(self.graph_.adjacency, rounds, random):
+        tried, adjacency = [], self.graph_.adjacency
+        if (hyperedges := self.graph_.hyperedges) is None:
+            splits = trials.hide_in_turn(adjacency, rounds, random)
+        else:
+            splits = trials.hide_hyperedges_in_turn(adjacency, hyperedges, rounds, random)
+        for rest, hidden in splits:
             embedding = self._embed(rest, random).embedding_
             with progress.stage("searching"):
                 spectrum = spectrum_of(rest)
                 clues = Clues(rest, self.graph_.sides, embedding, spectrum, self.vectors_, pool)
                 tried.append(trials.Trial(clues, hidden, non_edges, random, pool))
+        if not tried:
+            warn(f"Learning needs pairs that only a few hyperedges hold. {_UNTRAINED}")
+            return
         with progress.stage("learning"):
             rankers = trials.fit_rankers(tried, random, pool)
         with progress.stage("measuring"):

@@ -10,10 +10,18 @@ from scipy import sparse
 from scipy.sparse import csr_array
 from sklearn.metrics import roc_auc_score
 
+from hypergraph_xmc.data.hyperedges import pairs_of
 from hypergraph_xmc.nodes.links.adamic_adar import AdamicAdar
 from hypergraph_xmc.nodes.links.candidates import find_candidates
 from hypergraph_xmc.nodes.links.clues import Clues
-from hypergraph_xmc.nodes.links.pairs import OpenPairs, among, best_first, keys_of, lots_of
+from hypergraph_xmc.nodes.links.pairs import (
+    OpenPairs,
+    among,
+    best_first,
+    edge_keys,
+    keys_of,
+    lots_of,
+)
 from hypergraph_xmc.nodes.links.settings import PARTS
 from hypergraph_xmc.parallel.pool import Pool
 from hypergraph_xmc.solvers.boosted_trees import BoostedTrees
@@ -24,6 +32,8 @@ _ENOUGH_HIDDEN, _MOST_HIDDEN = 10_000, 30_000
 _NON_EDGES = 8
 _FOLDS = 3
 _TOP = 1000
+# A pair that keeps less of its weight keeps only a rounding error.
+_LEAST_SHARE_LEFT = 1e-9
 _PLAN = Boosting(n_trees=150, depth=5, learning_rate=0.1, penalty=20, clue_share=0.2)
 
 
@@ -44,6 +54,22 @@ def hide_in_turn(
         ends = edges.row[part], edges.col[part]
         hidden = csr_array((edges.data[part], ends), edges.shape)
         yield adjacency - hidden - hidden.T, np.sort(keys_of(*ends))
+
+
+def hide_hyperedges_in_turn(
+    adjacency: csr_array, hyperedges: csr_array, rounds: int, random: Generator
+) -> Iterator[tuple[csr_array, np.ndarray]]:
+    """Yield the graph without a part of its hyperedges, and the keys of the pairs that it loses.
+
+    A pair that was hidden alone would be given away by the rest of its hyperedge. A round that
+    would hide no pair, or all of them, is skipped.
+    """
+    keys = edge_keys(adjacency)
+    for part in np.array_split(random.permutation(hyperedges.shape[0]), PARTS)[:rounds]:
+        left = adjacency - pairs_of(hyperedges[part])
+        rest = csr_array(left.multiply(left > _LEAST_SHARE_LEFT * adjacency))
+        if 0 < rest.nnz < adjacency.nnz:
+            yield rest, keys[~among(keys, edge_keys(rest))]
 
 
 class Examples(NamedTuple):

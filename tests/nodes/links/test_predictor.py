@@ -1,5 +1,6 @@
 from dataclasses import replace
 from functools import cache
+from itertools import permutations
 
 import networkx as nx
 import numpy as np
@@ -89,6 +90,36 @@ def test_noise_is_reported_as_noise(monkeypatch):
     scores = fit(nx.gnm_random_graph(300, 3000, seed=0), rounds=1).scores_
     assert scores["auc"] == pytest.approx(0.5, abs=0.06)
     assert scores["top_hits"] < 12
+
+
+def test_no_hyperedge_gives_its_hidden_pairs_away():
+    random = np.random.default_rng(0)
+    scores = fit([set(random.choice(400, 5, replace=False).tolist()) for _ in range(500)]).scores_
+    assert scores["auc"] < 0.65
+    assert scores["adamic_adar_auc"] == pytest.approx(0.5, abs=0.08)
+
+
+def test_a_round_leaves_the_pairs_of_the_other_hyperedges():
+    groups = [{at, at + 1, at + 2} for at in range(10)]
+    graph = hx.load_graph(groups)
+    splits = trials.hide_hyperedges_in_turn(
+        graph.adjacency, graph.hyperedges, 10, np.random.default_rng(0)
+    )
+    expected = np.zeros((10, 12, 12))
+    for hidden, group in permutations(range(10), 2):
+        for one, other in permutations(groups[group], 2):
+            expected[hidden, one, other] += 1 / 2
+    found = []
+    for rest, keys in splits:
+        assert 2 * len(keys) + rest.nnz == graph.adjacency.nnz
+        found.append(rest.toarray().tolist())
+    assert sorted(found) == sorted(expected.tolist())
+
+
+def test_hyperedges_that_all_repeat_leave_nothing_to_measure():
+    with pytest.warns(hx.InputWarning, match="nothing was measured"):
+        model = fit([set(range(start, start + 10)) for start in (0, 9)] * 30)
+    assert (model.scores_, len(model.suggest(3))) == ({}, 3)
 
 
 def test_the_embedding_sees_beyond_short_paths():
