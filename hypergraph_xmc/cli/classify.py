@@ -2,11 +2,13 @@
 
 from typing import Any
 
-from hypergraph_xmc.cli.job import DISK_FILES, Job, start_job
-from hypergraph_xmc.cli.options import GraphReading, OneOrMore, Output, Running
+from hypergraph_xmc.cli.job import DISK_FILES, METRICS, Job, start_job
+from hypergraph_xmc.cli.options import GraphReading, NodeOutput, OneOrMore, Running
 from hypergraph_xmc.cli.setting_flags import SettingFlags, flags_of
 from hypergraph_xmc.embedding.settings import WalkSettings
 from hypergraph_xmc.nodes.settings import NodeSettings
+
+CLASS_FIGURES = *DISK_FILES, "regions.png"
 
 
 @flags_of(NodeSettings, WalkSettings)
@@ -22,7 +24,7 @@ def classify(
     reading: GraphReading = GraphReading(),
     training: _Flags = _Flags(),
     running: Running = Running(),
-    output: Output = Output(),
+    output: NodeOutput = NodeOutput(),
 ) -> None:
     """Classify a graph's nodes: cross-validate on known classes, and predict the rest.
 
@@ -37,13 +39,15 @@ def classify(
     model = NodeClassifier(WalkEmbedding())
     training.apply(model, model.embedder)
     with start_job("classify", output, graph, *reading.files) as job:
+        job.claim("predictions.csv", "embedding.csv", METRICS, figures=CLASS_FIGURES, model=model)
         network = job.read(reading.graph, graph)
+        job.check_shown(network)
         with job.fitting(running, model, network):
             model.fit(network)
         predicted = write_unlabelled(job, model, top_k)
         job.write_embedding(model.embedding_)
         job.write_model(model)
-        job.draw(model, [*DISK_FILES, "regions.png"], model.n_jobs)
+        job.draw(model, CLASS_FIGURES, model.n_jobs)
         scores = graph_counts(network) | {
             "classes": len(model.classes_),
             "scored_nodes": model.n_scored_,

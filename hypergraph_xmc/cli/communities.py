@@ -4,12 +4,12 @@ from typing import TYPE_CHECKING, Annotated
 
 from cyclopts import Parameter
 
-from hypergraph_xmc.cli.community_files import write_result
+from hypergraph_xmc.cli.community_files import claim_communities, write_result
 from hypergraph_xmc.cli.job import Job, start_job
 from hypergraph_xmc.cli.options import (
     AnyReading,
+    NodeOutput,
     OneOrMore,
-    Output,
     Running,
     ThreadsFlag,
     ZeroOrMore,
@@ -38,7 +38,7 @@ def communities(
     reading: AnyReading = AnyReading(),
     training: _Flags = _Flags(),
     running: Running = Running(),
-    output: Output = Output(),
+    output: NodeOutput = NodeOutput(),
 ) -> None:
     """Find the communities of a graph, at several levels.
 
@@ -51,7 +51,9 @@ def communities(
 
     training.apply(model := CommunityEmbedding())
     with start_job("communities", output, graph, *reading.files) as job:
+        claim_communities(job, model)
         network = job.read(reading.graph_or_labels, graph)
+        job.check_shown(network)
         with job.fitting(running, model, network):
             model.fit(network)
         baselines = _baselines(network, training.random_state) if louvain else {}
@@ -68,7 +70,7 @@ def cut(
     max_size: OneOrMore | None = None,
     seed: ZeroOrMore = 0,
     threads: ThreadsFlag = None,
-    output: Output = Output(),
+    output: NodeOutput = NodeOutput(),
 ) -> None:
     """Cut a saved hierarchy into communities by count, level or size, without retraining.
 
@@ -84,6 +86,8 @@ def cut(
         raise InputError("Give exactly one of -k, --level and --max-size.")
     with start_job("cut", output, model) as job:
         fitted = _load_communities(job, model, threads)
+        claim_communities(job, fitted)
+        job.check_shown(fitted.graph_)
         with stage("cutting"):
             fitted = fitted.cut(count, level=level, max_size=max_size, random_state=seed)
         report = write_result(job, fitted, {}, seed)

@@ -6,7 +6,7 @@ from functools import partial
 from typing import TYPE_CHECKING, Any
 
 from hypergraph_xmc.cli import terminal
-from hypergraph_xmc.cli.job import Job
+from hypergraph_xmc.cli.job import DISK_FILES, METRICS, Job
 from hypergraph_xmc.runtime.progress import stage
 
 if TYPE_CHECKING:
@@ -16,8 +16,27 @@ _PLAUSIBLE_SHARE = 0.15
 _HEADER = "node", "community", "probability"
 
 
+def claim_communities(
+    job: Job, model: "CommunityEmbedding", *, levels: bool = True, changes: bool = False
+) -> None:
+    """Claim the files of a model that will, or will not, have levels and changes."""
+    names = ["communities.csv", "memberships.csv", "summary.csv", "embedding.csv", METRICS]
+    names += ["hierarchy.csv"] * levels + ["changes.csv"] * changes
+    job.claim(*names, figures=[*DISK_FILES, *["levels.png"] * levels], model=model)
+
+
 def write_communities(job: Job, model: "CommunityEmbedding") -> None:
-    """Write `communities.csv`, `memberships.csv`, `summary.csv` and `hierarchy.csv`."""
+    """Write the model, its tables and its figures."""
+    job.write_model(model, meanwhile=partial(_write_tables, job, model))
+    job.draw(model, threads=model.n_jobs)
+    if model.hierarchy_ and not job.output.no_plot:
+        from hypergraph_xmc.plots.figures import save_levels
+
+        with stage("drawing"):
+            save_levels(model, job.path("levels.png"))
+
+
+def _write_tables(job: Job, model: "CommunityEmbedding") -> None:
     names, labels, shares = model.graph_.names, model.labels_, model.shares_.tocoo()
     stability = [] if model.stability_ is None else [model.stability_]
     header, best = [*_HEADER, *["stability"] * len(stability)], model.shares_.max(axis=1).toarray()
@@ -32,6 +51,10 @@ def write_communities(job: Job, model: "CommunityEmbedding") -> None:
     if levels := model.labels_by_level():
         header = ["node", *(f"level{number + 1}" for number in range(len(levels)))]
         job.write_columns("hierarchy.csv", header, names, *levels)
+    if model.changes_ is not None:
+        rows = map(astuple, model.changes_)
+        job.write_table("changes.csv", ("event", "community", "other", "size"), rows)
+    job.write_embedding(model.embedding_)
 
 
 def _write_summary(job: Job, model: "CommunityEmbedding") -> None:
@@ -68,20 +91,7 @@ def write_result(
     if model.changes_ is not None:
         counts = Counter(change.event for change in model.changes_)
         scores |= {f"{event}s": counts[event] for event in ("birth", "death", "split", "merge")}
-        rows = map(astuple, model.changes_)
-        job.write_table("changes.csv", ("event", "community", "other", "size"), rows)
-
-    def write_tables() -> None:
-        write_communities(job, model)
-        job.write_embedding(model.embedding_)
-
-    job.write_model(model, meanwhile=write_tables)
-    job.draw(model, threads=model.n_jobs)
-    if not job.output.no_plot:
-        from hypergraph_xmc.plots.figures import save_levels
-
-        with stage("drawing"):
-            save_levels(model, job.path("levels.png"))
+    write_communities(job, model)
     beside = {
         f"{name.lower()}_{key}": value
         for name in baselines

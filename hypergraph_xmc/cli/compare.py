@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from hypergraph_xmc.classifiers.catalogue import MODELS, make_classifier
 from hypergraph_xmc.cli import terminal
-from hypergraph_xmc.cli.job import show_notes, start_job
+from hypergraph_xmc.cli.job import METRICS, show_notes, start_job
 from hypergraph_xmc.cli.options import CorpusReading, Output
 from hypergraph_xmc.cli.train import ClassifierFlags
 from hypergraph_xmc.runtime.errors import InputError
@@ -49,6 +49,7 @@ def compare(
     with start_job(
         "compare", output, train, test, *reading.files, test_labels, test_vectors
     ) as job:
+        job.claim("comparison.csv", METRICS, figures=["comparison.png"])
         with stage("reading"):
             taught = reading.corpus(train)
             test_reading = replace(reading, labels=test_labels, vectors=test_vectors)

@@ -3,7 +3,7 @@
 from typing import Any, Literal
 
 from hypergraph_xmc.cli import terminal
-from hypergraph_xmc.cli.job import Job, show_notes, start_job
+from hypergraph_xmc.cli.job import METRICS, Job, show_notes, start_job
 from hypergraph_xmc.cli.options import (
     AnyReading,
     EmbeddingOutput,
@@ -18,6 +18,8 @@ from hypergraph_xmc.io.results.reports import as_json
 from hypergraph_xmc.runtime.errors import InputError
 from hypergraph_xmc.runtime.progress import show_progress
 from hypergraph_xmc.runtime.setting_types import GeometryName
+
+WORD2VEC = "embedding.txt"
 
 
 @flags_of(WalkSettings, RankingSettings)
@@ -58,6 +60,7 @@ def embed(
         other = "ranking" if objective == "walks" else "walks"
         raise InputError(f"--{foreign[0].replace('_', '-')} needs --objective {other}.")
     with start_job("embed", output, graph, *reading.files) as job:
+        job.claim(*point_files(output), METRICS, model=model)
         network = job.read(reading.graph, graph, directed=directed)
         held = None
         scores: dict[str, Any] = graph_counts(network)
@@ -67,7 +70,7 @@ def embed(
             model.fit(network)
         if objective == "ranking" or hold_out:
             scores |= score_links(network, model.embedding_, held, model.n_jobs)
-        write_points(job, model, output)
+        write_points(job, model, output.word2vec)
         settings = model.settings_ | {"objective": objective, "seed": model.random_state}
         job.write_metrics(scores, settings)
     job.report(beside_degree(scores))
@@ -114,13 +117,18 @@ def score(
         terminal.print_table(*terminal.score_table(beside_degree(scores)))
 
 
-def write_points(job: Job, model: Any, output: EmbeddingOutput) -> None:
-    """Write the model, and its embedding in the formats that were asked for."""
+def point_files(output: EmbeddingOutput) -> list[str]:
+    """Return the files of an embedding in the formats that were asked for."""
+    return ["embedding.csv", *[WORD2VEC] * output.word2vec]
+
+
+def write_points(job: Job, model: Any, word2vec: bool) -> None:
+    """Write the model and its embedding."""
     from hypergraph_xmc.io.results.embedding_files import save_word2vec
 
     job.write_embedding(model.embedding_)
-    if output.word2vec:
-        save_word2vec(model.embedding_, job.path("embedding.txt"))
+    if word2vec:
+        save_word2vec(model.embedding_, job.path(WORD2VEC))
     job.write_model(model)
 
 

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from hypergraph_xmc.cli.job import show_notes, start_job
+from hypergraph_xmc.cli.job import METRICS, show_notes, start_job
 from hypergraph_xmc.cli.options import CorpusReading, Data, Output, ThreadsFlag, TopK
 from hypergraph_xmc.runtime.progress import stage
 
@@ -36,9 +36,12 @@ def evaluate(
     from hypergraph_xmc.cli.examples import load_classifier, read_whole
     from hypergraph_xmc.workflows import evaluation
 
-    with start_job("evaluate", output, data, model, *reading.files) as job:
+    with start_job("evaluate", output, data, model, *reading.files, model=model) as job:
         with stage("reading"):
             classifier = load_classifier(model, threads)
+            job.claim("per_label.csv", "worst_examples.csv", METRICS)
+            if classifier.gives_probabilities:
+                job.claim("by_threshold.csv", figures=["by_threshold.png"])
             corpus = read_whole(data, reading, classifier)
         show_notes(corpus.notes, output)
         settings: dict[str, Any] = {

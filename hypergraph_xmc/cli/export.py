@@ -1,8 +1,6 @@
 """`hxmc export`."""
 
-from dataclasses import replace
-
-from hypergraph_xmc.cli.job import start_job
+from hypergraph_xmc.cli.job import start_addition
 from hypergraph_xmc.cli.options import Output, ThreadsFlag, ZeroOrMore
 from hypergraph_xmc.runtime.errors import InputError
 from hypergraph_xmc.runtime.progress import stage
@@ -22,12 +20,13 @@ def export(
     from hypergraph_xmc.plots.export import ENDINGS, export
     from hypergraph_xmc.workflows.loading import load
 
-    name = "graph.gexf"
+    named = None
     if output.out and not output.out.is_dir():
         if output.out.suffix.lower() not in ENDINGS:
             raise InputError(f"--out must end in {' or '.join(ENDINGS)}, unlike {output.out}.")
-        name, output = output.out.name, replace(output, out=output.out.parent)
-    with start_job("export", output, model, adds=True) as job:
+        named = output.out.name
+    with start_addition("export", output, named, model) as job:
+        job.claim(name := named or "graph.gexf")
         with stage("reading"):
             fitted = load(model)
         with stage("writing"):

@@ -7,10 +7,10 @@ from contextlib import ExitStack, contextmanager, suppress
 from itertools import chain, count
 from pathlib import Path
 
-from hypergraph_xmc.cli.locking import locked
 from hypergraph_xmc.runtime import pipes
 from hypergraph_xmc.runtime.errors import InputError
-from hypergraph_xmc.runtime.files import MODEL_FILE
+from hypergraph_xmc.runtime.files import MODEL_FILE, locked, replacing
+from hypergraph_xmc.runtime.ledger import read_ledger
 
 _HOME = Path("hxmc-out")
 # In a default folder, this file says which input the folder belongs to.
@@ -39,7 +39,8 @@ def made(folder: Path) -> Iterator[Path]:
 def default_folder(command: str, source: str) -> Iterator[Path]:
     """Yield the default output folder, named after the input and the command.
 
-    If a folder of that name belongs to another input, a longer or numbered name is used.
+    If a folder of that name belongs to another input, or was filled with --out, a longer or
+    numbered name is used.
     """
     named = _named(source)
     owner = os.fsencode(_identity(named))
@@ -47,10 +48,11 @@ def default_folder(command: str, source: str) -> Iterator[Path]:
         stack.enter_context(made(_HOME))
         with locked(_HOME):
             choices = (_HOME / f"{stem}-{command}" for stem in _stems(named))
-            folder = next(one for one in choices if _owner_of(one) in (None, owner))
+            folder = next(one for one in choices if _is_free(one, owner))
             stack.enter_context(made(folder))
             stack.callback(_release_if_empty, folder)
-            (folder / _OWNER).write_bytes(owner)
+            with replacing(folder / _OWNER) as temporary:
+                temporary.write_bytes(owner)
         yield folder
 
 
@@ -87,8 +89,9 @@ def _stems(source: Path) -> Iterator[str]:
     return chain([short], fuller, (f"{short}-{number}" for number in count(2)))
 
 
-def _owner_of(folder: Path) -> bytes | None:
-    return (folder / _OWNER).read_bytes() if (folder / _OWNER).is_file() else None
+def _is_free(folder: Path, owner: bytes) -> bool:
+    file = folder / _OWNER
+    return file.read_bytes() == owner if file.is_file() else not read_ledger(folder)
 
 
 def _release_if_empty(folder: Path) -> None:

@@ -33,18 +33,21 @@ def info(
         print(terminal.printable(remark))
 
 
-def datasets(*, tutorials: Path | None = None, printing: Printing = Printing()) -> None:
+def datasets(
+    *, tutorials: Path | None = None, overwrite: bool = False, printing: Printing = Printing()
+) -> None:
     """List the graphs and corpora that can be loaded by name.
 
     Args:
         tutorials: In place of the list, copy the files of the tutorials into this folder.
+        overwrite: Let the tutorials' files replace other files of the same names.
     """
     if tutorials is None:
         _list_datasets(printing)
         return
     from hypergraph_xmc.io.datasets.tutorial_files import copy_tutorial_files
 
-    paths = list(map(str, copy_tutorial_files(tutorials)))
+    paths = list(map(str, copy_tutorial_files(tutorials, overwrite=overwrite)))
     print(as_json(paths) if printing.json else "\n".join(map(terminal.printable, paths)))
 
 

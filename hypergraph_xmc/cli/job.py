@@ -1,22 +1,23 @@
 """One run of a command: its folder, its progress, its files and its closing report."""
 
+import json
 import os
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, nullcontext
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar
 
 from hypergraph_xmc.cli import terminal
 from hypergraph_xmc.cli.folders import default_folder, made, title_of
 from hypergraph_xmc.cli.options import Output, Printing, Running
-from hypergraph_xmc.cli.publishing import Draft, drafting
 from hypergraph_xmc.io.results import reports
 from hypergraph_xmc.parallel.cluster import use_cluster
 from hypergraph_xmc.runtime import progress
 from hypergraph_xmc.runtime.errors import InputError
 from hypergraph_xmc.runtime.files import MODEL_FILE, model_path
+from hypergraph_xmc.runtime.publishing import Draft, drafting
 
 if TYPE_CHECKING:
     import numpy as np
@@ -30,6 +31,7 @@ Input = TypeVar("Input", "Graph", "Corpus")
 Printer = Callable[[], None]
 
 DISK_FILES = "disk.png", "disk.html"
+METRICS = "metrics.json"
 
 
 def show_notes(notes: Iterable[str], printing: Printing) -> None:
@@ -40,7 +42,7 @@ def show_notes(notes: Iterable[str], printing: Printing) -> None:
 
 @dataclass
 class Job:
-    """Writes a command's files. Get one from `start_job`."""
+    """Writes a command's files, which it must `claim` first. Get one from `start_job`."""
 
     draft: Draft
     output: Output
@@ -53,15 +55,37 @@ class Job:
         """The folder in which the files appear once the job has succeeded."""
         return self.draft.folder
 
+    def claim(self, *names: str, figures: Sequence[str] = (), model: Any = None) -> None:
+        """Announce the files to come, so that a clash is refused before the work starts.
+
+        `figures` come only without --no-plot. `model` is one of the class that will be saved.
+        """
+        from hypergraph_xmc.persistence.estimator import kind_of
+
+        claims: dict[str, str | None] = dict.fromkeys(names)
+        if not self.output.no_plot:
+            claims |= dict.fromkeys([*figures, *["positions.csv"] * ("disk.html" in figures)])
+        self.draft.claim(claims if model is None else claims | {MODEL_FILE: kind_of(model)})
+
     def path(self, name: str) -> Path:
-        """Return the path to write a file to. Raise an error if it would replace an input."""
+        """Return the path to write a claimed file to."""
         return self.draft.path(name)
 
     def protect_model(self, path: str | Path) -> None:
-        """Fail early if the new model would overwrite the model that it is made from."""
-        if (file := model_path(path)).is_file():
-            self.draft.inputs.append(file)
-        self.path(MODEL_FILE)
+        """Count a model as an input, so that the one made from it cannot replace it."""
+        self.draft.inputs.append(model_path(path))
+
+    def check_shown(self, *graphs: "Graph | None") -> None:
+        """Refuse a column in --show that none of these graphs has."""
+        known = dict.fromkeys(
+            name
+            for graph in filter(None, graphs)
+            for name in (*graph.attributes, *["class"] * bool(graph.truth))
+        )
+        for name in self.output.shown:
+            if name not in known:
+                others = f"They have {', '.join(known)}." if known else "There are none."
+                raise InputError(f"--show names {name!r}, which is no attribute of nodes. {others}")
 
     def read(self, reader: Callable[..., Input], source: Any, **options: Any) -> Input:
         """Read a graph or a corpus, and show its notes."""
@@ -71,7 +95,7 @@ class Job:
         return data
 
     def read_model(self, path: str) -> Any:
-        """Read a model to derive a new one from. Fail early if the new one would overwrite it."""
+        """Read a model to derive a new one from, and protect it."""
         from hypergraph_xmc.workflows.loading import load
 
         with progress.stage("reading"):
@@ -128,8 +152,10 @@ class Job:
 
     def write_model(self, model: Any, meanwhile: Callable[[], None] = lambda: None) -> None:
         """Write `model.hxmc` in a thread and call `meanwhile`, as saving mostly waits for I/O."""
+        from hypergraph_xmc.persistence.model_file import write_model
+
         with ThreadPoolExecutor(1) as thread:
-            saved = thread.submit(model.save, self.path(MODEL_FILE))
+            saved = thread.submit(write_model, model, self.path(MODEL_FILE))
             meanwhile()
             with progress.stage("writing"):
                 saved.result()
@@ -151,9 +177,9 @@ class Job:
             with progress.stage("drawing"):
                 scene = scene_of(model, center=options.get("center"), layout=layout, n_jobs=threads)
                 for name in files:
-                    save_figure(
-                        figure or Path(name).stem, scene, self.path(name), self.title, **options
-                    )
+                    path, shown = self.path(name), self.output.shown
+                    own = {"show": shown} if shown and path.suffix.lower() == ".html" else {}
+                    save_figure(figure or path.stem, scene, path, self.title, **options, **own)
                 if "disk.html" in files:
                     self._write_positions(scene, options.get("center"))
             if scene.neighbors_kept is not None:
@@ -174,9 +200,16 @@ class Job:
         self.metrics = {**scores, **self.metrics, "seconds": seconds, "settings": dict(settings)}
 
     def write_metrics(self, scores: Mapping[str, Any], settings: Mapping[str, Any]) -> None:
-        """Keep the metrics, and write them to `metrics.json`."""
+        """Keep the metrics, and write them to `metrics.json`.
+
+        In the folder of the model that the run used, the model's own metrics stay under "training".
+        """
         self.keep_metrics(scores, settings)
-        reports.write_json(self.path("metrics.json"), self.metrics)
+        metrics, earlier = self.metrics, self.draft.ours(METRICS).get(METRICS)
+        if self.draft.uses_model and earlier and earlier.with_model:
+            before = json.loads((self.folder / METRICS).read_bytes())
+            metrics = metrics | {"training": before.get("training", before)}
+        reports.write_json(self.path(METRICS), metrics)
 
     def report(self, columns: Mapping[str, Mapping[str, Any]], more: Printer | None = None) -> None:
         """Print the result, once the progress bars are gone. `more` prints beneath the table."""
@@ -198,12 +231,12 @@ class Job:
 
 @contextmanager
 def start_job(
-    command: str, output: Output, source: str, *others: str | None, adds: bool = False
+    command: str, output: Output, source: str, *others: str | None, model: str | None = None
 ) -> Iterator[Job]:
     """Make the folder before any work is done, show progress, and publish the files at the end.
 
-    The new files replace the results of an earlier run in that folder. Those results are kept if
-    `adds` is true, or if the job reads the folder's model and writes no new one.
+    `source` and `others` are the inputs. `model` is a saved model that the run works on, whose
+    results it may renew if they are in the folder.
     """
     if output.is_stream:
         raise InputError(
@@ -211,13 +244,27 @@ def start_job(
             "For results on standard output, add --json."
         )
     named = [name for name in (source, *others) if name]
-    inputs = [Path(name) for name in named if os.path.isfile(name)]
     place = made(output.out) if output.out else default_folder(command, source)
-    with place as folder, drafting(folder, inputs) as draft:
+    with place as folder, drafting(folder, overwrite=output.overwrite) as draft:
+        draft.command = command
+        if model:
+            used = os.path.realpath(model_path(model))
+            draft.uses_model = used == os.path.realpath(folder / MODEL_FILE)
+        draft.inputs += [Path(name) for name in named if os.path.isfile(name)]
         with progress.show_progress(quiet=output.quiet) as seconds:
             yield Job(draft, output, seconds, title_of(source))
-        models = [model_path(name).resolve() for name in named]
-        is_beside = (folder / MODEL_FILE).resolve() in models and not (
-            draft.aside / MODEL_FILE
-        ).exists()
-        draft.publish(command, adds=adds or is_beside)
+
+
+@contextmanager
+def start_addition(command: str, output: Output, name: str | None, *models: str) -> Iterator[Job]:
+    """Start a job that removes nothing. `name` is that of its one file, if --out names that.
+
+    Only what it adds to the model's own folder, under the usual names, goes with that model.
+    """
+    if name and output.out:
+        output = replace(output, out=output.out.parent)
+    with start_job(command, output, *models, model=models[0]) as job:
+        job.draft.adds = True
+        if name or not job.draft.uses_model:
+            job.draft.command = None
+        yield job

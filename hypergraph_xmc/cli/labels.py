@@ -2,8 +2,8 @@
 
 from typing import TYPE_CHECKING
 
-from hypergraph_xmc.cli.embed import beside_degree, write_points
-from hypergraph_xmc.cli.job import Job, start_job
+from hypergraph_xmc.cli.embed import beside_degree, point_files, write_points
+from hypergraph_xmc.cli.job import DISK_FILES, METRICS, Job, start_job
 from hypergraph_xmc.cli.options import CorpusReading, EmbeddingOutput, Running
 from hypergraph_xmc.cli.setting_flags import SettingFlags, flags_of
 from hypergraph_xmc.embedding.settings import RankingSettings
@@ -38,12 +38,14 @@ def labels(
     model = LabelEmbedding(RankingEmbedding())
     training.apply(model, model.embedder)
     with start_job("labels", output, data, *reading.files) as job:
+        tables = ["taxonomy.csv", *["parents.csv"] * (model.taxonomy in ("blend", "counts"))]
+        job.claim(*tables, *point_files(output), METRICS, figures=DISK_FILES, model=model)
         corpus = job.read(reading.corpus, data)
         with job.fitting(running, model, corpus):
             model.fit(corpus)
         job.write_table("taxonomy.csv", ("label", "parent"), model.taxonomy_.pairs())
         _write_parents(job, model.taxonomy_)
-        write_points(job, model, output)
+        write_points(job, model, output.word2vec)
         job.draw(model, threads=model.n_jobs)
         scores = model.scores_ | {"taxonomy_depth": int(model.taxonomy_.depths.max())}
         job.write_metrics(scores, model.settings_ | {"seed": model.random_state})

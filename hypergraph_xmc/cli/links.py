@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 from cyclopts import Parameter
 
 from hypergraph_xmc.cli import terminal
-from hypergraph_xmc.cli.job import Job, show_notes, start_job
+from hypergraph_xmc.cli.job import METRICS, Job, show_notes, start_job
 from hypergraph_xmc.cli.options import EdgeReading, OneOrMore, Output, Running
 from hypergraph_xmc.cli.setting_flags import SettingFlags, flags_of
 from hypergraph_xmc.nodes.links.settings import LinkSettings
@@ -18,7 +18,6 @@ from hypergraph_xmc.runtime.pipes import is_readable
 from hypergraph_xmc.runtime.progress import stage
 
 if TYPE_CHECKING:
-    from hypergraph_xmc.data.graph import Graph
     from hypergraph_xmc.io.graphs.pairs import Pairs
     from hypergraph_xmc.nodes.links.predictor import LinkPredictor
 
@@ -59,9 +58,10 @@ def links(
         raise InputError("Give either --top-k or --pairs: every listed pair gets a score.")
     model = LinkPredictor()
     training.apply(model)
-    with start_job("links", output, graph, pairs, *reading.files) as job:
-        job.path("links.csv")  # A clash with an input is refused before the training.
+    with start_job("links", output, graph, pairs, *reading.files, model=graph) as job:
         saved = _saved_model(graph, reading)
+        job.protect_model(graph)
+        job.claim("links.csv", METRICS, model=None if isinstance(saved, LinkPredictor) else model)
         network = saved.graph_ if saved else job.read(reading.graph, graph)
         asked = load_pairs(pairs, network, reading.encoding) if pairs else None
         if isinstance(saved, LinkPredictor):
@@ -69,7 +69,9 @@ def links(
                 raise InputError(f"{graph} is trained already. For other settings, give the graph.")
             model = saved.set_params(n_jobs=model.n_jobs)
         else:
-            _train(job, model, network, running, graph)
+            with job.fitting(running, model, network):
+                model.fit(network)
+            job.write_model(model)
         rows = _scored(job, model, asked) if asked else _suggested(job, model, top_k or _SUGGESTED)
         job.write_table("links.csv", ("source", "target", "score"), map(_rounded, rows))
         counts = graph_counts(network) | {"pairs": len(rows)}
@@ -101,13 +103,6 @@ def _saved_model(source: str, reading: EdgeReading) -> Any:
     if not isinstance(model, GraphEstimator):
         raise InputError(f"{source} holds a {type(model).__name__}, which has no graph.")
     return model
-
-
-def _train(job: Job, model: "LinkPredictor", graph: "Graph", running: Running, origin: str) -> None:
-    job.protect_model(origin)
-    with job.fitting(running, model, graph):
-        model.fit(graph)
-    job.write_model(model)
 
 
 def _suggested(job: Job, model: "LinkPredictor", count: int) -> Sequence[Row]:

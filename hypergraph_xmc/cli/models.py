@@ -1,13 +1,17 @@
 """`hxmc nearest` and `hxmc place`, which work on a saved embedding."""
 
+from collections.abc import Callable
 from dataclasses import replace
+from functools import partial
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from hypergraph_xmc.cli import terminal
-from hypergraph_xmc.cli.classify import write_unlabelled
-from hypergraph_xmc.cli.community_files import write_communities
-from hypergraph_xmc.cli.job import show_notes, start_job
-from hypergraph_xmc.cli.options import EdgeReading, Output, Printing, TopK
+from hypergraph_xmc.cli.classify import CLASS_FIGURES, write_unlabelled
+from hypergraph_xmc.cli.community_files import claim_communities, write_communities
+from hypergraph_xmc.cli.embed import WORD2VEC, write_points
+from hypergraph_xmc.cli.job import DISK_FILES, METRICS, Job, show_notes, start_job
+from hypergraph_xmc.cli.options import EdgeReading, NodeOutput, Printing, TopK
 from hypergraph_xmc.io.results.reports import as_json
 from hypergraph_xmc.runtime.errors import InputError
 from hypergraph_xmc.runtime.pipes import is_readable
@@ -49,7 +53,7 @@ def place(
     /,
     *,
     reading: EdgeReading = EdgeReading(),
-    output: Output = Output(),
+    output: NodeOutput = NodeOutput(),
 ) -> None:
     """Add new nodes to a fitted model, leaving its own nodes as they are.
 
@@ -60,29 +64,27 @@ def place(
     """
     from hypergraph_xmc.communities.community_embedding import CommunityEmbedding
     from hypergraph_xmc.embedding.base import GraphEstimator
-    from hypergraph_xmc.nodes.node_classifier import NodeClassifier
 
     if not (graph or reading.features):
         raise InputError("Give the edges of the new nodes, or their --features, or both.")
-    with start_job("place", output, graph or model, *reading.files) as job:
+    # This is the one run that may replace the model that it reads, so that is no input.
+    with start_job("place", output, graph or model, *reading.files, model=model) as job:
+        job.draft.inputs = [path for path in job.draft.inputs if path != Path(model)]
         with stage("reading"):
             fitted = _load_embedded(model)
             if not isinstance(fitted, GraphEstimator):
                 raise InputError(f"{model} is a model of labels. Only a graph's model takes nodes.")
+            write = _claim_results(job, fitted)
             arriving, features = _arrivals(fitted.graph_, graph, reading, output)
+        job.check_shown(fitted.graph_, arriving)
         with stage("placing"):
             grown = fitted.place(arriving, features)
+        write(grown)
         first, more = fitted.graph_.n_nodes, {}
         if isinstance(grown, CommunityEmbedding):
-            write_communities(job, grown)
             more["misfit_nodes"] = int(
                 sum((grown.labels_ < 0)[first:] & grown.embedding_.placed[first:])
             )
-        if isinstance(grown, NodeClassifier):
-            write_unlabelled(job, grown, top_k=5)
-        job.write_embedding(grown.embedding_)
-        job.write_model(grown)
-        job.draw(grown)
         after = grown.graph_
         scores = {
             "nodes": after.n_nodes,
@@ -92,6 +94,33 @@ def place(
         }
         job.write_metrics(scores, grown.settings_)
     job.report({"": scores})
+
+
+def _claim_results(job: Job, model: Any) -> Callable[[Any], None]:
+    """Claim the results that this kind of model has, and return the call that writes them anew."""
+    from hypergraph_xmc.communities.community_embedding import CommunityEmbedding
+    from hypergraph_xmc.nodes.node_classifier import NodeClassifier
+
+    if isinstance(model, CommunityEmbedding):
+        levels, changes = model.hierarchy_ is not None, model.changes_ is not None
+        claim_communities(job, model, levels=levels, changes=changes)
+        return partial(write_communities, job)
+    classifies = isinstance(model, NodeClassifier)
+    word2vec = job.draft.uses_model and bool(job.draft.ours(WORD2VEC))
+    names = ["embedding.csv", METRICS, *["predictions.csv"] * classifies, *[WORD2VEC] * word2vec]
+    figures = CLASS_FIGURES if classifies else DISK_FILES
+    job.claim(*names, figures=figures, model=model)
+    if job.draft.uses_model:
+        # Known nodes get no new edges among themselves, so the links between them still hold.
+        job.draft.kept.add("links.csv")
+
+    def write(grown: Any) -> None:
+        if classifies:
+            write_unlabelled(job, grown, top_k=5)
+        write_points(job, grown, word2vec)
+        job.draw(grown, figures)
+
+    return write
 
 
 def _arrivals(

@@ -163,6 +163,8 @@ class Output(Printing):
 
     out: Annotated[Path | None, Parameter(allow_leading_hyphen=True, validator=_check_out)] = None
     """The folder to write to. By default, one under hxmc-out/."""
+    overwrite: bool = False
+    """Allow the run to replace files that hxmc did not write, or a model of another kind."""
     no_plot: bool = False
     """Draw no figure."""
     raw_names: bool = False
@@ -173,6 +175,26 @@ class Output(Printing):
     def is_stream(self) -> bool:
         """Whether `--out -` asks for standard output."""
         return self.out == Path("-")
+
+    @property
+    def shown(self) -> tuple[str, ...]:
+        """The further node attributes to put into `disk.html`."""
+        return ()
+
+
+@Parameter(name="*", group=_OUTPUT)
+@dataclass(frozen=True, kw_only=True)
+class NodeOutput(Output):
+    """Where and how to write the results of a model of nodes."""
+
+    show: Annotated[str | None, Parameter(metavar="COLUMNS")] = None
+    """Further node attributes to put into disk.html, separated by commas. By default, it holds only
+    those that name or colour the nodes."""
+
+    @property
+    def shown(self) -> tuple[str, ...]:
+        """The attributes that --show names."""
+        return tuple(dict.fromkeys(filter(None, map(str.strip, (self.show or "").split(",")))))
 
 
 @Parameter(name="*", group=_OUTPUT)

@@ -1,10 +1,9 @@
 """`hxmc plot`."""
 
-from dataclasses import replace
 from typing import Literal
 
-from hypergraph_xmc.cli.job import start_job
-from hypergraph_xmc.cli.options import Output, ThreadsFlag, ZeroOrMore
+from hypergraph_xmc.cli.job import start_addition
+from hypergraph_xmc.cli.options import NodeOutput, ThreadsFlag, ZeroOrMore
 from hypergraph_xmc.runtime.errors import InputError
 from hypergraph_xmc.runtime.progress import stage
 
@@ -22,7 +21,7 @@ def plot(
     center: str | None = None,
     no_edges: bool = False,
     threads: ThreadsFlag = None,
-    output: Output = Output(),
+    output: NodeOutput = NodeOutput(),
 ) -> None:
     """Draw a saved model.
 
@@ -48,14 +47,19 @@ def plot(
     if color and color_by:
         raise InputError("Give --color or --color-by, not both.")
     files = [f"{figure}.{format}", *["disk.html"] * (figure == "disk")]
+    named = None
     if output.out and (ending := output.out.suffix.lower()) in (".png", ".svg", ".pdf", ".html"):
         if ending == ".html" and figure != "disk":
             raise InputError("Only the disk comes as a page.")
-        files = [output.out.name]
-        output = replace(output, out=output.out.parent)
-    with start_job("plot", output, model, adds=True) as job:
+        files = [named := output.out.name]
+    with start_addition("plot", output, named, model, *more) as job:
+        if figure in ("losses", "mean-rank", "levels"):
+            job.claim(*files)
+        else:
+            job.claim(figures=files)
         with stage("reading"):
             models = [load(path) for path in (model, *more)]
+        job.check_shown(getattr(models[0], "graph_", None))
         if figure in ("losses", "mean-rank"):
             save_curves(figure, models, job.path(files[0]))
         elif figure == "levels":

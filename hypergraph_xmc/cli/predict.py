@@ -70,7 +70,8 @@ def predict(
         tagger = prepared()
         _stream(tagger, read_parts(data, unnamed, tagger.model), output)
         return
-    with start_job("predict", output, data, model, *reading.files) as job:
+    with start_job("predict", output, data, model, *reading.files, model=model) as job:
+        job.claim("predictions.csv", *["explanations.csv"] * explain)
         with stage("reading"):
             tagger = prepared()
             corpus = read_whole(data, unnamed, tagger.model)

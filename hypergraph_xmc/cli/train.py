@@ -11,7 +11,7 @@ from hypergraph_xmc.classifiers.settings import (
     EvidenceSettings,
     SpaceSettings,
 )
-from hypergraph_xmc.cli.job import start_job
+from hypergraph_xmc.cli.job import METRICS, start_job
 from hypergraph_xmc.cli.options import CorpusReading, Output, Running
 from hypergraph_xmc.cli.setting_flags import SettingFlags, flags_of
 from hypergraph_xmc.runtime.errors import InputError
@@ -51,6 +51,7 @@ def train(
         known = ", ".join(classifier.get_params(deep=False))
         raise InputError(f"{model} has no setting {foreign[0]}. It has {known}.")
     with start_job("train", output, data, *more, *reading.files) as job:
+        job.claim(METRICS, model=classifier)
         corpus = job.read(reading.corpus, [data, *more])
         with job.fitting(running, classifier, corpus, tune_thresholds):
             fit_with_thresholds(classifier, corpus) if tune_thresholds else classifier.fit(corpus)

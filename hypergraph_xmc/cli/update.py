@@ -4,9 +4,9 @@ from collections.abc import Callable
 from functools import partial
 from typing import TYPE_CHECKING, Any
 
-from hypergraph_xmc.cli.community_files import write_result
-from hypergraph_xmc.cli.job import Job, start_job
-from hypergraph_xmc.cli.options import AnyReading, Output, ThreadsFlag, ZeroOrMore
+from hypergraph_xmc.cli.community_files import claim_communities, write_result
+from hypergraph_xmc.cli.job import METRICS, Job, start_job
+from hypergraph_xmc.cli.options import AnyReading, NodeOutput, ThreadsFlag, ZeroOrMore
 from hypergraph_xmc.runtime.errors import InputError
 
 if TYPE_CHECKING:
@@ -22,7 +22,7 @@ def update(
     seed: ZeroOrMore = 0,
     threads: ThreadsFlag = None,
     reading: AnyReading = AnyReading(),
-    output: Output = Output(),
+    output: NodeOutput = NodeOutput(),
 ) -> None:
     """Update saved communities for a changed graph, or a classifier with new examples.
 
@@ -38,9 +38,14 @@ def update(
     with start_job("update", output, data, *reading.files) as job:
         fitted = job.read_model(model).set_params(n_jobs=threads)
         if hasattr(fitted, "partial_fit"):
+            job.claim(METRICS, model=fitted)
+            job.check_shown()
             report = _teach(job, fitted, job.read(reading.corpus, data), seed)
         elif hasattr(fitted, "update"):
-            updated = fitted.update(job.read(reading.graph_or_labels, data), random_state=seed)
+            claim_communities(job, fitted, changes=True)
+            graph = job.read(reading.graph_or_labels, data)
+            job.check_shown(graph, None if graph.described_by else fitted.graph_)
+            updated = fitted.update(graph, random_state=seed)
             report = write_result(job, updated, {}, seed, **_turnover(fitted, updated))
         else:
             raise InputError(

@@ -63,7 +63,8 @@ class CommunityEmbedding(FittedCommunities):
         level_: The level of the hierarchy that `labels_` shows, counted from 1, or None if the
             labels are a cut that is not one of the levels.
         significant_: Whether the graph has communities beyond chance; None in format version 1.
-        stability_: With `n_runs` above 1, the share of the fits that agree on each node.
+        stability_: With `n_runs` above 1, the share of the fits that agree on each node. It is
+            NaN for a node that was placed later.
         weight_power_: The power to which the weights were raised for training.
         mixture_: A `HyperbolicGaussianMixture` with one component per community, in order.
         embedding_: An `Embedding` of every node.
@@ -198,7 +199,7 @@ class CommunityEmbedding(FittedCommunities):
         return State.of(self._trained_graph().subgraph(assigned), self._groups[assigned])
 
     def _assign_placed(self, first: int) -> None:
-        ids, used, cover = self._ids, self.shares_.shape[1], self.cover_
+        ids, used, cover, changes = self._ids, self.shares_.shape[1], self.cover_, self.changes_
         trained = self._trained_graph()
         groups = np.pad(self._groups, (0, trained.n_nodes - first), constant_values=-1)
         placed = self._fitting(trained, groups, first)
@@ -220,7 +221,9 @@ class CommunityEmbedding(FittedCommunities):
         if cover is not None and self.cover_ is not None:
             self.cover_ = sparse.vstack([cover, self.cover_[first:]], format="csr")
         self.hierarchy_ = self.hierarchy_ and self.hierarchy_.grown(hosts)
-        self.stability_ = None
+        self.changes_ = changes
+        if self.stability_ is not None:
+            self.stability_ = np.append(self.stability_, np.full(len(hosts), np.nan))
 
     def _fitting(self, trained: Graph, groups: np.ndarray, first: int) -> np.ndarray:
         """Tell which nodes have a community, or are new and fit into one. Warn of the others."""

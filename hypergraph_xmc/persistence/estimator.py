@@ -3,24 +3,38 @@
 from sklearn.base import BaseEstimator
 from sklearn.utils.validation import check_is_fitted
 
-from hypergraph_xmc.persistence.model_file import write_model
+from hypergraph_xmc.persistence.model_file import stored_kind, write_model
 from hypergraph_xmc.persistence.schema import KINDS
 from hypergraph_xmc.persistence.values import is_cached
 from hypergraph_xmc.runtime.errors import InputError
-from hypergraph_xmc.runtime.files import PathLike
+from hypergraph_xmc.runtime.files import PathLike, model_path
+from hypergraph_xmc.runtime.publishing import writing
 
 _SCIKIT_LEARN_STATE = "_metadata_request", "_sklearn_output_config"
+
+
+def kind_of(model: object) -> str:
+    """Return the name that files have for a model's class, or for the nearest base that has one."""
+    name_of = {declared: name for name, declared in KINDS.items()}
+    return next((name_of[base] for base in type(model).__mro__ if base in name_of), "undeclared")
 
 
 class Estimator(BaseEstimator):
     """A scikit-learn estimator whose settings and fitted attributes can be saved."""
 
-    def save(self, path: PathLike) -> None:
-        """Write the fitted model to a file, or into a folder, for `hypergraph_xmc.load`."""
+    def save(self, path: PathLike, *, overwrite: bool = False) -> None:
+        """Write the fitted model to a file, or into a folder, for `hypergraph_xmc.load`.
+
+        It replaces a model of the same kind, but any other file only with `overwrite=True`.
+        """
         check_is_fitted(self)
         if type(self) not in KINDS.values():
             self._check_subclass()
-        write_model(self, path)
+        file, kind = model_path(path), kind_of(self)
+        # A model states its own kind, so one that came without its ledger can be saved again.
+        overwrite = overwrite or (file.is_file() and stored_kind(file) == kind)
+        with writing(file, overwrite=overwrite, kind=kind) as temporary:
+            write_model(self, temporary)
 
     def _check_subclass(self) -> None:
         """Refuse a user's subclass whose file would lack something that it has learnt."""

@@ -10,7 +10,8 @@ import numpy as np
 from hypergraph_xmc.geometry.protocol import Geometry
 from hypergraph_xmc.plots.fonts import font_note
 from hypergraph_xmc.runtime.errors import InputError, warn
-from hypergraph_xmc.runtime.files import PathLike, replacing
+from hypergraph_xmc.runtime.files import PathLike
+from hypergraph_xmc.runtime.publishing import writing
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -62,7 +63,9 @@ def axes_or_new(ax: "Axes | None", size: tuple[float, float]) -> "Axes":
 
 
 @contextmanager
-def saved_figure(path: PathLike, size: tuple[float, float]) -> Iterator["Figure"]:
+def saved_figure(
+    path: PathLike, size: tuple[float, float], *, overwrite: bool = False
+) -> Iterator["Figure"]:
     """Yield a figure and then write it, without pyplot or a screen, the same bytes each time."""
     from matplotlib import rc_context
     from matplotlib.backends.backend_agg import FigureCanvasAgg
@@ -71,14 +74,17 @@ def saved_figure(path: PathLike, size: tuple[float, float]) -> Iterator["Figure"
 
     if (kind := str(path).rpartition(".")[2].lower()) not in FORMATS:
         raise InputError(f"{path} must end in one of {', '.join(FORMATS)}.")
-    # The creator's name distinguishes our figures from a user's. A date would change the bytes.
+    # A date would change the bytes.
     metadata: dict[str, str | None] = {"Software" if kind == "png" else "Creator": "hypergraph_xmc"}
     metadata |= {"svg": {"Date": None}, "pdf": {"CreationDate": None}}.get(kind, {})
-    with rc_context(_FILE_SETTINGS), warnings.catch_warnings():
+    with (
+        writing(path, overwrite=overwrite) as temporary,
+        rc_context(_FILE_SETTINGS),
+        warnings.catch_warnings(),
+    ):
         # The single warning below replaces matplotlib's warning for each missing glyph.
         warnings.filterwarnings("ignore", "Glyph |Matplotlib currently does not support")
         yield (figure := FigureCanvasAgg(Figure(figsize=size, dpi=150)).figure)
-        with replacing(path) as temporary:
-            figure.savefig(temporary, format=kind, bbox_inches="tight", metadata=metadata)
+        figure.savefig(temporary, format=kind, bbox_inches="tight", metadata=metadata)
     if note := font_note(text.get_text() for text in figure.findobj(Text)):
         warn(f"{note} The explorer page uses the browser's fonts.")

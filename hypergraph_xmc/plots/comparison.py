@@ -16,13 +16,14 @@ _SHARES = {"p@1": "P@1, %", "p@5": "P@5, %", "psp@5": "PSP@5, %"}
 _COSTS = {"fit_seconds": "Fit, s", "predict_seconds": "Predict, s", "model_megabytes": "Size, MB"}
 
 
-def plot_comparison(rows: list[dict[str, Any]], path: PathLike) -> None:
+def plot_comparison(rows: list[dict[str, Any]], path: PathLike, *, overwrite: bool = False) -> None:
     """Draw the rows that `compare` returns, and save the figure to `path`.
 
-    Each measure has a panel, with the models in order of P@1. Costs are on a log scale.
+    Each measure has a panel, with the models in order of P@1. Costs are on a log scale. A file that
+    this package did not write is replaced only with `overwrite=True`.
     """
     rows = sorted(rows, key=lambda row: -1 if row["error"] else row["p@1"])
-    with saved_figure(path, (12, 1 + 0.3 * len(rows))) as figure:
+    with saved_figure(path, (12, 1 + 0.3 * len(rows)), overwrite=overwrite) as figure:
         panels = figure.subplots(1, len(_SHARES) + len(_COSTS), sharey=True)
         for ax, (key, title) in zip(panels, (_SHARES | _COSTS).items(), strict=True):
             _draw_panel(ax, np.array([row[key] for row in rows], float), costs=key in _COSTS)

@@ -40,6 +40,7 @@ def plot_disk(
     overlay: Any = None,
     legend: bool = True,
     layout: str | None = None,
+    overwrite: bool = False,
 ) -> "Axes":
     """Draw a fitted model, an `Embedding` or a `Scene`. Size shows degree or frequency.
 
@@ -56,12 +57,13 @@ def plot_disk(
             "tree"; or a `Taxonomy` or a `LabelTree`.
         legend: Whether to list the colours.
         layout: "neighbors" or "taxonomy", as in `scene_of`.
+        overwrite: Whether `path` may replace a file that this package did not write.
     """
     scene = scene_of(model, center=center, layout=layout)
     size = (canvas.INCHES, canvas.INCHES)
     if path is not None and ax is None:
         options = {"color": color, "names": names, "center": center, "edges": edges}
-        with canvas.saved_figure(path, size) as figure:
+        with canvas.saved_figure(path, size, overwrite=overwrite) as figure:
             ax = figure.add_axes((0, 0, 1, 1))
             return plot_disk(scene, ax=ax, overlay=overlay, legend=legend, **options)
     colouring = colouring_of(scene, color)

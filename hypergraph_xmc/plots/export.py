@@ -19,7 +19,8 @@ from hypergraph_xmc.plots.disk import point_sizes
 from hypergraph_xmc.plots.palette import as_bytes
 from hypergraph_xmc.plots.scene import scene_of
 from hypergraph_xmc.runtime.errors import InputError, warn
-from hypergraph_xmc.runtime.files import PathLike, replacing
+from hypergraph_xmc.runtime.files import PathLike
+from hypergraph_xmc.runtime.publishing import writing
 
 ENDINGS = ".gexf", ".graphml"
 
@@ -50,15 +51,23 @@ def to_networkx(graph: Any) -> Any:
     return _network(own, own.ids or own.names, _with_own_attributes(own, _findings(graph)))
 
 
-def export(model: Any, path: PathLike, *, n_jobs: int | None = None) -> None:
+def export(
+    model: Any, path: PathLike, *, n_jobs: int | None = None, overwrite: bool = False
+) -> None:
     """Write the graph of `to_networkx` to a file, with the positions and colours of the disk.
 
-    The file's extension chooses the format: `.gexf` or `.graphml`.
+    The file's extension chooses the format: `.gexf` or `.graphml`. A file that this package did not
+    write, such as the original graph, is replaced only with `overwrite=True`.
     """
-    import networkx as nx
-
     if (ending := Path(path).suffix.lower()) not in ENDINGS:
         raise InputError(f"{path} must end in {' or '.join(ENDINGS)}.")
+    with writing(path, overwrite=overwrite) as temporary:
+        _write(model, temporary, ending, n_jobs)
+
+
+def _write(model: Any, path: Path, ending: str, n_jobs: int | None) -> None:
+    import networkx as nx
+
     graph, look = _graph_of(model), _look(model, n_jobs)
     added = _findings(model) | (look if ending == ".graphml" else {})
     columns = _with_own_attributes(
@@ -75,16 +84,13 @@ def export(model: Any, path: PathLike, *, n_jobs: int | None = None) -> None:
     ids = list(map(_for_xml, map(str, graph.ids or graph.names)))
     plain = {_for_xml(name): list(map(_for_xml, column)) for name, column in columns.items()}
     network = _network(graph, ids if len(set(ids)) == len(ids) else range(len(ids)), plain)
-    with replacing(path) as temporary:
-        if ending == ".graphml":
-            nx.write_graphml_xml(network, temporary)
-            return
-        for node, (x, y, size, *colour) in zip(
-            network, zip(*look.values(), strict=True), strict=True
-        ):
-            position, parts = {"x": x, "y": y, "z": 0.0}, dict(zip("rgb", colour, strict=True))
-            network.nodes[node]["viz"] = {"position": position, "size": size, "color": parts}
-        nx.write_gexf(network, temporary)
+    if ending == ".graphml":
+        nx.write_graphml_xml(network, path)
+        return
+    for node, (x, y, size, *colour) in zip(network, zip(*look.values(), strict=True), strict=True):
+        position, parts = {"x": x, "y": y, "z": 0.0}, dict(zip("rgb", colour, strict=True))
+        network.nodes[node]["viz"] = {"position": position, "size": size, "color": parts}
+    nx.write_gexf(network, path)
 
 
 def _graph_of(model: Any) -> Graph:

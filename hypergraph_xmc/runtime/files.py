@@ -1,21 +1,46 @@
-"""Atomic file writes: a crash or a full disk leaves the previous file intact."""
+"""Locks on folders, and atomic writes: a crash or a full disk leaves the previous file intact."""
 
 import os
 import shutil
 import stat
 import uuid
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 
 PathLike = str | os.PathLike[str]
 
 MODEL_FILE = "model.hxmc"
+_LOCK = ".hxmc-lock"
 
 
 def model_path(path: PathLike) -> Path:
     """Return the path of a model file, given either the file or the folder that holds it."""
     return Path(path, MODEL_FILE) if Path(path).is_dir() else Path(path)
+
+
+@contextmanager
+def locked(folder: Path, *, wait: bool = True) -> Iterator[bool]:
+    """Lock a folder against other runs, and yield whether the lock was acquired.
+
+    Some network drives have no locks. With `wait=False`, it also fails if another run holds the
+    lock. The system releases a lock when its process ends, so none goes stale.
+    """
+    from filelock import FileLock
+
+    with ExitStack() as stack:
+        try:
+            stack.enter_context(FileLock(folder / _LOCK, blocking=wait))
+            is_held = True
+        except OSError:
+            is_held = False
+        try:
+            yield is_held
+        finally:
+            # On Unix, filelock leaves its file behind, and retries if it locked a deleted one.
+            if is_held:
+                with suppress(OSError):
+                    (folder / _LOCK).unlink()
 
 
 def keep_mode(old: Path, new: Path) -> None:

@@ -110,7 +110,7 @@ def test_other_processes_write_the_same_bytes(write):
         subprocess.run(
             [*COMMAND, *arguments], check=True, env=os.environ | {"PYTHONHASHSEED": threads}
         )
-    for path in Path("1").iterdir():
+    for path in Path("1").glob("[!.]*"):
         assert path.name == "metrics.json" or path.read_bytes() == Path("3", path.name).read_bytes()
 
 

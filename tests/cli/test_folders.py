@@ -12,10 +12,9 @@ from pathlib import Path
 import pytest
 
 import hypergraph_xmc as hx
-from hypergraph_xmc.cli import publishing
-from hypergraph_xmc.cli.locking import locked
-from hypergraph_xmc.cli.result_files import results_in
 from hypergraph_xmc.io.results import reports
+from hypergraph_xmc.runtime import publishing
+from hypergraph_xmc.runtime.files import locked
 from tests.cli.stopping import stopped
 
 COMMAND = [sys.executable, "-m", "hypergraph_xmc"]
@@ -24,28 +23,48 @@ CORPUS = "text,labels\nred wine,drink\nrye bread,food\n"
 
 
 def contents(folder):
-    return {path.name: path.read_bytes() for path in Path(folder).iterdir()}
+    """Every file but the ledger, so that any litter shows."""
+    paths = (path for path in Path(folder).iterdir() if path.name != ".hxmc-files.json")
+    return {path.name: path.read_bytes() for path in paths}
 
 
-def test_every_file_that_a_command_writes_is_known_as_ours(hxmc, write):
+def test_a_command_claims_just_what_it_writes_and_can_be_repeated(hxmc, write, monkeypatch):
+    def watched(draft):
+        if draft.command:
+            assert draft.claims.keys() == contents(draft.aside).keys()
+        publish(draft)
+
+    publish = publishing.Draft.publish
+    monkeypatch.setattr(publishing.Draft, "publish", watched)
     corpus, graph = write(CORPUS, "corpus.csv"), write(EDGES)
+    linked, new = write(CORPUS + "wine bread,drink;food", "linked.csv"), write("z a\n", "new.txt")
     commands = [
         f"communities {graph} --runs 2",
-        f"update 0 {graph}",
+        f"update 0 {graph} --no-plot",
         f"embed {graph} --word2vec",
-        "links karate",
-        f"labels {write(CORPUS + 'wine bread,drink;food', 'linked.csv')}",
+        "links karate --rounds 1",
+        f"labels {linked}",
         f"train {corpus}",
         f"predict 5 {corpus} --explain --ids",
         f"evaluate 5 {corpus}",
         "plot 0 --figure losses --format svg",
         "plot 0 --figure levels --format pdf",
+        f"labels {linked} --taxonomy deeper --no-plot",
+        "cut 1 -k 2 --no-plot",
+        f"place 1 {new}",
+        f"place 2 {new} --no-plot",
+        "links 3",
+        "export 0",
+        "classify karate --num-walks 1 --no-plot",
+        f"place 16 {write('z 0', 'member.txt')}",
+        f"update 5 {corpus}",
     ]
     for number, command in enumerate(commands):
-        assert hxmc(*command.split(), "--out", number).status == 0
-        assert results_in(Path(str(number))) == contents(str(number)).keys() - {"model.hxmc"}, (
-            command
-        )
+        Path(str(number)).mkdir()
+        for _ in range(2):
+            run = hxmc(*command.split(), "--out", number)
+            assert run.status == 0, (command, run.err)
+        assert not any(name.startswith(".") for name in contents(str(number)))
 
 
 def test_a_new_run_removes_our_stale_files_and_keeps_the_users(hxmc, write):
@@ -55,14 +74,19 @@ def test_a_new_run_removes_our_stale_files_and_keeps_the_users(hxmc, write):
         write(content, f"run/{name}")
     Path("run/model.hxmc").chmod(0o600)
     Path("run/metrics.json").chmod(0o440)
-    run = hxmc("train", write(CORPUS), "--out", "run")
+    before = contents("run")
+    run = hxmc("train", write(CORPUS, "corpus.csv"), "--out", "run")
+    assert (
+        "kind community-embedding, and would be replaced by a model of the kind label-" in run.err
+    )
+    assert (run.status, contents("run")) == (2, before)
+    hxmc("train", "corpus.csv", "--out", "run", "--overwrite")
     assert contents("run").keys() == {*own, "model.hxmc", "metrics.json"}
     assert own.items() <= contents("run").items()
     assert [
         stat.S_IMODE(os.stat(f"run/{name}").st_mode) for name in ("model.hxmc", "metrics.json")
     ] == [0o600, 0o440]
-    assert "kind community-embedding, and now holds one of the kind label-tree" in run.err
-    assert "Warning" not in hxmc("train", write(CORPUS), "--out", "run").err
+    assert hxmc("train", "corpus.csv", "--out", "run").status == 0
 
 
 def test_a_saved_model_keeps_its_mode():
@@ -86,7 +110,7 @@ def test_a_run_may_join_the_model_that_it_uses(hxmc, write):
 
 def test_neither_an_input_nor_another_runs_model_is_removed(hxmc, write):
     hxmc("communities", graph := write(EDGES), "--no-plot", "--out", "run")
-    hxmc("embed", graph, "--truth", "run/communities.csv", "--out", "run")
+    hxmc("embed", graph, "--truth", "run/communities.csv", "--out", "run", "--overwrite")
     assert contents("run").keys() == {
         "communities.csv",
         "embedding.csv",
@@ -94,8 +118,9 @@ def test_neither_an_input_nor_another_runs_model_is_removed(hxmc, write):
         "metrics.json",
     }
     hxmc("train", corpus := write(CORPUS), "--out", "tagger")
-    assert "from another run" in hxmc("predict", "tagger", corpus, "--out", "run").err
-    assert contents("run").keys() == {"model.hxmc", "predictions.csv"}
+    before = contents("run")
+    assert hxmc("predict", "tagger", corpus, "--out", "run").status == 0
+    assert contents("run").items() > before.items()
 
 
 def test_place_alone_may_write_over_its_model(hxmc):
@@ -115,7 +140,7 @@ def test_a_full_disk_leaves_the_earlier_run_and_names_the_file(hxmc, write, monk
 
     monkeypatch.setattr(reports, "as_json", full)
     for folder in "run", "new/run":
-        run = hxmc("communities", write(EDGES), "--no-plot", "--out", folder)
+        run = hxmc("communities", write(EDGES), "--no-plot", "--out", folder, "--overwrite")
         assert (run.status, f"Error: {folder}/metrics.json: No space" in run.err) == (2, True)
     assert (contents("run"), Path("new").exists()) == (before, False)
 
@@ -133,18 +158,18 @@ def test_an_interrupt_while_publishing_still_leaves_a_whole_run(hxmc, write, mon
 
 
 def test_a_run_waits_while_another_publishes(tmp_path):
-    with publishing.drafting(tmp_path, []) as first, publishing.drafting(tmp_path, []) as second:
-        first.path("links.csv").write_text("source,target,score\n")
-        second.path("taxonomy.csv").write_text("label,parent\n")
-        first.publish("links", adds=False)
+    with publishing.drafting(tmp_path, overwrite=False) as draft:
+        draft.claim({"links.csv": None})
+        draft.path("links.csv").write_text("first")
+        # Another run must not take this draft for an abandoned one.
+        with publishing.writing(tmp_path / "other.csv", overwrite=False) as path:
+            path.write_text("second")
         with locked(tmp_path):
-            (
-                waiting := threading.Thread(target=lambda: second.publish("labels", adds=False))
-            ).start()
+            (waiting := threading.Thread(target=draft.publish)).start()
             waiting.join(0.2)
-            assert results_in(tmp_path) == {"links.csv"}
+            assert not (tmp_path / "links.csv").exists()
         waiting.join()
-    assert contents(tmp_path).keys() == {"taxonomy.csv"}
+    assert contents(tmp_path) == {"links.csv": b"first", "other.csv": b"second"}
 
 
 @pytest.mark.parametrize("sent", [signal.SIGTERM, signal.SIGKILL])
@@ -169,6 +194,11 @@ def test_two_inputs_never_share_a_default_folder(hxmc, write):
     folders = [hxmc("train", write(CORPUS, name)).err.split()[-1] for name in names]
     assert folders[:2] == folders[4:] == ["hxmc-out/net-train/", "hxmc-out/net-2024-train/"]
     assert len(set(folders)) == 4
+
+
+def test_a_default_folder_is_never_one_that_was_filled_by_name(hxmc, write):
+    hxmc("train", write(CORPUS, "other.csv"), "--out", "hxmc-out/net-train")
+    assert "hxmc-out/net-train/" not in hxmc("train", write(CORPUS, "net.csv")).err
 
 
 def test_names_that_differ_by_an_apostrophe_stay_two(hxmc, write):

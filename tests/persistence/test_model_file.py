@@ -33,7 +33,7 @@ def test_a_failed_save_leaves_the_earlier_file(saved, monkeypatch):
     with pytest.raises(OSError, match="No space"):
         model.save(saved)
     assert saved.read_bytes() == before
-    assert list(saved.parent.iterdir()) == [saved]
+    assert {path.name for path in saved.parent.iterdir()} == {saved.name, ".hxmc-files.json"}
 
 
 @pytest.mark.parametrize("kept", [0, 0.5, 0.99])

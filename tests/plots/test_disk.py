@@ -166,4 +166,4 @@ def test_the_losses_fall():
 
 def test_one_file_can_be_named(hxmc):
     assert hxmc("plot", FOLDER / "v1/WalkEmbedding.hxmc", "--out", "figures/mine.PDF").status == 0
-    assert [path.name for path in Path("figures").iterdir()] == ["mine.PDF"]
+    assert [path.name for path in Path("figures").glob("[!.]*")] == ["mine.PDF"]

@@ -8,18 +8,7 @@ import numpy as np
 import pytest
 
 import hypergraph_xmc as hx
-from hypergraph_xmc.cli.result_files import results_in
 from tests.explorer.driving import league, star
-
-RELEASED_HEAD = """<!doctype html>
-<html lang="en">
-  <head>
-    <meta charset="utf-8">
-    <meta name="viewport" content="width=device-width, initial-scale=1">
-    <meta http-equiv="Content-Security-Policy"
-      content="default-src 'none'; script-src 'unsafe-inline'; style-src 'unsafe-inline'; img-src data:">
-    <link rel="icon" href="data:,">
-"""
 
 
 def block(page, name):
@@ -59,12 +48,3 @@ def test_attributes_keep_what_json_and_javascript_would_lose():
     page = hx.explore(hx.WalkEmbedding(2, random_state=0).fit(replace(graph, attributes=columns)))
     assert block(page, "attribute-0") == ["inf", None, 1.5]
     assert block(page, "attribute-1") == [str(2**60 + 1), 1, 2]
-
-
-def test_our_pages_old_and_new_are_told_from_a_users(tmp_path, write):
-    hx.explore(star()).save(tmp_path / "disk.html")
-    assert results_in(tmp_path) == {"disk.html"}
-    write(RELEASED_HEAD, "disk.html")
-    assert results_in(tmp_path) == {"disk.html"}
-    write('<!doctype html>\n<html lang="en">\n<head>\n<title>Mine</title>\n', "disk.html")
-    assert results_in(tmp_path) == set()

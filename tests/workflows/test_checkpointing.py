@@ -77,7 +77,8 @@ def test_a_full_disk_spares_the_earlier_model_and_the_run(monkeypatch):
     monkeypatch.setattr(np.lib.format, "write_array", full)
     with pytest.raises(OSError, match="No space"):
         model.save("model.hxmc")
-    assert (os.listdir(), digest(hx.load("model.hxmc"))) == (["model.hxmc"], digest(model))
+    assert sorted(os.listdir()) == [".hxmc-files.json", "model.hxmc"]
+    assert digest(hx.load("model.hxmc")) == digest(model)
     with (
         pytest.warns(hx.InputWarning, match="checkpoint could not be written"),
         hx.checkpoints("saved", model, graph, seconds=0),
@@ -91,6 +92,6 @@ def test_a_mapped_model_is_the_same_and_survives_its_files_replacement():
     mapped = hx.load("model.hxmc", mmap=True)
     assert not mapped.biases_.flags.owndata
     assert mapped.biases_.ctypes.data % 64 == 0
-    make_classifier("popular").fit(CORPUS).save("model.hxmc")
+    make_classifier("popular").fit(CORPUS).save("model.hxmc", overwrite=True)
     assert digest(mapped) == digest(model)
     np.testing.assert_array_equal(mapped.rank(CORPUS).scores, model.rank(CORPUS).scores)

@@ -11,16 +11,23 @@ from hypergraph_xmc.data.embedding import Embedding
 from hypergraph_xmc.io.tables.source import Source
 from hypergraph_xmc.io.tables.spreadsheets import as_typed
 from hypergraph_xmc.io.tables.table import Row, Table
-from hypergraph_xmc.runtime.files import PathLike, replacing
+from hypergraph_xmc.runtime.files import PathLike
+from hypergraph_xmc.runtime.publishing import writing
 
 # White space, and a percent sign that would be mistaken for an escape.
 _ESCAPED = re.compile(r"\s|%(?=[0-9A-Fa-f]{2})")
 _SHAPE = re.compile(r"\s*(\d{1,18}) +(\d{1,18})\s*")
 
 
-def save_word2vec(embedding: Embedding, path: PathLike) -> None:
-    """Write word2vec text, which gensim's `PoincareKeyedVectors` reads. Spaces become `%20`."""
-    with replacing(path) as temporary, temporary.open("w", encoding="utf-8", newline="") as stream:
+def save_word2vec(embedding: Embedding, path: PathLike, *, overwrite: bool = False) -> None:
+    """Write word2vec text, which gensim's `PoincareKeyedVectors` reads. Spaces become `%20`.
+
+    A file that this package did not write is replaced only with `overwrite=True`.
+    """
+    with (
+        writing(path, overwrite=overwrite) as temporary,
+        temporary.open("w", encoding="utf-8", newline="") as stream,
+    ):
         print(*embedding.shape, file=stream)
         for name, point in zip(embedding.names, embedding.points, strict=True):
             print(_ESCAPED.sub(lambda found: quote(found[0]), name), *point.tolist(), file=stream)

@@ -71,9 +71,13 @@ def _text_cells(texts: Sequence[str], raw: bool) -> list[bytes]:
 
 
 def _number_cells(numbers: np.ndarray) -> list[bytes]:
-    """Format each row as comma-separated numbers, using orjson's fast writer for lists."""
+    """Format each row as comma-separated numbers, using orjson's fast writer for lists.
+
+    NaN becomes an empty cell.
+    """
     rows = np.ascontiguousarray(numbers.reshape(len(numbers), -1))
-    return orjson.dumps(rows, option=orjson.OPT_SERIALIZE_NUMPY)[2:-2].split(b"],[")
+    text = orjson.dumps(rows, option=orjson.OPT_SERIALIZE_NUMPY)
+    return text[2:-2].replace(b"null", b"").split(b"],[")
 
 
 def as_json(values: Any) -> str:
