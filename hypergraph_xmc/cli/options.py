@@ -187,7 +187,7 @@ class Output(Printing):
 class NodeOutput(Output):
     """Where and how to write the results of a model of nodes."""
 
-    show: Annotated[str | None, Parameter(metavar="COLUMNS")] = None
+    show: str | None = None
     """Further node attributes to put into disk.html, separated by commas. By default, it holds only
     those that name or colour the nodes."""
 

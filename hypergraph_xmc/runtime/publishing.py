@@ -142,8 +142,8 @@ class Draft:
 
         if foreign := [name for name in taken if name not in ours]:
             return (
-                f"This would replace {listed(foreign)}, which hxmc did not write, which changed "
-                "since, or which came from an earlier release."
+                f"This would replace {listed(foreign)}. hxmc has no record of that content, "
+                "so it is your own, or was edited, or comes from an earlier release."
             )
         for name in taken:
             if (before := ours[name].kind) != (after := self.claims[name]):
