@@ -12,7 +12,8 @@ from hypergraph_xmc.data.names import visible
 from hypergraph_xmc.plots.page_data import check_shown, page_data
 from hypergraph_xmc.plots.page_script import linked_script, source
 from hypergraph_xmc.plots.scene import graph_of, scene_of
-from hypergraph_xmc.runtime.files import PathLike, replacing
+from hypergraph_xmc.runtime.files import PathLike
+from hypergraph_xmc.runtime.publishing import writing
 
 
 @dataclass(frozen=True, repr=False)
@@ -34,9 +35,9 @@ class DiskPage:
 
     html: str
 
-    def save(self, path: PathLike) -> None:
-        """Write the page."""
-        with replacing(path) as temporary:
+    def save(self, path: PathLike, *, overwrite: bool = False) -> None:
+        """Write the page. It replaces a file of your own only with `overwrite=True`."""
+        with writing(path, overwrite=overwrite) as temporary:
             temporary.write_text(self.html, encoding="utf-8", newline="\n")
 
     def _repr_html_(self) -> str:

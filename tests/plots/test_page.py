@@ -12,20 +12,9 @@ import pandas as pd
 import pytest
 
 import hypergraph_xmc as hx
-from hypergraph_xmc.cli.result_files import results_in
 from hypergraph_xmc.plots.colouring import Attribute
 from hypergraph_xmc.plots.figures import save_figure
 from tests.explorer.driving import league, star
-
-RELEASED_HEAD = """<!doctype html>
-<html lang="en">
-  <head>
-    <meta charset="utf-8">
-    <meta name="viewport" content="width=device-width, initial-scale=1">
-    <meta http-equiv="Content-Security-Policy"
-      content="default-src 'none'; script-src 'unsafe-inline'; style-src 'unsafe-inline'; img-src data:">
-    <link rel="icon" href="data:,">
-"""
 
 
 def block(page, name):
@@ -132,12 +121,3 @@ def test_an_unknown_column_is_refused(tmp_path):
         hx.explore(staff(), show=["salary", "mail"])
     with pytest.raises(hx.InputError, match=r"no column 'class' to show.*no attributes"):
         save_figure("disk", hx.plots.scene_of(star()), tmp_path / "disk.png", None, show="class")
-
-
-def test_our_pages_old_and_new_are_told_from_a_users(tmp_path, write):
-    hx.explore(star()).save(tmp_path / "disk.html")
-    assert results_in(tmp_path) == {"disk.html"}
-    write(RELEASED_HEAD, "disk.html")
-    assert results_in(tmp_path) == {"disk.html"}
-    write('<!doctype html>\n<html lang="en">\n<head>\n<title>Mine</title>\n', "disk.html")
-    assert results_in(tmp_path) == set()

@@ -77,7 +77,8 @@ def test_a_full_disk_spares_the_earlier_model_and_the_run(monkeypatch):
     monkeypatch.setattr(np.lib.format, "write_array", full)
     with pytest.raises(OSError, match="No space"):
         model.save("model.hxmc")
-    assert (os.listdir(), digest(hx.load("model.hxmc"))) == (["model.hxmc"], digest(model))
+    assert sorted(os.listdir()) == [".hxmc-files.json", "model.hxmc"]
+    assert digest(hx.load("model.hxmc")) == digest(model)
     with (
         pytest.warns(hx.InputWarning, match="checkpoint could not be written"),
         hx.checkpoints("saved", model, graph, seconds=0),
