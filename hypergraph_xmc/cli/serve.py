@@ -32,6 +32,8 @@ def serve(
     *models: str,
     host: str = entry.HOST,
     port: int = entry.PORT,
+    allow_origin: list[str] | None = None,
+    allow_host: list[str] | None = None,
     max_request_bytes: OneOrMore = entry.REQUEST_BYTES,
     threads: ThreadsFlag = None,
     printing: Printing = Printing(),
@@ -42,6 +44,10 @@ def serve(
         models: Folders that hold a classifier of texts. A folder's name is its project's id.
         host: The address to listen on. By default, only this machine can connect.
         port: The port to listen on, or 0 for any free one.
+        allow_origin: Another site whose pages may read the answers, such as https://example.org,
+            or * for all. It can be repeated.
+        allow_host: A name to answer under besides localhost, IP addresses and --host, or * for
+            all. It can be repeated.
         max_request_bytes: Larger requests are refused.
     """
 
@@ -56,6 +62,8 @@ def serve(
             models,
             host=host,
             port=port,
+            allow_origin=allow_origin or (),
+            allow_host=allow_host or (),
             max_request_bytes=max_request_bytes,
             n_jobs=threads,
             on_ready=announce,

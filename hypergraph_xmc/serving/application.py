@@ -11,8 +11,8 @@ from starlette.middleware.cors import CORSMiddleware
 from starlette.requests import Request
 from starlette.responses import Response
 from starlette.routing import Route
-from starlette.types import Receive, Scope, Send
 
+from hypergraph_xmc.serving.access import Access, Gate
 from hypergraph_xmc.serving.problems import REPORTED, report
 from hypergraph_xmc.serving.projects import Project, watching
 from hypergraph_xmc.serving.routes import ROUTES
@@ -25,17 +25,6 @@ _PAGE_FILES = {
 _PAGE_HEADERS = {"Content-Security-Policy": "default-src 'self'; img-src data:"}
 
 
-class _SharedApi(CORSMiddleware):
-    """Allows cross-origin calls to /v1 only, as Annif's API does.
-
-    Other sites cannot read the explanations, because those name training records.
-    """
-
-    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
-        path = scope.get("path", "").removeprefix(scope.get("root_path", ""))
-        await (super().__call__ if path.startswith("/v1") else self.app)(scope, receive, send)
-
-
 def _page_route(path: str, name: str, media_type: str) -> Route:
     content = (files("hypergraph_xmc.serving") / "page" / name).read_bytes()
 
@@ -45,7 +34,7 @@ def _page_route(path: str, name: str, media_type: str) -> Route:
     return Route(path, answer)
 
 
-def application(projects: dict[str, Project], max_request_bytes: int) -> FastAPI:
+def application(projects: dict[str, Project], max_request_bytes: int, access: Access) -> FastAPI:
     """Return the application, which watches the projects' files while it runs."""
 
     @asynccontextmanager
@@ -56,7 +45,14 @@ def application(projects: dict[str, Project], max_request_bytes: int) -> FastAPI
     app = FastAPI(
         routes=[*ROUTES, *(_page_route(path, *file) for path, file in _PAGE_FILES.items())],
         middleware=[
-            Middleware(_SharedApi, allow_origins=["*"]),
+            Middleware(Gate, access),
+            Middleware(
+                CORSMiddleware,
+                allow_origins=access.origins,
+                allow_methods=("GET", "POST"),
+                allow_headers=("*",),
+                allow_private_network=True,
+            ),
             Middleware(RequestBodyLimitMiddleware, max_body_size=max_request_bytes),
         ],
         exception_handlers=dict.fromkeys(REPORTED, report),

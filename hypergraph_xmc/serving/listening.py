@@ -1,41 +1,23 @@
 """The server's socket, and running uvicorn on it until a signal comes."""
 
+import asyncio
 import errno
 import os
 import socket
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from functools import partial
 from types import FrameType
+from typing import Any
 
 import uvicorn
 from starlette.types import ASGIApp
-from uvicorn.protocols.http.httptools_impl import HttpToolsProtocol
 
 from hypergraph_xmc.runtime.errors import InputError
+from hypergraph_xmc.serving.connections import Connection, accept, drop_stalled
 
-_SECONDS_TO_FINISH = 10
-_HEAD_BYTES = 500_000
-
-
-class _BoundedHead(HttpToolsProtocol):
-    """Uvicorn's httptools protocol, with the limit on header size that it lacks by itself."""
-
-    _head_bytes: int | None = None
-
-    def on_message_begin(self) -> None:
-        self._head_bytes = 0
-        super().on_message_begin()
-
-    def on_headers_complete(self) -> None:
-        self._head_bytes = None
-        super().on_headers_complete()
-
-    def data_received(self, data: bytes) -> None:
-        super().data_received(data)
-        if self._head_bytes is not None and not self.transport.is_closing():
-            self._head_bytes += len(data)
-            if self._head_bytes > _HEAD_BYTES:
-                self.send_400_response("The headers are too large.")
+_SECONDS_TO_FINISH, _TICKS_PER_SECOND = 10, 10
+_WAITING_TO_CONNECT = 2048
 
 
 @contextmanager
@@ -58,7 +40,7 @@ def run(app: ASGIApp, listener: socket.socket, on_ready: Callable[[str], object]
     """Listen, and return once a signal has come and the open requests are answered."""
     host, port = listener.getsockname()[:2]
     with _explaining_failure(host, port):
-        listener.listen()
+        listener.listen(_WAITING_TO_CONNECT)
     url = f"http://[{host}]:{port}/" if ":" in host else f"http://{host}:{port}/"
 
     class Server(uvicorn.Server):
@@ -66,20 +48,37 @@ def run(app: ASGIApp, listener: socket.socket, on_ready: Callable[[str], object]
             await super().startup(sockets)
             on_ready(url)
 
+        async def main_loop(self) -> None:
+            new = partial(Connection, self.config, self.server_state, self.lifespan.state)
+            async with asyncio.TaskGroup() as tasks:
+                accepting = tasks.create_task(accept(listener, self._connections, new))
+                await super().main_loop()
+                accepting.cancel()
+            listener.close()
+
+        async def on_tick(self, counter: int) -> bool:
+            if counter % _TICKS_PER_SECOND == 0:
+                drop_stalled(self._connections)
+            return await super().on_tick(counter)
+
+        @property
+        def _connections(self) -> set[Any]:
+            return self.server_state.connections
+
         def handle_exit(self, sig: int, frame: FrameType | None) -> None:
             # Uvicorn would raise the signal again on exit, so a clean stop would look like a kill.
             self.force_exit, self.should_exit = self.should_exit, True
 
     settings = uvicorn.Config(
         app,
-        http=_BoundedHead,
+        http=Connection,
         ws="none",
         log_config=None,
         access_log=False,
         server_header=False,
         timeout_graceful_shutdown=_SECONDS_TO_FINISH,
     )
-    Server(settings).run([listener])
+    Server(settings).run(sockets=[])
 
 
 @contextmanager

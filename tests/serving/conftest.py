@@ -21,16 +21,20 @@ class Server:
     url: str
     port: int
 
+    def ask(self, method, path, **options):
+        return requests.request(method, self.url + path, timeout=60, **options)
+
     def get(self, path, **options):
-        return requests.get(self.url + path, timeout=60, **options)
+        return self.ask("GET", path, **options)
 
     def post(self, path, **options):
-        return requests.post(self.url + path, timeout=60, **options)
+        return self.ask("POST", path, **options)
 
 
 @contextmanager
-def _running(*arguments):
-    command = [sys.executable, "-m", "hypergraph_xmc", "serve", "--port=0", "--json", *arguments]
+def _running(*arguments, setup="pass"):
+    code = f"{setup}\nfrom hypergraph_xmc.cli.main import program\nprogram()"
+    command = [sys.executable, "-c", code, "serve", "--port=0", "--json", *arguments]
     pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}
     with subprocess.Popen(command, env=os.environ | {"PYTHONPATH": str(ROOT)}, **pipes) as process:
         try:

@@ -1,0 +1,79 @@
+"""Which names the server answers under, and which sites may read its answers."""
+
+from contextlib import nullcontext
+
+import pytest
+
+import hypergraph_xmc as hx
+
+SUGGEST, EXPLAIN = "v1/projects/recipes/suggest", "explain/recipes"
+READER = "Access-Control-Allow-Origin"
+
+
+def ask(server, path=SUGGEST, **headers):
+    headers = {name.replace("_", "-"): value for name, value in headers.items()}
+    return server.post(path, data={"text": "eggs"}, headers=headers)
+
+
+def test_by_default_it_answers_under_localhost_and_addresses_only(server):
+    for host in "localhost", "LocalHost.:80", "127.0.0.1:5000", "192.0.2.7", "[::1]:5000":
+        assert ask(server, Host=host).ok, host
+    for host in "example.org", "localhost.example.org", "127.0.0.1.example.org", "a@127.0.0.1", "":
+        answer = ask(server, Host=host)
+        assert (answer.status_code, "--allow-host" in answer.json()["detail"]) == (403, True), host
+    assert server.get("", headers={"Host": "example.org"}).status_code == 403
+
+
+@pytest.mark.parametrize("path", [SUGGEST, EXPLAIN])
+def test_by_default_only_its_own_page_gets_answers(server, path):
+    for origin in "http://example.org", "http://127.0.0.1:1", "null":
+        answer = ask(server, path, Origin=origin)
+        assert (answer.status_code, answer.headers.get(READER)) == (403, None)
+        assert "--allow-origin" in answer.json()["detail"]
+    assert ask(server, path, Origin=server.url.rstrip("/")).ok
+    assert ask(server, path, Origin="https://proxy.example.org", Sec_Fetch_Site="same-origin").ok
+
+
+def test_sites_and_names_can_be_allowed(start_server, models):
+    origins = "--allow-origin", "HTTPS://Example.org:443/", "--allow-origin=http://example.net:81"
+    hosts = "--allow-host", "Tags.example.org", "--allow-host=bücher.example:8080"
+    with start_server(*origins, *hosts, models / "recipes") as server:
+        for origin in "https://example.org", "http://example.net:81":
+            for path in SUGGEST, EXPLAIN:
+                assert ask(server, path, Origin=origin).headers[READER] == origin
+        assert ask(server, Origin="http://example.org").status_code == 403
+        for host in "tags.example.org:5000", "xn--bcher-kva.example", "localhost":
+            assert ask(server, Host=host).ok
+        assert ask(server, Host="example.org").status_code == 403
+
+
+def test_a_star_opens_the_api_but_not_the_reasons(start_server, models):
+    with start_server(models / "recipes", "--allow-origin=*", "--allow-host=*") as server:
+        assert ask(server, Origin="http://example.org", Host="example.net").headers[READER] == "*"
+        assert ask(server, EXPLAIN, Origin="http://example.org").status_code == 403
+        wish = {"Access-Control-Request-Method": "POST", "Origin": "http://example.org"}
+        assert server.ask("OPTIONS", SUGGEST + "-batch", headers=wish).headers[READER] == "*"
+
+
+@pytest.mark.parametrize(
+    "wish",
+    [
+        {"allow_origin": "example.org"},
+        {"allow_origin": ["https://*.example.org"]},
+        {"allow_origin": "http://example.org:99999"},
+        {"allow_host": "http://example.org"},
+        {"allow_host": [""]},
+    ],
+)
+def test_what_could_never_match_is_refused(wish):
+    with pytest.raises(hx.InputError, match=f"--{next(iter(wish)).replace('_', '-')} takes"):
+        hx.create_app("absent", **wish)
+
+
+def test_the_name_that_it_listens_on_is_allowed(monkeypatch):
+    given = {}
+    monkeypatch.setattr("hypergraph_xmc.serving.listening.reserved", lambda *_: nullcontext())
+    monkeypatch.setattr("hypergraph_xmc.serving.listening.run", lambda *_: None)
+    monkeypatch.setattr("hypergraph_xmc.serving.entry.create_app", lambda _, **kw: given.update(kw))
+    hx.serve("model", host="tags.example", allow_host="other.example")
+    assert given["allow_host"] == ["tags.example", "other.example"]
