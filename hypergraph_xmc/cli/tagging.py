@@ -8,9 +8,11 @@ from scipy.sparse import csr_array
 
 from hypergraph_xmc.classifiers.base import MultiLabelClassifier
 from hypergraph_xmc.classifiers.inputs import without_labels
+from hypergraph_xmc.classifiers.matching import following, heirs_of
 from hypergraph_xmc.classifiers.reasons import Explanation, Reason
 from hypergraph_xmc.cli.options import CorpusReading
 from hypergraph_xmc.data.corpus import Corpus
+from hypergraph_xmc.data.vocabulary import told_apart
 from hypergraph_xmc.features.remembered import remembering
 from hypergraph_xmc.io.corpus_loading import load_corpus
 from hypergraph_xmc.io.results.reports import rounded
@@ -130,12 +132,20 @@ def rename_labels(model: MultiLabelClassifier, reading: CorpusReading) -> tuple[
     """Rename a model's labels in place by --label-names or --language, and return any notes."""
     if reading.label_names is None and reading.language is None:
         return ()
-    count = len(model.label_ids_)
     named = load_corpus(
-        Corpus(None, csr_array((0, count)), model.label_names_, model.label_ids_),
+        Corpus(None, csr_array((0, len(model.label_ids_))), model.label_names_, model.label_ids_),
         label_names=reading.label_names or model.vocabulary_,
         language=reading.language,
         encoding=reading.encoding,
     )
-    model.label_names_ = named.label_names[:count]
+    renamed = following(model, named)
+    name_of = dict(zip(named.label_ids, named.label_names, strict=True))
+    retired, ids = heirs_of(renamed.vocabulary_), renamed.label_ids_
+    names = [
+        own if at in retired else name_of.get(ids[at], own)
+        for at, own in enumerate(renamed.label_names_)
+    ]
+    model.label_ids_, model.label_names_ = ids, told_apart(ids, names)
+    model.vocabulary_ = renamed.vocabulary_
+    model.set_params()  # This drops what the model has cached of its labels.
     return named.notes

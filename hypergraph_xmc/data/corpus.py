@@ -1,5 +1,6 @@
 """`Corpus`: examples with their features or text, and their labels."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -7,8 +8,8 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from hypergraph_xmc.data.matrices import binary, canonical, checked_vectors
-from hypergraph_xmc.data.names import Names, checked_names
-from hypergraph_xmc.data.vocabulary import Vocabulary
+from hypergraph_xmc.data.names import Names, checked_names, positions_of
+from hypergraph_xmc.data.vocabulary import Vocabulary, told_apart
 from hypergraph_xmc.runtime import limits
 from hypergraph_xmc.runtime.errors import InputError
 
@@ -116,6 +117,32 @@ class Corpus:
         labels, vocabulary = self.labels[:, columns], self.vocabulary
         vocabulary = vocabulary and vocabulary.take(columns, ids)
         return replace(self, labels=labels, label_names=names, label_ids=ids, vocabulary=vocabulary)
+
+    def relabelled(self, successors: Sequence[Names | None]) -> "Corpus":
+        """Give each label's examples to the labels with these ids. None leaves a label as it is."""
+        own = self.label_ids
+        given = [(own[at],) if ids is None else ids for at, ids in enumerate(successors)]
+        if given == list(zip(own)):
+            return self
+        pairs = [(at, label) for at, ids in enumerate(given) for label in ids]
+        # A label is described by the one that had its id before, or else by the first to get it.
+        column_of = positions_of(ids := tuple(dict.fromkeys(label for _, label in pairs)))
+        first = {label: at for at, label in reversed(pairs)}
+        first |= {label: at for at, label in pairs if label == own[at]}
+        places = [at for at, _ in pairs], [column_of[label] for _, label in pairs]
+        moves = csr_array((np.ones(len(pairs), np.float32), places), (len(own), len(ids)))
+        rows = np.array([first[label] for label in ids], int)
+        names = [
+            label if (name := self.label_names[at]) == own[at] else name
+            for label, at in zip(ids, rows, strict=True)
+        ]
+        return replace(
+            self,
+            labels=self.labels @ moves,
+            label_names=told_apart(ids, names),
+            label_ids=ids,
+            vocabulary=self.vocabulary and self.vocabulary.take(rows, ids),
+        )
 
     def __repr__(self) -> str:
         content = "text" if self.texts is not None else f"{self.n_features:,} features"

@@ -1,6 +1,8 @@
 """`Vocabulary`: the names, synonyms and parents of labels."""
 
-from collections.abc import Iterable, Iterator, Mapping
+import re
+from collections import Counter
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import chain, pairwise
 from typing import Any, NamedTuple, Self
@@ -8,9 +10,18 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 from scipy.sparse import csr_array
 
+from hypergraph_xmc.data.languages import closest_first, subtags
 from hypergraph_xmc.data.matrices import binary
 from hypergraph_xmc.data.names import Names, checked_names
 from hypergraph_xmc.runtime.errors import InputError
+
+_NUMBER_OR_URI = re.compile(r"[-+]?\d+([.,]\d+)*|<?([a-zA-Z][\w+.-]*://|urn:)\S+")
+
+
+def told_apart(ids: Names, names: Sequence[str]) -> Names:
+    """Return the labels' names, with the id after each name that several share."""
+    uses, named = Counter(names), zip(ids, names, strict=True)
+    return tuple(name if uses[name] == 1 else f"{name} ({label})" for label, name in named)
 
 
 class Wordings(NamedTuple):
@@ -61,6 +72,10 @@ class Vocabulary:
         parents: Labels × labels, with a 1 where the column is a parent of the row.
         language: The language to show and to match, or None for all.
         notes: What was assumed or changed while reading.
+        notations: Each label's code in a classification, or "". It is empty if no label has one.
+        variants: The names by their whole tags, such as zh-Hant, in the languages where a tag has a
+            script or a region.
+        retired: Maps the ids and names of retired concepts to the ids of their successors, if any.
 
     Example:
         >>> import hypergraph_xmc as hx
@@ -78,21 +93,26 @@ class Vocabulary:
     parents: Any = None
     language: str | None = None
     notes: tuple[str, ...] = ()
+    notations: Names = ()
+    variants: dict[str, Names] = field(default_factory=dict)
+    retired: dict[str, Names] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
         count = len(self.ids)
         parents = csr_array((count, count)) if self.parents is None else self.parents
         object.__setattr__(self, "ids", checked_names(self.ids, count, "label"))
         object.__setattr__(self, "parents", binary(parents, "matrix of parents"))
-        names = {code: tuple(column) for code, column in self.names.items()}
+        object.__setattr__(self, "notations", tuple(self.notations) if any(self.notations) else ())
+        for name in "names", "variants", "retired":
+            tuples = {key: tuple(texts) for key, texts in getattr(self, name).items()}
+            object.__setattr__(self, name, tuples)
         synonyms = {
             code: column if isinstance(column, NameLists) else NameLists.of(column)
             for code, column in self.synonyms.items()
         }
-        object.__setattr__(self, "names", names)
         object.__setattr__(self, "synonyms", synonyms)
-        sizes = *self.parents.shape, *map(len, names.values()), *map(len, synonyms.values())
-        if set(sizes) != {count}:
+        columns = *self.names.values(), *self.variants.values(), self.notations or self.ids
+        if {*self.parents.shape, *map(len, columns), *map(len, synonyms.values())} != {count}:
             raise InputError(f"Names, synonyms and parents must cover all {count:,} labels.")
 
     def wordings(self) -> Wordings:
@@ -129,6 +149,48 @@ class Vocabulary:
         columns = [self.names[code] for code in self.shown_languages()] or [("",) * len(self.ids)]
         return tuple(next(filter(None, names), "") for names in zip(*columns, strict=True))
 
+    def names_for(self, tag: str) -> list[Names]:
+        """Return the columns of names in a tag's language, the best match of the tag first."""
+        variants = closest_first(tag, self.variants) if subtags(tag)[1:] else []
+        usual = closest_first(tag, self.names)
+        return [*map(self.variants.__getitem__, variants), *map(self.names.__getitem__, usual)]
+
+    def preferring(self, tag: str) -> "Vocabulary":
+        """Choose a language, and in it the names that best match the tag. Others are synonyms."""
+        code = subtags(tag)[0]
+        if code not in self.names or len(columns := self.names_for(tag)) == 1:
+            return replace(self, language=code)
+        names = tuple(next(filter(None, choices), "") for choices in zip(*columns, strict=True))
+        before = self.names[code], self.synonyms.get(code, [()] * len(names))
+        synonyms = [
+            tuple(other for other in (old, *others) if other not in ("", name))
+            for name, old, others in zip(names, *before, strict=True)
+        ]
+        return replace(
+            self,
+            names=self.names | {code: names},
+            synonyms={**self.synonyms, code: synonyms},
+            language=code,
+        )
+
+    def without_bare_names(self) -> "Vocabulary":
+        """Drop the names that are only a number or a URI, which would match texts by accident."""
+        is_bare = _NUMBER_OR_URI.fullmatch
+
+        def worded(columns: dict[str, Names]) -> dict[str, Names]:
+            kept = {
+                tag: tuple("" if is_bare(name) else name for name in column)
+                for tag, column in columns.items()
+            }
+            return {tag: column for tag, column in kept.items() if any(column)}
+
+        synonyms = {
+            code: [tuple(name for name in others if not is_bare(name)) for others in column]
+            for code, column in self.synonyms.items()
+        }
+        names, variants = worded(self.names), worded(self.variants)
+        return replace(self, names=names, synonyms=synonyms, variants=variants)
+
     def take(self, rows: np.ndarray, ids: Names) -> "Vocabulary":
         """Return the labels at `rows`, under new `ids`. The row −1 gives a label with no names."""
 
@@ -143,6 +205,9 @@ class Vocabulary:
             {code: taken(column, ()) for code, column in self.synonyms.items()},
             picks @ self.parents @ picks.T,
             self.language,
+            notations=self.notations and taken(self.notations, ""),
+            variants={tag: taken(column, "") for tag, column in self.variants.items()},
+            retired=self.retired,
         )
 
     def extended(self, other: "Vocabulary") -> "Vocabulary":
@@ -160,12 +225,23 @@ class Vocabulary:
             both = {code: tuple(old or new for old, new in shared[code]) for code in shared}
             return {**ours, **theirs, **both}
 
-        names, synonyms = filled(own.names, other.names), filled(own.synonyms, other.synonyms)
-        return Vocabulary(other.ids, names, synonyms, own.parents + other.parents, self.language)
+        notations = ({"": one.notations} if one.notations else {} for one in (own, other))
+        return replace(
+            own,
+            names=filled(own.names, other.names),
+            synonyms=filled(own.synonyms, other.synonyms),
+            parents=own.parents + other.parents,
+            notations=filled(*notations).get("", ()),
+            variants=filled(own.variants, other.variants),
+        )
 
     def noting(self, note: str) -> "Vocabulary":
         """Return the same vocabulary with this note too."""
         return replace(self, notes=tuple(dict.fromkeys((*self.notes, note))))
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        # A pickled model may lack these fields.
+        vars(self).update({"variants": {}, "retired": {}} | state)
 
     def __repr__(self) -> str:
         return f"Vocabulary({len(self.ids):,} labels, {self.parents.nnz:,} links to parents)"

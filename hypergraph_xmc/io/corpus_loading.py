@@ -100,7 +100,7 @@ def _named(corpus: Corpus, given: Any, language: str | None, encoding: str) -> C
         raise InputError(f"label_names takes a path or a Vocabulary, not a {type(given).__name__}.")
     source = Source(Path(given), encoding)
     with source.parsing("vocabulary data"):
-        vocabulary = read_vocabulary(source, language, corpus.label_ids)
+        vocabulary = read_vocabulary(source, corpus.label_ids)
         return with_vocabulary(corpus, in_language(vocabulary, language))
 
 

@@ -109,4 +109,7 @@ def declare_shared_types() -> None:
         parents=matrix("labels", "labels"),
         language=maybe(plain(str)),
         notes=texts(),
+        notations=texts(),
+        variants=named(texts("labels")),
+        retired=named(texts()),
     )(Vocabulary)

@@ -1,7 +1,6 @@
-"""The languages of a model: that of its texts, and those in which its labels have names."""
+"""The language of a model's texts."""
 
 from hypergraph_xmc.classifiers.base import MultiLabelClassifier
-from hypergraph_xmc.data.names import Names
 
 UNDETERMINED = "und"
 
@@ -18,20 +17,3 @@ def text_language(model: MultiLabelClassifier) -> str | None:
     """Return the code of the language in which the model stems its texts, if it does."""
     text = model.features_.text
     return _CODES.get(text.analyzer_.partition("-stems")[0]) if text else None
-
-
-def names_by_language(model: MultiLabelClassifier) -> dict[str, Names]:
-    """Return all labels' names in each known language, with the best language first.
-
-    A label that has no name in a language keeps its usual one.
-    """
-    if (vocabulary := model.vocabulary_) is None:
-        return {}
-    return {
-        code: tuple(
-            name or usual
-            for name, usual in zip(vocabulary.names[code], model.label_names_, strict=True)
-        )
-        for code in vocabulary.shown_languages()
-        if code
-    }

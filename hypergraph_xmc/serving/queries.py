@@ -3,12 +3,13 @@
 import asyncio
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import Annotated
+from typing import Annotated, Any, Self
 from urllib.parse import parse_qsl
 
-from pydantic import BaseModel, FailFast, Field, ValidationError
+from pydantic import BaseModel, FailFast, Field, ValidationError, model_validator
 from starlette.requests import Request
 
+from hypergraph_xmc.io.corpora.json_records import text_fields, with_metadata
 from hypergraph_xmc.serving.problems import Problem
 
 _MOST_DOCUMENTS, _MOST_FIELDS = 32, 200
@@ -20,19 +21,34 @@ class Options(BaseModel):
 
     limit: int = Field(default=10, ge=0, lt=2**31)
     threshold: float = Field(default=0.0, ge=0, le=1)
-    language: str = ""
+    language: str = Field(default="", max_length=100)
 
 
-class Form(Options):
+class _Text(BaseModel):
+    """A text, which takes in the text of its metadata as in a corpus. Either may be missing."""
+
+    text: str
+    metadata: dict[str, Any] | None = None
+
+    @model_validator(mode="before")
+    @classmethod
+    def _default_text(cls, given: Any) -> Any:
+        has_other = isinstance(given, dict) and text_fields(given.get("metadata"))
+        return {"text": ""} | given if has_other else given
+
+    @model_validator(mode="after")
+    def _join(self) -> Self:
+        self.text = with_metadata(self.text, self.metadata)
+        return self
+
+
+class Form(Options, _Text):
     """The body of `suggest`."""
 
-    text: str
 
-
-class Document(BaseModel):
+class Document(_Text):
     """One text of `suggest-batch`."""
 
-    text: str
     document_id: str | None = None
 
 
@@ -53,11 +69,15 @@ def _form(body: bytes) -> Form:
         pairs = parse_qsl(body.decode(errors="replace"), True, max_num_fields=_MOST_FIELDS)
     except ValueError:
         raise Problem(400, f"A form may have at most {_MOST_FIELDS} fields.") from None
+    metadata: dict[str, list[str]] = {}
+    for name, value in pairs:
+        if name.startswith("metadata_"):
+            metadata.setdefault(name.removeprefix("metadata_"), []).append(value)
     fields = dict(pairs)
     if "text" in fields:  # Annif reads all of a repeated field.
         fields["text"] = "\n".join(value for name, value in pairs if name == "text")
     with _refusing_mistakes():
-        return Form.model_validate(fields)
+        return Form.model_validate({**fields, "metadata": metadata})
 
 
 async def read_batch(request: Request) -> tuple[list[Document], Options]:

@@ -9,10 +9,13 @@ from typing import Any, NamedTuple
 
 from hypergraph_xmc.classifiers.base import MultiLabelClassifier
 from hypergraph_xmc.classifiers.catalogue import MODELS
+from hypergraph_xmc.classifiers.matching import heirs_of
 from hypergraph_xmc.classifiers.reasons import Explanation
 from hypergraph_xmc.data.names import Names
+from hypergraph_xmc.data.vocabulary import Vocabulary
+from hypergraph_xmc.io.corpora.records import TEXT_HEADINGS
 from hypergraph_xmc.runtime.errors import InputError, UnknownTextWarning
-from hypergraph_xmc.serving.languages import UNDETERMINED, names_by_language, text_language
+from hypergraph_xmc.serving.languages import UNDETERMINED, text_language
 from hypergraph_xmc.serving.problems import Problem
 from hypergraph_xmc.serving.queries import Options
 from hypergraph_xmc.workflows.loading import load
@@ -37,8 +40,10 @@ class Tagger:
         # A mapped file that is overwritten in place would crash the process.
         self._model = model = _servable(load(file, mmap=False), file).set_params(n_jobs=n_jobs)
         self._modified = datetime.fromtimestamp(file.stat().st_mtime, UTC)
-        self._names = names_by_language(model)
-        self._language = next(iter(self._names), text_language(model) or UNDETERMINED)
+        self._vocabulary = vocabulary = model.vocabulary_ or Vocabulary(model.label_ids_)
+        self._languages = [*filter(None, vocabulary.shown_languages()), *vocabulary.variants]
+        self._language = next(iter(self._languages), text_language(model) or UNDETERMINED)
+        self._size = len(model.label_ids_) - len(heirs_of(vocabulary))
         self._warm_up()
 
     def description(self, project_id: str) -> dict[str, Any]:
@@ -52,21 +57,21 @@ class Tagger:
             "backend": {"backend_id": backend},
             "vocab": {
                 "vocab_id": project_id,
-                "languages": sorted(self._names) or [self._language],
-                "size": len(self._model.label_ids_),
+                "languages": sorted({*self._languages}) or [self._language],
+                "size": self._size,
                 "loaded": True,
             },
             "vocab_language": self._language,
             "is_trained": True,
             "modification_time": self._modified.isoformat(),
-            "metadata_fields": [],
+            "metadata_fields": [field for field in TEXT_HEADINGS if field != "text"],
         }
 
     def check(self, options: Options) -> None:
         """Refuse the options that this model cannot follow."""
         # If the language of the names is unknown, any requested language is accepted.
-        if self._names and options.language and options.language not in self._names:
-            known = ", ".join(sorted(self._names))
+        if self._languages and not self._names_in(options.language):
+            known = ", ".join(sorted({*self._languages}))
             raise Problem(
                 400, f"The labels have no names in {options.language!r:.40}, only in {known}."
             )
@@ -91,15 +96,16 @@ class Tagger:
 
     def results(self, ranked: Ranked, options: Options, explained: bool) -> list[dict[str, Any]]:
         """Return the suggestions that reach the threshold."""
-        ids, names = self._model.label_ids_, self._names_in(options.language)
+        ids, notations = self._model.label_ids_, self._vocabulary.notations
+        names = [*self._names_in(options.language), self._model.label_names_]
         least = options.threshold if self._model.gives_probabilities else -math.inf
         found = []
         for label, score in zip(ranked.labels, ranked.scores, strict=True):
             if score >= least and math.isfinite(score):
                 result: dict[str, Any] = {
                     "uri": ids[label],
-                    "label": names[label],
-                    "notation": None,
+                    "label": next(filter(None, (column[label] for column in names)), ""),
+                    "notation": (notations[label] if notations else "") or None,
                     "score": score,
                 }
                 if explained:
@@ -109,8 +115,8 @@ class Tagger:
                 found.append(result)
         return found
 
-    def _names_in(self, language: str) -> Names:
-        return self._names.get(language or self._language, self._model.label_names_)
+    def _names_in(self, language: str) -> list[Names]:
+        return self._vocabulary.names_for(language or self._language)
 
     def _reaches_own_threshold(self, label: int, score: float) -> bool | None:
         model = self._model

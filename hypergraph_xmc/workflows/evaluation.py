@@ -8,6 +8,7 @@ from scipy.sparse import csr_array, eye_array
 
 from hypergraph_xmc.classifiers.base import MultiLabelClassifier
 from hypergraph_xmc.classifiers.inputs import aligned_labels, examples_in, labelled, without_labels
+from hypergraph_xmc.classifiers.matching import matched
 from hypergraph_xmc.classifiers.thresholds import candidate_depth
 from hypergraph_xmc.data.corpus import Corpus
 from hypergraph_xmc.data.ranking import Ranking
@@ -63,6 +64,8 @@ def evaluate(
     """
     content, corpus = labelled(X, y)
     examples = without_labels(examples_in(X, y, corpus))
+    model._check_fitted()
+    model, corpus = matched(model, corpus)
     truth = model.truth(corpus)
     depths = sorted({*_USUAL_DEPTHS, check_integer("top_k", top_k, 1)})
     a, b = (check_real("propensity", value, positive=True) for value in propensity)

@@ -151,9 +151,10 @@ def test_a_corpus_may_call_its_labels_by_name(name):
     vocabulary = hx.load_vocabulary(EXAMPLES / name, language="en")
     plain = hx.load_corpus(EXAMPLES / "recipes.csv")
     corpus = hx.load_corpus(plain, label_names=vocabulary)
-    assert corpus.label_ids == (*plain.label_ids, "techniques", "foods", "fish")
+    assert corpus.label_names == (*plain.label_ids, "techniques", "foods", "fish")
+    assert [label[-2:] for label in corpus.label_ids] == "c2 c7 c5 c3 c6 c1 c4 c8".split()
     assert (corpus.labels[:, : plain.n_labels] != plain.labels).nnz == 0
-    assert {("baking", "techniques"), ("fish", "foods")} < links(corpus.vocabulary)
+    assert {("c2", "c1"), ("c8", "c4")} < {(a[-2:], b[-2:]) for a, b in links(corpus.vocabulary)}
     assert corpus.vocabulary.wordings().texts[:2] == ("baking", "oven")
     with pytest.raises(hx.InputError, match="names none of the labels"):
         hx.load_corpus(tagged("tea"), label_names=vocabulary)
@@ -215,3 +216,89 @@ def test_annifs_tsv_as_spreadsheets_and_editors_save_it(write, text):
 def test_numbers_before_names_are_ids_only_if_they_differ(write):
     assert hx.load_vocabulary(write("4,art\n7,red\n")).ids == ("4", "7")
     assert hx.load_vocabulary(write("1,2-diol\n1,3-diol\n")).names[""] == ("1,2-diol", "1,3-diol")
+
+
+def label_sets(corpus):
+    return [{corpus.label_ids[at] for at in np.flatnonzero(row)} for row in corpus.labels.toarray()]
+
+
+def test_each_spelling_of_a_subject_is_one_label(write):
+    table = """id,name_en,name_de,synonyms
+x:a,Gift,Geschenk,present;token
+x:b,Poison,Gift,toxin
+x:c,Bank,Ufer,token
+x:d,Bank,Geldhaus,Poison
+"""
+    meant = {"x:a": "x:a", "<x:a>": "x:a", "Gift": "x:a", "Geschenk": "x:a", "present": "x:a"}
+    meant |= {"Poison": "x:b", "POISON": "x:b", "Bank": "Bank", "token": "token", "tea": "tea"}
+    corpus = hx.load_corpus(tagged(*meant), label_names=write(table, "v.csv"), language="de")
+    assert label_sets(corpus) == [{label} for label in meant.values()]
+    assert corpus.label_names[:2] == ("Geschenk", "Gift")
+    notes = " ".join(corpus.notes)
+    assert "several subjects share, which stay labels of their own, such as 'Bank': 2" in notes
+    assert "lacks, such as 'tea': 1" in notes
+
+
+def test_retired_concepts_give_their_examples_to_their_last_successors(write):
+    skos = f"""{PREFIXES} @prefix d: <http://purl.org/dc/terms/> .
+    :new a s:Concept ; s:prefLabel "new" ; d:replaces :mid . :other s:prefLabel "other" .
+    :old a s:Concept ; s:prefLabel "olde" ; owl:deprecated true ; d:isReplacedBy :mid .
+    :mid owl:deprecated "true" . :end a s:Concept ; s:prefLabel "other" ; owl:deprecated 1 .
+    :split owl:deprecated true ; d:isReplacedBy :old, :other .
+    :loop owl:deprecated true ; d:isReplacedBy :loop .
+    :child a s:Concept ; s:broader :old ; owl:deprecated false ."""
+    labels = tagged("x:old", "olde", "x:split", "x:end", "x:loop", "other")
+    corpus = hx.load_corpus(labels, label_names=write(skos, "v.ttl"))
+    new, other = {"x:new"}, {"x:other"}
+    assert label_sets(corpus) == [new, new, new | other, set(), set(), other]
+    assert corpus.label_ids == ("x:new", "x:other", "x:child")
+    assert links(corpus.vocabulary) == {("x:child", "x:new")}
+    assert "dropped, having no successor, such as 'x:end': 2." in corpus.notes[-1]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "<x://b>\t\n<x://a>\tArt\t7.1\n<x://c>\n<x://d>\t\t9\n",
+        "uri,notation,label_en\nx://b,,\nx://a,7.1,Art\nx://c,,\nx://d,9,\n",
+    ],
+)
+def test_annifs_rows_have_notations_and_are_retired_if_they_have_no_name(write, text):
+    corpus = hx.load_corpus(tagged("x://a", "x://b", "x://c", "x://d"), label_names=write(text))
+    assert (corpus.label_ids, corpus.vocabulary.notations) == (("x://a",), ("7.1",))
+
+
+def test_only_annifs_files_retire_by_an_empty_name(write):
+    assert hx.load_vocabulary(write("URI,Label_EN\nx:a,Art\nx:b,\n")).ids == ("x:a",)
+    assert hx.load_vocabulary(write("id,name\nx:a,Art\nx:b,\n")).ids == ("x:a", "x:b")
+    assert hx.load_vocabulary(write("1\tArt\n2\t\n3\tRed\n")).ids == ("1", "2", "3")
+
+
+def test_concepts_may_be_untyped_of_a_subclass_or_named_by_rdfs(write):
+    skos = f"""{PREFIXES} @prefix r: <http://www.w3.org/2000/01/rdf-schema#> .
+    :a a s:Concept ; s:prefLabel "art"@en ; r:label "ART"@en, "taide"@fi ; s:inScheme :scheme .
+    :b s:prefLabel "bare"@en . :c a :Town ; r:label "Oulu"@en . :d a :Foreign ; s:prefLabel "d"@en .
+    :Town r:subClassOf :Place ; s:prefLabel "Town" . :Place r:subClassOf s:Concept ; r:label "P" .
+    :scheme s:prefLabel "S" ; <http://purl.org/dc/terms/publisher> :us . :us s:prefLabel "Us" .
+    :group a :Group ; s:prefLabel "G" . :Group r:subClassOf s:Collection ."""
+    vocabulary = hx.load_vocabulary(write(skos, "v.ttl"))
+    assert vocabulary.ids == ("x:a", "x:b", "x:c", "x:d")
+    assert vocabulary.names == {"en": ("art", "bare", "Oulu", "d"), "fi": ("taide", "", "", "")}
+
+
+@pytest.mark.parametrize(
+    ("tag", "name"),
+    [
+        ("zh-Hant-TW", "書"),
+        ("zh_tw", "書"),
+        ("zh-Hant-HK", "冊"),
+        ("zh-Hans-HK", "书"),
+        ("zh", "书"),
+    ],
+)
+def test_the_whole_language_tag_picks_the_name(write, tag, name):
+    path = write(PREFIXES + ':a s:prefLabel "书"@zh-Hans, "書"@zh-Hant, "冊"@zh-Hant-HK .', "v.ttl")
+    for given in path, hx.load_vocabulary(path):
+        corpus = hx.load_corpus(tagged("x:a"), label_names=given, language=tag)
+        assert corpus.label_names == (name,)
+        assert sorted(corpus.vocabulary.wordings().texts) == sorted("书書冊")

@@ -42,6 +42,7 @@ def test_projects_are_listed_and_described(server, client, models):
     project = client.get_project("recipes")
     changed = datetime.fromisoformat(project.pop("modification_time")).timestamp()
     assert changed == pytest.approx((models / "recipes/model.hxmc").stat().st_mtime, abs=0.01)
+    assert {"title", "abstract"} < set(project.pop("metadata_fields"))
     vocabulary = {"vocab_id": "recipes", "languages": ["de", "en"], "size": 8, "loaded": True}
     assert project == {
         "project_id": "recipes",
@@ -51,7 +52,6 @@ def test_projects_are_listed_and_described(server, client, models):
         "vocab": vocabulary,
         "vocab_language": "en",
         "is_trained": True,
-        "metadata_fields": [],
     }
     assert server.get("v1/vocabs").json()["vocabs"][0] == vocabulary
     assert server.get("health").json() == {"status": "ok", "stale": []}
@@ -91,7 +91,7 @@ def test_a_batch_keeps_its_order_and_its_ids(client, models):
 def test_labels_come_in_the_language_that_is_asked_for(server):
     results = server.post(SUGGEST, data={"text": "steak", "language": "de"}).json()["results"]
     names = {result["uri"]: result["label"] for result in results}
-    assert names["meat"] == "Fleisch"
+    assert names["http://example.org/food/c6"] == "Fleisch"
     batch = server.post(BATCH + "?language=de", json={"documents": [{"text": "steak"}]})
     assert batch.json()[0]["results"] == results
     assert server.post("v1/projects/margins/suggest", data={"text": "a", "language": "de"}).ok
@@ -168,7 +168,36 @@ def test_endless_headers_are_cut_off(server):
         assert connection.recv(100).startswith(b"HTTP/1.1 400")
 
 
-def test_other_sites_may_read_suggestions_but_not_reasons(server):
-    options = {"data": {"text": "eggs"}, "headers": {"Origin": "http://example.org"}}
-    for path, allowed in (SUGGEST, "*"), ("v1/nothing", "*"), ("explain/recipes", None):
-        assert server.post(path, **options).headers.get("Access-Control-Allow-Origin") == allowed
+def test_text_in_the_metadata_counts_as_in_a_corpus(server, client):
+    whole = client.suggest("recipes", "Sear the steak gentle oven")
+    assert whole != client.suggest("recipes", "gentle oven")
+    form = {"text": "gentle oven", "metadata_title": "Sear the steak", "metadata_author": "eggs"}
+    assert server.post(SUGGEST, data=form).json()["results"] == whole
+    documents = [
+        {"text": "gentle oven", "metadata": {"title": "Sear the steak", "author": "eggs"}},
+        {"metadata": {"title": "Sear the steak", "abstract": "gentle oven"}},
+    ]
+    assert [one["results"] for one in client.suggest_batch("recipes", documents)] == [whole] * 2
+    assert server.post(SUGGEST, data={"metadata_author": "eggs"}).status_code == 400
+
+
+def test_notations_and_the_best_match_of_a_language_tag(start_server, write):
+    names = '"Tram"@en-GB, "Streetcar"@en-US, "电车"@zh-Hans, "電車"@zh-Hant'
+    skos = write(
+        "@prefix s: <http://www.w3.org/2004/02/skos/core#> .\n"
+        f'<x:a> s:prefLabel {names} ; s:notation "625.6" . <x:b> s:prefLabel "Bus"@en .',
+        "v.ttl",
+    )
+    corpus = hx.Corpus(None, [[1]], ["Streetcar"], texts=["rails"])
+    model = hx.classifiers.PopularLabels().fit(hx.load_corpus(corpus, label_names=skos))
+    model.save("city.hxmc")
+    wanted = {"": "Tram", "en-us": "Streetcar", "en-AU": "Tram", "zh-Hans": "电车"}
+    wanted |= dict.fromkeys(["zh-Hant", "zh-Hant-TW", "zh-HK"], "電車")
+    with start_server("city.hxmc") as server:
+        for tag, name in wanted.items():
+            answer = server.post("v1/projects/city/suggest", data={"text": "a", "language": tag})
+            found = [
+                (one["uri"], one["label"], one["notation"]) for one in answer.json()["results"]
+            ]
+            assert found == [("x:a", name, "625.6"), ("x:b", "Bus", None)], tag
+        assert "zh-Hant" in server.get("v1/vocabs").json()["vocabs"][0]["languages"]

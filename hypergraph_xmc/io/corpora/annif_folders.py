@@ -3,7 +3,12 @@
 import re
 
 from hypergraph_xmc.data.corpus import Corpus
-from hypergraph_xmc.io.corpora.json_records import Record, corpus_of_records, records_in
+from hypergraph_xmc.io.corpora.json_records import (
+    Record,
+    corpus_of_records,
+    records_in,
+    text_fields,
+)
 from hypergraph_xmc.io.corpora.wishes import Wishes
 from hypergraph_xmc.io.tables.source import Source
 
@@ -22,7 +27,7 @@ def read_folder(folder: Source, wishes: Wishes) -> Corpus:
             records += (
                 {"id": path.stem} | _own_id(one) for one in records_in(folder.sibling(path))
             )
-    if not any("text" in record for record in records):
+    if not any("text" in record or text_fields(record.get("metadata")) for record in records):
         raise folder.error("is a folder with no document in Annif's form. Give a file in it.")
     texts = {path.stem for path in paths if path.suffix == ".txt"}
     unread = [

@@ -3,13 +3,21 @@
 import json
 import re
 from collections.abc import Iterator
+from dataclasses import replace
 from typing import Any
 
 from hypergraph_xmc.data.corpus import Corpus
 from hypergraph_xmc.io.corpora.label_cells import labels_in, plain
-from hypergraph_xmc.io.corpora.records import Column, corpus_of_columns, text_columns
+from hypergraph_xmc.io.corpora.records import (
+    LABEL_HEADINGS,
+    TEXT_HEADINGS,
+    Column,
+    corpus_of_columns,
+    text_columns,
+)
 from hypergraph_xmc.io.corpora.wishes import Wishes
 from hypergraph_xmc.io.tables.source import Source
+from hypergraph_xmc.io.tables.table import column_key, find_column
 
 Record = dict[str, Any]
 
@@ -21,6 +29,18 @@ def holds_texts(opening: str) -> bool:
     keys = re.findall(r'"([^"\\]{1,40})"\s*:', opening)
     is_lines = re.match(r"\s*\{.*\}[^\S\n]*\n\s*\{", opening)
     return bool(text_columns(keys)) and bool(is_lines or not _GRAPH_LISTS.search(opening))
+
+
+def text_fields(metadata: Any) -> list[str]:
+    """Return the fields of an Annif document's metadata that are text, such as its title."""
+    fields = metadata if isinstance(metadata, dict) else ()
+    return [field for field in fields if column_key(field) in TEXT_HEADINGS]
+
+
+def with_metadata(text: str, metadata: Any) -> str:
+    """Return a document's text, after the text in its metadata."""
+    parts = [_text(metadata[field]) for field in text_fields(metadata)]
+    return " ".join(filter(None, [*parts, text]))
 
 
 def read_json(source: Source, wishes: Wishes) -> Corpus:
@@ -38,6 +58,8 @@ def _within(whole: Record) -> list[Record]:
     """Return the records in a file's only object, which may wrap a list or hold pandas columns."""
     values = list(whole.values())
     lists = [value for value in values if isinstance(value, list) and value]
+    if text_fields(whole.get("metadata")) and find_column(list(whole), LABEL_HEADINGS) is not None:
+        return [whole]
     if not text_columns(list(whole)):
         is_wrapper = len(lists) == 1 and all(isinstance(item, dict) for item in lists[0])
         return lists[0] if is_wrapper else [whole]
@@ -72,7 +94,7 @@ def records_in(source: Source) -> Iterator[Record]:
 def corpus_of_records(source: Source, records: list[Record], wishes: Wishes) -> Corpus:
     """Return the examples in some objects, each of which may lack any key."""
     keys = list(dict.fromkeys(key for record in records for key in record))
-    if not text_columns(keys):
+    if not (text_columns(keys) or any(text_fields(one.get("metadata")) for one in records)):
         raise source.error(
             f"has no key 'text'; its keys are {keys[:6]}. Call them 'text' and 'labels'."
         )
@@ -82,12 +104,22 @@ def corpus_of_records(source: Source, records: list[Record], wishes: Wishes) -> 
 def _corpus(source: Source, records: list[Record], wishes: Wishes) -> Corpus:
     keys = list(dict.fromkeys(key for record in records for key in record))
     source.check_claim("cells", len(keys) * len(records), sum(map(len, records)))
+    metadata = [record.get("metadata") for record in records]
+    used = {field for fields in metadata for field in text_fields(fields)}
     of_text = text_columns(keys)
     columns = [
         Column(key, [(_text if at in of_text else _cell)(record.get(key)) for record in records])
         for at, key in enumerate(keys)
     ]
-    return corpus_of_columns(source, columns, wishes.separator)
+    if not used:
+        return corpus_of_columns(source, columns, wishes.separator)
+    given = (field for fields in metadata if isinstance(fields, dict) for field in fields)
+    if ignored := ", ".join(field for field in dict.fromkeys(given) if field not in used):
+        source.note(f"these fields of the metadata were ignored: {ignored:.200}.")
+    columns = [column for column in columns if column.heading != "metadata"]
+    columns += [] if of_text else [Column("text", [""] * len(records))]
+    corpus = corpus_of_columns(source, columns, wishes.separator)
+    return replace(corpus, texts=tuple(map(with_metadata, corpus.texts or (), metadata)))
 
 
 def _cell(value: Any) -> str | list[str]:

@@ -1,7 +1,6 @@
 """Label matrices from each example's list of labels, and the names of labels."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import replace
 from itertools import chain
 from typing import Any
 
@@ -114,14 +113,3 @@ def text_corpus(
     matrix, names = matrix_of_names(labels)
     example_ids = None if ids is None else tuple(ids)
     return Corpus(None, matrix, names, texts=tuple(texts), example_ids=example_ids)
-
-
-def with_label_names(corpus: Corpus, source: Source) -> Corpus:
-    """Attach a named data set's label names, for display only and not as a vocabulary."""
-    # These are imported here because the vocabulary readers import this module.
-    from hypergraph_xmc.io.corpora.vocabularies.entries import vocabulary_of
-    from hypergraph_xmc.io.corpora.vocabularies.joining import with_vocabulary
-    from hypergraph_xmc.io.corpora.vocabularies.name_lists import read_name_list
-
-    vocabulary = vocabulary_of(read_name_list(source, corpus.label_ids), source)
-    return replace(with_vocabulary(corpus, vocabulary), vocabulary=None)

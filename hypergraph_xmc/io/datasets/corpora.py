@@ -9,7 +9,7 @@ import numpy as np
 
 from hypergraph_xmc.data.corpus import Corpus
 from hypergraph_xmc.io.corpora.formats import read_corpus_file
-from hypergraph_xmc.io.corpora.labelled import with_label_names
+from hypergraph_xmc.io.corpora.vocabularies.joining import with_label_names
 from hypergraph_xmc.io.corpora.wishes import Wishes
 from hypergraph_xmc.io.datasets.downloads import fetch, find, writable_folder
 from hypergraph_xmc.io.datasets.graphs import check_counts

@@ -1,6 +1,5 @@
 """The entries that every vocabulary reader produces, and their conversion to a `Vocabulary`."""
 
-import re
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, field
@@ -10,8 +9,10 @@ import numpy as np
 from scipy.sparse import csr_array
 from scipy.sparse.csgraph import connected_components
 
+from hypergraph_xmc.data.languages import subtags
 from hypergraph_xmc.data.matrices import without_diagonal
 from hypergraph_xmc.data.names import Names, composed, positions_of
+from hypergraph_xmc.data.subjects import last_successors, unambiguous
 from hypergraph_xmc.data.vocabulary import Vocabulary
 from hypergraph_xmc.io.corpora.labelled import matrix_of_lists
 from hypergraph_xmc.io.tables.source import Source
@@ -34,14 +35,12 @@ class Entry:
     names: list[Term] = field(default_factory=list)
     synonyms: list[Term] = field(default_factory=list)
     parents: list[str] = field(default_factory=list)
+    notation: str = ""
+    is_retired: bool = False
+    successors: Names = ()
 
     def __str__(self) -> str:
         return repr(self.id) if self.line is None else f"{self.id!r} on line {self.line}"
-
-
-def subtags(tag: str) -> list[str]:
-    """Split a language tag into the language and, say, its region."""
-    return re.split("[-_]", tag.lower())
 
 
 def note_cases(source: Source, what: str, cases: Sequence[object]) -> None:
@@ -59,31 +58,66 @@ def merged(rows: list[Entry]) -> tuple[list[Entry], list[Entry]]:
             entry.names[:0] = row.names
             entry.synonyms += row.synonyms
             entry.parents += row.parents
+            entry.notation = row.notation or entry.notation
+            entry.is_retired &= row.is_retired
             repeats.append(row)
     return list(first.values()), repeats
 
 
-def vocabulary_of(rows: list[Entry], source: Source, language: str | None = None) -> Vocabulary:
-    """Put the entries together. `language` picks among regional names, such as those of en-GB."""
-    entries, repeats = merged(rows)
-    if not entries:
-        raise source.error("is empty: it lists no label.")
+def vocabulary_of(rows: list[Entry], source: Source) -> Vocabulary:
+    """Put the entries together."""
+    listed, repeats = merged(rows)
+    if not (entries := [entry for entry in listed if not entry.is_retired]):
+        raise source.error(
+            "lists no label that is in use." if listed else "is empty: it lists no label."
+        )
     source.check_size("labels", len(entries), limits.LABELS)
+    retired = [entry for entry in listed if entry.is_retired]
     note_cases(source, "repeated ids, whose rows were merged under the last name", repeats)
+    note_cases(source, "concepts that are never suggested, being deprecated", retired)
     ids = tuple(entry.id for entry in entries)
-    return Vocabulary(ids, *_names_and_synonyms(entries, language), _parents(entries, source))
+    successors = last_successors({entry.id: entry.successors for entry in retired})
+    return Vocabulary(
+        ids,
+        *_names_and_synonyms(entries),
+        _parents(entries, successors, source),
+        notations=tuple(entry.notation for entry in entries),
+        variants=_variants(entries),
+        retired=_former_names(retired, successors, set(ids)) | successors,
+    )
+
+
+def _former_names(
+    retired: list[Entry], successors: dict[str, Names], in_use: set[str]
+) -> dict[str, Names]:
+    """Map the retired concepts' names and synonyms to their successors, where that is clear."""
+    synonyms = unambiguous((t.text, successors[one.id]) for one in retired for t in one.synonyms)
+    names = unambiguous((t.text, successors[one.id]) for one in retired for t in one.names)
+    meant = (synonyms | names).items()
+    return {text: ids for text, ids in meant if text and ids is not None and text not in in_use}
+
+
+def _variants(entries: list[Entry]) -> dict[str, Names]:
+    parts = {tag: subtags(tag) for tag in {term.tag for entry in entries for term in entry.names}}
+    varied = {language for language, *rest in parts.values() if rest}
+    whole = {tag: "-".join(parts[tag]) for tag in parts if parts[tag][0] in varied}
+    columns = {tag: [""] * len(entries) for tag in sorted(whole.values())}
+    for label, entry in enumerate(entries if whole else ()):
+        for tag, text in reversed(entry.names):
+            if text and tag in whole:
+                columns[whole[tag]][label] = text
+    return {tag: tuple(column) for tag, column in columns.items()}
 
 
 def _names_and_synonyms(
-    entries: list[Entry], language: str | None
+    entries: list[Entry],
 ) -> tuple[dict[str, Names], dict[str, tuple[Names, ...]]]:
     tags = {term.tag for entry in entries for term in (*entry.names, *entry.synonyms)}
     parts = {tag: subtags(tag) for tag in tags}
-    priority = {tag: (parts[tag] != subtags(language or ""), len(parts[tag])) for tag in tags}
     names: dict[str, list[str]] = defaultdict(lambda: [""] * len(entries))
     synonyms: dict[str, list[Names]] = defaultdict(lambda: [()] * len(entries))
     for label, entry in enumerate(entries):
-        preferred = sorted(entry.names, key=lambda term: priority[term.tag])
+        preferred = sorted(entry.names, key=lambda term: len(parts[term.tag]))
         for place, (tag, text) in enumerate(preferred + entry.synonyms):
             code = parts[tag][0]
             if place < len(preferred) and not names[code][label]:
@@ -96,14 +130,18 @@ def _names_and_synonyms(
     )
 
 
-def _parents(entries: list[Entry], source: Source) -> csr_array | None:
+def _parents(
+    entries: list[Entry], successors: dict[str, Names], source: Source
+) -> csr_array | None:
     if not any(entry.parents for entry in entries):
         return None
     label_of = _labels_by_key(entries)
     rows: list[set[int]] = [set() for _ in entries]
     unknown = []
     for row, entry in zip(rows, entries, strict=True):
-        for key in map(composed, entry.parents):
+        heirs = (heir for key in entry.parents for heir in successors.get(key, ()))
+        keys = [key for key in entry.parents if key not in successors]
+        for key in map(composed, (*keys, *(heir for heir in heirs if heir != entry.id))):
             # Pandas writes 7 as 7.0 in a column that has gaps.
             if (parent := label_of.get(key, label_of.get(key.removesuffix(".0")))) is None:
                 unknown.append(f"{key!r} of {entry}")

@@ -5,9 +5,10 @@ import re
 from dataclasses import replace
 from pathlib import Path
 
+from hypergraph_xmc.data.languages import subtags
 from hypergraph_xmc.data.names import Names
 from hypergraph_xmc.data.vocabulary import Vocabulary
-from hypergraph_xmc.io.corpora.vocabularies.entries import Entry, subtags, vocabulary_of
+from hypergraph_xmc.io.corpora.vocabularies.entries import Entry, vocabulary_of
 from hypergraph_xmc.io.corpora.vocabularies.name_lists import read_name_list
 from hypergraph_xmc.io.corpora.vocabularies.tables import find_header, read_table
 from hypergraph_xmc.io.tables.source import Source
@@ -17,7 +18,6 @@ from hypergraph_xmc.runtime.files import PathLike
 _XML_OPENING = re.compile(rb"(\xef\xbb\xbf)?\s*<(\?xml|rdf:RDF)\s")
 _TURTLE_LINE = re.compile(rb"^(\xef\xbb\xbf)?(@?(?i:prefix) +\S*: *<|<\S+> <\S+> .+\.\s*$)", re.M)
 _LANGUAGE_TAG = re.compile(r"[a-zA-Z]{2,3}([-_][a-zA-Z\d]{1,8})*")
-_NUMBER_OR_URI = re.compile(r"[-+]?\d+([.,]\d+)*|<?([a-zA-Z][\w+.-]*://|urn:)\S+")
 
 
 def load_vocabulary(
@@ -32,15 +32,14 @@ def load_vocabulary(
     """
     if not isinstance(path, str | os.PathLike):
         raise InputError(f"A {type(path).__name__} is not the path of a vocabulary.")
-    vocabulary = read_vocabulary(Source(Path(path), encoding), language)
-    return without_bare_names(in_language(vocabulary, language))
+    vocabulary = read_vocabulary(Source(Path(path), encoding))
+    return in_language(vocabulary, language).without_bare_names()
 
 
-def read_vocabulary(source: Source, language: str | None, needed: Names = ()) -> Vocabulary:
+def read_vocabulary(source: Source, needed: Names = ()) -> Vocabulary:
     """Read a file of any format, for a corpus whose labels have the `needed` ids."""
     source = replace(source, notes=[])
-    tag = language if isinstance(language, str) else None
-    vocabulary = vocabulary_of(_entries(source, needed), source, tag)
+    vocabulary = vocabulary_of(_entries(source, needed), source)
     return replace(vocabulary, notes=tuple(source.notes))
 
 
@@ -76,7 +75,7 @@ def in_language(vocabulary: Vocabulary, language: str | None) -> Vocabulary:
         raise InputError(
             f"The vocabulary has no names in the language {code!r}. It has {', '.join(known)}."
         )
-    chosen = replace(vocabulary, language=code)
+    chosen = vocabulary.preferring(language)
     columns = (names for key, names in vocabulary.names.items() if key in ("", code))
     lacking = [label for label, *names in zip(chosen.ids, *columns, strict=True) if not any(names)]
     if not (lacking and known):
@@ -85,18 +84,3 @@ def in_language(vocabulary: Vocabulary, language: str | None) -> Vocabulary:
         f"Labels with no name in {code}, such as {lacking[0]!r}, are shown by another name or by "
         f"their id: {len(lacking):,}."
     )
-
-
-def without_bare_names(vocabulary: Vocabulary) -> Vocabulary:
-    """Drop the names that are only a number or a URI, which would match texts by accident."""
-    is_bare = _NUMBER_OR_URI.fullmatch
-    names = {
-        code: tuple("" if is_bare(name) else name for name in column)
-        for code, column in vocabulary.names.items()
-    }
-    synonyms = {
-        code: [tuple(name for name in others if not is_bare(name)) for others in column]
-        for code, column in vocabulary.synonyms.items()
-    }
-    named = {code: column for code, column in names.items() if any(column)}
-    return replace(vocabulary, names=named, synonyms=synonyms)

@@ -10,6 +10,7 @@ from hypergraph_xmc.io.tables.source import Source
 _OTHER_FORMS = "Labels with ids need id<TAB>name lines, or a header such as id,name,parent."
 # A spreadsheet may have replaced the tab. Then only a URI or a number is sure to be an id.
 _ID_AND_DELIMITER = re.compile(r'"?(<\S+?://\S+?>|\w+://[^\s,;"]+|\d+(?="?[,;]))"?([,; ])')
+_URI = re.compile(r"<[^\s<>]+>|(\w+://|urn:)[^\s,;]+")
 
 
 def read_name_list(source: Source, needed: Names = ()) -> list[Entry]:
@@ -30,6 +31,7 @@ def read_name_list(source: Source, needed: Names = ()) -> list[Entry]:
 
 def _delimiter(texts: list[str]) -> str | None:
     """Return the delimiter between the id and the name, if most lines have both."""
+    texts = [text for text in texts if not _URI.fullmatch(text)]  # Retired subjects have no name.
     if 2 * sum("\t" in text for text in texts) > len(texts):
         return "\t"
     delimiter_of = {found[1]: found[2] for found in map(_ID_AND_DELIMITER.match, texts) if found}
@@ -43,7 +45,8 @@ def _keyed(source: Source, lines: list[tuple[int, str]], delimiter: str) -> list
     # Quotes may be part of a name, so they count only where they enclose a whole cell.
     quoted, bare = rf' *"((?:[^"]|"")*)" *(?={delimiter}|$)', f"([^{delimiter}]*)"
     bare_name = "(.*)" if delimiter == " " else bare
-    row = re.compile(f"(?:{quoted}|{bare})(?:{delimiter}(?:{quoted}|{bare_name}))?")
+    further = f"(?:{delimiter}(?:{quoted}|{bare_name}))?"
+    row = re.compile(f"(?:{quoted}|{bare}){further}{further}")
     entries: list[Entry] = []
     for line, text in lines:
         if text in titles or not text.strip(delimiter):
@@ -51,9 +54,16 @@ def _keyed(source: Source, lines: list[tuple[int, str]], delimiter: str) -> list
         if delimiter not in text and " " in text:
             sign = "tab" if delimiter == "\t" else repr(delimiter)
             raise source.error(f"has no {sign}, unlike most lines. {_OTHER_FORMS}", line)
-        quoted_key, key, quoted_name, name = next(row.finditer(text)).groups("")
-        key, name = key or quoted_key.replace('""', '"'), name or quoted_name.replace('""', '"')
+        cells = next(row.finditer(text)).groups("")
+        key, name, notation = (
+            (cells[at + 1] or cells[at].replace('""', '"')).strip() for at in (0, 2, 4)
+        )
         if entries and key.endswith('"') and entries[-1].names[0].text.startswith('"'):
             raise source.error("goes on with a name from the line above. Join the two.", line)
-        entries.append(Entry(key.strip("<> "), line, [Term("", name.strip())]))
+        # Annif retires a subject by emptying its name. Other lists may just lack a name.
+        is_retired = not name and bool(_URI.fullmatch(key))
+        names = [Term("", name)]
+        entries.append(
+            Entry(key.strip("<> "), line, names, notation=notation, is_retired=is_retired)
+        )
     return entries

@@ -5,13 +5,25 @@ from collections import defaultdict
 from typing import Any, Self
 from xml.sax import SAXParseException
 
-from rdflib import OWL, RDF, SKOS, Graph, Literal, Namespace, URIRef
+from rdflib import DCTERMS, OWL, RDF, RDFS, SKOS, Graph, Literal, Namespace, URIRef
 from rdflib.plugins.parsers.notation3 import BadSyntax
 
-from hypergraph_xmc.io.corpora.vocabularies.entries import Entry, Term, note_cases
+from hypergraph_xmc.data.languages import subtags
+from hypergraph_xmc.io.corpora.vocabularies.entries import Entry, Term
 from hypergraph_xmc.io.tables.source import FileError, Source
 
 _XL = Namespace("http://www.w3.org/2008/05/skos-xl#")
+_ISO = Namespace("http://purl.org/iso25964/skos-thes#")
+# Things of these kinds, and the values of these properties, may have a prefLabel too.
+_OTHER_KINDS = (
+    *(SKOS.ConceptScheme, SKOS.Collection, SKOS.OrderedCollection),
+    *(_ISO.ConceptGroup, _ISO.ThesaurusArray, _XL.Label, OWL.Ontology, RDF.Property),
+    *(OWL.ObjectProperty, OWL.DatatypeProperty, OWL.AnnotationProperty),
+)
+_OTHER_VALUES = (
+    *(RDF.type, SKOS.inScheme, SKOS.topConceptOf),
+    *(DCTERMS.creator, DCTERMS.contributor, DCTERMS.publisher, DCTERMS.license),
+)
 # Relative URIs are resolved against this, and not against the place where the file happens to be.
 _BASE = "file:///vocabulary/"
 
@@ -38,36 +50,64 @@ class _Statements(Graph):
             values += self.by[SKOS[kind]].get(concept, ())
             for label in self.by[_XL[kind]].get(concept, ()):
                 values += self.by[_XL.literalForm].get(label, ())
-        literals = (value for value in values if isinstance(value, Literal))
-        return sorted(Term(text.language or "", " ".join(text.split())) for text in literals)
+        return _terms(values)
+
+    def links(self, forward: URIRef, backward: URIRef) -> dict[Any, list[str]]:
+        """Return the ids that each subject points to, by a property or by its inverse."""
+        found = defaultdict(set, {key: set(values) for key, values in self.by[forward].items()})
+        for subject, values in self.by[backward].items():
+            for value in values:
+                found[value].add(subject)
+        return {
+            key: sorted(_id(value) for value in values if isinstance(value, URIRef))
+            for key, values in found.items()
+        }
+
+    def instances(self, *kinds: URIRef) -> set[Any]:
+        """Return the subjects that are of these classes, or of any class below them."""
+        classes, above = set(kinds), self.by[RDFS.subClassOf]
+        while below := {kind for kind in above.keys() - classes if classes & {*above[kind]}}:
+            classes |= below
+        return {key for key, types in self.by[RDF.type].items() if not classes.isdisjoint(types)}
 
 
 def read_skos(source: Source, *, is_xml: bool) -> list[Entry]:
-    """Return the concepts that are in use, in the order of their URIs."""
+    """Return the concepts, in the order of their URIs."""
     statements = _parsed(source, is_xml)
-    entries = {
-        concept: Entry(
-            _id(concept),
-            names=statements.terms(concept, "prefLabel"),
-            synonyms=statements.terms(concept, "altLabel", "hiddenLabel"),
-            parents=list(map(_id, statements.by[SKOS.broader].get(concept, ()))),
-        )
-        for concept in _concepts(statements)
+    parents = statements.links(SKOS.broader, SKOS.narrower)
+    successors = statements.links(DCTERMS.isReplacedBy, DCTERMS.replaces)
+    retired = {
+        subject
+        for subject, flags in statements.by[OWL.deprecated].items()
+        if any(flag.strip().lower() in ("true", "1") for flag in flags)
     }
-    for parent, children in statements.by[SKOS.narrower].items():
-        for child in filter(entries.__contains__, children):
-            entries[child].parents.append(_id(parent))
-    deprecated = [
-        entries.pop(concept)
-        for concept, flags in statements.by[OWL.deprecated].items()
-        if concept in entries and any(flag.lower() in ("true", "1") for flag in flags)
+    if not (concepts := _concepts(statements, retired)):
+        raise source.error("has no skos:Concept. Export the vocabulary as SKOS.")
+    return [
+        Entry(
+            _id(concept),
+            names=_names(statements, concept),
+            synonyms=statements.terms(concept, "altLabel", "hiddenLabel"),
+            parents=parents.get(concept, []),
+            notation=min(map(str, statements.by[SKOS.notation].get(concept, ())), default=""),
+            is_retired=concept in retired,
+            successors=tuple(successors.get(concept, ())),
+        )
+        for concept in concepts
     ]
-    note_cases(source, "deprecated concepts, which were left out", deprecated)
-    if not entries:
-        raise source.error("has no skos:Concept that is in use. Export the vocabulary as SKOS.")
-    for entry in entries.values():
-        entry.parents = sorted(set(entry.parents))
-    return list(entries.values())
+
+
+def _terms(values: list[Any]) -> list[Term]:
+    literals = (value for value in values if isinstance(value, Literal))
+    return sorted(Term(text.language or "", " ".join(text.split())) for text in literals)
+
+
+def _names(statements: _Statements, concept: URIRef) -> list[Term]:
+    """Return the prefLabels, and the rdfs:labels in the languages that have none."""
+    names = statements.terms(concept, "prefLabel")
+    plain = _terms(statements.by[RDFS.label].get(concept, []))
+    named = {"", *(subtags(term.tag)[0] for term in names)} if names and plain else set()
+    return names + [term for term in plain if subtags(term.tag)[0] not in named]
 
 
 def _parsed(source: Source, is_xml: bool) -> _Statements:
@@ -89,13 +129,14 @@ def _parsed(source: Source, is_xml: bool) -> _Statements:
     return statements
 
 
-def _concepts(statements: _Statements) -> list[URIRef]:
-    """Return the declared concepts, or if there are none, other subjects with a prefLabel."""
-    types = statements.by[RDF.type]
-    others = {SKOS.ConceptScheme, SKOS.Collection, SKOS.OrderedCollection}
-    concepts = [subject for subject in types if SKOS.Concept in types[subject]] or [
-        named for named in statements.by[SKOS.prefLabel] if others.isdisjoint(types.get(named, ()))
-    ]
+def _concepts(statements: _Statements, retired: set[Any]) -> list[URIRef]:
+    """Return the declared concepts, and what is described like one and is not something else."""
+    by = statements.by
+    related = by[RDFS.label].keys() & {*by[SKOS.broader], *by[SKOS.narrower], *by[SKOS.inScheme]}
+    described = {*by[SKOS.prefLabel], *by[_XL.prefLabel], *related, *retired}
+    others = statements.instances(*_OTHER_KINDS).union(by[SKOS.hasTopConcept], by[SKOS.member])
+    others.update(*(values for link in _OTHER_VALUES for values in by[link].values()))
+    concepts = statements.instances(SKOS.Concept) | (described - others)
     return sorted((concept for concept in concepts if isinstance(concept, URIRef)), key=str)
 
 

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from hypergraph_xmc.data.names import composed
 from hypergraph_xmc.io.corpora.label_cells import split_labels
-from hypergraph_xmc.io.corpora.vocabularies.entries import Entry, Term, merged, note_cases
+from hypergraph_xmc.io.corpora.vocabularies.entries import Entry, Term, merged
 from hypergraph_xmc.io.tables.source import Source
 from hypergraph_xmc.io.tables.table import TITLE_ROWS, Row, Table, column_key, find_column
 
@@ -59,8 +59,9 @@ def read_table(source: Source, header: Row) -> list[Entry]:
         if not cells[columns.key]:
             raise source.error(f"has nothing under {headings[columns.key]!r}.", line)
     entries = _entries(rows, headings, columns)
-    if {*headings} >= {"uri", "notation"} and all(columns.names.values()):
-        return _in_use(entries, source)
+    if _is_annifs(headings, columns):  # Annif retires a subject by emptying its names.
+        for entry in entries:
+            entry.is_retired = not any(term.text for term in entry.names)
     return entries if columns.has_ids else _with_parents_as_labels(merged(entries)[0], columns)
 
 
@@ -100,6 +101,9 @@ def _entries(rows: list[Row], headings: list[str], columns: Columns) -> list[Ent
         return split_labels([row.cells[column] for row in rows], spaces=False, commas=bool(plural))
 
     entries = [Entry(cells[columns.key].strip("<>"), line) for line, cells in rows]
+    if (notations := find_column(headings, ("notation",))) is not None:
+        for entry, row in zip(entries, rows, strict=True):
+            entry.notation = row.cells[notations]
     for column, tag in columns.names.items():
         for entry, row in zip(entries, rows, strict=True):
             entry.names.append(Term(tag, row.cells[column]))
@@ -112,11 +116,11 @@ def _entries(rows: list[Row], headings: list[str], columns: Columns) -> list[Ent
     return entries
 
 
-def _in_use(entries: list[Entry], source: Source) -> list[Entry]:
-    """Drop deprecated subjects, which Annif marks by leaving their names empty."""
-    deprecated = [entry for entry in entries if not any(term.text for term in entry.names)]
-    note_cases(source, "subjects with no name, which were left out as deprecated", deprecated)
-    return [entry for entry in entries if any(term.text for term in entry.names)]
+def _is_annifs(headings: list[str], columns: Columns) -> bool:
+    keys = list(map(column_key, headings))
+    are_labels = all(keys[at].startswith("label") for at in columns.names)
+    are_tagged = all(columns.names.values())
+    return "uri" in keys and are_tagged and (are_labels or "notation" in keys)
 
 
 def _with_parents_as_labels(entries: list[Entry], columns: Columns) -> list[Entry]:
