@@ -21,6 +21,7 @@ from hypergraph_xmc.classifiers.inputs import (
     warn_of_other_columns,
     without_labels,
 )
+from hypergraph_xmc.classifiers.matching import Heirs, heirs_of, matched, without_retired
 from hypergraph_xmc.classifiers.queries import Queries, count_of, some_of
 from hypergraph_xmc.classifiers.settings import ClassifierSettings
 from hypergraph_xmc.classifiers.thresholds import (
@@ -206,7 +207,7 @@ class MultiLabelClassifier(ClassifierMixin, ClassifierSettings, Estimator):
         cells = count_of(queries) * len(self.label_ids_)
         limits.check_size("examples × labels", cells, limits.DENSE_CELLS)
         ranking = self._ranking(queries, len(self.label_ids_))
-        scores = np.empty_like(ranking.scores)
+        scores = np.zeros_like(ranking.scores, shape=(count_of(queries), len(self.label_ids_)))
         np.put_along_axis(scores, ranking.labels, ranking.scores, axis=1)
         return scores
 
@@ -265,9 +266,10 @@ class MultiLabelClassifier(ClassifierMixin, ClassifierSettings, Estimator):
     def truth(self, corpus: Corpus) -> csr_array:
         """Return a corpus's labels in the model's columns, with extra columns for unknown ones."""
         self._check_fitted()
+        model, corpus = matched(self, corpus)
         if not corpus.labels.nnz:
             raise InputError("No example has a label, so there is nothing to compare with.")
-        truth, _ = aligned_labels(corpus, self.label_ids_, self.label_names_)
+        truth, _ = aligned_labels(corpus, model.label_ids_, model.label_names_)
         if truth.indices.min() >= len(self.label_ids_):
             raise InputError(
                 f"The model knows none of these labels, such as {corpus.label_ids[0]!r}; its own "
@@ -321,7 +323,15 @@ class MultiLabelClassifier(ClassifierMixin, ClassifierSettings, Estimator):
             return matrix_of(queries, len(self.features_.columns))
         return queries
 
+    @cached_property
+    def _heirs(self) -> Heirs:
+        return heirs_of(self.vocabulary_)
+
     def _ranking(self, queries: Queries, top_k: int) -> Ranking:
+        ranking = self._ranked_columns(queries, top_k + len(self._heirs))
+        return without_retired(ranking, self._heirs, top_k) if self._heirs else ranking
+
+    def _ranked_columns(self, queries: Queries, top_k: int) -> Ranking:
         rows = count_of(queries)
         count = min(top_k, len(self.label_ids_))
         if not rows:

@@ -1,6 +1,5 @@
 """`UpdatableTrees`: label trees that learn from new batches without their earlier examples."""
 
-from copy import copy
 from typing import Any, NamedTuple, Self
 
 import numpy as np
@@ -9,6 +8,7 @@ from scipy import sparse
 from scipy.sparse import csr_array
 
 from hypergraph_xmc.classifiers.inputs import aligned_labels, labelled, loaded
+from hypergraph_xmc.classifiers.matching import matched
 from hypergraph_xmc.classifiers.naming import own_vocabulary
 from hypergraph_xmc.classifiers.trees.base import TreeClassifier
 from hypergraph_xmc.classifiers.trees.grafting import grafted
@@ -58,9 +58,9 @@ class UpdatableTrees(TreeClassifier):
             return self.fit(X, y, vectors=vectors)
         check_settings(self)
         content, corpus = labelled(X, y)
+        model, corpus = matched(self, corpus)
         if not corpus.labels.nnz:
             raise InputError("No example has a label, so there is nothing to learn.")
-        model = copy(self)
         with open_pool(self.n_jobs) as pool:
             batch = model._admitted(content, loaded(corpus, vectors))
             model._update(*batch, generator(self.random_state), pool)
