@@ -2,6 +2,7 @@
 
 import http.client
 import socket
+import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, suppress
 from unittest.mock import Mock
@@ -81,3 +82,17 @@ def test_a_trickle_falls_behind_and_a_slow_upload_does_not(monkeypatch, size, be
     for clock.monotonic.return_value in range(1, 61):
         connection.data_received(b"a" * size)
     assert connection.seconds_behind() == pytest.approx(behind)
+
+
+def test_a_client_that_never_reads_is_dropped_in_silence(start_server, models):
+    def keep_writing(client):
+        for _ in range(300):
+            client.sendall(b"\n")
+            time.sleep(0.1)
+
+    with start_server(models / "margins", "--quiet", setup=SETUP.format(0.1)) as server:
+        with stalled(server, STALLS["never reads"]) as client, pytest.raises(ConnectionError):
+            # Reading would end the stall, so only a failed write can show that it was dropped.
+            keep_writing(client)
+        server.process.terminate()
+        assert server.process.communicate(timeout=60) == ("", "")
