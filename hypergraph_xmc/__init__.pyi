@@ -3,7 +3,6 @@ from . import geometry as geometry
 from . import losses as losses
 from . import metrics as metrics
 from . import plots as plots
-from .classifiers.trees.label_tree import LabelTreeClassifier as LabelTreeClassifier
 from .communities.community_embedding import CommunityEmbedding as CommunityEmbedding
 from .data.corpus import Corpus as Corpus
 from .data.embedding import Embedding as Embedding
@@ -51,6 +50,7 @@ from .sampling.synthetic import planted_corpus as planted_corpus
 from .sampling.synthetic import planted_graph as planted_graph
 from .serving.entry import create_app as create_app
 from .serving.entry import serve as serve
+from .tagging.classifier import LabelTreeClassifier as LabelTreeClassifier
 from .workflows.checkpointing import checkpoints as checkpoints
 from .workflows.comparison import compare as compare
 from .workflows.evaluation import evaluate as evaluate

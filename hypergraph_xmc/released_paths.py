@@ -23,7 +23,6 @@ _MOVES = {
     ("workflows", "nodes"): "node_classifier",
     ("workflows", "labels"): "label_embedding",
     ("classifiers.trees", "classifiers.trees"): "hierarchical_softmax:hsm probabilistic_tree:plt",
-    ("classifiers.trees", "classifiers.reranking"): "reranking:evidence",
 }
 _NEW_PATHS = {
     f"{__package__}.{old}.{move.split(':')[0]}": f"{__package__}.{new}.{move.split(':')[-1]}"

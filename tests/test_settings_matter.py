@@ -22,6 +22,7 @@ IDLE = {
     "n_jobs": "Threads must not change a result.",
     "device": "Only a CPU is always there.",
     "encoder": "It needs files. The re-ranker's tests cover it.",
+    "keep_records": "It changes what is stored. The tests of privacy cover it.",
     "match_names": "These labels have no names. The re-ranker's tests cover it.",
     "PopularLabels.analyzer": "It reads no features.",
     "PopularLabels.hash_features": "It reads no features.",

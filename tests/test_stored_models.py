@@ -10,6 +10,8 @@ from hypergraph_xmc.persistence.migrations import FORMAT_VERSION
 from tests.fixtures.models import FOLDER, MODELS, answers, record
 
 STORED = sorted(FOLDER.glob("v*/*.hxmc"))
+# These are now within `forest_` and `reranker_`.
+REGROUPED = {"link_", "node_weights_", "coefficients_"}
 
 
 def assert_answers(model, expected):
@@ -44,7 +46,7 @@ def test_a_model_survives_saving(name, tmp_path):
 def test_a_stored_model_opens_whole_and_gives_its_old_answers(path, mmap):
     model, expected = hx.load(path, mmap=mmap), json.loads(path.with_suffix(".json").read_text())
     assert type(model).__name__ == path.stem.partition("-")[0]
-    assert set(expected["attributes"]) <= set(dir(model))
+    assert set(expected["attributes"]) - REGROUPED <= set(dir(model))
     assert expected["settings"].items() <= model.get_params().items()
     assert_answers(model, expected["answers"])
     model.save("again.hxmc")

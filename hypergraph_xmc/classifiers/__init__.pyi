@@ -4,7 +4,6 @@ from .catalogue import MODELS as MODELS
 from .catalogue import make_classifier as make_classifier
 
 # A line here registers a classifier, in the order in which commands list them.
-from .trees.label_tree import LabelTreeClassifier as LabelTreeClassifier
 from .trees.parabel import Parabel as Parabel
 from .trees.plt import ProbabilisticLabelTree as ProbabilisticLabelTree
 from .trees.hsm import HierarchicalSoftmax as HierarchicalSoftmax

@@ -1,5 +1,7 @@
 """What every multi-label classifier shares: input, batches, thresholds and saving."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from functools import cached_property
 from typing import Any, Self, cast
 
@@ -18,10 +20,12 @@ from hypergraph_xmc.classifiers.inputs import (
     examples_of,
     labelled,
     loaded,
+    training_set,
     warn_of_other_columns,
     without_labels,
 )
 from hypergraph_xmc.classifiers.matching import Heirs, heirs_of, matched, without_retired
+from hypergraph_xmc.classifiers.privacy import Privacy
 from hypergraph_xmc.classifiers.queries import Queries, count_of, some_of
 from hypergraph_xmc.classifiers.settings import ClassifierSettings
 from hypergraph_xmc.classifiers.thresholds import (
@@ -37,7 +41,7 @@ from hypergraph_xmc.data.ranking import Ranking
 from hypergraph_xmc.data.rows import Rows, matrix_of
 from hypergraph_xmc.data.vocabulary import Vocabulary
 from hypergraph_xmc.features.content import Content, Features
-from hypergraph_xmc.features.settings import TextSettings
+from hypergraph_xmc.features.settings import PhraseLength
 from hypergraph_xmc.features.space import FeatureSpace
 from hypergraph_xmc.features.text import TextFeatures
 from hypergraph_xmc.metrics.ranking import hits, precision_at_k
@@ -60,7 +64,8 @@ from hypergraph_xmc.runtime import limits, progress
 from hypergraph_xmc.runtime.checks import check_integer, check_real
 from hypergraph_xmc.runtime.errors import InputError, warn
 from hypergraph_xmc.runtime.seeds import generator
-from hypergraph_xmc.runtime.settings import check_settings, checked, with_settings
+from hypergraph_xmc.runtime.setting_types import AtLeastOne, Buckets, Seed, Threads
+from hypergraph_xmc.runtime.settings import check_settings, shared, with_settings
 from hypergraph_xmc.search.inner_products import Best, largest_entries
 
 _ROWS_PER_BATCH, _CELLS_PER_BATCH = 256, 1 << 22
@@ -78,7 +83,7 @@ _ROWS_PER_BATCH, _CELLS_PER_BATCH = 256, 1 << 22
     thresholds=maybe(floats("labels")),
 )
 @with_settings
-class MultiLabelClassifier(ClassifierMixin, ClassifierSettings, Estimator):
+class MultiLabelClassifier(ClassifierMixin, Estimator):
     """The base of all multi-label classifiers.
 
     Examples are a `Corpus`, a dense or sparse matrix, or texts. Texts go through TF-IDF, and every
@@ -112,6 +117,14 @@ class MultiLabelClassifier(ClassifierMixin, ClassifierSettings, Estimator):
         'drink'
     """
 
+    analyzer: str | None = shared(ClassifierSettings)
+    ngrams: PhraseLength = shared(ClassifierSettings)
+    min_examples: AtLeastOne | None = shared(ClassifierSettings)
+    random_state: Seed = shared(ClassifierSettings)
+    n_jobs: Threads | None = shared(ClassifierSettings)
+    hash_features: Buckets | None = shared(ClassifierSettings)
+    keep_records: bool = shared(ClassifierSettings)
+
     gives_probabilities = True
     _multiplies_dense_matrices = True
     _takes_dense = False
@@ -121,21 +134,6 @@ class MultiLabelClassifier(ClassifierMixin, ClassifierSettings, Estimator):
 
     def _fit(self, features: csr_array, labels: csr_array, random: Generator, pool: Pool) -> None:
         raise NotImplementedError
-
-    def _fit_corpus(
-        self, features: csr_array, content: Content, corpus: Corpus, random: Generator, pool: Pool
-    ) -> None:
-        """Train. A classifier that learns from more than features and labels overrides this."""
-        if corpus.vectors is not None:
-            warn(f"{type(self).__name__} ignores the vectors. The default model uses them.")
-        self._fit(features, corpus.labels, random, pool)
-
-    def _admitted(self, content: Content, corpus: Corpus) -> tuple[Content, Corpus]:
-        """Return the part of the training data that the model may use. By default, all of it."""
-        return content, corpus
-
-    def _text_features(self) -> TextFeatures:
-        return TextFeatures(**vars(checked(TextSettings, self)))
 
     def _scores(self, queries: csr_array) -> np.ndarray:
         raise NotImplementedError
@@ -165,32 +163,47 @@ class MultiLabelClassifier(ClassifierMixin, ClassifierSettings, Estimator):
         as your own embeddings. It is used in addition to the texts or features.
         """
         check_settings(self)
-        content, corpus = labelled(X, y)
-        corpus = loaded(corpus, vectors)
-        if isinstance(X, Corpus) and X.features is not None and X.texts is not None:
-            warn(
-                "The corpus has both features and texts, and the texts are ignored. To learn from "
-                "both, give dense features as its vectors."
+        content, corpus = training_set(X, y, vectors)
+        if corpus.vectors is not None:
+            warn(f"{type(self).__name__} ignores the vectors. The default model uses them.")
+        with self._fitting() as pool:
+            features = self._learn_inputs(
+                content, corpus, Privacy.of(keep_records=self.keep_records)
             )
-        if not corpus.labels.nnz:
-            raise InputError("No example has a label, so there is nothing to learn.")
+            self._fit(features, corpus.labels, generator(self.random_state), pool)
+        return self
+
+    @contextmanager
+    def _fitting(self) -> Iterator[Pool]:
+        """Forget any earlier fit, and open a pool. A fit that fails leaves the model unfitted."""
         self._forget(fitted=True)
         try:
-            content, corpus = self._admitted(content, corpus)
-            text = self._text_features()
-            learned = FeatureSpace.learn(content, text, corpus.labels, self.hash_features)
-            self.features_, features = learned
-            self.label_names_, self.label_ids_ = corpus.label_names, corpus.label_ids
-            self.label_counts_ = np.bincount(corpus.labels.indices, minlength=corpus.n_labels)
-            self.n_examples_, self.vocabulary_ = corpus.n_examples, corpus.vocabulary
-            self.thresholds_: np.ndarray | None = None
-            features = self._matrix(self._scaled(features))
             with open_pool(self.n_jobs) as pool:
-                self._fit_corpus(features, content, corpus, generator(self.random_state), pool)
+                yield pool
         except BaseException:
             self._forget(fitted=True)
             raise
-        return self
+
+    def _learn_inputs(self, content: Content, corpus: Corpus, privacy: Privacy) -> csr_array:
+        """Learn the terms or features and the labels, and return the examples' scaled features."""
+        text = TextFeatures(
+            analyzer=self.analyzer,
+            ngrams=self.ngrams,
+            min_examples=max(self.min_examples or 0, privacy.term)
+            if privacy.term > 1
+            else self.min_examples,
+            min_readable=privacy.readable,
+        )
+        self.features_, features = FeatureSpace.learn(
+            content, text, corpus.labels, self.hash_features
+        )
+        if isinstance(content, tuple):
+            privacy.check_terms(features)
+        self.label_names_, self.label_ids_ = corpus.label_names, corpus.label_ids
+        self.label_counts_ = np.bincount(corpus.labels.indices, minlength=corpus.n_labels)
+        self.n_examples_, self.vocabulary_ = corpus.n_examples, corpus.vocabulary
+        self.thresholds_: np.ndarray | None = None
+        return self._matrix(self._scaled(features))
 
     def rank(self, X: Any, top_k: int = 5, *, vectors: Any = None) -> Ranking:
         """Return the `top_k` best labels of each example. A lone string is one text."""
@@ -374,6 +387,11 @@ class MultiLabelClassifier(ClassifierMixin, ClassifierSettings, Estimator):
         for name in list(vars(self)):
             if is_cached(self, name) or (fitted and name.endswith("_")):
                 delattr(self, name)
+
+    def _become(self, other: "MultiLabelClassifier") -> None:
+        """Take over what an updated copy has learnt."""
+        self.__dict__.update(vars(other))
+        self._forget(fitted=False)
 
     def __getstate__(self) -> dict[str, Any]:
         state = super().__getstate__()

@@ -10,7 +10,7 @@ from hypergraph_xmc.runtime.errors import InputError
 
 _LISTING = ast.parse(Path(__file__).with_name("__init__.pyi").read_text("utf-8"))
 # Each name's class in `hypergraph_xmc.classifiers`. A classifier is named after its file.
-MODELS = {
+MODELS = {"label-tree": "LabelTreeClassifier"} | {
     line.module.rpartition(".")[2].replace("_", "-"): line.names[0].name
     for line in _LISTING.body
     if isinstance(line, ast.ImportFrom) and line.module and line.module not in ("base", "catalogue")

@@ -11,11 +11,10 @@ from scipy.sparse import csr_array
 from hypergraph_xmc.data.corpus import Corpus
 from hypergraph_xmc.data.matrices import binary, entry_rows
 from hypergraph_xmc.data.names import Names, composed, positions_of
-from hypergraph_xmc.features import space
 from hypergraph_xmc.features.content import Content, content_of
 from hypergraph_xmc.io.corpora.labelled import label_matrix
 from hypergraph_xmc.io.corpus_loading import load_corpus
-from hypergraph_xmc.runtime.errors import InputError, InputWarning
+from hypergraph_xmc.runtime.errors import InputError, InputWarning, warn
 
 
 def examples_of(examples: Any) -> Content:
@@ -57,6 +56,23 @@ def labelled(examples: Any, labels: Any) -> tuple[Content, Corpus]:
     if isinstance(examples, Corpus):
         corpus = replace(corpus, vectors=examples.vectors)
     return content, corpus
+
+
+def training_set(examples: Any, labels: Any, vectors: Any) -> tuple[Content, Corpus]:
+    """Return what `labelled` does, with the vectors, if there is something to learn from."""
+    content, corpus = labelled(examples, labels)
+    if (
+        isinstance(examples, Corpus)
+        and examples.features is not None
+        and examples.texts is not None
+    ):
+        warn(
+            "The corpus has both features and texts, and the texts are ignored. To learn from "
+            "both, give dense features as its vectors."
+        )
+    if not corpus.labels.nnz:
+        raise InputError("No example has a label, so there is nothing to learn.")
+    return content, loaded(corpus, vectors)
 
 
 def examples_in(examples: Any, labels: Any, corpus: Corpus) -> Any:
@@ -101,7 +117,3 @@ def aligned_labels(corpus: Corpus, ids: Names, names: Names) -> tuple[csr_array,
     places = entry_rows(corpus.labels), columns[corpus.labels.indices]
     shape = corpus.n_examples, len(ids) + len(unknown)
     return binary(csr_array((corpus.labels.data, places), shape), "label matrix"), unknown
-
-
-# Pickles of release 0.1.0 look for this class here.
-FeatureSpace = space.FeatureSpace

@@ -1,9 +1,17 @@
-"""`Reason`: one piece of evidence that raised a label."""
+"""The reasons for a label, and how the terms of an example become reasons."""
 
 from collections.abc import Callable
 from typing import Literal, NamedTuple
 
 import numpy as np
+from scipy import sparse
+
+from hypergraph_xmc.features.hashing import buckets_and_signs
+from hypergraph_xmc.features.space import FeatureSpace
+from hypergraph_xmc.features.text import TextFeatures
+
+_TERMS_SHOWN = 5
+
 
 Kind = Literal["term", "name", "related", "record"]
 
@@ -33,3 +41,32 @@ def strongest(
     """Return the reasons with the `count` largest weights, if these are positive."""
     best = np.argsort(-weights, kind="stable")[:count].tolist()
     return [Reason(kind, name_of(at), float(weights[at])) for at in best if weights[at] > 0]
+
+
+def term_reasons(
+    gains: np.ndarray, features: np.ndarray, text: str | None, space: FeatureSpace
+) -> list[list[Reason]]:
+    """Name the terms that raised each label most, given their gains as labels × features.
+
+    A word of a text gets the gains of its stem and of its character n-grams together.
+    """
+    columns = space.columns[features]
+    if space.text is not None and text is not None:
+        names, terms = _words_in(text, columns, space.text, space.buckets)
+        gains = gains @ (terms @ sparse.diags_array(1 / terms.sum(axis=0).clip(1))).T
+    elif space.buckets:
+        names = [f"bucket {column}" for column in columns]
+    else:
+        names = [space.text.terms_[column] if space.text else str(column) for column in columns]
+    return [strongest("term", names.__getitem__, weights, _TERMS_SHOWN) for weights in gains]
+
+
+def _words_in(
+    text: str, columns: np.ndarray, reader: TextFeatures, buckets: int | None
+) -> tuple[list[str], sparse.csr_array]:
+    """Return a text's words, and how often each has a term in each of the columns."""
+    if not buckets:
+        return reader.words_with_terms(text, columns)
+    own = reader.transform([text]).indices
+    words, terms = reader.words_with_terms(text, own)
+    return words, terms @ sparse.csr_array(buckets_and_signs(own, buckets)[0][:, None] == columns)

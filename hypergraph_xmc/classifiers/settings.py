@@ -23,6 +23,11 @@ class ClassifierSettings(RunSettings, TextSettings):
         None,
         "The number of buckets to hash the features into, which bounds the size of the weights.",
     )
+    keep_records: bool = setting(
+        False,
+        "Keep rare words readable and, in the default model, the training records with their ids.",
+        flag="--keep-records",
+    )
 
 
 @with_settings

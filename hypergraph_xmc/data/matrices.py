@@ -80,6 +80,11 @@ def with_columns_at(matrix: csr_array, places: np.ndarray, width: int) -> csr_ar
     return csr_array(parts, (matrix.shape[0], width))
 
 
+def with_rows_at(matrix: csr_array, places: np.ndarray, height: int) -> csr_array:
+    """Move the rows to ascending `places` in a higher matrix."""
+    return csr_array(with_columns_at(csr_array(matrix.T), places, height).T)
+
+
 def entries_where(matrix: csr_array, is_kept: np.ndarray) -> csr_array:
     """Return the matrix that has only some of the stored entries."""
     kept = with_values(matrix, matrix.data * is_kept).copy()

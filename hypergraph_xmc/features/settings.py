@@ -6,6 +6,8 @@ from hypergraph_xmc.runtime.checks import Range
 from hypergraph_xmc.runtime.setting_types import AtLeastOne
 from hypergraph_xmc.runtime.settings import setting, with_settings
 
+PhraseLength = Annotated[int, Range(int, 1, 10)]
+
 
 @with_settings
 class TextSettings:
@@ -17,7 +19,7 @@ class TextSettings:
         "or with character n-grams, as in words+4grams. By default, chosen from the examples.",
         flag="--analyzer",
     )
-    ngrams: Annotated[int, Range(int, 1, 10)] = setting(
+    ngrams: PhraseLength = setting(
         1, "The length of the longest word n-gram taken from raw text.", flag="--ngrams"
     )
     min_examples: AtLeastOne | None = setting(

@@ -1,10 +1,11 @@
 """`TextFeatures`: TF-IDF that a model file can hold."""
 
+import hashlib
 from collections import defaultdict
 from collections.abc import Iterable
 from copy import copy
 from functools import cached_property
-from typing import Any, Self, cast
+from typing import Any, Self
 
 import numpy as np
 from scipy.sparse import csr_array
@@ -15,30 +16,22 @@ from sklearn.utils.validation import check_is_fitted
 from hypergraph_xmc.data.matrices import with_values
 from hypergraph_xmc.data.names import positions_of
 from hypergraph_xmc.data.rows import unit_rows
-from hypergraph_xmc.features.analyzers import (
-    CLASSIC,
-    Analyzer,
-    has_meaning,
-    is_gram,
-    is_word,
-    spelling,
-)
+from hypergraph_xmc.features.analyzers import Analyzer, has_meaning, is_gram, is_word, spelling
 from hypergraph_xmc.features.choosing import chosen_analyzer
 from hypergraph_xmc.features.counting import count_all, count_known, rows_with
 from hypergraph_xmc.features.settings import TextSettings
 from hypergraph_xmc.features.stems import check_stems
 from hypergraph_xmc.persistence.estimator import Estimator
-from hypergraph_xmc.persistence.schema import floats, maybe, named, optional, plain, stored, texts
+from hypergraph_xmc.persistence.schema import floats, named, plain, stored, texts
 from hypergraph_xmc.persistence.values import is_cached
 from hypergraph_xmc.runtime import progress
 from hypergraph_xmc.runtime.errors import InputError
-from hypergraph_xmc.runtime.settings import check_settings, with_settings
+from hypergraph_xmc.runtime.setting_types import AtLeastOne
+from hypergraph_xmc.runtime.settings import check_settings, setting, with_settings
 
 _LARGE_VOCABULARY = 50_000
 # A word has many character n-grams. At full weight they would outweigh the word itself.
 _GRAM_WEIGHT = 0.5
-# Pickles from release 0.1.0 refer to this name, in a cache that `__setstate__` drops.
-_normalised = None
 
 
 @stored(
@@ -47,7 +40,7 @@ _normalised = None
     stems=named(plain(str)),
     terms=texts("terms"),
     idf=floats("terms"),
-    known_share=optional(maybe(plain(float))),
+    known_share=plain(float),
 )
 @with_settings
 class TextFeatures(TransformerMixin, TextSettings, Estimator):
@@ -58,17 +51,19 @@ class TextFeatures(TransformerMixin, TextSettings, Estimator):
         stems_: The stems of the words that recurred in training. They are saved so that a new
             version of PyStemmer cannot change them.
         terms_: The term of each column. A character n-gram has * for the rest of its word.
+            A hashed term is # and 16 hexadecimal digits.
         idf_: The inverse document frequency of each term, halved for a character n-gram.
         known_share_: The share of a new text's terms that is usually known, if the text is like
-            those in training. It is None in a model of release 0.1.0.
+            those in training.
 
     Example:
         >>> TextFeatures().fit(["red wine", "white wine"]).terms_
         ('red', 'white', 'wine')
     """
 
-    # A type annotation would turn this attribute into a constructor setting.
-    known_share_ = cast(float | None, None)
+    min_readable: AtLeastOne = setting(
+        1, "A term in fewer distinct texts is stored only as a one-way hash."
+    )
 
     def fit(self, X: Iterable[str], y: Any = None) -> Self:
         """Learn the terms of the texts X.
@@ -93,13 +88,14 @@ class TextFeatures(TransformerMixin, TextSettings, Estimator):
             counts = uses @ terms_of_phrases
             found = rows_with(counts)
             fewest = min(self._fewest(len(terms)), found.max())
-            kept = sorted(np.flatnonzero(found >= fewest).tolist(), key=terms.__getitem__)
+            distinct = _distinct_rows(examples)
+            kept, names = self._stored(terms, np.flatnonzero(found >= fewest), counts[distinct])
             counts = counts[:, kept]
         self.__dict__.pop("_reader", None)
         self.analyzer_ = name
-        self.stems_ = self._recurring_stems(uses, phrases, analyzer) if analyzer.language else {}
-        self.terms_ = tuple(terms[column] for column in kept)
-        self.idf_ = _rarities(self.terms_, rows_with(counts), len(examples))
+        self.stems_ = self._recurring_stems(uses[distinct], phrases, analyzer)
+        self.terms_ = names
+        self.idf_ = _rarities([terms[column] for column in kept], rows_with(counts), len(examples))
         # These terms would be known even if any one text had been left out of training.
         shared = terms_of_phrases @ (found > fewest).astype(np.float32)
         shares = _known_shares(uses, phrases, shared, terms_of_phrases.sum(axis=1))
@@ -111,14 +107,13 @@ class TextFeatures(TransformerMixin, TextSettings, Estimator):
         (analyzer, known), examples, grown = self._reader, _listed(X), copy(self)
         uses, phrases = self._count_phrases(examples, analyzer)
         terms_of_phrases, terms = count_all(map(analyzer.terms, phrases))
-        found = rows_with(uses @ terms_of_phrases)
-        frequent = np.flatnonzero(found >= self._fewest(len(known))).tolist()
-        kept = sorted((at for at in frequent if terms[at] not in known), key=terms.__getitem__)
-        new = tuple(terms[column] for column in kept)
-        grown.terms_ = self.terms_ + new
-        grown.idf_ = np.append(self.idf_, _rarities(new, found[kept], n_earlier + len(examples)))
-        if analyzer.language:
-            grown.stems_ = self.stems_ | self._recurring_stems(uses, phrases, analyzer)
+        counts, distinct = uses @ terms_of_phrases, _distinct_rows(examples)
+        found, is_new = rows_with(counts), [key not in known for key in self._keys(terms)]
+        wanted = np.flatnonzero((found >= self._fewest(len(known))) & np.array(is_new, bool))
+        kept, names = self._stored(terms, wanted, counts[distinct])
+        rarities = _rarities([terms[at] for at in kept], found[kept], n_earlier + len(examples))
+        grown.terms_, grown.idf_ = self.terms_ + names, np.append(self.idf_, rarities)
+        grown.stems_ = self.stems_ | self._recurring_stems(uses[distinct], phrases, analyzer)
         return grown
 
     def transform(self, X: Iterable[str]) -> csr_array:
@@ -133,7 +128,7 @@ class TextFeatures(TransformerMixin, TextSettings, Estimator):
         analyzer, column_of = self._reader
         uses, phrases = self._count_phrases(_listed(X), analyzer)
         terms = list(map(analyzer.terms, phrases))
-        known = count_known(terms, column_of)
+        known = count_known(map(self._keys, terms), column_of)
         features = self._weighted(uses @ known)
         if not self.known_share_:
             return features, (np.diff(features.indptr) > 0).astype(np.float32)
@@ -146,7 +141,7 @@ class TextFeatures(TransformerMixin, TextSettings, Estimator):
         analyzer = self._reader[0]
         terms_of = defaultdict[str, list[str]](list)
         for phrase in dict.fromkeys(analyzer.phrases(text, self.ngrams)):
-            terms_of[spelling(phrase)] += analyzer.terms(phrase)
+            terms_of[spelling(phrase)] += self._keys(analyzer.terms(phrase))
         column_of = positions_of(self.terms_[column] for column in columns)
         return list(terms_of), count_known(terms_of.values(), column_of)
 
@@ -170,13 +165,37 @@ class TextFeatures(TransformerMixin, TextSettings, Estimator):
         """Count words first, so that each distinct one is stemmed and cut up only once."""
         return count_all(analyzer.phrases(text, self.ngrams) for text in examples)
 
+    def _stored(
+        self, terms: list[str], wanted: np.ndarray, counts: csr_array
+    ) -> tuple[list[int], tuple[str, ...]]:
+        """Return the wanted terms' positions and what is stored for each, in the latter's order.
+
+        In the order of the terms themselves, a hash's neighbours would tell how its term begins.
+        """
+        is_readable = (rows_with(counts) >= self.min_readable).tolist()
+        name_of = {
+            at: terms[at] if is_readable[at] else _hashed(terms[at]) for at in wanted.tolist()
+        }
+        kept = sorted(name_of, key=name_of.__getitem__)
+        return kept, tuple(map(name_of.__getitem__, kept))
+
+    def _keys(self, terms: list[str]) -> list[str]:
+        """Return the names under which these terms are stored, if they are known."""
+        if self.min_readable == 1:
+            return terms
+        column_of = self._reader[1]
+        return [term if term in column_of else _hashed(term) for term in terms]
+
     def _fewest(self, n_terms: int) -> int:
         return self.min_examples or 1 + (n_terms > _LARGE_VOCABULARY)
 
     def _recurring_stems(
         self, uses: csr_array, phrases: list[str], analyzer: Analyzer
     ) -> dict[str, str]:
-        columns = np.flatnonzero(rows_with(uses) >= max(2, self.min_examples or 0))
+        if not analyzer.language:
+            return {}
+        fewest = max(2, self.min_examples or 0, self.min_readable)
+        columns = np.flatnonzero(rows_with(uses) >= fewest)
         recurring = sorted(phrases[column] for column in columns)
         return {word: analyzer.stem(word) for word in recurring if is_word(word)}
 
@@ -190,16 +209,19 @@ class TextFeatures(TransformerMixin, TextSettings, Estimator):
         state = super().__getstate__()
         return {name: value for name, value in state.items() if not is_cached(self, name)}
 
-    def __setstate__(self, state: dict[str, Any]) -> None:
-        """Also accept a pickle of release 0.1.0, which had only one analyser."""
-        state.pop("_count", None)
-        released = {"analyzer_": CLASSIC, "stems_": {}} if "terms_" in state else {}
-        super().__setstate__(released | state)
-
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
         tags.input_tags.string, tags.input_tags.two_d_array = True, False
         return tags
+
+
+def _hashed(term: str) -> str:
+    """Return a term's one-way hash. Saved models rely on it never changing."""
+    return "#" + hashlib.blake2b(term.encode(errors="surrogatepass"), digest_size=8).hexdigest()
+
+
+def _distinct_rows(examples: list[str]) -> list[int]:
+    return list({text: row for row, text in enumerate(examples)}.values())
 
 
 def _known_shares(
@@ -210,7 +232,7 @@ def _known_shares(
     return (uses @ (known * counted)) / np.maximum(uses @ (sizes * counted), 1)
 
 
-def _rarities(terms: tuple[str, ...], examples_with: np.ndarray, n_examples: int) -> np.ndarray:
+def _rarities(terms: list[str], examples_with: np.ndarray, n_examples: int) -> np.ndarray:
     idf = 1 + np.log((1 + n_examples) / (1 + examples_with))
     return idf * np.where(list(map(is_gram, terms)), _GRAM_WEIGHT, 1)
 

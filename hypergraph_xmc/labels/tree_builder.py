@@ -1,10 +1,11 @@
 """Choosing how a label tree is built, for `build_label_tree` and for the classifiers."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any, Literal
 
+import numpy as np
 from numpy.random import Generator
 from scipy.sparse import csr_array
 
@@ -12,6 +13,7 @@ from hypergraph_xmc.data.corpus import Corpus
 from hypergraph_xmc.data.embedding import Embedding
 from hypergraph_xmc.data.graph import Graph
 from hypergraph_xmc.data.label_tree import LabelTree
+from hypergraph_xmc.data.names import Names, positions_of
 from hypergraph_xmc.data.taxonomy import Taxonomy
 from hypergraph_xmc.embedding.ranking.estimator import RankingEmbedding
 from hypergraph_xmc.io.corpus_loading import as_corpus
@@ -49,6 +51,24 @@ class TreeBuilder:
     leaf_size: int
     dimension: int = 32
     geometry: GeometryName = "poincare"
+
+    def grow(
+        self,
+        source: TreeSource,
+        count: int,
+        features: csr_array,
+        corpus: Corpus,
+        random: Generator,
+        pool: Pool,
+    ) -> tuple[list[LabelTree], Embedding | None]:
+        """Return `count` trees of a corpus's labels, and the embedding that the first came from."""
+        source = _in_label_order(source, corpus.label_names, self.leaf_size)
+        parents = corpus.vocabulary.parents if corpus.vocabulary else None
+        recipe = self.recipe(source, corpus.labels, lambda: features, pool, parents)
+        grown = pool.members("building trees", recipe, random.spawn(count))
+        points = grown[0][1]
+        named = None if points is None else replace(points, names=corpus.label_names)
+        return [tree for tree, _ in grown], named
 
     def recipe(
         self,
@@ -167,3 +187,32 @@ def build_label_tree(
     with open_pool(n_jobs) as pool:
         recipe = builder.recipe(source, labels, lambda: features_of(corpus), pool, parents)
         return recipe(generator(random_state), pool)[0].named(names)
+
+
+def _in_label_order(source: TreeSource, names: Names, leaf_size: int) -> TreeSource:
+    """Return a user's tree or embedding with its labels numbered as in `names`."""
+    if isinstance(source, Embedding):
+        order = np.argsort(_columns_of(source.names, names))
+        return replace(source, points=source[order], names=())
+    if isinstance(source, Taxonomy):
+        source = build_label_tree(source, leaf_size=leaf_size)
+    if isinstance(source, LabelTree):
+        columns = np.append(_columns_of(source.label_names, names), -1)
+        return LabelTree(source.parents, columns[source.labels])
+    return source
+
+
+def _columns_of(given: Names, names: Names) -> np.ndarray:
+    """Match labels by name or, if either side is merely numbered, by position."""
+    column_of = positions_of(names)
+    numbers = tuple(map(str, range(len(names))))
+    if len(given) == len(names):
+        if column_of.keys() >= set(given):
+            return np.array([column_of[name] for name in given])
+        if numbers in (given, names):
+            return np.arange(len(names))
+    odd = min(column_of.keys() ^ set(given))
+    raise InputError(
+        f"The tree has {len(given):,} labels and the corpus {len(names):,}, and only one of them "
+        f"has {odd!r}. Build the tree from the same labels."
+    )

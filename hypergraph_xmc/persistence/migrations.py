@@ -1,7 +1,16 @@
-"""Bringing the manifest of an older model file up to the current format version."""
+"""Bringing an older model file up to the current format version. No other module knows of one.
+
+A step rewrites the manifest, and may read and add arrays. It uses no class of the package, since
+those change while the formats that a step joins do not.
+"""
 
 from collections.abc import Callable
 from typing import Any
+
+import numpy as np
+
+Arrays = dict[str, np.ndarray]
+Node = dict[str, Any]
 
 # Version 1 recorded the names of classes. This table describes those files, so it never changes.
 _KINDS_OF_VERSION_1 = {
@@ -53,38 +62,147 @@ _ESTIMATORS_OF_VERSION_1 = {
 }
 
 
-def _from_version_1(node: Any) -> Any:
-    def each(named: dict[str, Any]) -> dict[str, Any]:
-        return {name: _from_version_1(item) for name, item in named.items()}
+def _from_version_1(node: Node, _: Arrays) -> Node:
+    if (kind := node["kind"]) in _KINDS_OF_VERSION_1:
+        return _part(_KINDS_OF_VERSION_1[kind], **node["arguments"])
+    fields = {name.removesuffix("_"): item for name, item in node["fitted"].items()}
+    kind = _ESTIMATORS_OF_VERSION_1[kind]
+    if kind == "community-embedding" and fields:
+        fields["shares"] = {"sparse": fields.pop("membership")}
+        fields |= dict.fromkeys(["hierarchy", "level", "significant", "stability"])
+    if kind == "text-features" and fields:
+        fields |= {"analyzer": "classic", "stems": {"dict": {}}}
+    return {"kind": kind, "settings": node["arguments"], "fields": fields}
 
-    match node:
-        case list():
-            return [_from_version_1(item) for item in node]
-        case {"tuple": items}:
-            return {"tuple": [_from_version_1(item) for item in items]}
-        case {"dict": named}:
-            return {"dict": each(named)}
-        case {"kind": kind, "arguments": arguments} if kind in _KINDS_OF_VERSION_1:
-            return {"kind": _KINDS_OF_VERSION_1[kind], "fields": each(arguments)}
-        case {"kind": kind, "arguments": arguments, "fitted": fitted}:
-            fields = {name.removesuffix("_"): item for name, item in each(fitted).items()}
-            kind = _ESTIMATORS_OF_VERSION_1[kind]
-            if kind == "community-embedding" and fields:
-                fields["shares"] = {"sparse": fields.pop("membership")}
-                fields |= dict.fromkeys(["hierarchy", "level", "significant", "stability"])
-            if kind == "text-features" and fields:
-                fields |= {"analyzer": "classic", "stems": {"dict": {}}}
-            return {"kind": kind, "settings": each(arguments), "fields": fields}
+
+def _from_version_2(node: Node, arrays: Arrays) -> Node:
+    kind, fields, settings = node["kind"], node["fields"], node.get("settings", {})
+    if kind == "text-features" and fields:
+        fields["known_share"] = fields.get("known_share") or 0.0
+    if "trees" in fields and "link" in fields:
+        weights = fields.pop("node_weights", None) or _in_runs(
+            fields.pop("weights"), fields, arrays
+        )
+        forest = {name: fields.pop(name) for name in ("trees", "biases", "link")}
+        fields["forest"] = _part("forest", weights=weights, **forest)
+    if kind == "label-tree" and fields:
+        settings["keep_records"] = not settings.get("private")
+        fields |= _evidence_and_reranker(fields, arrays) | {"encoder": fields.get("encoder")}
+    if kind == "meanings":
+        fields["points"] = fields.pop("examples")
+        node["kind"] = "prototypes"
     return node
 
 
-# Each step leads from its version to the next.
-_STEPS: dict[int, Callable[[Any], Any]] = {1: _from_version_1}
+def _in_runs(matrix: Node, fields: Node, arrays: Arrays) -> Node:
+    """Lay out the features × nodes matrix of version 1 by the nodes' families."""
+    values, nodes, bounds = (arrays[one["array"]] for one in matrix["csr"])
+    rows = np.repeat(np.arange(len(bounds) - 1), np.diff(bounds))
+    order = np.lexsort((nodes, rows))
+    values, nodes = values[order], nodes[order]
+    parents = [arrays[tree["fields"]["parents"]["array"]] for tree in fields["trees"]]
+    is_first = np.concatenate([np.append(False, np.diff(own) > 0) for own in parents])
+    families = (np.cumsum(is_first) - 1)[nodes]
+    starts = np.flatnonzero(np.diff(rows, prepend=-1) | np.diff(families, prepend=-1))
+    laid_out = {
+        "bounds": np.searchsorted(starts, bounds).astype(np.uint32),
+        "families": families[starts].astype(np.uint32),
+        "lengths": np.diff(starts, append=len(nodes)).astype(np.uint32),
+        "places": (nodes - np.flatnonzero(is_first)[families]).astype(np.uint32),
+        "values": values.astype(np.float32),
+        "scales": np.ones(len(is_first), np.float32),
+    }
+    return _part("node-weights", **{name: _added(laid_out[name], arrays) for name in laid_out})
+
+
+def _evidence_and_reranker(fields: Node, arrays: Arrays) -> Node:
+    """Regroup the default tagger's parts. Version 1's regression is a re-ranker with no trees."""
+    old, regression = fields.get("reranker"), fields.pop("coefficients", None)
+    if fields["evidence"] is None:
+        return {"reranker": None}
+    index = fields["evidence"]["fields"]
+    sources, room, reranker = (
+        dict.fromkeys(["relations", "mentions", "encodings", "vectors"]),
+        0,
+        None,
+    )
+    if old:
+        sources = old["fields"]["panel"]["fields"]
+        room = (
+            16
+            + 16 * bool(sources["mentions"])
+            + 32 * bool(sources["encodings"] or sources["vectors"])
+        )
+        if judge := old["fields"]["judge"]:
+            reranker = _part(
+                "reranker", calibration=old["fields"]["calibration"], **judge["fields"]
+            )
+    elif regression:
+        trees = _part(
+            "boosted-trees",
+            n_clues=len(arrays[regression["array"]]) - 1,
+            columns=_added(np.empty((0, 1), np.int32), arrays),
+            thresholds=_added(np.empty((0, 1), np.float32), arrays),
+            leaves=_added(np.empty((0, 2), np.float32), arrays),
+        )
+        unchanged = _added(np.array([1.0, 0.0]), arrays)
+        reranker = _part("reranker", coefficients=regression, trees=trees, calibration=unchanged)
+    votes = _part(
+        "record-votes", postings=index["postings"], labels=index["labels"], ids=index.get("ids")
+    )
+    known = {
+        "centroids": index["centroids"],
+        "counts": index.get("counts") or fields["label_counts"],
+    }
+    return {
+        "evidence": _part("evidence", votes=votes, room=room, **known, **sources),
+        "reranker": reranker,
+    }
+
+
+def _part(kind: str, /, **fields: Any) -> Node:
+    return {"kind": kind, "fields": fields}
+
+
+def _added(array: np.ndarray, arrays: Arrays) -> Node:
+    arrays[name := f"migrated-{len(arrays)}"] = array
+    return {"array": name}
+
+
+# Each step leads from its version to the next, one stored object at a time.
+_STEPS: dict[int, Callable[[Node, Arrays], Node]] = {1: _from_version_1, 2: _from_version_2}
 FORMAT_VERSION = max(_STEPS) + 1
 
 
-def migrated(model: Any, version: int) -> Any:
+def migrated(model: Any, version: int, arrays: Arrays) -> Any:
     """Return a manifest's model as the current version would have written it."""
     for step in range(version, FORMAT_VERSION):
-        model = _STEPS[step](model)
+        model = _inside_out(model, _STEPS[step], arrays)
     return model
+
+
+def current_kind(model: Node, version: int) -> str:
+    """Return today's name for the kind of a manifest's model."""
+    return _ESTIMATORS_OF_VERSION_1[model["kind"]] if version == 1 else str(model["kind"])
+
+
+def _inside_out(node: Any, step: Callable[[Node, Arrays], Node], arrays: Arrays) -> Any:
+    """Apply a step to each stored object, after those that it holds."""
+
+    def each(named: Node) -> Node:
+        return {name: _inside_out(item, step, arrays) for name, item in named.items()}
+
+    match node:
+        case list():
+            return [
+                _inside_out(item, step, arrays) if isinstance(item, list | dict) else item
+                for item in node
+            ]
+        case {"tuple": items}:
+            return {"tuple": _inside_out(items, step, arrays)}
+        case {"dict": named}:
+            return {"dict": each(named)}
+        case {"kind": _}:
+            inner = {key: each(node[key]) for key in node if isinstance(node[key], dict)}
+            return step(node | inner, arrays)
+    return node

@@ -16,7 +16,7 @@ from typing import IO, Any
 
 import numpy as np
 
-from hypergraph_xmc.persistence.migrations import FORMAT_VERSION, migrated
+from hypergraph_xmc.persistence.migrations import FORMAT_VERSION, current_kind, migrated
 from hypergraph_xmc.persistence.values import Decoder, UnknownSubclassError, encode
 from hypergraph_xmc.persistence.zipped_arrays import read_arrays, write_arrays
 from hypergraph_xmc.runtime import pipes
@@ -52,12 +52,9 @@ def digest(value: Any) -> str:
 
 
 def read_model(
-    path: PathLike,
-    class_of: Callable[[str], type],
-    mmap: bool | None = None,
-    accept: Callable[[Any], None] = lambda _: None,
+    path: PathLike, class_of: Callable[[str], type], accept: Callable[[Any], None] = lambda _: None
 ) -> Any:
-    """Read a model file into memory, and verify its checksums. `mmap` has no effect.
+    """Read a model file into memory, and verify its checksums.
 
     `class_of` maps the stored name of a kind to its class. `accept` is called with the decoded
     model, and may raise an error to reject it.
@@ -67,7 +64,7 @@ def read_model(
     try:
         with _blaming(file, _BAD_VALUES):
             decode = Decoder(arrays.__getitem__, class_of)
-            accept(model := decode(migrated(manifest["model"], manifest["version"])))
+            accept(model := decode(migrated(manifest["model"], manifest["version"], arrays)))
     except UnknownSubclassError as error:
         raise InputError(f"{file} holds your class {error}. Import or define it first.") from None
     return model
@@ -78,7 +75,7 @@ def stored_kind(path: PathLike) -> str:
     try:
         with open(path, "rb") as stream, zipfile.ZipFile(stream) as archive:
             manifest = _manifest(archive, stream)
-        return str(migrated(manifest["model"], manifest["version"])["kind"])
+        return current_kind(manifest["model"], manifest["version"])
     except (*_BAD_BYTES, OSError):
         return "unknown"
 

@@ -184,6 +184,18 @@ def maybe(check: Check) -> Check:
     return lambda value, sizes: None if value is None else check(value, sizes)
 
 
+def either(first: Check, second: Check) -> Check:
+    """Expect what one of two checks expects."""
+
+    def check(value: Any, sizes: Sizes) -> None:
+        try:
+            first(value, sizes)
+        except ValueError:
+            second(value, sizes)
+
+    return check
+
+
 def optional(check: Check) -> Check:
     """Expect no such field at all, or what `check` expects."""
     return lambda value, sizes: None if value is ABSENT else check(value, sizes)

@@ -154,8 +154,7 @@ class Decoder:
             raise ValueError("it sets an attribute that is not a fitted one")
         else:
             built = kind(**self._each(node["settings"]))
-            # As for a pickle, the class may bring an earlier release's state up to date.
-            built.__setstate__(
+            vars(built).update(
                 {attribute_of.get(name, f"{name}_"): fields[name] for name in fields}
             )
         # An estimator that is another one's setting may never have been fitted.

@@ -6,7 +6,7 @@ as are the command-line flags, `--set` and `docs/settings.md`.
 
 import inspect
 import textwrap
-from dataclasses import Field, dataclass, field, fields
+from dataclasses import MISSING, Field, dataclass, field, fields
 from types import NoneType, UnionType
 from typing import (
     Annotated,
@@ -41,6 +41,21 @@ def positional(*, default: Any, help: str, flag: str = "", kw_only: bool) -> Any
     return field(default=default, kw_only=kw_only, metadata={"help": help, "flag": flag})
 
 
+@dataclass(frozen=True)
+class _Shared:
+    group: type
+    default: Any
+
+
+def shared(group: type, default: Any = MISSING) -> Any:
+    """Declare a setting as `group` declares the one of this name, or with another default.
+
+    A group holds settings that several classes have, or that `--help` must show without importing
+    an estimator.
+    """
+    return _Shared(group, default)
+
+
 @dataclass_transform(eq_default=False, kw_only_default=True, field_specifiers=(positional, field))
 def with_settings(kind: type[Declared]) -> type[Declared]:
     """Give a class the constructor that scikit-learn expects, and list its settings in its help.
@@ -49,9 +64,12 @@ def with_settings(kind: type[Declared]) -> type[Declared]:
     The help text and the flag are inherited.
     """
     inherited = {one.name: one for base in kind.__mro__[:0:-1] for one in settings_of(base)}
-    for name in inspect.get_annotations(kind).keys() & inherited.keys() & vars(kind).keys():
-        if not isinstance(default := vars(kind)[name], Field):
-            base = inherited[name]
+    for name in inspect.get_annotations(kind).keys() & vars(kind).keys():
+        default, base = vars(kind)[name], inherited.get(name)
+        if isinstance(default, _Shared):
+            base = next(one for one in settings_of(default.group) if one.name == name)
+            default = base.default if default.default is MISSING else default.default
+        if base and not isinstance(default, Field):
             setattr(
                 kind, name, field(default=default, kw_only=base.kw_only, metadata=base.metadata)
             )

@@ -37,8 +37,7 @@ class Tagger:
     def __init__(self, file: Path, n_jobs: int | None) -> None:
         # Clients often send texts with no known word, and the warnings would fill the log.
         warnings.filterwarnings("ignore", category=UnknownTextWarning)
-        # A mapped file that is overwritten in place would crash the process.
-        self._model = model = _servable(load(file, mmap=False), file).set_params(n_jobs=n_jobs)
+        self._model = model = _servable(load(file), file).set_params(n_jobs=n_jobs)
         self._modified = datetime.fromtimestamp(file.stat().st_mtime, UTC)
         self._vocabulary = vocabulary = model.vocabulary_ or Vocabulary(model.label_ids_)
         self._languages = [*filter(None, vocabulary.shown_languages()), *vocabulary.variants]
@@ -141,7 +140,7 @@ def _servable(model: Any, file: Path) -> MultiLabelClassifier:
             f"{file} was trained on numeric features, and the server gets texts. "
             "Train a model on texts."
         )
-    if (reranker := getattr(model, "reranker_", None)) and reranker.panel.vectors:
+    if (evidence := getattr(model, "evidence_", None)) and evidence.vectors:
         raise InputError(
             f"{file} needs your own vectors beside each text, and the server gets only texts. "
             "Train a model without --vectors, or with --encoder in their place."

@@ -47,7 +47,7 @@ def test_names_related_labels_and_records_are_given():
     corpus = hx.Corpus(
         None, labels, names, texts=worded(X), example_ids=[f"r{n}" for n in range(900)]
     )
-    model, row = hx.LabelTreeClassifier().fit(corpus), int(labels[:, 0].argmax())
+    model, row = hx.LabelTreeClassifier(keep_records=True).fit(corpus), int(labels[:, 0].argmax())
     texts = [f"Sourdoughs {corpus.texts[row]}", corpus.texts[row], ""]
     named, plain, _ = explanations = model.explain(texts)
     assert list(map(list, explanations)) == [list(dict(one)) for one in model.rank(texts).named()]

@@ -36,9 +36,10 @@ def test_only_a_large_forest_is_thinned_and_only_of_its_small_weights(monkeypatc
 @pytest.mark.parametrize("field", ["bounds", "lengths", "places"])
 def test_weights_that_would_lead_a_search_astray_do_not_open(field):
     model = hx.LabelTreeClassifier().fit(*topical())
-    damaged = getattr(model.node_weights_, field).copy()
+    damaged = getattr(model.forest_.weights, field).copy()
     damaged[1] = np.iinfo(damaged.dtype).max
-    model.node_weights_ = replace(model.node_weights_, **{field: damaged})
+    weights = replace(model.forest_.weights, **{field: damaged})
+    model.forest_ = replace(model.forest_, weights=weights)
     model.save("model.hxmc")
     with pytest.raises(hx.InputError, match="do not fit"):
         hx.load("model.hxmc")
@@ -67,6 +68,6 @@ def test_trees_that_are_packed_apart_join_to_the_same_weights(in_bytes):
 def test_a_forest_that_is_trained_tree_by_tree_ranks_alike(monkeypatch):
     corpus = hx.planted_corpus(900, 200)
     at_once = hx.LabelTreeClassifier(random_state=0).fit(corpus).rank(corpus.features[:50])
-    monkeypatch.setattr("hypergraph_xmc.classifiers.trees.base._LEAVES_AT_ONCE", 1)
+    monkeypatch.setattr("hypergraph_xmc.classifiers.trees.training._LEAVES_AT_ONCE", 1)
     in_turn = hx.LabelTreeClassifier(random_state=0).fit(corpus).rank(corpus.features[:50])
     np.testing.assert_array_equal(in_turn.scores, at_once.scores)

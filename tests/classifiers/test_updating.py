@@ -3,7 +3,7 @@ import pytest
 
 import hypergraph_xmc as hx
 from hypergraph_xmc.classifiers import make_classifier
-from hypergraph_xmc.classifiers.trees.updating import UpdatableTrees
+from hypergraph_xmc.classifiers.trees.training import Trainer
 from hypergraph_xmc.cli.main import main
 from tests.fixtures.models import FOLDER
 from tests.samples import label_lists, topical, worded
@@ -23,6 +23,7 @@ def where(examples, label, wanted):
 TRAIN, TEST = corpus(1500, 0), corpus(1000, 1)
 KINDS = {
     "default": ("label-tree", {}),
+    "records": ("label-tree", {"keep_records": True}),
     "private": ("label-tree", {"private": True}),
     "trees alone": ("label-tree", {"rerank": False}),
     "plt": ("plt", {}),
@@ -81,7 +82,7 @@ def test_new_words_and_the_labels_of_a_new_vocabulary_are_taken_in():
 def test_a_failed_update_leaves_the_model_as_it_was(model, monkeypatch):
     texts = list(TRAIN[0][:200])
     before = model.fit(texts, TRAIN[1][:200]).rank(texts)
-    monkeypatch.setattr(UpdatableTrees, "_correct", lambda *_: 1 / 0)
+    monkeypatch.setattr(Trainer, "correct", lambda *_: 1 / 0)
     with pytest.raises(ZeroDivisionError):
         model.partial_fit(["new words"] * 5, ["new"] * 5)
     assert model.rank(texts).named() == before.named()

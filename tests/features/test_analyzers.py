@@ -55,7 +55,7 @@ def chosen(texts, **settings):
 def test_each_script_has_terms_that_tell_its_texts_apart(texts, expected, queries):
     labels = list("abc"[: len(texts)])
     model = Parabel(random_state=0).fit(texts, labels)
-    assert set(model.features_.text.terms_) == set(expected.split())
+    assert terms(texts) == set(expected.split())
     assert [best[0][0] for best in model.rank(queries, 1).named()] == labels
 
 
@@ -226,7 +226,7 @@ def test_a_saved_model_keeps_the_analyser_that_was_chosen():
 
 def test_the_flags_reach_the_model(hxmc, write):
     corpus = write("text,labels\n" + "".join(f"{one},{one[0]}\n" for one in CAKES * 2 + ["tea"]))
-    flags = "--analyzer", "english-stems", "--ngrams", 2, "--min-examples", 3
+    flags = "--analyzer", "english-stems", "--keep-records", "--ngrams", 2, "--min-examples", 3
     assert hxmc("train", corpus, "--model", "parabel", *flags, "--out", "out").status == 0
     assert hx.load("out").features_.text.terms_ == ("bake", "bake cake", "cake")
 

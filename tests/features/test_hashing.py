@@ -49,13 +49,15 @@ def test_rare_words_in_one_bucket_do_not_pass_as_shared_in_a_private_model():
         model.fit(texts, ["a", "b"] * 20)
 
 
-def test_the_signs_of_features_do_not_change_the_default_model(monkeypatch):
-    monkeypatch.setattr("hypergraph_xmc.classifiers.reranking.evidence._EXAMPLES_PER_FEATURE", 5)
-    monkeypatch.setattr("hypergraph_xmc.classifiers.reranking.memory.FEATURES_PER_CENTROID", 5)
+@pytest.mark.parametrize("keeps", [False, True])
+def test_the_signs_of_features_do_not_change_the_default_model(keeps, monkeypatch):
+    monkeypatch.setattr("hypergraph_xmc.tagging.evidence.votes._RECORDS_PER_TERM", 5)
+    monkeypatch.setattr("hypergraph_xmc.tagging.evidence.votes._LABELS_PER_TERM", 3)
+    monkeypatch.setattr("hypergraph_xmc.tagging.gathering._FEATURES_PER_CENTROID", 5)
     examples, labels = topical(600)
     signs = sparse.diags_array((-1.0) ** np.arange(examples.shape[1]))
     plain, signed = (
-        hx.LabelTreeClassifier(n_trees=1, n_components=2, tree="kmeans")
+        hx.LabelTreeClassifier(n_trees=1, n_components=2, tree="kmeans", keep_records=keeps)
         .fit(features, labels)
         .decision_function(features[:20])
         for features in (examples, examples @ signs)

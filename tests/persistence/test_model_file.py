@@ -113,14 +113,13 @@ def assert_equal(found, expected):
         np.testing.assert_array_equal(one, other, strict=True)
 
 
-@pytest.mark.parametrize("mmap", [None, False, True])
-def test_a_large_file_is_verified(arrays, mmap):
+def test_a_large_file_is_verified(arrays):
     write_model(arrays, "large")
     with open("large", "r+b") as stream:
         stream.seek(40_000_000)
         stream.write(bytes(4))
     with pytest.raises(hx.InputError, match=r"not a whole.*1\.npy does not match its checksum"):
-        read_model("large", class_of, mmap)
+        hx.load("large")
 
 
 @pytest.mark.parametrize("version", ["v1", "v2"])
@@ -138,17 +137,16 @@ def test_no_altered_byte_gives_another_model(version):
     assert refused > len(whole) / 2
 
 
-@pytest.mark.parametrize("mmap", [None, False, True])
-def test_a_loaded_model_owes_nothing_to_its_file(arrays, mmap, tmp_path):
+def test_a_loaded_model_owes_nothing_to_its_file(arrays, tmp_path):
     write_model(arrays, path := tmp_path / "large")
-    loaded = read_model(path, class_of, mmap)
+    loaded = read_model(path, class_of)
     # Windows cannot replace a file that is open or mapped.
     assert str(path) not in [one.path for one in psutil.Process().open_files()]
     path.write_bytes(bytes(path.stat().st_size))
     assert_equal(loaded, arrays)
     path.write_bytes(b"")
     write_model(loaded, path)
-    assert_equal(read_model(path, class_of, mmap), arrays)
+    assert_equal(read_model(path, class_of), arrays)
 
 
 def test_loading_holds_no_second_copy(arrays):

@@ -24,7 +24,7 @@ _USUAL_LOWEST = -16.0
 _LOWEST = np.finfo(np.float32).min
 
 
-class Forest(NamedTuple):
+class ForestArrays(NamedTuple):
     """The arrays of `Families` and of `NodeWeights`, with each node's bias and the link."""
 
     roots: np.ndarray
@@ -79,7 +79,7 @@ def allocate_beams(width: int, offers: int, labels: int, fan_out: int, terms: in
 
 
 @inline
-def _find_runs(forest: Forest, group: np.ndarray, columns: np.ndarray, hits: Hits) -> None:
+def _find_runs(forest: ForestArrays, group: np.ndarray, columns: np.ndarray, hits: Hits) -> None:
     """Find each term's run in each family of a group, by branchless binary search."""
     known, cursors, one = forest.families, hits.cursors, np.uint64(1)
     for member in range(len(group)):
@@ -105,7 +105,7 @@ def _find_runs(forest: Forest, group: np.ndarray, columns: np.ndarray, hits: Hit
 
 @inline
 def _family_margins(
-    forest: Forest, family: int, member: int, values: np.ndarray, beams: Beams
+    forest: ForestArrays, family: int, member: int, values: np.ndarray, beams: Beams
 ) -> None:
     nodes = slice(forest.firsts[family], forest.firsts[family] + forest.sizes[family])
     margins, biases, scales = beams.margins, forest.biases[nodes], forest.scales[nodes]
@@ -136,7 +136,7 @@ def _to_log_probabilities(margins: np.ndarray, link: int) -> None:
 
 
 @inline
-def _look_up(forest: Forest, group: np.ndarray, columns: np.ndarray, hits: Hits) -> None:
+def _look_up(forest: ForestArrays, group: np.ndarray, columns: np.ndarray, hits: Hits) -> None:
     """Find the runs of a group, and then prefetch their weights so that cache misses overlap."""
     _find_runs(forest, group, columns, hits)
     for member in range(len(group)):
@@ -147,7 +147,12 @@ def _look_up(forest: Forest, group: np.ndarray, columns: np.ndarray, hits: Hits)
 
 @inline
 def _search_tree(
-    forest: Forest, root: int, columns: np.ndarray, values: np.ndarray, count: int, beams: Beams
+    forest: ForestArrays,
+    root: int,
+    columns: np.ndarray,
+    values: np.ndarray,
+    count: int,
+    beams: Beams,
 ) -> int:
     """List the leaves that the beam reaches, and return their number."""
     level = found = 0
@@ -195,7 +200,7 @@ def _add_best_leaves(found: int, count: int, offers: int, beams: Beams, totals: 
 
 @kernel
 def search_forest(
-    forest: Forest,
+    forest: ForestArrays,
     queries: Rows,
     beams: Beams,
     totals: np.ndarray,
@@ -226,7 +231,7 @@ def search_forest(
 
 @kernel
 def gather_weights(
-    forest: Forest,
+    forest: ForestArrays,
     families: np.ndarray,
     nodes: np.ndarray,
     columns: np.ndarray,

@@ -1,15 +1,15 @@
 """`HierarchicalSoftmax`."""
 
-from hypergraph_xmc.classifiers.trees.base import ChosenTree, TreeClassifier
-from hypergraph_xmc.classifiers.trees.beam_search import NORMALISED
+from hypergraph_xmc.classifiers.trees.base import ForestSettings, TreeClassifier
+from hypergraph_xmc.labels.tree_builder import TreeSource
 from hypergraph_xmc.persistence.schema import stored
 from hypergraph_xmc.runtime.setting_types import Count, Positive
-from hypergraph_xmc.runtime.settings import with_settings
+from hypergraph_xmc.runtime.settings import shared, with_settings
 
 
 @stored("hsm")
 @with_settings
-class HierarchicalSoftmax(ChosenTree, TreeClassifier):
+class HierarchicalSoftmax(TreeClassifier):
     """Hierarchical softmax (Morin and Bengio, 2005), with fastText's pick-one-label heuristic.
 
     fastText trains on one random label of each example. This implementation trains on all of them,
@@ -30,8 +30,6 @@ class HierarchicalSoftmax(ChosenTree, TreeClassifier):
     gives_probabilities = False
     _picks_one_label = True
 
+    tree: TreeSource = shared(ForestSettings)
     C: Positive = 30.0
     max_iter: Count = 20
-
-    def _link(self) -> int:
-        return NORMALISED

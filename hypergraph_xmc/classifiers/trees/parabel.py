@@ -1,13 +1,14 @@
 """`Parabel`."""
 
-from hypergraph_xmc.classifiers.trees.base import ForestSettings, TreeClassifier
+from hypergraph_xmc.classifiers.trees.base import ForestSettings, Loss, TreeClassifier
 from hypergraph_xmc.persistence.schema import stored
-from hypergraph_xmc.runtime.settings import with_settings
+from hypergraph_xmc.runtime.setting_types import Members
+from hypergraph_xmc.runtime.settings import shared, with_settings
 
 
 @stored("parabel")
 @with_settings
-class Parabel(ForestSettings, TreeClassifier):
+class Parabel(TreeClassifier):
     """Label trees by balanced 2-means on the labels' centroids (Prabhu et al., 2018).
 
     The paper's trees are binary. This implementation merges several levels of binary splits into
@@ -23,3 +24,6 @@ class Parabel(ForestSettings, TreeClassifier):
     """
 
     tree = "kmeans"
+
+    n_trees: Members = shared(ForestSettings)
+    loss: Loss = shared(ForestSettings)

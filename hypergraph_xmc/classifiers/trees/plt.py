@@ -1,23 +1,26 @@
 """`ProbabilisticLabelTree`, trained at once or batch by batch."""
 
+from typing import Any, Self
+
 import numpy as np
 from numpy.random import Generator
 from scipy.sparse import csr_array
 
-from hypergraph_xmc.classifiers.trees.base import ChosenTree
-from hypergraph_xmc.classifiers.trees.training import node_counts
-from hypergraph_xmc.classifiers.trees.updating import UpdatableTrees
-from hypergraph_xmc.data.corpus import Corpus
-from hypergraph_xmc.features.content import Content
-from hypergraph_xmc.parallel.pool import Pool
+from hypergraph_xmc.classifiers.trees.base import ForestSettings, TreeClassifier
+from hypergraph_xmc.classifiers.trees.training import Trainer, node_counts
+from hypergraph_xmc.classifiers.trees.updating import matched_batch, updated_trees
+from hypergraph_xmc.data.label_tree import LabelTree
+from hypergraph_xmc.labels.tree_builder import TreeSource
+from hypergraph_xmc.parallel.pool import Pool, open_pool
 from hypergraph_xmc.persistence.schema import integers, stored
+from hypergraph_xmc.runtime.seeds import generator
 from hypergraph_xmc.runtime.setting_types import Count, Positive
-from hypergraph_xmc.runtime.settings import with_settings
+from hypergraph_xmc.runtime.settings import check_settings, shared, with_settings
 
 
 @stored("plt", visits=integers("nodes"))
 @with_settings
-class ProbabilisticLabelTree(ChosenTree, UpdatableTrees):
+class ProbabilisticLabelTree(TreeClassifier):
     """One label tree with a logistic regression at each node (Jasinska et al., 2016).
 
     Prediction is by beam search, where the paper has a priority queue.
@@ -35,22 +38,37 @@ class ProbabilisticLabelTree(ChosenTree, UpdatableTrees):
 
     n_trees, loss = 1, "logistic"
 
+    tree: TreeSource = shared(ForestSettings)
     C: Positive = 10.0
     max_iter: Count = 20
 
     def _fit(self, features: csr_array, labels: csr_array, random: Generator, pool: Pool) -> None:
         super()._fit(features, labels, random, pool)
-        self.visits_ = self._visits(labels)
+        self.visits_ = _visits(self.trees_[0], labels)
 
-    def _visits(self, labels: csr_array) -> np.ndarray:
-        return np.append(labels.shape[0], np.diff(node_counts(self.trees_[0], labels).indptr)[1:])
+    def partial_fit(self, X: Any, y: Any = None, *, vectors: Any = None) -> Self:
+        """Learn from one more batch, which may bring new terms, features and labels.
 
-    def _placed_labels(self, neighbours: np.ndarray) -> None:
+        Each new label becomes a sibling of the known label that best fits its examples. Every node
+        that the batch reaches is then corrected. If anything fails, the model stays as it was.
+        """
+        if "forest_" not in vars(self):
+            return self.fit(X, y, vectors=vectors)
+        check_settings(self)
+        (old, content, corpus), random = (
+            matched_batch(self, X, y, vectors),
+            generator(self.random_state),
+        )
+        with open_pool(self.n_jobs) as pool:
+            update = updated_trees(old, content, corpus, None, Trainer(self._solver), random, pool)
         tree = self.trees_[0]
-        ends = tree.child_bounds[tree.parents[tree.leaves[neighbours]] + 1]
-        self.visits_ = np.insert(self.visits_, ends, 0)
+        new_leaves = tree.child_bounds[tree.parents[tree.leaves[update.siblings]] + 1]
+        self._become(update.model)
+        self.visits_ = np.insert(self.visits_, new_leaves, 0) + _visits(
+            self.trees_[0], update.labels
+        )
+        return self
 
-    def _learn_beyond_trees(
-        self, features: csr_array, content: Content, batch: Corpus, random: Generator, pool: Pool
-    ) -> None:
-        self.visits_ = self.visits_ + self._visits(batch.labels)
+
+def _visits(tree: LabelTree, labels: csr_array) -> np.ndarray:
+    return np.append(labels.shape[0], np.diff(node_counts(tree, labels).indptr)[1:])

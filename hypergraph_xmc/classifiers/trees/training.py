@@ -1,6 +1,6 @@
 """Training a probabilistic label tree: each node learns from the examples that reach its parent."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property, partial
 from typing import NamedTuple
 
@@ -10,15 +10,21 @@ from scipy import sparse
 from scipy.sparse import csr_array
 from scipy.special import expit
 
-from hypergraph_xmc.classifiers.privacy import FEWEST_SHARING, shared_by
+from hypergraph_xmc.classifiers.privacy import shared_by
+from hypergraph_xmc.classifiers.trees.beam_search import HINGE, LOGISTIC, NORMALISED
+from hypergraph_xmc.classifiers.trees.forest import Forest
+from hypergraph_xmc.classifiers.trees.node_weights import NodeWeights, thinned
 from hypergraph_xmc.data.label_tree import LabelTree
-from hypergraph_xmc.data.matrices import with_columns_at, with_values
+from hypergraph_xmc.data.matrices import entries_where, with_columns_at, with_values
 from hypergraph_xmc.data.rows import Rows, rows_of
+from hypergraph_xmc.parallel.batches import batches
 from hypergraph_xmc.parallel.pool import Pool
 from hypergraph_xmc.runtime.seeds import task_seeds
-from hypergraph_xmc.solvers.linear import LinearSolver, Weights, join_weights
+from hypergraph_xmc.solvers.linear import LinearSolver, Weights, join_weights, weight_matrix
 
 _CHILDREN_PER_TASK = 128
+_LEAVES_AT_ONCE = 400_000
+_MANY_LABELS = 200_000
 _FEWEST_ANCHORS, _ANCHORS_PER_EXAMPLE = 300, 4
 
 
@@ -60,29 +66,94 @@ def node_counts(tree: LabelTree, labels: csr_array) -> csr_array:
 
 @dataclass(frozen=True)
 class Trainer:
-    """Trains the nodes of label trees on one training set.
+    """How the nodes of label trees are trained.
 
     Attributes:
-        hidden_from: The tree that must not see each example, or −1.
+        solver: Fits the linear classifiers.
         pick_one: Whether to train as if one label of each example were picked at random. Instead of
             sampling, each label is weighted by its probability of being picked.
-        earlier: Learn a correction to these classifiers.
-        is_private: Keep no weight that rests on a single example.
+        is_compact: Whether each weight takes one byte, and a large forest is pruned harder.
+        fewest: A weight is kept only if it rests on this many examples.
     """
 
-    features: csr_array
-    labels: csr_array
-    hidden_from: np.ndarray
     solver: LinearSolver
     pick_one: bool = False
-    earlier: Earlier | None = None
-    is_private: bool = False
+    is_compact: bool = False
+    fewest: int = 1
 
-    def train(self, trees: list[LabelTree], random: Generator, pool: Pool) -> Weights:
+    def train(
+        self,
+        trees: list[LabelTree],
+        features: csr_array,
+        labels: csr_array,
+        held_out: np.ndarray,
+        random: Generator,
+        pool: Pool,
+    ) -> Forest:
+        """Train the trees. `held_out` gives the tree that must not see each example, or −1."""
+        trainer, parts, biases = self, [], []
+        if self.is_compact and labels.shape[1] >= _MANY_LABELS:
+            # A forest this large will be pruned harder later anyway, so that is done at once.
+            trainer = self._pruning(2)
+        # Weights need several times more memory before they are packed, so only a few trees are
+        # trained at a time.
+        for group in batches(len(trees), labels.shape[1], _LEAVES_AT_ONCE):
+            problem = _Problem(trainer, features, labels, held_out - group.start)
+            weights = problem.solve(trees[group], random, pool)
+            biases.append(weights.biases)
+            weights = weight_matrix(weights, features.shape[1])
+            parts.append((self._packed(weights, trees[group]), trees[group]))
+            del weights
+        return Forest(trees, NodeWeights.joined(parts), np.concatenate(biases), self._link)
+
+    def correct(
+        self,
+        trees: list[LabelTree],
+        features: csr_array,
+        labels: csr_array,
+        earlier: Earlier,
+        random: Generator,
+        pool: Pool,
+    ) -> Forest:
+        """Return the earlier classifiers, corrected by new examples."""
+        # A correction is pruned less, because small ones add up. The sum is pruned again.
+        none_held_out = np.full(labels.shape[0], -1)
+        problem = _Problem(self._pruning(1 / 4), features, labels, none_held_out, earlier)
+        step = problem.solve(trees, random, pool)
+        weights = csr_array(earlier.weights.T) + weight_matrix(step, features.shape[1])
+        weights = entries_where(weights, np.abs(weights.data) > self.solver.prune / 2)
+        return Forest(trees, self._packed(weights, trees), earlier.biases + step.biases, self._link)
+
+    @property
+    def _link(self) -> int:
+        return (
+            NORMALISED if self.pick_one else LOGISTIC if self.solver.loss == "logistic" else HINGE
+        )
+
+    def _pruning(self, factor: float) -> "Trainer":
+        return replace(self, solver=replace(self.solver, prune=factor * self.solver.prune))
+
+    def _packed(self, weights: csr_array, trees: list[LabelTree]) -> NodeWeights:
+        if self.is_compact:
+            weights = thinned(weights, 2 * self.solver.prune)
+        return NodeWeights.of(weights, trees, in_bytes=self.is_compact)
+
+
+@dataclass(frozen=True)
+class _Problem:
+    """The training of some trees' nodes on one set of examples, as independent tasks."""
+
+    trainer: Trainer
+    features: csr_array
+    labels: csr_array
+    held_out: np.ndarray
+    earlier: Earlier | None = None
+
+    def solve(self, trees: list[LabelTree], random: Generator, pool: Pool) -> Weights:
         """Return one classifier per node of each tree, of which the root's is empty."""
         families, counts, root = [], [], 0
         for number, tree in enumerate(trees):
-            visible = sparse.diags_array(self.hidden_from != number, dtype=np.float32)
+            visible = sparse.diags_array(self.held_out != number, dtype=np.float32)
             counts.append(node_counts(tree, visible @ self.labels))
             seeds = task_seeds(random, len(tree.parents))
             bounds = tree.child_bounds.tolist()
@@ -106,19 +177,23 @@ class Trainer:
             return _no_weights(1)
         entries = slice(*counts.indptr[parent : parent + 2])
         targets, reaching, importances = counts[children], counts.indices[entries], 1.0
-        if self.pick_one:
+        if self.trainer.pick_one:
             under = counts.data[entries]
             targets.data /= under[np.searchsorted(reaching, targets.indices)]
             importances = under / (self.labels.indptr[reaching + 1] - self.labels.indptr[reaching])
         else:
             targets = with_values(targets, np.ones_like(targets.data))
-            reaching = np.flatnonzero(self.hidden_from != tree) if parent == 0 else reaching
+            reaching = np.flatnonzero(self.held_out != tree) if parent == 0 else reaching
         if self.earlier:
             weights = self._correction(self.earlier, family, reaching, targets)
         else:
             width = self.features.shape[1]
-            weights = self.solver.solve(self._rows, width, reaching, targets, seed, importances)
-        return self._well_supported(weights, reaching, targets) if self.is_private else weights
+            weights = self.trainer.solver.solve(
+                self._rows, width, reaching, targets, seed, importances
+            )
+        return (
+            self._well_supported(weights, reaching, targets) if self.trainer.fewest > 1 else weights
+        )
 
     def _correction(
         self, earlier: Earlier, family: _Family, reaching: np.ndarray, targets: csr_array
@@ -135,7 +210,7 @@ class Trainer:
         margins = (earlier.weights[nodes] @ self.features[rows].T).toarray()
         margins += earlier.biases[nodes, None]
         goals = targets[:, rows].toarray()
-        if self.solver.loss == "logistic":
+        if self.trainer.solver.loss == "logistic":
             goals[held] = expit(margins[held])
         else:
             signs = 2 * goals[held] - 1
@@ -143,7 +218,9 @@ class Trainer:
         count, width = self.features.shape
         targets = with_columns_at(csr_array(goals), rows, count)
         costs = earlier.importances[rows] * np.where(rows < earlier.first_anchor, 1, stride)
-        return self.solver.solve(self._rows, width, rows, targets, family.seed, costs, margins)
+        return self.trainer.solver.solve(
+            self._rows, width, rows, targets, family.seed, costs, margins
+        )
 
     def _well_supported(
         self, weights: Weights, reaching: np.ndarray, targets: csr_array
@@ -157,8 +234,8 @@ class Trainer:
             return weights
         features, members = self.features[reaching], targets[:, reaching]
         found, counts = np.unique(features.indices, return_counts=True)
-        is_kept = counts[np.searchsorted(found, weights.features)] >= FEWEST_SHARING
-        among_own = shared_by(members, features).sorted_indices()
+        is_kept = counts[np.searchsorted(found, weights.features)] >= self.trainer.fewest
+        among_own = shared_by(members, features, self.trainer.fewest).sorted_indices()
         is_kept &= (among_own[weights.classifiers, weights.features] > 0) | (weights.values < 0)
         rows, columns, values, biases = weights
         return Weights(rows[is_kept], columns[is_kept], values[is_kept], biases)

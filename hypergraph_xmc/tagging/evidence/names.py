@@ -1,4 +1,4 @@
-"""The witness for label names in the text. It weights a name by its precision in training."""
+"""Evidence from the labels' names in the text. A name counts by its precision in training."""
 
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
@@ -8,8 +8,6 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from hypergraph_xmc.classifiers.queries import Examples
-from hypergraph_xmc.classifiers.reranking.name_index import Matches, NameIndex
-from hypergraph_xmc.classifiers.reranking.testimony import Clues, Testimony, are_right
 from hypergraph_xmc.data.vocabulary import Wordings
 from hypergraph_xmc.features.grams import Grams
 from hypergraph_xmc.kernels import heap
@@ -17,6 +15,8 @@ from hypergraph_xmc.parallel.batches import batches
 from hypergraph_xmc.parallel.pool import Pool
 from hypergraph_xmc.persistence.schema import floats, integers, mask, part, size, stored
 from hypergraph_xmc.search.inner_products import Best
+from hypergraph_xmc.tagging.evidence.name_index import Matches, NameIndex
+from hypergraph_xmc.tagging.evidence.source import Features, Proposal, are_right
 
 _CHECKED, _SUGGESTED = 96, 20
 # The matched share of a name is raised to this power, so that only nearly complete matches count as
@@ -54,7 +54,7 @@ class Mentions:
     mentions: np.ndarray
     right: np.ndarray
 
-    n_clues = 12
+    n_features = 12
 
     @classmethod
     def of(cls, wordings: Wordings, texts: tuple[str, ...], n_labels: int, fewest: int) -> Self:
@@ -112,7 +112,7 @@ class Mentions:
 
     @cached_property
     def _of_names(self) -> np.ndarray:
-        """The clues that depend on the name alone. The last column is for a label without one."""
+        """The features of the name alone. The last column is for a label without one."""
         own = self.precisions, *np.log1p([self.mentions, self.index.rarities]), self.is_synonym
         return np.pad(np.array(own, np.float32), ((0, 0), (0, 1)))
 
@@ -123,7 +123,7 @@ class Mentions:
         """Match each text against the names of its candidate labels."""
         return self.index.match(grams, labels, self._bounds[1])
 
-    def hear(self, examples: Examples, leading: Best) -> Testimony:
+    def propose(self, examples: Examples, leading: Best) -> Proposal:
         """Suggest labels whose names have a high precision, and occur early and often."""
         grams = self.index.read(examples.texts or ())
         found = self._mentioned(grams)
@@ -133,11 +133,11 @@ class Mentions:
         order = np.argsort(-merits, axis=1, kind="stable")
         best = np.take_along_axis(found.names, order[:, :_SUGGESTED], axis=1)
 
-        def clues(candidates: np.ndarray) -> Clues:
+        def features(candidates: np.ndarray) -> Features:
             names, pieces, phrases, early, often = self.matches(grams, candidates)
             precisions, *others = self._of_names[:, names]
             whole = pieces**_STRICTNESS
             shares = pieces, phrases, early, often, whole, whole * early
             return [whole * precisions, pieces * np.sqrt(precisions), *shares, precisions, *others]
 
-        return Testimony(np.where(best < 0, heap.NOTHING, self.labels[best]), clues)
+        return Proposal(np.where(best < 0, heap.NOTHING, self.labels[best]), features)

@@ -1,4 +1,4 @@
-"""The interface of a witness, and the array helpers that the witnesses share."""
+"""What a source of evidence must do, and the array helpers that the sources share."""
 
 from collections.abc import Callable
 from typing import NamedTuple, Protocol
@@ -12,32 +12,32 @@ from hypergraph_xmc.kernels import heap
 from hypergraph_xmc.kernels.jit import kernel
 from hypergraph_xmc.search.inner_products import Best
 
-# Each clue has a value for every example and candidate, or one for every example.
-Clues = list[np.ndarray]
+# Each feature has a value for every example and candidate, or one for every example.
+Features = list[np.ndarray]
 
 
-class Testimony(NamedTuple):
-    """A witness's answer about some examples.
+class Proposal(NamedTuple):
+    """A source's answer about some examples.
 
     Attributes:
-        suggested: Labels for each example, with `heap.NOTHING` in the places that stay empty.
-        clues: A function that returns the clues on any candidates. The first clue is a rough
-            probability that the candidate is right.
+        labels: Labels for each example, with `heap.NOTHING` in the places that stay empty.
+        features: A function that describes any candidates to the re-ranker. The first feature is a
+            rough probability that the candidate is right.
     """
 
-    suggested: np.ndarray
-    clues: Callable[[np.ndarray], Clues]
+    labels: np.ndarray
+    features: Callable[[np.ndarray], Features]
 
 
-class Witness(Protocol):
-    """A source of candidate labels and of clues on them."""
+class Source(Protocol):
+    """A source of candidate labels, and of features that describe them."""
 
     @property
-    def n_clues(self) -> int:
-        """The number of clues that it gives on a candidate."""
+    def n_features(self) -> int:
+        """The number of features that it gives a candidate."""
 
-    def hear(self, examples: Examples, leading: Best) -> Testimony:
-        """Return suggestions and clues for some examples, given the forest's best labels."""
+    def propose(self, examples: Examples, leading: Best) -> Proposal:
+        """Answer for some examples, given the forest's best labels."""
 
 
 def as_rows(columns: np.ndarray, values: np.ndarray) -> Rows:

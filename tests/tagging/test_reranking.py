@@ -3,13 +3,19 @@
 import numpy as np
 import pytest
 from scipy import sparse
+from sklearn.preprocessing import normalize
 
 import hypergraph_xmc as hx
-from hypergraph_xmc.classifiers.reranking.judge import Judge
-from hypergraph_xmc.classifiers.reranking.name_index import NameIndex
-from hypergraph_xmc.classifiers.reranking.relations import Relations
+from hypergraph_xmc.classifiers.privacy import Privacy
+from hypergraph_xmc.classifiers.queries import Examples
+from hypergraph_xmc.data.rows import rows_of, unit_rows
 from hypergraph_xmc.features.encoder import SentenceEncoder
 from hypergraph_xmc.parallel.pool import open_pool
+from hypergraph_xmc.tagging.candidates import Candidates
+from hypergraph_xmc.tagging.evidence.name_index import NameIndex
+from hypergraph_xmc.tagging.evidence.relations import Relations
+from hypergraph_xmc.tagging.evidence.votes import TermVotes
+from hypergraph_xmc.tagging.reranker import Reranker
 from tests.features.tiny_encoder import write_encoder
 from tests.samples import label_lists, topical, worded
 
@@ -80,9 +86,17 @@ def test_a_name_is_found_in_any_script_and_form(name, inflected, other):
 def test_relations_are_the_shares_of_examples_that_have_both_labels():
     labels, parents = topical(300, 8)[1], sparse.csr_array(np.eye(8)[[7, 7]], dtype="f4")
     parents.resize(8, 8)
-    with open_pool(1) as pool:
-        links = [link.toarray() for link in Relations.of(labels, parents, None, pool).links]
     both, counts = (labels.T @ labels).toarray() * (1 - np.eye(8)), labels.sum(axis=0)
+    with open_pool(1) as pool:
+        links = [
+            link.toarray() for link in Relations.of(labels, counts, parents, None, 1, pool).links
+        ]
+        first = labels[:100].sum(axis=0)
+        earlier = Relations.of(labels[:100], first, parents, None, 1, pool)
+        later = Relations.of(labels[100:], counts, parents, None, 1, pool).after(
+            earlier, first, counts
+        )
+    np.testing.assert_allclose([link.toarray() for link in later.links], links, rtol=1e-5)
     np.testing.assert_allclose(links[0], both / (counts[:, None] + 1), rtol=1e-5)
     np.testing.assert_allclose(links[1], both / (counts + 1), rtol=1e-5)
     assert [np.argwhere(link).tolist() for link in links[2:]] == [
@@ -149,14 +163,43 @@ def test_the_real_encoder_finds_a_label_that_shares_no_word_with_the_text(encode
     assert sport > food + 0.1
 
 
-def test_a_clue_that_hardly_varied_in_training_cannot_outweigh_the_others():
+def test_a_feature_that_hardly_varied_in_training_cannot_outweigh_the_others():
     random = np.random.default_rng(0)
     right = random.random((100, 20)) < 0.1
     noise = random.standard_normal((*right.shape, 2))
-    clues = ((right[..., None] + noise) * [1, 0.002]).astype(np.float32)
+    features = ((right[..., None] + noise) * [1, 0.002]).astype(np.float32)
+    found, boosts = (
+        Candidates(np.zeros(right.shape, int), features, np.ones(right.shape)),
+        np.zeros(1),
+    )
     with open_pool(1) as pool:
-        judge = Judge.fit(clues, np.ones(right.shape), right, random, pool)
-    assert judge.log_odds(clues + np.float32([0, 0.05])).mean() < -1
+        reranker = Reranker.fit(found, right, boosts, random, pool)
+    shifted = found._replace(features=features + np.float32([0, 0.05]))
+    assert reranker.log_odds(shifted, boosts).mean() < -1
+
+
+def test_the_votes_of_terms_equal_their_formulas_also_after_an_update():
+    features, labels, rule = unit_rows(X[:300]), Y[:300], Privacy.of(keep_records=False)
+    rows, truth = features.toarray(), labels.toarray()
+    with open_pool(1) as pool:
+        whole, first, second = (
+            TermVotes.of(features[part], labels[part], rule, pool)
+            for part in (slice(300), slice(100), slice(100, 300))
+        )
+    masses = rows.sum(axis=0) * (1 + 1 / (rows > 0).sum(axis=0).clip(1))
+    sums = rows.T @ truth
+    shares = sums / masses.clip(1e-9)[:, None]
+    expected = [
+        rows**2 @ shares,
+        np.sqrt(rows @ shares**3),
+        np.sqrt(rows @ normalize(sums, axis=0)),
+        np.sqrt(rows @ np.log1p(shares / truth.mean(axis=0))),
+    ]
+    every_label = np.tile(np.arange(40, dtype=np.int32), (300, 1))
+    found = whole.propose(Examples(rows_of(features)), None).features(every_label)
+    np.testing.assert_allclose(found[:4], expected, atol=1e-5)
+    joined = first.extended(second, np.arange(X.shape[1]), whole.priors)
+    np.testing.assert_allclose(joined.shares.toarray() * joined.masses[:, None], sums, atol=1e-4)
 
 
 @pytest.mark.parametrize("rerank", [True, False])

@@ -1,4 +1,4 @@
-"""The witness for label relations. It favours labels related to the forest's top candidates."""
+"""Evidence from the label graph, which favours labels that go with the forest's best ones."""
 
 from dataclasses import dataclass
 from functools import cached_property
@@ -9,21 +9,20 @@ from scipy import sparse
 from scipy.sparse import csr_array
 
 from hypergraph_xmc.classifiers.queries import Examples
-from hypergraph_xmc.classifiers.reranking.testimony import Clues, Testimony, as_rows, products_at
 from hypergraph_xmc.data.embedding import Embedding
-from hypergraph_xmc.data.matrices import without_diagonal
+from hypergraph_xmc.data.matrices import entries_where, entry_rows, without_diagonal
 from hypergraph_xmc.data.rows import Rows, rows_of
-from hypergraph_xmc.labels.cooccurrence import frequencies
 from hypergraph_xmc.parallel.pool import Pool
 from hypergraph_xmc.persistence.schema import each, matrix, maybe, stored, values
 from hypergraph_xmc.search.inner_products import Best
 from hypergraph_xmc.search.sparse_products import best_products, largest_per_row, top_products
+from hypergraph_xmc.tagging.evidence.source import Features, Proposal, as_rows, products_at
 
 LEADING, _RELATIVES, _SUGGESTED = 12, 16, 8
 # This pseudo-count shrinks the conditional probabilities of rare labels towards 0.
 _DOUBT = 1.0
-# The embedding was trained on the hidden examples too, so the point of a label with fewer examples
-# than this would leak their answers to the judge.
+# The embedding was trained on the held-out examples too, so the point of a label with fewer
+# examples than this would leak their answers to the re-ranker.
 _FEWEST_FOR_DISTANCE = 5
 
 
@@ -48,14 +47,25 @@ class Relations:
 
     @classmethod
     def of(
-        cls, labels: csr_array, parents: csr_array | None, embedding: Embedding | None, pool: Pool
+        cls,
+        labels: csr_array,
+        counts: np.ndarray,
+        parents: csr_array | None,
+        embedding: Embedding | None,
+        fewest: int,
+        pool: Pool,
     ) -> Self:
-        """Relate the labels of some training examples."""
-        counts = frequencies(labels)
+        """Relate the labels of some examples, by the pairs that at least `fewest` of them have.
+
+        `counts` holds each label's number of examples, with any that came before these.
+        """
         shares = sparse.diags_array(1 / (counts + _DOUBT), dtype=np.float32)
         by_label = csr_array(labels.T)
         pairs = (shares @ by_label, labels), (by_label, labels @ shares)
         links = [without_diagonal(top_products(*pair, _RELATIVES, pool)) for pair in pairs]
+        for place, given in enumerate([entry_rows(links[0]), links[1].indices]):
+            together = np.rint(links[place].data * (counts[given] + _DOUBT))
+            links[place] = entries_where(links[place], together >= fewest)
         if parents is not None and parents.nnz:
             children = csr_array(parents.T)
             # The children of a parent share a total weight of 1, so that siblings in a huge family
@@ -66,9 +76,20 @@ class Relations:
         points = None if embedding is None else _directions(embedding, counts)
         return cls([link.astype(np.float32) for link in links], points)
 
+    def after(self, earlier: Self, before: np.ndarray, counts: np.ndarray) -> Self:
+        """Add the pairs of earlier examples, of which each label had `before` and now `counts`."""
+        rescaled = sparse.diags_array((before + _DOUBT) / (counts + _DOUBT), dtype=np.float32)
+        first, second = (link.copy() for link in earlier.links[:2])
+        for link in first, second:
+            link.resize(rescaled.shape)
+        sums = self.links[0] + rescaled @ first, self.links[1] + second @ rescaled
+        links = [largest_per_row(csr_array(link), _RELATIVES) for link in sums]
+        # The re-ranker reads as many features as it was trained with.
+        return type(self)((links + self.links[2:])[: len(earlier.links)], self.points)
+
     @property
-    def n_clues(self) -> int:
-        """The number of clues that it gives on a candidate."""
+    def n_features(self) -> int:
+        """The number of features that it gives a candidate."""
         return 3 + len(self.links) + (self.points is not None)
 
     @cached_property
@@ -79,13 +100,13 @@ class Relations:
     def _points(self) -> np.ndarray:
         return np.asarray(self.points, np.float32)
 
-    def hear(self, examples: Examples, leading: Best) -> Testimony:
+    def propose(self, examples: Examples, leading: Best) -> Proposal:
         """Suggest the labels that most often go with the likely ones."""
         labels, scores = (part[:, :LEADING] for part in leading)
         likely, width = as_rows(labels, scores), self.links[0].shape[0]
         totals = scores.sum(axis=1, keepdims=True) + 1e-6
 
-        def clues(candidates: np.ndarray) -> Clues:
+        def features(candidates: np.ndarray) -> Features:
             sums = [products_at(likely, link, width, candidates) for link in self._links]
             found = [np.zeros_like(totals), *map(np.sqrt, sums), sums[0] / totals, np.log(totals)]
             if self.points is not None:
@@ -93,7 +114,7 @@ class Relations:
                 found.append((self._points[candidates] @ centres.swapaxes(1, 2))[..., 0])
             return found
 
-        return Testimony(best_products(likely, self._links[0], width, _SUGGESTED)[0], clues)
+        return Proposal(best_products(likely, self._links[0], width, _SUGGESTED)[0], features)
 
 
 def _directions(embedding: Embedding, counts: np.ndarray) -> np.ndarray:

@@ -3,12 +3,12 @@
 import numpy as np
 
 from hypergraph_xmc.classifiers.reasons import Reason, strongest
-from hypergraph_xmc.classifiers.reranking.evidence import Evidence
-from hypergraph_xmc.classifiers.reranking.mentions import Mentions
-from hypergraph_xmc.classifiers.reranking.relations import LEADING, Relations
 from hypergraph_xmc.data.names import Names
 from hypergraph_xmc.data.rows import Rows
 from hypergraph_xmc.search.inner_products import Best
+from hypergraph_xmc.tagging.evidence.names import Mentions
+from hypergraph_xmc.tagging.evidence.relations import LEADING, Relations
+from hypergraph_xmc.tagging.evidence.votes import RecordVotes
 
 _SHOWN = 3
 # Below these limits, a name is barely present in the text, or a related label adds almost nothing.
@@ -34,10 +34,10 @@ def related_reasons(
     return [strongest("related", lambda at: names[likely[at]], row, _SHOWN) for row in supports]
 
 
-def record_reasons(evidence: Evidence, query: Rows, labels: np.ndarray) -> list[list[Reason]]:
+def record_reasons(kept: RecordVotes, query: Rows, labels: np.ndarray) -> list[list[Reason]]:
     """Give the nearest training records that voted for each label, with their similarity."""
-    records, cosines = (part[0] for part in evidence.neighbours(query))
+    records, cosines = (part[0] for part in kept.neighbours(query))
     records, cosines = records[cosines > 0], cosines[cosines > 0]
-    votes = evidence.labels[records][:, labels].toarray().T * cosines
-    ids = list(map(evidence.id_of, records))
+    votes = kept.labels[records][:, labels].toarray().T * cosines
+    ids = list(map(kept.id_of, records))
     return [strongest("record", ids.__getitem__, row, _SHOWN) for row in votes]

@@ -1,0 +1,215 @@
+"""Evidence from dense vectors, which favours labels whose examples or names are near the query."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Self
+
+import numpy as np
+from scipy import sparse
+from scipy.sparse import csr_array
+from scipy.special import softmax
+
+from hypergraph_xmc.classifiers.privacy import Privacy
+from hypergraph_xmc.classifiers.queries import Examples
+from hypergraph_xmc.data.matrices import with_width
+from hypergraph_xmc.data.rows import Rows, rows_of
+from hypergraph_xmc.labels.cooccurrence import frequencies
+from hypergraph_xmc.persistence.schema import floats, matrix, maybe, plain, stored, values
+from hypergraph_xmc.search.inner_products import Best, largest_products
+from hypergraph_xmc.search.sparse_products import best_products
+from hypergraph_xmc.tagging.evidence.source import Features, Proposal, as_rows, products_at
+
+_NEIGHBOURS, _PROPOSED = 30, 12
+_SHARPNESS = 15.0
+# The ridge penalty of the map from texts to names, which shrinks that map towards the identity. Its
+# unit is examples per dimension.
+_RIDGE = 3.0
+_POWER_STEPS = 5
+_HALF = (np.float16,)
+
+
+@stored(
+    "prototypes",
+    form=plain(str),
+    mean=floats("dimensions"),
+    points=values("points", "dimensions", types=_HALF),
+    labels=matrix("points", "labels"),
+    names=maybe(values("labels", "dimensions", types=_HALF)),
+    names_mean=floats("dimensions"),
+    bridge=maybe(floats("dimensions", "dimensions")),
+    rule=lambda own: (
+        own.form in ("encodings", "vectors") and (own.names is None) == (own.bridge is None)
+    ),
+)
+@dataclass(frozen=True, eq=False)
+class Prototypes:
+    """The training examples, or means of a few that share a label, as centred unit vectors.
+
+    Attributes:
+        form: The field of `Examples` that holds such vectors.
+        mean: The mean that is subtracted from each example's vector.
+        points, labels: The prototypes in half precision, and the weight of each for each label.
+        names: The vector of each label's name, or 0 if it has none. Only an encoder gives them.
+        names_mean: The mean that is subtracted from each name's vector.
+        bridge: The ridge regression from an example's vector to the mean of its labels' names.
+    """
+
+    form: str
+    mean: np.ndarray
+    points: np.ndarray
+    labels: csr_array
+    names: np.ndarray | None
+    names_mean: np.ndarray
+    bridge: np.ndarray | None
+
+    @classmethod
+    def of(
+        cls,
+        form: str,
+        vectors: np.ndarray,
+        labels: csr_array,
+        names: np.ndarray | None,
+        privacy: Privacy,
+    ) -> Self:
+        """Keep what may be kept of some training examples."""
+        mean = _unit(vectors).mean(axis=0)
+        points, names_mean, bridge = _centred(vectors, mean), mean, None
+        if not privacy.keeps_records:
+            sums, owners, _ = _group_sums(points, labels, privacy.readable)
+            points, labels = _prototypes(sums, owners, labels.shape[1], privacy.readable)
+        if names is not None:
+            names_mean = names[names.any(axis=1)].mean(axis=0)
+            names = _centred(names, names_mean)
+            penalty = _RIDGE * np.eye(len(mean), dtype=np.float32)
+            targets = points.T @ _unit(labels @ names)
+            bridge = np.linalg.solve(points.T @ points + penalty, targets + penalty)
+            names = names.astype(np.float16)
+        return cls(form, mean, points.astype(np.float16), labels, names, names_mean, bridge)
+
+    def extended(
+        self, examples: Examples, labels: csr_array, names: np.ndarray | None, privacy: Privacy
+    ) -> Self:
+        """Add more examples, and the names of new labels."""
+        added = _centred(getattr(examples, self.form), self.mean)
+        points, known = (
+            self.points.astype(np.float32),
+            with_width(self.labels, labels.shape[1]).copy(),
+        )
+        if not privacy.keeps_records:
+            unit, by_label = privacy.readable, known.tocsc()
+            sums, owners, sizes = _group_sums(added, labels, unit)
+            # Too few examples for a prototype of their own join the nearest one of their label.
+            joins = (sizes < unit) & (np.diff(by_label.indptr)[owners] > 0)
+            for total, label in zip(sums[joins], owners[joins], strict=True):
+                entries = np.arange(*by_label.indptr[label : label + 2])
+                entry = entries[np.argmax(points[by_label.indices[entries]] @ total)]
+                row = by_label.indices[entry]
+                joined = points[row] * by_label.data[entry] + total / unit
+                points[row], by_label.data[entry] = _unit(joined[None])[0], np.linalg.norm(joined)
+            known = by_label.tocsr()
+            added, labels = _prototypes(sums[~joins], owners[~joins], labels.shape[1], unit)
+        points, labels = (
+            np.vstack([points, added], dtype="f2"),
+            sparse.vstack([known, labels], "csr"),
+        )
+        if self.names is not None and names is not None:
+            names = np.vstack([self.names, _centred(names, self.names_mean)], dtype="f2")
+        return replace(
+            self, points=points, labels=labels, names=self.names if names is None else names
+        )
+
+    @property
+    def n_features(self) -> int:
+        """The number of features that it gives a candidate."""
+        return 6 if self.bridge is None else 10
+
+    @cached_property
+    def _tables(self) -> tuple[np.ndarray, np.ndarray, Rows]:
+        points = self.points.astype(np.float32)
+        return points, _unit(self.labels.T @ points), rows_of(self.labels)
+
+    @cached_property
+    def _names(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """All name vectors, then the zero-shot labels that have a name, then their name vectors."""
+        names = np.asarray(self.names, np.float32)
+        unseen = np.flatnonzero((frequencies(self.labels) == 0) & names.any(axis=1))
+        return names, unseen.astype(np.int32), names[unseen]
+
+    def propose(self, examples: Examples, leading: Best) -> Proposal:
+        """Propose the labels of the nearest prototypes, centroids and names."""
+        queries = _centred(getattr(examples, self.form), self.mean)
+        known, centroids, labels = self._tables
+        neighbours, cosines = largest_products(queries, known, min(_NEIGHBOURS, len(known)))
+        votes = as_rows(neighbours, softmax(_SHARPNESS * cosines, axis=1))
+        searches = [(queries, centroids)]
+        if self.bridge is not None:
+            names, unseen, unseen_names = self._names
+            searches += [(queries, names), (_unit(queries @ self.bridge), names)]
+        nearest = [largest_products(*pair, min(_PROPOSED, len(centroids))) for pair in searches]
+        voted = best_products(votes, labels, len(centroids), _PROPOSED)[0]
+        proposed = [voted, *(found for found, _ in nearest)]
+        if self.bridge is not None and len(unseen):
+            both, count = queries + searches[-1][0], min(_PROPOSED // 2, len(unseen))
+            proposed.append(unseen[largest_products(both, unseen_names, count)[0]])
+
+        def features(candidates: np.ndarray) -> Features:
+            shares = products_at(votes, labels, len(centroids), candidates)
+            found = [(targets[candidates] @ own[:, :, None])[..., 0] for own, targets in searches]
+            gaps = [one - best[:, :1] for one, (_, best) in zip(found, nearest, strict=True)]
+            chance = np.max(np.clip(found, 0, 1) * np.exp(_SHARPNESS * np.array(gaps)), axis=0)
+            return [chance, shares, np.sqrt(shares), cosines[:, :1], *found, *gaps]
+
+        return Proposal(np.hstack(proposed), features)
+
+
+def _group_sums(
+    points: np.ndarray, labels: csr_array, fewest: int
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Divide each label's examples into small groups, and return their sums, labels and sizes."""
+    # With many labels per example, larger groups keep the prototypes fewer than the examples.
+    least, members = max(fewest, labels.nnz // labels.shape[0]), csr_array(labels.T)
+    groups = [
+        (label, group)
+        for label, rows in enumerate(np.split(members.indices, members.indptr[1:-1]))
+        if len(rows)
+        for group in _bisected(points, rows, least)
+    ]
+    sums = np.array([points[group].sum(axis=0) for _, group in groups]).reshape(-1, points.shape[1])
+    owners, sizes = [label for label, _ in groups], [len(group) for _, group in groups]
+    return sums, np.array(owners, np.int32), np.array(sizes)
+
+
+def _bisected(points: np.ndarray, rows: np.ndarray, least: int) -> list[np.ndarray]:
+    """Cut the rows across their principal direction, again and again (Boley, 1998)."""
+    if len(rows) < 2 * least:
+        return [rows]
+    centred = points[rows] - points[rows].mean(axis=0)
+    direction = centred[0]
+    for _ in range(_POWER_STEPS):
+        direction = centred.T @ (centred @ direction)
+        direction /= np.linalg.norm(direction) + 1e-30
+    places = centred @ direction
+    # Uneven cuts are limited, so that copies cannot make the recursion deep.
+    smallest = max(least, len(rows) // 8)
+    cut = min(max(np.count_nonzero(places < 0), smallest), len(rows) - smallest)
+    rows = rows[np.argsort(places, kind="stable")]
+    return _bisected(points, rows[:cut], least) + _bisected(points, rows[cut:], least)
+
+
+def _prototypes(
+    sums: np.ndarray, owners: np.ndarray, n_labels: int, usual_size: int
+) -> tuple[np.ndarray, csr_array]:
+    """Return the sums' directions, and weights by which these add up to their labels' centroids."""
+    weights = (np.linalg.norm(sums, axis=1) / usual_size).astype(np.float32)
+    bounds = np.arange(len(sums) + 1, dtype=np.int32)
+    return _unit(sums), csr_array((weights, owners, bounds), (len(sums), n_labels))
+
+
+def _unit(vectors: np.ndarray) -> np.ndarray:
+    lengths = np.sqrt(np.einsum("ij,ij->i", vectors, vectors, dtype=np.float64)).clip(1e-30)
+    return (vectors / lengths[:, None]).astype(np.float32)
+
+
+def _centred(vectors: np.ndarray, mean: np.ndarray) -> np.ndarray:
+    """Centre and normalise vectors. A zero vector stands for a missing text, and stays zero."""
+    return _unit(_unit(vectors) - mean) * vectors.any(axis=1, keepdims=True)

@@ -1,0 +1,157 @@
+"""Gathering `Evidence` from training examples, at the first fit and in an update."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+from scipy import sparse
+from scipy.sparse import csr_array
+
+from hypergraph_xmc.classifiers.privacy import Privacy
+from hypergraph_xmc.classifiers.queries import Examples, some_of
+from hypergraph_xmc.data.embedding import Embedding
+from hypergraph_xmc.data.matrices import with_columns_at, with_rows_at
+from hypergraph_xmc.data.names import Names
+from hypergraph_xmc.data.rows import matrix_of, unit_rows
+from hypergraph_xmc.data.vocabulary import Wordings
+from hypergraph_xmc.labels.centroids import label_centroids
+from hypergraph_xmc.labels.cooccurrence import frequencies
+from hypergraph_xmc.parallel.pool import Pool
+from hypergraph_xmc.search.sparse_products import heaviest_per_row
+from hypergraph_xmc.tagging.candidates import Evidence
+from hypergraph_xmc.tagging.evidence.names import Mentions
+from hypergraph_xmc.tagging.evidence.relations import Relations
+from hypergraph_xmc.tagging.evidence.vectors import Prototypes
+from hypergraph_xmc.tagging.evidence.votes import RecordVotes, TermVotes
+
+_FEATURES_PER_CENTROID = 80
+# The typical cosine between two examples of a label, from which the length of their sum follows.
+_LIKENESS = 0.1
+_ROOM_FOR_GRAPH, _ROOM_FOR_NAMES, _ROOM_FOR_VECTORS = 16, 16, 32
+
+
+@dataclass(frozen=True)
+class TrainingSet:
+    """The examples that evidence is gathered from, and what is known of their labels.
+
+    Attributes:
+        examples, labels, ids: The examples, whose features have `width` columns.
+        privacy: What may be kept of them.
+        wordings: The names to look for in texts, if any.
+        names: The encoded name of each label, if any. In an update, those of the new labels.
+        parents, embedding: The vocabulary's links to parents, and the labels' points, if any.
+        relates_labels: Whether to use the label graph.
+    """
+
+    examples: Examples
+    width: int
+    labels: csr_array
+    ids: Names | None
+    privacy: Privacy
+    wordings: Wordings | None
+    names: np.ndarray | None
+    parents: csr_array | None
+    embedding: Embedding | None
+    relates_labels: bool
+
+    def take(self, rows: np.ndarray) -> "TrainingSet":
+        """Return some of the examples, without their ids."""
+        examples = some_of(self.examples, rows)
+        return replace(self, examples=examples, labels=self.labels[rows], ids=None)
+
+    @property
+    def features(self) -> csr_array:
+        """The examples' features as a matrix."""
+        return matrix_of(self.examples.rows, self.width)
+
+
+def uncounted_mentions(data: TrainingSet) -> Mentions | None:
+    """Index the labels' names, if there are names and texts."""
+    if not (data.wordings and data.examples.texts):
+        return None
+    return Mentions.of(data.wordings, data.examples.texts, data.labels.shape[1], data.privacy.link)
+
+
+def counted(mentions: Mentions | None, data: TrainingSet, pool: Pool) -> Mentions | None:
+    """Add the mentions in these examples to the counts."""
+    if not (mentions and data.examples.texts):
+        return mentions
+    mentions = mentions.counting(data.examples.texts, data.labels, pool)
+    return mentions.without_rare(data.privacy.link) if data.privacy.link > 1 else mentions
+
+
+def gathered(data: TrainingSet, mentions: Mentions | None, pool: Pool) -> Evidence:
+    """Return the evidence of these examples, whose mentions have been counted."""
+    counts, privacy = frequencies(data.labels), data.privacy
+    votes: TermVotes | RecordVotes
+    if privacy.keeps_records:
+        votes = RecordVotes.of(data.features, data.labels, data.ids)
+    else:
+        votes = TermVotes.of(data.features, data.labels, privacy, pool)
+    encodings, vectors = (
+        None if given is None else Prototypes.of(form, given, data.labels, names, privacy)
+        for form, given, names in [
+            ("encodings", data.examples.encodings, data.names),
+            ("vectors", data.examples.vectors, None),
+        ]
+    )
+    relations = _relations(data, counts, pool) if data.relates_labels else None
+    room = _ROOM_FOR_GRAPH + _ROOM_FOR_NAMES * bool(mentions)
+    room += _ROOM_FOR_VECTORS * bool(encodings or vectors)
+    centroids = _centroids(data, pool)
+    return Evidence(centroids, counts, votes, mentions, encodings, vectors, relations, room)
+
+
+def extended(
+    known: Evidence, batch: TrainingSet, places: np.ndarray, n_examples: int, pool: Pool
+) -> Evidence:
+    """Add a batch, with which there are `n_examples`. `places` are the known features' columns."""
+    added, n_labels = frequencies(batch.labels), batch.labels.shape[1]
+    before = np.pad(known.counts, (0, n_labels - len(known.counts)))
+    counts, own = before + added, _centroids(batch, pool)
+    earlier = with_columns_at(known.centroids, places, batch.width)
+    earlier = with_rows_at(earlier, np.arange(len(known.counts)), n_labels)
+    sums = _lengths(before, counts) @ earlier + _lengths(added, counts) @ own
+    centroids = heaviest_per_row(csr_array(sums), _FEATURES_PER_CENTROID)
+
+    votes: TermVotes | RecordVotes
+    if isinstance(known.votes, TermVotes):
+        terms = TermVotes.of(batch.features, batch.labels, batch.privacy, pool)
+        votes = known.votes.extended(terms, places, counts / n_examples)
+    elif batch.privacy.keeps_records:
+        votes = known.votes.extended(
+            RecordVotes.of(batch.features, batch.labels, batch.ids), places
+        )
+    else:
+        # The re-ranker was trained on the votes of records, so centroids stand in for the batch's.
+        seen, each_label = (
+            np.flatnonzero(added),
+            sparse.eye_array(n_labels, dtype="f4", format="csr"),
+        )
+        votes = known.votes.extended(RecordVotes.of(own[seen], each_label[seen], None), places)
+
+    mentions, relations = known.mentions, known.relations
+    if mentions and batch.wordings:
+        mentions = counted(mentions.renamed(batch.wordings, n_labels), batch, pool)
+    relations = relations and _relations(batch, counts, pool).after(relations, before, counts)
+    encodings, vectors = (
+        source and source.extended(batch.examples, batch.labels, names, batch.privacy)
+        for source, names in [(known.encodings, batch.names), (known.vectors, None)]
+    )
+    return Evidence(centroids, counts, votes, mentions, encodings, vectors, relations, known.room)
+
+
+def _centroids(data: TrainingSet, pool: Pool) -> csr_array:
+    if data.privacy.link == 1:
+        return label_centroids(data.features, data.labels, pool, _FEATURES_PER_CENTROID)
+    sums = data.privacy.sums(csr_array(data.labels.T), data.features)
+    return heaviest_per_row(unit_rows(sums), _FEATURES_PER_CENTROID)
+
+
+def _relations(data: TrainingSet, counts: np.ndarray, pool: Pool) -> Relations:
+    return Relations.of(data.labels, counts, data.parents, data.embedding, data.privacy.link, pool)
+
+
+def _lengths(part: np.ndarray, whole: np.ndarray) -> sparse.dia_array:
+    """Estimate, per label, the length of the sum of `part` examples relative to that of `whole`."""
+    own, total = (counts * (1 + _LIKENESS * (counts - 1)) for counts in (part, whole.clip(1)))
+    return sparse.diags_array(np.sqrt(own / total), dtype=np.float32)
