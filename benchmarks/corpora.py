@@ -23,6 +23,10 @@ ENDINGS = {
     "cooking": "txt",
     "clinc150": "txt",
 }
+# These were not at hand when the defaults of the trees were set.
+LATER_ENDINGS = {"banking77": "csv", "nlupp": "csv", "codiesp": "csv.xz", "fao": "csv.xz"}
+EVERY_CORPUS = ENDINGS | LATER_ENDINGS
+VOCABULARIES = {"tibsid": "subjects.tsv", "codiesp": "icd10cm.csv.xz", "fao": "vocabulary.csv"}
 MEASURES = "P@1 / 3 / 5", "PSP@5"
 
 
@@ -46,13 +50,12 @@ class Split(NamedTuple):
 
 
 def path_of(name: str, part: str):
-    return data_folder() / "xmc" / name / f"{part}.{ENDINGS[name]}"
+    return data_folder() / "xmc" / name / f"{part}.{EVERY_CORPUS[name]}"
 
 
 def splits_with_names(name: str) -> tuple[hx.Corpus, hx.Corpus]:
-    """Return the training and the test corpus as they are, with tibsid's vocabulary."""
-    subjects = path_of(name, "train").with_name("subjects.tsv")
-    names = subjects if subjects.exists() else None
+    """Return the training and the test corpus as they are, with any vocabulary."""
+    names = path_of(name, "train").with_name(VOCABULARIES[name]) if name in VOCABULARIES else None
     train = hx.load_corpus(path_of(name, "train"), label_names=names)
     return train, hx.load_corpus(path_of(name, "test"))
 

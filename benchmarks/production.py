@@ -7,7 +7,7 @@ from pathlib import Path
 
 import numpy as np
 from common import THREADS, percent, print_table, run_parts, timed
-from corpora import splits_with_names
+from corpora import EVERY_CORPUS, splits_with_names
 
 import hypergraph_xmc as hx
 from hypergraph_xmc.classifiers import make_classifier
@@ -82,19 +82,30 @@ def last_fifth():
     print_table(["Corpus", "Model", *header], (row(*case) for case in UPDATED))
 
 
-def private():
-    def cells(name: str, is_private: bool) -> tuple[str, str]:
+def privacy():
+    """Compare the three settings of what a model keeps, as means of three seeds."""
+
+    def cells(name: str, settings: dict) -> tuple[str, str]:
         train, test = splits_with_names(name)
-        model = hx.LabelTreeClassifier(n_jobs=THREADS, random_state=0, private=is_private)
-        scores = hx.evaluate(model.fit(train), test).scores
+        models = (
+            hx.LabelTreeClassifier(n_jobs=THREADS, random_state=seed, **settings)
+            for seed in range(3)
+        )
+        found = [hx.evaluate(model := one.fit(train), test).scores for one in models]
+        means = (np.mean([scores[key] for scores in found]) for key in ("p@1", "p@5", "psp@5"))
         with tempfile.TemporaryDirectory() as folder:
             model.save(folder)
             size = Path(folder, "model.hxmc").stat().st_size / 1e6
-        return " / ".join(percent(scores[key]) for key in ("p@1", "p@5", "psp@5")), f"{size:.1f}"
+        return " / ".join(map(percent, means)), f"{size:.1f}"
 
-    rows = ((name, *cells(name, False), *cells(name, True)) for name in CORPORA)
-    print_table(["Corpus", "P@1 / P@5 / PSP@5", "MB", "Private", "MB"], rows)
+    def row(name: str) -> list[str]:
+        levels = {"keep_records": True}, {}, {"private": True}
+        return [name, *(cell for settings in levels for cell in cells(name, settings))]
+
+    print_table(
+        ["Corpus", "With records", "MB", "Default", "MB", "Private", "MB"], map(row, EVERY_CORPUS)
+    )
 
 
 if __name__ == "__main__":
-    run_parts(__doc__, new_label, last_fifth, private)
+    run_parts(__doc__, new_label, last_fifth, privacy)

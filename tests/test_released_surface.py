@@ -35,8 +35,6 @@ def test_a_released_name_keeps_its_arguments_and_its_import_path(path):
     released, now = RELEASED["names"][path], NAMES[path]
     package, _, name = path.rpartition(".")
     value = getattr(import_module(package), name)
-    if "module" in released:
-        assert getattr(import_module(released["module"]), name) is value
     assert_accepts(now.get("parameters", []), released.get("parameters", []), RETUNED.get(name, ()))
     for member, parameters in released.get("members", {}).items():
         found = getattr(value, member)

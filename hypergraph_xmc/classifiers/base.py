@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import replace
 from functools import cached_property
 from typing import Any, Self, cast
 
@@ -17,7 +18,8 @@ from sklearn.utils.metaestimators import available_if
 from hypergraph_xmc.classifiers.inputs import (
     aligned_labels,
     examples_in,
-    examples_of,
+    feature_names,
+    in_training_order,
     labelled,
     loaded,
     training_set,
@@ -36,11 +38,11 @@ from hypergraph_xmc.classifiers.thresholds import (
 )
 from hypergraph_xmc.data.corpus import Corpus
 from hypergraph_xmc.data.matrices import canonical, with_values
-from hypergraph_xmc.data.names import is_plain_integer
+from hypergraph_xmc.data.names import Names, is_plain_integer
 from hypergraph_xmc.data.ranking import Ranking
 from hypergraph_xmc.data.rows import Rows, matrix_of
 from hypergraph_xmc.data.vocabulary import Vocabulary
-from hypergraph_xmc.features.content import Content, Features
+from hypergraph_xmc.features.content import Content, Features, content_of
 from hypergraph_xmc.features.settings import PhraseLength
 from hypergraph_xmc.features.space import FeatureSpace
 from hypergraph_xmc.features.text import TextFeatures
@@ -150,6 +152,13 @@ class MultiLabelClassifier(ClassifierMixin, Estimator):
         """The number of features, or of terms, in training."""
         return self.features_.width
 
+    @property
+    def feature_names_in_(self) -> np.ndarray:
+        """The headings of the features. Only a model that was trained on a DataFrame has this."""
+        if not self.features_.names:
+            raise AttributeError("The features had no headings in training.")
+        return np.array(self.features_.names, object)
+
     @cached_property
     def classes_(self) -> np.ndarray:
         """The label of each column of a prediction, as an integer if all names are integers."""
@@ -199,6 +208,8 @@ class MultiLabelClassifier(ClassifierMixin, Estimator):
         )
         if isinstance(content, tuple):
             privacy.check_terms(features)
+        else:
+            self.features_ = replace(self.features_, names=corpus.feature_names)
         self.label_names_, self.label_ids_ = corpus.label_names, corpus.label_ids
         self.label_counts_ = np.bincount(corpus.labels.indices, minlength=corpus.n_labels)
         self.n_examples_, self.vocabulary_ = corpus.n_examples, corpus.vocabulary
@@ -324,7 +335,11 @@ class MultiLabelClassifier(ClassifierMixin, Estimator):
             warn_of_other_columns(examples, self.label_ids_, self.label_names_)
 
     def _queries(self, examples: Any) -> Queries:
-        return self._scaled(self._checked_features.extract(examples_of(examples)))
+        return self._scaled(self._read(content_of(examples), feature_names(examples))[0])
+
+    def _read(self, content: Content, names: Names) -> tuple[Features, np.ndarray | None]:
+        space = self._checked_features
+        return space.read(in_training_order(content, names, space.names)[0])
 
     def _scaled(self, features: Features) -> Queries:
         if isinstance(features, np.ndarray) and not self._takes_dense:

@@ -10,16 +10,11 @@ from scipy.sparse import csr_array
 
 from hypergraph_xmc.data.corpus import Corpus
 from hypergraph_xmc.data.matrices import binary, entry_rows
-from hypergraph_xmc.data.names import Names, composed, positions_of
+from hypergraph_xmc.data.names import Names, column_names, composed, positions_of
 from hypergraph_xmc.features.content import Content, content_of
 from hypergraph_xmc.io.corpora.labelled import label_matrix
 from hypergraph_xmc.io.corpus_loading import load_corpus
 from hypergraph_xmc.runtime.errors import InputError, InputWarning, warn
-
-
-def examples_of(examples: Any) -> Content:
-    """Return the features or the texts of a corpus, of a path, or of examples in memory."""
-    return content_of(loaded(examples))
 
 
 def loaded(examples: Any, vectors: Any = None) -> Any:
@@ -28,10 +23,11 @@ def loaded(examples: Any, vectors: Any = None) -> Any:
     if vectors is None:
         return examples
     if isinstance(examples, Corpus):
-        return replace(examples, vectors=vectors)
+        return replace(examples, vectors=vectors, vector_names=())
     if isinstance(content := content_of(examples), tuple):
         return Corpus(None, csr_array((len(content), 0)), texts=content, vectors=vectors)
-    return Corpus(content, csr_array((content.shape[0], 0)), vectors=vectors)
+    unlabelled = csr_array((content.shape[0], 0))
+    return Corpus(content, unlabelled, vectors=vectors, feature_names=column_names(examples))
 
 
 def labelled(examples: Any, labels: Any) -> tuple[Content, Corpus]:
@@ -54,8 +50,8 @@ def labelled(examples: Any, labels: Any) -> tuple[Content, Corpus]:
             f"There are {count:,} rows of {kind} but {corpus.n_examples:,} rows of labels."
         )
     if isinstance(examples, Corpus):
-        corpus = replace(corpus, vectors=examples.vectors)
-    return content, corpus
+        corpus = replace(corpus, vectors=examples.vectors, vector_names=examples.vector_names)
+    return content, replace(corpus, feature_names=feature_names(examples))
 
 
 def training_set(examples: Any, labels: Any, vectors: Any) -> tuple[Content, Corpus]:
@@ -73,6 +69,32 @@ def training_set(examples: Any, labels: Any, vectors: Any) -> tuple[Content, Cor
     if not corpus.labels.nnz:
         raise InputError("No example has a label, so there is nothing to learn.")
     return content, loaded(corpus, vectors)
+
+
+def feature_names(examples: Any) -> Names:
+    """Return the headings of the examples' features, if they have any."""
+    return examples.feature_names if isinstance(examples, Corpus) else column_names(examples)
+
+
+def in_training_order(table: Any, given: Names, known: Names) -> tuple[Any, Names]:
+    """Return a table's columns and their headings in the order of training, with new ones last.
+
+    Columns go by position if either side has no headings, or only numbers that the other lacks.
+    """
+    if not (given and known) or given == known:
+        return table, known
+    is_numbered = any(names == tuple(map(str, range(len(names)))) for names in (given, known))
+    column_of = positions_of(given)
+    if is_numbered and column_of.keys().isdisjoint(known):
+        return table, known
+    if missing := [name for name in known if name not in column_of]:
+        raise InputError(
+            f"Columns that the model was trained with are missing, such as {missing[0]!r}: "
+            f"{len(missing):,}. Give them under the same headings."
+        )
+    if len(names := tuple(dict.fromkeys(known + given))) != len(given):
+        raise InputError("Some columns share a heading, so they need the order of training.")
+    return table[:, [column_of[name] for name in names]], names
 
 
 def examples_in(examples: Any, labels: Any, corpus: Corpus) -> Any:

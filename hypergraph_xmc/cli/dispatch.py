@@ -16,7 +16,7 @@ from hypergraph_xmc import __version__
 from hypergraph_xmc.cli import terminal
 from hypergraph_xmc.cli.commands import COMMANDS, PURPOSE
 from hypergraph_xmc.runtime import pipes
-from hypergraph_xmc.runtime.errors import InputError
+from hypergraph_xmc.runtime.errors import InputError, NoteWarning
 
 _USER_MISTAKE = 2
 _INTERRUPTED = 130
@@ -48,6 +48,7 @@ def run(words: list[str]) -> int:
             stream.reconfigure(errors="backslashreplace")
     try:
         with warnings.catch_warnings(), pipes.remembering(), _stopping_gently():
+            warnings.simplefilter("ignore", NoteWarning)
             warnings.showwarning = lambda message, *_, **__: terminal.tell(f"Warning: {message}")
             app = app_of(words[:1] if words[0] in COMMANDS else COMMANDS)
             app(_with_standard_input(words), exit_on_error=False, print_error=False)

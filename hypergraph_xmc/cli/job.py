@@ -114,7 +114,7 @@ class Job:
         cluster = use_cluster(running.scheduler) if running.scheduler else nullcontext()
         folder = self.folder / "checkpoints"
         seconds = running.checkpoint_seconds
-        with cluster, checkpoints(folder, *job, resume=running.resume, seconds=seconds):
+        with cluster, checkpoints(folder, *job, resume=running.resume or None, seconds=seconds):
             yield
 
     def write_table(self, name: str, header: Sequence[str], rows: Iterable[Sequence[Any]]) -> None:

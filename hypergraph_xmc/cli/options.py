@@ -140,7 +140,8 @@ class Running:
     scheduler: str | None = None
     """The address of a trusted Dask cluster to train on, such as tcp://10.0.0.1:8786."""
     resume: bool = False
-    """Resume from the checkpoints that the same command left in its output folder."""
+    """Refuse to start anew if the output folder has checkpoints of other data or settings. The
+    command's own checkpoints are always used."""
     checkpoint_seconds: float = 60
     """The minimum number of seconds between two checkpoints."""
 

@@ -26,9 +26,9 @@ from hypergraph_xmc.communities.weights import weight_power_of
 from hypergraph_xmc.data.graph import Graph
 from hypergraph_xmc.data.hierarchy import check_count
 from hypergraph_xmc.data.names import positions_of
-from hypergraph_xmc.embedding.base import graph_to_fit
 from hypergraph_xmc.embedding.linked import Linked, linked_adjacency
 from hypergraph_xmc.embedding.newcomers import with_what_was_known
+from hypergraph_xmc.io.graph_loading import load_graph
 from hypergraph_xmc.parallel.pool import Pool, open_pool
 from hypergraph_xmc.persistence.schema import stored
 from hypergraph_xmc.runtime import progress
@@ -80,7 +80,7 @@ class CommunityEmbedding(FittedCommunities):
 
     def fit(self, X: Any, y: Any = None, *, features: Any = None) -> Self:
         """Find the communities of the graph X. It and the `features` are as in `load_graph`."""
-        given = graph_to_fit(X, features).undirected()
+        given = load_graph(X, features=features).undirected()
         random = generator(self.random_state)
         own = checked(CommunitySettings, self)
         power = weight_power_of(given) if own.weight_power is None else own.weight_power
@@ -152,7 +152,7 @@ class CommunityEmbedding(FittedCommunities):
         check_is_fitted(self)
         if self.settings_.get("method") == "come":
             raise InputError("A model that ComE found cannot be updated. Fit the new graph anew.")
-        given = with_what_was_known(graph_to_fit(graph, features).undirected(), self.graph_)
+        given = with_what_was_known(load_graph(graph, features=features).undirected(), self.graph_)
         newer, random, was_linked = copy.copy(self), generator(random_state), self.labels_ >= 0
         with open_pool(self.n_jobs) as pool:
             trained = newer._take(given, random, pool)

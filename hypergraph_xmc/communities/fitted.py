@@ -57,6 +57,11 @@ _EVENED_WEIGHTS = (
 )
 
 
+def _is_consistent(model: "FittedCommunities") -> bool:
+    order = () if model.family_order_ is None else model.family_order_
+    return len(model._ids) == model.n_communities_ and sorted(order) == list(range(len(order)))
+
+
 @stored(
     n_communities=size("communities"),
     shares=matrix("nodes", "ids"),
@@ -70,7 +75,7 @@ _EVENED_WEIGHTS = (
     cover=optional(maybe(matrix("nodes", "ids"))),
     changes=optional(maybe(plain(list))),
     family_order=optional(maybe(integers("first_communities"))),
-    rule=lambda model: len(model._ids) == model.n_communities_,
+    rule=_is_consistent,
 )
 class FittedCommunities(WalkEmbedding, CommunitySettings):
     """The base of `CommunityEmbedding`, which documents the attributes.

@@ -8,7 +8,7 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from hypergraph_xmc.data.matrices import binary, canonical, checked_vectors
-from hypergraph_xmc.data.names import Names, checked_names, positions_of
+from hypergraph_xmc.data.names import Names, checked_names, column_names, positions_of
 from hypergraph_xmc.data.vocabulary import Vocabulary, told_apart
 from hypergraph_xmc.runtime import limits
 from hypergraph_xmc.runtime.errors import InputError
@@ -29,6 +29,7 @@ class Corpus:
         notes: What was assumed or changed while reading.
         vocabulary: The labels' names, synonyms and parents, in the order of `label_ids`, if known.
         vectors: The user's own dense vector for each example, beside its text or features.
+        feature_names, vector_names: The headings of those columns, if they came as a DataFrame.
 
     Example:
         >>> import hypergraph_xmc as hx
@@ -49,6 +50,8 @@ class Corpus:
     notes: tuple[str, ...] = ()
     vocabulary: Vocabulary | None = None
     vectors: np.ndarray | None = None
+    feature_names: Names = ()
+    vector_names: Names = ()
 
     def __post_init__(self) -> None:
         labels = binary(self.labels, "label matrix")
@@ -60,6 +63,8 @@ class Corpus:
         object.__setattr__(self, "label_names", names)
         object.__setattr__(self, "label_ids", ids)
         rows = {}
+        for field, table in ("feature_names", self.features), ("vector_names", self.vectors):
+            object.__setattr__(self, field, column_names(table) or getattr(self, field))
         if self.features is not None:
             features = canonical(self.features, np.float32, "feature matrix")
             limits.check_size("features", features.shape[1], limits.FEATURES)

@@ -25,6 +25,12 @@ def checked_names(names: Iterable[object] | None, count: int, what: str) -> Name
     return given
 
 
+def column_names(table: object) -> Names:
+    """Return the headings of a DataFrame of pandas, Polars or Arrow, and () for anything else."""
+    attribute = "column_names" if hasattr(type(table), "column_names") else "columns"
+    return tuple(map(str, getattr(table, attribute))) if hasattr(type(table), attribute) else ()
+
+
 def positions_of(names: Iterable[str]) -> dict[str, int]:
     """Map each name to its position."""
     return {name: position for position, name in enumerate(names)}

@@ -17,8 +17,6 @@ from hypergraph_xmc.embedding.newcomers import with_new_nodes
 from hypergraph_xmc.embedding.placing import place_points
 from hypergraph_xmc.embedding.projection import principal_projection
 from hypergraph_xmc.embedding.settings import EmbeddingSettings, as_used
-from hypergraph_xmc.io.graph_loading import UNUSED_FEATURES, load_graph
-from hypergraph_xmc.io.graphs.objects import is_instance
 from hypergraph_xmc.parallel.pool import Pool, open_pool
 from hypergraph_xmc.persistence.estimator import Estimator
 from hypergraph_xmc.persistence.schema import (
@@ -133,14 +131,3 @@ class GraphEstimator(Estimator):
         self.embedding_ = Embedding(points, trained.names, settings.geometry, scale_of(settings))
         self.settings_ = as_used(settings)
         self.losses_ = losses
-
-
-def graph_to_fit(source: Any, features: Any, truth: Any = None) -> Graph:
-    """Load a graph, and warn if a PyTorch Geometric `Data` has features that go unused.
-
-    A caller who passes a `Data` never sees the graph's notes, which would say so.
-    """
-    graph = load_graph(source, features=features, truth=truth)
-    if UNUSED_FEATURES in graph.notes and is_instance(source, "torch_geometric.data", "Data"):
-        warn(UNUSED_FEATURES)
-    return graph

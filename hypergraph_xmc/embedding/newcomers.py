@@ -14,7 +14,7 @@ from hypergraph_xmc.data.names import is_plain_integer, positions_of
 from hypergraph_xmc.data.node_table import NodeTable
 from hypergraph_xmc.io.graph_loading import load_graph
 from hypergraph_xmc.io.graphs.node_tables import NodeRows, node_rows
-from hypergraph_xmc.runtime.errors import InputError, warn
+from hypergraph_xmc.runtime.errors import InputError, warn, warn_of_notes
 
 
 def with_new_nodes(old: Graph, edges: Any, features: Any) -> Graph:
@@ -92,7 +92,9 @@ def _feature_rows(old: Graph, arriving: Graph, given: Any, names: list[str]) -> 
         )
     if not old.features:
         raise InputError("The model was fitted without features, so it cannot use the new nodes'.")
-    rows = node_rows(given, names, "utf-8", [])
+    notes: list[str] = []
+    rows = node_rows(given, names, "utf-8", notes)
+    warn_of_notes(notes)
     if rows.names is not None:
         return rows
     count, new = len(rows.values.known), names[old.n_nodes :]

@@ -4,15 +4,16 @@ from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
-from scipy.sparse import csr_array
+from scipy.sparse import csr_array, diags_array
 
+from hypergraph_xmc.data.names import Names
 from hypergraph_xmc.data.rows import Rows, rows_of, unit_factor
 from hypergraph_xmc.features.content import Content, Features
 from hypergraph_xmc.features.hashing import hashed
 from hypergraph_xmc.features.text import TextFeatures
 from hypergraph_xmc.kernels.bisection import first_not_below
 from hypergraph_xmc.kernels.jit import kernel
-from hypergraph_xmc.persistence.schema import integers, maybe, optional, part, size, stored
+from hypergraph_xmc.persistence.schema import floats, integers, maybe, part, size, stored, texts
 from hypergraph_xmc.runtime import limits
 from hypergraph_xmc.runtime.errors import InputError, UnknownTextWarning, warn
 
@@ -23,7 +24,9 @@ _ROWS_FOR_SCALES, _UNLIKE = 2000, 100
     "feature-space",
     width=size("width"),
     columns=integers("features", below="width"),
-    buckets=optional(maybe(size("buckets"))),
+    buckets=maybe(size("buckets")),
+    names=texts(),
+    scales=maybe(floats("scaled")),
     text=maybe(part(TextFeatures, terms="width")),
     rule=lambda space: bool(np.all(np.diff(space.columns) > 0)) and space.buckets != 0,
 )
@@ -37,12 +40,16 @@ class FeatureSpace:
             unused feature ids cost nothing.
         text: What turns text into features, if the model was trained on text.
         buckets: The number of buckets, if the features are hashed. `columns` are then buckets.
+        names: The columns' headings, if they had any.
+        scales: The factor on each column, if the features were on unlike scales.
     """
 
     width: int
     columns: np.ndarray
     text: TextFeatures | None
     buckets: int | None = None
+    names: Names = ()
+    scales: np.ndarray | None = None
 
     @classmethod
     def learn(
@@ -62,15 +69,17 @@ class FeatureSpace:
             raise InputError(
                 "Every feature of every example is 0, so there is nothing to learn from."
             )
-        if not is_text:
-            _warn_of_unlike_scales(csr_array(features[:_ROWS_FOR_SCALES]))
+        if not is_text and _are_on_unlike_scales(csr_array(features[:_ROWS_FOR_SCALES])):
+            space = replace(space, scales=_scales(csr_array(features)))
         return space, features
 
-    def extended(self, content: Content, n_earlier: int) -> tuple[Self, Features]:
+    def extended(
+        self, content: Content, n_earlier: int, min_readable: int
+    ) -> tuple[Self, Features]:
         """Return the space extended by new examples, and the features of those examples."""
         space = self
         if self.text is not None and isinstance(content, tuple):
-            text = self.text.extended(content, n_earlier)
+            text = self.text.extended(content, n_earlier, min_readable)
             space = replace(self, width=len(text.terms_), text=text)
         features = space.extract(content)
         return space.including(features), features
@@ -104,6 +113,12 @@ class FeatureSpace:
             if abs(features[:, self.width :]).sum():
                 warn(f"The model knows {self.width:,} features. Those beyond them are ignored.")
             features = features[:, : self.width]
+        if self.scales is not None:
+            # A column that an update brought has no scale.
+            scales = np.append(self.scales, np.ones(features.shape[1], np.float32))[
+                : features.shape[1]
+            ]
+            features = features @ diags_array(scales, format="csr")
         features = hashed(features, self.buckets) if self.buckets else features
         if isinstance(features, np.ndarray):
             whole = np.pad(features, ((0, 0), (0, self.width - features.shape[1])))
@@ -128,17 +143,25 @@ class FeatureSpace:
         return replace(self, width=len(used), columns=np.flatnonzero(used).astype(np.int32))
 
 
-def _warn_of_unlike_scales(features: csr_array) -> None:
-    """Warn of a column that is far larger than the rest, which it hides once rows are scaled."""
+def _are_on_unlike_scales(features: csr_array) -> bool:
+    """Tell whether a column is so much larger than the rest that it hides them in a unit row."""
     used, columns, counts = np.unique(features.indices, return_inverse=True, return_counts=True)
     sizes = np.bincount(columns, np.abs(features.data)) / counts
     filled = np.where(2 * counts > features.shape[0], sizes, 0)
     if len(used) > 1 and filled.max() > _UNLIKE * np.quantile(sizes, 0.25, method="lower") > 0:
         warn(
             f"The features are on unlike scales: column {used[filled.argmax()]:,} is over "
-            f"{_UNLIKE} times as large as others, and will drown them out. Standardise the columns "
-            "first, as scikit-learn's StandardScaler does."
+            f"{_UNLIKE} times as large as others. Each column is divided by its typical size."
         )
+        return True
+    return False
+
+
+def _scales(features: csr_array) -> np.ndarray:
+    """Return the factors that give each column's nonzero values a mean square of 1."""
+    counts = np.bincount(features.indices, minlength=features.shape[1])
+    squares = np.bincount(features.indices, features.data.astype(float) ** 2, len(counts))
+    return np.sqrt(np.divide(counts, squares, np.ones(len(counts)), where=squares > 0)).astype("f4")
 
 
 @kernel

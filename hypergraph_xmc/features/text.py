@@ -102,18 +102,19 @@ class TextFeatures(TransformerMixin, TextSettings, Estimator):
         self.known_share_ = float(np.median(shares))
         return self._weighted(counts)
 
-    def extended(self, X: Iterable[str], n_earlier: int) -> Self:
+    def extended(self, X: Iterable[str], n_earlier: int, min_readable: int = 1) -> Self:
         """Return a copy with the new terms of the texts X. `n_earlier` texts were seen before."""
         (analyzer, known), examples, grown = self._reader, _listed(X), copy(self)
+        grown.min_readable = max(self.min_readable, min_readable)
         uses, phrases = self._count_phrases(examples, analyzer)
         terms_of_phrases, terms = count_all(map(analyzer.terms, phrases))
         counts, distinct = uses @ terms_of_phrases, _distinct_rows(examples)
         found, is_new = rows_with(counts), [key not in known for key in self._keys(terms)]
         wanted = np.flatnonzero((found >= self._fewest(len(known))) & np.array(is_new, bool))
-        kept, names = self._stored(terms, wanted, counts[distinct])
+        kept, names = grown._stored(terms, wanted, counts[distinct])
         rarities = _rarities([terms[at] for at in kept], found[kept], n_earlier + len(examples))
         grown.terms_, grown.idf_ = self.terms_ + names, np.append(self.idf_, rarities)
-        grown.stems_ = self.stems_ | self._recurring_stems(uses[distinct], phrases, analyzer)
+        grown.stems_ = self.stems_ | grown._recurring_stems(uses[distinct], phrases, analyzer)
         return grown
 
     def transform(self, X: Iterable[str]) -> csr_array:

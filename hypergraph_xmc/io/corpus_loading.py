@@ -20,7 +20,7 @@ from hypergraph_xmc.io.datasets.corpora import CORPORA, SPLITS
 from hypergraph_xmc.io.datasets.graphs import unknown_name
 from hypergraph_xmc.io.tables.source import Source
 from hypergraph_xmc.runtime.checks import check_choice
-from hypergraph_xmc.runtime.errors import InputError
+from hypergraph_xmc.runtime.errors import InputError, warn_of_notes
 from hypergraph_xmc.runtime.files import PathLike
 from hypergraph_xmc.runtime.pipes import is_readable
 
@@ -37,11 +37,11 @@ def load_corpus(
     encoding: str = "utf-8",
     label_separator: str | None = None,
 ) -> Corpus:
-    """Load a multi-label corpus. `Corpus.notes` says what was assumed.
+    """Load a multi-label corpus. What is assumed gives a warning, and stays in `Corpus.notes`.
 
     Args:
         source: A path, a data set's name, or a `Corpus`; or a list of these, to read as one.
-        split: "train" or "test", for a named data set.
+        split: "train" or "test", for a named data set or a file that holds both.
         labels: A separate file of labels, or Mulan's XML. A file with the conventional name beside
             the source is found automatically.
         label_names: A `Vocabulary`, or a file that `load_vocabulary` reads.
@@ -61,7 +61,11 @@ def load_corpus(
     def opened(path: PathLike) -> Source:
         return Source(Path(path), encoding, notes)
 
-    wishes = Wishes(None if labels is None else opened(labels), checked_separator(label_separator))
+    label_file, separator = (
+        None if labels is None else opened(labels),
+        checked_separator(label_separator),
+    )
+    wishes = Wishes(label_file, separator, check_choice("split", split, SPLITS))
 
     def read(part: Any) -> Corpus:
         if isinstance(part, Corpus):
@@ -76,7 +80,7 @@ def load_corpus(
             return corpus
         if name not in CORPORA:
             raise unknown_name(str(part), CORPORA)
-        return CORPORA[name].reader(name, check_choice("split", split, SPLITS))
+        return CORPORA[name].reader(name, split)
 
     parts = source if isinstance(source, list | tuple) and source else [source]
     if len(parts) > 1 and labels is not None and Path(labels).suffix != ".xml":
@@ -85,12 +89,16 @@ def load_corpus(
     if isinstance(vectors, str | os.PathLike):
         vectors = read_vectors(opened(vectors), corpus)
     if vectors is not None:
-        corpus = replace(corpus, vectors=vectors)
+        corpus = replace(corpus, vectors=vectors, vector_names=())
     if language is not None and label_names is None:
         notes.append("The language was ignored, since it picks among the names of --label-names.")
     if notes:
         corpus = replace(corpus, notes=(*corpus.notes, *notes))
-    return corpus if label_names is None else _named(corpus, label_names, language, encoding)
+    if label_names is not None:
+        corpus = _named(corpus, label_names, language, encoding)
+    given = [one for one in (*parts, label_names) if isinstance(one, Corpus | Vocabulary)]
+    warn_of_notes(corpus.notes, {note for one in given for note in one.notes})
+    return corpus
 
 
 def _named(corpus: Corpus, given: Any, language: str | None, encoding: str) -> Corpus:

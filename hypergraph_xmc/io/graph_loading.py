@@ -38,7 +38,7 @@ from hypergraph_xmc.io.graphs.wishes import Wishes
 from hypergraph_xmc.io.tables.source import Source
 from hypergraph_xmc.io.tables.table import Table
 from hypergraph_xmc.runtime.checks import check_choice
-from hypergraph_xmc.runtime.errors import InputError
+from hypergraph_xmc.runtime.errors import InputError, warn_of_notes
 from hypergraph_xmc.runtime.pipes import is_readable
 
 UNUSED_FEATURES = (
@@ -65,7 +65,7 @@ def load_graph(
 ) -> Graph:
     """Load a graph. Self-loops are dropped, and repeated edges are merged.
 
-    `Graph.notes` says what was merged, dropped or assumed.
+    Whatever is merged, dropped or assumed gives a warning, and stays in `Graph.notes`.
 
     Args:
         source: A path; a data set's name; a networkx or igraph graph; a matrix; a DataFrame of
@@ -145,6 +145,7 @@ def load_graph(
     if name is not None and not all(map(has_checksum, GRAPHS[name].files)):
         published = {"nodes": GRAPHS[name].nodes, "edges": GRAPHS[name].edges}
         check_counts(name, published, {"nodes": graph.n_nodes, "edges": graph.n_edges})
+    warn_of_notes(graph.notes, source.notes if isinstance(source, Graph) else ())
     return graph
 
 

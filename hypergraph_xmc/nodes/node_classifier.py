@@ -8,8 +8,9 @@ from sklearn.utils.validation import check_is_fitted
 
 from hypergraph_xmc.data.graph import Graph, Truth
 from hypergraph_xmc.data.ranking import Ranking
-from hypergraph_xmc.embedding.base import GraphEstimator, graph_to_fit
+from hypergraph_xmc.embedding.base import GraphEstimator
 from hypergraph_xmc.embedding.walks.estimator import WalkEmbedding
+from hypergraph_xmc.io.graph_loading import load_graph
 from hypergraph_xmc.nodes import cross_validation as validation
 from hypergraph_xmc.nodes.cross_validation import BASELINE, METHODS, WITH_FEATURES, CrossValidation
 from hypergraph_xmc.nodes.feature_points import feature_points
@@ -78,7 +79,7 @@ class NodeClassifier(ClassifierMixin, NodeSettings, GraphEstimator):
     def fit(self, X: Any, y: Any = None, *, features: Any = None) -> Self:
         """Learn from the graph X, and the truth y or X's own. All are as in `load_graph`."""
         check_settings(self)
-        graph = graph_to_fit(X, features, y)
+        graph = load_graph(X, features=features, truth=y)
         if self.method == WITH_FEATURES and not graph.features:
             raise InputError("The method 'features' needs them. Give them with --features.")
         if graph.truth is None:

@@ -76,7 +76,7 @@ def _from_version_1(node: Node, _: Arrays) -> Node:
 
 
 def _from_version_2(node: Node, arrays: Arrays) -> Node:
-    kind, fields, settings = node["kind"], node["fields"], node.get("settings", {})
+    kind, fields = node["kind"], node["fields"]
     if kind == "text-features" and fields:
         fields["known_share"] = fields.get("known_share") or 0.0
     if "trees" in fields and "link" in fields:
@@ -86,8 +86,8 @@ def _from_version_2(node: Node, arrays: Arrays) -> Node:
         forest = {name: fields.pop(name) for name in ("trees", "biases", "link")}
         fields["forest"] = _part("forest", weights=weights, **forest)
     if kind == "label-tree" and fields:
-        settings["keep_records"] = not settings.get("private")
-        fields |= _evidence_and_reranker(fields, arrays) | {"encoder": fields.get("encoder")}
+        fields |= _evidence_and_reranker(fields, arrays)
+        fields |= {"encoder": fields.get("encoder"), "vector_names": {"tuple": []}}
     if kind == "meanings":
         fields["points"] = fields.pop("examples")
         node["kind"] = "prototypes"

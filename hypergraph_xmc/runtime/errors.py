@@ -1,6 +1,7 @@
 """The error and warning classes for problems with the user's input."""
 
 import warnings
+from collections.abc import Container, Iterable
 
 
 class InputError(ValueError):
@@ -34,6 +35,17 @@ class InputWarning(UserWarning):
 
 class UnknownTextWarning(InputWarning):
     """Some texts have no term that the model knows."""
+
+
+class NoteWarning(InputWarning):
+    """A reader merged, skipped or assumed something. Commands print it as a note instead."""
+
+
+def warn_of_notes(notes: Iterable[str], told: Container[str] = ()) -> None:
+    """Issue a reader's notes as warnings, apart from those that were `told` before."""
+    for note in notes:
+        if note not in told:
+            warnings.warn(note, NoteWarning, stacklevel=3)
 
 
 def warn(message: str, kind: type[InputWarning] = InputWarning) -> None:

@@ -10,7 +10,7 @@ from scipy.sparse import csr_array
 
 from hypergraph_xmc.classifiers.base import Best
 from hypergraph_xmc.classifiers.copies import first_copies
-from hypergraph_xmc.classifiers.inputs import training_set
+from hypergraph_xmc.classifiers.inputs import feature_names, in_training_order, training_set
 from hypergraph_xmc.classifiers.naming import first_names, wordings_of
 from hypergraph_xmc.classifiers.privacy import Privacy
 from hypergraph_xmc.classifiers.queries import Examples
@@ -28,7 +28,7 @@ from hypergraph_xmc.features.remembered import encoded
 from hypergraph_xmc.labels.tree_builder import TreeBuilder, TreeSource
 from hypergraph_xmc.metrics.ranking import inverse_propensities
 from hypergraph_xmc.parallel.pool import open_pool
-from hypergraph_xmc.persistence.schema import maybe, optional, part, stored
+from hypergraph_xmc.persistence.schema import maybe, optional, part, stored, texts
 from hypergraph_xmc.runtime import progress
 from hypergraph_xmc.runtime.errors import InputError, warn
 from hypergraph_xmc.runtime.seeds import generator
@@ -55,6 +55,7 @@ def _reads_its_evidence(model: "LabelTreeClassifier") -> bool:
     "label-tree",
     embedding=optional(part(Embedding, points="labels")),
     encoder=maybe(part(SentenceEncoder)),
+    vector_names=texts(),
     evidence=maybe(part(Evidence, "features", "labels")),
     reranker=maybe(part(Reranker)),
     rule=_reads_its_evidence,
@@ -114,6 +115,7 @@ class LabelTreeClassifier(TreeClassifier):
             features = self._learn_inputs(content, corpus, self._privacy)
             self.encoder_ = SentenceEncoder.named(self.encoder) if self.encoder else None
             examples = self._examples(features, content, corpus.vectors)
+            self.vector_names_ = corpus.vector_names
 
             # Label trees, from embeddings of the label graph: labels/tree_builder.py.
             builder = TreeBuilder(self.arity, self.leaf_size, self.n_components, self.geometry)
@@ -173,7 +175,7 @@ class LabelTreeClassifier(TreeClassifier):
                 points = np.vstack([embedding.points, embedding.points[update.siblings]])
                 model.embedding_ = replace(embedding, points=points, names=model.label_names_)
             if old.evidence_:
-                examples = model._examples(update.features, content, old._checked(corpus.vectors))
+                examples = model._examples(update.features, content, old._vectors(corpus))
                 known = len(old.label_ids_)
                 batch = model._training_set(examples, update.labels, corpus.example_ids, known)
                 with progress.stage("re-ranking"):
@@ -232,10 +234,12 @@ class LabelTreeClassifier(TreeClassifier):
 
     def _queries(self, examples: Any) -> Examples:
         content = content_of(examples)
-        features, familiarity = self._checked_features.read(content)
-        texts, evidence = content if isinstance(content, tuple) else None, self._evidence
-        encodings = self._encoded(texts) if evidence else None
-        vectors = self._checked(examples.vectors if isinstance(examples, Corpus) else None)
+        features, familiarity = self._read(content, feature_names(examples))
+        texts = content if isinstance(content, tuple) else None
+        encodings, vectors = (
+            self._encoded(texts) if self._evidence else None,
+            self._vectors(examples),
+        )
         # Vectors can describe a text whose words are unknown.
         is_described = encodings is not None or vectors is not None
         if is_described or not (self.features_.text and self.features_.text.known_share_):
@@ -250,8 +254,9 @@ class LabelTreeClassifier(TreeClassifier):
         with open_pool(self.n_jobs) as pool:
             return encoded(self.encoder_, texts, pool)
 
-    def _checked(self, vectors: np.ndarray | None) -> np.ndarray | None:
+    def _vectors(self, examples: Any) -> np.ndarray | None:
         """Return the user's vectors if the model was trained with some, and refuse wrong ones."""
+        vectors = examples.vectors if isinstance(examples, Corpus) else None
         if not (known := self._evidence and self._evidence.vectors):
             if vectors is not None:
                 warn("The model was trained without vectors, so it ignores these.")
@@ -262,7 +267,7 @@ class LabelTreeClassifier(TreeClassifier):
                 f"This model needs a vector of {len(known.mean):,} numbers for each example, as in "
                 f"training, and got {given}. Give them with --vectors, or vectors= in Python."
             )
-        return vectors
+        return in_training_order(vectors, examples.vector_names, self.vector_names_)[0]
 
     @property
     def _evidence(self) -> Evidence | None:
@@ -292,8 +297,10 @@ class LabelTreeClassifier(TreeClassifier):
             if evidence.relations:
                 leading, names = self._candidates(query, evidence.width(1)), self.label_names_
                 kinds.append(explaining.related_reasons(evidence.relations, leading, labels, names))
-            if self.keep_records and isinstance(evidence.votes, RecordVotes):
-                kinds.append(explaining.record_reasons(evidence.votes, query, labels))
+            votes = evidence.votes
+            # Rows that stand in for several examples are no records.
+            if isinstance(votes, RecordVotes) and votes.labels.shape[0] == self.n_examples_:
+                kinds.append(explaining.record_reasons(votes, query, labels))
         return [list(chain(*reasons)) for reasons in zip(*kinds, strict=True)]
 
 

@@ -54,17 +54,17 @@ class _Folder(MutableMapping[str, Any]):
 
     def discard(self) -> None:
         """Delete this run's files, half-written ones too, and the folder if that empties it."""
-        if not self._path.exists():
-            return
-        for path in self._path.glob(f"*{self._prefix}*{_ENDING}"):
+        own = list(self._path.glob(f"*{self._prefix}*{_ENDING}")) if self._path.exists() else []
+        for path in own:
             path.unlink()
-        with suppress(OSError):
-            self._path.rmdir()
+        if own:
+            with suppress(OSError):
+                self._path.rmdir()
 
 
 @contextmanager
 def checkpoints(
-    folder: PathLike, *job: Any, resume: bool = True, seconds: float = 60
+    folder: PathLike, *job: Any, resume: bool | None = True, seconds: float = 60
 ) -> Iterator[None]:
     """Keep checkpoints of the fits in the block, and delete them once the block succeeds.
 
@@ -72,7 +72,8 @@ def checkpoints(
         folder: Where to keep them.
         job: All that the result depends on: the unfitted model, whose seed must be a number, and
             its `Graph`, `Corpus` or arrays. The checkpoints of another job are never used.
-        resume: Whether to resume from existing checkpoints, or to start again.
+        resume: Whether to resume from existing checkpoints, or to start again. True refuses a
+            folder that has only another job's, and None then starts anew beside them.
         seconds: The minimum time between two checkpoints.
 
     Example:
@@ -94,7 +95,7 @@ def checkpoints(
             f"{path} holds the checkpoints of other data or settings. Repeat the first command "
             "exactly, or start anew without --resume."
         )
-    if not resume:
+    if resume is False:
         store.discard()
     token = journal.current.set(journal.Journal(store, check_real("seconds", seconds)))
     try:

@@ -415,7 +415,7 @@ def test_labels_in_a_table_of_their_own(write, content, expected):
 def test_odd_arrays_of_labels(write):
     np.savez("named.npz", features=FEATURES, labels=np.array([["a", ""]] * 3, "S"), more=MATRIX)
     corpus = hx.load_corpus("named.npz")
-    assert (corpus.label_names, "ignored: more" in corpus.notes[0]) == (("a",), True)
+    assert (corpus.label_names, "and not more" in corpus.notes[0]) == (("a",), True)
     np.savez("soft.npz", X=FEATURES, Y=MATRIX / 2)
     assert "other than 0 and 1" in hx.load_corpus("soft.npz").notes[0]
 

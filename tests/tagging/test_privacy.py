@@ -1,4 +1,5 @@
 import json
+import re
 from pathlib import Path
 
 import numpy as np
@@ -133,11 +134,15 @@ def test_keeping_less_costs_little():
         hx.LabelTreeClassifier(private=True, keep_records=True).fit(X, Y)
 
 
-def test_an_update_adds_no_record_to_a_private_model_of_format_2():
-    model = hx.load(FOLDER / "v2/LabelTreeClassifier-private.hxmc")
-    before = model.evidence_.votes.labels.shape[0]
-    model.partial_fit([f"fresh w{row}" for row in range(9)], ["new"] * 9)
+@pytest.mark.parametrize("name", ["private", "stemmed"])
+def test_an_update_adds_no_record_to_a_model_of_format_2(name):
+    model = hx.load(FOLDER / f"v2/LabelTreeClassifier-{name}.hxmc")
+    before, [reasons] = model.evidence_.votes.labels.shape[0], model.explain("w0 w1", 1)[0].values()
+    assert ("record" in {one.kind for one in reasons}) == (name != "private")
+    texts, ids = [f"fresh zzyzx{row}" for row in range(9)], [f"secret{row}" for row in range(9)]
+    model.partial_fit(hx.Corpus(None, [[1]] * 9, ["new"], texts=texts, example_ids=ids)).save("new")
     assert model.evidence_.votes.labels.shape[0] == before + 1
+    assert not re.search(b"zzyzx0|secret", Path("new").read_bytes())
     assert model.rank("fresh").named()[0][0][0] == "new"
 
 

@@ -10,6 +10,7 @@ import pytest
 
 import hypergraph_xmc as hx
 from hypergraph_xmc.classifiers import make_classifier
+from hypergraph_xmc.parallel import journal
 from hypergraph_xmc.persistence.model_file import digest, write_model
 from hypergraph_xmc.workflows import checkpointing
 from tests.samples import topical
@@ -52,7 +53,8 @@ def test_a_resumed_fit_does_only_the_rest_and_gives_the_same_bytes(job, share, m
     assert not Path("saved").exists()
 
 
-def test_a_killed_command_resumes_to_the_same_files(hxmc):
+def test_a_killed_command_resumes_to_the_same_files(hxmc, monkeypatch):
+    state = journal.Journal.state
     command = (
         "communities karate -k 2 --no-plot --num-walks 3000 --checkpoint-seconds 0 --out".split()
     )
@@ -62,7 +64,12 @@ def test_a_killed_command_resumes_to_the_same_files(hxmc):
         process.kill()
     assert not Path("killed/model.hxmc").exists()
     assert "other data or settings" in hxmc(*command, "killed", "--resume", "--seed", 1).err
-    assert hxmc(*command, "killed", "--resume").status == hxmc(*command, "whole").status == 0
+    used = []
+    monkeypatch.setattr(
+        journal.Journal, "state", lambda *given: used.append(state(*given)) or used[-1]
+    )
+    assert hxmc(*command, "killed").status == hxmc(*command, "whole").status == 0
+    assert any(one is not None for one in used)
     assert sorted(os.listdir("killed")) == sorted(os.listdir("whole"))
     for name in ("model.hxmc", "communities.csv", "embedding.csv"):
         assert Path("killed", name).read_bytes() == Path("whole", name).read_bytes()

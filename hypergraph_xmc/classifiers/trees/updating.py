@@ -1,16 +1,18 @@
 """Teaching trained label trees a new batch, without their earlier examples."""
 
 from copy import copy
-from typing import Any, NamedTuple
+from dataclasses import replace
+from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 from numpy.random import Generator
 from scipy import sparse
 from scipy.sparse import csr_array
 
-from hypergraph_xmc.classifiers.inputs import aligned_labels, training_set
-from hypergraph_xmc.classifiers.matching import Model, matched
+from hypergraph_xmc.classifiers.inputs import aligned_labels, in_training_order, training_set
+from hypergraph_xmc.classifiers.matching import matched
 from hypergraph_xmc.classifiers.naming import own_vocabulary
+from hypergraph_xmc.classifiers.privacy import Privacy
 from hypergraph_xmc.classifiers.trees.base import TreeClassifier
 from hypergraph_xmc.classifiers.trees.forest import Forest
 from hypergraph_xmc.classifiers.trees.training import Earlier, Trainer
@@ -24,6 +26,8 @@ from hypergraph_xmc.labels.cooccurrence import frequencies
 from hypergraph_xmc.parallel.pool import Pool
 from hypergraph_xmc.runtime.errors import InputError
 from hypergraph_xmc.search.sparse_products import largest_per_row
+
+Model = TypeVar("Model", bound=TreeClassifier)
 
 _FEATURES_PER_ANCHOR = 64
 # Examples of a new label get extra weight, because they are few and must change nodes that were
@@ -67,12 +71,13 @@ class Update(NamedTuple):
 
 
 def matched_batch(model: Model, X: Any, y: Any, vectors: Any) -> tuple[Model, Content, Corpus]:
-    """Return a copy of the model, and a batch whose subjects have the same ids as in it."""
+    """Return a copy of the model, and a batch whose subjects and columns are named as its own."""
     content, corpus = training_set(X, y, vectors)
     model, corpus = matched(model, corpus)
     if not corpus.labels.nnz:
         raise InputError("All labels of these examples are retired, so there is nothing to learn.")
-    return model, content, corpus
+    content, names = in_training_order(content, corpus.feature_names, model.features_.names)
+    return model, content, replace(corpus, feature_names=names)
 
 
 def updated_trees(
@@ -91,7 +96,9 @@ def updated_trees(
     model, weights = copy(old), old.forest_.matrix()
     anchors = anchors or _leaf_anchors(old.forest_.trees[0], weights, old.label_counts_)
     labels = _add_labels(model, corpus)
-    model.features_, given = old.features_.extended(content, old.n_examples_)
+    readable = Privacy.of(keep_records=old.keep_records).readable
+    space, given = old.features_.extended(content, old.n_examples_, readable)
+    model.features_ = replace(space, names=corpus.feature_names)
     features = model._matrix(model._scaled(given))
     places, width = (
         np.searchsorted(model.features_.columns, old.features_.columns),

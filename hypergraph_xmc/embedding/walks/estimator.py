@@ -7,13 +7,14 @@ import numpy as np
 from numpy.random import Generator
 
 from hypergraph_xmc.data.graph import Graph
-from hypergraph_xmc.embedding.base import GraphEstimator, graph_to_fit
+from hypergraph_xmc.embedding.base import GraphEstimator
 from hypergraph_xmc.embedding.linked import Linked
 from hypergraph_xmc.embedding.settings import WalkSettings
 from hypergraph_xmc.embedding.walks.defaults import with_defaults
 from hypergraph_xmc.embedding.walks.multilevel import PATIENT, Multilevel, is_multilevel
 from hypergraph_xmc.embedding.walks.refining import refined_points
 from hypergraph_xmc.embedding.walks.training import WalkTraining
+from hypergraph_xmc.io.graph_loading import load_graph
 from hypergraph_xmc.parallel.pool import Pool, open_pool
 from hypergraph_xmc.persistence.schema import stored
 from hypergraph_xmc.runtime import progress
@@ -49,7 +50,7 @@ class WalkEmbedding(WalkSettings, GraphEstimator):
 
     def fit(self, X: Any, y: Any = None, *, features: Any = None) -> Self:
         """Embed the graph X. It and the nodes' `features` are as in `load_graph`."""
-        graph = graph_to_fit(X, features).undirected()
+        graph = load_graph(X, features=features).undirected()
         random = generator(self.random_state)
         with open_pool(self.n_jobs) as pool:
             trained = self._take(graph, random, pool)

@@ -58,21 +58,15 @@ def named_matrices(source: Source) -> dict[str, Any]:
     return variables
 
 
-def read_named_matrices(source: Source, _: Wishes) -> Corpus:
-    """Read the matrices `X` and `Y`, and append `Xt` and `Yt` if the file has them."""
+def read_named_matrices(source: Source, wishes: Wishes) -> Corpus:
+    """Read the matrices `X` and `Y` or, as the test split, `Xt` and `Yt` if there are any."""
     variables = named_matrices(source)
     if not {"X", "Y"} <= variables.keys():
         raise source.error(f"should hold matrices X and Y, but holds {', '.join(variables)}.")
-    features, labels = (_checked(source, variables[name]) for name in "XY")
-    has_more = {"Xt", "Yt"} <= variables.keys()
-    if ignored := variables.keys() - {"X", "Y", *(("Xt", "Yt") if has_more else ())}:
-        source.note(f"these arrays were ignored: {', '.join(sorted(ignored))}.")
-    if has_more:
-        features, labels = (
-            sparse.vstack([csr_array(first), csr_array(_checked(source, variables[name]))])
-            for first, name in ((features, "Xt"), (labels, "Yt"))
-        )
-    return _labelled(source, features, labels)
+    names = ("Xt", "Yt") if wishes.split == "test" and {"Xt", "Yt"} <= variables.keys() else "XY"
+    if ignored := variables.keys() - {*names}:
+        source.note(f"{' and '.join(names)} were read, and not {', '.join(sorted(ignored))}.")
+    return _labelled(source, *(_checked(source, variables[name]) for name in names))
 
 
 def _labelled(source: Source, features: Any, labels: Any) -> Corpus:

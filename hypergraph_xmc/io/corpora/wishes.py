@@ -10,6 +10,7 @@ class Wishes(NamedTuple):
 
     labels: Source | None = None
     separator: str | None = None
+    split: str = "train"
 
 
 AS_IT_IS = Wishes()

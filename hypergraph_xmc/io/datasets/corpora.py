@@ -9,6 +9,7 @@ import numpy as np
 
 from hypergraph_xmc.data.corpus import Corpus
 from hypergraph_xmc.io.corpora.formats import read_corpus_file
+from hypergraph_xmc.io.corpora.several import one_after_another
 from hypergraph_xmc.io.corpora.vocabularies.joining import with_label_names
 from hypergraph_xmc.io.corpora.wishes import Wishes
 from hypergraph_xmc.io.datasets.downloads import fetch, find, writable_folder
@@ -52,7 +53,10 @@ def _bibtex(name: str, split: str) -> Corpus:
     if prepared := find(f"xmc/bibtex/{split}.txt.gz"):
         corpus = read_corpus_file(Source(prepared))
     else:
-        whole = read_corpus_file(Source(fetch("xmc/bibtex/bibtex.mat")))
+        source = Source(fetch("xmc/bibtex/bibtex.mat"))
+        whole = one_after_another(
+            [read_corpus_file(source, None, Wishes(split=one)) for one in SPLITS]
+        )
         splits = Source(fetch(f"xmc/bibtex/Bibtex_{'tr' if split == 'train' else 'tst'}Split.txt"))
         with splits.parsing("split data"):
             # The first of ten splits, whose rows count from 1.

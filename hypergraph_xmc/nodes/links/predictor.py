@@ -12,10 +12,11 @@ from scipy.special import expit
 from sklearn.utils.validation import check_is_fitted
 
 from hypergraph_xmc.data.graph import Graph
-from hypergraph_xmc.embedding.base import GraphEstimator, graph_to_fit
+from hypergraph_xmc.embedding.base import GraphEstimator
 from hypergraph_xmc.embedding.settings import WalkSettings
 from hypergraph_xmc.embedding.walks.estimator import WalkEmbedding
 from hypergraph_xmc.features.node_vectors import vectors_of
+from hypergraph_xmc.io.graph_loading import load_graph
 from hypergraph_xmc.io.graphs.pairs import UNKNOWN, Pairs, load_pairs
 from hypergraph_xmc.nodes.links import trials
 from hypergraph_xmc.nodes.links.candidates import BREADTH, find_candidates
@@ -27,7 +28,7 @@ from hypergraph_xmc.parallel.pool import Pool, open_pool
 from hypergraph_xmc.persistence.schema import floats, maybe, part, plain, stored
 from hypergraph_xmc.runtime import limits, progress
 from hypergraph_xmc.runtime.checks import check_integer
-from hypergraph_xmc.runtime.errors import warn
+from hypergraph_xmc.runtime.errors import warn, warn_of_notes
 from hypergraph_xmc.runtime.seeds import generator
 from hypergraph_xmc.runtime.settings import checked, with_settings
 from hypergraph_xmc.solvers.boosted_trees import BoostedTrees, averaged
@@ -81,7 +82,7 @@ class LinkPredictor(LinkSettings, GraphEstimator):
     def fit(self, X: Any, y: Any = None, *, features: Any = None) -> Self:
         """Learn from the graph X. It and the nodes' `features` are as in `load_graph`."""
         settings = checked(LinkSettings, self)
-        graph, random = graph_to_fit(X, features).undirected(), generator(self.random_state)
+        graph, random = load_graph(X, features=features).undirected(), generator(self.random_state)
         whole = self._embed(graph.adjacency, random)
         self.__dict__.pop("_clues", None)
         self.graph_, self.embedding_ = graph, replace(whole.embedding_, names=graph.names)
@@ -133,8 +134,7 @@ class LinkPredictor(LinkSettings, GraphEstimator):
         check_is_fitted(self)
         if not isinstance(pairs, Pairs):
             pairs = load_pairs(pairs, self.graph_)
-            if pairs.unknown_note:
-                warn(pairs.unknown_note)
+            warn_of_notes(filter(None, [*pairs.notes, pairs.unknown_note]))
         known = np.all(pairs.nodes != UNKNOWN, axis=1)
         keys, open_pairs = keys_of(*pairs.nodes[known].T), self._clues.open_pairs
         found, is_open = among(keys, open_pairs.edges).astype(float), open_pairs.holds(keys)

@@ -12,7 +12,7 @@ from hypergraph_xmc.io.corpora.vocabularies.entries import Entry, vocabulary_of
 from hypergraph_xmc.io.corpora.vocabularies.name_lists import read_name_list
 from hypergraph_xmc.io.corpora.vocabularies.tables import find_header, read_table
 from hypergraph_xmc.io.tables.source import Source
-from hypergraph_xmc.runtime.errors import InputError
+from hypergraph_xmc.runtime.errors import InputError, warn_of_notes
 from hypergraph_xmc.runtime.files import PathLike
 
 _XML_OPENING = re.compile(rb"(\xef\xbb\xbf)?\s*<(\?xml|rdf:RDF)\s")
@@ -33,7 +33,9 @@ def load_vocabulary(
     if not isinstance(path, str | os.PathLike):
         raise InputError(f"A {type(path).__name__} is not the path of a vocabulary.")
     vocabulary = read_vocabulary(Source(Path(path), encoding))
-    return in_language(vocabulary, language).without_bare_names()
+    vocabulary = in_language(vocabulary, language).without_bare_names()
+    warn_of_notes(vocabulary.notes)
+    return vocabulary
 
 
 def read_vocabulary(source: Source, needed: Names = ()) -> Vocabulary:
