@@ -10,8 +10,8 @@ from collections.abc import Callable, Iterable, Sequence
 
 import numpy as np
 
-from hypergraph_xmc.sampling.schedule import Blocks
-from hypergraph_xmc.sampling.walks import WalkSampler
+from hypergraph_xmc.embedding.sampling.schedule import Blocks
+from hypergraph_xmc.embedding.sampling.walks import WalkSampler
 
 THREADS = 2
 

@@ -23,9 +23,8 @@ from sklearn.metrics import adjusted_rand_score
 import hypergraph_xmc as hx
 from hypergraph_xmc.communities.baselines import leiden
 from hypergraph_xmc.data.graph import Truth
-from hypergraph_xmc.data.partitions import renumbered
+from hypergraph_xmc.data.partitions import one_hot, renumbered
 from hypergraph_xmc.embedding.linked import linked_adjacency
-from hypergraph_xmc.geometry.barycenters import indicator
 from hypergraph_xmc.io.datasets.downloads import data_folder
 
 DATA = data_folder() / "graphs"
@@ -81,7 +80,7 @@ def lfr_graph(nodes: int, mixing: float) -> hx.Graph:
     ends = np.array(list(generator.getGraph().iterEdges()))
     edges = sparse.coo_array((np.ones(len(ends)), tuple(ends.T)), shape=(nodes, nodes))
     classes = renumbered(np.array(generator.getPartition().getVector()))
-    return hx.Graph(edges + edges.T, truth=Truth(indicator(classes, classes.max() + 1).T))
+    return hx.Graph(edges + edges.T, truth=Truth(one_hot(classes, classes.max() + 1).T))
 
 
 def erdos_renyi(degree: float, nodes: int, seed: int) -> nx.Graph:

@@ -17,8 +17,8 @@ from scipy.spatial import KDTree
 from scipy.stats import spearmanr
 
 import hypergraph_xmc as hx
+from hypergraph_xmc.io.datasets.planted import planted_graph
 from hypergraph_xmc.parallel.pool import Pool
-from hypergraph_xmc.sampling.synthetic import planted_graph
 from hypergraph_xmc.search.neighbours import NeighbourSearch, neighbours_within
 
 NAMES = "polblogs", "email-eu-core", "ppi", "blogcatalog", "dblp"

@@ -6,7 +6,7 @@ from corpora import splits_with_names
 
 import hypergraph_xmc as hx
 from hypergraph_xmc.classifiers.base import without_labels
-from hypergraph_xmc.workflows.training import fit_with_thresholds
+from hypergraph_xmc.classifiers.tuning import fit_with_thresholds
 
 CORPORA = "tibsid", "cooking", "bibtex", "wordnet"
 HINDSIGHT = np.arange(10, 121) / 200

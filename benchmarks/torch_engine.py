@@ -5,7 +5,7 @@ import argparse
 from common import THREADS, deepwalk, percent, print_table, seconds
 
 import hypergraph_xmc as hx
-from hypergraph_xmc.sampling.pairs import Pairing
+from hypergraph_xmc.embedding.sampling.pairs import Pairing
 
 
 def row(name: str, graph: hx.Graph, **settings: object) -> list[object]:

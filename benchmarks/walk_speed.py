@@ -10,8 +10,8 @@ from sklearn.linear_model import LogisticRegression
 from threadpoolctl import threadpool_limits
 
 import hypergraph_xmc as hx
+from hypergraph_xmc.embedding.sampling.pairs import Pairing
 from hypergraph_xmc.kernels.tiles import padded_width
-from hypergraph_xmc.sampling.pairs import Pairing
 
 WALKS, WINDOW = 5, 5
 

@@ -7,7 +7,7 @@ those of its tags that were given to at least two articles.
 from pathlib import Path
 
 import numpy as np
-from preparing import download, indicator, parser_for, random_split, write_lines, write_split
+from preparing import download, one_hot, parser_for, random_split, write_lines, write_split
 from scipy import sparse
 from sklearn.feature_extraction.text import TfidfTransformer
 
@@ -37,7 +37,7 @@ def read_counts(path: Path) -> sparse.csr_array:
 def build(bags: Path, articles_by_tag: Path, tag_names: Path, folder: Path) -> None:
     """Write the splits and the label names."""
     counts = read_counts(bags)
-    by_tag = indicator((map(int, row) for row in read_lists(articles_by_tag)), counts.shape[0])
+    by_tag = one_hot((map(int, row) for row in read_lists(articles_by_tag)), counts.shape[0])
     tags = np.flatnonzero(by_tag.sum(axis=1) >= FEWEST_USES)
     labels = by_tag[tags].T.tocsr()
     usable = np.flatnonzero((labels.sum(axis=1) > 0) & (counts.sum(axis=1) > 0))

@@ -7,7 +7,7 @@ hypernyms except the most general ones, which nearly every example would share.
 from collections import Counter
 from pathlib import Path
 
-from preparing import indicator, parser_for, random_split, write_lines, write_split
+from preparing import one_hot, parser_for, random_split, write_lines, write_split
 from sklearn.feature_extraction.text import TfidfVectorizer
 from wordnet_nouns import ancestors_of, hypernym_table, read_nouns
 
@@ -24,7 +24,7 @@ def build(nouns: Path, folder: Path, too_general: int = TOO_GENERAL) -> None:
     examples = [offset for offset in synsets if columns.keys() & ancestors[offset]]
 
     rows = ([columns[label] for label in columns.keys() & ancestors[one]] for one in examples)
-    truth, splits = indicator(rows, len(labels)), random_split(len(examples))
+    truth, splits = one_hot(rows, len(labels)), random_split(len(examples))
     glosses = [synsets[offset].gloss for offset in examples]
     tfidf = TfidfVectorizer(sublinear_tf=True).fit(glosses[row] for row in splits["train"])
     features = tfidf.transform(glosses)

@@ -8,7 +8,7 @@ import argparse
 from collections import Counter
 from pathlib import Path
 
-from preparing import indicator, random_split, write_lines, write_split
+from preparing import one_hot, random_split, write_lines, write_split
 from sklearn.feature_extraction.text import CountVectorizer
 from wordnet_nouns import ancestors_of, hypernym_table, read_nouns
 
@@ -30,7 +30,7 @@ def build(nouns: Path, folder: Path) -> None:
     }
 
     rows = ([at for at, label in enumerate(labels) if label in ancestors[one]] for one in examples)
-    truth, splits = indicator(rows, len(labels)), random_split(len(examples))
+    truth, splits = one_hot(rows, len(labels)), random_split(len(examples))
     glosses = [synsets[offset].gloss for offset in examples]
     counts = CountVectorizer().fit(glosses[row] for row in splits["train"]).transform(glosses)
     for split, members in splits.items():

@@ -52,7 +52,7 @@ def write_split(path: Path, features: sparse.sparray, labels: sparse.sparray) ->
     write_lines(path, lines)
 
 
-def indicator(rows: Iterable[Iterable[int]], width: int) -> sparse.csr_array:
+def one_hot(rows: Iterable[Iterable[int]], width: int) -> sparse.csr_array:
     """Return the 0/1 matrix that has a 1 in the listed columns of each row."""
     listed = [sorted(set(row)) for row in rows]
     columns = [column for row in listed for column in row]

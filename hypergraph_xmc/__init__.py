@@ -6,8 +6,5 @@ package is instant.
 
 import lazy_loader
 
-from hypergraph_xmc import released_paths
-
 __version__ = "0.3.0.dev0"
 __getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)
-released_paths.install()

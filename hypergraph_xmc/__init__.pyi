@@ -3,6 +3,8 @@ from . import geometry as geometry
 from . import losses as losses
 from . import metrics as metrics
 from . import plots as plots
+from .classifiers.comparison import compare as compare
+from .classifiers.evaluation import evaluate as evaluate
 from .communities.community_embedding import CommunityEmbedding as CommunityEmbedding
 from .data.corpus import Corpus as Corpus
 from .data.embedding import Embedding as Embedding
@@ -14,11 +16,14 @@ from .data.node_table import NodeTable as NodeTable
 from .data.ranking import Ranking as Ranking
 from .data.taxonomy import Taxonomy as Taxonomy
 from .data.vocabulary import Vocabulary as Vocabulary
+from .embedding.hold_out import split_edges as split_edges
 from .embedding.ranking.estimator import RankingEmbedding as RankingEmbedding
 from .embedding.walks.estimator import WalkEmbedding as WalkEmbedding
 from .features.text import TextFeatures as TextFeatures
 from .io.corpora.vocabularies.loading import load_vocabulary as load_vocabulary
 from .io.corpus_loading import load_corpus as load_corpus
+from .io.datasets.planted import planted_corpus as planted_corpus
+from .io.datasets.planted import planted_graph as planted_graph
 from .io.graph_loading import load_graph as load_graph
 from .io.results.conversions import to_torch_geometric as to_torch_geometric
 from .io.results.embedding_files import load_embedding as load_embedding
@@ -30,6 +35,8 @@ from .labels.tree_builder import build_label_tree as build_label_tree
 from .nodes.links.predictor import LinkPredictor as LinkPredictor
 from .nodes.node_classifier import NodeClassifier as NodeClassifier
 from .parallel.cluster import use_cluster as use_cluster
+from .persistence.checkpointing import checkpoints as checkpoints
+from .persistence.loading import load as load
 from .plots.disk import plot_disk as plot_disk
 from .plots.export import export as export
 from .plots.export import to_networkx as to_networkx
@@ -45,15 +52,8 @@ from .points.svm import HyperbolicSVM as HyperbolicSVM
 from .runtime.errors import InputError as InputError
 from .runtime.errors import InputWarning as InputWarning
 from .runtime.progress import show_progress as show_progress
-from .sampling.hold_out import split_edges as split_edges
-from .sampling.synthetic import planted_corpus as planted_corpus
-from .sampling.synthetic import planted_graph as planted_graph
 from .serving.entry import create_app as create_app
 from .serving.entry import serve as serve
 from .tagging.classifier import LabelTreeClassifier as LabelTreeClassifier
-from .workflows.checkpointing import checkpoints as checkpoints
-from .workflows.comparison import compare as compare
-from .workflows.evaluation import evaluate as evaluate
-from .workflows.loading import load as load
 
 __version__: str

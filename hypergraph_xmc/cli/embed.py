@@ -48,10 +48,10 @@ def embed(
         hold_out: The share of edges to set aside for link prediction, such as 0.1.
     """
     from hypergraph_xmc.communities.scoring import graph_counts
+    from hypergraph_xmc.embedding.hold_out import split_edges
     from hypergraph_xmc.embedding.ranking.estimator import RankingEmbedding
     from hypergraph_xmc.embedding.walks.estimator import WalkEmbedding
     from hypergraph_xmc.metrics.link_scores import score_links
-    from hypergraph_xmc.sampling.hold_out import split_edges
 
     model = WalkEmbedding() if objective == "walks" else RankingEmbedding()
     if directed and objective == "ranking":

@@ -33,8 +33,8 @@ def evaluate(
         propensity: The parameters A and B of the propensity model (Jain et al., 2016), for PSP@k
             and PSnDCG@k.
     """
+    from hypergraph_xmc.classifiers import evaluation
     from hypergraph_xmc.cli.examples import load_classifier, read_whole
-    from hypergraph_xmc.workflows import evaluation
 
     with start_job("evaluate", output, data, model, *reading.files, model=model) as job:
         with stage("reading"):

@@ -16,9 +16,9 @@ from hypergraph_xmc.io.tables.compression import is_compressed
 from hypergraph_xmc.io.tables.excerpts import file_chunks, pipe_chunks
 from hypergraph_xmc.io.tables.signatures import binary_format
 from hypergraph_xmc.io.tables.source import Source
+from hypergraph_xmc.persistence.loading import load
 from hypergraph_xmc.runtime import pipes
 from hypergraph_xmc.runtime.errors import InputError
-from hypergraph_xmc.workflows.loading import load
 
 
 def load_classifier(path: str, threads: int | None) -> MultiLabelClassifier:

@@ -17,8 +17,8 @@ def export(
         model: A model.hxmc file, or the folder that holds it.
         seed: Has no effect, since a model always gives the same file.
     """
+    from hypergraph_xmc.persistence.loading import load
     from hypergraph_xmc.plots.export import ENDINGS, export
-    from hypergraph_xmc.workflows.loading import load
 
     named = None
     if output.out and not output.out.is_dir():

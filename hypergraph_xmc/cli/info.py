@@ -16,7 +16,7 @@ def info(
     Args:
         source: A file, or the name of a data set.
     """
-    from hypergraph_xmc.workflows import describing
+    from hypergraph_xmc.cli import describing
 
     if reading.names_corpus(source):
         description = describing.describe_corpus(reading.corpus(source))

@@ -96,7 +96,7 @@ class Job:
 
     def read_model(self, path: str) -> Any:
         """Read a model to derive a new one from, and protect it."""
-        from hypergraph_xmc.workflows.loading import load
+        from hypergraph_xmc.persistence.loading import load
 
         with progress.stage("reading"):
             model = load(path)
@@ -109,7 +109,7 @@ class Job:
 
         `job` is everything that the result depends on, as in `checkpoints`.
         """
-        from hypergraph_xmc.workflows.checkpointing import checkpoints
+        from hypergraph_xmc.persistence.checkpointing import checkpoints
 
         cluster = use_cluster(running.scheduler) if running.scheduler else nullcontext()
         folder = self.folder / "checkpoints"

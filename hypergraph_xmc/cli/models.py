@@ -23,7 +23,7 @@ if TYPE_CHECKING:
 
 def _load_embedded(path: str) -> Any:
     from hypergraph_xmc.data.embedding import Embedded
-    from hypergraph_xmc.workflows.loading import load
+    from hypergraph_xmc.persistence.loading import load
 
     model = load(path)
     if not isinstance(model, Embedded):

@@ -119,13 +119,13 @@ class AnyReading(CorpusReading, GraphReading):
 
     def names_corpus(self, source: str) -> bool:
         """Tell whether the source is a corpus, and not a graph."""
-        from hypergraph_xmc.workflows.describing import is_corpus
+        from hypergraph_xmc.cli.describing import is_corpus
 
         return bool(self.labels) or is_corpus(source, self.format, self.encoding)
 
     def graph_or_labels(self, source: str) -> "Graph":
         """Read a graph, or else the hypergraph of a corpus's labels."""
-        from hypergraph_xmc.workflows.describing import is_surely_corpus
+        from hypergraph_xmc.cli.describing import is_surely_corpus
 
         if self.labels or is_surely_corpus(source, self.format, self.encoding):
             return self.graph(self.corpus(source))

@@ -38,9 +38,9 @@ def plot(
         center: The name of the point to move to the middle.
         no_edges: Draw no edges.
     """
+    from hypergraph_xmc.persistence.loading import load
     from hypergraph_xmc.plots.colouring import Attribute
     from hypergraph_xmc.plots.figures import save_curves, save_levels
-    from hypergraph_xmc.workflows.loading import load
 
     if more and figure != "mean-rank":
         raise InputError("Only --figure mean-rank takes several models.")

@@ -42,7 +42,7 @@ def train(
         more: Further files, which are read along with the first.
         tune_thresholds: Also tune each label's threshold for macro-F1. This takes one more fit.
     """
-    from hypergraph_xmc.workflows.training import fit_with_thresholds, plain_settings
+    from hypergraph_xmc.classifiers.tuning import fit_with_thresholds, plain_settings
 
     foreign = training.apply(classifier := make_classifier(model))
     if vars(training)["device"] == "cpu" and "device" in foreign:

@@ -27,7 +27,7 @@ def tree(
     """
     from hypergraph_xmc.data.names import is_plain_integer, visible
     from hypergraph_xmc.io.results import tree_files
-    from hypergraph_xmc.workflows.loading import load
+    from hypergraph_xmc.persistence.loading import load
 
     fitted = load(model)
     chosen, importances, ids = _tree_of(fitted, member, model)

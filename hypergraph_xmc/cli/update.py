@@ -56,7 +56,7 @@ def update(
 
 
 def _teach(job: Job, model: Any, corpus: "Corpus", seed: int) -> Callable[[], None]:
-    from hypergraph_xmc.workflows.training import plain_settings
+    from hypergraph_xmc.classifiers.tuning import plain_settings
 
     labels, features = len(model.label_ids_), len(model.features_.columns)
     job.write_model(model.set_params(random_state=seed).partial_fit(corpus))

@@ -7,7 +7,7 @@ import numpy as np
 from hypergraph_xmc.communities.consensus import connected
 from hypergraph_xmc.communities.grove import CRISP, Grove
 from hypergraph_xmc.data.packing import splits_for
-from hypergraph_xmc.data.partitions import chosen, met
+from hypergraph_xmc.data.partitions import chosen, intersection
 from hypergraph_xmc.partitioning.moves import regrouped
 from hypergraph_xmc.partitioning.objective import Objective
 
@@ -79,7 +79,7 @@ def choice_from_cells(grove: Grove, cells: list[np.ndarray]) -> Choice:
     objective, random = Objective.modularity(network, components), grove.random()
 
     def refined(labels: np.ndarray) -> np.ndarray:
-        labels = met(labels, components)
+        labels = intersection(labels, components)
         for _ in range(_REGROUPINGS):
             labels = regrouped(network, labels, objective, random)
         return chosen(survey.is_thin, connected(network, components, labels), survey.fine)

@@ -6,7 +6,7 @@ from functools import partial
 import numpy as np
 from numpy.random import Generator
 
-from hypergraph_xmc.geometry.barycenters import indicator
+from hypergraph_xmc.data.partitions import one_hot
 from hypergraph_xmc.geometry.neighbours import closest
 from hypergraph_xmc.geometry.protocol import Geometry
 from hypergraph_xmc.parallel.pool import Pool
@@ -65,7 +65,7 @@ class Clusterer:
 
     def mixture_of(self, points: np.ndarray, labels: np.ndarray) -> Mixture:
         """Return the mixture that has a component for each group, all with one σ."""
-        groups = indicator(labels, labels.max() + 1)
+        groups = one_hot(labels, labels.max() + 1)
         return mixture_of_groups(points, groups, self.geometry, pooling=np.inf, steps=5)
 
 

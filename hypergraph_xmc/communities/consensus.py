@@ -7,8 +7,7 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from hypergraph_xmc.data.matrices import entry_rows
-from hypergraph_xmc.data.partitions import leaders, met, of_groups, renumbered
-from hypergraph_xmc.geometry.barycenters import indicator
+from hypergraph_xmc.data.partitions import intersection, leaders, of_groups, one_hot, renumbered
 from hypergraph_xmc.partitioning.network import Network
 
 
@@ -22,7 +21,7 @@ def agreement(first: np.ndarray, second: np.ndarray) -> float:
     own, other = pairs(first), pairs(second)
     chance = own * other / max(1, len(first) * (len(first) - 1))
     most = (own + other) / 2 - chance
-    return (pairs(met(first, second)) - chance) / most if most > 0 else 1.0
+    return (pairs(intersection(first, second)) - chance) / most if most > 0 else 1.0
 
 
 def most_typical(partitions: Sequence[np.ndarray]) -> int:
@@ -39,7 +38,7 @@ def translated(labels: np.ndarray, other: np.ndarray) -> tuple[np.ndarray, np.nd
     Also returns, for each node, whether its community won that label: whether it has the largest
     overlap among the communities that were given the same label.
     """
-    cells = met(labels, other)
+    cells = intersection(labels, other)
     sizes, rows, columns = np.bincount(cells), of_groups(labels, cells), of_groups(other, cells)
     best = leaders(columns, sizes)
     places = rows[best]
@@ -50,7 +49,7 @@ def translated(labels: np.ndarray, other: np.ndarray) -> tuple[np.ndarray, np.nd
 
 def votes_of(partitions: Sequence[np.ndarray], count: int) -> csr_array:
     """Return the share of the partitions that put each node into each of `count` communities."""
-    return csr_array(sum(indicator(labels, count).T for labels in partitions) / len(partitions))
+    return csr_array(sum(one_hot(labels, count).T for labels in partitions) / len(partitions))
 
 
 def plurality(labels: np.ndarray, others: Sequence[np.ndarray]) -> np.ndarray:
@@ -72,7 +71,9 @@ def connected(network: Network, components: np.ndarray, labels: np.ndarray) -> n
     pieces = network.pieces(labels)
     owners = of_groups(labels, pieces)
     is_settled = np.zeros(len(owners), bool)
-    is_settled[leaders(met(owners, of_groups(components, pieces)), np.bincount(pieces))] = True
+    is_settled[
+        leaders(intersection(owners, of_groups(components, pieces)), np.bincount(pieces))
+    ] = True
     if is_settled.all():
         return labels
     return adopted(network.contracted(pieces).adjacency, np.where(is_settled, owners, -1))[pieces]
@@ -86,7 +87,7 @@ def adopted(ties: csr_array, labels: np.ndarray) -> np.ndarray:
     labels, count = labels.copy(), labels.max() + 1
     while True:
         loose = np.flatnonzero(labels < 0)
-        pulls = csr_array(ties[loose] @ indicator(labels, count).T)
+        pulls = csr_array(ties[loose] @ one_hot(labels, count).T)
         if not pulls.nnz:
             return labels
         strongest = leaders(renumbered(entry_rows(pulls)), pulls.data)

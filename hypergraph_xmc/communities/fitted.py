@@ -24,9 +24,8 @@ from hypergraph_xmc.communities.summary import CommunitySummary, remarks_on, sum
 from hypergraph_xmc.communities.weights import with_weight_power
 from hypergraph_xmc.data.graph import Graph
 from hypergraph_xmc.data.hierarchy import Hierarchy
-from hypergraph_xmc.data.partitions import of_groups
+from hypergraph_xmc.data.partitions import of_groups, one_hot
 from hypergraph_xmc.embedding.walks.estimator import WalkEmbedding
-from hypergraph_xmc.geometry.barycenters import indicator
 from hypergraph_xmc.metrics.partition import modularity
 from hypergraph_xmc.parallel.pool import Pool
 from hypergraph_xmc.partitioning.network import Network
@@ -203,7 +202,7 @@ class FittedCommunities(WalkEmbedding, CommunitySettings):
             np.arange(0, len(labels), step), of_groups(np.arange(len(labels)), labels)
         )
         points = self.embedding_.points[np.flatnonzero(linked)[sample]]
-        groups = indicator(labels[sample], count)
+        groups = one_hot(labels[sample], count)
         pooling = np.inf if self.shared_sigma else 1.0
         space = self.embedding_.space
         mixture = mixture_of_groups(points, groups, space, pooling=pooling, steps=5)
@@ -230,7 +229,7 @@ class FittedCommunities(WalkEmbedding, CommunitySettings):
 
     def _keep_ids(self, ids: np.ndarray, count: int) -> None:
         """Give each group its id. Matrices get a column for each of the `count` ids ever used."""
-        columns = indicator(ids, count).T.astype(np.float32)
+        columns = one_hot(ids, count).T.astype(np.float32)
         self.labels_ = np.append(ids, -1)[self.labels_]
         self.shares_ = csr_array(self.shares_ @ columns).sorted_indices()
         if self.cover_ is not None:

@@ -22,14 +22,14 @@ from hypergraph_xmc.data.matrices import entry_rows, with_values
 from hypergraph_xmc.data.partitions import (
     are_divided,
     chosen,
+    intersection,
     joined,
     leaders,
-    met,
     of_groups,
+    one_hot,
     renumbered,
 )
 from hypergraph_xmc.embedding.linked import linked_adjacency
-from hypergraph_xmc.geometry.barycenters import indicator
 from hypergraph_xmc.partitioning.moves import louvain, moved, optimised
 from hypergraph_xmc.partitioning.network import VOLUME, Network
 from hypergraph_xmc.partitioning.objective import Objective
@@ -75,7 +75,7 @@ class Scale(NamedTuple):
     @classmethod
     def of(cls, state: State) -> Self:
         """Measure the communities of the largest component."""
-        labels = met(state.labels, state.components)
+        labels = intersection(state.labels, state.components)
         main = np.bincount(state.components).argmax()
         is_main = of_groups(state.components, labels) == main
         upper = max(1.0, float(Description(*state[:2], labels).resolution[main]))
@@ -98,7 +98,7 @@ def with_newcomers(state: State, scale: Scale, random: Generator) -> np.ndarray:
     count = labels.max() + 1
     if labels.min() >= 0:
         return labels
-    pieces = met(labels + 1, components)
+    pieces = intersection(labels + 1, components)
     # Old nodes in very small pieces may be the first members of a community that is arriving.
     is_free = (labels < 0) | (np.bincount(pieces) < scale.smallest)[pieces]
     # Cluster the new nodes first. If they were assigned one by one, all would join old communities.
@@ -147,7 +147,7 @@ def followed_choice(
 def _followed(
     old: State, new: State, rows: np.ndarray, scale: Scale, random: Generator
 ) -> np.ndarray:
-    labels = met(with_newcomers(new, scale, random) + 1, new.components)
+    labels = intersection(with_newcomers(new, scale, random) + 1, new.components)
     # Merge first, since moving nodes would weaken the tie between two halves of one community.
     labels = _with_merges(old, new._replace(labels=labels), rows, scale)
     objective = Description(*new[:2], labels).objective
@@ -181,7 +181,7 @@ class _Ties(NamedTuple):
 
     @classmethod
     def of(cls, state: State, groups: np.ndarray, pairs: np.ndarray) -> Self:
-        members = indicator(groups, max(groups.max(), pairs.max()) + 1)
+        members = one_hot(groups, max(groups.max(), pairs.max()) + 1)
         degrees = state.network.totals[:, VOLUME]
         volumes = members @ degrees
         shares = members @ (degrees / np.bincount(state.components, degrees)[state.components])

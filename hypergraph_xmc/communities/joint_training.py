@@ -20,14 +20,13 @@ from hypergraph_xmc.communities.grove import Grove
 from hypergraph_xmc.communities.settings import CommunitySettings
 from hypergraph_xmc.communities.survey import Survey, survey_of
 from hypergraph_xmc.data.packing import packed
-from hypergraph_xmc.data.partitions import chosen, renumbered
+from hypergraph_xmc.data.partitions import chosen, one_hot, renumbered
 from hypergraph_xmc.embedding.engines.protocol import scale_of
 from hypergraph_xmc.embedding.linked import Linked
 from hypergraph_xmc.embedding.settings import WalkSettings
 from hypergraph_xmc.embedding.walks.defaults import with_defaults
 from hypergraph_xmc.embedding.walks.multilevel import BRISK, PATIENT, Multilevel, is_multilevel
 from hypergraph_xmc.embedding.walks.training import LONGEST_COMMUNITY_STEP, WalkTraining
-from hypergraph_xmc.geometry.barycenters import indicator
 from hypergraph_xmc.geometry.protocol import geometry_named
 from hypergraph_xmc.parallel.pool import Pool
 from hypergraph_xmc.points.expectation_maximisation import Mixture
@@ -146,7 +145,7 @@ class JointTraining:
         space, lifted, groups = self._geometry, self._geometry.lift(points), survey.fine
         if not self._own.edge_aware:
             groups = renumbered(self._clusterer.cells(points, self._pulling_count(survey)))
-        means = space.lower(indicator(groups, groups.max() + 1) @ lifted)
+        means = space.lower(one_hot(groups, groups.max() + 1) @ lifted)
         sample = slice(None, None, 1 + len(points) // 2000)
         square = np.mean(
             (scale_of(settings) * space.distance(points[sample], means[groups[sample]])) ** 2

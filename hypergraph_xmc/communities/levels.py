@@ -9,7 +9,7 @@ from hypergraph_xmc.communities.grove import CRISP, Grove
 from hypergraph_xmc.communities.merging import merge_tree
 from hypergraph_xmc.data.hierarchy import Hierarchy
 from hypergraph_xmc.data.packing import packed
-from hypergraph_xmc.data.partitions import chosen, joined, met, of_groups, united
+from hypergraph_xmc.data.partitions import chosen, intersection, joined, of_groups, united
 
 Partitions = list[np.ndarray]
 
@@ -119,7 +119,7 @@ def _coarser_levels(grove: Grove, start: np.ndarray, candidates: Partitions) -> 
 def _inside(grove: Grove, labels: np.ndarray, outer: np.ndarray) -> np.ndarray:
     """Nest a partition within a coarser one. Small cut-off pieces join their neighbours."""
     network = grove.survey.network
-    inner = network.pieces(met(labels, outer))
+    inner = network.pieces(intersection(labels, outer))
     if inner.max() == labels.max():
         return inner
     sizes, pieces, network = np.bincount(inner), np.arange(inner.max() + 1), network.within(outer)

@@ -10,7 +10,7 @@ from scipy.special import rel_entr
 from hypergraph_xmc.data.graph import Graph
 from hypergraph_xmc.data.matrices import entry_rows
 from hypergraph_xmc.data.node_table import is_missing
-from hypergraph_xmc.geometry.barycenters import indicator
+from hypergraph_xmc.data.partitions import one_hot
 
 _MOST_VALUES = 2
 # A value is a mark of a community if it is unusually common there: its count must have at least
@@ -62,7 +62,7 @@ def _columns(graph: Graph, groups: np.ndarray) -> Iterator[tuple[str, csr_array,
         if column.dtype.kind in "iuf" or (
             name != graph.title_column and len(set(values)) < len(values)
         ):
-            yield name, indicator(groups, groups.max() + 1)[:, is_known], values
+            yield name, one_hot(groups, groups.max() + 1)[:, is_known], values
 
 
 def _means(members: csr_array, values: np.ndarray) -> list[str]:
@@ -72,7 +72,7 @@ def _means(members: csr_array, values: np.ndarray) -> list[str]:
 
 def _common_values(members: csr_array, values: np.ndarray) -> list[list[_Mark]]:
     names, codes = np.unique(values.astype(str), return_inverse=True)
-    counts = csr_array(members @ indicator(codes, len(names)).T)
+    counts = csr_array(members @ one_hot(codes, len(names)).T)
     rows = entry_rows(counts)
     sizes = members.sum(axis=1)[rows]
     shares, usual = counts.data / sizes, (np.bincount(codes) / len(codes))[counts.indices]

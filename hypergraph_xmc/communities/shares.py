@@ -15,9 +15,8 @@ from scipy.sparse import csr_array
 from hypergraph_xmc.communities.consensus import translated, votes_of
 from hypergraph_xmc.communities.planted_partition import fit_affinity
 from hypergraph_xmc.data.matrices import entry_rows, with_values
-from hypergraph_xmc.data.partitions import leaders, renumbered
+from hypergraph_xmc.data.partitions import leaders, one_hot, renumbered
 from hypergraph_xmc.data.rows import Rows, matrix_of
-from hypergraph_xmc.geometry.barycenters import indicator
 from hypergraph_xmc.kernels.jit import kernel
 from hypergraph_xmc.partitioning.network import VOLUME, Network, look_ahead
 
@@ -40,7 +39,7 @@ def shares_of(network: Network, labels: np.ndarray, others: Sequence[np.ndarray]
     unsteady = 1 - _own(votes, labels) + broken
     doubt = broken / 2 + _OF_NEIGHBOURS * (network.adjacency @ unsteady) / network.totals[:, VOLUME]
     doubt += _OF_COMMUNITY * (np.bincount(labels, unsteady) / np.bincount(labels))[labels]
-    rivals = indicator(
+    rivals = one_hot(
         (_rivals(network, labels) if doubt.any() else np.arange(count))[labels], count
     ).T
     return led_by(csr_array(shares * (1 - doubt[:, None]) + rivals * doubt[:, None]), labels)
@@ -101,7 +100,7 @@ def led_by(shares: csr_array, labels: np.ndarray) -> csr_array:
     is_other = shares.indices != labels[entry_rows(shares)]
     best_other = with_values(shares, shares.data * is_other).max(axis=1).toarray().ravel()
     lift = (1.001 * best_other - _own(shares, labels)).clip(0)
-    shares = csr_array(shares + indicator(labels, shares.shape[1]).T * lift[:, None])
+    shares = csr_array(shares + one_hot(labels, shares.shape[1]).T * lift[:, None])
     return with_values(shares, (shares.data / shares.sum(axis=1)[entry_rows(shares)]).astype("f4"))
 
 

@@ -11,7 +11,7 @@ from hypergraph_xmc.communities.description import Description
 from hypergraph_xmc.communities.searching import ENOUGH_MODULARITY, Search
 from hypergraph_xmc.communities.significance import components_saving, has_communities
 from hypergraph_xmc.data.matrices import entry_rows, with_values
-from hypergraph_xmc.data.partitions import are_divided, chosen, met
+from hypergraph_xmc.data.partitions import are_divided, chosen, intersection
 from hypergraph_xmc.parallel.pool import Pool
 from hypergraph_xmc.partitioning.network import VOLUME, Network
 
@@ -84,7 +84,7 @@ def survey_of(
     main, *searches = (Search(network, components, own) for own in random.spawn(1 + count))
     cells, modular, found = zip(*pool.map(Search.run, searches), strict=True)
     # The groups that every search keeps together are a better start than any one result.
-    cores = reduce(met, (one.labels for one in found))
+    cores = reduce(intersection, (one.labels for one in found))
     best = reduce(main.shorter, found, main.from_cores(cores, found))
     partitions = [one.labels for one in (best, *found)]
 
@@ -100,7 +100,14 @@ def survey_of(
     mostly_faint = bool(2 * is_faint.sum() > is_split[components].sum())
     significant = bool(is_split.any() or components_saving(network, components) > 1e-6)
     return Survey(
-        network, components, fine, replicates, usual, mostly_faint, significant, met(cells[0], fine)
+        network,
+        components,
+        fine,
+        replicates,
+        usual,
+        mostly_faint,
+        significant,
+        intersection(cells[0], fine),
     )
 
 

@@ -1,6 +1,7 @@
 """Partitions, as one group number per node. Numbers run from 0 without gaps."""
 
 import numpy as np
+from scipy.sparse import csc_array, csr_array
 
 from hypergraph_xmc.kernels.jit import inline, kernel
 
@@ -10,8 +11,16 @@ def renumbered(labels: np.ndarray) -> np.ndarray:
     return (np.cumsum(np.bincount(labels) > 0) - 1)[labels]
 
 
-def met(first: np.ndarray, second: np.ndarray) -> np.ndarray:
-    """Return the meet of two partitions: nodes are together only if they are together in both."""
+def one_hot(labels: np.ndarray, count: int) -> csr_array:
+    """Return the groups × nodes matrix that has a 1 for each node whose label is not −1."""
+    is_member = labels >= 0
+    bounds = np.concatenate([[0], np.cumsum(is_member)])
+    columns = np.ones(bounds[-1]), labels[is_member], bounds
+    return csc_array(columns, shape=(count, len(labels))).tocsr()
+
+
+def intersection(first: np.ndarray, second: np.ndarray) -> np.ndarray:
+    """Return the partition in which nodes are together only if they are together in both."""
     cells = first.astype(np.int64) * (second.max() + 1) + second
     # Counting avoids a sort, but needs an array with a slot for every possible pair of groups.
     is_narrow = cells.min() >= 0 and cells.max() < 8 * len(cells)

@@ -239,9 +239,5 @@ class Vocabulary:
         """Return the same vocabulary with this note too."""
         return replace(self, notes=tuple(dict.fromkeys((*self.notes, note))))
 
-    def __setstate__(self, state: dict[str, Any]) -> None:
-        # A pickled model may lack these fields.
-        vars(self).update({"variants": {}, "retired": {}} | state)
-
     def __repr__(self) -> str:
         return f"Vocabulary({len(self.ids):,} labels, {self.parents.nnz:,} links to parents)"

@@ -6,9 +6,9 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from hypergraph_xmc.embedding.engines.protocol import Engine, Glimpse, scale_of
+from hypergraph_xmc.embedding.sampling.walks import WalkSampler
 from hypergraph_xmc.embedding.settings import RankingSettings, WalkSettings
 from hypergraph_xmc.geometry.protocol import geometry_named
-from hypergraph_xmc.sampling.walks import WalkSampler
 
 _PROBES = 500
 _POINTS_PER_CURVE = 20

@@ -12,8 +12,8 @@ from sklearn.utils.extmath import randomized_svd
 from hypergraph_xmc.data.names import composed
 from hypergraph_xmc.data.node_features import NodeFeatures
 from hypergraph_xmc.data.node_table import is_missing
+from hypergraph_xmc.data.partitions import one_hot
 from hypergraph_xmc.features.text import TextFeatures
-from hypergraph_xmc.geometry.barycenters import indicator
 from hypergraph_xmc.runtime import limits
 from hypergraph_xmc.runtime.errors import InputError
 
@@ -100,7 +100,7 @@ def _is_text(column: np.ndarray) -> bool:
 def _indicators(column: np.ndarray) -> csr_array:
     spellings = [" ".join(composed(str(cell)).casefold().split()) for cell in column]
     values, codes = np.unique(np.array(spellings, object), return_inverse=True)
-    return csr_array(indicator(np.where(is_missing(column), -1, codes), len(values)).T)
+    return csr_array(one_hot(np.where(is_missing(column), -1, codes), len(values)).T)
 
 
 def _terms(column: np.ndarray) -> csr_array:

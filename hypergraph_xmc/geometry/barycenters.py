@@ -1,7 +1,7 @@
 """Weighted barycenters: the points that minimise Σ wᵢ d²(μ, xᵢ)."""
 
 import numpy as np
-from scipy.sparse import csc_array, csr_array
+from scipy.sparse import csr_array
 
 from hypergraph_xmc.geometry import ball
 from hypergraph_xmc.geometry.protocol import Geometry
@@ -46,11 +46,3 @@ def barycenter(
     """Return the weighted barycenter of the rows of `points` (Gerald 2020, equation 4.3)."""
     row = np.ones(len(points)) if weights is None else np.asarray(weights, dtype=float)
     return group_barycenters(points, csr_array(row[None]), geometry)[0]
-
-
-def indicator(labels: np.ndarray, count: int) -> csr_array:
-    """Return the groups × points matrix that has a 1 for each point whose label is not −1."""
-    is_member = labels >= 0
-    bounds = np.concatenate([[0], np.cumsum(is_member)])
-    columns = np.ones(bounds[-1]), labels[is_member], bounds
-    return csc_array(columns, shape=(count, len(labels))).tocsr()

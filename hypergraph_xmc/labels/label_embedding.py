@@ -8,6 +8,7 @@ from sklearn.base import clone
 from hypergraph_xmc.data.embedding import Embedding
 from hypergraph_xmc.data.taxonomy import Taxonomy
 from hypergraph_xmc.embedding.base import GraphEstimator
+from hypergraph_xmc.embedding.hold_out import split_edges
 from hypergraph_xmc.embedding.ranking.estimator import RankingEmbedding
 from hypergraph_xmc.io.corpus_loading import as_corpus
 from hypergraph_xmc.labels.cones import check_cone_size
@@ -22,7 +23,6 @@ from hypergraph_xmc.persistence.schema import floats, integers, mask, named, par
 from hypergraph_xmc.runtime import progress
 from hypergraph_xmc.runtime.errors import InputError
 from hypergraph_xmc.runtime.settings import check_settings, positional, with_settings
-from hypergraph_xmc.sampling.hold_out import split_edges
 
 _GRAPH_SETTINGS = "weighting", "min_count", "max_neighbors", "feature_neighbors"
 

@@ -13,7 +13,6 @@ from hypergraph_xmc.data.label_tree import LabelTree, tree_of_parents
 from hypergraph_xmc.data.taxonomy import Taxonomy
 from hypergraph_xmc.parallel.pool import Pool
 from hypergraph_xmc.points.balanced import equal_sizes, split_points, split_vectors
-from hypergraph_xmc.released_paths import forward
 
 # A function that takes some labels and the sizes of the groups, and returns each label's group.
 Splitter = Callable[[np.ndarray, np.ndarray, Generator], np.ndarray]
@@ -113,6 +112,3 @@ def taxonomy_tree(taxonomy: Taxonomy, fan_out: int) -> LabelTree:
         for member in members:
             parents[member] = node_of[label]
     return tree_of_parents(np.array(parents), count).named(taxonomy.names)
-
-
-__getattr__ = forward(".labels.tree_builder", "build_label_tree")

@@ -13,7 +13,7 @@ from scipy.special import xlogy
 
 from hypergraph_xmc.data.graph import Graph, Truth
 from hypergraph_xmc.data.matrices import binary, canonical, entry_rows, with_values
-from hypergraph_xmc.geometry.barycenters import indicator
+from hypergraph_xmc.data.partitions import one_hot
 from hypergraph_xmc.kernels.jit import kernel
 from hypergraph_xmc.runtime.errors import InputError
 
@@ -34,7 +34,7 @@ def _numbered(labels: Any) -> tuple[np.ndarray, int]:
 
 
 def _one_hot(labels: Any) -> csr_array:
-    return csr_array(indicator(*_numbered(labels)).T)
+    return csr_array(one_hot(*_numbered(labels)).T)
 
 
 def _membership(groups: Any, what: str) -> csr_array:

@@ -9,14 +9,14 @@ from hypergraph_xmc.classifiers.trees.base import TreeClassifier
 from hypergraph_xmc.communities.community_embedding import CommunityEmbedding
 from hypergraph_xmc.data.graph import Truth
 from hypergraph_xmc.data.label_tree import LabelTree
+from hypergraph_xmc.data.partitions import one_hot
 from hypergraph_xmc.data.taxonomy import Taxonomy
-from hypergraph_xmc.geometry.barycenters import indicator
 from hypergraph_xmc.labels.label_embedding import LabelEmbedding
+from hypergraph_xmc.maps.crossings import uncrossed
 from hypergraph_xmc.nodes.cross_validation import new_classifier
 from hypergraph_xmc.parallel.batches import batches
 from hypergraph_xmc.plots.canvas import INK, View, draw_edges
 from hypergraph_xmc.plots.colouring import colouring_of
-from hypergraph_xmc.plots.layout.crossings import uncrossed
 from hypergraph_xmc.plots.palette import DISTINCT, group_colours, rgba
 from hypergraph_xmc.plots.scene import Scene, embedding_of, family_edges, truth_of
 from hypergraph_xmc.points.expectation_maximisation import Mixture, mixture_of_groups
@@ -72,7 +72,7 @@ def _mixture(stage: Stage) -> str:
     colours = dict(zip(map(int, colouring.names), colouring.colours, strict=False))
     if refitted := model.embedding_.shape[1] != 2:
         groups = np.where(np.isin(labels, shown), np.searchsorted(shown, labels), -1)
-        mixture = mixture_of_groups(scene.embedding.points, indicator(groups, len(shown)), space)
+        mixture = mixture_of_groups(scene.embedding.points, one_hot(groups, len(shown)), space)
     else:
         mixture = Mixture(
             *(part[np.searchsorted(model._ids, shown)] for part in model.mixture_._mixture)

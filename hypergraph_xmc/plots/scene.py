@@ -13,11 +13,11 @@ from hypergraph_xmc.data.matrices import entry_rows
 from hypergraph_xmc.data.names import Names
 from hypergraph_xmc.embedding.base import GraphEstimator
 from hypergraph_xmc.labels.label_embedding import LabelEmbedding
+from hypergraph_xmc.maps.label_groups import label_communities, turns_of
+from hypergraph_xmc.maps.neighbour_map import Cloud, likeness, neighbour_map, share_kept
+from hypergraph_xmc.maps.radii import radii_by_frequency
+from hypergraph_xmc.maps.tree_map import tree_map
 from hypergraph_xmc.parallel.pool import Pool, open_pool
-from hypergraph_xmc.plots.layout.label_groups import label_communities, turns_of
-from hypergraph_xmc.plots.layout.neighbour_map import Cloud, likeness, neighbour_map, share_kept
-from hypergraph_xmc.plots.layout.radii import radii_by_frequency
-from hypergraph_xmc.plots.layout.tree_map import tree_map
 from hypergraph_xmc.runtime.checks import check_choice
 from hypergraph_xmc.runtime.errors import InputError
 

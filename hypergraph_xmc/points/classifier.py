@@ -11,8 +11,8 @@ from sklearn.utils.multiclass import check_classification_targets
 
 from hypergraph_xmc.data.graph import Truth
 from hypergraph_xmc.data.matrices import binary
+from hypergraph_xmc.data.partitions import one_hot
 from hypergraph_xmc.data.ranking import Ranking
-from hypergraph_xmc.geometry.barycenters import indicator
 from hypergraph_xmc.parallel.pool import open_pool
 from hypergraph_xmc.persistence.schema import mask, plain, stored, values
 from hypergraph_xmc.points.base import PointEstimator
@@ -106,7 +106,7 @@ class PointClassifier(ClassifierMixin, PointEstimator):
         with np.errstate(invalid="ignore"):
             check_classification_targets(y)
         self.classes_, codes = np.unique(y, return_inverse=True)
-        return csr_array(indicator(codes, len(self.classes_)).T)
+        return csr_array(one_hot(codes, len(self.classes_)).T)
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()

@@ -7,7 +7,8 @@ import numpy as np
 from numpy.random import Generator
 from sklearn.base import ClassNamePrefixFeaturesOutMixin, ClusterMixin, TransformerMixin
 
-from hypergraph_xmc.geometry.barycenters import group_barycenters, indicator
+from hypergraph_xmc.data.partitions import one_hot
+from hypergraph_xmc.geometry.barycenters import group_barycenters
 from hypergraph_xmc.geometry.neighbours import closest
 from hypergraph_xmc.geometry.protocol import Geometry
 from hypergraph_xmc.parallel.pool import open_pool
@@ -71,7 +72,7 @@ def lloyd(
         if previous - inertia <= tolerance * inertia or iteration == iterations:
             break
         # One step towards the barycenters is enough, since the next round goes on from it.
-        pulled = indicator(labels, count) @ (geometry.pull(distances)[:, None] * lifted)
+        pulled = one_hot(labels, count) @ (geometry.pull(distances)[:, None] * lifted)
         centres = geometry.lower(pulled)
     return Clustering(centres, labels, inertia, iteration)
 
@@ -133,7 +134,7 @@ class HyperbolicKMeans(
 
         with open_pool(self.n_jobs) as pool:
             best = best_clustering(pool.distribute("", restart, restarts))
-            centres = group_barycenters(points, indicator(best.labels, count), space, best.centres)
+            centres = group_barycenters(points, one_hot(best.labels, count), space, best.centres)
             final = lloyd(points, centres, space, 1, 0)
         self.cluster_centers_, self.labels_ = final.centres, final.labels
         self.inertia_, self.n_iter_ = final.inertia, best.iterations

@@ -7,7 +7,7 @@ from numpy.random import Generator
 from sklearn.base import DensityMixin
 from sklearn.utils.validation import check_is_fitted
 
-from hypergraph_xmc.geometry.barycenters import indicator
+from hypergraph_xmc.data.partitions import one_hot
 from hypergraph_xmc.geometry.vectors import norm
 from hypergraph_xmc.parallel.batches import batches
 from hypergraph_xmc.parallel.pool import Pool, open_pool
@@ -71,7 +71,7 @@ class HyperbolicGaussianMixture(DensityMixin, RunSettings, PointEstimator):
 
         def restart(random: Generator) -> tuple[Mixture, list[float]]:
             centres = seed_centres(points, count, space, random)
-            groups = indicator(lloyd(points, centres, space, 30, 1e-4).labels, count)
+            groups = one_hot(lloyd(points, centres, space, 30, 1e-4).labels, count)
             start = mixture_of_groups(points, groups, space, pooling=np.inf, steps=5)
             return Fitter(space, self.shared_sigma, Pool()).converge(points, start, *stopping)
 

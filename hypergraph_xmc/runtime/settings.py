@@ -20,7 +20,6 @@ from typing import (
     get_origin,
 )
 
-from hypergraph_xmc.released_paths import forward
 from hypergraph_xmc.runtime.checks import Range
 from hypergraph_xmc.runtime.errors import InputError
 from hypergraph_xmc.runtime.setting_types import Seed, Threads
@@ -168,7 +167,3 @@ class RunSettings:
         None, "The random seed. The same seed gives the same result.", flag="--seed"
     )
     n_jobs: Threads | None = setting(None, "Threads to use. By default, all.", flag="--threads")
-
-
-_RELEASED_TYPES = "Count", "Dimension", "GeometryName", "Members", "Positive", "Share", "Weight"
-__getattr__ = forward(".runtime.setting_types", *_RELEASED_TYPES)

@@ -14,11 +14,11 @@ from hypergraph_xmc.classifiers.reasons import Explanation
 from hypergraph_xmc.data.names import Names
 from hypergraph_xmc.data.vocabulary import Vocabulary
 from hypergraph_xmc.io.corpora.records import TEXT_HEADINGS
+from hypergraph_xmc.persistence.loading import load
 from hypergraph_xmc.runtime.errors import InputError, UnknownTextWarning
 from hypergraph_xmc.serving.languages import UNDETERMINED, text_language
 from hypergraph_xmc.serving.problems import Problem
 from hypergraph_xmc.serving.queries import Options
-from hypergraph_xmc.workflows.loading import load
 
 MOST_SUGGESTIONS, MOST_EXPLAINED = 1000, 50
 

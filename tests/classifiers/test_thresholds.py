@@ -8,8 +8,8 @@ from sklearn.metrics import f1_score
 import hypergraph_xmc as hx
 from hypergraph_xmc.classifiers import DiSMEC, Parabel
 from hypergraph_xmc.classifiers.thresholds import macro_f1_thresholds
+from hypergraph_xmc.classifiers.tuning import fit_with_thresholds
 from hypergraph_xmc.runtime.errors import InputWarning
-from hypergraph_xmc.workflows.training import fit_with_thresholds
 from tests.samples import topical
 
 COUNTS = np.geomspace(400, 4, 100).round()

@@ -5,8 +5,8 @@ import pytest
 import hypergraph_xmc as hx
 from hypergraph_xmc.communities.rewiring import rewired
 from hypergraph_xmc.communities.survey import evidence_of
-from hypergraph_xmc.sampling.schedule import Blocks
-from hypergraph_xmc.sampling.walks import WalkSampler
+from hypergraph_xmc.embedding.sampling.schedule import Blocks
+from hypergraph_xmc.embedding.sampling.walks import WalkSampler
 from tests.samples import planted
 
 

@@ -6,9 +6,9 @@ from numpy.testing import assert_allclose, assert_array_equal
 from scipy import sparse
 
 import hypergraph_xmc as hx
+from hypergraph_xmc.embedding.sampling.edges import EdgeSampler
+from hypergraph_xmc.embedding.sampling.schedule import shuffled_blocks
 from hypergraph_xmc.parallel.pool import Pool
-from hypergraph_xmc.sampling.edges import EdgeSampler
-from hypergraph_xmc.sampling.schedule import shuffled_blocks
 from tests.samples import planted
 
 CLOSURE = nx.transitive_closure_dag(nx.balanced_tree(3, 4, nx.DiGraph).reverse())

@@ -17,8 +17,8 @@ import hypergraph_xmc as hx
 from hypergraph_xmc.classifiers import make_classifier
 from hypergraph_xmc.parallel.cluster import current
 from hypergraph_xmc.parallel.pool import Pool
+from hypergraph_xmc.persistence import checkpointing
 from hypergraph_xmc.persistence.model_file import digest, write_model
-from hypergraph_xmc.workflows import checkpointing
 from tests.samples import ball_points, topical
 
 GRAPH, CORPUS = hx.planted_graph(4000, 20_000, 4), hx.Corpus(*topical(600, 150))

@@ -14,10 +14,10 @@ from scipy.spatial import KDTree
 from scipy.spatial.distance import pdist
 
 import hypergraph_xmc as hx
+from hypergraph_xmc.io.datasets.planted import planted_graph
 from hypergraph_xmc.plots.atlas import atlas_of
 from hypergraph_xmc.plots.colouring import Attribute, colouring_of, other_colourings
 from hypergraph_xmc.plots.palette import PALETTE, as_bytes, from_oklab, perceived
-from hypergraph_xmc.sampling.synthetic import planted_graph
 
 
 @cache

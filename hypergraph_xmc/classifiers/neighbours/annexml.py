@@ -11,8 +11,8 @@ from hypergraph_xmc.classifiers.neighbours.label_neighbours import (
 )
 from hypergraph_xmc.classifiers.neighbours.partitioned import PartitionedClassifier, kmeans_router
 from hypergraph_xmc.classifiers.settings import DescentSettings
+from hypergraph_xmc.data.partitions import one_hot
 from hypergraph_xmc.data.rows import rows_of
-from hypergraph_xmc.geometry.barycenters import indicator
 from hypergraph_xmc.parallel.pool import Pool
 from hypergraph_xmc.persistence.schema import stored
 from hypergraph_xmc.runtime.seeds import task_seeds
@@ -64,7 +64,7 @@ class AnnexML(DescentSettings, PartitionedClassifier):
         near = label_neighbours(labels, self.label_neighbors, random, pool) + sparse.eye_array(size)
         solver = LinearSolver("logistic", 3.0, 0.0, passes=5)
         for seed in task_seeds(random, _ROUTING_ROUNDS):
-            wanted = indicator(affine(features, router).argmax(axis=1), count) @ near
+            wanted = one_hot(affine(features, router).argmax(axis=1), count) @ near
             targets = (wanted / wanted.sum(axis=0)).tocsr()
             found = solver.solve(rows_of(features), width, np.arange(size), targets, seed)
             # Subtracting each part's log prior keeps large parts from absorbing small ones.

@@ -11,7 +11,7 @@ from scipy.sparse import csr_array
 
 from hypergraph_xmc.classifiers.base import MultiLabelClassifier
 from hypergraph_xmc.classifiers.voting import usual_voters, votes
-from hypergraph_xmc.geometry.barycenters import indicator
+from hypergraph_xmc.data.partitions import one_hot
 from hypergraph_xmc.geometry.vectors import norm
 from hypergraph_xmc.parallel.pool import Pool
 from hypergraph_xmc.persistence.schema import each, floats, integers, matrix, part, stored
@@ -59,7 +59,7 @@ def directions(features: csr_array, weights: csr_array) -> np.ndarray:
 def kmeans_router(features: csr_array, count: int, random: Generator) -> np.ndarray:
     """Return the unit centres of spherical K-means as columns, above a row of zero biases."""
     groups = split_vectors(features, equal_sizes(features.shape[0], count), random)
-    centres = (indicator(groups, count) @ features).toarray()
+    centres = (one_hot(groups, count) @ features).toarray()
     return np.pad((centres / norm(centres)).T, ((0, 1), (0, 0))).astype(np.float32)
 
 

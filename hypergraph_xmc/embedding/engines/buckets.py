@@ -7,11 +7,11 @@ import numpy as np
 from numpy.random import Generator
 
 from hypergraph_xmc.embedding.engines.dealing import FIRST_NEGATIVE, Tasks
+from hypergraph_xmc.embedding.sampling.alias import AliasTable
+from hypergraph_xmc.embedding.sampling.schedule import BucketedPairs, Turn, group_count, turns_of
 from hypergraph_xmc.geometry.batch import Batches, allocate_batches
 from hypergraph_xmc.parallel.pool import Pool
 from hypergraph_xmc.runtime.seeds import task_seeds
-from hypergraph_xmc.sampling.alias import AliasTable
-from hypergraph_xmc.sampling.schedule import BucketedPairs, Turn, group_count, turns_of
 
 # The rows of the pairs' first ends, and of their second ends.
 Tables = tuple[np.ndarray, np.ndarray]

@@ -14,12 +14,8 @@ from numpy.random import Generator
 from hypergraph_xmc.embedding.engines.buckets import bucket_seeds
 from hypergraph_xmc.embedding.engines.numba_engine import plan_of, points_of, pulled
 from hypergraph_xmc.embedding.engines.protocol import ALL, Glimpse, RowChoice
-from hypergraph_xmc.embedding.settings import WalkSettings
-from hypergraph_xmc.kernels.tiles import aligned_zeros, padded_width
-from hypergraph_xmc.parallel.cluster import Cluster
-from hypergraph_xmc.parallel.pool import Pool
-from hypergraph_xmc.sampling.pairs import Chunk
-from hypergraph_xmc.sampling.schedule import (
+from hypergraph_xmc.embedding.sampling.pairs import Chunk
+from hypergraph_xmc.embedding.sampling.schedule import (
     CONTEXTS,
     NODES,
     BucketedPairs,
@@ -28,7 +24,11 @@ from hypergraph_xmc.sampling.schedule import (
     group_count,
     turns_of,
 )
-from hypergraph_xmc.sampling.walks import WalkSampler
+from hypergraph_xmc.embedding.sampling.walks import WalkSampler
+from hypergraph_xmc.embedding.settings import WalkSettings
+from hypergraph_xmc.kernels.tiles import aligned_zeros, padded_width
+from hypergraph_xmc.parallel.cluster import Cluster
+from hypergraph_xmc.parallel.pool import Pool
 
 
 class _Setup(NamedTuple):

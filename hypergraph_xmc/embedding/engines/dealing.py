@@ -7,11 +7,11 @@ from typing import NamedTuple
 
 import numpy as np
 
+from hypergraph_xmc.embedding.sampling.alias import AliasTable, draw
 from hypergraph_xmc.kernels.jit import inline
 from hypergraph_xmc.kernels.lanes import LANES
 from hypergraph_xmc.kernels.random_bits import random_bits
 from hypergraph_xmc.kernels.tiles import prefetch
-from hypergraph_xmc.sampling.alias import AliasTable, draw
 
 # The batches: nodes, their partners, then one batch per negative.
 NODE = 0

@@ -9,15 +9,15 @@ from hypergraph_xmc.embedding.engines.buckets import Plan, Tables, run_buckets
 from hypergraph_xmc.embedding.engines.dealing import Tasks
 from hypergraph_xmc.embedding.engines.protocol import ALL, Engine, RowChoice, space_of
 from hypergraph_xmc.embedding.engines.proximity_kernel import train_buckets, train_wide_buckets
+from hypergraph_xmc.embedding.sampling.alias import AliasTable
+from hypergraph_xmc.embedding.sampling.pairs import Chunk
+from hypergraph_xmc.embedding.sampling.walks import WalkSampler
 from hypergraph_xmc.embedding.settings import WalkSettings
 from hypergraph_xmc.geometry.ball import FLOAT32_RADIUS
 from hypergraph_xmc.geometry.batch import Batches, Space
 from hypergraph_xmc.geometry.protocol import geometry_named
 from hypergraph_xmc.kernels.tiles import as_table
 from hypergraph_xmc.parallel.pool import Pool
-from hypergraph_xmc.sampling.alias import AliasTable
-from hypergraph_xmc.sampling.pairs import Chunk
-from hypergraph_xmc.sampling.walks import WalkSampler
 
 _WIDE, _ROWS_TO_SHARE = 24, 1000
 

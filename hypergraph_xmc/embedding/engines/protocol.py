@@ -5,10 +5,10 @@ from typing import Protocol, TypeAlias
 
 import numpy as np
 
+from hypergraph_xmc.embedding.sampling.pairs import Chunk
 from hypergraph_xmc.embedding.settings import EmbeddingSettings
 from hypergraph_xmc.geometry.batch import Space
 from hypergraph_xmc.geometry.protocol import geometry_named
-from hypergraph_xmc.sampling.pairs import Chunk
 
 RowChoice: TypeAlias = slice | np.ndarray
 Glimpse: TypeAlias = Callable[[], tuple[np.ndarray, np.ndarray]]

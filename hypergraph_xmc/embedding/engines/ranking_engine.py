@@ -9,13 +9,13 @@ from hypergraph_xmc.embedding.engines.buckets import Plan, Tables, run_buckets
 from hypergraph_xmc.embedding.engines.dealing import Tasks
 from hypergraph_xmc.embedding.engines.protocol import space_of
 from hypergraph_xmc.embedding.engines.ranking_kernel import Links, rank_buckets
+from hypergraph_xmc.embedding.sampling.alias import alias_table
+from hypergraph_xmc.embedding.sampling.edges import EdgeSampler
+from hypergraph_xmc.embedding.sampling.schedule import block_count, shuffled_blocks
 from hypergraph_xmc.embedding.settings import RankingSettings
 from hypergraph_xmc.geometry.batch import Batches, Space
 from hypergraph_xmc.kernels.tiles import as_table
 from hypergraph_xmc.parallel.pool import Pool
-from hypergraph_xmc.sampling.alias import alias_table
-from hypergraph_xmc.sampling.edges import EdgeSampler
-from hypergraph_xmc.sampling.schedule import block_count, shuffled_blocks
 
 
 def descend_by_blocks(

@@ -11,11 +11,11 @@ from torch import Tensor
 from hypergraph_xmc import losses
 from hypergraph_xmc.embedding.engines.protocol import ALL, Engine, RowChoice, scale_of
 from hypergraph_xmc.embedding.engines.torch_table import TorchTable, checked_device, torch_threads
+from hypergraph_xmc.embedding.sampling.pairs import Chunk
+from hypergraph_xmc.embedding.sampling.schedule import BucketedPairs
+from hypergraph_xmc.embedding.sampling.walks import WalkSampler
 from hypergraph_xmc.embedding.settings import EmbeddingSettings, is_adaptive
 from hypergraph_xmc.parallel.pool import Pool
-from hypergraph_xmc.sampling.pairs import Chunk
-from hypergraph_xmc.sampling.schedule import BucketedPairs
-from hypergraph_xmc.sampling.walks import WalkSampler
 
 # From the rows of a batch's ends and negatives, and from their points, to its loss.
 BatchLoss = Callable[[list[Tensor], list[Tensor]], Tensor]

@@ -13,13 +13,13 @@ from hypergraph_xmc.data.matrices import entry_rows
 from hypergraph_xmc.embedding.engines.ranking_engine import descend_by_blocks
 from hypergraph_xmc.embedding.loss_curves import RankingLosses, is_due
 from hypergraph_xmc.embedding.projection import dimension_at, principal_projection
+from hypergraph_xmc.embedding.sampling.edges import EdgeSampler
+from hypergraph_xmc.embedding.sampling.schedule import Blocks, block_count
 from hypergraph_xmc.embedding.settings import RankingSettings
 from hypergraph_xmc.geometry.protocol import geometry_named
 from hypergraph_xmc.parallel import journal
 from hypergraph_xmc.parallel.pool import Pool
 from hypergraph_xmc.runtime import progress
-from hypergraph_xmc.sampling.edges import EdgeSampler
-from hypergraph_xmc.sampling.schedule import Blocks, block_count
 
 _SAMPLES_PER_CHUNK, _FEWEST_CHUNKS, _MOST_PAIRS_PER_CHUNK = 64, 20, 16_000_000
 _BURN_IN_RATE = 0.1

@@ -6,12 +6,12 @@ import numpy as np
 from numpy.random import Generator
 from scipy.sparse import csr_array
 
+from hypergraph_xmc.data.partitions import one_hot
+from hypergraph_xmc.embedding.sampling.pairs import Pairing
 from hypergraph_xmc.embedding.settings import WalkSettings, engine_optimizer, is_adaptive
-from hypergraph_xmc.geometry.barycenters import indicator
 from hypergraph_xmc.partitioning.network import VOLUME, Network
 from hypergraph_xmc.runtime.errors import InputError
 from hypergraph_xmc.runtime.settings import checked
-from hypergraph_xmc.sampling.pairs import Pairing
 
 _SHORTEST_WINDOW, _LONGEST_WINDOW = 2, 30
 _REMEMBERED_MODES = 10
@@ -52,7 +52,7 @@ def default_window(adjacency: csr_array, random: Generator) -> int:
     """
     network = Network.of(adjacency)
     roots, labels = np.sqrt(network.totals[:, VOLUME, None]), network.components()
-    components = indicator(labels, labels.max() + 1)
+    components = one_hot(labels, labels.max() + 1)
     probes = random.standard_normal((len(roots), _PROBES if len(roots) < _MANY_NODES else 1))
     probes -= roots * ((components @ (roots * probes)) / (components @ roots**2))[labels]
     walk, roots, probes = network.adjacency, roots.astype("f4"), probes.astype("f4")

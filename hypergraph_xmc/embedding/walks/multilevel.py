@@ -16,13 +16,15 @@ import numpy as np
 from numpy.random import Generator
 from scipy.sparse import csr_array
 
-from hypergraph_xmc.data.partitions import of_groups
+from hypergraph_xmc.data.partitions import of_groups, one_hot
 from hypergraph_xmc.data.rows import Rows, row_range, rows_of
 from hypergraph_xmc.embedding.linked import Linked
 from hypergraph_xmc.embedding.loss_curves import Probes
+from hypergraph_xmc.embedding.sampling.pairs import Pairing
+from hypergraph_xmc.embedding.sampling.schedule import deal_blocks
+from hypergraph_xmc.embedding.sampling.walks import WalkSampler
 from hypergraph_xmc.embedding.settings import WalkSettings
 from hypergraph_xmc.embedding.walks.training import Tables, WalkTraining, sampler_of
-from hypergraph_xmc.geometry.barycenters import indicator
 from hypergraph_xmc.geometry.protocol import Geometry, geometry_named
 from hypergraph_xmc.kernels.jit import kernel
 from hypergraph_xmc.parallel.batches import shares
@@ -30,9 +32,6 @@ from hypergraph_xmc.parallel.pool import Pool
 from hypergraph_xmc.partitioning.moves import moved
 from hypergraph_xmc.partitioning.network import Network, look_ahead
 from hypergraph_xmc.partitioning.objective import Objective
-from hypergraph_xmc.sampling.pairs import Pairing
-from hypergraph_xmc.sampling.schedule import deal_blocks
-from hypergraph_xmc.sampling.walks import WalkSampler
 
 # A smaller graph is embedded quickly enough as it is.
 _FEWEST_NODES = 2000
@@ -171,7 +170,7 @@ def _spread_out(
     pool.map(
         lambda rows: _neighbour_means(row_range(links, rows), cells, nodes, around[rows]), parts
     )
-    usual = indicator(cells, len(nodes)) @ around / np.bincount(cells)[:, None]
+    usual = one_hot(cells, len(nodes)) @ around / np.bincount(cells)[:, None]
 
     def spread_out(table: np.ndarray) -> np.ndarray:
         return space.from_tangent(around + (table - usual).astype(np.float32)[cells])

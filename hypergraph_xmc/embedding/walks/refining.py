@@ -9,12 +9,12 @@ from numpy.random import Generator
 
 from hypergraph_xmc.embedding.linked import Linked
 from hypergraph_xmc.embedding.placing import place_points
+from hypergraph_xmc.embedding.sampling.pairs import Pairing
 from hypergraph_xmc.embedding.settings import WalkSettings
 from hypergraph_xmc.embedding.walks.training import WalkTraining, sampler_of
 from hypergraph_xmc.geometry.protocol import geometry_named
 from hypergraph_xmc.parallel.pool import Pool
 from hypergraph_xmc.runtime import progress
-from hypergraph_xmc.sampling.pairs import Pairing
 
 # Nodes with the same neighbours must not start at the same point, where distance has no gradient.
 _JITTER = 0.01

@@ -14,15 +14,15 @@ from hypergraph_xmc.embedding.engines.protocol import Engine, Glimpse, scale_of
 from hypergraph_xmc.embedding.linked import Linked
 from hypergraph_xmc.embedding.loss_curves import LossCurves, Probes, is_due
 from hypergraph_xmc.embedding.projection import dimension_at, principal_projection
+from hypergraph_xmc.embedding.sampling.pairs import Chunk, Pairing
+from hypergraph_xmc.embedding.sampling.schedule import deal_blocks
+from hypergraph_xmc.embedding.sampling.walks import WalkSampler
 from hypergraph_xmc.embedding.settings import WalkSettings
 from hypergraph_xmc.geometry.protocol import geometry_named
 from hypergraph_xmc.parallel import cluster, journal
 from hypergraph_xmc.parallel.batches import batches
 from hypergraph_xmc.parallel.pool import Pool
 from hypergraph_xmc.points.expectation_maximisation import Mixture
-from hypergraph_xmc.sampling.pairs import Chunk, Pairing
-from hypergraph_xmc.sampling.schedule import deal_blocks
-from hypergraph_xmc.sampling.walks import WalkSampler
 
 # The points of the nodes, and those of their contexts.
 Tables = tuple[np.ndarray, np.ndarray]

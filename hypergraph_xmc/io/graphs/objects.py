@@ -38,7 +38,6 @@ from hypergraph_xmc.io.graphs.weights import (
 )
 from hypergraph_xmc.io.graphs.wishes import AS_IT_IS, Wishes
 from hypergraph_xmc.io.tables.table import column_key
-from hypergraph_xmc.released_paths import forward
 from hypergraph_xmc.runtime import limits
 from hypergraph_xmc.runtime.errors import InputError
 
@@ -310,6 +309,3 @@ def _weight_of_data(data: Any, wishes: Wishes, note: Note) -> str | None:
         ignored = [key for key in keys if key != chosen]
         note_on_weights(chosen if chosen == "edge_attr" else None, ignored, note)
     return chosen
-
-
-__getattr__ = forward("hypergraph_xmc", "to_networkx", "to_torch_geometric")

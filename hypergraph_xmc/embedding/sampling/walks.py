@@ -7,10 +7,10 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from hypergraph_xmc.data.partitions import of_groups
+from hypergraph_xmc.embedding.sampling.alias import AliasTable, alias_table, draw
+from hypergraph_xmc.embedding.sampling.schedule import Blocks
 from hypergraph_xmc.kernels.jit import inline, kernel
 from hypergraph_xmc.kernels.random_bits import below, random_bits
-from hypergraph_xmc.sampling.alias import AliasTable, alias_table, draw
-from hypergraph_xmc.sampling.schedule import Blocks
 
 _NEGATIVE_POWER = 0.75
 _INTERLEAVED_WALKS = 16

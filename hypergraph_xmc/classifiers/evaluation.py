@@ -1,5 +1,6 @@
 """`evaluate`: every measure of a multi-label classifier, and where it fails."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -9,19 +10,22 @@ from scipy.sparse import csr_array, eye_array
 from hypergraph_xmc.classifiers.base import MultiLabelClassifier
 from hypergraph_xmc.classifiers.inputs import aligned_labels, examples_in, labelled, without_labels
 from hypergraph_xmc.classifiers.matching import matched
-from hypergraph_xmc.classifiers.thresholds import candidate_depth
+from hypergraph_xmc.classifiers.thresholds import Outcomes, candidate_depth, macro_f1_of
 from hypergraph_xmc.data.corpus import Corpus
+from hypergraph_xmc.data.matrices import with_width
 from hypergraph_xmc.data.ranking import Ranking
 from hypergraph_xmc.features.remembered import remembering
 from hypergraph_xmc.io.corpora.labelled import matrix_of_lists
 from hypergraph_xmc.metrics import ranking as measures
 from hypergraph_xmc.metrics import sets
 from hypergraph_xmc.metrics.near_misses import HierarchicalScores, hierarchical_scores_at_k
+from hypergraph_xmc.metrics.sets import Tally, tally
 from hypergraph_xmc.runtime import progress
 from hypergraph_xmc.runtime.checks import check_integer, check_real
-from hypergraph_xmc.workflows import mistakes
 
 _USUAL_DEPTHS = 1, 3, 5
+_THRESHOLDS = np.arange(2, 100, 2) / 100
+_WORST_EXAMPLES, _CHARACTERS_SHOWN = 100, 200
 
 
 @dataclass(frozen=True)
@@ -76,7 +80,7 @@ def evaluate(
         sizes = np.diff(chosen.indptr)
         if model.gives_probabilities:
             depth = max(candidate_depth(truth.nnz / corpus.n_examples), int(sizes.max()))
-            by_threshold = mistakes.by_threshold(truth, model.rank(examples, depth), used)
+            by_threshold = _by_threshold(truth, model.rank(examples, depth), used)
     with progress.stage("scoring"):
         counts = np.pad(model.label_counts_, (0, truth.shape[1] - len(model.label_ids_)))
         weights = measures.inverse_propensities(counts, model.n_examples_, a, b)
@@ -100,7 +104,7 @@ def evaluate(
             scores,
             _per_label(truth, ranking, top_k, chosen, names, counts),
             by_threshold,
-            mistakes.worst_examples(truth, chosen, names, ids, texts),
+            _worst_examples(truth, chosen, names, ids, texts),
         )
 
 
@@ -202,3 +206,52 @@ def _rivals(truth: csr_array, ranked: csr_array, ranking: Ranking, top_k: int) -
     first_wrong = csr_array((np.ones(len(rows)), places), truth.shape)
     confusions = ((truth - truth * ranked).T @ first_wrong).tocsr()
     return np.where(np.diff(confusions.indptr) > 0, confusions.argmax(axis=1), -1)
+
+
+def _by_threshold(truth: csr_array, ranking: Ranking, used: float | None) -> dict[str, list[Any]]:
+    """Return precision, recall and F1 on a grid of thresholds that includes the one `used`."""
+    thresholds = _THRESHOLDS if used is None else np.union1d(_THRESHOLDS, [used])
+    outcomes = Outcomes.of(truth, ranking, thresholds)
+    total = Tally(outcomes.true.sum(), outcomes.predicted.sum(axis=0), outcomes.both.sum(axis=0))
+    measures = {
+        "precision": total.both / total.predicted.clip(1),
+        "recall": total.both / total.true,
+        "micro_f1": total.f1,
+        "macro_f1": [macro_f1_of(outcomes.at(place)) for place in range(len(thresholds))],
+        "labels_per_example": total.predicted / len(ranking),
+        "empty_share": np.searchsorted(np.sort(ranking.scores[:, 0]), thresholds) / len(ranking),
+    }
+    rounded = {name: np.round(values, 4).tolist() for name, values in measures.items()}
+    return {"threshold": thresholds.tolist()} | rounded
+
+
+def _worst_examples(
+    truth: csr_array,
+    chosen: csr_array,
+    names: np.ndarray,
+    ids: Sequence[str] | None,
+    texts: Sequence[str] | None,
+) -> dict[str, list[Any]]:
+    """Return the examples with the lowest F1. Ties go to the one with the most mistakes."""
+    chosen = with_width(chosen, truth.shape[1])
+    counts = tally(truth.T, chosen.T)
+    mistakes = counts.true + counts.predicted - 2 * counts.both
+    order = np.lexsort((-mistakes, counts.f1))
+    rows = order[mistakes[order] > 0][:_WORST_EXAMPLES].tolist()
+
+    def only_in(first: csr_array, second: csr_array) -> list[str]:
+        labels = (np.setdiff1d(first[[row]].indices, second[[row]].indices) for row in rows)
+        return [" | ".join(names[some]) for some in labels]
+
+    return {
+        "example": [ids[row] for row in rows] if ids else rows,
+        "f1": counts.f1[rows].round(4).tolist(),
+        "text": [_opening(texts[row]) if texts else "" for row in rows],
+        "missed": only_in(truth, chosen),
+        "wrong": only_in(chosen, truth),
+    }
+
+
+def _opening(text: str) -> str:
+    line = " ".join(text.split())
+    return line if len(line) <= _CHARACTERS_SHOWN else f"{line[: _CHARACTERS_SHOWN - 1]}…"

@@ -9,7 +9,7 @@ import numpy as np
 
 from hypergraph_xmc.data.taxonomy import Taxonomy
 from hypergraph_xmc.geometry.protocol import Geometry
-from hypergraph_xmc.plots.layout.radii import outer_radius
+from hypergraph_xmc.maps.radii import outer_radius
 
 _RIM = 0.985
 # A child lies between these shares of the way from its parent to the farthest that it may go.

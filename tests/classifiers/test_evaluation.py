@@ -5,7 +5,7 @@ from sklearn.metrics import precision_recall_fscore_support
 
 import hypergraph_xmc as hx
 from hypergraph_xmc.classifiers import DiSMEC, Parabel
-from hypergraph_xmc.workflows.evaluation import Evaluation
+from hypergraph_xmc.classifiers.evaluation import Evaluation
 from tests.samples import topical
 
 TEST = "id,text,labels\nd1,rye,bread\nd2,rye,bread;seed\nd3,=grape,bread\nd4,unheard,wine\n"

@@ -6,7 +6,7 @@ from scipy.sparse import csr_array
 
 from hypergraph_xmc.data.corpus import Corpus
 from hypergraph_xmc.data.graph import Graph, Truth
-from hypergraph_xmc.geometry.barycenters import indicator
+from hypergraph_xmc.data.partitions import one_hot
 from hypergraph_xmc.runtime import limits
 from hypergraph_xmc.runtime.checks import check_integer, check_real
 from hypergraph_xmc.runtime.errors import InputError
@@ -82,7 +82,7 @@ def planted_graph(
     shuffled = random.permutation(size).astype(np.int32)
     ends = tuple(shuffled[end] for end in np.divmod(random.permutation(keys)[:wanted], size))
     edges = csr_array((np.ones(len(ends[0])), ends), (size, size))
-    truth = Truth(indicator(groups[np.argsort(shuffled)], count).T)
+    truth = Truth(one_hot(groups[np.argsort(shuffled)], count).T)
     return Graph(edges + edges.T, truth=truth)
 
 

@@ -4,9 +4,9 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from hypergraph_xmc.data.partitions import by_size
+from hypergraph_xmc.maps.ties import edge_ties
 from hypergraph_xmc.partitioning.moves import louvain
 from hypergraph_xmc.partitioning.network import Network
-from hypergraph_xmc.plots.layout.ties import edge_ties
 
 # The resolution is lowered until the communities are few enough to tell their colours apart.
 _MOST_COMMUNITIES = 18

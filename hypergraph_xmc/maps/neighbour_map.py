@@ -21,11 +21,11 @@ from scipy.sparse import csr_array
 from hypergraph_xmc.data.rows import rows_of
 from hypergraph_xmc.embedding.projection import principal_projection
 from hypergraph_xmc.geometry.protocol import Geometry
+from hypergraph_xmc.maps import ties
+from hypergraph_xmc.maps.descent import Phase, descended
+from hypergraph_xmc.maps.radii import centralities, even_radii
 from hypergraph_xmc.parallel.batches import batches
 from hypergraph_xmc.parallel.pool import Pool
-from hypergraph_xmc.plots.layout import ties
-from hypergraph_xmc.plots.layout.descent import Phase, descended
-from hypergraph_xmc.plots.layout.radii import centralities, even_radii
 from hypergraph_xmc.search.neighbours import NeighbourSearch, neighbours_within
 
 NEIGHBOURS = 10

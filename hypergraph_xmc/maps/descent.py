@@ -7,8 +7,8 @@ import numpy as np
 
 from hypergraph_xmc.data.rows import Rows
 from hypergraph_xmc.kernels.jit import inline, kernel
+from hypergraph_xmc.maps.repulsion import Repulsion
 from hypergraph_xmc.parallel.pool import Pool
-from hypergraph_xmc.plots.layout.repulsion import Repulsion
 
 _SORTING_PERIOD = 8
 _MOMENTUM = 0.8

@@ -4,12 +4,12 @@ import numpy as np
 from numpy.random import Generator
 from scipy.sparse import csr_array
 
+from hypergraph_xmc.embedding.sampling.alias import AliasTable, alias_table, draw
+from hypergraph_xmc.embedding.sampling.schedule import Blocks, BucketedPairs
 from hypergraph_xmc.kernels.jit import kernel
 from hypergraph_xmc.kernels.random_bits import random_bits
 from hypergraph_xmc.parallel.pool import Pool
 from hypergraph_xmc.runtime.seeds import task_seeds
-from hypergraph_xmc.sampling.alias import AliasTable, alias_table, draw
-from hypergraph_xmc.sampling.schedule import Blocks, BucketedPairs
 
 
 class EdgeSampler:

@@ -5,18 +5,18 @@ import pytest
 from numpy.testing import assert_allclose
 
 import hypergraph_xmc as hx
-from hypergraph_xmc.kernels.random_bits import random_bits
-from hypergraph_xmc.parallel.pool import Pool
-from hypergraph_xmc.sampling.alias import alias_table, draw
-from hypergraph_xmc.sampling.pairs import Chunk, Pairing
-from hypergraph_xmc.sampling.schedule import (
+from hypergraph_xmc.embedding.sampling.alias import alias_table, draw
+from hypergraph_xmc.embedding.sampling.pairs import Chunk, Pairing
+from hypergraph_xmc.embedding.sampling.schedule import (
     Blocks,
     deal_blocks,
     one_table_rounds,
     turns_of,
     two_table_rounds,
 )
-from hypergraph_xmc.sampling.walks import WalkSampler
+from hypergraph_xmc.embedding.sampling.walks import WalkSampler
+from hypergraph_xmc.kernels.random_bits import random_bits
+from hypergraph_xmc.parallel.pool import Pool
 
 
 def sampler_of(graph, bounds=None):

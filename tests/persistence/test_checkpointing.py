@@ -11,8 +11,8 @@ import pytest
 import hypergraph_xmc as hx
 from hypergraph_xmc.classifiers import make_classifier
 from hypergraph_xmc.parallel import journal
+from hypergraph_xmc.persistence import checkpointing
 from hypergraph_xmc.persistence.model_file import digest, write_model
-from hypergraph_xmc.workflows import checkpointing
 from tests.samples import topical
 
 GRAPH, CORPUS = hx.planted_graph(300, 1500, 3), hx.Corpus(*topical(600, 300))

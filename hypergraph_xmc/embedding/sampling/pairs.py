@@ -4,12 +4,12 @@ from typing import NamedTuple
 
 import numpy as np
 
+from hypergraph_xmc.embedding.sampling.schedule import BucketedPairs
+from hypergraph_xmc.embedding.sampling.walks import WalkSampler
 from hypergraph_xmc.kernels.jit import inline, kernel
 from hypergraph_xmc.kernels.random_bits import below, random_bits
 from hypergraph_xmc.parallel.pool import Pool
 from hypergraph_xmc.runtime.seeds import task_seeds
-from hypergraph_xmc.sampling.schedule import BucketedPairs
-from hypergraph_xmc.sampling.walks import WalkSampler
 
 _GAP_CHOICES = 4096
 

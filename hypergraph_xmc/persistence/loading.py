@@ -5,8 +5,6 @@ from typing import Any
 
 from sklearn.utils.validation import check_is_fitted
 
-from hypergraph_xmc import classifiers
-from hypergraph_xmc.classifiers.catalogue import MODELS
 from hypergraph_xmc.persistence.model_file import read_model
 from hypergraph_xmc.persistence.schema import KINDS
 from hypergraph_xmc.runtime.files import PathLike
@@ -23,8 +21,9 @@ _MODULES = (
 
 def class_of(kind: str) -> type:
     """Return the class for the name of a kind, importing as few modules as possible."""
-    if kind in MODELS:
-        return getattr(classifiers, MODELS[kind])
+    classifiers = import_module("hypergraph_xmc.classifiers")
+    if kind in classifiers.MODELS:
+        return getattr(classifiers, classifiers.MODELS[kind])
     for module in _MODULES:
         if kind not in KINDS:
             import_module(f"hypergraph_xmc.{module}")

@@ -14,12 +14,12 @@ from sklearn.neighbors import KNeighborsClassifier, NearestNeighbors
 
 import hypergraph_xmc as hx
 from hypergraph_xmc.geometry.protocol import GEOMETRIES
+from hypergraph_xmc.io.datasets.planted import planted_graph
+from hypergraph_xmc.maps import neighbour_map
+from hypergraph_xmc.maps.crossings import uncrossed
+from hypergraph_xmc.maps.repulsion import Repulsion
+from hypergraph_xmc.maps.tree_map import tree_map
 from hypergraph_xmc.parallel.pool import Pool
-from hypergraph_xmc.plots.layout import neighbour_map
-from hypergraph_xmc.plots.layout.crossings import uncrossed
-from hypergraph_xmc.plots.layout.repulsion import Repulsion
-from hypergraph_xmc.plots.layout.tree_map import tree_map
-from hypergraph_xmc.sampling.synthetic import planted_graph
 from tests.samples import ball_points
 
 
