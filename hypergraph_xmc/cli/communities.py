@@ -16,7 +16,6 @@ from hypergraph_xmc.cli.options import (
 )
 from hypergraph_xmc.cli.setting_flags import SettingFlags, flags_of
 from hypergraph_xmc.communities.settings import CommunitySettings
-from hypergraph_xmc.embedding.settings import WalkSettings
 from hypergraph_xmc.runtime.errors import InputError
 from hypergraph_xmc.runtime.progress import stage
 
@@ -25,7 +24,7 @@ if TYPE_CHECKING:
     from hypergraph_xmc.data.graph import Graph
 
 
-@flags_of(CommunitySettings, WalkSettings)
+@flags_of(CommunitySettings)
 class _Flags(SettingFlags):
     """The settings of the communities and of their embedding."""
 

@@ -16,20 +16,18 @@ _PLAUSIBLE_SHARE = 0.15
 _HEADER = "node", "community", "probability"
 
 
-def claim_communities(
-    job: Job, model: "CommunityEmbedding", *, levels: bool = True, changes: bool = False
-) -> None:
-    """Claim the files of a model that will, or will not, have levels and changes."""
-    names = ["communities.csv", "memberships.csv", "summary.csv", "embedding.csv", METRICS]
-    names += ["hierarchy.csv"] * levels + ["changes.csv"] * changes
-    job.claim(*names, figures=[*DISK_FILES, *["levels.png"] * levels], model=model)
+def claim_communities(job: Job, model: "CommunityEmbedding", *, changes: bool = False) -> None:
+    """Claim the files of a model of communities, which may have changes."""
+    names = ["communities.csv", "memberships.csv", "summary.csv", "hierarchy.csv"]
+    names += ["embedding.csv", METRICS, *["changes.csv"] * changes]
+    job.claim(*names, figures=[*DISK_FILES, "levels.png"], model=model)
 
 
 def write_communities(job: Job, model: "CommunityEmbedding") -> None:
     """Write the model, its tables and its figures."""
     job.write_model(model, meanwhile=partial(_write_tables, job, model))
     job.draw(model, threads=model.n_jobs)
-    if model.hierarchy_ and not job.output.no_plot:
+    if not job.output.no_plot:
         from hypergraph_xmc.plots.figures import save_levels
 
         with stage("drawing"):
@@ -48,9 +46,9 @@ def _write_tables(job: Job, model: "CommunityEmbedding") -> None:
     members = list(map(names.__getitem__, shares.row[shown].tolist()))
     job.write_columns("memberships.csv", _HEADER, members, shares.col[shown], shares.data[shown])
     _write_summary(job, model)
-    if levels := model.labels_by_level():
-        header = ["node", *(f"level{number + 1}" for number in range(len(levels)))]
-        job.write_columns("hierarchy.csv", header, names, *levels)
+    levels = model.labels_by_level()
+    header = ["node", *(f"level{number + 1}" for number in range(len(levels)))]
+    job.write_columns("hierarchy.csv", header, names, *levels)
     if model.changes_ is not None:
         rows = map(astuple, model.changes_)
         job.write_table("changes.csv", ("event", "community", "other", "size"), rows)
@@ -61,7 +59,7 @@ def _write_summary(job: Job, model: "CommunityEmbedding") -> None:
     from hypergraph_xmc.communities.marks import marks_of
 
     summaries, hierarchy, groups = model.summary(), model.hierarchy_, model._groups
-    parents = hierarchy.parents(groups).tolist() if hierarchy else [-1] * len(summaries)
+    parents = hierarchy.parents(groups).tolist()
     header = ["community", "size", "conductance", "central_nodes", "parent"]
     marks = marks_of(model.graph_, groups)
     rows = (
@@ -103,7 +101,6 @@ def write_result(
 
 def _findings(model: "CommunityEmbedding") -> dict[str, Any]:
     hierarchy = model.hierarchy_
-    assert hierarchy  # Every fit and every cut has one.
     is_default = model.level_ == hierarchy.default
     return {
         "levels": list(hierarchy.levels),

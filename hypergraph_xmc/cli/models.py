@@ -102,8 +102,7 @@ def _claim_results(job: Job, model: Any) -> Callable[[Any], None]:
     from hypergraph_xmc.nodes.node_classifier import NodeClassifier
 
     if isinstance(model, CommunityEmbedding):
-        levels, changes = model.hierarchy_ is not None, model.changes_ is not None
-        claim_communities(job, model, levels=levels, changes=changes)
+        claim_communities(job, model, changes=model.changes_ is not None)
         return partial(write_communities, job)
     classifies = isinstance(model, NodeClassifier)
     word2vec = job.draft.uses_model and bool(job.draft.ours(WORD2VEC))

@@ -1,19 +1,80 @@
 """Assigning communities to nodes that are added after a fit, using their edges."""
 
+from typing import Literal
+
 import numpy as np
+from scipy import sparse
 from scipy.sparse import csr_array
 
+from hypergraph_xmc.communities.assignment import late_memberships
 from hypergraph_xmc.communities.consensus import adopted
+from hypergraph_xmc.communities.ensemble import scaled_network
 from hypergraph_xmc.communities.following import Scale, State, with_newcomers
+from hypergraph_xmc.communities.memberships import Memberships
 from hypergraph_xmc.communities.shares import held_by_edges, led_by
+from hypergraph_xmc.data.embedding import Embedding
+from hypergraph_xmc.data.graph import Graph
 from hypergraph_xmc.data.matrices import with_values
 from hypergraph_xmc.data.partitions import of_groups
+from hypergraph_xmc.embedding.linked import linked_adjacency
 from hypergraph_xmc.partitioning.network import INNER, VOLUME, Network
+from hypergraph_xmc.runtime.errors import warn
+
+# What assigns a new node: its edges, its point, or both.
+Placement = Literal["edges", "points", "both"]
 
 _SCATTERED = 20
 
 
-def misfits_of(old: State, grown: State) -> np.ndarray:
+def with_arrivals(
+    known: Memberships, graph: Graph, embedding: Embedding, placement: Placement
+) -> tuple[Memberships, Network, np.ndarray]:
+    """Assign the graph's last nodes, which `known` lacks.
+
+    Also returns the network of all nodes that have a community, and for each new node a known one
+    of its community, or −1.
+    """
+    first = len(known.labels)
+    groups = np.pad(known.labels, (0, graph.n_nodes - first), constant_values=-1)
+    placed = _fitting(graph, groups, embedding.placed & (np.arange(graph.n_nodes) >= first))
+    labels, shares = groups[placed], known.shares[placed[:first]]
+    count, hosts = shares.shape[0], np.full(graph.n_nodes - first, -1)
+    adjacency = linked_adjacency(graph.subgraph(placed))
+    network = scaled_network(adjacency)[0]
+    if placed[first:].any():
+        if placement == "edges":
+            arrived = _arriving_shares(network, labels, shares)
+        else:
+            points, edges = embedding.points[placed], adjacency if placement == "both" else None
+            arrived = csr_array(
+                late_memberships(points, known.mixture, embedding.space, edges, labels)
+            )
+        shares = sparse.vstack([shares, arrived], format="csr")
+        labels[count:] = arrived.argmax(axis=1)
+        hosts[placed[first:]] = np.flatnonzero(placed)[_hosts_of(network, labels, count)]
+    return Memberships.of_linked(placed, labels, shares, known.mixture), network, hosts
+
+
+def _fitting(trained: Graph, groups: np.ndarray, has_arrived: np.ndarray) -> np.ndarray:
+    """Tell which nodes have a community, or are new and fit into one. Warn of the others."""
+    was_assigned = groups >= 0
+    reached = was_assigned | has_arrived
+    old, grown = trained.subgraph(was_assigned), trained.subgraph(reached)
+    fitting = reached.copy()
+    fitting[reached] = grown.linked
+    fitting[fitting] = ~_misfits_of(
+        State.of(old, groups[was_assigned]), State.of(grown, groups[reached])
+    )
+    if len(misfits := np.flatnonzero(reached & ~fitting)):
+        warn(
+            f"New nodes that fit none of the communities, such as "
+            f"{trained.names[misfits[0]]!r}, get community −1: {len(misfits):,}. "
+            "To let new communities form, update the model with the whole graph."
+        )
+    return fitting
+
+
+def _misfits_of(old: State, grown: State) -> np.ndarray:
     """Tell which new nodes fit no existing community.
 
     Such a node either belongs to a separate group of new nodes, or has edges that look random.
@@ -41,7 +102,7 @@ def _are_scattered(old: State, network: Network, labels: np.ndarray) -> np.ndarr
     return (usual > chance) & (odds < -np.log(_SCATTERED))
 
 
-def arriving_shares(network: Network, labels: np.ndarray, known: csr_array) -> csr_array:
+def _arriving_shares(network: Network, labels: np.ndarray, known: csr_array) -> csr_array:
     """Return the community probabilities of the new nodes, given those of the `known` nodes.
 
     The new nodes come last in the network, and their labels are −1.
@@ -56,7 +117,7 @@ def arriving_shares(network: Network, labels: np.ndarray, known: csr_array) -> c
     return led_by(held + inherited, labels[first:])
 
 
-def hosts_of(network: Network, labels: np.ndarray, first: int) -> np.ndarray:
+def _hosts_of(network: Network, labels: np.ndarray, first: int) -> np.ndarray:
     """Return a known node of the same community for each new node, that is, from `first` on.
 
     It is a nearest one if a path within the community leads to any.

@@ -1,8 +1,11 @@
 """`CommunityEmbedding`: the estimator that finds communities."""
 
 import copy
+import math
+from dataclasses import replace
+from functools import cached_property
 from itertools import compress
-from typing import Any, Self
+from typing import Any, Self, cast
 
 import numpy as np
 from numpy.random import Generator
@@ -10,36 +13,83 @@ from scipy import sparse
 from scipy.sparse import csr_array
 from sklearn.utils.validation import check_is_fitted
 
-from hypergraph_xmc.communities.arrivals import arriving_shares, hosts_of, misfits_of
-from hypergraph_xmc.communities.assignment import late_memberships
-from hypergraph_xmc.communities.changes import inherited_ids
-from hypergraph_xmc.communities.choosing import Choice, default_choice
-from hypergraph_xmc.communities.fitted import FittedCommunities
+from hypergraph_xmc.communities.arrivals import Placement, with_arrivals
+from hypergraph_xmc.communities.changes import Change, inherited_ids
+from hypergraph_xmc.communities.choosing import Choice, by_points_alone, choose, default_choice
+from hypergraph_xmc.communities.clustering import Clusterer
+from hypergraph_xmc.communities.ensemble import ensemble_of
 from hypergraph_xmc.communities.following import State, followed_choice
-from hypergraph_xmc.communities.grove import Grove
 from hypergraph_xmc.communities.joint_training import JointTraining
-from hypergraph_xmc.communities.levels import hierarchy_of
-from hypergraph_xmc.communities.repetition import consensus_of, stability_of
+from hypergraph_xmc.communities.levels import family_order, hierarchy_of
+from hypergraph_xmc.communities.memberships import Memberships, by_edges, by_mixture
+from hypergraph_xmc.communities.merge_trees import MergeTrees
+from hypergraph_xmc.communities.runs import Run, consensus_of, stability_of
 from hypergraph_xmc.communities.settings import CommunitySettings
-from hypergraph_xmc.communities.survey import evidence_of, survey_of
-from hypergraph_xmc.communities.weights import weight_power_of
+from hypergraph_xmc.communities.summary import CommunitySummary, remarks_on, summarise
+from hypergraph_xmc.communities.weights import weight_power_of, with_weight_power
 from hypergraph_xmc.data.graph import Graph
-from hypergraph_xmc.data.hierarchy import check_count
+from hypergraph_xmc.data.hierarchy import Hierarchy, check_count
 from hypergraph_xmc.data.names import positions_of
-from hypergraph_xmc.embedding.linked import Linked, linked_adjacency
+from hypergraph_xmc.embedding.base import GraphEstimator
+from hypergraph_xmc.embedding.linked import Linked
 from hypergraph_xmc.embedding.newcomers import with_what_was_known
+from hypergraph_xmc.embedding.settings import WalkSettings
+from hypergraph_xmc.embedding.walks.refining import refined_points
+from hypergraph_xmc.geometry.protocol import geometry_named
 from hypergraph_xmc.io.graph_loading import load_graph
+from hypergraph_xmc.metrics.partition import modularity
 from hypergraph_xmc.parallel.pool import Pool, open_pool
-from hypergraph_xmc.persistence.schema import stored
-from hypergraph_xmc.runtime import progress
-from hypergraph_xmc.runtime.errors import InputError, warn
+from hypergraph_xmc.partitioning.network import Network
+from hypergraph_xmc.persistence.schema import (
+    floats,
+    integers,
+    matrix,
+    maybe,
+    part,
+    plain,
+    size,
+    stored,
+)
+from hypergraph_xmc.points.mixture import HyperbolicGaussianMixture
+from hypergraph_xmc.runtime import limits, progress
+from hypergraph_xmc.runtime.errors import InputError
 from hypergraph_xmc.runtime.seeds import generator
+from hypergraph_xmc.runtime.setting_types import GeometryName
 from hypergraph_xmc.runtime.settings import checked, with_settings
 
+_USELESS_FEATURES = (
+    "The features were not used: neighbours agree in them no more than any two nodes do."
+)
+_EVENED_WEIGHTS = (
+    "The weights were evened out by raising them to the power {:g}, because the communities are "
+    "clearer so. Set --weight-power (weight_power in Python) to 1 to take them as they are."
+)
 
-@stored("community-embedding")
+
+def _is_consistent(model: "CommunityEmbedding") -> bool:
+    order = () if model.family_order_ is None else model.family_order_
+    return len(model._ids) == model.n_communities_ and sorted(order) == list(range(len(order)))
+
+
+@stored(
+    "community-embedding",
+    n_communities=size("communities"),
+    shares=matrix("nodes", "ids"),
+    labels=integers("nodes", least=-1, below="ids"),
+    mixture=part(HyperbolicGaussianMixture, "dimensions", components="communities"),
+    hierarchy=part(Hierarchy, "nodes"),
+    level=maybe(plain(int)),
+    significant=plain(bool),
+    stability=maybe(floats("nodes")),
+    weight_power=plain(float),
+    placement=plain(str),
+    cover=maybe(matrix("nodes", "ids")),
+    changes=maybe(plain(list)),
+    family_order=maybe(integers("first_communities")),
+    rule=_is_consistent,
+)
 @with_settings
-class CommunityEmbedding(FittedCommunities):
+class CommunityEmbedding(CommunitySettings, GraphEstimator):
     """Finds a hierarchy of communities, and tests whether they are significant.
 
     The embedding minimises α O1 + β O2 + γ O3 (Gerald 2020, algorithm 4.2), where the losses are on
@@ -59,12 +109,13 @@ class CommunityEmbedding(FittedCommunities):
         cover_: With `overlap`, a matrix of the same shape that has an entry for each membership.
         changes_: After `update`, its births, deaths, splits and merges.
         n_communities_: The number of communities, none of which is empty.
-        hierarchy_: The `Hierarchy` of all levels. It is None in a model of format version 1.
+        hierarchy_: The `Hierarchy` of all levels.
         level_: The level of the hierarchy that `labels_` shows, counted from 1, or None if the
             labels are a cut that is not one of the levels.
-        significant_: Whether the graph has communities beyond chance; None in format version 1.
+        significant_: Whether the graph has communities beyond chance.
         stability_: With `n_runs` above 1, the share of the fits that agree on each node. It is
             NaN for a node that was placed later.
+        placement_: What assigns a node that is placed later: its "edges", its "points" or "both".
         weight_power_: The power to which the weights were raised for training.
         mixture_: A `HyperbolicGaussianMixture` with one component per community, in order.
         embedding_: An `Embedding` of every node.
@@ -80,26 +131,33 @@ class CommunityEmbedding(FittedCommunities):
 
     def fit(self, X: Any, y: Any = None, *, features: Any = None) -> Self:
         """Find the communities of the graph X. It and the `features` are as in `load_graph`."""
-        given = load_graph(X, features=features).undirected()
-        random = generator(self.random_state)
-        own = checked(CommunitySettings, self)
-        power = weight_power_of(given) if own.weight_power is None else own.weight_power
-        self.weight_power_ = float(power)
+        graph = load_graph(X, features=features).undirected()
+        own, random = checked(CommunitySettings, self), generator(self.random_state)
+        # Even out very uneven weights: weights.py.
+        self.weight_power_ = (
+            weight_power_of(graph) if own.weight_power is None else own.weight_power
+        )
         with open_pool(self.n_jobs) as pool:
-            graph = self._take(given, random, pool)
-            linked = Linked.of(graph)
+            # Add edges between nodes with similar features: embedding/likeness.py.
+            trained = self._take(graph, random, pool)
+            linked = Linked.of(trained)
             check_count(own.n_communities or 1, linked.adjacency.shape[0])
-            fits = (JointTraining(linked, self, own, random, pool) for _ in range(own.n_runs))
-            runs = [fit.run() for fit in fits]
-            run = consensus_of(runs)
-            self._keep(graph, run.points, run.settings, run.losses)
-            self.settings_ |= vars(own) | {"weight_power": self.weight_power_}
-            self._keep_levels(graph.linked, run.grove, run.choice, run.mixture)
-            self._keep_cover(run.grove.survey.network, random, pool)
-        self.family_order_ = None
+            # Search, embed and choose, as `_run` below lists. Several runs vote: runs.py.
+            runs = [_run(linked, own, random, pool) for _ in range(own.n_runs)]
+            embedded, trees, choice = consensus = consensus_of(runs)
+            self._keep(trained, embedded.points, embedded.settings, embedded.losses)
+            self.settings_ |= _own_settings(own) | {"weight_power": self.weight_power_}
+            # Nest the choice among other levels, and find probabilities: levels.py, memberships.py.
+            found = self._keep_levels(trees, choice, trained.linked)
+            # Let the communities overlap, if that was asked for: overlap/.
+            self._keep_memberships(self._covered(found, trees.ensemble.network, random, pool))
+        self.placement_: Placement = "edges" if own.edge_aware else "points"
+        self.family_order_: np.ndarray | None = None
+        self.changes_: list[Change] | None = None
+        self.stability_: np.ndarray | None = None
         if own.n_runs > 1:
             self.stability_ = np.ones(graph.n_nodes)
-            self.stability_[graph.linked] = stability_of(run, runs)
+            self.stability_[trained.linked] = stability_of(consensus, runs)
         return self
 
     def fit_predict(self, X: Any, y: Any = None, *, features: Any = None) -> np.ndarray:
@@ -123,23 +181,21 @@ class CommunityEmbedding(FittedCommunities):
         check_is_fitted(self)
         if [n_communities, level, max_size].count(None) != 2:
             raise InputError("Give one of: a number of communities, a level, or a largest size.")
-        other, linked = copy.copy(self), self.labels_ >= 0
+        hierarchy, other = self.hierarchy_, copy.copy(self)
+        if max_size is not None:
+            labels = hierarchy.capped(max_size)
+        else:
+            labels = hierarchy.cut(n_communities or 0) if level is None else hierarchy.level(level)
+        graph, random = self._trained_graph(), generator(random_state)
         with open_pool(self.n_jobs) as pool:
-            grove = self._new_grove(linked, generator(random_state), pool)
-            if (hierarchy := self.hierarchy_) is None:
-                saved = Choice.of(self._groups[linked], "These are the saved communities.")
-                hierarchy = other.hierarchy_ = hierarchy_of(grove, saved, linked)
-                other.significant_ = grove.survey.significant
-            if max_size is not None:
-                labels = hierarchy.capped(max_size)
-            elif level is not None:
-                labels = hierarchy.level(level)
-            else:
-                labels = hierarchy.cut(n_communities or 0)
-            splits = hierarchy.splits_of(labels)
-            other._keep_cut(linked, labels[linked], grove, grove.alternatives(splits))
-            other._keep_cover(grove.survey.network, grove.random(), pool)
-        other.level_, other.stability_, other.family_order_ = hierarchy.level_of(labels), None, None
+            trees = MergeTrees.of_points(graph, self.embedding_, labels >= 0, random, pool)
+            others = trees.alternatives(hierarchy.splits_of(labels))
+            found = by_edges(labels, others, trees, self.embedding_, self.shared_sigma)
+            other._keep_memberships(
+                self._covered(found, trees.ensemble.network, trees.random(), pool)
+            )
+        other.level_ = hierarchy.level_of(labels)
+        other.stability_ = other.family_order_ = other.changes_ = None
         other.settings_ = self.settings_ | {"n_communities": other.n_communities_}
         return other
 
@@ -154,112 +210,186 @@ class CommunityEmbedding(FittedCommunities):
             raise InputError("A model that ComE found cannot be updated. Fit the new graph anew.")
         given = with_what_was_known(load_graph(graph, features=features).undirected(), self.graph_)
         newer, random, was_linked = copy.copy(self), generator(random_state), self.labels_ >= 0
+        used = {name: self.settings_[name] for name in ("window", "curvature")}
+        walks = replace(checked(WalkSettings, self), **used)
         with open_pool(self.n_jobs) as pool:
             trained = newer._take(given, random, pool)
-            linked, rows = Linked.of(trained), self._rows_of(trained, was_linked)
-            newer._refine(trained, linked, self.embedding_.points[was_linked], rows, random, pool)
-            grove = newer._new_grove(trained.linked, random, pool, brief=True)
+            linked, rows = Linked.of(trained), _old_rows(self.graph_, was_linked, trained)
+            # Move the points a little: embedding/walks/refining.py.
+            known = np.pad(self.embedding_.points[was_linked], ((0, 1), (0, 0)))[rows]
+            newer._keep(trained, *refined_points(linked, known, walks, random, pool))
+            newer.settings_ = self.settings_
+            # Follow the communities, and find their levels anew: following.py.
+            points = newer.embedding_
+            trees = MergeTrees.of_points(trained, points, trained.linked, random, pool, brief=True)
             with progress.stage("assigning"):
-                choice = self._followed(grove, rows, random)
-            newer._keep_levels(trained.linked, grove, choice)
-            newer._keep_cover(grove.survey.network, random, pool)
-        groups, used = newer.labels_[trained.linked], self.shares_.shape[1]
-        ids, newer.changes_ = inherited_ids(self.labels_[was_linked], rows, groups, used)
-        newer._keep_ids(ids, max(used, ids.max() + 1))
+                choice = self._followed(trees, rows, random)
+            found = newer._keep_levels(trees, choice, trained.linked)
+            found = self._covered(found, trees.ensemble.network, random, pool)
+        # Pass the ids on: changes.py.
+        groups, n_ids = found.labels[trained.linked], self.shares_.shape[1]
+        ids, newer.changes_ = inherited_ids(self.labels_[was_linked], rows, groups, n_ids)
+        newer._keep_memberships(found.with_ids(ids, max(n_ids, ids.max() + 1)))
         count = newer.n_communities_ if self._has_count() else None
         newer.settings_ = self.settings_ | {"n_communities": count, "edge_aware": True}
+        newer.placement_, newer.stability_ = "edges", None
         newer.map_axes_, newer.family_order_ = self._map_axes(), self._family_order()
         return newer
 
-    def _rows_of(self, later: Graph, was_linked: np.ndarray) -> np.ndarray:
-        """Return each linked node's index among the old graph's linked nodes, or −1 if absent."""
-        row_of = positions_of(compress(self.graph_.names, was_linked))
-        names = list(compress(later.names, later.linked))
-        rows = np.array([row_of.get(name, -1) for name in names])
-        if np.all(rows < 0):
-            raise InputError(
-                f"The graph shares no linked node with the model: it has {names[:3]} where the "
-                f"model has {list(row_of)[:3]}. Use the same names, or fit anew."
-            )
-        return rows
+    @cached_property
+    def membership_(self) -> np.ndarray:
+        """`shares_` as a dense array. A row sums to 1, or to 0 if the node has no community."""
+        limits.check_size("nodes × communities", math.prod(self.shares_.shape), limits.DENSE_CELLS)
+        return self.shares_.toarray()
 
-    def _followed(self, grove: Grove, rows: np.ndarray, random: Generator) -> Choice:
-        if self.significant_ is False and not self._has_count():
-            return default_choice(grove)
-        old = self._state()
-        new = State(*grove.survey[:2], np.append(old.labels, -1)[rows])
+    def summary(self) -> list[CommunitySummary]:
+        """Return each community's size, conductance and most central nodes."""
+        check_is_fitted(self)
+        found = zip(summarise(self.graph_, self._groups), self._ids.tolist(), strict=True)
+        return [summary._replace(community=community) for summary, community in found]
+
+    def remarks(self) -> list[str]:
+        """Return any caveats about the result, as sentences to show to the user."""
+        check_is_fitted(self)
+        is_useless = self.graph_.features is not None and self.likeness_ is None
+        remarks = remarks_on(self._trained_graph(), self.labels_, self.significant_)
+        if self.significant_ and self.weight_power is None and self.weight_power_ != 1:
+            remarks.append(_EVENED_WEIGHTS.format(self.weight_power_))
+        return [_USELESS_FEATURES] * is_useless + remarks
+
+    def labels_by_level(self) -> list[np.ndarray]:
+        """Return each node's community at each level, coarsest first. One may be `labels_`."""
+        check_is_fitted(self)
+        hierarchy = self.hierarchy_
+        # The hierarchy numbers by size, while `labels_` keeps its ids as the graph changes.
+        numbers = range(1, len(hierarchy.levels) + 1)
+        return [self.labels_ if at == self.level_ else hierarchy.level(at) for at in numbers]
+
+    @property
+    def _ids(self) -> np.ndarray:
+        """The id of each group."""
+        return np.flatnonzero(np.bincount(self.labels_ + 1)[1:])
+
+    @property
+    def _groups(self) -> np.ndarray:
+        return np.where(self.labels_ < 0, -1, np.searchsorted(self._ids, self.labels_))
+
+    def _weighed_graph(self) -> Graph:
+        return with_weight_power(self.graph_, self.weight_power_)
+
+    def _family_order(self) -> np.ndarray:
+        """Return the order that colours follow. An updated model keeps it, and so its colours."""
+        if self.family_order_ is not None:
+            return self.family_order_
+        return family_order(self.labels_, self.labels_by_level())
+
+    def _keep_levels(self, trees: MergeTrees, choice: Choice, linked: np.ndarray) -> Memberships:
+        """Set the hierarchy and the verdict, and return the chosen level with its probabilities."""
+        with progress.stage("finding levels"):
+            hierarchy = hierarchy_of(trees, choice, linked)
+            labels = hierarchy.level(hierarchy.default)
+            if choice.mixture is None:
+                others = [
+                    *trees.alternatives(hierarchy.splits[hierarchy.default - 1]),
+                    *choice.rivals,
+                ]
+                found = by_edges(labels, others, trees, self.embedding_, self.shared_sigma)
+            else:
+                found = by_mixture(labels, choice.groups, choice.mixture, self.embedding_)
+        if self.likeness_ is not None or self.weight_power_ != 1:
+            # Users compare modularity between tools, so it is that of their own graph.
+            levels = map(hierarchy.level, range(1, len(hierarchy.levels) + 1))
+            modularities = np.array([modularity(self.graph_, labels) for labels in levels])
+            hierarchy = replace(hierarchy, modularities=modularities)
+        self.hierarchy_: Hierarchy = hierarchy
+        self.level_: int | None = hierarchy.default
+        self.significant_ = trees.ensemble.significant
+        return found
+
+    def _covered(
+        self, found: Memberships, network: Network, random: Generator, pool: Pool
+    ) -> Memberships:
+        return found.with_cover(network, random, pool) if self.settings_.get("overlap") else found
+
+    def _keep_memberships(self, found: Memberships) -> None:
+        self.labels_: np.ndarray = found.labels
+        self.shares_: csr_array = found.shares
+        self.cover_: csr_array | None = found.cover
+        self.n_communities_ = count = len(found.mixture.weights)
+        geometry = cast(GeometryName, self.embedding_.geometry)
+        mixture = HyperbolicGaussianMixture(
+            count, geometry=geometry, shared_sigma=self.shared_sigma
+        )
+        self.mixture_: HyperbolicGaussianMixture = mixture._holding(found.mixture)
+        self.__dict__.pop("membership_", None)
+
+    def _followed(self, trees: MergeTrees, rows: np.ndarray, random: Generator) -> Choice:
+        is_divided = self.n_communities_ > self.hierarchy_.roots
+        if not (self.significant_ or is_divided or self._has_count()):
+            return default_choice(trees)
+        assigned = self.labels_ >= 0
+        old = State.of(self._trained_graph().subgraph(assigned), self._groups[assigned])
+        new = State(*trees.ensemble[:2], np.append(old.labels, -1)[rows])
         return followed_choice(old, new, rows, self._has_count(), random)
 
     def _has_count(self) -> bool:
         """Tell whether the number of communities was asked for, in the fit or in a cut."""
         return self.settings_.get("n_communities", self.n_communities) is not None
 
-    def _state(self) -> State:
-        assigned = self.labels_ >= 0
-        return State.of(self._trained_graph().subgraph(assigned), self._groups[assigned])
-
     def _assign_placed(self, first: int) -> None:
-        ids, used, cover, changes = self._ids, self.shares_.shape[1], self.cover_, self.changes_
-        trained = self._trained_graph()
-        groups = np.pad(self._groups, (0, trained.n_nodes - first), constant_values=-1)
-        placed = self._fitting(trained, groups, first)
-        labels, shares = groups[placed], self.shares_[placed[:first]][:, ids]
-        known, hosts = shares.shape[0], np.full(len(placed) - first, -1)
-        adjacency = linked_adjacency(trained.subgraph(placed))
-        network = evidence_of(adjacency)[0]
-        if placed[first:].any():
-            if self.hierarchy_ and self.settings_["edge_aware"]:
-                arrived = arriving_shares(network, labels, shares)
-            else:
-                arrived = self._shares_by_mixture(adjacency, labels, placed)
-            shares = sparse.vstack([shares, arrived], format="csr")
-            labels[known:] = arrived.argmax(axis=1)
-            hosts[placed[first:]] = np.flatnonzero(placed)[hosts_of(network, labels, known)]
-        self._keep_assignment(placed, labels, shares)
-        self._keep_cover(network, generator(0), Pool())
-        self._keep_ids(ids, used)
-        if cover is not None and self.cover_ is not None:
-            self.cover_ = sparse.vstack([cover, self.cover_[first:]], format="csr")
-        self.hierarchy_ = self.hierarchy_ and self.hierarchy_.grown(hosts)
-        self.changes_ = changes
+        ids, graph = self._ids, self._trained_graph()
+        known = Memberships(self._groups, self.shares_[:, ids], self.mixture_._mixture)
+        found, network, hosts = with_arrivals(known, graph, self.embedding_, self.placement_)
+        found = self._covered(found, network, generator(0), Pool()).with_ids(
+            ids, self.shares_.shape[1]
+        )
+        if self.cover_ is not None and found.cover is not None:
+            found = found._replace(cover=sparse.vstack([self.cover_, found.cover[first:]], "csr"))
+        self._keep_memberships(found)
+        self.hierarchy_ = self.hierarchy_.grown(hosts)
         if self.stability_ is not None:
             self.stability_ = np.append(self.stability_, np.full(len(hosts), np.nan))
 
-    def _fitting(self, trained: Graph, groups: np.ndarray, first: int) -> np.ndarray:
-        """Tell which nodes have a community, or are new and fit into one. Warn of the others."""
-        was_assigned = groups >= 0
-        reached = was_assigned | (self.embedding_.placed & (np.arange(len(groups)) >= first))
-        old, grown = trained.subgraph(was_assigned), trained.subgraph(reached)
-        fitting = reached.copy()
-        fitting[reached] = grown.linked
-        fitting[fitting] = ~misfits_of(
-            State.of(old, groups[was_assigned]), State.of(grown, groups[reached])
+
+def _run(linked: Linked, own: CommunitySettings, random: Generator, pool: Pool) -> Run:
+    """Find the communities of the nodes that have an edge, once."""
+    space, (choosing,) = geometry_named(own.geometry), random.spawn(1)
+    clusterer = Clusterer(space, own.method, own.shared_sigma, choosing, pool)
+    # Search the edges several times for fine communities, and test them: ensemble.py.
+    with progress.stage("searching"):
+        ensemble = ensemble_of(linked.adjacency, choosing, pool)
+    # Embed the nodes, pulled towards those communities: joint_training.py.
+    points, *_, labels = embedded = JointTraining(
+        linked, ensemble, own, clusterer, random, pool
+    ).run()
+    if labels is not None:
+        choice = Choice.of(labels, "Each node is in the likeliest component of ComE's mixture.")
+        return Run(embedded, MergeTrees(ensemble, points, choosing, pool), choice)
+    with progress.stage("assigning"):
+        # Merge the communities by their points, and choose a cut: merge_trees.py, choosing.py.
+        trees, count = (
+            MergeTrees(ensemble, space.to_tangent(points), choosing, pool),
+            own.n_communities,
         )
-        if len(misfits := np.flatnonzero(reached & ~fitting)):
-            warn(
-                f"New nodes that fit none of the communities, such as "
-                f"{trained.names[misfits[0]]!r}, get community −1: {len(misfits):,}. "
-                "To let new communities form, update the model with the whole graph."
-            )
-        return fitting
+        if own.edge_aware or not count:
+            choice = choose(trees, points, linked.adjacency, count, clusterer)
+        if not own.edge_aware:
+            choice = by_points_alone(points, count or choice.communities, clusterer)
+    return Run(embedded, trees, choice)
 
-    def _shares_by_mixture(
-        self, adjacency: csr_array, labels: np.ndarray, placed: np.ndarray
-    ) -> csr_array:
-        """Assign new nodes by the mixture, for `edge_aware=False` and for format version 1."""
-        points, space = self.embedding_.points[placed], self.embedding_.space
-        edges = adjacency if self.settings_["edge_aware"] else None
-        return csr_array(late_memberships(points, self.mixture_._mixture, space, edges, labels))
 
-    def _new_grove(
-        self, linked: np.ndarray, random: Generator, pool: Pool, *, brief: bool = False
-    ) -> Grove:
-        """Search the edges again, since probabilities need replicates and a model keeps none."""
-        with progress.stage("searching"):
-            graph = self._trained_graph()
-            adjacency = linked_adjacency(
-                graph if np.array_equal(linked, graph.linked) else graph.subgraph(linked)
-            )
-            survey = survey_of(adjacency, random, pool, brief=brief)
-        tangents = self.embedding_.space.to_tangent(self.embedding_.points[linked])
-        return Grove(survey, tangents, random, pool, brief=brief)
+def _own_settings(own: CommunitySettings) -> dict[str, Any]:
+    return {name: value for name, value in vars(own).items() if not hasattr(WalkSettings, name)}
+
+
+def _old_rows(old: Graph, was_linked: np.ndarray, later: Graph) -> np.ndarray:
+    """Return each linked node's index among the old graph's linked nodes, or −1 if absent."""
+    row_of = positions_of(compress(old.names, was_linked))
+    names = list(compress(later.names, later.linked))
+    rows = np.array([row_of.get(name, -1) for name in names])
+    if np.all(rows < 0):
+        raise InputError(
+            f"The graph shares no linked node with the model: it has {names[:3]} where the "
+            f"model has {list(row_of)[:3]}. Use the same names, or fit anew."
+        )
+    return rows

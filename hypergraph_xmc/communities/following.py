@@ -16,7 +16,7 @@ from scipy.sparse import csr_array
 from hypergraph_xmc.communities.choosing import Choice
 from hypergraph_xmc.communities.consensus import adopted, connected
 from hypergraph_xmc.communities.description import Description
-from hypergraph_xmc.communities.survey import evidence_of
+from hypergraph_xmc.communities.ensemble import scaled_network
 from hypergraph_xmc.data.graph import Graph
 from hypergraph_xmc.data.matrices import entry_rows, with_values
 from hypergraph_xmc.data.partitions import (
@@ -54,7 +54,7 @@ class State(NamedTuple):
     @classmethod
     def of(cls, graph: Graph, labels: np.ndarray) -> Self:
         """Return the state of a graph's linked nodes, given a label for each of its nodes."""
-        return cls(*evidence_of(linked_adjacency(graph)), labels[graph.linked])
+        return cls(*scaled_network(linked_adjacency(graph)), labels[graph.linked])
 
     def ties(self, labels: np.ndarray) -> csr_array:
         """Return the tie between each pair of linked groups. No group may span two components."""

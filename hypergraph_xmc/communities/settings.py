@@ -2,13 +2,33 @@
 
 from typing import Literal
 
-from hypergraph_xmc.runtime.setting_types import AtLeastOne, Power, Weight
-from hypergraph_xmc.runtime.settings import positional, setting, with_settings
+from hypergraph_xmc.embedding.settings import (
+    EngineName,
+    Negatives,
+    Optimizer,
+    WalkCount,
+    WalkLength,
+    WalkSettings,
+    Window,
+)
+from hypergraph_xmc.runtime.setting_types import (
+    AtLeastOne,
+    Derived,
+    Device,
+    Dimension,
+    GeometryName,
+    Positive,
+    Power,
+    Seed,
+    Threads,
+    Weight,
+)
+from hypergraph_xmc.runtime.settings import positional, setting, shared, with_settings
 
 
 @with_settings
 class CommunitySettings:
-    """The settings of `CommunityEmbedding`, apart from those of its random walks."""
+    """The settings of `CommunityEmbedding`: its own, and then those of its random walks."""
 
     n_communities: AtLeastOne | None = positional(
         default=None,
@@ -42,3 +62,19 @@ class CommunitySettings:
     n_runs: AtLeastOne = setting(
         1, "The number of fits whose consensus is taken, with each node's stability.", flag="--runs"
     )
+
+    n_components: Dimension = shared(WalkSettings)
+    random_state: Seed = shared(WalkSettings)
+    n_jobs: Threads | None = shared(WalkSettings)
+    geometry: GeometryName = shared(WalkSettings)
+    curvature: Positive | Derived = shared(WalkSettings)
+    negatives: Negatives = shared(WalkSettings)
+    learning_rate: Positive | Derived = shared(WalkSettings)
+    engine: EngineName = shared(WalkSettings)
+    optimizer: Optimizer | Derived = shared(WalkSettings)
+    device: Device = shared(WalkSettings)
+    num_walks: WalkCount | Derived = shared(WalkSettings)
+    walk_length: WalkLength = shared(WalkSettings)
+    window: Window | Derived = shared(WalkSettings)
+    first_order_weight: Weight = shared(WalkSettings)
+    second_order_weight: Weight = shared(WalkSettings)

@@ -53,9 +53,9 @@ def central_members(labels: np.ndarray, merits: np.ndarray, count: int) -> list[
     return np.split(order, np.cumsum(np.bincount(labels[order]))[:-1])
 
 
-def remarks_on(graph: Graph, labels: np.ndarray, significant: bool | None) -> list[str]:
+def remarks_on(graph: Graph, labels: np.ndarray, significant: bool) -> list[str]:
     """Return remarks if the communities are not significant, or if some are not connected."""
-    remarks = [_NOISE] * (significant is False)
+    remarks = [_NOISE] * (not significant)
     owners = of_groups(labels, Network.of(graph.adjacency).pieces(labels))
     counts = np.bincount(owners[owners >= 0])
     if len(broken := np.flatnonzero(counts > 1)):

@@ -11,7 +11,7 @@ import numpy as np
 from scipy.sparse import csr_array
 from scipy.special import rel_entr
 
-from hypergraph_xmc.communities.survey import evidence_of
+from hypergraph_xmc.communities.ensemble import scaled_network
 from hypergraph_xmc.data.graph import Graph
 from hypergraph_xmc.data.matrices import with_values
 from hypergraph_xmc.embedding.linked import linked_adjacency
@@ -35,7 +35,7 @@ def weight_power_of(graph: Graph) -> float:
     if graph.hyperedges is not None or np.all(weights == weights[:1]):
         return 1.0
     adjacency = linked_adjacency(graph)
-    labels = louvain(*evidence_of(_raised(adjacency, _POWERS[1])), generator(0))
+    labels = louvain(*scaled_network(_raised(adjacency, _POWERS[1])), generator(0))
     supports = np.array([_support(version, labels) for version in _versions(adjacency, _POWERS)])
     return _POWERS[np.argmax(supports >= _NEARLY * supports.max())]
 
@@ -62,7 +62,7 @@ def _raised(matrix: csr_array, power: float) -> csr_array:
 
 
 def _versions(adjacency: csr_array, powers: Sequence[float]) -> Iterator[Network]:
-    return (evidence_of(_raised(adjacency, power))[0] for power in powers)
+    return (scaled_network(_raised(adjacency, power))[0] for power in powers)
 
 
 def _support(network: Network, labels: np.ndarray) -> float:

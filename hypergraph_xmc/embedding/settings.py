@@ -16,6 +16,10 @@ from hypergraph_xmc.runtime.setting_types import (
 from hypergraph_xmc.runtime.settings import RunSettings, positional, setting, with_settings
 
 Negatives = Annotated[int, Range(int, 1, limits.NEGATIVES)]
+WalkCount = Annotated[int, Range(int, 1, limits.WALKS_PER_NODE)]
+WalkLength = Annotated[int, Range(int, 2, limits.WALK_LENGTH)]
+Window = Annotated[int, Range(int, 1, limits.WINDOW)]
+EngineName = Literal["numba", "torch"]
 Optimizer = Literal["rsgd", "projected", "adam", "amsgrad"]
 
 
@@ -36,7 +40,7 @@ class EmbeddingSettings(RunSettings):
     learning_rate: Positive | Derived = setting(
         None, "The initial step size. The default depends on the dimension.", flag="--learning-rate"
     )
-    engine: Literal["numba", "torch"] = setting(
+    engine: EngineName = setting(
         "numba", "Numba is the fastest on a CPU, and torch also runs on a GPU.", flag="--engine"
     )
     optimizer: Optimizer | Derived = setting(
@@ -51,13 +55,11 @@ class EmbeddingSettings(RunSettings):
 class WalkSettings(EmbeddingSettings):
     """The settings of an embedding by random walks."""
 
-    num_walks: Annotated[int, Range(int, 1, limits.WALKS_PER_NODE)] | Derived = setting(
+    num_walks: WalkCount | Derived = setting(
         None, "Total walks per node. By default, chosen to suit the graph.", flag="--num-walks"
     )
-    walk_length: Annotated[int, Range(int, 2, limits.WALK_LENGTH)] = setting(
-        80, "Nodes per walk.", flag="--walk-length"
-    )
-    window: Annotated[int, Range(int, 1, limits.WINDOW)] | Derived = setting(
+    walk_length: WalkLength = setting(80, "Nodes per walk.", flag="--walk-length")
+    window: Window | Derived = setting(
         None, "The context window. By default, about the walks' mixing time.", flag="--window"
     )
     first_order_weight: Weight = setting(1.0, "α, the weight of the loss on edges, O1.")

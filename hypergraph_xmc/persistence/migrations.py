@@ -5,9 +5,15 @@ those change while the formats that a step joins do not.
 """
 
 from collections.abc import Callable
+from importlib import import_module
 from typing import Any
 
 import numpy as np
+from scipy.sparse import csr_array
+
+from hypergraph_xmc.parallel.pool import open_pool
+from hypergraph_xmc.persistence.schema import KINDS
+from hypergraph_xmc.persistence.values import Decoder, encode
 
 Arrays = dict[str, np.ndarray]
 Node = dict[str, Any]
@@ -60,15 +66,19 @@ _ESTIMATORS_OF_VERSION_1 = {
     "FastXML": "fastxml",
     "PfastreXML": "pfastrexml",
 }
+_SWITCHES = "conditional directed edge_aware match_names overlap prior private".split()
+_SWITCHES += "relate_labels rerank shared_sigma squared".split()
 
 
-def _from_version_1(node: Node, _: Arrays) -> Node:
+def _from_version_1(node: Node, arrays: Arrays) -> Node:
     if (kind := node["kind"]) in _KINDS_OF_VERSION_1:
         return _part(_KINDS_OF_VERSION_1[kind], **node["arguments"])
     fields = {name.removesuffix("_"): item for name, item in node["fitted"].items()}
     kind = _ESTIMATORS_OF_VERSION_1[kind]
     if kind == "community-embedding" and fields:
-        fields["shares"] = {"sparse": fields.pop("membership")}
+        dense = csr_array(arrays[fields.pop("membership")["array"]])
+        parts = [_added(part, arrays) for part in (dense.data, dense.indices, dense.indptr)]
+        fields["shares"] = {"csr": parts, "shape": list(dense.shape)}
         fields |= dict.fromkeys(["hierarchy", "level", "significant", "stability"])
     if kind == "text-features" and fields:
         fields |= {"analyzer": "classic", "stems": {"dict": {}}}
@@ -88,6 +98,17 @@ def _from_version_2(node: Node, arrays: Arrays) -> Node:
     if kind == "label-tree" and fields:
         fields |= _evidence_and_reranker(fields, arrays)
         fields |= {"encoder": fields.get("encoder"), "vector_names": {"tuple": []}}
+    if kind == "community-embedding" and fields:
+        by_edges = "edges" if fields["hierarchy"] else "both"
+        fields["placement"] = by_edges if fields["settings"]["dict"]["edge_aware"] else "points"
+        absent = {"weight_power": 1.0, "cover": None, "changes": None, "family_order": None}
+        node["fields"] = absent | fields
+    if kind == "boosted-trees":
+        fields["n_features"] = fields.pop("n_clues")
+    for name, value in node.get("settings", {}).items():
+        # True and False passed as numbers. A user's own class may have switches of its own.
+        if isinstance(value, bool) and name not in _SWITCHES and "subclass" not in node:
+            node["settings"][name] = float(value)
     if kind == "meanings":
         fields["points"] = fields.pop("examples")
         node["kind"] = "prototypes"
@@ -140,7 +161,7 @@ def _evidence_and_reranker(fields: Node, arrays: Arrays) -> Node:
     elif regression:
         trees = _part(
             "boosted-trees",
-            n_clues=len(arrays[regression["array"]]) - 1,
+            n_features=len(arrays[regression["array"]]) - 1,
             columns=_added(np.empty((0, 1), np.int32), arrays),
             thresholds=_added(np.empty((0, 1), np.float32), arrays),
             leaves=_added(np.empty((0, 2), np.float32), arrays),
@@ -158,6 +179,27 @@ def _evidence_and_reranker(fields: Node, arrays: Arrays) -> Node:
         "evidence": _part("evidence", votes=votes, room=room, **known, **sources),
         "reranker": reranker,
     }
+
+
+def _with_hierarchy(node: Node, arrays: Arrays) -> Node:
+    """Search for the levels and the verdict that version 1's communities lack.
+
+    This needs today's code, so it follows the steps. That code lies above this module.
+    """
+    fields = node["fields"]
+    if node["kind"] != "community-embedding" or not fields or fields["hierarchy"]:
+        return node
+    levels = import_module("hypergraph_xmc.communities.levels")
+    given = Decoder(arrays.__getitem__, KINDS.__getitem__)(
+        [fields[name] for name in ("labels", "graph", "embedding")]
+    )
+    with open_pool(None) as pool:
+        hierarchy, fields["significant"] = levels.hierarchy_around(
+            *given, np.random.default_rng(0), pool
+        )
+    fields["level"] = hierarchy.default
+    fields["hierarchy"] = encode(hierarchy, lambda array: _added(array, arrays)["array"])
+    return node
 
 
 def _part(kind: str, /, **fields: Any) -> Node:
@@ -178,7 +220,7 @@ def migrated(model: Any, version: int, arrays: Arrays) -> Any:
     """Return a manifest's model as the current version would have written it."""
     for step in range(version, FORMAT_VERSION):
         model = _inside_out(model, _STEPS[step], arrays)
-    return model
+    return _inside_out(model, _with_hierarchy, arrays) if version < 3 else model
 
 
 def current_kind(model: Node, version: int) -> str:

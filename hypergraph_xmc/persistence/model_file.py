@@ -10,6 +10,7 @@ import traceback
 import zipfile
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
+from functools import partial
 from pathlib import Path
 from tokenize import TokenError
 from typing import IO, Any
@@ -33,17 +34,26 @@ _BAD_BYTES = *_BAD_VALUES, zipfile.BadZipFile, EOFError, RuntimeError, SyntaxErr
 def write_model(model: Any, path: PathLike) -> None:
     """Write `model` atomically. Equal models give equal bytes."""
     arrays: list[np.ndarray] = []
-    manifest = {"format": _FORMAT, "version": FORMAT_VERSION, "model": encode(model, arrays)}
+    manifest = {
+        "format": _FORMAT,
+        "version": FORMAT_VERSION,
+        "model": encode(model, partial(_listed, arrays)),
+    }
     with replacing(model_path(path)) as temporary, zipfile.ZipFile(temporary, "w") as archive:
         # A default ZipInfo has a fixed date, which keeps the file's bytes reproducible.
         archive.writestr(zipfile.ZipInfo(_MANIFEST), json.dumps(manifest))
         write_arrays(archive, arrays)
 
 
+def _listed(arrays: list[np.ndarray], array: np.ndarray) -> str:
+    arrays.append(array)
+    return f"{len(arrays) - 1}.npy"
+
+
 def digest(value: Any) -> str:
     """Return a hash of the content of a value, which need not be of a declared kind."""
     arrays: list[np.ndarray] = []
-    content = encode(value, arrays, lambda kind: {"kind": kind.__qualname__})
+    content = encode(value, partial(_listed, arrays), lambda kind: {"kind": kind.__qualname__})
     total = hashlib.sha256(json.dumps(content).encode())
     for array in arrays:
         total.update(array.dtype.str.encode())

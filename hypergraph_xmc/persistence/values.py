@@ -66,12 +66,12 @@ def _identity(kind: type) -> dict[str, str]:
 
 
 def encode(
-    value: Any, arrays: list[np.ndarray], identity: Callable[[type], Any] = _identity
+    value: Any, keep: Callable[[np.ndarray], str], identity: Callable[[type], Any] = _identity
 ) -> Any:
-    """Return the JSON of a value, and append its arrays to `arrays`."""
+    """Return the JSON of a value, in which an array has the name that `keep` gives it."""
 
     def item(inner: Any) -> Any:
-        return inner if type(inner) in _SCALARS else encode(inner, arrays, identity)
+        return inner if type(inner) in _SCALARS else encode(inner, keep, identity)
 
     def items(values: Sequence[Any]) -> list[Any]:
         # Most long sequences are lists of names, which need no recursive call per item.
@@ -94,8 +94,8 @@ def encode(
         case np.ndarray() if value.dtype == object:
             return {"objects": item(value.tolist())}
         case np.ndarray():
-            arrays.append(np.ascontiguousarray(value))
-            return {"array": f"{len(arrays) - 1}.npy", "shape": list(arrays[-1].shape)}
+            array = np.ascontiguousarray(value)
+            return {"array": keep(array), "shape": list(array.shape)}
         case csr_array():
             parts = [value.data, value.indices, value.indptr]
             return {"csr": item(parts), "shape": list(map(int, value.shape))}
@@ -134,8 +134,6 @@ class Decoder:
                 return array
             case {"csr": parts, "shape": shape}:
                 return _checked_matrix(*self(parts), shape=tuple(shape))
-            case {"sparse": dense}:
-                return csr_array(self(dense))
             case {"kind": kind, "fields": fields}:
                 return self._built(
                     _subclass(self.class_of(kind), node.get("subclass")), node, fields

@@ -8,7 +8,7 @@ from weakref import WeakKeyDictionary
 
 import numpy as np
 
-from hypergraph_xmc.communities.fitted import FittedCommunities
+from hypergraph_xmc.communities.community_embedding import CommunityEmbedding
 from hypergraph_xmc.communities.marks import main_marks
 from hypergraph_xmc.communities.summary import central_members, inner_strengths
 from hypergraph_xmc.data.graph import Graph
@@ -71,7 +71,7 @@ def atlas_of(scene: Scene) -> Atlas:
 def atlas_naming(scene: Scene, columns: Collection[str]) -> Atlas:
     """Return a scene's atlas with titles that come from no node attribute other than `columns`."""
     atlas = atlas_of(scene)
-    if not isinstance(scene.model, FittedCommunities):
+    if not isinstance(scene.model, CommunityEmbedding):
         return atlas
     graph, levels = scene.model.graph_, []
     allowed = tuple(name for name in graph.described_by if name in columns)
@@ -87,7 +87,7 @@ def atlas_naming(scene: Scene, columns: Collection[str]) -> Atlas:
 
 def _new_atlas(scene: Scene) -> Atlas:
     model, plane = scene.model, scene.embedding
-    if isinstance(model, FittedCommunities):
+    if isinstance(model, CommunityEmbedding):
         (divisions, shown), order = _nested_divisions(scene), model._family_order()
     elif scene.groups is not None:
         members = central_members(

@@ -166,8 +166,7 @@ def _decimal(value: float) -> str:
 
 
 def _write_notes(ax: "Axes", model: Any, rows: list[_Blocks], is_level: bool) -> None:
-    # A model from an earlier release has `significant_` None, which means untested.
-    if model.significant_ is not None and not model.significant_:
+    if not model.significant_:
         ax.text(0, 0.42, _NOT_SIGNIFICANT, va="bottom", size=9, weight="bold", color="#a63603")
     hierarchy = model.hierarchy_
     notes = [f"Level {hierarchy.default} is the default.", hierarchy.rule]

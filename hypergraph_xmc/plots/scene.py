@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from hypergraph_xmc.classifiers.base import MultiLabelClassifier
-from hypergraph_xmc.communities.fitted import FittedCommunities
+from hypergraph_xmc.communities.community_embedding import CommunityEmbedding
 from hypergraph_xmc.data.embedding import Embedded, Embedding
 from hypergraph_xmc.data.graph import Graph, Truth
 from hypergraph_xmc.data.matrices import entry_rows
@@ -140,7 +140,7 @@ def _laid_out(
     if frequencies_of(model) is not None:
         groups = label_communities(likeness(cloud.points, cloud.geometry, pool), cloud.edges)
         cloud = cloud._replace(levels=[groups])
-    elif isinstance(model, FittedCommunities) and model.significant_ is not False:
+    elif isinstance(model, CommunityEmbedding) and model.significant_:
         # Communities that are not significant are left out, so that the map does not separate them.
         levels = model.labels_by_level() or [model.labels_]
         cloud = cloud._replace(levels=[labels[rows] for labels in levels])

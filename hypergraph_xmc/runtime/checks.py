@@ -19,11 +19,9 @@ class Range:
     closed: Literal["both", "left", "right"] = "both"
 
     def __contains__(self, value: Any) -> bool:
-        if self.kind is int:
-            is_number = isinstance(value, Integral) and not isinstance(value, bool)
-        else:
-            # True and False pass as 1 and 0, as in version 0.1, whose models may hold them.
-            is_number = isinstance(value, Real) and math.isfinite(value)
+        is_whole = isinstance(value, Integral)
+        is_real = self.kind is float and isinstance(value, Real) and math.isfinite(value)
+        is_number = (is_whole or is_real) and not isinstance(value, bool)
         most = math.inf if self.most is None else self.most
         open_end = {"both": None, "left": most, "right": self.least}[self.closed]
         return bool(is_number and self.least <= value <= most and value != open_end)

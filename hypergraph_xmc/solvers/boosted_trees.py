@@ -15,8 +15,8 @@ _BLOCK_ROWS = 256
 
 @stored(
     "boosted-trees",
-    n_clues=size("clues"),
-    columns=integers("trees", "depth", below="clues"),
+    n_features=size("features"),
+    columns=integers("trees", "depth", below="features"),
     thresholds=floats("trees", "depth"),
     leaves=floats("trees", "leaves"),
     rule=lambda trees: trees.depth <= DEEPEST and trees.leaves.shape[1] == 2**trees.depth,
@@ -25,17 +25,16 @@ _BLOCK_ROWS = 256
 class BoostedTrees:
     """An ensemble of oblivious trees, in which all nodes of a level make the same test.
 
-    The input features are called clues. The results of a row's tests, read as a binary number, are
-    the index of its leaf.
+    The results of a row's tests, read as a binary number, are the index of its leaf.
 
     Attributes:
-        n_clues: The number of columns in a row.
-        columns: Trees × levels: the clue that is tested.
-        thresholds: Trees × levels: a test gives 1 if the clue is above this, and 0 for NaN.
+        n_features: The number of columns in a row.
+        columns: Trees × levels: the feature that is tested.
+        thresholds: Trees × levels: a test gives 1 if the feature is above this, and 0 for NaN.
         leaves: Trees × 2^levels: what a leaf adds to the log-odds. The first test is the top bit.
     """
 
-    n_clues: int
+    n_features: int
     columns: np.ndarray
     thresholds: np.ndarray
     leaves: np.ndarray
@@ -45,17 +44,19 @@ class BoostedTrees:
         """The number of tests that each tree makes."""
         return self.columns.shape[1]
 
-    def log_odds(self, clues: np.ndarray) -> np.ndarray:
+    def log_odds(self, features: np.ndarray) -> np.ndarray:
         """Return the log-odds that each row is positive. The GIL is released meanwhile."""
-        if clues.ndim != 2 or clues.shape[1] != self.n_clues:
-            raise ValueError(f"The trees take rows of {self.n_clues} clues, not {clues.shape}.")
-        totals = np.zeros(len(clues), np.float32)
+        if features.ndim != 2 or features.shape[1] != self.n_features:
+            raise ValueError(
+                f"The trees take rows of {self.n_features} features, not {features.shape}."
+            )
+        totals = np.zeros(len(features), np.float32)
         _add_trees(
-            np.require(clues, np.float32, ["C", "W"]),
+            np.require(features, np.float32, ["C", "W"]),
             np.array(self.columns, np.uint32),
             np.array(self.thresholds, np.float32),
             np.array(self.leaves, np.float32),
-            np.zeros((self.n_clues, _BLOCK_ROWS), np.float32),
+            np.zeros((self.n_features, _BLOCK_ROWS), np.float32),
             np.empty(_BLOCK_ROWS, np.uint8),
             totals,
         )
@@ -65,7 +66,7 @@ class BoostedTrees:
 def averaged(members: Sequence[BoostedTrees]) -> BoostedTrees:
     """Return an ensemble that averages the log-odds of the members, which must share a depth."""
     return BoostedTrees(
-        members[0].n_clues,
+        members[0].n_features,
         np.concatenate([member.columns for member in members]),
         np.concatenate([member.thresholds for member in members]),
         np.concatenate([member.leaves for member in members]) / len(members),
@@ -94,7 +95,7 @@ def _find_leaves(
 
 @kernel
 def _add_trees(
-    clues: np.ndarray,
+    features: np.ndarray,
     columns: np.ndarray,
     thresholds: np.ndarray,
     leaves: np.ndarray,
@@ -102,8 +103,8 @@ def _add_trees(
     places: np.ndarray,
     totals: np.ndarray,
 ) -> None:
-    for start in range(0, len(clues), len(places)):
-        _transpose(clues[start : start + len(places)], block)
+    for start in range(0, len(features), len(places)):
+        _transpose(features[start : start + len(places)], block)
         sums = totals[start : start + len(places)]
         for tree in range(len(leaves)):
             _find_leaves(block, columns[tree], thresholds[tree], places)

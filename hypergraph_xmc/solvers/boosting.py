@@ -29,14 +29,14 @@ class Boosting:
         depth: The number of levels in a tree, up to 8.
         learning_rate: The share of its Newton step that a leaf takes.
         penalty: The L2 penalty on the values of the leaves, in units of the rows' weights.
-        clue_share: The share of the non-constant clues (features) that each split may choose from.
+        feature_share: The share of the non-constant features that each split may choose from.
     """
 
     n_trees: int = 200
     depth: int = 6
     learning_rate: float = 0.1
     penalty: float = 10.0
-    clue_share: float = 0.3
+    feature_share: float = 0.3
 
     def __post_init__(self) -> None:
         if not (self.n_trees >= 1 and 1 <= self.depth <= DEEPEST and self.penalty > 0):
@@ -44,7 +44,7 @@ class Boosting:
 
 
 class _Rows(NamedTuple):
-    """The training rows: each clue's bins, the loss's two derivatives, and the leaf so far."""
+    """The training rows: each feature's bins, the loss's two derivatives, and the leaf so far."""
 
     bins: np.ndarray
     derivatives: np.ndarray
@@ -52,7 +52,7 @@ class _Rows(NamedTuple):
 
 
 def boost(
-    clues: np.ndarray,
+    features: np.ndarray,
     positive: np.ndarray,
     random: Generator,
     pool: Pool,
@@ -64,20 +64,20 @@ def boost(
     """Fit trees that tell the positive rows from the others. Threads do not change the result.
 
     Args:
-        clues: Rows × clues, with at least one row. NaN counts as lower than any number.
+        features: Rows × features, with at least one row. NaN counts as lower than any number.
         positive: A bool per row.
         weights: The weight of each row's loss.
         offsets: Log-odds that are added to the trees' output during training only. If some
             negatives were subsampled at the rate r, an offset of −log r makes the trees predict the
             odds of the full data.
     """
-    clues = np.asarray(clues, np.float32)
-    sample = clues[random.permutation(len(clues))[:_ROWS_FOR_BORDERS]]
+    features = np.asarray(features, np.float32)
+    sample = features[random.permutation(len(features))[:_ROWS_FOR_BORDERS]]
     borders = np.array([_borders_of(column) for column in sample.T])
-    bins = np.array([_binned(*clue) for clue in zip(clues.T, borders, strict=True)])
-    rows = _Rows(bins, np.empty((len(clues), 2), np.float32), np.empty(len(clues), np.uint8))
-    weights = np.broadcast_to(weights, len(clues)).astype(np.float32)
-    offsets = np.broadcast_to(offsets, len(clues)).astype(np.float32)
+    bins = np.array([_binned(*feature) for feature in zip(features.T, borders, strict=True)])
+    rows = _Rows(bins, np.empty((len(features), 2), np.float32), np.empty(len(features), np.uint8))
+    weights = np.broadcast_to(weights, len(features)).astype(np.float32)
+    offsets = np.broadcast_to(offsets, len(features)).astype(np.float32)
     positive = np.array(positive, bool)
     start = _best_constant(positive, weights, offsets)
     log_odds = offsets + np.float32(start)
@@ -98,7 +98,7 @@ def boost(
 def _borders_of(values: np.ndarray) -> np.ndarray:
     """Return the ascending borders between bins, padded with infinity.
 
-    Half are quantiles of all values and half are quantiles of the distinct values, so that a clue
+    Half are quantiles of all values and half are quantiles of the distinct values, so that a column
     which is mostly 0 still gets fine bins for its other values.
     """
     ordered = np.sort(np.where(np.isnan(values), -np.inf, values))
@@ -126,11 +126,11 @@ def _best_constant(positive: np.ndarray, weights: np.ndarray, offsets: np.ndarra
 def _grow(
     rows: _Rows, varying: np.ndarray, plan: Boosting, random: Generator, pool: Pool
 ) -> list[tuple[int, int]]:
-    """Grow one tree, and return each level's clue and cut. `rows.places` gets the leaves."""
+    """Grow one tree, and return each level's feature and cut. `rows.places` gets the leaves."""
     rows.places[:] = 0
     questions = []
     for level in range(plan.depth):
-        drawn = random.permutation(varying)[: math.ceil(plan.clue_share * len(varying))]
+        drawn = random.permutation(varying)[: math.ceil(plan.feature_share * len(varying))]
         gains = _gains(rows, drawn, 2**level, plan.penalty, pool)
         choice, cut = divmod(int(gains.argmax()), _BINS - 1)
         rows.places[:] = 2 * rows.places + (rows.bins[drawn[choice]] > cut)
@@ -139,7 +139,7 @@ def _grow(
 
 
 def _gains(rows: _Rows, drawn: np.ndarray, leaves: int, penalty: float, pool: Pool) -> np.ndarray:
-    """Score each cut of each drawn clue: twice the loss that Newton steps would save after it."""
+    """Score each cut of each drawn column: twice the loss that Newton steps would save after it."""
     gains = np.zeros((len(drawn), _BINS - 1))
 
     def measure(part: slice) -> None:
@@ -168,10 +168,10 @@ def _differentiate(
 
 
 @inline
-def _fill_histogram(rows: _Rows, clue: int, histogram: np.ndarray) -> None:
+def _fill_histogram(rows: _Rows, feature: int, histogram: np.ndarray) -> None:
     """Sum the derivatives by leaf and bin."""
     histogram[:] = 0
-    bins = rows.bins[clue]
+    bins = rows.bins[feature]
     for row in range(len(bins)):
         histogram[rows.places[row], bins[row], 0] += rows.derivatives[row, 0]
         histogram[rows.places[row], bins[row], 1] += rows.derivatives[row, 1]

@@ -48,7 +48,7 @@ _LEAST_FAMILIARITY = 0.01
 
 def _reads_its_evidence(model: "LabelTreeClassifier") -> bool:
     evidence, reranker = model.evidence_, model.reranker_
-    return not reranker or bool(evidence and evidence.n_features == reranker.trees.n_clues)
+    return not reranker or bool(evidence and evidence.n_features == reranker.trees.n_features)
 
 
 @stored(

@@ -24,8 +24,8 @@ _LEAST_SPREAD = 0.5
 
 @stored(
     "reranker",
-    coefficients=floats("clues+1"),
-    trees=part(BoostedTrees, "clues"),
+    coefficients=floats("features+1"),
+    trees=part(BoostedTrees, "features"),
     calibration=floats(2),
 )
 @dataclass(frozen=True, eq=False)

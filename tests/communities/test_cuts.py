@@ -1,6 +1,5 @@
 """Other cuts of a fitted model, and what becomes of its hierarchy."""
 
-import pickle
 from dataclasses import replace
 from itertools import pairwise
 
@@ -92,19 +91,8 @@ def test_placed_nodes_join_their_neighbours_at_every_level(model):
 def test_a_model_of_the_first_format_can_be_cut():
     old = hx.load(FOLDER / "v1/CommunityEmbedding.hxmc")
     cut = old.cut(3)
-    assert (old.hierarchy_, cut.n_communities_) == (None, 3)
+    assert (old.hierarchy_.levels[old.level_ - 1], cut.n_communities_) == (2, 3)
     assert len(set(zip(cut.labels_, old.labels_, strict=True))) == 3
-
-
-def test_a_pickle_of_the_first_release_gets_its_shares(model):
-    old = pickle.loads(pickle.dumps(model))
-    state = {"membership_": old.membership_} | vars(old)
-    for name in ("shares_", "hierarchy_", "level_", "significant_", "stability_"):
-        del state[name]
-    (old := hx.CommunityEmbedding()).__setstate__(
-        state | {"_sklearn_version": model.__getstate__().get("_sklearn_version")}
-    )
-    assert old.place([("new", 20)]).labels_[-1] == model.labels_[20]
 
 
 def scattered_graph(random):

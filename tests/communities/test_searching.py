@@ -12,13 +12,13 @@ import hypergraph_xmc as hx
 from hypergraph_xmc.communities.choosing import Choice, best_choice
 from hypergraph_xmc.communities.consensus import agreement, connected, plurality
 from hypergraph_xmc.communities.description import Description
-from hypergraph_xmc.communities.grove import Grove
+from hypergraph_xmc.communities.ensemble import ensemble_of
 from hypergraph_xmc.communities.joint_training import Run
+from hypergraph_xmc.communities.merge_trees import MergeTrees
 from hypergraph_xmc.communities.merging import merge_tree
-from hypergraph_xmc.communities.repetition import consensus_of, stability_of
 from hypergraph_xmc.communities.rewiring import rewired
+from hypergraph_xmc.communities.runs import consensus_of, stability_of
 from hypergraph_xmc.communities.shares import shares_of
-from hypergraph_xmc.communities.survey import survey_of
 from hypergraph_xmc.data.partitions import joined, renumbered
 from hypergraph_xmc.parallel.pool import Pool
 from hypergraph_xmc.partitioning import portions
@@ -144,7 +144,7 @@ NOISE = [
 
 
 def is_significant(network, seed=0):
-    return survey_of(adjacency_of(network), np.random.default_rng(seed), Pool()).significant
+    return ensemble_of(adjacency_of(network), np.random.default_rng(seed), Pool()).significant
 
 
 def test_at_most_two_of_fifty_random_graphs_are_significant():
@@ -167,26 +167,26 @@ def test_a_node_is_in_doubt_beside_one_that_other_searches_move():
 
 def test_the_candidate_that_describes_the_graph_clearly_better_is_chosen():
     random, truth = np.random.default_rng(0), np.arange(60) // 5
-    grove = Grove(
-        survey_of(adjacency_of(nx.ring_of_cliques(12, 5)), random, Pool()),
+    trees = MergeTrees(
+        ensemble_of(adjacency_of(nx.ring_of_cliques(12, 5)), random, Pool()),
         np.ones((60, 2)),
         random,
         Pool(),
     )
     poor = np.roll(truth, 2)
-    assert best_choice(grove, 12, [poor], [truth]).groups is truth
-    assert best_choice(grove, 12, [truth], [poor]).groups is truth
-    assert "mixture" not in best_choice(grove, 12, [truth], [truth]).rule
+    assert best_choice(trees, 12, [poor], [truth]).groups is truth
+    assert best_choice(trees, 12, [truth], [poor]).groups is truth
+    assert "mixture" not in best_choice(trees, 12, [truth], [truth]).rule
 
 
 def test_the_consensus_of_runs_corrects_each_of_them():
     truth, random = np.arange(18) // 9, np.random.default_rng(0)
     network = nx.barbell_graph(9, 0)
     network.add_edges_from([(0, 9), (1, 9), (2, 9)])
-    grove = Grove(
-        survey_of(adjacency_of(network), random, Pool()), np.ones((18, 2)), random, Pool()
+    trees = MergeTrees(
+        ensemble_of(adjacency_of(network), random, Pool()), np.ones((18, 2)), random, Pool()
     )
     slips = [np.where(np.arange(18) == node, 1, truth) for node in range(3)]
-    runs = [Run(None, None, None, grove, Choice.of(labels, ""), None) for labels in slips]
+    runs = [Run(None, None, None, trees, Choice.of(labels, ""), None) for labels in slips]
     assert_array_equal(consensus_of(runs).choice.groups, truth)
     assert_allclose(stability_of(consensus_of(runs), runs), [2 / 3] * 3 + [1] * 15)

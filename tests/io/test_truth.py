@@ -20,7 +20,7 @@ def classes(graph):
     [
         "a x\n007 x\n007 y\né y\n",
         "node,class\na,x\n007,x\n007,y\né,y\nd,\n",
-        "Survey\n\nGroup;Age;Name\r\nx;1;a\r\nx|y;2;007\r\ny;3;é\r\n",
+        "Ensemble\n\nGroup;Age;Name\r\nx;1;a\r\nx|y;2;007\r\ny;3;é\r\n",
         "a\tx\n007\tx\ty\né\ty\nstranger\tx\n",
         unicodedata.normalize("NFD", "\ufeffid,label\na,x\n007,x;y\né,y\n"),
     ],

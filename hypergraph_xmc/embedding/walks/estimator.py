@@ -1,25 +1,19 @@
 """`WalkEmbedding`: a graph's nodes as points, from random walks."""
 
-from dataclasses import replace
 from typing import Any, Self
 
-import numpy as np
-from numpy.random import Generator
-
-from hypergraph_xmc.data.graph import Graph
 from hypergraph_xmc.embedding.base import GraphEstimator
 from hypergraph_xmc.embedding.linked import Linked
 from hypergraph_xmc.embedding.settings import WalkSettings
 from hypergraph_xmc.embedding.walks.defaults import with_defaults
 from hypergraph_xmc.embedding.walks.multilevel import PATIENT, Multilevel, is_multilevel
-from hypergraph_xmc.embedding.walks.refining import refined_points
 from hypergraph_xmc.embedding.walks.training import WalkTraining
 from hypergraph_xmc.io.graph_loading import load_graph
-from hypergraph_xmc.parallel.pool import Pool, open_pool
+from hypergraph_xmc.parallel.pool import open_pool
 from hypergraph_xmc.persistence.schema import stored
 from hypergraph_xmc.runtime import progress
 from hypergraph_xmc.runtime.seeds import generator
-from hypergraph_xmc.runtime.settings import checked, with_settings
+from hypergraph_xmc.runtime.settings import with_settings
 
 
 @stored("walk-embedding")
@@ -65,25 +59,3 @@ class WalkEmbedding(WalkSettings, GraphEstimator):
                     training.advance_to(1, report)
         self._keep(trained, training.points(), training.used_settings(), training.loss_curves())
         return self
-
-    def _refine(
-        self,
-        trained: Graph,
-        linked: Linked,
-        old_points: np.ndarray,
-        rows: np.ndarray,
-        random: Generator,
-        pool: Pool,
-    ) -> None:
-        """Embed a later graph, whose linked node i had the point `old_points[rows[i]]`, if any."""
-        used = {name: self.settings_[name] for name in ("window", "curvature")}
-        settings = with_defaults(
-            replace(checked(WalkSettings, self), **used), linked.adjacency, random
-        )
-        known = np.pad(old_points, ((0, 1), (0, 0)))[rows]
-        points, losses = refined_points(
-            linked, known, settings, is_multilevel(self, linked), random, pool
-        )
-        kept = self.settings_
-        self._keep(trained, points, settings, losses)
-        self.settings_ = kept

@@ -11,6 +11,8 @@ from hypergraph_xmc.embedding.linked import Linked
 from hypergraph_xmc.embedding.placing import place_points
 from hypergraph_xmc.embedding.sampling.pairs import Pairing
 from hypergraph_xmc.embedding.settings import WalkSettings
+from hypergraph_xmc.embedding.walks.defaults import with_defaults
+from hypergraph_xmc.embedding.walks.multilevel import is_multilevel
 from hypergraph_xmc.embedding.walks.training import WalkTraining, sampler_of
 from hypergraph_xmc.geometry.protocol import geometry_named
 from hypergraph_xmc.parallel.pool import Pool
@@ -24,14 +26,10 @@ _SHARE_OF_RATE, _SHARE_OF_WALKS, _THINNED_PAIRS = 0.5, 0.08, 80
 
 
 def refined_points(
-    linked: Linked,
-    known: np.ndarray,
-    settings: WalkSettings,
-    thinned: bool,
-    random: Generator,
-    pool: Pool,
-) -> tuple[np.ndarray, dict[str, np.ndarray]]:
-    """Return the points and the losses. In the `known` points, a new node lies at the origin."""
+    linked: Linked, known: np.ndarray, given: WalkSettings, random: Generator, pool: Pool
+) -> tuple[np.ndarray, WalkSettings, dict[str, np.ndarray]]:
+    """Return the points, the settings and the losses. In `known`, a new node is at the origin."""
+    settings, thinned = with_defaults(given, linked.adjacency, random), is_multilevel(given, linked)
     space, is_old = geometry_named(settings.geometry), known.any(axis=1)
     order = np.argsort(~is_old, kind="stable")
     start = np.empty_like(known)
@@ -54,4 +52,8 @@ def refined_points(
         training.advance_to(1, report)
     points = training.points()
     tangents = space.to_tangent(points[is_old]), space.to_tangent(known[is_old])
-    return points @ scipy.linalg.orthogonal_procrustes(*tangents)[0], training.loss_curves()
+    return (
+        points @ scipy.linalg.orthogonal_procrustes(*tangents)[0],
+        settings,
+        training.loss_curves(),
+    )

@@ -4,7 +4,7 @@ import numpy as np
 
 from hypergraph_xmc.geometry import flat
 from hypergraph_xmc.geometry.protocol import Geometry
-from hypergraph_xmc.nodes.links.clues import Clues
+from hypergraph_xmc.nodes.links.features import Clues
 from hypergraph_xmc.nodes.links.pairs import distinct, keys_of
 from hypergraph_xmc.parallel.pool import Pool
 from hypergraph_xmc.search.neighbours import NeighbourSearch

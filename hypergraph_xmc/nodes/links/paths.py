@@ -58,7 +58,7 @@ class _Totals(NamedTuple):
     returns: np.ndarray
 
 
-class _Survey(NamedTuple):
+class _Ensemble(NamedTuple):
     """For one source: its edge weights, and each node's two-step paths and resource allocation."""
 
     weights: _Tally
@@ -98,8 +98,8 @@ class Paths:
     def clues(self, sources: np.ndarray, targets: np.ndarray) -> np.ndarray:
         """Return a record of named clues for each pair."""
         found = np.zeros(len(sources), _CLUES)
-        survey = _Survey(self._new_tally(), self._new_tally(), self._new_tally())
-        _describe_pairs(self._edges, self._totals, sources, targets, survey, found)
+        ensemble = _Ensemble(self._new_tally(), self._new_tally(), self._new_tally())
+        _describe_pairs(self._edges, self._totals, sources, targets, ensemble, found)
         return found
 
     def reached(self, counts: np.ndarray, steps: int, pool: Pool) -> np.ndarray:
@@ -166,49 +166,51 @@ def _allocate(edges: Rows, source: int, tally: _Tally) -> None:
 
 
 @inline
-def _look_around(edges: Rows, source: int, survey: _Survey) -> None:
-    for tally in survey:
+def _look_around(edges: Rows, source: int, ensemble: _Ensemble) -> None:
+    for tally in ensemble:
         _clear(tally)
     for entry in _entries(edges, source):
-        _add(survey.weights, edges.columns[entry], edges.values[entry])
-        _spread(edges, source, edges.columns[entry], 1.0, survey.paths)
-    _allocate(edges, source, survey.shares)
+        _add(ensemble.weights, edges.columns[entry], edges.values[entry])
+        _spread(edges, source, edges.columns[entry], 1.0, ensemble.paths)
+    _allocate(edges, source, ensemble.shares)
 
 
 @inline
-def _resemblance(totals: _Totals, survey: _Survey, source: int, node: int) -> float:
+def _resemblance(totals: _Totals, ensemble: _Ensemble, source: int, node: int) -> float:
     """Return the cosine of two neighbourhoods to the fourth power, so only near twins count."""
-    square = survey.shares.sums[node] ** 2 / (totals.returns[source] * totals.returns[node] + 1e-30)
+    square = ensemble.shares.sums[node] ** 2 / (
+        totals.returns[source] * totals.returns[node] + 1e-30
+    )
     return min(square, 1.0) ** 2 * (node != source)
 
 
 @inline
-def _total_resemblance(totals: _Totals, survey: _Survey, source: int) -> float:
+def _total_resemblance(totals: _Totals, ensemble: _Ensemble, source: int) -> float:
     total = 1e-30
-    for node in survey.shares.nodes[: survey.shares.size[0]]:
-        total += _resemblance(totals, survey, source, node)
+    for node in ensemble.shares.nodes[: ensemble.shares.size[0]]:
+        total += _resemblance(totals, ensemble, source, node)
     return total
 
 
 @inline
 def _describe_pair(
-    edges: Rows, totals: _Totals, survey: _Survey, source: int, target: int, clues: Any
+    edges: Rows, totals: _Totals, ensemble: _Ensemble, source: int, target: int, clues: Any
 ) -> None:
     """Take the last step of every path backwards, from the target."""
     for entry in _entries(edges, target):
         last = edges.columns[entry]
         degree = _degree(edges, last)
-        weight, share = survey.weights.sums[last], survey.shares.sums[last]
+        weight, share = ensemble.weights.sums[last], ensemble.shares.sums[last]
         if weight > 0:
             clues.common_neighbours += 1
             clues.adamic_adar += 1 / np.log(degree)
             clues.resource_allocation += 1 / degree
             clues.weighted_allocation += weight * edges.values[entry] / totals.strengths[last]
             clues.cohesion += share
-        clues.three_steps += survey.paths.sums[last] / degree
+        clues.three_steps += ensemble.paths.sums[last] / degree
         clues.three_step_allocation += share / degree
         clues.coverage += (share > 0) / _degree(edges, target)
-        clues.look_alikes += _resemblance(totals, survey, source, last)
+        clues.look_alikes += _resemblance(totals, ensemble, source, last)
 
 
 @kernel
@@ -217,14 +219,14 @@ def _describe_pairs(
     totals: _Totals,
     sources: np.ndarray,
     targets: np.ndarray,
-    survey: _Survey,
+    ensemble: _Ensemble,
     clues: np.ndarray,
 ) -> None:
     for pair, source in enumerate(sources):
         if pair == 0 or source != sources[pair - 1]:
-            _look_around(edges, source, survey)
-            all_look_alikes = _total_resemblance(totals, survey, source)
-        _describe_pair(edges, totals, survey, source, targets[pair], clues[pair])
+            _look_around(edges, source, ensemble)
+            all_look_alikes = _total_resemblance(totals, ensemble, source)
+        _describe_pair(edges, totals, ensemble, source, targets[pair], clues[pair])
         clues[pair].look_alike_share = clues[pair].look_alikes / all_look_alikes
 
 

@@ -20,7 +20,7 @@ from hypergraph_xmc.io.graph_loading import load_graph
 from hypergraph_xmc.io.graphs.pairs import UNKNOWN, Pairs, load_pairs
 from hypergraph_xmc.nodes.links import trials
 from hypergraph_xmc.nodes.links.candidates import BREADTH, find_candidates
-from hypergraph_xmc.nodes.links.clues import Clues, Columns
+from hypergraph_xmc.nodes.links.features import Clues, Columns
 from hypergraph_xmc.nodes.links.pairs import OpenPairs, among, best_first, distinct, keys_of
 from hypergraph_xmc.nodes.links.settings import LinkSettings
 from hypergraph_xmc.nodes.links.spectrum import Spectrum, spectrum_of

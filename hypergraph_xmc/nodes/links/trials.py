@@ -13,7 +13,7 @@ from sklearn.metrics import roc_auc_score
 from hypergraph_xmc.data.hyperedges import pairs_of
 from hypergraph_xmc.nodes.links.adamic_adar import AdamicAdar
 from hypergraph_xmc.nodes.links.candidates import find_candidates
-from hypergraph_xmc.nodes.links.clues import Clues
+from hypergraph_xmc.nodes.links.features import Clues
 from hypergraph_xmc.nodes.links.pairs import (
     OpenPairs,
     among,
@@ -34,7 +34,7 @@ _FOLDS = 3
 _TOP = 1000
 # A pair that keeps less of its weight keeps only a rounding error.
 _LEAST_SHARE_LEFT = 1e-9
-_PLAN = Boosting(n_trees=150, depth=5, learning_rate=0.1, penalty=20, clue_share=0.2)
+_PLAN = Boosting(n_trees=150, depth=5, learning_rate=0.1, penalty=20, feature_share=0.2)
 
 
 def default_rounds(n_edges: int) -> int:

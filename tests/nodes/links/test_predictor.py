@@ -12,7 +12,7 @@ from sklearn.metrics import roc_auc_score
 
 import hypergraph_xmc as hx
 from hypergraph_xmc.nodes.links import trials
-from hypergraph_xmc.nodes.links.clues import Clues
+from hypergraph_xmc.nodes.links.features import Clues
 
 GEOMETRIC = nx.random_geometric_graph(400, 0.08, seed=0)
 

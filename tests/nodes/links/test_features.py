@@ -12,7 +12,7 @@ import hypergraph_xmc as hx
 from hypergraph_xmc.nodes.links import adamic_adar, candidates
 from hypergraph_xmc.nodes.links.adamic_adar import AdamicAdar
 from hypergraph_xmc.nodes.links.candidates import find_candidates
-from hypergraph_xmc.nodes.links.clues import Clues
+from hypergraph_xmc.nodes.links.features import Clues
 from hypergraph_xmc.nodes.links.pairs import OpenPairs, best_first, edge_keys, ends_of, keys_of
 from hypergraph_xmc.nodes.links.paths import Paths
 from hypergraph_xmc.nodes.links.spectrum import spectrum_of

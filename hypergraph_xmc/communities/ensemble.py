@@ -1,4 +1,4 @@
-"""`Survey`: the communities that several independent searches find from the edges alone."""
+"""`Ensemble`: the communities that several independent searches find from the edges alone."""
 
 from functools import reduce
 from typing import NamedTuple
@@ -21,13 +21,13 @@ _BRISK_SEARCHES = 2
 _MANY_NODES, _FEW_EDGES = 300, 10
 
 
-class Survey(NamedTuple):
+class Ensemble(NamedTuple):
     """The combined result of several searches of the edges, before any embedding.
 
     Each connected component is searched separately. The graph must have no isolated node.
 
     Attributes:
-        network: The graph, with its weights rescaled by `evidence_of`.
+        network: The graph, with its weights rescaled by `scaled_network`.
         components: The component of each node.
         fine: The fine communities: the best partition found, made connected, from which coarser
             levels are merged. A component without significant communities stays whole.
@@ -74,11 +74,11 @@ class Survey(NamedTuple):
         return are_divided(self.components, self.fine)
 
 
-def survey_of(
+def ensemble_of(
     adjacency: csr_array, random: Generator, pool: Pool, *, brief: bool = False
-) -> Survey:
+) -> Ensemble:
     """Search the graph several times, and test for significance. `brief` uses fewer searches."""
-    network, components = evidence_of(adjacency)
+    network, components = scaled_network(adjacency)
     count = np.clip(_LINKS_TO_SEARCH // adjacency.nnz, _FEWEST_SEARCHES, _MOST_SEARCHES)
     count = _BRISK_SEARCHES if network.is_large else _FEWEST_SEARCHES if brief else count
     main, *searches = (Search(network, components, own) for own in random.spawn(1 + count))
@@ -99,7 +99,7 @@ def survey_of(
     )
     mostly_faint = bool(2 * is_faint.sum() > is_split[components].sum())
     significant = bool(is_split.any() or components_saving(network, components) > 1e-6)
-    return Survey(
+    return Ensemble(
         network,
         components,
         fine,
@@ -111,7 +111,7 @@ def survey_of(
     )
 
 
-def evidence_of(adjacency: csr_array) -> tuple[Network, np.ndarray]:
+def scaled_network(adjacency: csr_array) -> tuple[Network, np.ndarray]:
     """Return the network and its components, with weights rescaled to behave like edge counts.
 
     Equal weights become 1, and a few very heavy edges do not count as many observations.

@@ -1,20 +1,31 @@
 """The consensus of several fits."""
 
 from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
 
+from hypergraph_xmc.communities.choosing import Choice
 from hypergraph_xmc.communities.consensus import connected, most_typical, plurality, translated
-from hypergraph_xmc.communities.joint_training import Run
+from hypergraph_xmc.communities.joint_training import Embedded
+from hypergraph_xmc.communities.merge_trees import MergeTrees
+
+
+class Run(NamedTuple):
+    """The result of one fit."""
+
+    embedded: Embedded
+    trees: MergeTrees
+    choice: Choice
 
 
 def consensus_of(runs: Sequence[Run]) -> Run:
     """Return the most typical run, with each node given the community that most runs vote for."""
     typical = runs[most_typical([run.choice.groups for run in runs])]
-    if len(runs) == 1 or typical.mixture is not None:
+    if len(runs) == 1 or typical.choice.mixture is not None:
         return typical
     others = [run.choice.groups for run in runs if run is not typical]
-    groups = connected(*typical.grove.survey[:2], plurality(typical.choice.groups, others))
+    groups = connected(*typical.trees.ensemble[:2], plurality(typical.choice.groups, others))
     rule = f"{typical.choice.rule} It is the consensus of {len(runs)} fits."
     rivals = (*typical.choice.rivals, *others)
     return typical._replace(choice=typical.choice._replace(groups=groups, rule=rule, rivals=rivals))
