@@ -17,7 +17,7 @@ from .data.ranking import Ranking as Ranking
 from .data.taxonomy import Taxonomy as Taxonomy
 from .data.vocabulary import Vocabulary as Vocabulary
 from .embedding.hold_out import split_edges as split_edges
-from .embedding.ranking.estimator import RankingEmbedding as RankingEmbedding
+from .embedding.ranking_embedding import RankingEmbedding as RankingEmbedding
 from .embedding.walks.estimator import WalkEmbedding as WalkEmbedding
 from .features.text import TextFeatures as TextFeatures
 from .io.corpora.vocabularies.loading import load_vocabulary as load_vocabulary

@@ -49,7 +49,7 @@ def embed(
     """
     from hypergraph_xmc.communities.scoring import graph_counts
     from hypergraph_xmc.embedding.hold_out import split_edges
-    from hypergraph_xmc.embedding.ranking.estimator import RankingEmbedding
+    from hypergraph_xmc.embedding.ranking_embedding import RankingEmbedding
     from hypergraph_xmc.embedding.walks.estimator import WalkEmbedding
     from hypergraph_xmc.metrics.link_scores import score_links
 

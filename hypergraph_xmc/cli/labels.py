@@ -32,7 +32,7 @@ def labels(
     Args:
         data: A file, or the name of a data set such as wordnet-animals.
     """
-    from hypergraph_xmc.embedding.ranking.estimator import RankingEmbedding
+    from hypergraph_xmc.embedding.ranking_embedding import RankingEmbedding
     from hypergraph_xmc.labels.label_embedding import LabelEmbedding
 
     model = LabelEmbedding(RankingEmbedding())

@@ -17,8 +17,7 @@ from hypergraph_xmc.data.rows import Rows
 from hypergraph_xmc.kernels.jit import kernel
 from hypergraph_xmc.kernels.tiles import prefetch
 from hypergraph_xmc.parallel.pool import Pool
-from hypergraph_xmc.partitioning.network import SIZE, VOLUME, Network
-from hypergraph_xmc.partitioning.portions import Portions
+from hypergraph_xmc.partitioning.network import SIZE, VOLUME, Network, Portions
 
 # Around a hub, only one pair is mutual in each pass. So when there are many groups, this share of
 # them, the cheapest, merge even if their choice is not mutual.

@@ -13,11 +13,11 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from hypergraph_xmc.communities.consensus import translated, votes_of
-from hypergraph_xmc.communities.planted_partition import fit_affinity
 from hypergraph_xmc.data.matrices import entry_rows, with_values
 from hypergraph_xmc.data.partitions import leaders, one_hot, renumbered
 from hypergraph_xmc.data.rows import Rows, matrix_of
 from hypergraph_xmc.kernels.jit import kernel
+from hypergraph_xmc.metrics.partition import inner_and_whole_degrees
 from hypergraph_xmc.partitioning.network import VOLUME, Network, look_ahead
 
 # The planted partition assumes independent edges, but real ones cluster, so the odds are tempered.
@@ -117,3 +117,26 @@ def _rivals(network: Network, labels: np.ndarray) -> np.ndarray:
         strongest = leaders(renumbered(rows), ties.data)
         rivals[rows[strongest]] = ties.indices[strongest]
     return rivals
+
+
+class Affinity(NamedTuple):
+    """The log odds that an edge to a community adds (`coupling`) and an expected one costs."""
+
+    coupling: float
+    penalty: float
+
+
+def fit_affinity(adjacency: csr_array, labels: np.ndarray, count: int) -> Affinity:
+    """Return log(ω_in / ω_out) and ω_in − ω_out; zeros if edges do not favour the inside.
+
+    In the degree-corrected planted partition (Newman, 2016), nodes i and j share ω dᵢdⱼ / 2m edges
+    on average, with one ω inside communities and another between them.
+    """
+    inside, degrees = inner_and_whole_degrees(adjacency, labels)
+    chance = np.sum((np.bincount(labels, degrees, count) / degrees.sum()) ** 2)
+    # A pseudo-count of one edge of each kind keeps both rates finite.
+    inner = (inside.sum() / degrees.sum() * adjacency.nnz + 2) / (adjacency.nnz + 4)
+    if inner <= chance:
+        return Affinity(0.0, 0.0)
+    within, between = inner / chance, (1 - inner) / (1 - chance)
+    return Affinity(float(np.log(within / between)), float(within - between))

@@ -13,8 +13,7 @@ from hypergraph_xmc.data.embedding import Embedding
 from hypergraph_xmc.data.graph import Graph
 from hypergraph_xmc.embedding.engines.protocol import scale_of
 from hypergraph_xmc.embedding.likeness import likeness_of, likeness_with_new_nodes, with_likeness
-from hypergraph_xmc.embedding.newcomers import with_new_nodes
-from hypergraph_xmc.embedding.placing import place_points
+from hypergraph_xmc.embedding.newcomers import place_points, with_new_nodes
 from hypergraph_xmc.embedding.projection import principal_projection
 from hypergraph_xmc.embedding.settings import EmbeddingSettings, as_used
 from hypergraph_xmc.parallel.pool import Pool, open_pool

@@ -1,4 +1,4 @@
-"""Extending a fitted model's graph with nodes and edges that arrive later."""
+"""Adding nodes and edges that arrive later to a fitted model's graph, and finding their points."""
 
 from dataclasses import replace
 from typing import Any
@@ -12,6 +12,8 @@ from hypergraph_xmc.data.hyperedges import as_hyperedges
 from hypergraph_xmc.data.matrices import entry_rows, with_width
 from hypergraph_xmc.data.names import is_plain_integer, positions_of
 from hypergraph_xmc.data.node_table import NodeTable
+from hypergraph_xmc.geometry.barycenters import group_barycenters
+from hypergraph_xmc.geometry.protocol import Geometry
 from hypergraph_xmc.io.graph_loading import load_graph
 from hypergraph_xmc.io.graphs.node_tables import NodeRows, node_rows
 from hypergraph_xmc.runtime.errors import InputError, warn, warn_of_notes
@@ -123,3 +125,33 @@ def _sides(known: np.ndarray, adjacency: csr_array) -> np.ndarray:
     while (found := np.where(signs == 0, -np.sign(adjacency @ signs), 0)).any():
         signs += found
     return signs > 0
+
+
+def place_points(
+    adjacency: csr_array, old_points: np.ndarray, geometry: Geometry, sweeps: int = 10
+) -> np.ndarray:
+    """Return all points, with each new node at the weighted barycenter of its neighbours.
+
+    A point at the origin means that a node is not placed. Nodes with no path to a placed node stay
+    there.
+    """
+    first = len(old_points)
+    points = np.pad(old_points, ((0, adjacency.shape[0] - first), (0, 0)))
+    placed = np.count_nonzero(points, axis=1) > 0
+
+    def settle(nodes: np.ndarray) -> None:
+        edges = adjacency[nodes]
+        neighbours = np.unique(edges.indices[placed[edges.indices]])
+        weights = edges[:, neighbours] / edges.data.max()
+        points[nodes] = group_barycenters(points[neighbours], weights, geometry, steps=10)
+        placed[nodes] = True
+
+    reached = first + np.flatnonzero(adjacency[first:] @ placed)
+    while len(reached):
+        settle(reached)
+        reached = np.unique(adjacency[reached].indices)
+        reached = reached[(reached >= first) & ~placed[reached]]
+    # New nodes that link to each other now take each other into account.
+    for _ in range(sweeps if placed[first:].any() else 0):
+        settle(first + np.flatnonzero(placed[first:]))
+    return points

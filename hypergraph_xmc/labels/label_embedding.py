@@ -9,7 +9,7 @@ from hypergraph_xmc.data.embedding import Embedding
 from hypergraph_xmc.data.taxonomy import Taxonomy
 from hypergraph_xmc.embedding.base import GraphEstimator
 from hypergraph_xmc.embedding.hold_out import split_edges
-from hypergraph_xmc.embedding.ranking.estimator import RankingEmbedding
+from hypergraph_xmc.embedding.ranking_embedding import RankingEmbedding
 from hypergraph_xmc.io.corpus_loading import as_corpus
 from hypergraph_xmc.labels.cones import check_cone_size
 from hypergraph_xmc.labels.cooccurrence import frequencies

@@ -15,7 +15,7 @@ from hypergraph_xmc.data.graph import Graph
 from hypergraph_xmc.data.label_tree import LabelTree
 from hypergraph_xmc.data.names import Names, positions_of
 from hypergraph_xmc.data.taxonomy import Taxonomy
-from hypergraph_xmc.embedding.ranking.estimator import RankingEmbedding
+from hypergraph_xmc.embedding.ranking_embedding import RankingEmbedding
 from hypergraph_xmc.io.corpus_loading import as_corpus
 from hypergraph_xmc.labels import trees
 from hypergraph_xmc.labels.centroids import FEATURES_PER_LABEL, features_of, label_centroids

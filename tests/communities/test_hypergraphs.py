@@ -4,7 +4,7 @@ import pytest
 
 import hypergraph_xmc as hx
 from hypergraph_xmc.communities.ensemble import scaled_network
-from hypergraph_xmc.communities.rewiring import rewired
+from hypergraph_xmc.communities.significance import rewired
 from hypergraph_xmc.embedding.sampling.schedule import Blocks
 from hypergraph_xmc.embedding.sampling.walks import WalkSampler
 from tests.samples import planted

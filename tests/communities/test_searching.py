@@ -9,21 +9,19 @@ from scipy.sparse import csr_array
 from sklearn.metrics import adjusted_rand_score
 
 import hypergraph_xmc as hx
-from hypergraph_xmc.communities.choosing import Choice, best_choice
+from hypergraph_xmc.communities.choosing import Choice, _best_choice
 from hypergraph_xmc.communities.consensus import agreement, connected, plurality
 from hypergraph_xmc.communities.description import Description
 from hypergraph_xmc.communities.ensemble import ensemble_of
-from hypergraph_xmc.communities.joint_training import Run
 from hypergraph_xmc.communities.merge_trees import MergeTrees
 from hypergraph_xmc.communities.merging import merge_tree
-from hypergraph_xmc.communities.rewiring import rewired
-from hypergraph_xmc.communities.runs import consensus_of, stability_of
+from hypergraph_xmc.communities.runs import Run, consensus_of, stability_of
 from hypergraph_xmc.communities.shares import shares_of
+from hypergraph_xmc.communities.significance import rewired
 from hypergraph_xmc.data.partitions import joined, renumbered
 from hypergraph_xmc.parallel.pool import Pool
-from hypergraph_xmc.partitioning import portions
 from hypergraph_xmc.partitioning.moves import louvain, moved
-from hypergraph_xmc.partitioning.network import VOLUME, Network
+from hypergraph_xmc.partitioning.network import VOLUME, Network, Portions
 
 
 def adjacency_of(network):
@@ -82,8 +80,8 @@ def test_portions_of_the_groups_give_the_merges_of_the_whole(monkeypatch):
     network = network_of(nx.gnp_random_graph(90, 0.3, seed=0))
     points, stage = random.normal(size=(90, 3)), random.integers(6, size=90)
     whole = merge_tree(network, points, np.arange(90), [stage])
-    monkeypatch.setattr(portions, "_LINKS_PER_PORTION", 500)
-    assert len(portions.Portions(network, stage)) > 3
+    monkeypatch.setattr("hypergraph_xmc.partitioning.network._LINKS_PER_PORTION", 500)
+    assert len(Portions(network, stage)) > 3
     parted = merge_tree(network, points, np.arange(90), [stage])
     assert adjusted_rand_score(joined(90, parted[:84]), stage) == 1
     for count in (10, 40, 70):
@@ -174,9 +172,9 @@ def test_the_candidate_that_describes_the_graph_clearly_better_is_chosen():
         Pool(),
     )
     poor = np.roll(truth, 2)
-    assert best_choice(trees, 12, [poor], [truth]).groups is truth
-    assert best_choice(trees, 12, [truth], [poor]).groups is truth
-    assert "mixture" not in best_choice(trees, 12, [truth], [truth]).rule
+    assert _best_choice(trees, 12, [poor], [truth]).groups is truth
+    assert _best_choice(trees, 12, [truth], [poor]).groups is truth
+    assert "mixture" not in _best_choice(trees, 12, [truth], [truth]).rule
 
 
 def test_the_consensus_of_runs_corrects_each_of_them():
@@ -187,6 +185,6 @@ def test_the_consensus_of_runs_corrects_each_of_them():
         ensemble_of(adjacency_of(network), random, Pool()), np.ones((18, 2)), random, Pool()
     )
     slips = [np.where(np.arange(18) == node, 1, truth) for node in range(3)]
-    runs = [Run(None, None, None, trees, Choice.of(labels, ""), None) for labels in slips]
+    runs = [Run(None, trees, Choice.of(labels, "")) for labels in slips]
     assert_array_equal(consensus_of(runs).choice.groups, truth)
     assert_allclose(stability_of(consensus_of(runs), runs), [2 / 3] * 3 + [1] * 15)

@@ -6,8 +6,8 @@ from torch.nn.functional import logsigmoid
 
 import hypergraph_xmc as hx
 from hypergraph_xmc.embedding.engines.dealing import FIRST_NEGATIVE, Tasks
-from hypergraph_xmc.embedding.engines.proximity_kernel import train_buckets, train_wide_buckets
-from hypergraph_xmc.embedding.engines.ranking_kernel import Links, rank_buckets
+from hypergraph_xmc.embedding.engines.numba_engine import train_buckets, train_wide_buckets
+from hypergraph_xmc.embedding.engines.ranking_engine import Links, rank_buckets
 from hypergraph_xmc.embedding.sampling.alias import alias_table
 from hypergraph_xmc.geometry.batch import Space, allocate_batches
 from hypergraph_xmc.geometry.protocol import geometry_named

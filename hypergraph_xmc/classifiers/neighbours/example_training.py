@@ -17,7 +17,7 @@ from hypergraph_xmc.classifiers.neighbours.label_neighbours import (
 from hypergraph_xmc.classifiers.voting import usual_voters, votes
 from hypergraph_xmc.data.graph import Graph
 from hypergraph_xmc.data.rows import unit_rows
-from hypergraph_xmc.embedding.ranking.estimator import RankingEmbedding
+from hypergraph_xmc.embedding.ranking_embedding import RankingEmbedding
 from hypergraph_xmc.geometry import ball
 from hypergraph_xmc.geometry.protocol import geometry_named
 from hypergraph_xmc.losses import distance, ranking_loss

@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.random import Generator
 
-from hypergraph_xmc.embedding.engines.buckets import bucket_seeds
+from hypergraph_xmc.embedding.engines.dealing import bucket_seeds
 from hypergraph_xmc.embedding.engines.numba_engine import plan_of, points_of, pulled
 from hypergraph_xmc.embedding.engines.protocol import ALL, Glimpse, RowChoice
 from hypergraph_xmc.embedding.sampling.pairs import Chunk

@@ -5,8 +5,7 @@ from functools import partial
 import numpy as np
 
 from hypergraph_xmc.embedding.engines import dealing
-from hypergraph_xmc.embedding.engines.buckets import Plan, Tables
-from hypergraph_xmc.embedding.engines.dealing import NODE, PARTNER, Tasks
+from hypergraph_xmc.embedding.engines.dealing import NODE, PARTNER, Plan, Tables, Tasks
 from hypergraph_xmc.embedding.engines.numba_engine import NumbaEngine
 from hypergraph_xmc.embedding.engines.protocol import space_of
 from hypergraph_xmc.geometry.batch import Batches, Space, descend, fetch

@@ -82,7 +82,7 @@ class TorchEngine:
         self._nodes.descend_plainly(selection)
 
     def rank(self, points: np.ndarray, edges: BucketedPairs, bits: np.ndarray, rate: float) -> None:
-        """Train points in place on the ranking loss. `bits` are those of `ranking_kernel.Links`."""
+        """Train points in place on the ranking loss. `bits` are those of `ranking_engine.Links`."""
         settings = self._settings
         linked = torch.from_numpy(bits).to(self._device)
 

@@ -8,7 +8,7 @@ import scipy
 from numpy.random import Generator
 
 from hypergraph_xmc.embedding.linked import Linked
-from hypergraph_xmc.embedding.placing import place_points
+from hypergraph_xmc.embedding.newcomers import place_points
 from hypergraph_xmc.embedding.sampling.pairs import Pairing
 from hypergraph_xmc.embedding.settings import WalkSettings
 from hypergraph_xmc.embedding.walks.defaults import with_defaults

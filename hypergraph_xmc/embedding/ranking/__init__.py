@@ -1,1 +1,0 @@
-"""Embedding by the ranking loss."""
