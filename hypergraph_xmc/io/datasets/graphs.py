@@ -128,10 +128,10 @@ GRAPHS = {
         10_312, 333_983, 39, "Tang and Liu 2009",
         _files("blogcatalog", "blogcatalog.mat"), read_graph_file),
     "wikipedia": NamedGraph(
-        4777, 92_295, 40, "MergeTreesr and Leskovec 2016",
+        4777, 92_295, 40, "Grover and Leskovec 2016",
         _files("wikipedia", "POS.mat"), read_graph_file),
     "ppi": NamedGraph(
-        3890, 37_845, 50, "MergeTreesr and Leskovec 2016; BioGRID",
+        3890, 37_845, 50, "Grover and Leskovec 2016; BioGRID",
         _files("ppi", "Homo_sapiens.mat"), read_graph_file),
     "email-eu-core": NamedGraph(
         1005, 16_064, 42, "Yin et al. 2017",
