@@ -3,8 +3,14 @@
 from typing import Any
 
 from hypergraph_xmc.cli.job import DISK_FILES, METRICS, Job, start_job
-from hypergraph_xmc.cli.options import GraphReading, NodeOutput, OneOrMore, Running
-from hypergraph_xmc.cli.setting_flags import SettingFlags, flags_of
+from hypergraph_xmc.cli.options import (
+    GraphReading,
+    NodeOutput,
+    OneOrMore,
+    Running,
+    SettingFlags,
+    flags_of,
+)
 from hypergraph_xmc.embedding.settings import WalkSettings
 from hypergraph_xmc.nodes.settings import NodeSettings
 

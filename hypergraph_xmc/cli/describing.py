@@ -1,9 +1,5 @@
 """Describing a graph or a corpus before anything is trained on it."""
 
-import os
-import re
-from itertools import islice
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -13,57 +9,15 @@ from hypergraph_xmc.communities.scoring import graph_counts
 from hypergraph_xmc.data.corpus import Corpus
 from hypergraph_xmc.data.graph import Graph
 from hypergraph_xmc.data.vocabulary import Vocabulary
-from hypergraph_xmc.io.corpora.formats import CORPUS_FORMATS
-from hypergraph_xmc.io.corpora.matrices import named_matrices
-from hypergraph_xmc.io.corpora.telling import corpus_format
-from hypergraph_xmc.io.datasets.corpora import CORPORA
-from hypergraph_xmc.io.datasets.graphs import GRAPHS, unknown_name
-from hypergraph_xmc.io.graphs.formats import GRAPH_FORMATS, declared_format
-from hypergraph_xmc.io.graphs.stored_matrices import is_square
-from hypergraph_xmc.io.tables.arrays import holds_arrays
-from hypergraph_xmc.io.tables.source import Source
 from hypergraph_xmc.labels.connectivity import algebraic_connectivity
 from hypergraph_xmc.labels.cooccurrence import cooccurrence_counts
-from hypergraph_xmc.runtime.checks import check_choice
 from hypergraph_xmc.runtime.errors import InputError
-from hypergraph_xmc.runtime.pipes import is_readable
 
 _TAIL_EXAMPLES = 5
 # In the table of Babbar and Dembczyński (2018), embeddings win where the label graph's algebraic
 # connectivity λ₂ is at least 0.05 with over 100 examples per label, and lose at λ₂ ≤ 0.002. These
 # thresholds lie between the winning and the losing cases.
 _WELL_CONNECTED, _WELL_OBSERVED = 0.01, 50
-
-
-def is_corpus(name: str, format: str | None, encoding: str) -> bool:
-    """Tell whether a path or a name stands for a corpus, as opposed to a graph."""
-    if not is_readable(name):
-        if name.lower() not in GRAPHS | CORPORA and not os.path.isdir(name):
-            raise unknown_name(name, [*GRAPHS, *CORPORA])
-        return name.lower() not in GRAPHS
-    if format not in (None, "mat"):
-        return check_choice("format", format, GRAPH_FORMATS + CORPUS_FORMATS) in CORPUS_FORMATS
-    source = Source(Path(name), encoding)
-    if format or holds_arrays(source):
-        variables = named_matrices(source)
-        square = any(map(is_square, variables.values()))
-        return not square or "Y" in variables or bool(re.match(r"[XY]t?\.", source.name))
-    return declared_format(source) in (None, "hif") and corpus_format(source) is not None
-
-
-def is_surely_corpus(name: str, format: str | None, encoding: str) -> bool:
-    """Tell whether something is a corpus and could not be an edge list, whatever it is called."""
-    if format:
-        return format in CORPUS_FORMATS and format != "mat"
-    if not is_readable(name):
-        return name.lower() in CORPORA
-    source = Source(Path(name), encoding)
-    if declared_format(source) not in (None, "hif"):
-        return False
-    found = corpus_format(source)
-    if found == "annif":  # Triples of URIs look alike, but have no text.
-        return any(" " in text.partition("\t")[0] for _, text in islice(source.lines(), 200))
-    return found in ("arff", "fasttext", "repository", "libsvm", "csv", "jsonl")
 
 
 def describe_graph(graph: Graph) -> dict[str, Any]:

@@ -47,9 +47,11 @@ def run(words: list[str]) -> int:
         if isinstance(stream, io.TextIOWrapper):  # A console may lack some characters.
             stream.reconfigure(errors="backslashreplace")
     try:
-        with warnings.catch_warnings(), pipes.remembering(), _stopping_gently():
+        with warnings.catch_warnings(), pipes.caching(), _sigterm_as_interrupt():
             warnings.simplefilter("ignore", NoteWarning)
-            warnings.showwarning = lambda message, *_, **__: terminal.tell(f"Warning: {message}")
+            warnings.showwarning = lambda message, *_, **__: terminal.print_message(
+                f"Warning: {message}"
+            )
             app = app_of(words[:1] if words[0] in COMMANDS else COMMANDS)
             app(_with_standard_input(words), exit_on_error=False, print_error=False)
     except CycloptsError as error:
@@ -65,7 +67,7 @@ def run(words: list[str]) -> int:
     except MemoryError:
         return _fail("This job needs more memory than the machine has. Try smaller settings.")
     except KeyboardInterrupt as error:
-        terminal.tell("Interrupted.")
+        terminal.print_message("Interrupted.")
         return _TERMINATED if isinstance(error, _Terminated) else _INTERRUPTED
     return 0
 
@@ -83,7 +85,7 @@ class _Terminated(KeyboardInterrupt):
 
 
 @contextmanager
-def _stopping_gently() -> Iterator[None]:
+def _sigterm_as_interrupt() -> Iterator[None]:
     """Let SIGTERM clean up as Ctrl-C does."""
 
     def stop(*_: object) -> None:
@@ -100,5 +102,5 @@ def _stopping_gently() -> Iterator[None]:
 
 
 def _fail(message: str) -> int:
-    terminal.tell(f"Error: {message}")
+    terminal.print_message(f"Error: {message}")
     return _USER_MISTAKE

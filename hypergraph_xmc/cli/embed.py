@@ -1,29 +1,36 @@
-"""`hxmc embed` and `hxmc score`."""
+"""The commands for embeddings: `hxmc embed`, `labels`, `score` and `nearest`."""
 
-from typing import Any, Literal
+from typing import TYPE_CHECKING, Any, Literal
 
 from hypergraph_xmc.cli import terminal
-from hypergraph_xmc.cli.job import METRICS, Job, show_notes, start_job
+from hypergraph_xmc.cli.job import DISK_FILES, METRICS, Job, show_notes, start_job
 from hypergraph_xmc.cli.options import (
     AnyReading,
+    CorpusReading,
     EmbeddingOutput,
     GraphReading,
     Printing,
     Running,
+    SettingFlags,
     ThreadsFlag,
+    TopK,
+    flags_of,
 )
-from hypergraph_xmc.cli.setting_flags import SettingFlags, flags_of
 from hypergraph_xmc.embedding.settings import RankingSettings, WalkSettings
 from hypergraph_xmc.io.results.reports import as_json
+from hypergraph_xmc.labels.settings import LabelSettings
 from hypergraph_xmc.runtime.errors import InputError
 from hypergraph_xmc.runtime.progress import show_progress
 from hypergraph_xmc.runtime.setting_types import GeometryName
+
+if TYPE_CHECKING:
+    from hypergraph_xmc.data.taxonomy import Taxonomy
 
 WORD2VEC = "embedding.txt"
 
 
 @flags_of(WalkSettings, RankingSettings)
-class _Flags(SettingFlags):
+class _EmbeddingFlags(SettingFlags):
     """The settings of either objective."""
 
 
@@ -35,7 +42,7 @@ def embed(
     directed: bool = False,
     hold_out: float | None = None,
     reading: GraphReading = GraphReading(),
-    training: _Flags = _Flags(),
+    training: _EmbeddingFlags = _EmbeddingFlags(),
     running: Running = Running(),
     output: EmbeddingOutput = EmbeddingOutput(),
 ) -> None:
@@ -60,7 +67,7 @@ def embed(
         other = "ranking" if objective == "walks" else "walks"
         raise InputError(f"--{foreign[0].replace('_', '-')} needs --objective {other}.")
     with start_job("embed", output, graph, *reading.files) as job:
-        job.claim(*point_files(output), METRICS, model=model)
+        job.claim(*_point_files(output), METRICS, model=model)
         network = job.read(reading.graph, graph, directed=directed)
         held = None
         scores: dict[str, Any] = graph_counts(network)
@@ -73,7 +80,7 @@ def embed(
         write_points(job, model, output.word2vec)
         settings = model.settings_ | {"objective": objective, "seed": model.random_state}
         job.write_metrics(scores, settings)
-    job.report(beside_degree(scores))
+    job.report(_beside_degree(scores))
 
 
 def score(
@@ -114,10 +121,10 @@ def score(
     if printing.json:
         print(as_json(scores))
     else:
-        terminal.print_table(*terminal.score_table(beside_degree(scores)))
+        terminal.print_table(*terminal.score_table(_beside_degree(scores)))
 
 
-def point_files(output: EmbeddingOutput) -> list[str]:
+def _point_files(output: EmbeddingOutput) -> list[str]:
     """Return the files of an embedding in the formats that were asked for."""
     return ["embedding.csv", *[WORD2VEC] * output.word2vec]
 
@@ -132,8 +139,82 @@ def write_points(job: Job, model: Any, word2vec: bool) -> None:
     job.write_model(model)
 
 
-def beside_degree(scores: dict[str, Any]) -> dict[str, dict[str, Any]]:
+def _beside_degree(scores: dict[str, Any]) -> dict[str, dict[str, Any]]:
     """Move the scores of the degree baseline to a column of their own."""
-    own = {key: value for key, value in scores.items() if not key.startswith("degree_")}
-    baseline = {key.removeprefix("degree_"): scores[key] for key in scores if key not in own}
+    own, baseline = terminal.split_baseline(scores, "degree_")
     return {"Embedding": own, "Degree alone": baseline} if baseline else {"": own}
+
+
+def nearest(model: str, name: str, /, *, top_k: TopK = 10, printing: Printing = Printing()) -> None:
+    """List the points nearest to a node or a label.
+
+    Args:
+        model: A model.hxmc file, or the folder that holds it.
+        name: The name of the node or label.
+        top_k: The number of neighbours.
+    """
+    neighbours = load_embedded(model).embedding_.nearest(name, top_k)
+    if printing.json:
+        print(as_json([{"name": other, "distance": distance} for other, distance in neighbours]))
+    else:
+        rows = ((other, f"{distance:.4f}") for other, distance in neighbours)
+        terminal.print_table(["Name", "Distance"], rows)
+
+
+def load_embedded(path: str) -> Any:
+    """Load a model, which must have an embedding."""
+    from hypergraph_xmc.data.embedding import Embedded
+    from hypergraph_xmc.persistence.loading import load
+
+    model = load(path)
+    if not isinstance(model, Embedded):
+        raise InputError(f"{path} holds a {type(model).__name__}, which has no embedding.")
+    return model
+
+
+@flags_of(LabelSettings, RankingSettings)
+class _LabelFlags(SettingFlags):
+    """The settings of the label graph, its embedding and its taxonomy."""
+
+
+def labels(
+    data: str,
+    /,
+    *,
+    reading: CorpusReading = CorpusReading(),
+    training: _LabelFlags = _LabelFlags(),
+    running: Running = Running(),
+    output: EmbeddingOutput = EmbeddingOutput(),
+) -> None:
+    """Embed a corpus's labels, score the embedding, and derive a taxonomy.
+
+    Args:
+        data: A file, or the name of a data set such as wordnet-animals.
+    """
+    from hypergraph_xmc.embedding.ranking.estimator import RankingEmbedding
+    from hypergraph_xmc.labels.label_embedding import LabelEmbedding
+
+    model = LabelEmbedding(RankingEmbedding())
+    training.apply(model, model.embedder)
+    with start_job("labels", output, data, *reading.files) as job:
+        tables = ["taxonomy.csv", *["parents.csv"] * (model.taxonomy in ("blend", "counts"))]
+        job.claim(*tables, *_point_files(output), METRICS, figures=DISK_FILES, model=model)
+        corpus = job.read(reading.corpus, data)
+        with job.fitting(running, model, corpus):
+            model.fit(corpus)
+        job.write_table("taxonomy.csv", ("label", "parent"), model.taxonomy_.pairs())
+        _write_parents(job, model.taxonomy_)
+        write_points(job, model, output.word2vec)
+        job.draw(model, threads=model.n_jobs)
+        scores = model.scores_ | {"taxonomy_depth": int(model.taxonomy_.depths.max())}
+        job.write_metrics(scores, model.settings_ | {"seed": model.random_state})
+    job.report(_beside_degree(scores))
+
+
+def _write_parents(job: Job, taxonomy: "Taxonomy") -> None:
+    """Write `parents.csv`: the parent links with their confidences, highest first."""
+    if taxonomy.confidences is not None:
+        links = zip(taxonomy.pairs(), taxonomy.confidences.round(4).tolist(), strict=True)
+        rows = [(label, parent, chance) for (label, parent), chance in links if parent is not None]
+        rows.sort(key=lambda row: -row[2])
+        job.write_table("parents.csv", ("label", "parent", "confidence"), rows)

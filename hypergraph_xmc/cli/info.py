@@ -64,7 +64,7 @@ def _list_datasets(printing: Printing) -> None:
         about = {"status": status if missing else "ready", "credit": graph.credit}
         entries.append({"name": name, "kind": "graph"} | sizes | about)
     for name, corpus in CORPORA.items():
-        ready = not corpus.signs or any(map(find, corpus.signs))
+        ready = not corpus.local_files or any(map(find, corpus.local_files))
         sizes = {"train": corpus.train, "test": corpus.test, "labels": corpus.labels}
         about = {"status": "ready" if ready else "download", "credit": corpus.credit}
         entries.append({"name": name, "kind": "corpus"} | sizes | about)

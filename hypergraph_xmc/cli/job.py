@@ -10,7 +10,6 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar
 
 from hypergraph_xmc.cli import terminal
-from hypergraph_xmc.cli.folders import default_folder, made, title_of
 from hypergraph_xmc.cli.options import Output, Printing, Running
 from hypergraph_xmc.io.results import reports
 from hypergraph_xmc.parallel.cluster import use_cluster
@@ -26,18 +25,28 @@ if TYPE_CHECKING:
     from hypergraph_xmc.data.embedding import Embedding
     from hypergraph_xmc.data.graph import Graph
     from hypergraph_xmc.plots.scene import Scene
+import re
+from contextlib import ExitStack, suppress
+from itertools import chain, count
+
+from hypergraph_xmc.runtime import pipes
+from hypergraph_xmc.runtime.files import locked, replacing
+from hypergraph_xmc.runtime.publishing import read_ledger
 
 Input = TypeVar("Input", "Graph", "Corpus")
 Printer = Callable[[], None]
 
 DISK_FILES = "disk.png", "disk.html"
 METRICS = "metrics.json"
+_HOME = Path("hxmc-out")
+# In a default folder, this file says which input the folder belongs to.
+_OWNER = ".input"
 
 
 def show_notes(notes: Iterable[str], printing: Printing) -> None:
     """Tell the user how their input was read."""
     for note in () if printing.quiet else notes:
-        terminal.tell(f"Note: {note}")
+        terminal.print_message(f"Note: {note}")
 
 
 @dataclass
@@ -58,9 +67,9 @@ class Job:
     def claim(self, *names: str, figures: Sequence[str] = (), model: Any = None) -> None:
         """Announce the files to come, so that a clash is refused before the work starts.
 
-        `figures` come only without --no-plot. `model` is one of the class that will be saved.
+        `figures` are left out with --no-plot. `model` is of the class that will be saved.
         """
-        from hypergraph_xmc.persistence.estimator import kind_of
+        from hypergraph_xmc.persistence.values import kind_of
 
         claims: dict[str, str | None] = dict.fromkeys(names)
         if not self.output.no_plot:
@@ -77,15 +86,9 @@ class Job:
 
     def check_shown(self, *graphs: "Graph | None") -> None:
         """Refuse a column in --show that none of these graphs has."""
-        known = dict.fromkeys(
-            name
-            for graph in filter(None, graphs)
-            for name in (*graph.attributes, *["class"] * bool(graph.truth))
-        )
-        for name in self.output.shown:
-            if name not in known:
-                others = f"They have {', '.join(known)}." if known else "There are none."
-                raise InputError(f"--show names {name!r}, which is no attribute of nodes. {others}")
+        from hypergraph_xmc.data.graph import check_columns
+
+        check_columns(self.output.shown, *graphs)
 
     def read(self, reader: Callable[..., Input], source: Any, **options: Any) -> Input:
         """Read a graph or a corpus, and show its notes."""
@@ -226,7 +229,7 @@ class Job:
             if more:
                 more()
         if not self.output.quiet:
-            terminal.tell(f"Wrote {self.folder}{os.sep}")
+            terminal.print_message(f"Wrote {self.folder}{os.sep}")
 
 
 @contextmanager
@@ -244,7 +247,7 @@ def start_job(
             "For results on standard output, add --json."
         )
     named = [name for name in (source, *others) if name]
-    place = made(output.out) if output.out else default_folder(command, source)
+    place = _created(output.out) if output.out else _default_folder(command, source)
     with place as folder, drafting(folder, overwrite=output.overwrite) as draft:
         draft.command = command
         if model:
@@ -252,14 +255,14 @@ def start_job(
             draft.uses_model = used == os.path.realpath(folder / MODEL_FILE)
         draft.inputs += [Path(name) for name in named if os.path.isfile(name)]
         with progress.show_progress(quiet=output.quiet) as seconds:
-            yield Job(draft, output, seconds, title_of(source))
+            yield Job(draft, output, seconds, _title_of(source))
 
 
 @contextmanager
 def start_addition(command: str, output: Output, name: str | None, *models: str) -> Iterator[Job]:
-    """Start a job that removes nothing. `name` is that of its one file, if --out names that.
+    """Start a job that removes no earlier file. `name` is set if --out names a single file.
 
-    Only what it adds to the model's own folder, under the usual names, goes with that model.
+    Its files count as the model's results only in the model's own folder, under the usual names.
     """
     if name and output.out:
         output = replace(output, out=output.out.parent)
@@ -268,3 +271,86 @@ def start_addition(command: str, output: Output, name: str | None, *models: str)
         if name or not job.draft.uses_model:
             job.draft.command = None
         yield job
+
+
+@contextmanager
+def _created(folder: Path) -> Iterator[Path]:
+    """Yield a folder that exists and can be written to."""
+    upward = [folder.absolute(), *folder.absolute().parents]
+    existing = next(path for path in upward if path.exists())
+    if not existing.is_dir() or not os.access(existing, os.W_OK):
+        shown = folder if existing == upward[0] else existing
+        raise InputError(f"{shown} is not a folder that can be written to. Choose another --out.")
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+        yield folder
+    except BaseException:
+        with suppress(OSError):
+            for path in upward[: upward.index(existing)]:
+                path.rmdir()
+        raise
+
+
+@contextmanager
+def _default_folder(command: str, source: str) -> Iterator[Path]:
+    """Yield the default output folder, named after the input and the command.
+
+    If a folder of that name belongs to another input, or was filled with --out, a longer or
+    numbered name is used.
+    """
+    named = _named(source)
+    owner = os.fsencode(_owner_key(named))
+    with ExitStack() as stack:
+        stack.enter_context(_created(_HOME))
+        with locked(_HOME):
+            choices = (_HOME / f"{stem}-{command}" for stem in _stems(named))
+            folder = next(one for one in choices if _is_free(one, owner))
+            stack.enter_context(_created(folder))
+            stack.callback(_release_if_empty, folder)
+            with replacing(folder / _OWNER) as temporary:
+                temporary.write_bytes(owner)
+        yield folder
+
+
+def _title_of(source: str) -> str | None:
+    """Return the input's name as a title for HTML pages, or None for a pipe."""
+    return None if pipes.is_pipe(named := _named(source)) else named.absolute().name
+
+
+def _named(source: str) -> Path:
+    """Return the path to name a run after. Model files all share a name, so use their folder."""
+    return Path(source).absolute().parent if Path(source).name == MODEL_FILE else Path(source)
+
+
+def _owner_key(source: Path) -> str:
+    if pipes.is_pipe(source):
+        return "a pipe"
+    if not source.exists():
+        return source.name.lower()
+    # A relative path survives a move of the whole project. Windows has none between drives.
+    here = Path.cwd().resolve()
+    return (
+        os.path.relpath(source.resolve(), here)
+        if source.resolve().drive == here.drive
+        else str(source)
+    )
+
+
+def _stems(source: Path) -> Iterator[str]:
+    def plain(text: str) -> str:
+        return re.sub(r"[^\w-]+", "-", text).strip("-")[:50] or "input"
+
+    short = plain("" if pipes.is_standard_input(source) else source.name.partition(".")[0])
+    fuller = plain(source.stem), plain(f"{source.parent.name}-{source.stem}")
+    return chain([short], fuller, (f"{short}-{number}" for number in count(2)))
+
+
+def _is_free(folder: Path, owner: bytes) -> bool:
+    file = folder / _OWNER
+    return file.read_bytes() == owner if file.is_file() else not read_ledger(folder)
+
+
+def _release_if_empty(folder: Path) -> None:
+    with suppress(OSError):
+        if os.listdir(folder) == [_OWNER]:
+            (folder / _OWNER).unlink()

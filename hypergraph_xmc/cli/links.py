@@ -9,8 +9,15 @@ from cyclopts import Parameter
 
 from hypergraph_xmc.cli import terminal
 from hypergraph_xmc.cli.job import METRICS, Job, show_notes, start_job
-from hypergraph_xmc.cli.options import EdgeReading, OneOrMore, Output, Running
-from hypergraph_xmc.cli.setting_flags import SettingFlags, flags_of
+from hypergraph_xmc.cli.options import (
+    EdgeReading,
+    OneOrMore,
+    Output,
+    Running,
+    SettingFlags,
+    flags_of,
+)
+from hypergraph_xmc.io.results.reports import rounded
 from hypergraph_xmc.nodes.links.settings import LinkSettings
 from hypergraph_xmc.runtime.errors import InputError
 from hypergraph_xmc.runtime.files import model_path
@@ -24,7 +31,6 @@ if TYPE_CHECKING:
 Row = tuple[str, str, float]
 
 _SUGGESTED, _SHOWN = 100, 5
-_BASELINE = "adamic_adar_"
 
 
 @flags_of(LinkSettings)
@@ -125,14 +131,13 @@ def _scored(job: Job, model: "LinkPredictor", pairs: "Pairs") -> Sequence[Row]:
 
 def _rounded(row: Row) -> tuple[str, str, float | str]:
     source, target, score = row
-    return source, target, "" if math.isnan(score) else float(f"{score:.6g}")
+    return source, target, "" if math.isnan(score) else rounded(score)
 
 
 def _report(
     job: Job, counts: dict[str, int], scores: dict[str, float], best: Sequence[Row]
 ) -> None:
-    own = {key: value for key, value in scores.items() if not key.startswith(_BASELINE)}
-    baseline = {key.removeprefix(_BASELINE): scores[key] for key in scores if key not in own}
+    own, baseline = terminal.split_baseline(scores, "adamic_adar_")
 
     def list_best() -> None:
         print()

@@ -7,7 +7,6 @@ from collections.abc import Sequence
 
 from hypergraph_xmc import __version__
 from hypergraph_xmc.cli.commands import overview
-from hypergraph_xmc.cli.startup import import_libraries
 
 _HELP = "--help", "-h"
 
@@ -29,11 +28,9 @@ def main(arguments: Sequence[str] | None = None) -> int:
 
 
 def program() -> int:
-    """Run `main` as the whole process, with garbage collection and imports tuned for speed."""
+    """Run `main` as the whole process, with garbage collection tuned for speed."""
     # Imports make many objects and no garbage, so frequent collections would only cost time.
     gc.set_threshold(200_000)
-    if len(sys.argv) > 2 and not {*_HELP} & {*sys.argv}:
-        import_libraries()
     status = main()
     gc.freeze()  # This skips the final collection when Python exits.
     return status

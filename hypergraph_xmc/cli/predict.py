@@ -1,4 +1,4 @@
-"""`hxmc predict`."""
+"""The commands that apply a saved classifier: `hxmc predict` and `evaluate`."""
 
 import json
 import sys
@@ -19,6 +19,9 @@ from hypergraph_xmc.runtime.progress import stage
 if TYPE_CHECKING:
     from hypergraph_xmc.cli.tagging import Answer, Tag, Tagger
     from hypergraph_xmc.data.corpus import Corpus
+
+from hypergraph_xmc.cli.job import METRICS
+from hypergraph_xmc.cli.options import TopK
 
 _EXAMPLES_SHOWN, _LABELS_SHOWN = 10, 10
 _EXAMPLES_EXPLAINED, _LABELS_EXPLAINED, _REASONS_PER_KIND = 3, 3, 3
@@ -56,8 +59,13 @@ def predict(
         raise InputError("--tuned uses the model's own thresholds, so it takes no --threshold.")
     if threshold is None and not tuned:
         top_k = top_k or 5
-    from hypergraph_xmc.cli.examples import load_classifier, read_parts, read_whole
-    from hypergraph_xmc.cli.tagging import Tagger, rename_labels
+    from hypergraph_xmc.cli.tagging import (
+        Tagger,
+        load_classifier,
+        read_parts,
+        read_whole,
+        rename_labels,
+    )
 
     def prepared() -> Tagger:
         tagger = Tagger(load_classifier(model, threads), top_k, threshold, tuned, explain)
@@ -77,7 +85,7 @@ def predict(
             corpus = read_whole(data, unnamed, tagger.model)
         show_notes(corpus.notes, output)
         answers = tagger.answers(corpus)
-        _write(job, tagger, answers, ids)
+        _write_answers(job, tagger, answers, ids)
         count = sum(len(answer.tags) for answer in answers)
         scores = {"examples": corpus.n_examples, "predictions": count}
         job.keep_metrics(scores, {"top_k": top_k, "threshold": threshold, "tuned": tuned})
@@ -101,7 +109,7 @@ def _stream(tagger: "Tagger", parts: Iterable["Corpus"], output: Output) -> None
         done += part.n_examples
 
 
-def _write(job: Job, tagger: "Tagger", answers: list["Answer"], ids: bool) -> None:
+def _write_answers(job: Job, tagger: "Tagger", answers: list["Answer"], ids: bool) -> None:
     model = tagger.model
     job.write_predictions(
         (answer.example for answer in answers),
@@ -139,3 +147,69 @@ def _reason_rows(answers: list["Answer"]) -> Iterator[tuple[Any, ...]]:
             for place, (kind, evidence) in enumerate(by_kind.items()):
                 heading = ("", "") if place else (example, tag.name)
                 yield *heading, kind, ", ".join(evidence[:_REASONS_PER_KIND])
+
+
+def evaluate(
+    model: str,
+    data: Data,
+    /,
+    *,
+    top_k: TopK = 5,
+    threshold: float | None = None,
+    propensity: tuple[float, float] = (0.55, 1.5),
+    threads: ThreadsFlag = None,
+    reading: CorpusReading = CorpusReading(),
+    output: Output = Output(),
+) -> None:
+    """Score a classifier, and list the labels and examples that it gets wrong.
+
+    If the model's vocabulary or the one in --label-names has parents, hierarchical measures are
+    reported too. They give partial credit for a related label.
+
+    Args:
+        model: A model.hxmc file, or the folder that holds it.
+        data: A labelled file, the name of a data set, or - for standard input.
+        top_k: Score rankings at this depth, besides 1, 3 and 5.
+        threshold: The probability from which a label counts as predicted, for F1 and Hamming loss.
+            By default the model's own, or 0.5.
+        propensity: The parameters A and B of the propensity model (Jain et al., 2016), for PSP@k
+            and PSnDCG@k.
+    """
+    from hypergraph_xmc.classifiers import evaluation
+    from hypergraph_xmc.cli.tagging import load_classifier, read_whole
+
+    with start_job("evaluate", output, data, model, *reading.files, model=model) as job:
+        with stage("reading"):
+            classifier = load_classifier(model, threads)
+            job.claim("per_label.csv", "worst_examples.csv", METRICS)
+            if classifier.gives_probabilities:
+                job.claim("by_threshold.csv", figures=["by_threshold.png"])
+            corpus = read_whole(data, reading, classifier)
+        show_notes(corpus.notes, output)
+        settings: dict[str, Any] = {
+            "top_k": top_k,
+            "threshold": threshold,
+            "propensity": propensity,
+        }
+        result = evaluation.evaluate(classifier, corpus, **settings)
+        for name in ("per_label", "by_threshold", "worst_examples"):
+            if columns := getattr(result, name):
+                job.write_table(f"{name}.csv", list(columns), zip(*columns.values(), strict=True))
+        if result.by_threshold and not output.no_plot:
+            from hypergraph_xmc.plots.thresholds import save_thresholds
+
+            with stage("drawing"):
+                path = job.path("by_threshold.png")
+                save_thresholds(result.by_threshold, result.scores["threshold"], path)
+        job.write_metrics(result.scores, settings)
+    job.report(_by_depth(result.scores))
+
+
+def _by_depth(scores: dict[str, Any]) -> dict[str, dict[str, Any]]:
+    columns: dict[str, dict[str, Any]] = {}
+    for key, value in scores.items():
+        if value is not None:
+            measure, _, depth = key.partition("@")
+            column = columns.setdefault(f"k = {depth}" if depth else "", {})
+            column[f"{measure}@k" if depth else key] = value
+    return columns

@@ -10,22 +10,22 @@ from hypergraph_xmc.cli.options import OneOrMore, Printing, ThreadsFlag
 from hypergraph_xmc.serving import entry
 
 
-class _Teller(logging.Handler):
+class _TerminalHandler(logging.Handler):
     def emit(self, record: logging.LogRecord) -> None:
         kind = "Note" if record.levelno < logging.WARNING else "Warning"
         for line in f"{kind}: {self.format(record)}".splitlines():
-            terminal.tell(line)
+            terminal.print_message(line)
 
 
 @contextmanager
 def _showing_the_log(quiet: bool) -> Iterator[None]:
-    log, teller = logging.getLogger(entry.__package__), _Teller()
+    log, handler = logging.getLogger(entry.__package__), _TerminalHandler()
     log.setLevel(logging.WARNING if quiet else logging.INFO)
-    log.addHandler(teller)
+    log.addHandler(handler)
     try:
         yield
     finally:
-        log.removeHandler(teller)
+        log.removeHandler(handler)
 
 
 def serve(

@@ -16,8 +16,7 @@ _SHARES = re.compile(
     r"(.*auc|.*precision|.*nmi|conductance|modularity|.*map(_error)?|.*@(\d+|k)|.*accuracy|.*_f1|.*_share|missing_mass)"
 )
 _CAPITALS = re.compile(r"\b(auc|o?nmi|map|p@|psp@|f1)")
-# The thesis's NMI can exceed 100%, so tables hide it. It stays in `metrics.json` for the programs
-# that read it.
+# The thesis's NMI can exceed 100%, so only `metrics.json` has it.
 _UNSHOWN = {"overlapping_nmi"}
 
 
@@ -27,7 +26,7 @@ def printable(text: str) -> str:
     return visible(text).encode(encoding, "backslashreplace").decode(encoding)
 
 
-def tell(message: str) -> None:
+def print_message(message: str) -> None:
     """Print a line on standard error."""
     print(printable(message), file=sys.stderr)
 
@@ -62,6 +61,12 @@ def formatted(key: str, value: Any) -> str:
             return f"{100 * value:.1f}%"
         return f"{value:,.2f}" if abs(value) >= 1 else f"{value:.3g}"
     return f"{value:,}" if isinstance(value, int) else "" if value is None else str(value)
+
+
+def split_baseline(scores: Mapping[str, Any], prefix: str) -> tuple[dict[str, Any], dict[str, Any]]:
+    """Return a method's own scores, and those of the baseline whose keys start with `prefix`."""
+    own = {key: value for key, value in scores.items() if not key.startswith(prefix)}
+    return own, {key.removeprefix(prefix): scores[key] for key in scores if key not in own}
 
 
 def score_table(columns: Mapping[str, Mapping[str, Any]]) -> tuple[list[str], Iterable[list[str]]]:

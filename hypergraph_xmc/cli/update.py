@@ -1,17 +1,31 @@
-"""`hxmc update`, for a model of communities or a classifier."""
+"""The commands that give a saved model new data: `hxmc update` and `place`."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from functools import partial
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from hypergraph_xmc.cli.community_files import claim_communities, write_result
-from hypergraph_xmc.cli.job import METRICS, Job, start_job
-from hypergraph_xmc.cli.options import AnyReading, NodeOutput, ThreadsFlag, ZeroOrMore
+from hypergraph_xmc.cli.classify import CLASS_FIGURES, write_unlabelled
+from hypergraph_xmc.cli.communities import claim_communities, write_communities, write_result
+from hypergraph_xmc.cli.embed import WORD2VEC, load_embedded, write_points
+from hypergraph_xmc.cli.job import DISK_FILES, METRICS, Job, show_notes, start_job
+from hypergraph_xmc.cli.options import (
+    AnyReading,
+    EdgeReading,
+    NodeOutput,
+    Printing,
+    ThreadsFlag,
+    ZeroOrMore,
+)
 from hypergraph_xmc.runtime.errors import InputError
+from hypergraph_xmc.runtime.pipes import is_readable
+from hypergraph_xmc.runtime.progress import stage
 
 if TYPE_CHECKING:
     from hypergraph_xmc.communities.community_embedding import CommunityEmbedding
     from hypergraph_xmc.data.corpus import Corpus
+    from hypergraph_xmc.data.graph import Graph
 
 
 def update(
@@ -40,13 +54,13 @@ def update(
         if hasattr(fitted, "partial_fit"):
             job.claim(METRICS, model=fitted)
             job.check_shown()
-            report = _teach(job, fitted, job.read(reading.corpus, data), seed)
+            report = _update_classifier(job, fitted, job.read(reading.corpus, data), seed)
         elif hasattr(fitted, "update"):
             claim_communities(job, fitted, changes=True)
             graph = job.read(reading.graph_or_labels, data)
             job.check_shown(graph, None if graph.described_by else fitted.graph_)
             updated = fitted.update(graph, random_state=seed)
-            report = write_result(job, updated, {}, seed, **_turnover(fitted, updated))
+            report = write_result(job, updated, {}, seed, **_node_changes(fitted, updated))
         else:
             raise InputError(
                 f"{model} is of the class {type(fitted).__name__}, which cannot be updated. "
@@ -55,7 +69,7 @@ def update(
     report()
 
 
-def _teach(job: Job, model: Any, corpus: "Corpus", seed: int) -> Callable[[], None]:
+def _update_classifier(job: Job, model: Any, corpus: "Corpus", seed: int) -> Callable[[], None]:
     from hypergraph_xmc.classifiers.tuning import plain_settings
 
     labels, features = len(model.label_ids_), len(model.features_.columns)
@@ -71,7 +85,7 @@ def _teach(job: Job, model: Any, corpus: "Corpus", seed: int) -> Callable[[], No
     return partial(job.report, {"": scores})
 
 
-def _turnover(old: "CommunityEmbedding", new: "CommunityEmbedding") -> dict[str, int]:
+def _node_changes(old: "CommunityEmbedding", new: "CommunityEmbedding") -> dict[str, int]:
     before = dict(zip(old.graph_.names, old.labels_.tolist(), strict=True))
     after = dict(zip(new.graph_.names, new.labels_.tolist(), strict=True))
     moved = (before[name] not in (-1, after[name]) for name in before.keys() & after.keys())
@@ -80,3 +94,99 @@ def _turnover(old: "CommunityEmbedding", new: "CommunityEmbedding") -> dict[str,
         "departed_nodes": len(before.keys() - after.keys()),
         "moved_nodes": sum(moved),
     }
+
+
+def place(
+    model: str,
+    graph: str | None = None,
+    /,
+    *,
+    reading: EdgeReading = EdgeReading(),
+    output: NodeOutput = NodeOutput(),
+) -> None:
+    """Add new nodes to a fitted model, leaving its own nodes as they are.
+
+    Args:
+        model: A model.hxmc file, or the folder that holds it.
+        graph: The edges of the new nodes, to known nodes and to each other. A new node needs
+            none if it has a row in --features.
+    """
+    from hypergraph_xmc.communities.community_embedding import CommunityEmbedding
+    from hypergraph_xmc.embedding.base import GraphEstimator
+
+    if not (graph or reading.features):
+        raise InputError("Give the edges of the new nodes, or their --features, or both.")
+    # `place` may replace the model that it reads, so the model is not protected as an input.
+    with start_job("place", output, graph or model, *reading.files, model=model) as job:
+        job.draft.inputs = [path for path in job.draft.inputs if path != Path(model)]
+        with stage("reading"):
+            fitted = load_embedded(model)
+            if not isinstance(fitted, GraphEstimator):
+                raise InputError(f"{model} is a model of labels. Only a graph's model takes nodes.")
+            write = _claim_results(job, fitted)
+            new_graph, features = _read_new_nodes(fitted.graph_, graph, reading, output)
+        job.check_shown(fitted.graph_, new_graph)
+        with stage("placing"):
+            grown = fitted.place(new_graph, features)
+        write(grown)
+        first, more = fitted.graph_.n_nodes, {}
+        if isinstance(grown, CommunityEmbedding):
+            more["misfit_nodes"] = int(
+                sum((grown.labels_ < 0)[first:] & grown.embedding_.placed[first:])
+            )
+        after = grown.graph_
+        scores = {
+            "nodes": after.n_nodes,
+            "edges": after.n_edges,
+            "new_nodes": after.n_nodes - first,
+            **more,
+        }
+        job.write_metrics(scores, grown.settings_)
+    job.report({"": scores})
+
+
+def _claim_results(job: Job, model: Any) -> Callable[[Any], None]:
+    """Claim the results that this kind of model has, and return the call that writes them anew."""
+    from hypergraph_xmc.communities.community_embedding import CommunityEmbedding
+    from hypergraph_xmc.nodes.node_classifier import NodeClassifier
+
+    if isinstance(model, CommunityEmbedding):
+        claim_communities(job, model, changes=model.changes_ is not None)
+        return partial(write_communities, job)
+    classifies = isinstance(model, NodeClassifier)
+    word2vec = job.draft.uses_model and bool(job.draft.ours(WORD2VEC))
+    names = ["embedding.csv", METRICS, *["predictions.csv"] * classifies, *[WORD2VEC] * word2vec]
+    figures = CLASS_FIGURES if classifies else DISK_FILES
+    job.claim(*names, figures=figures, model=model)
+    if job.draft.uses_model:
+        # Known nodes get no new edges among themselves, so the links between them still hold.
+        job.draft.kept.add("links.csv")
+
+    def write(grown: Any) -> None:
+        if classifies:
+            write_unlabelled(job, grown, top_k=5)
+        write_points(job, grown, word2vec)
+        job.draw(grown, figures)
+
+    return write
+
+
+def _read_new_nodes(
+    known: "Graph", path: str | None, reading: EdgeReading, printing: Printing
+) -> tuple["Graph | None", Any]:
+    """Read the new nodes' edges and features.
+
+    A file of features is read separately, since it may name nodes that have no edges.
+    """
+    from hypergraph_xmc.io.graphs.node_tables import node_rows
+
+    is_separate = bool(reading.features) and (path is None or is_readable(reading.features or ""))
+    edges = replace(reading, features=None) if is_separate else reading
+    new_graph = edges.graph(path, directed=known.directed) if path else None
+    notes, names = (
+        list(new_graph.notes if new_graph else ()),
+        known.names + (new_graph.names if new_graph else ()),
+    )
+    rows = node_rows(reading.features, names, reading.encoding, notes) if is_separate else None
+    show_notes(notes, printing)
+    return new_graph, rows

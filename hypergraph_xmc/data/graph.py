@@ -197,6 +197,20 @@ class Graph:
         return f"Graph({self.n_nodes:,} nodes, {self.n_edges:,} edges{kind}{truth})"
 
 
+def check_columns(names: Names, *graphs: Graph | None) -> None:
+    """Refuse a name that is no node attribute of any graph. "class" names the known classes."""
+    known = dict.fromkeys(
+        name
+        for graph in filter(None, graphs)
+        for name in (*graph.attributes, *["class"] * bool(graph.truth))
+    )
+    for name in names:
+        if name not in known:
+            listed = ", ".join(map(repr, known))
+            choice = f"Choose among {listed}." if known else "These points have no attributes."
+            raise InputError(f"There is no column {name!r} to show. {choice}")
+
+
 def _is_symmetric(matrix: csr_array) -> bool:
     """Compare A x with Aᵀ x for a random x, which costs far less than transposing."""
     probe = np.random.default_rng(0).uniform(1e-12, 2e-12, matrix.shape[0])

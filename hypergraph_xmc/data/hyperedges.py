@@ -13,9 +13,9 @@ from hypergraph_xmc.data.matrices import canonical, entry_rows, with_values, wit
 
 # Hyperedges are expanded to all their pairs, smallest first, within a budget of this many pairs per
 # membership or this many in total, whichever is larger.
-_PAIRS_PER_MEMBER, _ALWAYS_AFFORDABLE = 32, 1_000_000
+_PAIRS_PER_MEMBER, _LEAST_PAIR_BUDGET = 32, 1_000_000
 # A hyperedge beyond that budget is replaced by this many random cycles through its members.
-_RINGS = 12
+_CYCLES = 12
 
 
 def pairs_of(hyperedges: csr_array) -> csr_array:
@@ -26,7 +26,7 @@ def pairs_of(hyperedges: csr_array) -> csr_array:
     is_sampled = too_large_to_list(hyperedges)
     pairs = _all_pairs(hyperedges[~is_sampled])
     if is_sampled.any():
-        pairs = pairs + _pairs_on_rings(hyperedges[is_sampled])
+        pairs = pairs + _pairs_on_cycles(hyperedges[is_sampled])
     return canonical(pairs, np.float64, "hypergraph")
 
 
@@ -35,8 +35,8 @@ def too_large_to_list(hyperedges: csr_array) -> np.ndarray:
     sizes = np.diff(hyperedges.indptr)
     distinct, counts = np.unique(sizes, return_counts=True)
     pairs = np.cumsum(counts * distinct.astype(float) * (distinct - 1))
-    affordable = max(_PAIRS_PER_MEMBER * hyperedges.nnz, _ALWAYS_AFFORDABLE)
-    return sizes > distinct[pairs <= affordable].max(initial=0)
+    budget = max(_PAIRS_PER_MEMBER * hyperedges.nnz, _LEAST_PAIR_BUDGET)
+    return sizes > distinct[pairs <= budget].max(initial=0)
 
 
 def among(hyperedges: csr_array, nodes: np.ndarray) -> csr_array:
@@ -61,16 +61,16 @@ def _all_pairs(hyperedges: csr_array) -> csr_array:
     return without_diagonal(csr_array(members.T) @ shared_out)
 
 
-def _pairs_on_rings(hyperedges: csr_array) -> csr_array:
+def _pairs_on_cycles(hyperedges: csr_array) -> csr_array:
     """Link each hyperedge's members by random cycles, which add no communities of their own."""
     owners, bounds = entry_rows(hyperedges), hyperedges.indptr
     following = np.arange(1, hyperedges.nnz + 1)
     following[bounds[1:] - 1] = bounds[:-1]
     # The seed is fixed, so that a file always gives the same graph.
     random = np.random.default_rng(0)
-    orders = (np.argsort(owners + random.random(len(owners))) for _ in range(_RINGS))
-    rings = hyperedges.indices[np.stack(list(orders))]
-    weights = np.tile(hyperedges.data / (2 * _RINGS), _RINGS)
+    orders = (np.argsort(owners + random.random(len(owners))) for _ in range(_CYCLES))
+    cycles = hyperedges.indices[np.stack(list(orders))]
+    weights = np.tile(hyperedges.data / (2 * _CYCLES), _CYCLES)
     shape = (hyperedges.shape[1],) * 2
-    half = csr_array((weights, (rings.ravel(), rings[:, following].ravel())), shape)
+    half = csr_array((weights, (cycles.ravel(), cycles[:, following].ravel())), shape)
     return half + half.T

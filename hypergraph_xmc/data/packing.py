@@ -14,7 +14,7 @@ from hypergraph_xmc.data.partitions import are_divided, of_groups, renumbered
 
 # An unsplit component gets its own community if its size exceeds this share of the mean size of the
 # pieces of the split components.
-_DESERVING_SHARE = 0.75
+_LEAST_SIZE_SHARE = 0.75
 
 
 def splits_for(
@@ -37,7 +37,7 @@ def splits_for(
     def overflows(splits: int) -> bool:
         pieces = pieces_after(splits)
         sizes, is_split = np.bincount(pieces), _is_split(pieces, components)
-        return bool(np.sum(is_split | (sizes > _DESERVING_SHARE * sizes[is_split].mean())) > count)
+        return bool(np.sum(is_split | (sizes > _LEAST_SIZE_SHARE * sizes[is_split].mean())) > count)
 
     most = min(count - 1, finest - roots if finest > roots else len(components) - roots)
     return max(bisect_left(range(1, most + 1), True, key=overflows), count - roots)

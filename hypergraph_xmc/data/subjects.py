@@ -21,10 +21,10 @@ def subjects_of(labels: Names, vocabulary: Vocabulary, shown: Names = ()) -> lis
     found: dict[str, Names | None] = {
         label: retired.get(label, (label,)) for label in labels if label in known
     }
-    # Case and spacing are ignored only for what is left, and only in the vocabulary's own names.
+    # Exact spellings are tried first. Case and spacing are then ignored, but only in names.
     for key, others in (_exact, (vocabulary.ids, shown)), (_loose, ((), ())):
         wanted = {label: key(label) for label in labels if label not in found}
-        for meanings in _rounds(labels, vocabulary, *others) if wanted else ():
+        for meanings in _spelling_groups(labels, vocabulary, *others) if wanted else ():
             keys, keyed = set(wanted.values()), ((key(text), ids) for text, ids in meanings)
             meant = unambiguous(pair for pair in keyed if pair[0] in keys)
             found |= {label: meant[text] for label, text in wanted.items() if text in meant}
@@ -60,7 +60,7 @@ def unambiguous(meanings: _Meanings) -> dict[str, Names | None]:
 
 
 def last_successors(successors: Mapping[str, Names]) -> dict[str, Names]:
-    """Follow each retired concept's successors to those that are in use. A circle has none."""
+    """Follow each retired concept's successors to those that are in use. A cycle has none."""
 
     def last(start: str) -> Names:
         reached = [start]
@@ -71,7 +71,9 @@ def last_successors(successors: Mapping[str, Names]) -> dict[str, Names]:
     return {concept: last(concept) for concept in successors}
 
 
-def _rounds(labels: Names, vocabulary: Vocabulary, ids: Names, shown: Names) -> Iterator[_Meanings]:
+def _spelling_groups(
+    labels: Names, vocabulary: Vocabulary, ids: Names, shown: Names
+) -> Iterator[_Meanings]:
     """Yield the spellings in groups, the surest first. The first group to have a label decides."""
     retired = vocabulary.retired
 

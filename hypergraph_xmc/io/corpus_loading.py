@@ -8,14 +8,12 @@ from typing import Any
 
 from hypergraph_xmc.data.corpus import Corpus
 from hypergraph_xmc.data.vocabulary import Vocabulary
+from hypergraph_xmc.io.corpora.concatenation import concatenated
 from hypergraph_xmc.io.corpora.formats import read_corpus_file
-from hypergraph_xmc.io.corpora.label_cells import checked_separator
-from hypergraph_xmc.io.corpora.labelled import label_matrix
-from hypergraph_xmc.io.corpora.several import one_after_another
-from hypergraph_xmc.io.corpora.vectors import read_vectors
+from hypergraph_xmc.io.corpora.labelled import CorpusOptions, checked_separator, label_matrix
+from hypergraph_xmc.io.corpora.matrices import read_vectors
 from hypergraph_xmc.io.corpora.vocabularies.joining import with_vocabulary
 from hypergraph_xmc.io.corpora.vocabularies.loading import in_language, read_vocabulary
-from hypergraph_xmc.io.corpora.wishes import Wishes
 from hypergraph_xmc.io.datasets.corpora import CORPORA, SPLITS
 from hypergraph_xmc.io.datasets.graphs import unknown_name
 from hypergraph_xmc.io.tables.source import Source
@@ -65,7 +63,7 @@ def load_corpus(
         None if labels is None else opened(labels),
         checked_separator(label_separator),
     )
-    wishes = Wishes(label_file, separator, check_choice("split", split, SPLITS))
+    options = CorpusOptions(label_file, separator, check_choice("split", split, SPLITS))
 
     def read(part: Any) -> Corpus:
         if isinstance(part, Corpus):
@@ -75,7 +73,7 @@ def load_corpus(
             raise InputError(f"A {kind} is not a corpus. Give a path, a name or a Corpus.")
         name = str(part).lower()
         if is_readable(part) or (os.path.isdir(part) and name not in CORPORA):
-            if not (corpus := read_corpus_file(opened(part), format, wishes)).n_examples:
+            if not (corpus := read_corpus_file(opened(part), format, options)).n_examples:
                 raise opened(part).error("is empty: it has no example.")
             return corpus
         if name not in CORPORA:
@@ -85,7 +83,7 @@ def load_corpus(
     parts = source if isinstance(source, list | tuple) and source else [source]
     if len(parts) > 1 and labels is not None and Path(labels).suffix != ".xml":
         raise InputError("One file of labels cannot serve several files. Join the files first.")
-    corpus = one_after_another(list(map(read, parts))) if len(parts) > 1 else read(parts[0])
+    corpus = concatenated(list(map(read, parts))) if len(parts) > 1 else read(parts[0])
     if isinstance(vectors, str | os.PathLike):
         vectors = read_vectors(opened(vectors), corpus)
     if vectors is not None:

@@ -14,27 +14,26 @@ from hypergraph_xmc.data.names import positions_of
 from hypergraph_xmc.data.node_features import NodeFeatures
 from hypergraph_xmc.io.datasets.downloads import has_checksum
 from hypergraph_xmc.io.datasets.graphs import GRAPHS, check_counts, unknown_name
-from hypergraph_xmc.io.graphs.edges import DUPLICATES, Edges, Merging, build_graph
+from hypergraph_xmc.io.graphs.edges import DUPLICATES, Edges, GraphOptions, Merging, build_graph
 from hypergraph_xmc.io.graphs.formats import read_graph_file
-from hypergraph_xmc.io.graphs.groups import edges_of_incidence
+from hypergraph_xmc.io.graphs.hypergraphs import hypergraph_of_incidence
 from hypergraph_xmc.io.graphs.node_tables import count_missing, features_of_attributes, node_rows
 from hypergraph_xmc.io.graphs.objects import (
     edges_of_object,
-    groups_of_object,
+    hypergraph_of_object,
     is_instance,
     is_matrix,
 )
 from hypergraph_xmc.io.graphs.truth import (
     are_communities,
     classes_of_frame,
-    doubts_about,
     holds_memberships,
+    notes_on_truth,
     read_truth,
     truth_of_communities,
     truth_of_values,
 )
 from hypergraph_xmc.io.graphs.two_mode import check_two_mode, note_on_sides
-from hypergraph_xmc.io.graphs.wishes import Wishes
 from hypergraph_xmc.io.tables.source import Source
 from hypergraph_xmc.io.tables.table import Table
 from hypergraph_xmc.runtime.checks import check_choice
@@ -106,12 +105,12 @@ def load_graph(
     is_incidence = format == "incidence"
     format, two_mode = (None, True) if is_incidence else (format, two_mode)
     checking: Callable[[], AbstractContextManager[None]] = nullcontext
-    name, wishes = None, Wishes(header, weighted, weight, two_mode)
+    name, options = None, GraphOptions(header, weighted, weight, two_mode)
     if not isinstance(source, str | os.PathLike):
-        edges = _edges_of_object(source, format, wishes, notes)
+        edges = _edges_of_object(source, format, options, notes)
     elif is_readable(source):
         file = Source(Path(source), encoding, notes)
-        edges = read_graph_file(file, format, wishes)
+        edges = read_graph_file(file, format, options)
         checking = partial(file.parsing, "graph data")
     elif (name := str(source).lower()) in GRAPHS:
         edges = GRAPHS[name].read()
@@ -121,7 +120,7 @@ def load_graph(
         if two_mode:
             check_two_mode(edges)
         if is_incidence:
-            edges = edges_of_incidence(edges, notes)
+            edges = hypergraph_of_incidence(edges, notes)
     if edges.sides is not None and not isinstance(source, Graph):
         notes.append(note_on_sides(edges))
     if nodes is not None:
@@ -138,7 +137,7 @@ def load_graph(
     elif truth is not None:
         edges.truth = _truth_of_object(truth, edges, notes)
     if truth is not None and edges.truth:
-        notes += doubts_about(edges.truth)
+        notes += notes_on_truth(edges.truth)
     directed = edges.directed if directed is None else directed
     with checking():
         graph = build_graph(edges, Merging(directed, weighted, duplicates), notes, **more)
@@ -149,10 +148,12 @@ def load_graph(
     return graph
 
 
-def _edges_of_object(thing: Any, format: str | None, wishes: Wishes, notes: list[str]) -> Edges:
+def _edges_of_object(
+    thing: Any, format: str | None, options: GraphOptions, notes: list[str]
+) -> Edges:
     if format == "hyperedges":
-        return groups_of_object(thing, notes)
-    return edges_of_object(thing, notes, wishes)
+        return hypergraph_of_object(thing, notes)
+    return edges_of_object(thing, notes, options)
 
 
 def _describe(edges: Edges, nodes: Any, encoding: str, notes: list[str]) -> tuple[str, ...]:

@@ -110,25 +110,25 @@ class Pool:
         can hold. `stage` is the name of the progress bar. With an empty name, no bar is shown.
         """
         items = list(items)
-        book = journal.current.get()
+        active_journal = journal.current.get()
         lock = threading.Lock()
-        step = book.next_step() if book else ""
-        results = book.results(step) if book else {}
+        step = active_journal.next_step() if active_journal else ""
+        results = active_journal.results(step) if active_journal else {}
         missing = [position for position in range(len(items)) if position not in results]
         with progress.stage(stage, len(missing)) as report:
 
             def keep(position: int, result: Result) -> None:
                 with lock:
                     results[position] = result
-                    if book:
-                        book.add_result(step, position, result)
+                    if active_journal:
+                        active_journal.add_result(step, position, result)
                 report(1)
 
             if missing and (workers := cluster.current.get()):
                 for number, result in workers.runner(task)([items[at] for at in missing]):
                     keep(missing[number], result)
             else:
-                self.map(lambda at: keep(at, _on_its_own(task, items[at])), missing)
+                self.map(lambda at: keep(at, _run_isolated(task, items[at])), missing)
         return [results[position] for position in range(len(items))]
 
     def members(
@@ -144,7 +144,7 @@ class Pool:
         self._executor.shutdown()
 
 
-def _on_its_own(task: Callable[[Item], Result], item: Item) -> Result:
+def _run_isolated(task: Callable[[Item], Result], item: Item) -> Result:
     """Run a task whose inner steps are neither shown nor journalled."""
     context = contextvars.copy_context()
     context.run(journal.current.set, None)

@@ -5,18 +5,12 @@ from sklearn.utils.validation import check_is_fitted
 
 from hypergraph_xmc.persistence.model_file import stored_kind, write_model
 from hypergraph_xmc.persistence.schema import KINDS
-from hypergraph_xmc.persistence.values import is_cached
+from hypergraph_xmc.persistence.values import is_cached, kind_of
 from hypergraph_xmc.runtime.errors import InputError
 from hypergraph_xmc.runtime.files import PathLike, model_path
 from hypergraph_xmc.runtime.publishing import writing
 
 _SCIKIT_LEARN_STATE = "_metadata_request", "_sklearn_output_config"
-
-
-def kind_of(model: object) -> str:
-    """Return the name that files have for a model's class, or for the nearest base that has one."""
-    name_of = {declared: name for name, declared in KINDS.items()}
-    return next((name_of[base] for base in type(model).__mro__ if base in name_of), "undeclared")
 
 
 class Estimator(BaseEstimator):

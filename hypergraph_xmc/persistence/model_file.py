@@ -6,20 +6,25 @@
 import hashlib
 import io
 import json
+import math
+import re
+import threading
 import traceback
 import zipfile
+import zlib
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import closing, contextmanager, suppress
 from functools import partial
 from pathlib import Path
 from tokenize import TokenError
 from typing import IO, Any
 
 import numpy as np
+from numpy.lib import format as npy
 
+from hypergraph_xmc.parallel.pool import Pool, thread_count
 from hypergraph_xmc.persistence.migrations import FORMAT_VERSION, current_kind, migrated
 from hypergraph_xmc.persistence.values import Decoder, UnknownSubclassError, encode
-from hypergraph_xmc.persistence.zipped_arrays import read_arrays, write_arrays
 from hypergraph_xmc.runtime import pipes
 from hypergraph_xmc.runtime.errors import InputError, check_memory
 from hypergraph_xmc.runtime.files import MODEL_FILE, PathLike, model_path, replacing
@@ -29,6 +34,9 @@ _MANIFEST = "model.json"
 _BAD_VALUES = LookupError, ValueError, TypeError, AttributeError, OverflowError, RecursionError
 # NumPy parses an array's header as Python, and zipfile raises RuntimeError for a wrong flag.
 _BAD_BYTES = *_BAD_VALUES, zipfile.BadZipFile, EOFError, RuntimeError, SyntaxError, TokenError
+# A piece is checksummed while it is still in the processor's cache.
+_PIECE = 1 << 20
+_LEAST_BYTES_PER_THREAD = 16 << 20
 
 
 def write_model(model: Any, path: PathLike) -> None:
@@ -42,7 +50,7 @@ def write_model(model: Any, path: PathLike) -> None:
     with replacing(model_path(path)) as temporary, zipfile.ZipFile(temporary, "w") as archive:
         # A default ZipInfo has a fixed date, which keeps the file's bytes reproducible.
         archive.writestr(zipfile.ZipInfo(_MANIFEST), json.dumps(manifest))
-        write_arrays(archive, arrays)
+        _write_arrays(archive, arrays)
 
 
 def _listed(arrays: list[np.ndarray], array: np.ndarray) -> str:
@@ -72,7 +80,7 @@ def read_model(
     file = model_path(path)
     manifest, arrays = _content(file)
     try:
-        with _blaming(file, _BAD_VALUES):
+        with _reporting_damage(file, _BAD_VALUES):
             decode = Decoder(arrays.__getitem__, class_of)
             accept(model := decode(migrated(manifest["model"], manifest["version"], arrays)))
     except UnknownSubclassError as error:
@@ -93,10 +101,10 @@ def stored_kind(path: PathLike) -> str:
 def _content(file: Path) -> tuple[dict[str, Any], dict[str, np.ndarray]]:
     """Return the manifest and the arrays. The file is closed afterwards, and free to change."""
     try:
-        with _opened(file) as stream, _blaming(file, _BAD_BYTES):
+        with _opened(file) as stream, _reporting_damage(file, _BAD_BYTES):
             manifest = _manifest(archive := zipfile.ZipFile(stream), stream)
             if (version := manifest["version"]) <= FORMAT_VERSION:
-                return manifest, read_arrays(archive, stream)
+                return manifest, _read_arrays(archive, stream)
     except OSError as error:
         error.filename = str(file)  # A failed read names no file.
         raise
@@ -129,7 +137,7 @@ def _manifest(archive: zipfile.ZipFile, stream: IO[bytes]) -> dict[str, Any]:
 
 
 @contextmanager
-def _blaming(file: Path, faults: tuple[type[Exception], ...]) -> Iterator[None]:
+def _reporting_damage(file: Path, faults: tuple[type[Exception], ...]) -> Iterator[None]:
     """Report these errors as damage to the file, unless memory or an import was at fault."""
     try:
         yield
@@ -141,3 +149,56 @@ def _blaming(file: Path, faults: tuple[type[Exception], ...]) -> Iterator[None]:
         raise InputError(
             f"{file} is not a whole hypergraph_xmc model ({error}). Copy it again, or train anew."
         ) from error
+
+
+def _write_arrays(archive: zipfile.ZipFile, arrays: list[np.ndarray]) -> None:
+    """Add the arrays under their numbers, with a fixed date."""
+    for number, array in enumerate(arrays):
+        with archive.open(zipfile.ZipInfo(f"{number}.npy"), "w", force_zip64=True) as member:
+            npy.write_array(member, array, allow_pickle=False)
+
+
+def _read_arrays(archive: zipfile.ZipFile, stream: Any) -> dict[str, np.ndarray]:
+    """Read the numbered arrays from the archive's stream, and verify the CRC-32 of each.
+
+    NumPy would read them on one thread, and copy each piece twice on its way into the array.
+    They are never memory-mapped: a later write to the file would change them, or kill the process.
+    """
+    turn = threading.Lock()
+
+    def read(member: zipfile.ZipInfo) -> np.ndarray:
+        # Opening a member leaves the stream where the member begins.
+        with turn, archive.open(member):
+            header = stream.read(npy.MAGIC_LEN + 2)
+            header += stream.read(int.from_bytes(header[-2:], "little"))
+            start = stream.tell()
+            array = _empty_array(header, member)
+        content, checksum = array.ravel("K").view(np.uint8), zlib.crc32(header)
+        for offset in range(0, len(content), _PIECE):
+            piece = content[offset : offset + _PIECE].data
+            with turn:
+                stream.seek(start + offset)
+                if stream.readinto(piece) != len(piece):
+                    raise EOFError(f"{member.filename} is cut off")
+            checksum = zlib.crc32(piece, checksum)
+        if checksum != member.CRC:
+            raise ValueError(f"{member.filename} does not match its checksum")
+        return array
+
+    members = [one for one in archive.infolist() if re.fullmatch(r"\d+\.npy", one.filename)]
+    members.sort(key=lambda member: -member.file_size)
+    useful = 1 + sum(member.file_size for member in members) // _LEAST_BYTES_PER_THREAD
+    with closing(Pool(min(useful, thread_count(None)))) as pool:
+        return dict(pool.map(lambda member: (member.filename, read(member)), members))
+
+
+def _empty_array(header: bytes, member: zipfile.ZipInfo) -> np.ndarray:
+    fields = io.BytesIO(header)
+    npy.read_magic(fields)
+    shape, by_column, kind = npy.read_array_header_1_0(fields)
+    if kind.hasobject:
+        raise ValueError(f"{member.filename} holds a pickle")
+    # A header that lies about the size must not be mistaken for a lack of memory.
+    if len(header) + math.prod(shape) * kind.itemsize != member.file_size:
+        raise ValueError(f"{member.filename} has the wrong length")
+    return np.empty(shape, kind, "F" if by_column else "C")

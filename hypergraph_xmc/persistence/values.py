@@ -65,6 +65,11 @@ def _identity(kind: type) -> dict[str, str]:
     return {"kind": name_of[base]} | ({} if base is kind else {"subclass": _path(kind)})
 
 
+def kind_of(model: object) -> str:
+    """Return the name that files have for a model's class, or for the nearest base that has one."""
+    return _identity(type(model))["kind"]
+
+
 def encode(
     value: Any, keep: Callable[[np.ndarray], str], identity: Callable[[type], Any] = _identity
 ) -> Any:

@@ -41,10 +41,10 @@ class NoteWarning(InputWarning):
     """A reader merged, skipped or assumed something. Commands print it as a note instead."""
 
 
-def warn_of_notes(notes: Iterable[str], told: Container[str] = ()) -> None:
-    """Issue a reader's notes as warnings, apart from those that were `told` before."""
+def warn_of_notes(notes: Iterable[str], reported: Container[str] = ()) -> None:
+    """Issue a reader's notes as warnings, apart from those that were `reported` before."""
     for note in notes:
-        if note not in told:
+        if note not in reported:
             warnings.warn(note, NoteWarning, stacklevel=3)
 
 

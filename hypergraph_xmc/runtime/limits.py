@@ -29,7 +29,7 @@ def check_size(what: str, count: int, limit: int) -> None:
         raise InputError(f"{count:,} {what} is above the limit of {limit:,}.")
 
 
-def check_claim(what: str, count: int, entries: int) -> None:
+def check_declared_size(what: str, count: int, entries: int) -> None:
     """Refuse a file that declares far more of `what` than its entries could ever use."""
     if count > (limit := UNUSED + UNUSED_PER_ENTRY * entries):
         raise InputError(

@@ -17,7 +17,7 @@ STANDARD_INPUT = "/dev/stdin"
 
 Contents = dict[Path, bytes]
 
-_remembered: ContextVar[Contents | None] = ContextVar("pipes", default=None)
+_cache: ContextVar[Contents | None] = ContextVar("pipes", default=None)
 
 
 def is_standard_input(path: PathLike) -> bool:
@@ -55,16 +55,16 @@ def content_of(path: PathLike, known: Contents) -> bytes:
 
 
 def known_contents() -> Contents:
-    """Return the pipe cache of the enclosing `remembering` block, or else a new empty one."""
-    shared = _remembered.get()
+    """Return the pipe cache of the enclosing `caching` block, or else a new empty one."""
+    shared = _cache.get()
     return {} if shared is None else shared
 
 
 @contextmanager
-def remembering() -> Iterator[None]:
+def caching() -> Iterator[None]:
     """Share one cache of pipe contents within the block, so that several readers can use a pipe."""
-    token = _remembered.set(known_contents())
+    token = _cache.set(known_contents())
     try:
         yield
     finally:
-        _remembered.reset(token)
+        _cache.reset(token)

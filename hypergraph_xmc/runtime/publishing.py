@@ -1,18 +1,79 @@
-"""Writing a user's output: all files together, and never in place of a file that is not ours."""
+"""Writing a user's output: all files together, and never in place of a file that is not ours.
 
+A run writes into a hidden draft folder, whose files move into place once it has succeeded. The
+ledger, a hidden list in each output folder, records which files there are ours.
+"""
+
+import hashlib
+import json
 import os
 import shutil
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import NamedTuple
 
 from hypergraph_xmc.runtime.errors import InputError
 from hypergraph_xmc.runtime.files import MODEL_FILE, PathLike, locked, move, replacing
-from hypergraph_xmc.runtime.ledger import LEDGER, Entry, checksum, intact, read_ledger, write_ledger
 
+_LEDGER = ".hxmc-files.json"
 _PREFIX = ".hxmc-draft-"
+
+
+class Entry(NamedTuple):
+    """A file as it was written.
+
+    Attributes:
+        name: Its name within the folder.
+        sha256: The checksum of its content.
+        command: The command whose result it is. A file without one is never removed.
+        with_model: Whether the run that wrote it also wrote the folder's model.
+        kind: The kind of model that it holds, if it holds one.
+    """
+
+    name: str
+    sha256: str
+    command: str | None
+    with_model: bool
+    kind: str | None
+
+
+def _checksum(path: Path) -> str | None:
+    """Return a plain file's checksum. A link, a folder or an unreadable file has none."""
+    if os.path.isfile(path) and not path.is_symlink():
+        with suppress(OSError), path.open("rb") as stream:
+            return hashlib.file_digest(stream, "sha256").hexdigest()
+    return None
+
+
+def read_ledger(folder: Path) -> list[Entry]:
+    """Return the entries whose files exist. A missing or damaged ledger has none."""
+    try:
+        listed = json.loads((folder / _LEDGER).read_bytes()) if (folder / _LEDGER).is_file() else []
+        entries = [Entry(**fields) for fields in listed]
+        # Anyone may have written the ledger, so only names that the folder lists become paths.
+        names = set(os.listdir(folder))
+        return [entry for entry in entries if entry.name in names and entry.sha256]
+    except (OSError, ValueError, TypeError, RecursionError):
+        return []
+
+
+def _write_ledger(folder: Path, entries: Iterable[Entry]) -> None:
+    """Replace the ledger."""
+    lines = ",\n".join(json.dumps(entry._asdict()) for entry in entries)
+    # In a shared folder such as /tmp, another user's ledger cannot be replaced.
+    with suppress(PermissionError), replacing(folder / _LEDGER) as temporary:
+        temporary.write_text(f"[\n{lines}\n]\n", encoding="utf-8")
+
+
+def _intact(folder: Path, entries: Iterable[Entry], names: Iterable[str]) -> dict[str, Entry]:
+    """Return the entry of each of these files that is still as we wrote it."""
+    known = {(entry.name, str(entry.sha256)): entry for entry in entries}
+    listed = {name for name, _ in known}.intersection(names)
+    found = {name: known.get((name, _checksum(folder / name) or "")) for name in listed}
+    return {name: entry for name, entry in found.items() if entry}
 
 
 @dataclass(kw_only=True)
@@ -21,7 +82,7 @@ class Draft:
 
     Attributes:
         folder: Where the files will appear.
-        aside: The temporary folder that holds them until then.
+        staging: The temporary folder that holds them until then.
         overwrite: Whether the run may replace files that are not its own.
         command: The command whose results they are. Files without one only add to the folder, and
             no later run removes them.
@@ -33,7 +94,7 @@ class Draft:
     """
 
     folder: Path
-    aside: Path
+    staging: Path
     overwrite: bool
     command: str | None = None
     adds: bool = False
@@ -51,18 +112,18 @@ class Draft:
     def path(self, name: str) -> Path:
         """Return the path to write a claimed file to."""
         assert name in self.claims, f"{name} was not claimed."
-        return self.aside / name
+        return self.staging / name
 
     def ours(self, *names: str) -> dict[str, Entry]:
         """Return the entries of those of these files in the folder that are as we wrote them."""
-        return intact(self.folder, read_ledger(self.folder), names)
+        return _intact(self.folder, read_ledger(self.folder), names)
 
     def publish(self) -> None:
         """Move the files into the folder, and remove the earlier results that they outdate."""
         new = [
             Entry(name, digest, self.command, self._writes_model, kind)
             for name, kind in self.claims.items()
-            if (digest := checksum(self.aside / name))
+            if (digest := _checksum(self.staging / name))
         ]
         with locked(self.folder):
             try:
@@ -70,8 +131,8 @@ class Draft:
             except (InputError, OSError) as error:
                 problem = error if isinstance(error, InputError) else f"{error}."
                 raise InputError(
-                    f"The work is done, and its files are in {self._set_apart(new)}. They could "
-                    f"not go into {self.folder.absolute()}: {problem}"
+                    f"The work is done, and its files are in {self._keep_unpublished(new)}. They "
+                    f"could not go into {self.folder.absolute()}: {problem}"
                 ) from error
 
     @property
@@ -81,7 +142,7 @@ class Draft:
     def _publish(self, new: list[Entry]) -> None:
         old, names = read_ledger(self.folder), {entry.name for entry in new}
         outdated = {entry.name for entry in old if self._outdates(entry)} - names
-        ours = intact(self.folder, old, outdated | self.claims.keys())
+        ours = _intact(self.folder, old, outdated | self.claims.keys())
         self._check(ours)
         if self.uses_model:
             # A renewed result still belongs to the run that made the model.
@@ -90,7 +151,7 @@ class Draft:
                 made.get(one.name, one)._replace(sha256=one.sha256, kind=one.kind) for one in new
             ]
         # With both versions listed, a run that is killed halfway leaves only files that are ours.
-        write_ledger(self.folder, old + new)
+        _write_ledger(self.folder, old + new)
         final = [entry for entry in old if entry.name not in names | outdated] + new
 
         def swap() -> None:
@@ -98,9 +159,9 @@ class Draft:
                 (self.folder / name).unlink(missing_ok=True)
             # `metrics.json` comes last, so that it marks a complete run.
             for name in sorted(names, key=lambda name: name == "metrics.json"):
-                if (self.aside / name).exists():
-                    move(self.aside / name, self.folder / name)
-            write_ledger(self.folder, final)
+                if (self.staging / name).exists():
+                    move(self.staging / name, self.folder / name)
+            _write_ledger(self.folder, final)
 
         try:
             swap()
@@ -120,7 +181,7 @@ class Draft:
 
     def _check(self, ours: dict[str, Entry]) -> None:
         taken = [name for name in self.claims if os.path.lexists(self.folder / name)]
-        for name in *taken, LEDGER:
+        for name in *taken, _LEDGER:
             if self._is_input(name):
                 raise InputError(
                     f"{self.folder / name} is an input of this run, and would be replaced. Choose "
@@ -153,8 +214,8 @@ class Draft:
                 )
                 return f"{self.folder / name} is {old}, and would be replaced by {new}."
         results = [name for name in taken if ours[name].with_model]
-        is_stranger = not (self._writes_model or self.uses_model)
-        if results and is_stranger and (self.folder / MODEL_FILE).exists():
+        is_unrelated = not (self._writes_model or self.uses_model)
+        if results and is_unrelated and (self.folder / MODEL_FILE).exists():
             return f"This would replace {listed(results)}, of the model in that folder."
         return None
 
@@ -162,12 +223,12 @@ class Draft:
         path = self.folder / name
         return path.exists() and any(one.exists() and path.samefile(one) for one in self.inputs)
 
-    def _set_apart(self, new: list[Entry]) -> Path:
+    def _keep_unpublished(self, new: list[Entry]) -> Path:
         """Turn the finished files into a folder of their own, and return it."""
         with suppress(OSError):
-            write_ledger(self.aside, new)
-        unique = self.aside.parent.name.removeprefix(_PREFIX)
-        return self.aside.rename(self.folder / f"hxmc-finished-{unique}")
+            _write_ledger(self.staging, new)
+        unique = self.staging.parent.name.removeprefix(_PREFIX)
+        return self.staging.rename(self.folder / f"hxmc-finished-{unique}")
 
 
 @contextmanager
@@ -180,8 +241,8 @@ def drafting(folder: Path, *, overwrite: bool) -> Iterator[Draft]:
                 hidden = Path(tempfile.mkdtemp(prefix=_PREFIX, dir=folder))
                 stack.callback(shutil.rmtree, hidden, ignore_errors=True)
                 stack.enter_context(locked(hidden))
-            (aside := hidden / "files").mkdir()
-            yield (draft := Draft(folder=folder, aside=aside, overwrite=overwrite))
+            (staging := hidden / "files").mkdir()
+            yield (draft := Draft(folder=folder, staging=staging, overwrite=overwrite))
             draft.publish()
     except OSError as error:
         # The draft's name would mean nothing to the user.
@@ -200,7 +261,7 @@ def writing(path: PathLike, *, overwrite: bool, kind: str | None = None) -> Iter
     target = Path(path)
     target.parent.mkdir(parents=True, exist_ok=True)
     with drafting(target.parent, overwrite=overwrite) as draft:
-        # A program that names a result of the folder's model means to renew it.
+        # The caller chose this path, so it may replace a result of the folder's model.
         draft.uses_model = True
         draft.claim({target.name: kind})
         with replacing(draft.path(target.name)) as temporary:

@@ -11,7 +11,7 @@ from starlette.requests import Request
 from starlette.types import ASGIApp, Receive, Scope, Send
 
 from hypergraph_xmc.runtime.errors import InputError
-from hypergraph_xmc.serving.problems import Problem, report
+from hypergraph_xmc.serving.messages import Problem, report
 
 _ANY = "*"
 _USUAL_PORTS = {"http": 80, "https": 443}
@@ -57,7 +57,7 @@ class Access:
 
 
 @dataclass(frozen=True)
-class Gate:
+class AccessMiddleware:
     """Middleware that refuses what `access` does not allow."""
 
     app: ASGIApp

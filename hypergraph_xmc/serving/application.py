@@ -1,10 +1,16 @@
-"""Putting the routes, the page and the limits together."""
+"""The web application: Annif's API under /v1, and our own /explain, /health and page.
+
+The handlers take the raw request, because FastAPI's argument injection costs as much as a
+prediction.
+"""
 
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from importlib.resources import files
+from typing import Any
 
 from fastapi import FastAPI
+from pydantic_core import to_json
 from starlette.middleware import Middleware
 from starlette.middleware.body_limit import RequestBodyLimitMiddleware
 from starlette.middleware.cors import CORSMiddleware
@@ -12,10 +18,17 @@ from starlette.requests import Request
 from starlette.responses import Response
 from starlette.routing import Route
 
-from hypergraph_xmc.serving.access import Access, Gate
-from hypergraph_xmc.serving.problems import REPORTED, report
+from hypergraph_xmc import __version__
+from hypergraph_xmc.serving.access import Access, AccessMiddleware
+from hypergraph_xmc.serving.messages import (
+    REPORTED,
+    Problem,
+    read_batch,
+    read_form,
+    report,
+    unavailable,
+)
 from hypergraph_xmc.serving.projects import Project, watching
-from hypergraph_xmc.serving.routes import ROUTES
 
 _PAGE_FILES = {
     "/": ("page.html", "text/html"),
@@ -23,6 +36,82 @@ _PAGE_FILES = {
     "/page.js": ("page.js", "text/javascript"),
 }
 _PAGE_HEADERS = {"Content-Security-Policy": "default-src 'self'; img-src data:"}
+
+
+def _json(content: Any) -> Response:
+    return Response(to_json(content), media_type="application/json")
+
+
+def _projects(request: Request) -> dict[str, Project]:
+    return request.app.state.projects
+
+
+def _project(request: Request) -> Project:
+    name = request.path_params["project_id"]
+    if (project := _projects(request).get(name)) is None:
+        raise Problem(404, f"There is no project {name!r:.200}.", "Project not found")
+    return project
+
+
+async def _suggest(request: Request) -> Response:
+    project, form = _project(request), await read_form(request)
+    (results,) = await project.suggest([form.text], form)
+    return _json({"results": results})
+
+
+async def _suggest_batch(request: Request) -> Response:
+    project = _project(request)
+    documents, options = await read_batch(request)
+    found = await project.suggest([document.text for document in documents], options)
+    pairs = zip(documents, found, strict=True)
+    return _json([{"document_id": one.document_id, "results": results} for one, results in pairs])
+
+
+async def _explain(request: Request) -> Response:
+    project, form = _project(request), await read_form(request)
+    (results,) = await project.suggest([form.text], form, explained=True)
+    return _json({"results": results})
+
+
+async def _learn(request: Request) -> Response:
+    _project(request)
+    raise unavailable("This server does not learn. Replace the project's model file instead.")
+
+
+async def _about(_: Request) -> Response:
+    return _json({"title": "hypergraph_xmc REST API", "version": __version__})
+
+
+async def _list_projects(request: Request) -> Response:
+    return _json({"projects": [project.description() for project in _projects(request).values()]})
+
+
+async def _describe_project(request: Request) -> Response:
+    return _json(_project(request).description())
+
+
+async def _list_vocabularies(request: Request) -> Response:
+    projects = _projects(request).values()
+    return _json({"vocabs": [project.description()["vocab"] for project in projects]})
+
+
+async def _health(request: Request) -> Response:
+    stale = [name for name, project in _projects(request).items() if project.is_stale]
+    return _json({"status": "ok", "stale": stale})
+
+
+# Routes are tried in order, so the busiest come first.
+_ROUTES = [
+    Route("/v1/projects/{project_id}/suggest", _suggest, methods=["POST"]),
+    Route("/v1/projects/{project_id}/suggest-batch", _suggest_batch, methods=["POST"]),
+    Route("/v1/projects/{project_id}/learn", _learn, methods=["POST"]),
+    Route("/v1/projects/{project_id}", _describe_project),
+    Route("/v1/projects", _list_projects),
+    Route("/v1/vocabs", _list_vocabularies),
+    Route("/v1/", _about),
+    Route("/explain/{project_id}", _explain, methods=["POST"]),
+    Route("/health", _health),
+]
 
 
 def _page_route(path: str, name: str, media_type: str) -> Route:
@@ -43,9 +132,9 @@ def application(projects: dict[str, Project], max_request_bytes: int, access: Ac
             yield
 
     app = FastAPI(
-        routes=[*ROUTES, *(_page_route(path, *file) for path, file in _PAGE_FILES.items())],
+        routes=[*_ROUTES, *(_page_route(path, *file) for path, file in _PAGE_FILES.items())],
         middleware=[
-            Middleware(Gate, access),
+            Middleware(AccessMiddleware, access),
             Middleware(
                 CORSMiddleware,
                 allow_origins=access.origins,

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from itertools import islice
 from typing import NamedTuple
 
-from hypergraph_xmc.serving.problems import unavailable
+from hypergraph_xmc.serving.messages import unavailable
 from hypergraph_xmc.serving.tagger import Ranked, Tagger
 
 # These bound the memory of a batch, and how long it holds up the next.

@@ -12,7 +12,7 @@ from typing import Any
 from hypergraph_xmc.runtime.errors import InputError
 from hypergraph_xmc.runtime.files import MODEL_FILE, PathLike, model_path
 from hypergraph_xmc.serving.batching import Batcher, Task
-from hypergraph_xmc.serving.queries import Options
+from hypergraph_xmc.serving.messages import Options
 from hypergraph_xmc.serving.tagger import MOST_EXPLAINED, MOST_SUGGESTIONS, Tagger
 
 _SECONDS_BETWEEN_LOOKS = 0.5

@@ -16,11 +16,18 @@ from hypergraph_xmc.data.vocabulary import Vocabulary
 from hypergraph_xmc.io.corpora.records import TEXT_HEADINGS
 from hypergraph_xmc.persistence.loading import load
 from hypergraph_xmc.runtime.errors import InputError, UnknownTextWarning
-from hypergraph_xmc.serving.languages import UNDETERMINED, text_language
-from hypergraph_xmc.serving.problems import Problem
-from hypergraph_xmc.serving.queries import Options
+from hypergraph_xmc.serving.messages import Options, Problem
 
 MOST_SUGGESTIONS, MOST_EXPLAINED = 1000, 50
+_UNDETERMINED = "und"
+
+_NAMES_AND_CODES = """
+arabic ar armenian hy basque eu catalan ca czech cs danish da dutch nl english en esperanto eo
+estonian et finnish fi french fr german de greek el hindi hi hungarian hu indonesian id irish ga
+italian it lithuanian lt nepali ne norwegian no persian fa polish pl portuguese pt romanian ro
+russian ru serbian sr spanish es swedish sv tamil ta turkish tr yiddish yi
+""".split()
+_LANGUAGE_CODES = dict(zip(_NAMES_AND_CODES[::2], _NAMES_AND_CODES[1::2], strict=True))
 
 
 class Ranked(NamedTuple):
@@ -41,7 +48,7 @@ class Tagger:
         self._modified = datetime.fromtimestamp(file.stat().st_mtime, UTC)
         self._vocabulary = vocabulary = model.vocabulary_ or Vocabulary(model.label_ids_)
         self._languages = [*filter(None, vocabulary.shown_languages()), *vocabulary.variants]
-        self._language = next(iter(self._languages), text_language(model) or UNDETERMINED)
+        self._language = next(iter(self._languages), _text_language(model) or _UNDETERMINED)
         self._size = len(model.label_ids_) - len(heirs_of(vocabulary))
         self._warm_up()
 
@@ -52,7 +59,7 @@ class Tagger:
         return {
             "project_id": project_id,
             "name": project_id,
-            "language": text_language(self._model) or self._language,
+            "language": _text_language(self._model) or self._language,
             "backend": {"backend_id": backend},
             "vocab": {
                 "vocab_id": project_id,
@@ -146,3 +153,9 @@ def _servable(model: Any, file: Path) -> MultiLabelClassifier:
             "Train a model without --vectors, or with --encoder in their place."
         )
     return model
+
+
+def _text_language(model: MultiLabelClassifier) -> str | None:
+    """Return the code of the language in which the model stems its texts, if it does."""
+    text = model.features_.text
+    return _LANGUAGE_CODES.get(text.analyzer_.partition("-stems")[0]) if text else None

@@ -120,14 +120,6 @@ def test_ctrl_c_ends_cleanly(write):
     assert not Path("hxmc-out").exists()
 
 
-def test_help_and_import_load_no_heavy_library():
-    script = (
-        "import sys, hypergraph_xmc; from hypergraph_xmc.cli.main import main; main(['--help']);"
-        "print(sorted({'numpy', 'cyclopts', 'rich', 'numba', 'sklearn'} & set(sys.modules)))"
-    )
-    assert subprocess.check_output([sys.executable, "-c", script], text=True).endswith("[]\n")
-
-
 def edge_list(network):
     return "".join(f"n{source},n{target}\n" for source, target in network.edges)
 

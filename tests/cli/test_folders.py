@@ -31,7 +31,7 @@ def contents(folder):
 def test_a_command_claims_just_what_it_writes_and_can_be_repeated(hxmc, write, monkeypatch):
     def watched(draft):
         if draft.command:
-            assert draft.claims.keys() == contents(draft.aside).keys()
+            assert draft.claims.keys() == contents(draft.staging).keys()
         publish(draft)
 
     publish = publishing.Draft.publish

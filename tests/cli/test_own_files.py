@@ -235,7 +235,7 @@ def test_show_is_checked_early_and_reaches_the_page(hxmc, write, monkeypatch):
     command = "communities", "edges.csv", "--nodes", nodes, "--out", "run"
     with monkeypatch.context() as patch:
         patch.setattr(hx.CommunityEmbedding, "fit", None)
-        assert "'phone', which is no attribute" in hxmc(*command, "--show", "mail,phone").err
+        assert "no column 'phone' to show" in hxmc(*command, "--show", "mail,phone").err
     hxmc(*command, "--show", "mail, age")
     assert calls == {"disk.png": {}, "disk.html": {"show": ("mail", "age")}}
     hxmc(*command)

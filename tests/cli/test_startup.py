@@ -1,6 +1,7 @@
 """What a command imports, and the list of commands that is kept apart from them."""
 
 import inspect
+import json
 import subprocess
 import sys
 from importlib import import_module
@@ -25,18 +26,33 @@ def test_the_overview_the_version_and_a_wrong_command(hxmc):
     assert (wrong.status, "communities" in wrong.err) == (2, True)
 
 
-def test_unused_libraries_are_left_out_and_still_work_when_asked_for():
+def imported_by(*arguments):
+    """Run the command in a new process, and return the modules that it has imported."""
     script = """
-import sys
+import json, sys
 from hypergraph_xmc.cli.main import program
-sys.argv = "hxmc communities edges.txt --no-plot --quiet".split()
-open("edges.txt", "w").write("1 2\\n2 3\\n1 3\\n3 4\\n")
 assert program() == 0
-print(sorted({"pandas", "scipy.stats", "torch", "matplotlib", "networkx"} & set(sys.modules)))
-from sklearn.dummy import DummyClassifier
-from sklearn.utils import fixes
-import pandas, scipy.stats
-assert getattr(fixes, "pd", pandas).DataFrame is pandas.DataFrame
-assert DummyClassifier().fit(pandas.DataFrame([1, 2]), [0, 0]).score([[1]], [0]) == 1
+print(json.dumps(list(sys.modules)))
 """
-    assert subprocess.check_output([sys.executable, "-c", script], text=True).endswith("[]\n")
+    output = subprocess.check_output([sys.executable, "-c", script, *arguments], text=True)
+    return set(json.loads(output.splitlines()[-1]))
+
+
+def test_the_overview_imports_no_library_and_no_command():
+    modules = imported_by("--help")
+    assert not modules & {"numpy", "cyclopts", "rich", "numba", "sklearn"}
+    own = {name for name in modules if name.startswith("hypergraph_xmc.")}
+    assert own == {f"hypergraph_xmc.cli{name}" for name in ("", ".main", ".commands")}
+
+
+def test_a_commands_help_imports_no_estimator():
+    assert not imported_by("communities", "--help") & {"sklearn", "numba", "scipy"}
+
+
+def test_communities_without_figures_import_only_what_they_need(write):
+    modules = imported_by("communities", write("1 2\n2 3\n1 3\n3 4\n"), "--no-plot", "--quiet")
+    assert "hypergraph_xmc.communities.community_embedding" in modules
+    libraries = "torch matplotlib networkx igraph rdflib pooch platformdirs distributed fastapi"
+    assert not modules & {*libraries.split()}
+    own = "plots classifiers tagging labels nodes serving io.corpora.vocabularies"
+    assert not modules & {f"hypergraph_xmc.{name}" for name in own.split()}

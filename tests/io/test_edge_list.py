@@ -9,7 +9,7 @@ import numpy as np
 import pytest
 
 import hypergraph_xmc as hx
-from hypergraph_xmc.io.graphs import adjacency, edge_list, edge_scanner
+from hypergraph_xmc.io.graphs import edge_list, edge_scanner
 from hypergraph_xmc.io.tables import source
 from tests.samples import edge_weights
 
@@ -154,7 +154,7 @@ def test_plain_lines_read_as_rewritten_ones_do(write, monkeypatch, odd, delimite
     text = "# comment\n" + "\n".join(map(delimiter.join, rows))
     rewritten = graph_or_message(write(text + "\n# comment"))
     monkeypatch.setattr(edge_scanner, "_MANY_KEYS", 0)
-    monkeypatch.setattr(adjacency, "_EDGES_PER_THREAD", 10)
+    monkeypatch.setattr("hypergraph_xmc.io.graphs.edges._EDGES_PER_THREAD", 10)
     monkeypatch.setattr(source, "_BLOCK_CHARACTERS", 900)
     monkeypatch.setattr(edge_list, "_BLOCK_BYTES", 900)
     if odd not in ("", "# 1", " 7", "7\xa0"):

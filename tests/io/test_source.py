@@ -18,11 +18,6 @@ def test_a_message_that_starts_like_the_path_is_still_located():
         raise hx.InputError("Two nodes are alike.")
 
 
-def test_a_lack_of_memory_is_no_fault_of_the_file():
-    with pytest.raises(MemoryError), Source(Path("a.txt")).parsing("data"):
-        raise MemoryError
-
-
 def test_skipped_names_are_noted_once_whatever_the_file_is_called(write):
     notes = hx.load_graph(write("a b\nA b\na c\n#x a\n#y a\n", "comments.txt")).notes
     assert sum("skipped as comments" in note for note in notes) == 1

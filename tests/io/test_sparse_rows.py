@@ -3,7 +3,7 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
 import hypergraph_xmc as hx
-from hypergraph_xmc.io.corpora.sparse_rows import ROW, parse_rows
+from hypergraph_xmc.io.corpora.sparse_text import ROW, parse_rows
 from hypergraph_xmc.io.tables import source
 
 PIECES = [*"0123456789,,:::.eE+-#é\t    ", " 7:1", " 12:0.25 ", "3:-1.5e-3", "4, "]

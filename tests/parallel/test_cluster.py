@@ -8,6 +8,7 @@ import sys
 import threading
 import time
 from contextlib import suppress
+from functools import cache
 from pathlib import Path
 
 import pytest
@@ -15,7 +16,7 @@ from distributed import Client
 
 import hypergraph_xmc as hx
 from hypergraph_xmc.classifiers import make_classifier
-from hypergraph_xmc.parallel.cluster import current
+from hypergraph_xmc.parallel import cluster
 from hypergraph_xmc.parallel.pool import Pool
 from hypergraph_xmc.persistence import checkpointing
 from hypergraph_xmc.persistence.model_file import digest, write_model
@@ -101,10 +102,16 @@ JOBS = {
 }
 
 
+@cache
+def local_digest(job):
+    model, data = JOBS[job]
+    return digest(model.fit(data))
+
+
 @pytest.mark.parametrize("job", JOBS)
 def test_the_result_equals_the_local_one(client, job):
     (model, data), before = JOBS[job], tasks_run(client)
-    local = digest(model.fit(data))
+    local = local_digest(job)
     with hx.use_cluster(client):
         assert digest(model.fit(data)) == local
     assert tasks_run(client) > before + 2
@@ -140,7 +147,7 @@ def test_only_context_points_change_hands(client):
 
 def test_a_run_on_workers_resumes_from_its_checkpoint(client, monkeypatch):
     (model, graph), written = JOBS["communities"], []
-    local = digest(model.fit(graph))
+    local = local_digest("communities")
 
     def write_thrice(value, path):
         if len(written) == 3:
@@ -166,7 +173,8 @@ def test_the_command_takes_an_address(client, hxmc):
     assert Path("far/model.hxmc").read_bytes() == Path("near/model.hxmc").read_bytes()
 
 
-def test_an_unreachable_scheduler_is_named(hxmc):
+def test_an_unreachable_scheduler_is_named(hxmc, monkeypatch):
+    monkeypatch.setattr(cluster, "_SECONDS_TO_CONNECT", 0.2)
     run = hxmc("communities", "karate", "--scheduler", f"127.0.0.1:{free_port()}")
     assert (run.status, "No Dask scheduler answers" in run.err) == (2, True)
 
@@ -174,7 +182,7 @@ def test_an_unreachable_scheduler_is_named(hxmc):
 def test_a_worker_that_is_killed_in_mid_run_changes_nothing(client):
     (model, graph), before = JOBS["communities"], tasks_run(client)
     local, victim, ended = (
-        digest(model.fit(graph)),
+        local_digest("communities"),
         max(client.run(os.getpid).values()),
         threading.Event(),
     )
@@ -200,4 +208,4 @@ def test_a_workers_own_os_error_is_not_called_a_lost_scheduler(client):
         hx.use_cluster(client),
         pytest.raises(hx.InputError, match=r"worker failed: .*no-such-file"),
     ):
-        list(current.get().runner(open)(["no-such-file"]))
+        list(cluster.current.get().runner(open)(["no-such-file"]))

@@ -40,9 +40,11 @@ class Child(Base):
     rounds: Count | None = 7
 
 
-def test_true_and_false_still_pass_as_real_numbers_as_in_the_first_release():
-    check_settings(Base(share=False))
-    assert repr(parsed_value(settings_of(Base)[1], "false")) == "0.0"
+def test_true_and_false_are_no_numbers():
+    with pytest.raises(hx.InputError, match="share must be a number"):
+        check_settings(Base(share=False))
+    with pytest.raises(hx.InputError, match="share must be a number"):
+        parsed_value(settings_of(Base)[1], "false")
 
 
 def test_a_restated_default_keeps_its_help():

@@ -51,12 +51,12 @@ def test_a_star_opens_the_api_but_not_the_reasons(start_server, models):
     with start_server(models / "recipes", "--allow-origin=*", "--allow-host=*") as server:
         assert ask(server, Origin="http://example.org", Host="example.net").headers[READER] == "*"
         assert ask(server, EXPLAIN, Origin="http://example.org").status_code == 403
-        wish = {"Access-Control-Request-Method": "POST", "Origin": "http://example.org"}
-        assert server.ask("OPTIONS", SUGGEST + "-batch", headers=wish).headers[READER] == "*"
+        options = {"Access-Control-Request-Method": "POST", "Origin": "http://example.org"}
+        assert server.ask("OPTIONS", SUGGEST + "-batch", headers=options).headers[READER] == "*"
 
 
 @pytest.mark.parametrize(
-    "wish",
+    "options",
     [
         {"allow_origin": "example.org"},
         {"allow_origin": ["https://*.example.org"]},
@@ -65,9 +65,9 @@ def test_a_star_opens_the_api_but_not_the_reasons(start_server, models):
         {"allow_host": [""]},
     ],
 )
-def test_what_could_never_match_is_refused(wish):
-    with pytest.raises(hx.InputError, match=f"--{next(iter(wish)).replace('_', '-')} takes"):
-        hx.create_app("absent", **wish)
+def test_what_could_never_match_is_refused(options):
+    with pytest.raises(hx.InputError, match=f"--{next(iter(options)).replace('_', '-')} takes"):
+        hx.create_app("absent", **options)
 
 
 def test_the_name_that_it_listens_on_is_allowed(monkeypatch):

@@ -1,29 +1,47 @@
-"""Handing a corpus file to the reader of its format, and pairing it with its labels."""
+"""Detecting a corpus file's format, handing it to its reader, and pairing it with its labels.
+
+The file's name is used only if its content is ambiguous.
+"""
 
 import re
 from collections.abc import Callable
 from dataclasses import replace
 
+import numpy as np
 from scipy import sparse
 from scipy.sparse import csr_array
 
 from hypergraph_xmc.data.corpus import Corpus
-from hypergraph_xmc.io.corpora import matrices, text_corpora, text_tables
-from hypergraph_xmc.io.corpora.annif_folders import read_folder
-from hypergraph_xmc.io.corpora.arff_files import read_arff
-from hypergraph_xmc.io.corpora.json_records import read_json
-from hypergraph_xmc.io.corpora.libsvm import looks_like_libsvm, read_libsvm
-from hypergraph_xmc.io.corpora.sparse_text import RowError, opening_lines, read_repository
-from hypergraph_xmc.io.corpora.telling import corpus_format, label_file
-from hypergraph_xmc.io.corpora.wishes import AS_IT_IS, Wishes
+from hypergraph_xmc.io.corpora import json_records, matrices, text_corpora
+from hypergraph_xmc.io.corpora.arff import read_arff
+from hypergraph_xmc.io.corpora.json_records import read_folder, read_json
+from hypergraph_xmc.io.corpora.labelled import DEFAULT_OPTIONS, CorpusOptions
+from hypergraph_xmc.io.corpora.sparse_text import (
+    ROW,
+    RowError,
+    looks_like_libsvm,
+    looks_sparse,
+    opening_lines,
+    read_libsvm,
+    read_repository,
+)
 from hypergraph_xmc.io.tables.arrays import holds_arrays
 from hypergraph_xmc.io.tables.source import Source
 from hypergraph_xmc.runtime.checks import check_choice
 
 _NUMBERS = re.compile(r"[-+\d.,;eE\s]+")
+# Each pair is a substitution that turns the name of a features or texts file into that of its
+# labels file.
+_LABEL_FILE_NAMES = (
+    (r"X_Xf", "X_Y"),
+    (r"X(?=t?[._-])", "Y"),
+    (r"(?:raw_)?texts?(?=\.)", "labels"),
+    (r"features", "labels"),
+)
+_NAMED_AS_LABELS = re.compile(r"Yt?[._-]|(?i:(?<!un)(?<!multi)label(?!l?ed))|lbl")
 
 
-def _read_sparse_rows(source: Source, wishes: Wishes) -> Corpus:
+def _read_sparse_rows(source: Source, options: CorpusOptions) -> Corpus:
     """Read the repository format, and fall back to LIBSVM at a row with a label such as `-1`.
 
     In a file that is sorted by label, the first such row may come after the lines that format
@@ -33,11 +51,11 @@ def _read_sparse_rows(source: Source, wishes: Wishes) -> Corpus:
         return read_repository(source)
     except RowError as error:
         if re.match(r"\s*([-+]\d|\d+\.0|\d+ qid:)", error.text) and looks_like_libsvm([error.text]):
-            return read_libsvm(source, wishes)
+            return read_libsvm(source, options)
         raise
 
 
-_READERS: dict[str, Callable[[Source, Wishes], Corpus]] = {
+_READERS: dict[str, Callable[[Source, CorpusOptions], Corpus]] = {
     "repository": _read_sparse_rows,
     "features": matrices.read_features,
     "labels": matrices.read_labels,
@@ -45,36 +63,40 @@ _READERS: dict[str, Callable[[Source, Wishes], Corpus]] = {
     "mat": matrices.read_named_matrices,
     "fasttext": text_corpora.read_fasttext,
     "annif": text_corpora.read_annif,
-    "csv": text_tables.read_csv,
+    "csv": text_corpora.read_csv,
     "text": text_corpora.read_plain_text,
     "jsonl": read_json,
     "libsvm": read_libsvm,
-    "libmultilabel": text_tables.read_tabbed,
+    "libmultilabel": text_corpora.read_tabbed,
     "folder": read_folder,
 }
 CORPUS_FORMATS = tuple(_READERS)
 
 
-def read_corpus_file(source: Source, name: str | None = None, wishes: Wishes = AS_IT_IS) -> Corpus:
+def read_corpus_file(
+    source: Source, name: str | None = None, options: CorpusOptions = DEFAULT_OPTIONS
+) -> Corpus:
     """Read a corpus in the format called `name`, or in the one that it seems to have."""
-    name = check_choice("format", name, CORPUS_FORMATS) if name else _told(source, wishes)
+    name = (
+        check_choice("format", name, CORPUS_FORMATS) if name else _detected_format(source, options)
+    )
     name = "folder" if name == "annif" and source.path.is_dir() else name
     with source.parsing(f"{name} data"):
-        corpus = _READERS[name](source, wishes)
+        corpus = _READERS[name](source, options)
     if corpus.texts and corpus.labels.nnz and (empty := corpus.texts.count("")):
         source.note(f"examples with no text: {empty:,}.")
-    labels = None if name == "arff" else wishes.labels
-    if labels is None and name in ("features", "text") and (labels := label_file(source)):
+    labels = None if name == "arff" else options.labels
+    if labels is None and name in ("features", "text") and (labels := _label_file(source)):
         source.note(f"its labels were read from {labels.path.name}.")
     if labels is not None and corpus.labels.nnz:
         source.note(f"its own labels were ignored, in favour of those in {labels.path.name}.")
-    return corpus if labels is None else _with_labels(corpus, labels, wishes)
+    return corpus if labels is None else _with_labels(corpus, labels, options)
 
 
-def _told(source: Source, wishes: Wishes) -> str:
+def _detected_format(source: Source, options: CorpusOptions) -> str:
     with source.parsing("corpus data"):
         name = corpus_format(source)
-    if wishes.labels is not None and name in (None, "labels", "libmultilabel"):
+    if options.labels is not None and name in (None, "labels", "libmultilabel"):
         # The labels are elsewhere, so this file holds the examples.
         is_matrix = holds_arrays(source) or (name == "labels" and ":" in opening_lines(source)[-1])
         if not is_matrix and all(map(_NUMBERS.fullmatch, opening_lines(source)[-2:])):
@@ -82,10 +104,12 @@ def _told(source: Source, wishes: Wishes) -> str:
         return "features" if is_matrix else "text"
     if name is not None:
         return name
-    if source.signed_format() == "json" or source.suffix in (".json", ".jsonl"):
+    if source.format_by_signature() == "json" or source.suffix in (".json", ".jsonl"):
         return "jsonl"
-    if source.signed_format():
-        raise source.error(f"is a graph in the format {source.signed_format()}, and not a corpus.")
+    if source.format_by_signature():
+        raise source.error(
+            f"is a graph in the format {source.format_by_signature()}, and not a corpus."
+        )
     if all(re.fullmatch(r"[\d,\s]+", text) for text in opening_lines(source)):
         return "labels"
     raise source.error(
@@ -94,9 +118,9 @@ def _told(source: Source, wishes: Wishes) -> str:
     )
 
 
-def _with_labels(corpus: Corpus, source: Source, wishes: Wishes) -> Corpus:
+def _with_labels(corpus: Corpus, source: Source, options: CorpusOptions) -> Corpus:
     with source.parsing("label data"):
-        labelled = matrices.read_labels(source, wishes)
+        labelled = matrices.read_labels(source, options)
         labels = labelled.labels
         if corpus.example_ids and labelled.example_ids not in (None, corpus.example_ids):
             raise source.error("its ids are not those of the examples, in their order.")
@@ -107,3 +131,126 @@ def _with_labels(corpus: Corpus, source: Source, wishes: Wishes) -> Corpus:
             labels = sparse.vstack([labels, csr_array((missing, labelled.n_labels))])
         names, ids = labelled.label_names, labelled.label_ids
         return replace(corpus, labels=labels, label_names=names, label_ids=ids)
+
+
+def _label_file(source: Source) -> Source | None:
+    """Return the file of labels that lies beside a file under its usual name, if there is one."""
+    for pattern, replacement in _LABEL_FILE_NAMES:
+        name = re.sub(pattern, replacement, source.name, count=1)
+        for candidate in (name, name + source.path.suffix) if name != source.name else ():
+            if source.path.with_name(candidate).is_file():
+                return source.sibling(source.path.with_name(candidate))
+    return None
+
+
+def corpus_format(source: Source) -> str | None:
+    """Return the format detected from a file, or None if it is unclear."""
+    if source.path.is_dir():
+        return "folder"
+    if holds_arrays(source):
+        return _format_of_arrays(source)
+    declared = source.format_by_signature()
+    if declared == "json":
+        return "jsonl" if json_records.holds_texts(source.opening_text) else None
+    if declared:
+        return "arff" if declared == "arff" else None
+    lines = opening_lines(source)
+    if source.suffix == ".arff" and lines[0].lstrip().startswith(("%", "@")):
+        return "arff"
+    return _format_of_lines(source, lines) or ("arff" if source.suffix == ".arff" else None)
+
+
+def format_for_text_model(source: Source) -> str:
+    """Return the format of a text model's input: plain lines, unless another is detected."""
+    is_lines = not (
+        source.path.is_dir() or source.binary_format or source.suffix in (".xml", ".arff")
+    )
+    lines = opening_lines(source) if is_lines else []
+    declared = source.text_format if is_lines else None
+    # A sentence may start by quoting some JSON.
+    is_json = declared == "json" and not re.search(r"\}[^\"{}\[\]]*\w\W?$", lines[0])
+    if is_lines and not is_json and declared != "arff":
+        name = _format_of_lines(source, lines)
+    else:
+        name = corpus_format(source) or "jsonl"
+    if name in ("libsvm", "repository") and _are_phrases(lines):
+        return "text"
+    if name is None or name == "labels":
+        # As lines, a table's header and ids would silently become text.
+        cells = re.split(r"[\t;,]", lines[0].lower().replace('"', "")) if lines else []
+        is_headed = len(cells) > 1 and "text" in cells
+        return "csv" if source.suffix == ".csv" or is_headed else "text"
+    return name
+
+
+def _are_phrases(lines: list[str]) -> bool:
+    """Tell whether lines are phrases with a colon, as in `lunch 12:30`, and not feature rows."""
+    has_words = any(re.match(r"\s*[^\W\d]", text) for text in lines)
+    return has_words and all(text.count(":") < 2 for text in lines)
+
+
+def _format_of_arrays(source: Source) -> str:
+    variables = matrices.named_matrices(source)
+    if len(variables) != 1:
+        return "mat"
+    (matrix,) = variables.values()
+    values = matrix.data if sparse.issparse(matrix) else matrix
+    if values.dtype.kind in "US" or np.ndim(matrix) == 1:
+        return "labels"
+    return _features_or_labels(source, bool(np.isin(values, (-1, 0, 1)).all()))
+
+
+def _features_or_labels(source: Source, is_binary: bool) -> str:
+    return "labels" if is_binary and _NAMED_AS_LABELS.search(source.name) else "features"
+
+
+def _format_of_lines(source: Source, lines: list[str]) -> str | None:
+    if _is_fasttext(source, lines):
+        return "fasttext"
+    if looks_like_libsvm(lines) and not all(map(ROW.fullmatch, lines[1:] or lines)):
+        signed = (re.match(r"\s*([-+]|\d+\.|[^\W\d])|.*\sqid:", text) for text in lines)
+        return "libsvm" if any(signed) else "repository"
+    if looks_sparse(lines):
+        return _format_of_sparse_rows(source, lines)
+    if text_corpora.has_text_heading(source, lines):
+        return "csv"
+    if _is_annif(lines):
+        return "annif"
+    if _label_file(source):
+        return "text"
+    if text_corpora.tabbed_headings(lines):
+        return "libmultilabel"
+    is_named_so = _NAMED_AS_LABELS.search(source.name)
+    return "labels" if is_named_so and not text_corpora.is_prose(lines) else None
+
+
+def _format_of_sparse_rows(source: Source, lines: list[str]) -> str:
+    if not ROW.fullmatch(lines[0]) and looks_like_libsvm(lines[:1]):
+        return "libsvm"
+    has_shape = re.fullmatch(r"\s*\d+\s+\d+\s*", lines[0])
+    unlabelled = all(":" in text.split()[0] for text in lines[1:])
+    if not (unlabelled and (has_shape or _label_file(source))):
+        return "repository"
+    values = set(re.findall(r":(\S+)", " ".join(lines)))
+    return _features_or_labels(source, all(re.fullmatch(r"[01](\.0*)?", one) for one in values))
+
+
+def _is_fasttext(source: Source, lines: list[str]) -> bool:
+    """Detect fastText. `__label__` alone is not proof: a table or a text may contain it too."""
+    is_label = text_corpora.FASTTEXT_LABELS.search
+    marked = [text.split() for text in lines if is_label(text)]
+    if not marked or (not is_label(lines[0]) and text_corpora.has_text_heading(source, lines[:1])):
+        return False
+    return 2 * len(marked) > len(lines) or any(is_label(f"{own[0]} {own[-1]}") for own in marked)
+
+
+def _is_annif(lines: list[str]) -> bool:
+    parts = [text.rstrip().rpartition("\t") for text in lines]
+    if any(text_corpora.ANNIF_SUBJECTS.fullmatch(last) for *_, last in parts):
+        return True
+    # Without angle brackets, the lines could also be edges between URIs, or texts with their own
+    # URL.
+    bare = [
+        first for first, tab, last in parts if tab and text_corpora.BARE_SUBJECTS.fullmatch(last)
+    ]
+    return 2 * len(bare) > len(lines) and any(" " in text and "\t" not in text for text in bare)

@@ -1,4 +1,4 @@
-"""Examples as JSON: an object on each line, or one list of objects."""
+"""Examples as records: JSON objects, and the documents in Annif's folders."""
 
 import json
 import re
@@ -7,7 +7,7 @@ from dataclasses import replace
 from typing import Any
 
 from hypergraph_xmc.data.corpus import Corpus
-from hypergraph_xmc.io.corpora.label_cells import labels_in, plain
+from hypergraph_xmc.io.corpora.labelled import CorpusOptions, labels_in, plain
 from hypergraph_xmc.io.corpora.records import (
     LABEL_HEADINGS,
     TEXT_HEADINGS,
@@ -15,13 +15,13 @@ from hypergraph_xmc.io.corpora.records import (
     corpus_of_columns,
     text_columns,
 )
-from hypergraph_xmc.io.corpora.wishes import Wishes
 from hypergraph_xmc.io.tables.source import Source
 from hypergraph_xmc.io.tables.table import column_key, find_column
 
 Record = dict[str, Any]
 
 _GRAPH_LISTS = re.compile(r'"(incidences|nodes|edges|links|elements)"\s*:\s*[\[{]')
+_SUBJECT_SUFFIXES = ".tsv", ".key"
 
 
 def holds_texts(opening: str) -> bool:
@@ -43,15 +43,15 @@ def with_metadata(text: str, metadata: Any) -> str:
     return " ".join(filter(None, [*parts, text]))
 
 
-def read_json(source: Source, wishes: Wishes) -> Corpus:
+def read_json(source: Source, options: CorpusOptions) -> Corpus:
     """Read records whose keys are like the headings of a table."""
-    records = list(records_in(source))
-    return corpus_of_records(source, _within(*records) if len(records) == 1 else records, wishes)
+    records = list(_records_in(source))
+    return _corpus_of_records(source, _within(*records) if len(records) == 1 else records, options)
 
 
-def read_json_labels(source: Source, wishes: Wishes) -> Corpus:
+def read_json_labels(source: Source, options: CorpusOptions) -> Corpus:
     """Read records of labels, which need not have any text."""
-    return _corpus(source, list(records_in(source)), wishes)
+    return _corpus(source, list(_records_in(source)), options)
 
 
 def _within(whole: Record) -> list[Record]:
@@ -71,7 +71,7 @@ def _within(whole: Record) -> list[Record]:
     return [whole]
 
 
-def records_in(source: Source) -> Iterator[Record]:
+def _records_in(source: Source) -> Iterator[Record]:
     """Yield a file's objects. They may follow each other with or without line ends."""
     lines = list(source.lines())
     text, decoder, place = "\n".join(text for _, text in lines), json.JSONDecoder(), 0
@@ -91,19 +91,19 @@ def records_in(source: Source) -> Iterator[Record]:
             yield record
 
 
-def corpus_of_records(source: Source, records: list[Record], wishes: Wishes) -> Corpus:
+def _corpus_of_records(source: Source, records: list[Record], options: CorpusOptions) -> Corpus:
     """Return the examples in some objects, each of which may lack any key."""
     keys = list(dict.fromkeys(key for record in records for key in record))
     if not (text_columns(keys) or any(text_fields(one.get("metadata")) for one in records)):
         raise source.error(
             f"has no key 'text'; its keys are {keys[:6]}. Call them 'text' and 'labels'."
         )
-    return _corpus(source, records, wishes)
+    return _corpus(source, records, options)
 
 
-def _corpus(source: Source, records: list[Record], wishes: Wishes) -> Corpus:
+def _corpus(source: Source, records: list[Record], options: CorpusOptions) -> Corpus:
     keys = list(dict.fromkeys(key for record in records for key in record))
-    source.check_claim("cells", len(keys) * len(records), sum(map(len, records)))
+    source.check_declared_size("cells", len(keys) * len(records), sum(map(len, records)))
     metadata = [record.get("metadata") for record in records]
     used = {field for fields in metadata for field in text_fields(fields)}
     of_text = text_columns(keys)
@@ -112,13 +112,13 @@ def _corpus(source: Source, records: list[Record], wishes: Wishes) -> Corpus:
         for at, key in enumerate(keys)
     ]
     if not used:
-        return corpus_of_columns(source, columns, wishes.separator)
+        return corpus_of_columns(source, columns, options.separator)
     given = (field for fields in metadata if isinstance(fields, dict) for field in fields)
     if ignored := ", ".join(field for field in dict.fromkeys(given) if field not in used):
         source.note(f"these fields of the metadata were ignored: {ignored:.200}.")
     columns = [column for column in columns if column.heading != "metadata"]
     columns += [] if of_text else [Column("text", [""] * len(records))]
-    corpus = corpus_of_columns(source, columns, wishes.separator)
+    corpus = corpus_of_columns(source, columns, options.separator)
     return replace(corpus, texts=tuple(map(with_metadata, corpus.texts or (), metadata)))
 
 
@@ -131,3 +131,54 @@ def _text(value: Any) -> str:
     if not isinstance(value, dict | list):
         return plain(value)
     return " ".join(filter(None, map(_text, value.values() if isinstance(value, dict) else value)))
+
+
+def read_folder(folder: Source, options: CorpusOptions) -> Corpus:
+    """Read the documents in the order of their names, which are their ids."""
+    # macOS leaves a hidden `._` file beside each file that it has copied.
+    paths = sorted(path for path in folder.path.iterdir() if not path.name.startswith("."))
+    records = []
+    for path in filter(lambda path: path.is_file(), paths):
+        if path.suffix == ".txt":
+            records.append(_document(folder.sibling(path)))
+        elif path.suffix == ".json":
+            records += (
+                {"id": path.stem} | _own_id(one) for one in _records_in(folder.sibling(path))
+            )
+    if not any("text" in record or text_fields(record.get("metadata")) for record in records):
+        raise folder.error("is a folder with no document in Annif's form. Give a file in it.")
+    texts = {path.stem for path in paths if path.suffix == ".txt"}
+    unread = [
+        path.name
+        for path in paths
+        if path.suffix not in (".txt", ".json")
+        and not (path.suffix in _SUBJECT_SUFFIXES and path.stem in texts)
+    ]
+    if unread:
+        folder.note(f"files and folders ignored, such as {unread[0]}: {len(unread):,}.")
+    bare = [record["id"] for record in records if "subjects" not in record]
+    if bare:
+        folder.note(
+            f"documents without subjects, such as {bare[0]}, are unlabelled: {len(bare):,}."
+        )
+    return _corpus_of_records(folder, records, options)
+
+
+def _document(source: Source) -> Record:
+    with source.text() as stream:
+        record: Record = {"id": source.path.stem, "text": source.checked(stream.read())}
+    beside = (source.path.with_suffix(suffix) for suffix in _SUBJECT_SUFFIXES)
+    if path := next((path for path in beside if path.is_file()), None):
+        lines = (text for text in source.sibling(path).stripped_lines() if text)
+        record["subjects"] = list(map(_subject, lines))
+    return record
+
+
+def _subject(line: str) -> str:
+    """Return the subject on a line, which has a `<URI>`, a name, or both with a tab between."""
+    found = re.match(r"<([^<>]+)>", line)
+    return found[1] if found else line.partition("\t")[0]
+
+
+def _own_id(record: Record) -> Record:
+    return {"id" if key == "document_id" else key: value for key, value in record.items()}

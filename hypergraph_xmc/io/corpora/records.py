@@ -7,8 +7,12 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from hypergraph_xmc.data.corpus import Corpus
-from hypergraph_xmc.io.corpora.label_cells import split_labels
-from hypergraph_xmc.io.corpora.labelled import flag_of, indicator_matrix, matrix_of_names
+from hypergraph_xmc.io.corpora.labelled import (
+    flag_of,
+    indicator_matrix,
+    matrix_of_names,
+    split_labels,
+)
 from hypergraph_xmc.io.tables.numbers import NO_NUMBER
 from hypergraph_xmc.io.tables.source import Source
 from hypergraph_xmc.io.tables.table import column_key, find_column
@@ -60,8 +64,12 @@ def corpus_of_columns(source: Source, columns: list[Column], separator: str | No
         labels = matrix_of_names([()] * len(columns[0].cells))
     unused = (headings[at] or f"column {at + 1}" for at in others if at not in of_labels)
     if ignored := ", ".join(unused):
-        told = "" if of_labels else "no column is headed 'labels', so the examples are unlabelled. "
-        source.note(f"{told}{'These' if told else 'these'} columns were ignored: {ignored}.")
+        unlabelled = (
+            "" if of_labels else "no column is headed 'labels', so the examples are unlabelled. "
+        )
+        source.note(
+            f"{unlabelled}{'These' if unlabelled else 'these'} columns were ignored: {ignored}."
+        )
     parts = zip(*(columns[at].cells for at in of_text), strict=True)
     texts = tuple(" ".join(filter(None, map(_joined, cells))) for cells in parts)
     ids = None if of_id is None else tuple(map(_joined, columns[of_id].cells))

@@ -1,27 +1,151 @@
-"""Sparse matrices as text: the Extreme Classification Repository's format and its relatives.
+"""Rows of `label,label feature:value …`: the Extreme Classification Repository's, and LIBSVM's.
 
-Scikit-learn's svmlight reader is not used because it refuses the header, unsorted features and `0,
-1`, and names no line in its errors.
+Scikit-learn's svmlight reader is not used because it refuses the header, unsorted features and
+`0, 1`, and names no line in its errors.
 """
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from itertools import chain, islice
+from typing import NamedTuple
 
 import numpy as np
 from scipy import sparse
 from scipy.sparse import csr_array
 
 from hypergraph_xmc.data.corpus import Corpus
-from hypergraph_xmc.io.corpora.labelled import numbered_corpus
-from hypergraph_xmc.io.corpora.sparse_rows import ROW, Entries, parse_rows
+from hypergraph_xmc.io.corpora.labelled import CorpusOptions, matrix_of_names, numbered_corpus
 from hypergraph_xmc.io.tables.excerpts import Excerpt, Line
 from hypergraph_xmc.io.tables.source import FileError, Source
+from hypergraph_xmc.kernels.jit import inline, kernel
 from hypergraph_xmc.runtime import limits, pipes
 
+# `ROW` accepts the same lines as `_scan`. It is used for single lines only, as it is too slow for
+# whole files. It is unambiguous, so it needs no possessive quantifiers, which are broken in Python
+# 3.11.2.
+_VALUE = r"[-+]?(?:[0-9]+(?:\.[0-9]*)?|\.[0-9]+)(?:[eE][-+]?[0-9]+)?"
+ROW = re.compile(rf"[ \t]*((?:[0-9]+(?![0-9:])[, \t]*)*)((?:[0-9]+:{_VALUE}(?:[ \t]+|$))*)(?:#.*)?")
+_NEWLINE, _TAB, _SPACE, _COMMA, _COLON, _HASH = b"\n\t ,:#"
+_ZERO, _NINE, _POINT, _PLUS, _MINUS = b"09.+-"
+_EXPONENT = tuple(b"eE")
 _COUNTS = re.compile(r"\s*[0-9]+(?:[ \t]+[0-9]+){1,2}\s*")
 _KINDS = ("examples", limits.EXAMPLES), ("features", limits.FEATURES), ("labels", limits.LABELS)
 _NO_MATRIX = "has entries without a value, so it is no matrix. Try --format repository."
+_LIBSVM_ROW = re.compile(r"\s*([^\s:]+(?:(?<=,)\s+[^\s:]+)*(?!\S))?(\s*qid:\d+)?(.*)")
+_WHOLE_LABEL = re.compile(r"\+?(-?[0-9]{1,18})(\.0*)?")
+_FRACTIONAL_LABEL = re.compile(r"[-+]?[0-9]*\.0*[1-9][0-9]*(e[-+]?[0-9]+)?")
+
+
+class Entries(NamedTuple):
+    """The labels, or the features, of some lines. Ids are floats, so that none can overflow."""
+
+    ids: np.ndarray
+    values: np.ndarray
+    sizes: np.ndarray
+
+
+class Lines(NamedTuple):
+    """The lines up to the first faulty one, and which of them are rows and not comments."""
+
+    labels: Entries
+    features: Entries
+    is_row: np.ndarray
+    faulty: bool
+
+
+def parse_rows(text: bytes) -> Lines:
+    """Parse whole lines, each with its line end."""
+    characters = np.frombuffer(text, np.uint8)
+    lines = text.count(b"\n")
+    labels = np.empty(len(text) // 2)
+    features = np.empty((2, text.count(b":")))
+    sizes = np.zeros((2, lines), np.int64)
+    is_row = np.empty(lines, bool)
+    read = _scan(characters, labels, features, sizes, is_row)
+    n_labels, n_features = sizes[:, :read].sum(axis=1)
+    label_entries = Entries(labels[:n_labels], np.ones(n_labels), sizes[0, :read])
+    feature_entries = Entries(features[0, :n_features], features[1, :n_features], sizes[1, :read])
+    return Lines(label_entries, feature_entries, is_row[:read], faulty=read < lines)
+
+
+@inline
+def _skip(text: np.ndarray, position: int, also: int) -> int:
+    while text[position] == _SPACE or text[position] == _TAB or text[position] == also:
+        position += 1
+    return position
+
+
+@inline
+def _whole(text: np.ndarray, position: int) -> tuple[float, int]:
+    """Return the value of the digits from here on, and where they stop."""
+    value = 0.0
+    while _ZERO <= text[position] <= _NINE:
+        value, position = 10 * value + (text[position] - _ZERO), position + 1
+    return value, position
+
+
+@inline
+def _sign(text: np.ndarray, position: int) -> tuple[float, int]:
+    negative = text[position] == _MINUS
+    return -1.0 if negative else 1.0, position + (negative or text[position] == _PLUS)
+
+
+@inline
+def _number(text: np.ndarray, position: int) -> tuple[float, int]:
+    """Parse a number such as -1.5e3 to float32 precision. Return it, or NaN, and where it ends."""
+    sign, start = _sign(text, position)
+    value, position = _whole(text, start)
+    if text[position] == _POINT:
+        start += 1
+        position += 1
+        place = 0.1
+        while _ZERO <= text[position] <= _NINE:
+            value, place = value + place * (text[position] - _ZERO), place * 0.1
+            position += 1
+    if position > start and text[position] in _EXPONENT:
+        direction, start = _sign(text, position + 1)
+        exponent, position = _whole(text, start)
+        value *= 10.0 ** min(direction * exponent, 308.0)  # Zero times infinity would be NaN.
+    return sign * value if position > start else np.nan, position
+
+
+@kernel
+def _scan(
+    text: np.ndarray,
+    labels: np.ndarray,
+    features: np.ndarray,
+    sizes: np.ndarray,
+    is_row: np.ndarray,
+) -> int:
+    """Fill in the entries, and return the number of lines before the first faulty one."""
+    position = n_labels = n_features = 0
+    for line in range(len(is_row)):
+        is_row[line] = text[position] != _HASH
+        position = _skip(text, position, _SPACE)
+        while _ZERO <= text[position] <= _NINE:
+            column, position = _whole(text, position)
+            if text[position] == _COLON:
+                value, position = _number(text, position + 1)
+                if np.isnan(value) or text[position] not in (_SPACE, _TAB, _NEWLINE):
+                    return line
+                features[0, n_features], features[1, n_features] = column, value
+                n_features += 1
+                position = _skip(text, position, _SPACE)
+                sizes[1, line] += 1
+            elif sizes[1, line]:
+                return line
+            else:
+                labels[n_labels] = column
+                n_labels += 1
+                position = _skip(text, position, _COMMA)
+                sizes[0, line] += 1
+        if text[position] != _HASH and text[position] != _NEWLINE:
+            return line
+        while text[position] != _NEWLINE:
+            position += 1
+        position += 1
+    return len(is_row)
 
 
 class RowError(FileError):
@@ -100,7 +224,7 @@ def _header(source: Source, size: int) -> tuple[int, list[int]]:
     raise source.error("is empty: it has no row of data.", 1)
 
 
-def _fault(source: Source, line: int) -> RowError:
+def _row_error(source: Source, line: int) -> RowError:
     text = next(text for number, text in source.lines() if number == line)
     fault = next((word for word in text.split() if not ROW.fullmatch(word)), text)
     problem = (
@@ -127,7 +251,7 @@ def _collect(source: Source, line: int) -> tuple[_Part, _Part]:
         features.add(rows.features, rows.is_row, line)
         line += len(rows.is_row)
         if rows.faulty:
-            raise _fault(source, line)
+            raise _row_error(source, line)
     return features, labels
 
 
@@ -189,7 +313,7 @@ def read_repository(source: Source) -> Corpus:
     return numbered_corpus(source, *_read_rows(source, 3))
 
 
-def read_features_alone(source: Source, lines: list[Line]) -> csr_array:
+def _read_features_alone(source: Source, lines: list[Line]) -> csr_array:
     """Read the features on some lines of a file, from which the labels have been taken."""
     texts = dict(lines)
     # Comments stand in for the other lines, so that an error names the right one.
@@ -203,3 +327,60 @@ def read_sparse_matrix(source: Source) -> csr_array:
     if labels.nnz:
         raise source.error(_NO_MATRIX)
     return entries
+
+
+def looks_like_libsvm(lines: list[str]) -> bool:
+    """Tell whether most lines are a label and then features."""
+    rests = [
+        rest for text in lines if (rest := _split_libsvm_row(text)[2].partition("#")[0].strip())
+    ]
+    fitting = sum(bool(ROW.fullmatch(rest) and _is_feature(rest)) for rest in rests)
+    return 2 * fitting > len(rests) and 4 * fitting > len(lines)
+
+
+def read_libsvm(source: Source, _: CorpusOptions) -> Corpus:
+    """Read the labels as names. `+1`, `1` and `1.0` are one label, named by its first spelling."""
+    rows, rests, spellings = [], [], dict[str, str]()
+    for line, text in source.lines():
+        if not text.strip() or text.lstrip().startswith("#"):
+            continue
+        labels, query, rest = _split_libsvm_row(text)
+        names = re.findall(r"[^,\s]+", labels)
+        if fraction := next(filter(_FRACTIONAL_LABEL.fullmatch, names), None):
+            raise source.error(f"has the value {fraction} for a label. It is a regression's.", line)
+        if rest.strip()[:1] not in ("", "#") and not _is_feature(rest):
+            raise source.error(f"expected feature:value, not {rest.split()[0][:40]!r}.", line)
+        if query:
+            source.note("its query ids were ignored.")
+        rows.append([spellings.setdefault(_plain_number(name), name) for name in names])
+        rests.append((line, f" {rest}"))
+    features = _read_features_alone(source, rests)
+    return Corpus(features, *matrix_of_names(rows))
+
+
+def spelled_like(corpus: Corpus, known: Sequence[str]) -> Corpus:
+    """Respell a feature corpus's integer labels to match the `known` ones, as in `1` to `+1`."""
+    if corpus.features is None or corpus.label_ids != corpus.label_names:
+        return corpus
+    spellings = {_plain_number(name): name for name in known} | {name: name for name in known}
+    ids = tuple(
+        spellings.get(name) or spellings.get(_plain_number(name), name) for name in corpus.label_ids
+    )
+    if ids == corpus.label_ids or len(set(ids)) < len(ids):
+        return corpus
+    return replace(corpus, label_names=ids, label_ids=ids)
+
+
+def _split_libsvm_row(text: str) -> tuple[str, ...]:
+    found = _LIBSVM_ROW.match(text)
+    assert found is not None
+    return found.groups("")
+
+
+def _is_feature(rest: str) -> bool:
+    return re.match(r"\s*[0-9]+:", rest) is not None
+
+
+def _plain_number(name: str) -> str:
+    """Return the one spelling of `+1`, `1` and `1.0`, and any other name as it is."""
+    return found[1] if (found := _WHOLE_LABEL.fullmatch(name)) else name

@@ -11,10 +11,10 @@ from itertools import chain, islice
 from scipy.sparse import csr_array
 
 from hypergraph_xmc.data.corpus import Corpus
-from hypergraph_xmc.io.corpora import text_corpora, text_tables
+from hypergraph_xmc.io.corpora import text_corpora
 from hypergraph_xmc.io.corpora.json_records import read_json
+from hypergraph_xmc.io.corpora.labelled import DEFAULT_OPTIONS, CorpusOptions
 from hypergraph_xmc.io.corpora.sparse_text import read_feature_parts
-from hypergraph_xmc.io.corpora.wishes import AS_IT_IS, Wishes
 from hypergraph_xmc.io.tables.excerpts import Excerpt, Line, line_groups
 from hypergraph_xmc.io.tables.source import FileError, Source
 from hypergraph_xmc.io.tables.table import HEAD_ROWS, TITLE_ROWS, Table, UnclosedQuoteError
@@ -23,14 +23,14 @@ Groups = Iterable[list[Line]]
 
 
 def _of_lines(
-    read: Callable[[Source, Wishes], Corpus], source: Source, groups: Groups
+    read: Callable[[Source, CorpusOptions], Corpus], source: Source, groups: Groups
 ) -> Iterator[Corpus]:
     """Read groups of lines. Blank lines are held back, since trailing ones are not examples."""
     waiting: list[Line] = []
     for lines in groups:
         filled = max((at + 1 for at, (_, text) in enumerate(lines) if text.strip()), default=0)
         if filled:
-            yield read(Excerpt.of(source, waiting + lines[:filled]), AS_IT_IS)
+            yield read(Excerpt.of(source, waiting + lines[:filled]), DEFAULT_OPTIONS)
             waiting = []
         waiting += lines[filled:]
 
@@ -56,16 +56,16 @@ def _of_table(source: Source, groups: Groups) -> Iterator[Corpus]:
             if (first_line := _first_record(table)) is None:
                 continue
             head, delimiter = [line for line in waiting if line[0] < first_line], table.delimiter
-        yield text_tables.read_text_table(table, AS_IT_IS)
+        yield text_corpora.read_text_table(table, DEFAULT_OPTIONS)
         waiting = [line for line in waiting if line[0] >= end]
     if waiting or not head:
-        yield text_tables.read_text_table(
-            _table(Excerpt.of(source, head + waiting), delimiter), AS_IT_IS
+        yield text_corpora.read_text_table(
+            _table(Excerpt.of(source, head + waiting), delimiter), DEFAULT_OPTIONS
         )
 
 
 def _table(part: Excerpt, delimiter: str | None, *, growing: bool = False) -> Table:
-    table = text_tables.text_table(part, growing=growing)
+    table = text_corpora.text_table(part, growing=growing)
     if delimiter is not None:
         table.delimiter = delimiter
     return table
@@ -85,7 +85,7 @@ def _whole_rows(part: Excerpt, delimiter: str | None) -> tuple[Table, int]:
 def _first_record(table: Table) -> int | None:
     """Return the line of the first row beneath the header, or None if it may be yet to come."""
     try:
-        header = text_tables.header_of(table)
+        header = text_corpora.header_of(table)
     except FileError:
         if len(list(islice(table.rows(), TITLE_ROWS))) < TITLE_ROWS:
             return None
@@ -124,8 +124,8 @@ def read_parts(source: Source, chunks: Iterable[bytes], name: str) -> Iterator[C
         raise source.error("is empty: it has no example.")
 
 
-def early_format(
-    source: Source, chunks: Iterator[bytes], tell: Callable[[Source], str | None]
+def detect_pipe_format(
+    source: Source, chunks: Iterator[bytes], detect: Callable[[Source], str | None]
 ) -> tuple[str | None, Iterator[bytes]]:
     """Detect a pipe's format from as few chunks as possible. Return it and all the chunks."""
     seen: list[bytes] = []
@@ -134,6 +134,6 @@ def early_format(
         seen.append(chunk)
         lines = list(chain.from_iterable(line_groups(source, seen, whole=False)))
         filled = sum(bool(text.strip()) for _, text in lines)
-        if filled and ((name := tell(Excerpt.of(source, lines))) or filled >= HEAD_ROWS):
+        if filled and ((name := detect(Excerpt.of(source, lines))) or filled >= HEAD_ROWS):
             break
     return name, chain(seen, chunks)

@@ -8,10 +8,10 @@ from pathlib import Path
 import numpy as np
 
 from hypergraph_xmc.data.corpus import Corpus
+from hypergraph_xmc.io.corpora.concatenation import concatenated
 from hypergraph_xmc.io.corpora.formats import read_corpus_file
-from hypergraph_xmc.io.corpora.several import one_after_another
+from hypergraph_xmc.io.corpora.labelled import CorpusOptions
 from hypergraph_xmc.io.corpora.vocabularies.joining import with_label_names
-from hypergraph_xmc.io.corpora.wishes import Wishes
 from hypergraph_xmc.io.datasets.downloads import fetch, find, writable_folder
 from hypergraph_xmc.io.datasets.graphs import check_counts
 from hypergraph_xmc.io.tables.source import Source
@@ -25,7 +25,7 @@ BUNDLED = Path(__file__).parent / "bundled" / "wordnet-animals"
 class NamedCorpus:
     """A named corpus: its published counts, its credit and its reader.
 
-    If any of the files in `signs` exists, the corpus needs no download.
+    If any of the files in `local_files` exists, the corpus needs no download.
     """
 
     train: int
@@ -33,7 +33,7 @@ class NamedCorpus:
     labels: int
     credit: str
     reader: Callable[[str, str], Corpus]
-    signs: tuple[str, ...] = ()
+    local_files: tuple[str, ...] = ()
 
 
 def _named(corpus: Corpus, names: Path | None) -> Corpus:
@@ -54,8 +54,8 @@ def _bibtex(name: str, split: str) -> Corpus:
         corpus = read_corpus_file(Source(prepared))
     else:
         source = Source(fetch("xmc/bibtex/bibtex.mat"))
-        whole = one_after_another(
-            [read_corpus_file(source, None, Wishes(split=one)) for one in SPLITS]
+        whole = concatenated(
+            [read_corpus_file(source, None, CorpusOptions(split=one)) for one in SPLITS]
         )
         splits = Source(fetch(f"xmc/bibtex/Bibtex_{'tr' if split == 'train' else 'tst'}Split.txt"))
         with splits.parsing("split data"):
@@ -68,7 +68,9 @@ def _pecos(name: str, split: str) -> Corpus:
     part = "trn" if split == "train" else "tst"
     members = f"tfidf-attnxml/X.{part}.npz", f"Y.{part}.npz", "output-items.txt"
     features, labels, names = (_unpacked(name, member) for member in members)
-    corpus = _named(read_corpus_file(Source(features), "features", Wishes(Source(labels))), names)
+    corpus = _named(
+        read_corpus_file(Source(features), "features", CorpusOptions(Source(labels))), names
+    )
     published = {"examples": getattr(CORPORA[name], split), "labels": CORPORA[name].labels}
     check_counts(name, published, {"examples": corpus.n_examples, "labels": corpus.n_labels})
     return corpus

@@ -6,8 +6,6 @@ from functools import cache
 from importlib import resources
 from pathlib import Path
 
-from platformdirs import user_cache_path
-
 from hypergraph_xmc.runtime import progress
 from hypergraph_xmc.runtime.errors import InputError
 
@@ -16,6 +14,8 @@ _TIMEOUT_SECONDS = 30
 
 def cache_folder() -> Path:
     """Return the user's cache folder for this package."""
+    from platformdirs import user_cache_path
+
     return user_cache_path("hypergraph_xmc")
 
 

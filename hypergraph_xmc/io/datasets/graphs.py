@@ -56,10 +56,7 @@ def _linked_blogs(source: Source) -> Edges:
     """Keep the blogs that link or are linked to, as the thesis does."""
     edges = read_graph_file(source)
     linked, ends = np.unique([edges.sources, edges.targets], return_inverse=True)
-    attributes = {
-        name: {new: values[old] for new, old in enumerate(linked) if old in values}
-        for name, values in edges.attributes.items()
-    }
+    attributes = edges.attributes_of(linked.tolist())
     names = [edges.names[node] for node in linked]
     blogs = Edges(names, ends[0], ends[1], directed=True, attributes=attributes)
     return _classed_by("value", blogs)

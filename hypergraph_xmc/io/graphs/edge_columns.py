@@ -9,9 +9,8 @@ from typing import NamedTuple
 import numpy as np
 
 from hypergraph_xmc.data.names import is_plain_integer
-from hypergraph_xmc.io.graphs.edges import Edges
-from hypergraph_xmc.io.graphs.weights import WEIGHT_HEADINGS, note_on_weights, weight_candidates
-from hypergraph_xmc.io.graphs.wishes import AS_IT_IS, Wishes
+from hypergraph_xmc.io.graphs.attributes import WEIGHT_HEADINGS, note_on_weights, weight_candidates
+from hypergraph_xmc.io.graphs.edges import DEFAULT_OPTIONS, Edges, GraphOptions
 from hypergraph_xmc.io.tables.numbers import is_number
 from hypergraph_xmc.io.tables.table import TITLE_ROWS, Row, Table, column_key, find_column
 
@@ -35,12 +34,12 @@ _TARGETS = tuple(
     stem + ending for ending in _END_ENDINGS for stem in (*_END_STEMS.values(), "dest", "receiver")
 )
 _DIRECTION_HEADINGS = "type", "directed", "direction"
-GEPHIS_OWN = "timeset", "interval", "label", "edgelabel"
+GEPHI_HEADINGS = "timeset", "interval", "label", "edgelabel"
 _RELATIONS = "relation", "predicate"
 # Columns of row numbers or relations are not endpoints, though they may come before one.
 _NO_ENDS = "", "unnamed0", *_RELATIONS, "relationship", "interaction"
 # Pairs of marks that distinguish two endpoint headings, as in `node1` and `node2`, or `u` and `v`.
-_TWINS = ("1", "2"), ("a", "b"), ("u", "v"), ("h", "t"), ("s", "t")
+_PAIRED_MARKS = ("1", "2"), ("a", "b"), ("u", "v"), ("h", "t"), ("s", "t")
 # Pandas numbers the columns that have no names.
 _NUMBERED = ["0", "1"], ["0", "1", "2"]
 _DIRECTIONS = {"directed": True, "undirected": False, "mutual": False, "true": True, "false": False}
@@ -72,7 +71,7 @@ def named_columns(header: list[str], first_line: int = 1, wanted: str | None = N
     named = [at for at, cell in enumerate(header) if cell and at != weight]
     likely = [at for at in named if column_key(header[at]) not in _NO_ENDS]
     others = next(places for places in (likely, named, [0, 1]) if len(places) > 1)
-    source, target = _named_ends(header) or _twins(header, others) or others[:2]
+    source, target = _named_ends(header) or _paired_headings(header, others) or others[:2]
     weight = None if weight in (source, target) else weight
     return Columns(first_line, header, source, target, weight)
 
@@ -84,14 +83,14 @@ def _named_ends(header: list[str]) -> tuple[int, int] | None:
     return None if source is None or target is None else (source, target)
 
 
-def _twins(header: list[str], columns: Sequence[int]) -> tuple[int, int] | None:
+def _paired_headings(header: list[str], columns: Sequence[int]) -> tuple[int, int] | None:
     """Find two headings that form a pair, such as `node1` and `node2` with no `node3`.
 
     One of them must be among the first two `columns`.
     """
     places = {column_key(header[at]): at for at in columns}
     for key, at in list(places.items())[:2]:
-        for first, second in _TWINS:
+        for first, second in _PAIRED_MARKS:
             before, mark, after = key.rpartition(first)
             twin = places.get(before + second + after)
             if mark and twin is not None and f"{before}3{after}" not in places:
@@ -99,18 +98,18 @@ def _twins(header: list[str], columns: Sequence[int]) -> tuple[int, int] | None:
     return None
 
 
-def tells_ends(header: list[str]) -> bool:
+def identifies_ends(header: list[str]) -> bool:
     """Tell whether the headings show which two columns are the ends."""
-    return bool(_named_ends(header) or _twins(header, range(len(header))))
+    return bool(_named_ends(header) or _paired_headings(header, range(len(header))))
 
 
-def find_columns(table: Table, wishes: Wishes = AS_IT_IS) -> Columns:
+def find_columns(table: Table, options: GraphOptions = DEFAULT_OPTIONS) -> Columns:
     """Find an edge list's header and columns. The header is detected unless the user has said."""
-    head, source, header = table.head, table.source, wishes.header
-    if wishes.weight is not None and header is None:
+    head, source, header = table.head, table.source, options.header
+    if options.weight is not None and header is None:
         header = True
     position = None if header is False else _header_position(head)
-    if position is None and header is not False and (above := _commented_header(table, wishes)):
+    if position is None and header is not False and (above := _commented_header(table, options)):
         head, position = [above, *head], 0
     if position is None and header is not False:
         # A title has a single cell, where every edge has two.
@@ -120,8 +119,8 @@ def find_columns(table: Table, wishes: Wishes = AS_IT_IS) -> Columns:
         head = head[titles:]
         position = 0 if header else None
     if position is None:
-        weight_candidates([], wishes.weight)
-        if header is None and _stands_apart(head):
+        weight_candidates([], options.weight)
+        if header is None and _first_row_is_unique(head):
             source.note(
                 f"line {head[0].line} ({', '.join(head[0].cells[:2])}) was read as an edge, though "
                 "its names occur nowhere else nearby. If it is a header, pass --header."
@@ -132,15 +131,15 @@ def find_columns(table: Table, wishes: Wishes = AS_IT_IS) -> Columns:
     line, cells = head[position]
     if position + 1 == len(head):
         raise source.error("has a header but no edges below it.", line)
-    columns = named_columns(cells, head[position + 1].line, wishes.weight)
+    columns = named_columns(cells, head[position + 1].line, options.weight)
     if len(cells) == 2 and "weight" in map(column_key, cells):
         raise source.error(
             f"has the columns {cells}, but an edge needs a source and a target.", line
         )
     unused = [cell for at, cell in enumerate(cells) if cell and at not in columns[2:]]
-    if wishes.weighted and wishes.weight is None:
+    if options.weighted and options.weight is None:
         direction = direction_column(cells, (row.cells for row in head[position + 1 :]))
-        used = *GEPHIS_OWN, "" if direction is None else column_key(cells[direction])
+        used = *GEPHI_HEADINGS, "" if direction is None else column_key(cells[direction])
         ignored = [cell for cell in unused if column_key(cell) not in used]
         note_on_weights(
             None if columns.weight is None else cells[columns.weight], ignored, source.note
@@ -203,19 +202,19 @@ def weights_look_like_nodes(edges: Edges) -> bool:
     return bool(as_varied and as_large and np.mean(ends == thirds) < 0.02 and np.ptp(thirds) > 0)
 
 
-def _commented_header(table: Table, wishes: Wishes) -> Row | None:
+def _commented_header(table: Table, options: GraphOptions) -> Row | None:
     """Return headings in the comment above the data, if they put the weight in another column."""
     first = table.head[0]
     with closing(table.source.lines()) as lines:
         line, text = max(takewhile(lambda one: one[0] < first.line, lines), default=(0, ""))
     text = text.strip("#% \t\r\n")
     cells = re.split(r" *[,;\t] *" if re.search(r"[,;\t]", text) else " +", text)
-    if not (len(cells) == len(first.cells) > 2 and tells_ends(cells)):
+    if not (len(cells) == len(first.cells) > 2 and identifies_ends(cells)):
         return None
-    columns = named_columns(cells, wanted=wishes.weight)
-    if columns.weight is None and is_number(first.cells[2]) and wishes.weighted:
+    columns = named_columns(cells, wanted=options.weight)
+    if columns.weight is None and is_number(first.cells[2]) and options.weighted:
         table.source.note(f"the weights were read from {cells[2]!r}.")
-    is_usual = columns[2:] == (0, 1, 2) and wishes.weight is None
+    is_usual = columns[2:] == (0, 1, 2) and options.weight is None
     return None if columns.weight is None or is_usual else Row(line, cells)
 
 
@@ -235,7 +234,7 @@ def _header_position(head: list[Row]) -> int | None:
             continue
         headed = names_both_ends(cells) or "weight" in map(column_key, cells)
         headed |= len(cells) > 2 and column_key(cells[1]) in _RELATIONS
-        if headed or _is_nouns(cells, mentioned) or _tops_numbers(cells, below):
+        if headed or _is_nouns(cells, mentioned) or _lies_above_numbers(cells, below):
             return position
     return None
 
@@ -249,7 +248,7 @@ def _is_nouns(cells: list[str], mentioned: set[str]) -> bool:
     return nouns and stem(ends[0]) not in map(stem, mentioned)
 
 
-def _tops_numbers(cells: list[str], below: list[list[str]]) -> bool:
+def _lies_above_numbers(cells: list[str], below: list[list[str]]) -> bool:
     """Tell whether a row of words lies above numeric endpoints or above numeric weights."""
 
     def numeric(column: int) -> bool:
@@ -264,7 +263,7 @@ def _tops_numbers(cells: list[str], below: list[list[str]]) -> bool:
     return weighted and (find_column(cells, WEIGHT_HEADINGS) is not None or len(below) > 3)
 
 
-def _stands_apart(head: list[Row]) -> bool:
+def _first_row_is_unique(head: list[Row]) -> bool:
     """Tell whether the first row's names are words that no other row repeats."""
     first = head[0].cells[:2]
     others = [cell for row in head[1:] for cell in row.cells[:2]]

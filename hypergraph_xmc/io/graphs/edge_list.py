@@ -10,16 +10,20 @@ from array import array
 
 import numpy as np
 
-from hypergraph_xmc.io.graphs import edge_columns, edge_doubts
-from hypergraph_xmc.io.graphs.edge_columns import Columns
+from hypergraph_xmc.io.graphs import edge_columns
+from hypergraph_xmc.io.graphs.edge_columns import (
+    Columns,
+    identifies_ends,
+    names_two_kinds,
+    weights_look_like_nodes,
+)
 from hypergraph_xmc.io.graphs.edge_scanner import Layout, scan_edges
-from hypergraph_xmc.io.graphs.edges import Edges, edges_of_codes, with_directions
+from hypergraph_xmc.io.graphs.edges import Edges, GraphOptions, edges_of_codes, with_directions
 from hypergraph_xmc.io.graphs.lookalikes import note_lookalikes, without_float_endings
 from hypergraph_xmc.io.graphs.two_mode import with_ends_apart
-from hypergraph_xmc.io.graphs.wishes import Wishes
 from hypergraph_xmc.io.tables.numbers import WeightReader, could_be_thousands
 from hypergraph_xmc.io.tables.source import Source
-from hypergraph_xmc.io.tables.table import SPACES, Row, Table
+from hypergraph_xmc.io.tables.table import SPACES, Row, Table, column_key
 from hypergraph_xmc.runtime.errors import InputError
 
 _NETWORKX_WEIGHT = re.compile(r"""['"]weight['"]: *(?:np\.\w+\()?([^,})]+)""")
@@ -27,28 +31,33 @@ _NETWORKX_WEIGHT = re.compile(r"""['"]weight['"]: *(?:np\.\w+\()?([^,})]+)""")
 _REWRITTEN = Layout(delimiter=ord("\0"), line_end=ord("\r"), width=2)
 _BLOCK_BYTES = 1 << 22
 _KONECT = re.compile(r'(?m)^\s*"?% *(a?sym|bip)(?:[ \t]+([a-z]+))?[" \t,;]*$')
+_GROUPS = "If each row is a group of nodes, pass --format hyperedges."
+_TRIPLES = "If the middle column is a relation, add the header 'head relation tail'."
+_NETWORKX_NUMBER = re.compile(r"'([^']+)': *(?:np\.\w+\()?[-\d]")
+# The seconds from 1970 to about 1980.
+_EARLIEST_TIME = 3e8
 
 
-def read_edge_list(source: Source, wishes: Wishes) -> Edges:
+def read_edge_list(source: Source, options: GraphOptions) -> Edges:
     """Read one edge per row."""
     table = Table(source)
-    columns = edge_columns.find_columns(table, wishes)
+    columns = edge_columns.find_columns(table, options)
     rows = [row for row in table.head if row.line >= columns.first_line]
-    edge_doubts.check_opening(source, columns, rows, wishes)
-    columns = columns if wishes.weighted else columns._replace(weight=None)
+    _check_opening(source, columns, rows, options)
+    columns = columns if options.weighted else columns._replace(weight=None)
     width = len(columns.header or rows[0].cells)
     direction = edge_columns.direction_column(columns.header, (row.cells for row in rows))
     is_plain = direction is None and not _may_hold_thousands(table, columns, rows)
     edges = _scan_as_written(table, columns, width) if is_plain else None
     edges = edges or _scan_rewritten(table, columns, width, direction)
-    if wishes.two_mode:
+    if options.two_mode:
         note_lookalikes(source, edges.names)
         return with_ends_apart(
             edges, *(columns.header[at] for at in columns[2:4] if columns.header)
         )
     edges = without_float_endings(edges, source.note)
     note_lookalikes(source, edges.names)
-    edge_doubts.check_edges(source, columns, edges)
+    _check_edges(source, columns, edges)
     return edges
 
 
@@ -58,7 +67,7 @@ def konect_words(source: Source) -> tuple[str, ...]:
     return found.groups("") if found else ()
 
 
-def read_konect(source: Source, wishes: Wishes) -> Edges:
+def read_konect(source: Source, options: GraphOptions) -> Edges:
     """Read an edge list whose first line gives its kind and its weights, as in `% bip positive`."""
     words = konect_words(source)
     if "dynamic" in words:
@@ -67,10 +76,10 @@ def read_konect(source: Source, wishes: Wishes) -> Edges:
             "exist at one time.",
             1,
         )
-    if not wishes.weighted and {"signed", "multisigned"} & {*words}:
+    if not options.weighted and {"signed", "multisigned"} & {*words}:
         source.note("it is a signed network, and its negative edges now count as positive ones.")
-    two_mode = wishes.two_mode or "bip" in words
-    edges = read_edge_list(source, wishes._replace(header=bool(wishes.header), two_mode=two_mode))
+    two_mode = options.two_mode or "bip" in words
+    edges = read_edge_list(source, options._replace(header=bool(options.header), two_mode=two_mode))
     edges.directed = "asym" in words
     return edges
 
@@ -109,7 +118,7 @@ def _scan_rewritten(table: Table, columns: Columns, width: int, direction: int |
         if cells == header:  # Files that were joined repeat it.
             continue
         if not (fewest <= len(cells) <= width and cells[source] and cells[target]):
-            raise _misshapen(table, row, max(width, 2))
+            raise _row_error(table, row, max(width, 2))
         if len(blocks[-1]) > _BLOCK_BYTES:
             blocks.append(bytearray())
         blocks[-1] += f"{cells[source]}\0{cells[target]}\r".encode()
@@ -127,7 +136,7 @@ def _scan_rewritten(table: Table, columns: Columns, width: int, direction: int |
     return with_directions(edges, np.asarray(is_arc, bool))
 
 
-def _misshapen(table: Table, row: Row, width: int) -> InputError:
+def _row_error(table: Table, row: Row, width: int) -> InputError:
     filled = sum(map(bool, row.cells))
     return table.source.error(
         f"has {filled} filled {'cell' if filled == 1 else 'cells'} where an edge needs {width}: "
@@ -138,7 +147,7 @@ def _misshapen(table: Table, row: Row, width: int) -> InputError:
     )
 
 
-def read_adjacency_list(source: Source, wishes: Wishes) -> Edges:
+def read_adjacency_list(source: Source, options: GraphOptions) -> Edges:
     """Read rows of a node followed by its neighbours. A node alone on its row is isolated."""
     table = Table(source)
     codes: dict[str, int] = {}
@@ -155,4 +164,69 @@ def read_adjacency_list(source: Source, wishes: Wishes) -> Edges:
             ends.extend((code, codes.setdefault(neighbour, len(codes))))
     edges = edges_of_codes(np.asarray(ends), list(codes))
     edges.mirrored = True
-    return with_ends_apart(edges) if wishes.two_mode else edges
+    return with_ends_apart(edges) if options.two_mode else edges
+
+
+def _check_opening(
+    source: Source, columns: Columns, rows: list[Row], options: GraphOptions
+) -> None:
+    """Refuse a third column that is mostly words, which are more likely nodes than typos."""
+    thirds = [row for row in rows if len(row.cells) > 2 and not columns.header]
+    words = [row for row in thirds if _is_word(row.cells[2])]
+    if 2 * len(words) <= len(thirds):
+        if thirds and options.weighted:
+            _check_weights(source, [row.cells for row in thirds])
+        return
+    if not options.weighted:
+        source.note(f"the words in its third column were ignored. {_TRIPLES} {_GROUPS}")
+        return
+    raise source.error(
+        f"the weight {words[0].cells[2]!r} is not a number, and looks like a node. {_TRIPLES} If "
+        f"the last one is, add the header 'source target relation'. {_GROUPS}",
+        words[0].line,
+    )
+
+
+def _check_weights(source: Source, rows: list[list[str]]) -> None:
+    """Point out a third column that may hold times, nodes, or more than a weight."""
+    firsts, seconds, thirds = ({cells[at] for cells in rows} for at in range(3))
+    if all(cell.isdecimal() and float(cell) > _EARLIEST_TIME for cell in thirds):
+        source.note(
+            "its third column was read as weights, but looks like times. If it is, add the header "
+            "'source target time'."
+        )
+    is_numbered = all(map(str.isdecimal, firsts | thirds))
+    if is_numbered and all(map(_is_word, seconds)) and len(thirds) > len(seconds):
+        source.note(f"its third column was read as weights, but looks like nodes. {_TRIPLES}")
+    attributes = " ".join(cell for cells in rows for cell in cells[2:])
+    if others := sorted({*_NETWORKX_NUMBER.findall(attributes)} - {"weight"}):
+        source.note(f"only 'weight' is read of the edges' values, and not: {', '.join(others)}.")
+
+
+def _check_edges(source: Source, columns: Columns, edges: Edges) -> None:
+    """Point out numbers that may be nodes, and refuse Gephi's table of nodes."""
+    if not columns.header and weights_look_like_nodes(edges):
+        source.note(f"its third column was read as weights, but looks like nodes. {_GROUPS}")
+    ends = [column_key(columns.header[at]) for at in columns[2:4] if columns.header]
+    are_kinds = names_two_kinds(ends) and not identifies_ends(ends)
+    if (
+        are_kinds
+        and all(map(str.isdecimal, edges.names))
+        and np.isin(edges.sources, edges.targets).any()
+    ):
+        source.note(
+            "a number is the same node in both columns. To keep them apart, pass --two-mode."
+        )
+    is_matching = (edges.sources == edges.targets).all() or len(edges.names) >= 2 * len(
+        edges.sources
+    )
+    if ends in (["id", "label"], ["id", "name"]) and is_matching:
+        raise source.error(
+            "is a table of nodes, and has no edges. Give the table of edges, and this one with "
+            "--nodes or --truth."
+        )
+
+
+def _is_word(cell: str) -> bool:
+    is_wordy = cell[:1].isalpha() or cell[:1] in ("<", "/", "_")
+    return is_wordy and cell.lower() not in ("nan", "inf", "na")

@@ -1,4 +1,4 @@
-"""`Edges`: the raw edges that a reader found, and their conversion to a `Graph`."""
+"""`Edges`: what every graph reader returns, and its conversion to a `Graph`."""
 
 import math
 from collections.abc import Hashable, Iterable, Sequence
@@ -14,9 +14,9 @@ from hypergraph_xmc.data.graph import Graph, Truth
 from hypergraph_xmc.data.hyperedges import pairs_of, too_large_to_list
 from hypergraph_xmc.data.names import checked_names, first_spellings, is_plain_integer, positions_of
 from hypergraph_xmc.data.node_table import table_of
-from hypergraph_xmc.io.graphs.adjacency import adjacency_of
-from hypergraph_xmc.io.graphs.weights import as_weights
 from hypergraph_xmc.io.tables.numbers import is_weight, weight_fault
+from hypergraph_xmc.kernels.jit import kernel
+from hypergraph_xmc.parallel.pool import open_pool
 from hypergraph_xmc.runtime import limits
 from hypergraph_xmc.runtime.errors import InputError
 
@@ -25,6 +25,19 @@ _REPEATS = {
     "sum": "repeated edges added up",
 }
 DUPLICATES = tuple(_REPEATS)
+_EDGES_PER_THREAD = 1_000_000
+
+
+class GraphOptions(NamedTuple):
+    """The options of `load_graph` that reach the readers."""
+
+    header: bool | None = None
+    weighted: bool = True
+    weight: str | None = None
+    two_mode: bool = False
+
+
+DEFAULT_OPTIONS = GraphOptions()
 
 
 @dataclass
@@ -57,6 +70,13 @@ class Edges:
     ids: Sequence[Any] | None = None
     unused_features: Any = None
     two_way: np.ndarray | None = None
+
+    def attributes_of(self, nodes: Sequence[int]) -> dict[str, dict[int, Any]]:
+        """Return the attributes of some nodes, which are renumbered from 0."""
+        return {
+            name: {new: values[old] for new, old in enumerate(nodes) if old in values}
+            for name, values in self.attributes.items()
+        }
 
 
 class Merging(NamedTuple):
@@ -113,8 +133,8 @@ def _storable(ids: Sequence[Any] | None, names: Sequence[str]) -> tuple[Any, ...
 
     given = () if ids is None else ids
     plain = tuple(value.item() if isinstance(value, np.generic) else value for value in given)
-    is_telling = plain != tuple(names) and len(set(plain)) == len(names)
-    return plain if plain and is_telling and all(map(is_plain, plain)) else None
+    is_informative = plain != tuple(names) and len(set(plain)) == len(names)
+    return plain if plain and is_informative and all(map(is_plain, plain)) else None
 
 
 def _merged(edges: Edges, merging: Merging) -> tuple[csr_array, list[str]]:
@@ -137,9 +157,9 @@ def _merged(edges: Edges, merging: Merging) -> tuple[csr_array, list[str]]:
         sources, targets = sources[kept], targets[kept]
         weights = None if weights is None else weights[kept]
     adds_up = merging.duplicates == "sum"
-    merge = partial(adjacency_of, sources, targets, weights, len(edges.names), adds_up=adds_up)
+    merge = partial(_adjacency_of, sources, targets, weights, len(edges.names), adds_up=adds_up)
     if edges.mirrored and not merging.directed:
-        adjacency, repeats = _folded(merge(directed=True), adds_up)
+        adjacency, repeats = _symmetrised(merge(directed=True), adds_up)
     else:
         adjacency = merge(directed=merging.directed)
         repeats = len(sources) - (adjacency.nnz if merging.directed else adjacency.nnz // 2)
@@ -148,7 +168,7 @@ def _merged(edges: Edges, merging: Merging) -> tuple[csr_array, list[str]]:
     return adjacency, counted(dropped | {_REPEATS[merging.duplicates]: repeats})
 
 
-def _folded(arcs: csr_array, adds_up: bool) -> tuple[csr_array, int]:
+def _symmetrised(arcs: csr_array, adds_up: bool) -> tuple[csr_array, int]:
     """Symmetrise a matrix, and count the edges whose two directions have different weights."""
     back = csr_array(arcs.T)
     if not (unequal := arcs != back).nnz:
@@ -226,3 +246,90 @@ def _in_order(ends: np.ndarray, mentioned: list[str]) -> tuple[list[str], np.nda
         positions = [position_of[respelled.get(name, name)] for name in mentioned]
         ends = np.array(positions, np.int32)[ends]
     return names, ends
+
+
+def as_weights(values: Any) -> np.ndarray:
+    """Return some weights as floats."""
+    try:
+        return np.asarray(values, dtype=np.float64)
+    except (TypeError, ValueError, OverflowError) as error:
+        raise InputError(f"An edge weight is not a number: {error}.") from error
+
+
+def _adjacency_of(
+    sources: np.ndarray,
+    targets: np.ndarray,
+    weights: np.ndarray | None,
+    count: int,
+    *,
+    directed: bool,
+    adds_up: bool = False,
+) -> csr_array:
+    """Return the adjacency matrix of edges that have no self-loops.
+
+    The weights of a repeated edge are summed with `adds_up`. Otherwise the largest is kept.
+    """
+    ends = np.ascontiguousarray(sources, np.int32), np.ascontiguousarray(targets, np.int32)
+    sides = [ends] if directed else [ends, ends[::-1]]
+    weights = np.ones(len(sources)) if weights is None and adds_up else weights
+    given = np.empty(0) if weights is None else np.require(weights, np.float64, ["C", "W"])
+
+    def rows_between(limits: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        first, height = int(limits[0]), int(limits[1] - limits[0])
+        bounds = np.concatenate([[0], np.cumsum(sizes[first : first + height])]).astype(np.int32)
+        # Entries of other threads' rows are written to a spare last slot, which avoids a branch.
+        columns = np.empty(bounds[-1] + 1, np.int32)
+        values = np.empty(bounds[-1] + 1 if len(given) else 0)
+        cursors = bounds.copy()
+        for side in sides:
+            _scatter(*side, given, first, cursors, columns, values)
+        data = values[:-1] if len(given) else np.ones(bounds[-1], bool)
+        rows = csr_array((data, columns[:-1], bounds), (height, count))
+        rows.sum_duplicates() if adds_up else rows.sort_indices()
+        size = _merge_repeats(rows.indptr, rows.indices, rows.data if len(given) else given)
+        return rows.data[:size], rows.indices[:size], np.diff(rows.indptr)
+
+    with open_pool(None) as pool:
+        sizes = np.sum(pool.map(lambda side: np.bincount(side[0], minlength=count), sides), axis=0)
+        threads = min(pool.threads, 1 + len(sources) // _EDGES_PER_THREAD)
+        cuts = np.linspace(0, count, 1 + threads).astype(int)
+        spans = np.stack([cuts[:-1], cuts[1:]], axis=1)
+        data, indices, lengths = zip(*pool.map(rows_between, spans), strict=True)
+    bounds = np.concatenate([[0], *lengths]).cumsum().astype(np.int32)
+    parts = np.concatenate(data, dtype=np.float64), np.concatenate(indices), bounds
+    return csr_array(parts, (count, count))
+
+
+@kernel
+def _scatter(
+    rows: np.ndarray,
+    others: np.ndarray,
+    weights: np.ndarray,
+    first: int,
+    cursors: np.ndarray,
+    columns: np.ndarray,
+    values: np.ndarray,
+) -> None:
+    height = np.uint32(len(cursors) - 1)
+    for edge in range(len(rows)):
+        row = min(np.uint32(rows[edge] - first), height)
+        place = np.uint32(cursors[row])
+        cursors[row] += row < height
+        columns[place] = others[edge]
+        if len(weights):
+            values[place] = weights[edge]
+
+
+@kernel
+def _merge_repeats(bounds: np.ndarray, columns: np.ndarray, values: np.ndarray) -> int:
+    """Merge repeated columns of sorted rows in place, and return the new number of entries."""
+    size = start = 0
+    for row in range(len(bounds) - 1):
+        for entry in range(start, bounds[row + 1]):
+            repeat = size > bounds[row] and columns[entry] == columns[size - 1]
+            size += not repeat
+            columns[size - 1] = columns[entry]
+            if len(values):
+                values[size - 1] = max(values[size - 1], values[entry]) if repeat else values[entry]
+        start, bounds[row + 1] = bounds[row + 1], size
+    return size

@@ -3,26 +3,23 @@
 import re
 from collections.abc import Callable
 
-from hypergraph_xmc.io.graphs import matrix_files, stored_matrices
+from hypergraph_xmc.io.graphs import matrix_files
 from hypergraph_xmc.io.graphs.edge_list import (
     konect_words,
     read_adjacency_list,
     read_edge_list,
     read_konect,
 )
-from hypergraph_xmc.io.graphs.edges import Edges
-from hypergraph_xmc.io.graphs.gexf import read_gexf
+from hypergraph_xmc.io.graphs.edges import DEFAULT_OPTIONS, Edges, GraphOptions
 from hypergraph_xmc.io.graphs.gml import read_gml
-from hypergraph_xmc.io.graphs.graphml import read_graphml
-from hypergraph_xmc.io.graphs.groups import read_groups
-from hypergraph_xmc.io.graphs.hif import read_hif
+from hypergraph_xmc.io.graphs.hypergraphs import read_hif, read_hyperedges
 from hypergraph_xmc.io.graphs.pajek import read_pajek
-from hypergraph_xmc.io.graphs.wishes import AS_IT_IS, Wishes
+from hypergraph_xmc.io.graphs.xml_files import read_gexf, read_graphml
 from hypergraph_xmc.io.tables.source import Source
 from hypergraph_xmc.io.tables.table import Table
 from hypergraph_xmc.runtime.checks import check_choice
 
-_READERS: dict[str, Callable[[Source, Wishes], Edges]] = {
+_READERS: dict[str, Callable[[Source, GraphOptions], Edges]] = {
     "edgelist": read_edge_list,
     "adjlist": read_adjacency_list,
     "matrix": matrix_files.read_matrix,
@@ -32,21 +29,21 @@ _READERS: dict[str, Callable[[Source, Wishes], Edges]] = {
     "pajek": read_pajek,
     "konect": read_konect,
     "hif": read_hif,
-    "mtx": stored_matrices.read_matrix_market,
-    "mat": stored_matrices.read_stored_matrix,
-    "npz": stored_matrices.read_stored_matrix,
-    "hyperedges": read_groups,
+    "mtx": matrix_files.read_matrix_market,
+    "mat": matrix_files.read_stored_matrix,
+    "npz": matrix_files.read_stored_matrix,
+    "hyperedges": read_hyperedges,
 }
 GRAPH_FORMATS = (*_READERS, "incidence")
 
-_SIGNED = {"npy": "npz", "json": "hif"} | {name: name for name in _READERS}
+_BY_SIGNATURE = {"npy": "npz", "json": "hif"} | {name: name for name in _READERS}
 _SUFFIXES = {f".{name}": name for name in _READERS} | {".adj": "adjlist", ".npy": "npz"}
 
 
 def declared_format(source: Source) -> str | None:
     """Return the format that a file's opening declares, or else its ending."""
-    if signed := source.signed_format():
-        return _SIGNED.get(signed)
+    if found := source.format_by_signature():
+        return _BY_SIGNATURE.get(found)
     if konect_words(source):
         return "konect"
     if source.suffix in (".net", ".paj", ".pajek") and re.search(r"(?m)^ *\*", source.opening_text):
@@ -62,25 +59,27 @@ def _is_matrix_of_igraph(table: Table) -> bool:
     return len(firsts) < len(table.head) and matrix_files.looks_like_matrix(table)
 
 
-def read_graph_file(source: Source, name: str | None = None, wishes: Wishes = AS_IT_IS) -> Edges:
+def read_graph_file(
+    source: Source, name: str | None = None, options: GraphOptions = DEFAULT_OPTIONS
+) -> Edges:
     """Read a graph file in the format called `name`, or in the one that it seems to have."""
     name = check_choice("format", name, GRAPH_FORMATS) if name else declared_format(source)
     if name == "edgelist" and konect_words(source):
         name = "konect"
     with source.parsing(f"{name or 'graph'} data"):
         if name is None:
-            name, wishes = _layout_of_table(source, wishes)
-        return _READERS[name](source, wishes)
+            name, options = _layout_of_table(source, options)
+        return _READERS[name](source, options)
 
 
-def _layout_of_table(source: Source, wishes: Wishes) -> tuple[str, Wishes]:
-    if source.signed_format() == "arff":
+def _layout_of_table(source: Source, options: GraphOptions) -> tuple[str, GraphOptions]:
+    if source.format_by_signature() == "arff":
         raise source.error("is an ARFF corpus, and not a graph.")
     table = Table(source)
-    if matrix_files.looks_like_biadjacency(table, two_mode=wishes.two_mode):
+    if matrix_files.looks_like_biadjacency(table, two_mode=options.two_mode):
         source.note("it was read as a matrix of rows and columns; else pass --format edgelist.")
-        return "matrix", wishes._replace(two_mode=True)
-    if not wishes.two_mode and matrix_files.looks_like_matrix(table):
+        return "matrix", options._replace(two_mode=True)
+    if not options.two_mode and matrix_files.looks_like_matrix(table):
         source.note("it is square, so it was read as a matrix; else pass --format edgelist.")
-        return "matrix", wishes
-    return "edgelist", wishes
+        return "matrix", options
+    return "edgelist", options

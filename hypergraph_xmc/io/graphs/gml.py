@@ -5,9 +5,8 @@ import re
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
-from hypergraph_xmc.io.graphs.edges import Edges
-from hypergraph_xmc.io.graphs.listing import Listing, named_by_labels
-from hypergraph_xmc.io.graphs.wishes import Wishes
+from hypergraph_xmc.io.graphs.attributes import EdgeCollector, named_by_labels
+from hypergraph_xmc.io.graphs.edges import Edges, GraphOptions
 from hypergraph_xmc.io.tables.source import FileError, Source
 
 _TOKEN = re.compile(r'#.*|("[^"]*"|[\[\]"]|[^\s\[\]"]+)')
@@ -43,7 +42,7 @@ class _Block(NamedTuple):
         }
 
 
-def read_gml(source: Source, wishes: Wishes) -> Edges:
+def read_gml(source: Source, options: GraphOptions) -> Edges:
     """Read the first graph."""
     with source.text() as stream:
         file = _File(stream.read(), source)
@@ -58,21 +57,21 @@ def read_gml(source: Source, wishes: Wishes) -> Edges:
         line = file.line(others[0].start)
         source.note(f"only its first graph was read, and not the one on line {line}.")
     directed = _FLAGS.get(str(graph.values().get("directed")).lower(), False)
-    listing = Listing(wishes, source.note, directed=directed)
+    collector = EdgeCollector(options, source.note, directed=directed)
     for node in graph.blocks("node"):
         values = node.values()
-        if (name := file.id_in(values, "id", node)) in listing:
+        if (name := file.id_in(values, "id", node)) in collector:
             raise source.error(f"two nodes have the id {name!r}.", file.line(node.start))
-        listing.add_node(name, values)
+        collector.add_node(name, values)
     for edge in graph.blocks("edge"):
         values = edge.values()
         ends = file.id_in(values, "source", edge), file.id_in(values, "target", edge)
-        if unknown := [end for end in ends if end not in listing]:
+        if unknown := [end for end in ends if end not in collector]:
             raise source.error(f"no node has the id {unknown[0]!r}.", file.line(edge.start))
         # Gephi says of each edge whether it is directed, if they differ.
         is_arc = _FLAGS.get(str(values.pop("directed", None)).lower(), directed)
-        listing.add_edge(*ends, values, is_arc=is_arc)
-    return named_by_labels(listing.edges(), source)
+        collector.add_edge(*ends, values, is_arc=is_arc)
+    return named_by_labels(collector.edges(), source)
 
 
 class _File(NamedTuple):

@@ -11,18 +11,31 @@ from scipy import sparse
 from hypergraph_xmc.data.corpus import Corpus
 from hypergraph_xmc.data.graph import Graph, Truth
 from hypergraph_xmc.data.names import positions_of
+from hypergraph_xmc.io.graphs.attributes import (
+    EdgeCollector,
+    chosen_weights,
+    note_on_weights,
+    weight_candidates,
+)
 from hypergraph_xmc.io.graphs.edge_columns import (
-    GEPHIS_OWN,
+    GEPHI_HEADINGS,
     direction_column,
+    identifies_ends,
     is_arc,
     named_columns,
     names_both_ends,
-    tells_ends,
     weights_look_like_nodes,
 )
-from hypergraph_xmc.io.graphs.edges import Edges, edges_of_ids, edges_of_matrix, with_directions
-from hypergraph_xmc.io.graphs.groups import edges_of_groups, edges_of_rows
-from hypergraph_xmc.io.graphs.listing import Listing
+from hypergraph_xmc.io.graphs.edges import (
+    DEFAULT_OPTIONS,
+    Edges,
+    GraphOptions,
+    as_weights,
+    edges_of_ids,
+    edges_of_matrix,
+    with_directions,
+)
+from hypergraph_xmc.io.graphs.hypergraphs import hypergraph_of_rows, hypergraph_of_sets
 from hypergraph_xmc.io.graphs.lookalikes import DECIMAL_IDS
 from hypergraph_xmc.io.graphs.truth import truth_of_values
 from hypergraph_xmc.io.graphs.two_mode import (
@@ -30,13 +43,6 @@ from hypergraph_xmc.io.graphs.two_mode import (
     with_ends_apart,
     with_marked_sides,
 )
-from hypergraph_xmc.io.graphs.weights import (
-    as_weights,
-    chosen_weights,
-    note_on_weights,
-    weight_candidates,
-)
-from hypergraph_xmc.io.graphs.wishes import AS_IT_IS, Wishes
 from hypergraph_xmc.io.tables.table import column_key
 from hypergraph_xmc.runtime import limits
 from hypergraph_xmc.runtime.errors import InputError
@@ -54,27 +60,27 @@ def is_matrix(thing: Any) -> bool:
     return not isinstance(thing, Sequence) and np.ndim(thing) == 2
 
 
-def edges_of_object(thing: Any, notes: list[str], wishes: Wishes = AS_IT_IS) -> Edges:
+def edges_of_object(thing: Any, notes: list[str], options: GraphOptions = DEFAULT_OPTIONS) -> Edges:
     """Return the edges of any supported object."""
 
     def note(remark: str) -> None:
         notes.append(remark[0].upper() + remark[1:])
 
-    two_mode = wishes.two_mode
+    two_mode = options.two_mode
     if isinstance(thing, Graph):
         return _edges_of_graph(thing)
     if isinstance(thing, Corpus):
         return _edges_of_corpus(thing, notes)
     if is_instance(thing, "networkx", "Graph"):
-        return _edges_of_networkx(thing, wishes, note)
+        return _edges_of_networkx(thing, options, note)
     if is_instance(thing, "igraph", "Graph"):
-        return _edges_of_igraph(thing, wishes, note)
+        return _edges_of_igraph(thing, options, note)
     if is_instance(thing, "pandas", "DataFrame"):
-        return _edges_of_frame(thing, wishes, note)
+        return _edges_of_frame(thing, options, note)
     if is_instance(thing, "torch_geometric.data", "Data"):
-        return _edges_of_data(thing, wishes, note)
+        return _edges_of_data(thing, options, note)
     if _holds_only(thing, tuple) and not isinstance(thing, Mapping):
-        edges = _edges_of_tuples(thing, wishes, note)
+        edges = _edges_of_tuples(thing, options, note)
         return with_ends_apart(edges) if two_mode else edges
     if _holds_only(thing, set | frozenset):
         if isinstance(thing, Mapping) and any(thing.keys() & one for one in thing.values()):
@@ -82,7 +88,7 @@ def edges_of_object(thing: Any, notes: list[str], wishes: Wishes = AS_IT_IS) -> 
                 "each set was read as a group, without its key. If the sets hold their keys' "
                 "neighbours, give networkx.Graph(the mapping)."
             )
-        return edges_of_groups(thing, notes)
+        return hypergraph_of_sets(thing, notes)
     if sparse.issparse(thing) or isinstance(thing, np.ndarray | list):
         return _edges_of_array(thing, two_mode=two_mode)
     raise InputError(
@@ -92,15 +98,15 @@ def edges_of_object(thing: Any, notes: list[str], wishes: Wishes = AS_IT_IS) -> 
     )
 
 
-def groups_of_object(thing: Any, notes: list[str]) -> Edges:
+def hypergraph_of_object(thing: Any, notes: list[str]) -> Edges:
     """Return the hypergraph of some collections of nodes, or of the rows of a matrix."""
     if isinstance(thing, Graph | Corpus):
         return edges_of_object(thing, notes)
     if is_instance(thing, "pandas", "DataFrame"):
-        return edges_of_rows(as_weights(thing), list(map(str, thing.columns)), notes)
+        return hypergraph_of_rows(as_weights(thing), list(map(str, thing.columns)), notes)
     if sparse.issparse(thing) or (is_matrix(thing) and np.isin(thing, (0, 1)).all()):
-        return edges_of_rows(thing, None, notes)
-    return edges_of_groups(thing, notes)
+        return hypergraph_of_rows(thing, None, notes)
+    return hypergraph_of_sets(thing, notes)
 
 
 def _holds_only(thing: Any, kind: Any) -> bool:
@@ -119,7 +125,7 @@ def _edges_of_graph(graph: Graph) -> Edges:
 
 def _edges_of_corpus(corpus: Corpus, notes: list[str]) -> Edges:
     notes += [*corpus.notes, "The nodes are the labels, and each example's labels are a hyperedge."]
-    edges = edges_of_rows(corpus.labels, corpus.label_names, notes)
+    edges = hypergraph_of_rows(corpus.labels, corpus.label_names, notes)
     edges.ids = corpus.label_ids
     return edges
 
@@ -134,16 +140,16 @@ def _edges_of_array(matrix: Any, *, two_mode: bool) -> Edges:
     return edges
 
 
-def _edges_of_networkx(graph: Any, wishes: Wishes, note: Note) -> Edges:
-    listing = Listing(wishes, note, directed=graph.is_directed())
+def _edges_of_networkx(graph: Any, options: GraphOptions, note: Note) -> Edges:
+    collector = EdgeCollector(options, note, directed=graph.is_directed())
     for node, values in graph.nodes(data=True):
-        listing.add_node(node, values)
+        collector.add_node(node, values)
     for source, target, values in graph.edges(data=True):
-        listing.add_edge(source, target, values, is_arc=graph.is_directed())
-    return listing.edges()
+        collector.add_edge(source, target, values, is_arc=graph.is_directed())
+    return collector.edges()
 
 
-def _edges_of_igraph(graph: Any, wishes: Wishes, note: Note) -> Edges:
+def _edges_of_igraph(graph: Any, options: GraphOptions, note: Note) -> Edges:
     """Read an igraph graph. Nodes are named by `name` if it is unique, and else by number."""
     attributes = {name: dict(enumerate(graph.vs[name])) for name in graph.vs.attributes()}
     named = graph.vs["name"] if "name" in attributes else []
@@ -156,11 +162,11 @@ def _edges_of_igraph(graph: Any, wishes: Wishes, note: Note) -> Edges:
         name: {edge: value for edge, value in enumerate(graph.es[name]) if value is not None}
         for name in graph.es.attributes()
     }
-    edges.weights = chosen_weights(columns, graph.ecount(), wishes, note)
+    edges.weights = chosen_weights(columns, graph.ecount(), options, note)
     return with_marked_sides(edges)
 
 
-def _edges_of_tuples(rows: Any, wishes: Wishes, note: Note) -> Edges:
+def _edges_of_tuples(rows: Any, options: GraphOptions, note: Note) -> Edges:
     advice = 'For groups of nodes, pass format="hyperedges".'
     if {len(row) for row in rows} not in ({2}, {3}):
         raise InputError(
@@ -172,7 +178,7 @@ def _edges_of_tuples(rows: Any, wishes: Wishes, note: Note) -> Edges:
             str(name): {at: row[-1][name] for at, row in enumerate(rows) if name in row[-1]}
             for name in dict.fromkeys(name for row in rows for name in row[-1])
         }
-        edges.weights = chosen_weights(columns, len(rows), wishes, note)
+        edges.weights = chosen_weights(columns, len(rows), options, note)
     elif len(rows[0]) > 2:
         try:
             edges.weights = as_weights([row[2] for row in rows])
@@ -183,10 +189,10 @@ def _edges_of_tuples(rows: Any, wishes: Wishes, note: Note) -> Edges:
     return edges
 
 
-def _edges_of_frame(frame: Any, wishes: Wishes, note: Note) -> Edges:
+def _edges_of_frame(frame: Any, options: GraphOptions, note: Note) -> Edges:
     import pandas as pd
 
-    two_mode = wishes.two_mode
+    two_mode = options.two_mode
     frame = _in_plain_form(frame)
     headings = [str(heading) for heading in frame.columns]
     is_numeric = all(map(pd.api.types.is_numeric_dtype, frame.dtypes))
@@ -205,18 +211,18 @@ def _edges_of_frame(frame: Any, wishes: Wishes, note: Note) -> Edges:
         return replace(edges_of_matrix(as_weights(frame), headings), ids=frame.index.tolist())
     if len(headings) < 2:
         raise InputError("A DataFrame of edges needs a source and a target column.")
-    *_, source, target, weight = named_columns(headings, wanted=wishes.weight)
+    *_, source, target, weight = named_columns(headings, wanted=options.weight)
     if unnamed and len(headings) > 2 and weight is None:
         weight = 2
     direction = direction_column(headings, frame.head(200).itertuples(index=False))
-    if not wishes.weighted:
+    if not options.weighted:
         if unnamed and weight == 2 and not pd.api.types.is_numeric_dtype(frame.dtypes.iloc[2]):
             note("the third column was ignored. Name those of triples head, relation and tail.")
         weight = None
-    elif wishes.weight is None:
+    elif options.weight is None:
         used = source, target, weight, direction
         ignored = [heading for at, heading in enumerate(headings) if at not in used]
-        ignored = [heading for heading in ignored if column_key(heading) not in GEPHIS_OWN]
+        ignored = [heading for heading in ignored if column_key(heading) not in GEPHI_HEADINGS]
         note_on_weights(None if weight is None or unnamed else headings[weight], ignored, note)
     ends = frame.iloc[:, [source, target]]
     if ends.isna().any(axis=None):
@@ -245,7 +251,11 @@ def _in_plain_form(frame: Any) -> Any:
         if places.keys() == {*frame.index}:
             return frame.iloc[:, [places[name] for name in frame.index]]
     levels = [name for name in frame.index.names if isinstance(name, str)]
-    if frame.columns.name is None and not tells_ends(headings) and tells_ends(levels + headings):
+    if (
+        frame.columns.name is None
+        and not identifies_ends(headings)
+        and identifies_ends(levels + headings)
+    ):
         return frame.reset_index(allow_duplicates=True)
     return frame
 
@@ -263,14 +273,14 @@ def _has_two_kinds(frame: Any) -> bool:
     return rows != columns
 
 
-def _edges_of_data(data: Any, wishes: Wishes, note: Note) -> Edges:
+def _edges_of_data(data: Any, options: GraphOptions, note: Note) -> Edges:
     """Return the edges of a torch-geometric `Data`, with `y` as the truth."""
 
     def array(name: str) -> Any:
         return data[name].detach().cpu().numpy() if name in data else None
 
     pairs = array("edge_index")
-    weights = array(name) if (name := _weight_of_data(data, wishes, note)) else None
+    weights = array(name) if (name := _weight_of_data(data, options, note)) else None
     classes = array("y")
     count = data.num_nodes
     if pairs is None or (pairs.size and not 0 <= pairs.min() <= pairs.max() < count):
@@ -292,20 +302,20 @@ def _edges_of_data(data: Any, wishes: Wishes, note: Note) -> Edges:
     return edges
 
 
-def _weight_of_data(data: Any, wishes: Wishes, note: Note) -> str | None:
+def _weight_of_data(data: Any, options: GraphOptions, note: Note) -> str | None:
     """Choose among the tensors with a row per edge. `edge_attr` may hold anything."""
     count = data.num_edges
     keys = [key for key in data.to_dict() if key != "edge_index" and hasattr(data[key], "numel")]
-    keys = [key for key in keys if key.startswith("edge_") or key in ("weight", wishes.weight)]
-    if wishes.weight is not None:
-        return str(keys[weight_candidates(keys, wishes.weight)[0]])
+    keys = [key for key in keys if key.startswith("edge_") or key in ("weight", options.weight)]
+    if options.weight is not None:
+        return str(keys[weight_candidates(keys, options.weight)[0]])
     usable = ["edge_weight"] * ("edge_weight" in keys) + [
         key
         for key in ("weight", "edge_attr")
         if key in keys and data[key].numel() == count and (key == "weight" or data[key].gt(0).all())
     ]
     chosen = next(iter(usable), None)
-    if wishes.weighted:
+    if options.weighted:
         ignored = [key for key in keys if key != chosen]
         note_on_weights(chosen if chosen == "edge_attr" else None, ignored, note)
     return chosen

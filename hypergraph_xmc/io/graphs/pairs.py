@@ -113,7 +113,7 @@ class _NodeFinder:
 
 def _read_pairs(source: Source, finder: _NodeFinder) -> Pairs:
     table = Table(source)
-    first_line, header, *ends, _ = _lay_out(table, finder)
+    first_line, header, *ends, _ = _find_pair_columns(table, finder)
     names, lines = [], []
     for line, cells in table.rows(first_line):
         if cells == header:  # Files that were joined repeat it.
@@ -137,16 +137,16 @@ def _read_pairs(source: Source, finder: _NodeFinder) -> Pairs:
     return Pairs(names, nodes, note, tuple(source.notes))
 
 
-def _lay_out(table: Table, finder: _NodeFinder) -> Columns:
+def _find_pair_columns(table: Table, finder: _NodeFinder) -> Columns:
     """Find the header and the columns. The graph's names help to tell a header from a pair."""
     head = table.head
     # A row is a title if it has a single cell that is not a node.
     untitled = (row for row in head if len(row.cells) > 1 or finder.find(row.cells[0]) != UNKNOWN)
     first = next(untitled, head[0])
     # Discard the notes of `find_columns`, which mention weights and options that do not apply here.
-    unheard = Table(replace(table.source, notes=[]))
+    without_notes = Table(replace(table.source, notes=[]))
     if not finder.knows_pair(first.cells):
-        columns = find_columns(unheard)
+        columns = find_columns(without_notes)
         skipped = (row.cells for row in head if row.line < columns.first_line)
         if columns.header and not any(map(finder.knows_pair, skipped)):
             if not names_both_ends(columns.header):

@@ -12,9 +12,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from hypergraph_xmc.io.graphs.edges import Edges, with_directions
+from hypergraph_xmc.io.graphs.edges import Edges, GraphOptions, with_directions
 from hypergraph_xmc.io.graphs.gml import unescaped
-from hypergraph_xmc.io.graphs.wishes import Wishes
 from hypergraph_xmc.io.tables.numbers import WeightReader
 from hypergraph_xmc.io.tables.source import Source
 from hypergraph_xmc.io.tables.table import Row
@@ -36,9 +35,9 @@ class _Section(NamedTuple):
     rows: Iterator[Row]
 
 
-def read_pajek(source: Source, wishes: Wishes) -> Edges:
+def read_pajek(source: Source, options: GraphOptions) -> Edges:
     """Read a file's first network, with one kind of vertex or two."""
-    network, is_foreign = _Network(source, wishes), False
+    network, is_foreign = _Network(source, options), False
     for section in _sections(source):
         kind, (line, cells), _ = section
         if kind in _HIGHER_ORDER:
@@ -82,11 +81,11 @@ def _headed_rows(source: Source) -> Iterator[tuple[Row, Row]]:
 class _Network:
     """What has been read so far. Vertices are kept by their numbers in the file."""
 
-    def __init__(self, source: Source, wishes: Wishes) -> None:
+    def __init__(self, source: Source, options: GraphOptions) -> None:
         self._source, self._reader, self._is_weighted = (
             source,
             WeightReader(source),
-            wishes.weighted,
+            options.weighted,
         )
         self.has_vertices = self._links_are_arcs = False
         self._labels: dict[int, str] = {}
@@ -118,7 +117,7 @@ class _Network:
     def edges(self) -> Edges:
         self._reader.finish()
         count, ends = self._count or 0, np.asarray(self._ends)
-        self._source.check_claim("nodes", count, len(self._labels) + len(ends))
+        self._source.check_declared_size("nodes", count, len(self._labels) + len(ends))
         listed = np.array(list(self._labels), np.int64)
         numbers = np.unique(np.concatenate([np.arange(1, count + 1), listed, ends]))
         if not len(numbers):

@@ -10,10 +10,17 @@ from scipy import sparse
 
 from hypergraph_xmc.data.graph import Truth
 from hypergraph_xmc.data.names import composed, positions_of, sorted_names
-from hypergraph_xmc.io.tables.columns import NODE_HEADINGS
 from hypergraph_xmc.io.tables.numbers import is_number
 from hypergraph_xmc.io.tables.spreadsheets import as_typed
-from hypergraph_xmc.io.tables.table import SPACES, TITLE_ROWS, Row, Table, column_key, find_column
+from hypergraph_xmc.io.tables.table import (
+    NODE_HEADINGS,
+    SPACES,
+    TITLE_ROWS,
+    Row,
+    Table,
+    column_key,
+    find_column,
+)
 from hypergraph_xmc.runtime.checks import check_choice
 from hypergraph_xmc.runtime.errors import InputError
 
@@ -108,7 +115,7 @@ def classes_of_frame(
     return classes
 
 
-def doubts_about(truth: Truth) -> list[str]:
+def notes_on_truth(truth: Truth) -> list[str]:
     """Return notes on classes that are likely not meant as they were read."""
     notes, first = [], dict[str, str]()
     if len(truth.names) == truth.known.sum() > 2 and not truth.overlapping:

@@ -9,21 +9,20 @@ import scipy
 from numpy.lib import format as npy
 from scipy import sparse
 
-from hypergraph_xmc.io.tables.compression import HARMLESS_BYTES, LARGEST_RATIO
-from hypergraph_xmc.io.tables.source import Source
+from hypergraph_xmc.io.tables.source import HARMLESS_BYTES, LARGEST_RATIO, Source
 from hypergraph_xmc.runtime import limits
 
-ARRAY_FORMATS = "npy", "npz", "mat"
+_ARRAY_FORMATS = "npy", "npz", "mat"
 
 
 def holds_arrays(source: Source) -> bool:
     """Tell whether a file is NumPy's or MATLAB's."""
-    return source.binary_format in ARRAY_FORMATS
+    return source.binary_format in _ARRAY_FORMATS
 
 
 def read_variables(source: Source) -> dict[str, Any]:
     """Return the arrays of a `.mat`, `.npz` or `.npy` file. A lone matrix is named `A`."""
-    source.refuse_foreign(source.binary_format)
+    source.refuse_unsupported(source.binary_format)
     with source.parsing("MATLAB or NumPy data"), source.binary() as stream:
         if source.binary_format == "npy":
             _check_header(stream, stream.seek(0, 2))
@@ -51,7 +50,7 @@ def _zipped_variables(source: Source, stream: IO[bytes]) -> dict[str, Any]:
         if sum(one.file_size for one in archive.infolist()) > max(
             8 * HARMLESS_BYTES, LARGEST_RATIO * size
         ):
-            raise source.swollen("Save it as a sparse matrix, or without compression.")
+            raise source.bomb_error("Save it as a sparse matrix, or without compression.")
         for member in archive.infolist():
             with archive.open(member) as content:
                 _check_header(content, member.file_size)

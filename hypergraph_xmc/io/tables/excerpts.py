@@ -57,10 +57,10 @@ def file_chunks(source: Source) -> Iterator[bytes]:
 def pipe_chunks(source: Source) -> Iterator[bytes]:
     """Yield a pipe's bytes as they arrive."""
     with pipes.opened(source.path) as stream:
-        yield from arriving_chunks(cast(io.BufferedIOBase, stream))
+        yield from _arriving_chunks(cast(io.BufferedIOBase, stream))
 
 
-def arriving_chunks(stream: io.BufferedIOBase) -> Iterator[bytes]:
+def _arriving_chunks(stream: io.BufferedIOBase) -> Iterator[bytes]:
     """Yield the bytes that a pipe has ready. This waits only when it has none."""
     chunk = b""
     while piece := stream.read1(_MOST_BYTES - len(chunk)):

@@ -1,22 +1,37 @@
-"""An input file: opening it, and saying where in it something is wrong."""
+"""An input file: opening and decompressing it, and saying where in it something is wrong."""
 
+import bz2
 import codecs
+import gzip
 import io
 import lzma
+import re
 import zlib
-from collections.abc import Generator, Iterator
+from collections.abc import Callable, Generator, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from functools import cached_property, partial
+from io import BytesIO
 from pathlib import Path
 from typing import IO, Any
 
-from hypergraph_xmc.io.tables import compression, signatures
+from hypergraph_xmc.io.tables import signatures
 from hypergraph_xmc.runtime import limits, pipes
 from hypergraph_xmc.runtime.errors import InputError, check_memory
 
 _BLOCK_CHARACTERS, _OPENING_BYTES = 1 << 22, 1 << 16
 _ARRAY_SUFFIXES = {".npy": "npy", ".npz": "npz", ".mat": "mat"}
+_COMPRESSION_SUFFIXES = ".gz", ".bz2", ".xz"
+# These guard against decompression bombs. Real data hardly ever compresses by this ratio, and a
+# small file that does could keep a machine busy for hours.
+LARGEST_RATIO, HARMLESS_BYTES = 500, 1 << 25
+
+_OPENERS: dict[bytes, Callable[..., Any]] = {
+    rb"\x1f\x8b": gzip.open,
+    rb"BZh\d(1AY&SY|\x17rE8P)": bz2.open,
+    rb"\xfd7zXZ": lzma.open,
+}
+_STEP = 1 << 20
 
 
 class FileError(InputError):
@@ -44,8 +59,8 @@ class Source:
     @property
     def name(self) -> str:
         """The file's name without the ending of its compression."""
-        is_packed = self.path.suffix.lower() in compression.SUFFIXES
-        return self.path.stem if is_packed else self.path.name
+        is_compressed_name = self.path.suffix.lower() in _COMPRESSION_SUFFIXES
+        return self.path.stem if is_compressed_name else self.path.name
 
     @property
     def suffix(self) -> str:
@@ -68,7 +83,7 @@ class Source:
             return stream.read(_OPENING_BYTES)
 
     @cached_property
-    def binary_format(self) -> str | signatures.Foreign | None:
+    def binary_format(self) -> str | signatures.Unsupported | None:
         """The format of a binary file, detected from its first bytes or else from its extension."""
         by_ending = _ARRAY_SUFFIXES.get(self.suffix) if b"\0" in self.opening else None
         return signatures.binary_format(self.opening) or by_ending
@@ -79,18 +94,18 @@ class Source:
         return self.opening.decode(self.codec, "replace")
 
     @cached_property
-    def text_format(self) -> str | signatures.Foreign | None:
+    def text_format(self) -> str | signatures.Unsupported | None:
         """The format that the first lines declare."""
         return signatures.text_format(self.opening_text)
 
-    def signed_format(self) -> str | None:
+    def format_by_signature(self) -> str | None:
         """Return the format that the content declares, and refuse one that is not read."""
         found = self.binary_format or self.text_format
-        return self.refuse_foreign(found or signatures.FOREIGN_SUFFIXES.get(self.suffix))
+        return self.refuse_unsupported(found or signatures.UNSUPPORTED_SUFFIXES.get(self.suffix))
 
-    def refuse_foreign(self, found: str | signatures.Foreign | None) -> str | None:
+    def refuse_unsupported(self, found: str | signatures.Unsupported | None) -> str | None:
         """Raise an error that names an unsupported format. Return any other format unchanged."""
-        if isinstance(found, signatures.Foreign):
+        if isinstance(found, signatures.Unsupported):
             raise self.error(f"is {found.name}, which is not read. {found.advice}")
         return found
 
@@ -111,10 +126,10 @@ class Source:
     def binary(self) -> Iterator[IO[bytes]]:
         """Open the file for bytes, decompressed."""
         try:
-            with self._packed() as stream:
-                if self._swells:
-                    raise self.swollen("If it is real data, unpack it first.")
-                yield compression.unpacked(stream)
+            with self._raw() as stream:
+                if self._is_bomb:
+                    raise self.bomb_error("If it is real data, unpack it first.")
+                yield _decompressed(stream)
         except (OSError, EOFError, lzma.LZMAError, zlib.error) as error:
             reason = error.strerror if isinstance(error, OSError) else None
             raise self.error(f"cannot be read: {reason or error}.") from error
@@ -123,7 +138,7 @@ class Source:
     def text(self) -> Iterator[IO[str]]:
         """Open the file for text, with any kind of line end and without a byte-order mark."""
         codec = self.codec
-        if self.refuse_foreign(self.binary_format):
+        if self.refuse_unsupported(self.binary_format):
             raise self.error("is a NumPy or MATLAB file, where text was expected.")
         try:
             with self.binary() as stream:
@@ -181,17 +196,19 @@ class Source:
 
     def check_size(self, what: str, count: int, limit: int, line: int | None = None) -> None:
         """Refuse the file if its `count` of `what`, such as "nodes", is over `limit`."""
-        with self._blamed(line):
+        with self._locating_errors(line):
             limits.check_size(what, count, limit)
 
-    def check_claim(self, what: str, count: int, entries: int, line: int | None = None) -> None:
+    def check_declared_size(
+        self, what: str, count: int, entries: int, line: int | None = None
+    ) -> None:
         """Refuse the file if it declares far more of `what` than its entries could use."""
-        with self._blamed(line):
-            limits.check_claim(what, count, entries)
+        with self._locating_errors(line):
+            limits.check_declared_size(what, count, entries)
 
-    def swollen(self, advice: str) -> InputError:
+    def bomb_error(self, advice: str) -> InputError:
         """Return the error for a small file that unpacks to a huge one."""
-        ratio = compression.LARGEST_RATIO
+        ratio = LARGEST_RATIO
         return self.error(f"unpacks to over {ratio} times its size, which is the limit. {advice}")
 
     def wrong_encoding(self) -> InputError:
@@ -202,22 +219,45 @@ class Source:
         )
 
     @contextmanager
-    def _blamed(self, line: int | None) -> Iterator[None]:
+    def _locating_errors(self, line: int | None) -> Iterator[None]:
         try:
             yield
         except InputError as error:
             raise self.error(str(error), line) from error
 
-    def _packed(self) -> IO[bytes]:
+    def _raw(self) -> IO[bytes]:
         if self.path in self.piped or pipes.is_pipe(self.path):
             return io.BytesIO(pipes.content_of(self.path, self.piped))
         return self.path.open("rb")
 
     @cached_property
-    def _swells(self) -> bool:
-        with self._packed() as stream:
-            return compression.swells(stream)
+    def _is_bomb(self) -> bool:
+        with self._raw() as stream:
+            return _expands_too_much(stream)
 
 
 def _bounded_lines(stream: IO[str]) -> Iterator[str]:
     return iter(partial(stream.readline, limits.LINE_CHARACTERS + 1), "")
+
+
+def is_compressed(opening: bytes) -> bool:
+    """Tell whether these are the first bytes of a compressed file."""
+    return any(re.match(mark, opening) for mark in _OPENERS)
+
+
+def _decompressed(stream: IO[bytes]) -> IO[bytes]:
+    """Return a stream of the content, from its start."""
+    stream.seek(0)
+    opening = stream.read(10)
+    stream.seek(0)
+    openers = (opener for mark, opener in _OPENERS.items() if re.match(mark, opening))
+    return next(openers, lambda plain: plain)(stream)
+
+
+def _expands_too_much(stream: IO[bytes]) -> bool:
+    """Tell whether a file's first part unpacks to over `LARGEST_RATIO` times its size."""
+    content = _decompressed(BytesIO(stream.read(HARMLESS_BYTES // LARGEST_RATIO)))
+    try:
+        return all(content.read(_STEP) for _ in range(HARMLESS_BYTES // _STEP))
+    except EOFError:
+        return False

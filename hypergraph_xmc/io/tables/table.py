@@ -16,6 +16,7 @@ HEAD_ROWS = 200
 # A header lies within this many rows.
 TITLE_ROWS = 10
 SPACES = " "
+NODE_HEADINGS = "node", "nodeid", "id", "name", "vertex", "nodename", "user", "userid", "member"
 
 _DELIMITERS = "\t", ";", ",", "|"
 _EXCEL_HINT = re.compile(r'"?sep=(.)"?')
@@ -194,8 +195,8 @@ class Table:
             if not taken:
                 return cells
             is_sound = self._is_sound(text, taken)
-            # A cell of two lines or of several paragraphs may look like rows by chance, except
-            # where the delimiter is a tab.
+            # A cell of two lines or of several paragraphs may look like rows by chance. With tabs
+            # as the delimiter that is unlikely, since prose holds none.
             has_paragraphs = not all(following.strip() for _, following in taken)
             is_by_chance = (len(taken) < 2 or has_paragraphs) and self.delimiter != "\t"
             is_meant = is_sound and (self._knows_quoting or is_by_chance)

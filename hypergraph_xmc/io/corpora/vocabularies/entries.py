@@ -139,9 +139,11 @@ def _parents(
     rows: list[set[int]] = [set() for _ in entries]
     unknown = []
     for row, entry in zip(rows, entries, strict=True):
-        heirs = (heir for key in entry.parents for heir in successors.get(key, ()))
+        replacements = (successor for key in entry.parents for successor in successors.get(key, ()))
         keys = [key for key in entry.parents if key not in successors]
-        for key in map(composed, (*keys, *(heir for heir in heirs if heir != entry.id))):
+        for key in map(
+            composed, (*keys, *(successor for successor in replacements if successor != entry.id))
+        ):
             # Pandas writes 7 as 7.0 in a column that has gaps.
             if (parent := label_of.get(key, label_of.get(key.removesuffix(".0")))) is None:
                 unknown.append(f"{key!r} of {entry}")

@@ -11,7 +11,7 @@ from hypergraph_xmc.data.names import Names, positions_of
 from hypergraph_xmc.data.subjects import subjects_in, subjects_of
 from hypergraph_xmc.data.vocabulary import Vocabulary, told_apart
 from hypergraph_xmc.io.corpora.vocabularies.entries import vocabulary_of
-from hypergraph_xmc.io.corpora.vocabularies.name_lists import read_name_list
+from hypergraph_xmc.io.corpora.vocabularies.tables import read_name_list
 from hypergraph_xmc.io.tables.source import Source
 from hypergraph_xmc.runtime.errors import InputError
 

@@ -9,8 +9,7 @@ from hypergraph_xmc.data.languages import subtags
 from hypergraph_xmc.data.names import Names
 from hypergraph_xmc.data.vocabulary import Vocabulary
 from hypergraph_xmc.io.corpora.vocabularies.entries import Entry, vocabulary_of
-from hypergraph_xmc.io.corpora.vocabularies.name_lists import read_name_list
-from hypergraph_xmc.io.corpora.vocabularies.tables import find_header, read_table
+from hypergraph_xmc.io.corpora.vocabularies.tables import find_header, read_name_list, read_table
 from hypergraph_xmc.io.tables.source import Source
 from hypergraph_xmc.runtime.errors import InputError, warn_of_notes
 from hypergraph_xmc.runtime.files import PathLike

@@ -1,19 +1,53 @@
-"""Reading and checking what a client asks for."""
+"""Annif's messages: checking requests, and answering errors with RFC 9457's problem details."""
 
 import asyncio
+import json
 from collections.abc import Iterator
 from contextlib import contextmanager
+from http import HTTPStatus
 from typing import Annotated, Any, Self
 from urllib.parse import parse_qsl
 
 from pydantic import BaseModel, FailFast, Field, ValidationError, model_validator
-from starlette.requests import Request
+from starlette.exceptions import HTTPException
+from starlette.requests import ClientDisconnect, Request
+from starlette.responses import PlainTextResponse, Response
 
 from hypergraph_xmc.io.corpora.json_records import text_fields, with_metadata
-from hypergraph_xmc.serving.problems import Problem
 
+# Starlette logs and re-raises any error that only the `Exception` handler catches, so the expected
+# errors are listed separately.
+REPORTED: tuple[type[Exception], ...] = HTTPException, ClientDisconnect, Exception
 _MOST_DOCUMENTS, _MOST_FIELDS = 32, 200
 _SHORT_FORM_BYTES = 20_000
+
+
+class Problem(HTTPException):
+    """A request that cannot be answered. The detail is shown to the client."""
+
+    def __init__(self, status: int, detail: str, title: str | None = None) -> None:
+        super().__init__(status, detail)
+        self.title = title
+
+
+def unavailable(detail: str) -> Problem:
+    """Return the problem that Annif reports when a project cannot do what is asked."""
+    return Problem(503, detail, "Service unavailable")
+
+
+async def report(_: Request, error: Exception) -> Response:
+    """Return the answer to a request that ended in an error."""
+    if isinstance(error, ClientDisconnect):
+        error = Problem(400, "The request was cut short.")
+    if not isinstance(error, HTTPException):
+        error = Problem(500, "The server failed. Its log says why.")
+    status = error.status_code
+    # This is the only error that Annif sends as plain text.
+    if status == HTTPStatus.REQUEST_ENTITY_TOO_LARGE:
+        return PlainTextResponse(error.detail, status)
+    title = getattr(error, "title", None) or HTTPStatus(status).phrase
+    content = {"type": "about:blank", "title": title, "detail": error.detail, "status": status}
+    return Response(json.dumps(content), status, error.headers, "application/problem+json")
 
 
 class Options(BaseModel):
@@ -25,7 +59,7 @@ class Options(BaseModel):
 
 
 class _Text(BaseModel):
-    """A text, which takes in the text of its metadata as in a corpus. Either may be missing."""
+    """A text, joined with its metadata's text fields as in a corpus. Either may be missing."""
 
     text: str
     metadata: dict[str, Any] | None = None

@@ -10,11 +10,11 @@ from scipy.sparse import csr_array
 from hypergraph_xmc.data.corpus import Corpus
 from hypergraph_xmc.data.matrices import with_width
 from hypergraph_xmc.data.names import first_spellings, positions_of, sorted_names
-from hypergraph_xmc.io.corpora.libsvm import spelled_like
+from hypergraph_xmc.io.corpora.sparse_text import spelled_like
 from hypergraph_xmc.runtime.errors import InputError
 
 
-def one_after_another(parts: Sequence[Corpus]) -> Corpus:
+def concatenated(parts: Sequence[Corpus]) -> Corpus:
     """Return the examples of all parts in order. Labels are matched by their ids."""
     first = parts[0]
     if len({(part.features is None, part.texts is None) for part in parts}) > 1:
