@@ -56,10 +56,7 @@ def _linked_blogs(source: Source) -> Edges:
     """Keep the blogs that link or are linked to, as the thesis does."""
     edges = read_graph_file(source)
     linked, ends = np.unique([edges.sources, edges.targets], return_inverse=True)
-    attributes = {
-        name: {new: values[old] for new, old in enumerate(linked) if old in values}
-        for name, values in edges.attributes.items()
-    }
+    attributes = edges.attributes_of(linked.tolist())
     names = [edges.names[node] for node in linked]
     blogs = Edges(names, ends[0], ends[1], directed=True, attributes=attributes)
     return _classed_by("value", blogs)
@@ -128,10 +125,10 @@ GRAPHS = {
         10_312, 333_983, 39, "Tang and Liu 2009",
         _files("blogcatalog", "blogcatalog.mat"), read_graph_file),
     "wikipedia": NamedGraph(
-        4777, 92_295, 40, "MergeTreesr and Leskovec 2016",
+        4777, 92_295, 40, "Grover and Leskovec 2016",
         _files("wikipedia", "POS.mat"), read_graph_file),
     "ppi": NamedGraph(
-        3890, 37_845, 50, "MergeTreesr and Leskovec 2016; BioGRID",
+        3890, 37_845, 50, "Grover and Leskovec 2016; BioGRID",
         _files("ppi", "Homo_sapiens.mat"), read_graph_file),
     "email-eu-core": NamedGraph(
         1005, 16_064, 42, "Yin et al. 2017",
