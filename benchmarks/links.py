@@ -15,9 +15,8 @@ from sklearn.metrics import roc_auc_score
 
 import hypergraph_xmc as hx
 from hypergraph_xmc.io.datasets.downloads import data_folder
-from hypergraph_xmc.nodes.links.adamic_adar import AdamicAdar
+from hypergraph_xmc.nodes.links.holdouts import AdamicAdar, hide_in_turn
 from hypergraph_xmc.nodes.links.pairs import OpenPairs, among, edge_keys, ends_of, keys_of
-from hypergraph_xmc.nodes.links.trials import hide_in_turn
 from hypergraph_xmc.parallel.pool import Pool
 
 DATA = data_folder() / "graphs"

@@ -41,14 +41,14 @@ from .plots.disk import plot_disk as plot_disk
 from .plots.export import export as export
 from .plots.export import to_networkx as to_networkx
 from .plots.page import explore as explore
+from .points.hyperplanes import HyperbolicLogisticRegression as HyperbolicLogisticRegression
+from .points.hyperplanes import HyperbolicSVM as HyperbolicSVM
 from .points.kernel import KernelClassifier as KernelClassifier
 from .points.kmeans import HyperbolicKMeans as HyperbolicKMeans
-from .points.logistic import HyperbolicLogisticRegression as HyperbolicLogisticRegression
 from .points.mixture import HyperbolicGaussianMixture as HyperbolicGaussianMixture
 from .points.prototypes import BarycenterClassifier as BarycenterClassifier
 from .points.prototypes import GaussianClassifier as GaussianClassifier
 from .points.prototypes import MostCommonClassifier as MostCommonClassifier
-from .points.svm import HyperbolicSVM as HyperbolicSVM
 from .runtime.errors import InputError as InputError
 from .runtime.errors import InputWarning as InputWarning
 from .runtime.progress import show_progress as show_progress

@@ -26,7 +26,12 @@ from hypergraph_xmc.classifiers.inputs import (
     warn_of_other_columns,
     without_labels,
 )
-from hypergraph_xmc.classifiers.matching import Heirs, heirs_of, matched, without_retired
+from hypergraph_xmc.classifiers.matching import (
+    Successors,
+    matched,
+    successor_columns,
+    without_retired,
+)
 from hypergraph_xmc.classifiers.privacy import Privacy
 from hypergraph_xmc.classifiers.queries import Queries, count_of, some_of
 from hypergraph_xmc.classifiers.settings import ClassifierSettings
@@ -352,12 +357,12 @@ class MultiLabelClassifier(ClassifierMixin, Estimator):
         return queries
 
     @cached_property
-    def _heirs(self) -> Heirs:
-        return heirs_of(self.vocabulary_)
+    def _successors(self) -> Successors:
+        return successor_columns(self.vocabulary_)
 
     def _ranking(self, queries: Queries, top_k: int) -> Ranking:
-        ranking = self._ranked_columns(queries, top_k + len(self._heirs))
-        return without_retired(ranking, self._heirs, top_k) if self._heirs else ranking
+        ranking = self._ranked_columns(queries, top_k + len(self._successors))
+        return without_retired(ranking, self._successors, top_k) if self._successors else ranking
 
     def _ranked_columns(self, queries: Queries, top_k: int) -> Ranking:
         rows = count_of(queries)

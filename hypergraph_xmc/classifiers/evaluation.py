@@ -18,7 +18,7 @@ from hypergraph_xmc.features.remembered import remembering
 from hypergraph_xmc.io.corpora.labelled import matrix_of_lists
 from hypergraph_xmc.metrics import ranking as measures
 from hypergraph_xmc.metrics import sets
-from hypergraph_xmc.metrics.near_misses import HierarchicalScores, hierarchical_scores_at_k
+from hypergraph_xmc.metrics.hierarchy import HierarchicalScores, hierarchical_scores_at_k
 from hypergraph_xmc.metrics.sets import Tally, tally
 from hypergraph_xmc.runtime import progress
 from hypergraph_xmc.runtime.checks import check_integer, check_real
@@ -181,7 +181,7 @@ def _per_label(
     ranked = matrix_of_lists(ranking.labels[:, :top_k].tolist(), len(names))
     in_top, in_set = sets.tally(truth, ranked), sets.tally(truth, chosen)
     misses = in_top.true - in_top.both
-    rivals = _rivals(truth, ranked, ranking, top_k)
+    confusions = _confusions(truth, ranked, ranking, top_k)
     columns = {
         "label": names,
         "train_examples": counts,
@@ -192,13 +192,13 @@ def _per_label(
         "precision": (in_set.both / in_set.predicted.clip(1)).round(4),
         "recall": (in_set.both / in_set.true.clip(1)).round(4),
         "f1": in_set.f1.round(4),
-        "mistaken_for": np.append(names, "")[rivals],
+        "mistaken_for": np.append(names, "")[confusions],
     }
     order = np.lexsort((-in_top.true, -misses))
     return {name: values[order].tolist() for name, values in columns.items()}
 
 
-def _rivals(truth: csr_array, ranked: csr_array, ranking: Ranking, top_k: int) -> np.ndarray:
+def _confusions(truth: csr_array, ranked: csr_array, ranking: Ranking, top_k: int) -> np.ndarray:
     """For each label, return the most frequent top wrong label where it is missed, or −1."""
     wrong = ~measures.hits(truth, ranking, top_k)
     rows = np.flatnonzero(wrong.any(axis=1))

@@ -14,9 +14,9 @@ from hypergraph_xmc.geometry.neighbours import closest
 from hypergraph_xmc.geometry.vectors import norm
 from hypergraph_xmc.runtime.setting_types import Count
 from hypergraph_xmc.runtime.settings import setting, with_settings
+from hypergraph_xmc.search.hamming import SignIndex
 from hypergraph_xmc.search.inner_products import CellIndex, largest_products
 from hypergraph_xmc.search.neighbours import cell_centres
-from hypergraph_xmc.search.sign_hashing import SignIndex
 
 
 @with_settings

@@ -1,25 +1,27 @@
-"""Matching a model's labels with those of a later corpus, through the vocabulary of either.
+"""A model's labels and a vocabulary: the names of each, and its match in a later corpus.
 
 A trained model cannot lose a column. So a label that a later vocabulary retires keeps its column,
 and hands its scores on to its successors.
 """
 
+import re
 from copy import copy
 from dataclasses import replace
 from typing import Protocol, TypeVar
 
 import numpy as np
 
-from hypergraph_xmc.classifiers.naming import own_vocabulary
 from hypergraph_xmc.data.corpus import Corpus
 from hypergraph_xmc.data.names import Names, positions_of
 from hypergraph_xmc.data.ranking import Ranking
 from hypergraph_xmc.data.subjects import last_successors, subjects_in, subjects_of
-from hypergraph_xmc.data.vocabulary import Vocabulary, told_apart
+from hypergraph_xmc.data.vocabulary import Vocabulary, Wordings, told_apart
 from hypergraph_xmc.runtime.errors import warn
 
 # For each retired column, the columns of its successors.
-Heirs = dict[int, list[int]]
+Successors = dict[int, list[int]]
+# URIs and bare numbers do not count as names.
+_WORDS = re.compile(r"(?!\w+://|urn:).*[^\W\d_]")
 
 
 class Labelled(Protocol):
@@ -88,30 +90,49 @@ def following(model: Model, corpus: Corpus) -> Model:
     return model
 
 
-def heirs_of(vocabulary: Vocabulary | None) -> Heirs:
+def successor_columns(vocabulary: Vocabulary | None) -> Successors:
     """Return the columns of a model that are retired, with those of their successors."""
     if not (vocabulary and vocabulary.retired):
         return {}
     column_of = positions_of(vocabulary.ids)
     return {
-        column_of[label]: [column_of[heir] for heir in heirs if heir in column_of]
-        for label, heirs in vocabulary.retired.items()
+        column_of[label]: [column_of[new] for new in successors if new in column_of]
+        for label, successors in vocabulary.retired.items()
         if label in column_of
     }
 
 
-def without_retired(ranking: Ranking, heirs: Heirs, top_k: int) -> Ranking:
+def without_retired(ranking: Ranking, successors: Successors, top_k: int) -> Ranking:
     """Put each retired label's successors in its place, and cut the ranking to `top_k`.
 
     The ranking must go deeper than that by the number of retired labels.
     """
-    count = min(top_k, ranking.labels.shape[1] - len(heirs))
+    count = min(top_k, ranking.labels.shape[1] - len(successors))
     labels, scores = ranking.labels[:, :count].copy(), ranking.scores[:, :count].copy()
-    for row in np.flatnonzero(np.isin(labels, list(heirs)).any(axis=1)):
+    for row in np.flatnonzero(np.isin(labels, list(successors)).any(axis=1)):
         best: dict[int, float] = {}
         for label, score in zip(ranking.labels[row].tolist(), ranking.scores[row], strict=True):
-            for heir in heirs.get(label, [label]):
-                best.setdefault(heir, score)
+            for successor in successors.get(label, [label]):
+                best.setdefault(successor, score)
         kept = sorted(best, key=lambda label: (-best[label], label))[:count]
         labels[row], scores[row] = kept, [best[label] for label in kept]
     return Ranking(labels, scores, ranking.label_names)
+
+
+def own_vocabulary(ids: Names, names: Names) -> Vocabulary:
+    """Return a vocabulary that names each label by its own name, unless it is a URI or a number."""
+    return Vocabulary(ids, {"": tuple(name if _WORDS.match(name) else "" for name in names)})
+
+
+def wordings_of(vocabulary: Vocabulary | None, ids: Names, names: Names) -> Wordings | None:
+    """Return the vocabulary's names and synonyms, or else the labels' own names, if any."""
+    if vocabulary and (given := vocabulary.wordings()).texts:
+        return given
+    own = own_vocabulary(ids, names).wordings()
+    return own if own.texts else None
+
+
+def first_names(wordings: Wordings, n_labels: int) -> Names:
+    """Return each label's first name as words for an encoder to read, or "" if it has none."""
+    first = dict(zip(wordings.labels[::-1].tolist(), wordings.texts[::-1], strict=True))
+    return tuple(re.sub(r"[-_]+", " ", first.get(label, "")) for label in range(n_labels))

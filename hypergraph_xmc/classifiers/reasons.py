@@ -6,8 +6,7 @@ from typing import Literal, NamedTuple
 import numpy as np
 from scipy import sparse
 
-from hypergraph_xmc.features.hashing import buckets_and_signs
-from hypergraph_xmc.features.space import FeatureSpace
+from hypergraph_xmc.features.space import FeatureSpace, buckets_and_signs
 from hypergraph_xmc.features.text import TextFeatures
 
 _TERMS_SHOWN = 5

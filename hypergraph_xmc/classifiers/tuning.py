@@ -7,7 +7,7 @@ import numpy as np
 from numpy.random import Generator
 
 from hypergraph_xmc.classifiers.base import MultiLabelClassifier
-from hypergraph_xmc.classifiers.copies import distinct_rows, first_copies
+from hypergraph_xmc.classifiers.inputs import distinct_rows, first_copies
 from hypergraph_xmc.data.corpus import Corpus
 from hypergraph_xmc.features.remembered import remembering
 from hypergraph_xmc.persistence.values import stored_settings

@@ -4,19 +4,23 @@ import re
 import unicodedata
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from functools import cache
 from typing import Self
 
-from hypergraph_xmc.data.names import composed
-from hypergraph_xmc.features.stems import stem
-from hypergraph_xmc.features.words import signs_of, unspaced_characters, words_of
-from hypergraph_xmc.runtime.errors import InputError
+import Stemmer
 
-# The analyser of release 0.1.0, whose words are scikit-learn's.
-CLASSIC = "classic"
+from hypergraph_xmc.data.names import composed
+from hypergraph_xmc.features.words import signs_of, unspaced_characters, words_of
+from hypergraph_xmc.runtime.errors import InputError, warn
+
+# This analyser's words are scikit-learn's: runs of two or more letters, digits or underscores.
+_CLASSIC = "classic"
 _CLASSIC_WORD = re.compile(r"\w\w+")
 # A phrase that starts with a space is a sign between its neighbours. No word has a space.
 _SIGN = " "
-_NAME = re.compile(rf"{CLASSIC}|(?:words|(?P<language>[a-z_]+)-stems)(?:\+(?P<length>[2-9])grams)?")
+_NAME = re.compile(
+    rf"{_CLASSIC}|(?:words|(?P<language>[a-z_]+)-stems)(?:\+(?P<length>[2-9])grams)?"
+)
 
 
 @dataclass(frozen=True)
@@ -27,7 +31,7 @@ class Analyzer:
         language: The language in which words are stemmed, if any.
         gram_length: The length of the character n-grams beside each word, or 0. With n-grams,
             punctuation, symbols and emoji give terms too.
-        is_classic: Whether words are found as in the first release.
+        is_classic: Whether words are found as scikit-learn finds them.
         saved_stems: Stems that overrule the installed stemmer.
 
     Example:
@@ -48,7 +52,9 @@ class Analyzer:
                 f"There is no analyzer {name!r}. Use words, stems or a language's stems such as "
                 "finnish-stems, alone or with runs of 2 to 9 characters, as in words+4grams."
             )
-        return cls(parts["language"], int(parts["length"] or 0), name == CLASSIC, saved_stems or {})
+        return cls(
+            parts["language"], int(parts["length"] or 0), name == _CLASSIC, saved_stems or {}
+        )
 
     def phrases(self, text: str, longest: int = 1) -> list[str]:
         """Return a text's words, its runs of up to `longest` words joined by spaces, and signs."""
@@ -114,3 +120,34 @@ def spelling(phrase: str) -> str:
 def is_gram(term: str) -> bool:
     """Tell whether a term is a character n-gram."""
     return "*" in term
+
+
+def stem(word: str, language: str) -> str:
+    """Return the stem of a case-folded word, or the word itself if the stem would be empty."""
+    return _stemmer(language).stemWord(word) or word
+
+
+def check_stems(saved: Mapping[str, str], language: str) -> None:
+    """Warn if the installed stemmer disagrees with the one that gave the saved stems."""
+    if changed := [word for word in saved if stem(word, language) != saved[word]]:
+        warn(
+            f"PyStemmer {Stemmer.version()} gives {len(changed):,} of this model's words another "
+            f"stem than they had in training, such as {changed[0]!r}. The model keeps their old "
+            "stems, but texts with rarer words may score differently. Train it again to mend that."
+        )
+
+
+def languages() -> list[str]:
+    """Return the languages that the installed PyStemmer knows."""
+    return Stemmer.algorithms()
+
+
+@cache
+def _stemmer(language: str) -> Stemmer.Stemmer:
+    if language not in languages():
+        raise InputError(
+            f"PyStemmer {Stemmer.version()} cannot stem {language!r}, though a newer version may. "
+            f"It knows {', '.join(languages())}."
+        )
+    # Its own cache only slows it down, since each distinct word comes once.
+    return Stemmer.Stemmer(language, maxCacheSize=0)

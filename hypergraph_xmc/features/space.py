@@ -5,11 +5,11 @@ from typing import Self
 
 import numpy as np
 from scipy.sparse import csr_array, diags_array
+from sklearn.utils import murmurhash3_32
 
 from hypergraph_xmc.data.names import Names
 from hypergraph_xmc.data.rows import Rows, rows_of, unit_factor
 from hypergraph_xmc.features.content import Content, Features
-from hypergraph_xmc.features.hashing import hashed
 from hypergraph_xmc.features.text import TextFeatures
 from hypergraph_xmc.kernels.bisection import first_not_below
 from hypergraph_xmc.kernels.jit import kernel
@@ -180,3 +180,19 @@ def _keep_known(given: Rows, columns: np.ndarray, width: int, known: Rows) -> No
                 known.columns[count], known.values[count] = place, given.values[entry] * factor
                 count += 1
         known.bounds[row + 1] = count
+
+
+def buckets_and_signs(columns: np.ndarray, count: int) -> tuple[np.ndarray, np.ndarray]:
+    """Return each column's bucket and its sign. Saved models rely on these never changing."""
+    hashes = murmurhash3_32(columns.astype(np.int32), positive=True).astype(np.int64)
+    return (hashes >> 1) % count, 1 - 2 * (hashes & 1)
+
+
+def hashed(features: csr_array | np.ndarray, count: int) -> csr_array:
+    """Add each feature to its bucket. The signs keep inner products right on average."""
+    features = csr_array(features)
+    buckets, signs = buckets_and_signs(features.indices, count)
+    parts = features.data * signs.astype(np.float32), buckets, features.indptr.copy()
+    sums = csr_array(parts, (features.shape[0], count))
+    sums.sum_duplicates()
+    return sums

@@ -16,11 +16,17 @@ from sklearn.utils.validation import check_is_fitted
 from hypergraph_xmc.data.matrices import with_values
 from hypergraph_xmc.data.names import positions_of
 from hypergraph_xmc.data.rows import unit_rows
-from hypergraph_xmc.features.analyzers import Analyzer, has_meaning, is_gram, is_word, spelling
+from hypergraph_xmc.features.analyzers import (
+    Analyzer,
+    check_stems,
+    has_meaning,
+    is_gram,
+    is_word,
+    spelling,
+)
 from hypergraph_xmc.features.choosing import chosen_analyzer
 from hypergraph_xmc.features.counting import count_all, count_known, rows_with
 from hypergraph_xmc.features.settings import TextSettings
-from hypergraph_xmc.features.stems import check_stems
 from hypergraph_xmc.persistence.estimator import Estimator
 from hypergraph_xmc.persistence.schema import floats, named, plain, stored, texts
 from hypergraph_xmc.persistence.values import is_cached

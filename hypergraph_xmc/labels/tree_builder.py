@@ -13,22 +13,29 @@ from hypergraph_xmc.data.corpus import Corpus
 from hypergraph_xmc.data.embedding import Embedding
 from hypergraph_xmc.data.graph import Graph
 from hypergraph_xmc.data.label_tree import LabelTree
+from hypergraph_xmc.data.matrices import without_diagonal
 from hypergraph_xmc.data.names import Names, positions_of
+from hypergraph_xmc.data.rows import unit_rows
 from hypergraph_xmc.data.taxonomy import Taxonomy
 from hypergraph_xmc.embedding.ranking.estimator import RankingEmbedding
 from hypergraph_xmc.io.corpus_loading import as_corpus
 from hypergraph_xmc.labels import trees
-from hypergraph_xmc.labels.centroids import FEATURES_PER_LABEL, features_of, label_centroids
+from hypergraph_xmc.labels.centroids import (
+    FEATURES_PER_LABEL,
+    features_of,
+    label_centroids,
+    similar_labels,
+)
 from hypergraph_xmc.labels.cooccurrence import frequencies
-from hypergraph_xmc.labels.pruning import one_parent_each, pruned_tree
 from hypergraph_xmc.labels.taxonomies import build_taxonomy
-from hypergraph_xmc.labels.tree_graph import tree_graph
+from hypergraph_xmc.labels.trees import one_parent_each, pruned_tree
 from hypergraph_xmc.parallel.pool import Pool, open_pool
 from hypergraph_xmc.runtime import progress
 from hypergraph_xmc.runtime.checks import check_choice, check_integer
 from hypergraph_xmc.runtime.errors import InputError
 from hypergraph_xmc.runtime.seeds import RandomState, generator
 from hypergraph_xmc.runtime.setting_types import GeometryName
+from hypergraph_xmc.search.sparse_products import top_products
 
 Method = Literal["embedding", "taxonomy", "kmeans", "huffman", "random", "vocabulary"]
 TreeSource = Method | LabelTree | Taxonomy | Embedding
@@ -41,6 +48,12 @@ Recipe = Callable[[Generator, Pool], Grown]
 _SAMPLES_PER_LABEL, _FEWEST_SAMPLES = 200, 500_000
 # From this many labels on, the samples are halved to save time, which costs a little precision.
 _MANY_LABELS = 200_000
+_COOCCURRING = 10
+_LOOKALIKES = 30
+_COOCCURRENCE_WEIGHT = 0.7
+# With millions of labels, each gets fewer feature neighbours, so that the graph stays near this
+# size.
+_MOST_LINKS = 20_000_000
 
 
 @dataclass(frozen=True)
@@ -104,7 +117,7 @@ class TreeBuilder:
             if source == "vocabulary":
                 taxonomy = one_parent_each(parents, centroids, frequencies(labels))
                 return partial(self._from_taxonomy, taxonomy, centroids)
-            graph = None if source == "kmeans" else tree_graph(labels, centroids, pool)
+            graph = None if source == "kmeans" else _tree_graph(labels, centroids, pool)
         if graph is None or not graph.n_edges:
             return partial(self._from_splits, trees.halving(centroids), labels.shape[1])
         return partial(
@@ -216,3 +229,16 @@ def _columns_of(given: Names, names: Names) -> np.ndarray:
         f"The tree has {len(given):,} labels and the corpus {len(names):,}, and only one of them "
         f"has {odd!r}. Build the tree from the same labels."
     )
+
+
+def _tree_graph(labels: csr_array, centroids: csr_array, pool: Pool) -> Graph:
+    """Link each label to those with the most similar examples, and the most similar features."""
+    examples = unit_rows(labels.T.tocsr())
+    cooccurring = without_diagonal(
+        top_products(examples, examples.T.tocsr(), _COOCCURRING + 1, pool)
+    )
+    lookalikes = similar_labels(
+        centroids, int(np.clip(_MOST_LINKS / labels.shape[1], _COOCCURRING, _LOOKALIKES)), pool
+    )
+    links = _COOCCURRENCE_WEIGHT * cooccurring + lookalikes
+    return Graph(links.maximum(links.T))

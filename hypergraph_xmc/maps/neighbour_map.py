@@ -21,9 +21,14 @@ from scipy.sparse import csr_array
 from hypergraph_xmc.data.rows import rows_of
 from hypergraph_xmc.embedding.projection import principal_projection
 from hypergraph_xmc.geometry.protocol import Geometry
-from hypergraph_xmc.maps import ties
-from hypergraph_xmc.maps.descent import Phase, descended
 from hypergraph_xmc.maps.radii import centralities, even_radii
+from hypergraph_xmc.maps.tsne import (
+    Phase,
+    community_affinities,
+    descended,
+    edge_affinities,
+    neighbour_affinities,
+)
 from hypergraph_xmc.parallel.batches import batches
 from hypergraph_xmc.parallel.pool import Pool
 from hypergraph_xmc.search.neighbours import NeighbourSearch, neighbours_within
@@ -35,7 +40,7 @@ _PHASES = Phase(40, 2.0, 2.0), Phase(40, 1.0, 2.0), Phase(140, 0.7, 1.4)
 # These are the weights of neighbours, edges and communities in each phase.
 _WEIGHTS = (0.3, 0.5, 0.2), (0.5, 0.38, 0.12), (0.95, 0.03, 0.02)
 _EVENING = 0.7
-_HOSTS = 4
+_NEAREST_IN_SAMPLE = 4
 _CHECKED_POINTS = 1000
 
 
@@ -83,21 +88,22 @@ def neighbour_map(cloud: Cloud, pool: Pool, axes: np.ndarray | None = None) -> n
         return start
     start = cloud.geometry.to_tangent(start)
     places = start / max(start.std(), 1e-30) + random.normal(0, 1e-3, start.shape)
-    near = likeness(cloud.points, cloud.geometry, pool)
-    edges, kin = ties.edge_ties(cloud.edges, size), ties.community_ties(cloud.levels, size, random)
+    near = neighbour_graph(cloud.points, cloud.geometry, pool)
+    edges = edge_affinities(cloud.edges, size)
+    communities = community_affinities(cloud.levels, size, random)
     inward = centralities(cloud.importances, near)
     for phase, weights in zip(_PHASES, _WEIGHTS, strict=True):
         places = descended(
-            places, rows_of(_blend([near, edges, kin], weights)), inward, phase, pool
+            places, rows_of(_blend([near, edges, communities], weights)), inward, phase, pool
         )
     places = _filling_the_disk(places.astype(np.float64))
     return places @ orthogonal_procrustes(places, start)[0]
 
 
-def likeness(points: np.ndarray, geometry: Geometry, pool: Pool) -> csr_array:
-    """Return the graph that ties each point to its nearest neighbours."""
+def neighbour_graph(points: np.ndarray, geometry: Geometry, pool: Pool) -> csr_array:
+    """Return the affinities of each point to its nearest neighbours."""
     search, rows = NeighbourSearch(points, geometry), np.arange(len(points))
-    return ties.neighbour_ties(neighbours_within(points, rows, _count(points), search, pool))
+    return neighbour_affinities(neighbours_within(points, rows, _count(points), search, pool))
 
 
 def share_kept(points: np.ndarray, places: np.ndarray, geometry: Geometry, pool: Pool) -> float:
@@ -134,11 +140,13 @@ def _joined(
     """Put each point outside the sample beside a near one in it, preferably of its community."""
     search = NeighbourSearch(cloud.points[sample], cloud.geometry)
     parts = batches(len(cloud.points), 1, 4096)
-    hosts = np.concatenate(pool.map(lambda rows: search.nearest(cloud.points[rows], _HOSTS), parts))
-    kinship = sum(
-        (labels[sample[hosts]] == labels[:, None] for labels in cloud.levels), start=0 * hosts
+    nearest = np.concatenate(
+        pool.map(lambda rows: search.nearest(cloud.points[rows], _NEAREST_IN_SAMPLE), parts)
     )
-    places = laid_out[hosts[np.arange(len(hosts)), kinship.argmax(axis=1)]]
+    shared_levels = sum(
+        (labels[sample[nearest]] == labels[:, None] for labels in cloud.levels), start=0 * nearest
+    )
+    places = laid_out[nearest[np.arange(len(nearest)), shared_levels.argmax(axis=1)]]
     places += random.triangular(-1, 0, 1, places.shape) * min(0.03, 1.7 / math.sqrt(len(sample)))
     places[sample] = laid_out
     return places

@@ -34,13 +34,13 @@ def radii_by_frequency(frequencies: np.ndarray) -> np.ndarray:
     return outer_radius(len(frequencies)) * (by_rank + np.maximum(by_rank, by_size)) / 2
 
 
-def centralities(importances: np.ndarray, ties: csr_array) -> np.ndarray:
+def centralities(importances: np.ndarray, affinities: csr_array) -> np.ndarray:
     """Return how strongly each point is pulled towards the centre, from about −1 to 1.
 
     A point's value is blended with its neighbours', so that it is not torn away from them.
     """
     own = ranks(importances) - 0.5
-    shared = _OWN_SHARE * own + (1 - _OWN_SHARE) * (ties @ own) / ties.sum(axis=1)
+    shared = _OWN_SHARE * own + (1 - _OWN_SHARE) * (affinities @ own) / affinities.sum(axis=1)
     strength = min(1, np.log(importances.clip(1e-9)).std() / _TELLING_SPREAD)
     standard = (shared - shared.mean()) / max(shared.std(), 1e-9)
     return (strength / math.sqrt(3) * standard).astype(np.float32)

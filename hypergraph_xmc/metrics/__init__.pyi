@@ -1,10 +1,10 @@
-from .covers import onmi as onmi
+from .hierarchy import hierarchical_scores_at_k as hierarchical_scores_at_k
 from .hierarchy import parent_accuracy as parent_accuracy
-from .near_misses import hierarchical_scores_at_k as hierarchical_scores_at_k
 from .partition import conductance as conductance
 from .partition import matched_precision as matched_precision
 from .partition import modularity as modularity
 from .partition import nmi as nmi
+from .partition import onmi as onmi
 from .partition import overlapping_nmi as overlapping_nmi
 from .ranking import coverage_at_k as coverage_at_k
 from .ranking import inverse_propensities as inverse_propensities

@@ -1,5 +1,6 @@
 """Mean rank and MAP: how well distances separate a graph's edges from its other pairs."""
 
+from collections.abc import Callable
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -7,13 +8,19 @@ from scipy.sparse import csr_array
 
 from hypergraph_xmc.data.embedding import Embedding
 from hypergraph_xmc.data.graph import Graph
-from hypergraph_xmc.metrics.rival_counts import Keys, distance_keys, rival_counts
+from hypergraph_xmc.kernels.bisection import first_not_below
+from hypergraph_xmc.kernels.jit import kernel
 from hypergraph_xmc.parallel.batches import batches
 from hypergraph_xmc.parallel.pool import open_pool
 from hypergraph_xmc.runtime import progress
 from hypergraph_xmc.runtime.checks import check_integer
 from hypergraph_xmc.runtime.errors import InputError
 from hypergraph_xmc.runtime.seeds import RandomState, generator
+
+# Takes a node and an array, and fills the array with keys that sort all nodes by distance from it.
+Keys = Callable[[int, np.ndarray], None]
+
+_STRIP = 1024
 
 
 class RankScores(NamedTuple):
@@ -85,7 +92,7 @@ def rank_edges(
     with open_pool(n_jobs) as pool, progress.stage("scoring", len(nodes)) as report:
 
         def score(part: slice) -> np.ndarray:
-            counts = rival_counts(graph.adjacency, others, nodes[part], keys)
+            counts = _nearer_counts(graph.adjacency, others, nodes[part], keys)
             report(len(counts))
             return _node_scores(counts)
 
@@ -119,10 +126,10 @@ def _keys(graph: Graph, embedding: Any) -> Keys:
 def _node_scores(counts: list[np.ndarray]) -> np.ndarray:
     """Return each node's mean rank, average precision and degree."""
     degrees = np.array(list(map(len, counts)))
-    rivals = np.concatenate(counts)
+    nearer = np.concatenate(counts)
     starts = np.cumsum(degrees) - degrees
-    found = 1 + np.arange(len(rivals)) - np.repeat(starts, degrees)
-    sums = np.add.reduceat([1 + rivals, found / (found + rivals)], starts, axis=1)
+    found = 1 + np.arange(len(nearer)) - np.repeat(starts, degrees)
+    sums = np.add.reduceat([1 + nearer, found / (found + nearer)], starts, axis=1)
     return np.vstack([sums / degrees, degrees])
 
 
@@ -134,3 +141,60 @@ def _estimate(values: np.ndarray, weights: np.ndarray, population: int) -> tuple
         return float(mean), 0.0
     variance = np.var((values - mean) * weights / weights.mean(), ddof=1)
     return float(mean), float(np.sqrt(variance / count * (1 - count / population)))
+
+
+def distance_keys(embedding: Embedding) -> Keys:
+    """Order by |x − y|² / (1 − |y|²), which grows with the distance and needs no logarithm."""
+    axes = np.ascontiguousarray(embedding.points.T)
+    factors = embedding.space.conformal_factor(embedding.points).ravel().astype(np.float64)
+    return lambda node, keys: _scaled_gaps(axes, factors, node, keys)
+
+
+def _nearer_counts(
+    edges: csr_array, known: csr_array, nodes: np.ndarray, keys_from: Keys
+) -> list[np.ndarray]:
+    """Count for each edge (i, j) the non-neighbours of i that are no farther from it than j.
+
+    A node's edges come nearest first. `known` links count as neighbours.
+    """
+    keys = np.empty(edges.shape[0])
+    results = []
+    for node in nodes.tolist():
+        keys_from(node, keys)
+        neighbours = edges.indices[edges.indptr[node] : edges.indptr[node + 1]]
+        others = known.indices[known.indptr[node] : known.indptr[node + 1]]
+        bounds = np.sort(keys[neighbours])
+        counts = np.zeros(len(neighbours), np.int64)
+        keys[node] = keys[neighbours] = keys[others] = np.inf
+        _count_below(keys, bounds, counts)
+        results.append(counts)
+    return results
+
+
+@kernel
+def _scaled_gaps(axes: np.ndarray, factors: np.ndarray, node: int, keys: np.ndarray) -> None:
+    # Working in strips keeps the keys in the L1 cache during the loop over the axes.
+    for start in range(0, len(keys), _STRIP):
+        strip = keys[start : start + _STRIP]
+        strip[:] = 0.0
+        for axis in range(len(axes)):
+            own, others = axes[axis, node], axes[axis, start : start + _STRIP]
+            for other in range(len(strip)):
+                strip[other] += (others[other] - own) * (others[other] - own)
+        scales = factors[start : start + _STRIP]
+        for other in range(len(strip)):
+            strip[other] *= scales[other]
+
+
+@kernel
+def _count_below(keys: np.ndarray, bounds: np.ndarray, counts: np.ndarray) -> None:
+    """Count the keys at or below each of the sorted bounds. Overwrites `keys`."""
+    kept = np.uint64(0)
+    farthest = bounds[-1]
+    for key in keys:
+        keys[kept] = key
+        kept += np.uint64(key <= farthest)
+    for position in range(kept):
+        counts[first_not_below(bounds, keys[position])] += 1
+    for position in range(1, len(counts)):
+        counts[position] += counts[position - 1]

@@ -10,14 +10,13 @@ from scipy.sparse import csr_array
 from hypergraph_xmc.metrics.ranking import hits
 from hypergraph_xmc.parallel.pool import Pool
 from hypergraph_xmc.points.classifier import PointClassifier
+from hypergraph_xmc.points.hyperplanes import HyperbolicLogisticRegression, HyperbolicSVM
 from hypergraph_xmc.points.kernel import KernelClassifier
-from hypergraph_xmc.points.logistic import HyperbolicLogisticRegression
 from hypergraph_xmc.points.prototypes import (
     BarycenterClassifier,
     GaussianClassifier,
     MostCommonClassifier,
 )
-from hypergraph_xmc.points.svm import HyperbolicSVM
 
 # In a tie, the earlier method wins.
 METHODS: dict[str, type[PointClassifier]] = {

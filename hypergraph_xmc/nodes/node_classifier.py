@@ -6,14 +6,15 @@ import numpy as np
 from sklearn.base import ClassifierMixin, clone
 from sklearn.utils.validation import check_is_fitted
 
+from hypergraph_xmc.data.embedding import Embedding
 from hypergraph_xmc.data.graph import Graph, Truth
 from hypergraph_xmc.data.ranking import Ranking
 from hypergraph_xmc.embedding.base import GraphEstimator
 from hypergraph_xmc.embedding.walks.estimator import WalkEmbedding
+from hypergraph_xmc.features.node_vectors import vectors_of
 from hypergraph_xmc.io.graph_loading import load_graph
 from hypergraph_xmc.nodes import cross_validation as validation
 from hypergraph_xmc.nodes.cross_validation import BASELINE, METHODS, WITH_FEATURES, CrossValidation
-from hypergraph_xmc.nodes.feature_points import feature_points
 from hypergraph_xmc.nodes.settings import NodeSettings
 from hypergraph_xmc.parallel.pool import open_pool
 from hypergraph_xmc.persistence.schema import floats, maybe, optional, part, plain, stored
@@ -101,7 +102,9 @@ class NodeClassifier(ClassifierMixin, NodeSettings, GraphEstimator):
         random = generator(self.random_state)
         geometry = self.embedding_.geometry
         folds = validation.deal_folds(membership, self.folds, random)
-        vectors = feature_points(self.graph_, self.embedding_) if WITH_FEATURES in methods else None
+        vectors = (
+            _feature_points(self.graph_, self.embedding_) if WITH_FEATURES in methods else None
+        )
         split = CrossValidation(
             points, membership, geometry, folds, None if vectors is None else vectors[labelled]
         )
@@ -164,10 +167,21 @@ class NodeClassifier(ClassifierMixin, NodeSettings, GraphEstimator):
     def _assign_placed(self, first: int) -> None:
         if self.probabilities_ is not None:
             # The new nodes change the vectors a little, so the regression is fitted to them again.
-            found = self._by_features(feature_points(self.graph_, self.embedding_))
+            found = self._by_features(_feature_points(self.graph_, self.embedding_))
             self.probabilities_ = np.vstack([self.probabilities_, found[first:]])
 
 
 def _described(graph: Graph) -> np.ndarray:
     """Tell which nodes have an edge or features."""
     return graph.linked | graph.features.known if graph.features else graph.linked
+
+
+def _feature_points(graph: Graph, embedding: Embedding) -> np.ndarray:
+    """Return each node's features, their mean over its neighbours, and its point, side by side."""
+    assert graph.features
+    own, adjacency = vectors_of(graph.features), graph.undirected().adjacency
+    degrees = adjacency.sum(axis=1)[:, None]
+    # A node without edges uses its own features in place of its neighbours' mean.
+    around = np.divide(adjacency @ own, degrees, out=own.astype(float), where=degrees > 0)
+    tangents = embedding.space.to_tangent(embedding.points) * embedding.placed[:, None]
+    return np.hstack([own, around, tangents / tangents.std().clip(1e-9)])

@@ -9,12 +9,11 @@ from hypergraph_xmc.embedding.base import GraphEstimator
 from hypergraph_xmc.labels.label_embedding import LabelEmbedding
 from hypergraph_xmc.plots import canvas
 from hypergraph_xmc.plots.atlas import Level, atlas_of
+from hypergraph_xmc.plots.canvas import Lettering, draw_legend
 from hypergraph_xmc.plots.colouring import colouring_of
 from hypergraph_xmc.plots.fonts import font_note, shortened
-from hypergraph_xmc.plots.lettering import Lettering, draw_legend
 from hypergraph_xmc.plots.overlays import Stage, draw_overlay, draw_own_taxonomy
 from hypergraph_xmc.plots.palette import DISTINCT, Colouring, rgba
-from hypergraph_xmc.plots.regions import caption_of, draw_areas, name_areas
 from hypergraph_xmc.plots.scene import Scene, scene_of
 from hypergraph_xmc.runtime.checks import check_integer
 from hypergraph_xmc.runtime.files import PathLike
@@ -22,10 +21,17 @@ from hypergraph_xmc.runtime.files import PathLike
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
+
+from hypergraph_xmc.plots.atlas import Atlas
+
 _MOST_EDGES, _MOST_POINTS = 6000, 60_000
 _NAMES_OF_NODES, _NAMES_OF_LABELS, _FEW_POINTS = 30, 90, 150
 # With more groups than this, colour alone cannot tell them apart, so each also shows its id.
 _MOST_UNMARKED_GROUPS = 4
+_MOST_AREAS = 300
+# Areas within areas are worth drawing only where they are this large on average.
+_LEAST_POINTS_PER_CHILD = 100
+_LEAST_SHARE_FOR_NAME = 0.004
 
 
 def plot_disk(
@@ -81,7 +87,7 @@ def plot_disk(
     if getattr(scene.model, "significant_", None) is False:
         notes.append("These communities are no more than chance.")
     elif level and overlay is None and scene.layout == "neighbors":
-        notes += draw_areas(stage, atlas)
+        notes += _draw_areas(stage, atlas)
     if edges and isinstance(scene.model, GraphEstimator):
         notes += _draw_edges(stage, colouring)
     areas = _draw_points(stage, colouring)
@@ -97,7 +103,7 @@ def plot_disk(
 def _list_colours(ax: "Axes", colouring: Colouring, level: Level | None) -> list[str]:
     names = list(colouring.names[:DISTINCT])
     if level:
-        names = [caption_of(level, group) for group in range(len(names))]
+        names = [_caption_of(level, group) for group in range(len(names))]
     draw_legend(ax, colouring.title, names, colouring.colours[: len(names)])
     hidden = len(colouring.names) - DISTINCT
     return [f"Colours repeat for {hidden:,} further groups."] * (hidden > 0)
@@ -188,7 +194,7 @@ def _write_names(
     lettering, titles = Lettering(ax), scene.titles
     if level and scene.layout == "neighbors" and len(level.titles) > _MOST_UNMARKED_GROUPS:
         # If many points are named, the communities' titles would only repeat those names.
-        name_areas(stage, level, lettering, with_titles=count < min(len(titles), _NAMES_OF_LABELS))
+        _name_areas(stage, level, lettering, with_titles=count < min(len(titles), _NAMES_OF_LABELS))
     rows = [] if center is None else scene.embedding.rows([center])
     # Each group's most important point comes early, so that no group goes unnamed.
     leaders = np.sort(np.unique(colouring.groups, return_index=True)[1])[: count // 2]
@@ -199,3 +205,49 @@ def _write_names(
         if count and row < len(titles):
             place, gap = view(scene.embedding.points[row]), np.sqrt(areas[row]) / 2
             count -= lettering.write(shortened(titles[row]), place, gap, fontsize=sizes[row])
+
+
+def _draw_areas(stage: Stage, atlas: Atlas) -> list[str]:
+    """Shade the shown level's communities, outline their children, and return caption notes."""
+    _draw_level(stage, shown := atlas.levels[atlas.shown], filling=0.13, line=0.55, width=0.8)
+    most = min(DISTINCT, len(stage.scene.rows) / _LEAST_POINTS_PER_CHILD)
+    finer = [level for level in atlas.levels[atlas.shown + 1 :] if len(level.titles) <= most]
+    if not finer:
+        return []
+    _draw_level(stage, finer[-1], filling=0.1, line=0.5, width=0.5)
+    counts = len(shown.titles), len(finer[-1].titles)
+    return ["Inner outlines divide the {:,} communities into {:,}.".format(*counts)]
+
+
+def _draw_level(stage: Stage, level: Level, filling: float, line: float, width: float) -> None:
+    from matplotlib.collections import PathCollection
+    from matplotlib.path import Path
+
+    drawn = [group for group, polygons in enumerate(level.outlines) if polygons][:_MOST_AREAS]
+    paths = [
+        Path.make_compound_path(*(Path(stage.view(ring), closed=True) for ring in rings))
+        for rings in map(level.outlines.__getitem__, drawn)
+    ]
+    colours = rgba(level.colouring.colours)[drawn]
+    look: dict[str, Any] = {"facecolors": colours * [1, 1, 1, filling], "linewidths": width}
+    areas = PathCollection(paths, edgecolors=colours * [1, 1, 1, line], zorder=1, **look)
+    stage.ax.add_collection(areas, autolim=False)
+
+
+def _name_areas(stage: Stage, level: Level, lettering: Lettering, *, with_titles: bool) -> None:
+    """Mark the larger communities with their ids, so that nobody must rely on colour alone."""
+    colouring = level.colouring
+    sizes = np.bincount(colouring.groups + 1)[1:]
+    for group in np.flatnonzero(sizes >= _LEAST_SHARE_FOR_NAME * sizes.sum())[:DISTINCT]:
+        text = _caption_of(level, group) if with_titles else colouring.names[group]
+        frame = {"boxstyle": "round,pad=0.28,rounding_size=0.7", "facecolor": (1, 1, 1, 0.92)}
+        look = {"weight": "bold", "bbox": frame | {"edgecolor": colouring.colours[group]}}
+        place = stage.view(level.anchors[group])
+        for words in dict.fromkeys([shortened(text, 28), colouring.names[group]]):
+            if lettering.write(words, place, None, fontsize=8, **look):
+                break
+
+
+def _caption_of(level: Level, group: int) -> str:
+    """Return a community's id, followed by its title if it has one."""
+    return ": ".join(filter(None, [level.colouring.names[group], level.titles[group]]))

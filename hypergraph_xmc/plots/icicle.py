@@ -6,8 +6,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import numpy as np
 
 from hypergraph_xmc.plots.canvas import INK, axes_or_new
-from hypergraph_xmc.plots.families import leading_colours
-from hypergraph_xmc.plots.palette import DISTINCT, GREY, as_bytes
+from hypergraph_xmc.plots.palette import DISTINCT, GREY, as_bytes, leading_colours
 from hypergraph_xmc.runtime.errors import InputError
 
 if TYPE_CHECKING:

@@ -12,7 +12,7 @@ from hypergraph_xmc.data.label_tree import LabelTree
 from hypergraph_xmc.data.partitions import one_hot
 from hypergraph_xmc.data.taxonomy import Taxonomy
 from hypergraph_xmc.labels.label_embedding import LabelEmbedding
-from hypergraph_xmc.maps.crossings import uncrossed
+from hypergraph_xmc.maps.tree_map import uncrossed
 from hypergraph_xmc.nodes.cross_validation import new_classifier
 from hypergraph_xmc.parallel.batches import batches
 from hypergraph_xmc.plots.canvas import INK, View, draw_edges

@@ -3,17 +3,26 @@
 import base64
 import hashlib
 import html
+import posixpath
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cache
+from graphlib import TopologicalSorter
+from importlib.resources import files
 from string import Template
 from typing import Any
 
 from hypergraph_xmc.data.names import visible
 from hypergraph_xmc.plots.page_data import check_shown, page_data
-from hypergraph_xmc.plots.page_script import linked_script, source
 from hypergraph_xmc.plots.scene import graph_of, scene_of
 from hypergraph_xmc.runtime.files import PathLike
 from hypergraph_xmc.runtime.publishing import writing
+
+# The modules may use only these forms: named imports without `as`, and exported declarations.
+_IMPORT = re.compile(r'^import (\{[^}]*\}) from "([^"]+)";$', re.MULTILINE)
+_EXPORT = re.compile(r"^export ((?:async function|function|const|class) (\w+))", re.MULTILINE)
+_COMMENT = re.compile(r"^ *(?://.*|/\*\*(?:[^*]|\*(?!/))*\*/)\n", re.MULTILINE)
 
 
 @dataclass(frozen=True, repr=False)
@@ -69,7 +78,7 @@ def explore(
     title = None if title is None else visible(str(title)).encode(errors="replace").decode()
     scene = scene_of(model, center=center)
     data = page_data(scene, color, center, title, check_shown(show, graph_of(scene.model)))
-    script, style = linked_script("main.js"), source("page.css")
+    script, style = _linked_script("main.js"), source("page.css")
     policy = (
         f"default-src 'none'; script-src {_digest(script)}; style-src {_digest(style)};"
         " img-src data:; base-uri 'none'; form-action 'none'"
@@ -82,3 +91,37 @@ def explore(
 def _digest(text: str) -> str:
     """Return the hash by which a content security policy allows this inline text."""
     return f"'sha256-{base64.b64encode(hashlib.sha256(text.encode()).digest()).decode()}'"
+
+
+def source(path: str) -> str:
+    """Return the text of one of the explorer's files."""
+    return files(__package__).joinpath("explorer", *path.split("/")).read_text(encoding="utf-8")
+
+
+@cache
+def _linked_script(entry: str) -> str:
+    """Return a script that runs a module after those it imports, each in a scope of its own."""
+    texts: dict[str, str] = {}
+    order: TopologicalSorter[str] = TopologicalSorter()
+    waiting = [entry]
+    while waiting:
+        if (path := waiting.pop()) not in texts:
+            texts[path] = _COMMENT.sub("", source(path))
+            imported = [_resolved(path, target) for _, target in _IMPORT.findall(texts[path])]
+            order.add(path, *imported)
+            waiting += imported
+    scopes = "".join(_scope(path, texts[path]) for path in order.static_order())
+    return f'"use strict";\nconst linkedModules = {{}};\n{scopes}'
+
+
+def _resolved(importer: str, target: str) -> str:
+    return posixpath.normpath(posixpath.join(posixpath.dirname(importer), target))
+
+
+def _scope(path: str, text: str) -> str:
+    def binding(found: re.Match[str]) -> str:
+        return f'const {found[1]} = linkedModules["{_resolved(path, found[2])}"];'
+
+    exported = ", ".join(name for _, name in _EXPORT.findall(text))
+    body = _EXPORT.sub(r"\1", _IMPORT.sub(binding, text))
+    return f'linkedModules["{path}"] = (() => {{{body}return {{ {exported} }};\n}})();\n'

@@ -13,10 +13,9 @@ from hypergraph_xmc.data.matrices import entry_rows
 from hypergraph_xmc.data.names import Names
 from hypergraph_xmc.embedding.base import GraphEstimator
 from hypergraph_xmc.labels.label_embedding import LabelEmbedding
-from hypergraph_xmc.maps.label_groups import label_communities, turns_of
-from hypergraph_xmc.maps.neighbour_map import Cloud, likeness, neighbour_map, share_kept
+from hypergraph_xmc.maps.neighbour_map import Cloud, neighbour_graph, neighbour_map, share_kept
 from hypergraph_xmc.maps.radii import radii_by_frequency
-from hypergraph_xmc.maps.tree_map import tree_map
+from hypergraph_xmc.maps.tree_map import circular_order, label_communities, tree_map
 from hypergraph_xmc.parallel.pool import Pool, open_pool
 from hypergraph_xmc.runtime.checks import check_choice
 from hypergraph_xmc.runtime.errors import InputError
@@ -138,7 +137,7 @@ def _laid_out(
     """Return the places of the points and, if they are labels, their communities."""
     groups = None
     if frequencies_of(model) is not None:
-        groups = label_communities(likeness(cloud.points, cloud.geometry, pool), cloud.edges)
+        groups = label_communities(neighbour_graph(cloud.points, cloud.geometry, pool), cloud.edges)
         cloud = cloud._replace(levels=[groups])
     elif isinstance(model, CommunityEmbedding) and model.significant_:
         # Communities that are not significant are left out, so that the map does not separate them.
@@ -152,7 +151,7 @@ def _laid_out(
     if layout == "taxonomy" and groups is not None:
         parents = parents_among(model.taxonomy_.parents, rows)
         radii = radii_by_frequency(cloud.importances)
-        places = tree_map(parents, radii, turns_of(places, groups), cloud.geometry)
+        places = tree_map(parents, radii, circular_order(places, groups), cloud.geometry)
     return places, groups
 
 
@@ -206,9 +205,9 @@ def _drawn_rows(importances: np.ndarray, linked: np.ndarray, wanted: list[int]) 
     rows = rows[np.argsort(-importances[rows], kind="stable")]
     if len(rows) <= MOST_NODES:
         return rows
-    lots = np.random.default_rng(0).random(len(rows))
-    lots[: int(_SHARE_BY_IMPORTANCE * MOST_NODES)], lots[np.isin(rows, wanted)] = -1, -1
-    return rows[np.sort(np.argpartition(lots, MOST_NODES)[:MOST_NODES])]
+    draws = np.random.default_rng(0).random(len(rows))
+    draws[: int(_SHARE_BY_IMPORTANCE * MOST_NODES)], draws[np.isin(rows, wanted)] = -1, -1
+    return rows[np.sort(np.argpartition(draws, MOST_NODES)[:MOST_NODES])]
 
 
 def _edges(model: Any, rows: np.ndarray) -> tuple[np.ndarray, int]:

@@ -1,19 +1,24 @@
-"""The base class of the classifiers whose boundaries are geodesic hyperplanes."""
+"""Logistic regression and the support vector machine, with geodesic hyperplanes as boundaries."""
 
 from collections.abc import Callable
+from functools import partial
 
 import numpy as np
 from scipy.optimize import minimize
 from scipy.sparse import csr_array
+from scipy.special import expit, log_expit
+from sklearn.linear_model import LogisticRegression
 
+from hypergraph_xmc.data.matrices import entry_rows
 from hypergraph_xmc.geometry.vectors import Backward, norm
 from hypergraph_xmc.persistence.schema import floats, plain, stored
 from hypergraph_xmc.points.classifier import PointClassifier
+from hypergraph_xmc.points.expectation_maximisation import normalise
 from hypergraph_xmc.runtime.setting_types import AtLeastOne, Positive
 from hypergraph_xmc.runtime.settings import setting, with_settings
 
 # From points, normals and offsets to each class's score.
-Scorer = Callable[[np.ndarray, np.ndarray, np.ndarray], tuple[np.ndarray, Backward]]
+_Scorer = Callable[[np.ndarray, np.ndarray, np.ndarray], tuple[np.ndarray, Backward]]
 # From those scores to the summed loss and its gradient.
 Loss = Callable[[np.ndarray], tuple[float, np.ndarray]]
 
@@ -38,7 +43,7 @@ class HyperplaneClassifier(PointClassifier):
     max_iter: AtLeastOne = setting(150, "The most iterations.")
 
     def _fit_hyperplanes(
-        self, points: np.ndarray, membership: csr_array, scorer: Scorer, loss: Loss
+        self, points: np.ndarray, membership: csr_array, scorer: _Scorer, loss: Loss
     ) -> None:
         size, count = membership.shape
         self.exclusive_, penalty = membership.nnz == size, 1 / self.C
@@ -67,3 +72,104 @@ class HyperplaneClassifier(PointClassifier):
         result = minimize(objective, start, jac=True, method="L-BFGS-B", options=options)
         self.normals_, self.offsets_ = split(result.x)
         self.n_iter_ = int(result.nit)
+
+
+@stored("logistic-regression")
+@with_settings
+class HyperbolicLogisticRegression(HyperplaneClassifier):
+    """Logistic regression in the Poincaré ball (Ganea et al., 2018; Gerald 2020, section 4.4).
+
+    A logit is the scaled, signed distance to a geodesic hyperplane. Exclusive classes compete
+    through a softmax, as in Ganea et al., and overlapping ones get a sigmoid each, as in the
+    thesis. It departs from both in placing a hyperplane by a normal and one offset (Shimizu et
+    al., 2021), which describes the same functions, and in fitting by L-BFGS.
+
+    Example:
+        >>> points = [[0.6, 0], [0.7, 0.1], [-0.5, 0.2], [-0.6, 0.1]]
+        >>> model = HyperbolicLogisticRegression().fit(points, ["a", "a", "b", "b"])
+        >>> model.predict([[0.5, 0.1], [-0.5, 0.0]]).tolist()
+        ['a', 'b']
+    """
+
+    def _fit(self, points: np.ndarray, membership: csr_array) -> None:
+        loss = partial(
+            cross_entropy, membership=membership, exclusive=membership.nnz == len(points)
+        )
+        self._fit_hyperplanes(points, membership, self._space.logits, loss)
+
+    def _scores(self, points: np.ndarray) -> np.ndarray:
+        return self._space.logits(points, self.normals_, self.offsets_)[0]
+
+    def _probabilities(self, scores: np.ndarray) -> np.ndarray:
+        return probabilities_of(scores, self.exclusive_)
+
+
+def probabilities_of(logits: np.ndarray, exclusive: bool) -> np.ndarray:
+    """Return a softmax over exclusive classes, or else a sigmoid for each."""
+    return normalise(logits)[0] if exclusive else expit(logits)
+
+
+def cross_entropy(
+    logits: np.ndarray, membership: csr_array, exclusive: bool
+) -> tuple[float, np.ndarray]:
+    """Return the summed loss of `probabilities_of`, and its gradient."""
+    errors, partitions = (normalise if exclusive else _sigmoid_and_softplus)(logits)
+    members = entry_rows(membership), membership.indices
+    errors[members] -= 1
+    return partitions.sum() - logits[members].sum(), errors
+
+
+def _sigmoid_and_softplus(logits: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    softplus = np.maximum(logits, 0) + np.log1p(np.exp(-np.abs(logits)))
+    return np.exp(logits - softplus), softplus
+
+
+@stored("svm", slopes=floats("seen"), intercepts=floats("seen"))
+@with_settings
+class HyperbolicSVM(HyperplaneClassifier):
+    """The hyperbolic support vector machine (Cho et al., 2019), with each class against the rest.
+
+    It minimises −½ w∗w + C Σ max(0, 1 − y arsinh(w∗x) / arsinh 1), where ∗ is Minkowski's product
+    on the hyperboloid. Platt's sigmoids then turn the margins into probabilities. It departs from
+    the paper in fitting by L-BFGS, with w in a form that needs no projection, and in counting the
+    hinge in units of arsinh 1.
+
+    Attributes:
+        slopes_, intercepts_: The sigmoid of each class that has a member.
+
+    Example:
+        >>> points = [[0.6, 0], [0.7, 0.1], [-0.5, 0.2], [-0.6, 0.1]]
+        >>> HyperbolicSVM().fit(points, ["a", "a", "b", "b"]).predict([[0.4, 0.3]]).tolist()
+        ['a']
+    """
+
+    C: Positive = 10.0
+
+    def _fit(self, points: np.ndarray, membership: csr_array) -> None:
+        sides = 2 * membership.toarray() - 1
+
+        def hinge(margins: np.ndarray) -> tuple[float, np.ndarray]:
+            shortfalls = np.maximum(0, 1 - sides * margins)
+            return shortfalls.sum(), -sides * (shortfalls > 0)
+
+        self._fit_hyperplanes(points, membership, self._space.margins, hinge)
+        margins = self._space.margins(points, self.normals_, self.offsets_)[0]
+        sigmoids = [_platt(*pair) for pair in zip(margins.T, sides.T > 0, strict=True)]
+        self.slopes_, self.intercepts_ = np.array(sigmoids).T.copy()
+
+    def _scores(self, points: np.ndarray) -> np.ndarray:
+        margins = self._space.margins(points, self.normals_, self.offsets_)[0]
+        return margins * self.slopes_ + self.intercepts_
+
+    def _probabilities(self, scores: np.ndarray) -> np.ndarray:
+        return normalise(log_expit(scores))[0] if self.exclusive_ else np.exp(log_expit(scores))
+
+
+def _platt(margins: np.ndarray, is_member: np.ndarray) -> tuple[float, float]:
+    """Fit a sigmoid to Platt's (1999) targets, which stay short of 0 and 1."""
+    members, others = is_member.sum(), (~is_member).sum()
+    targets = np.where(is_member, (members + 1) / (members + 2), 1 / (others + 2))
+    fitted = LogisticRegression(C=1e4, solver="newton-cholesky").fit(
+        np.tile(margins, 2)[:, None], np.repeat([1, 0], len(margins)), [*targets, *(1 - targets)]
+    )
+    return fitted.coef_.item(), fitted.intercept_.item()

@@ -8,7 +8,7 @@ from scipy.sparse import csr_array
 from hypergraph_xmc.parallel.batches import batches
 from hypergraph_xmc.persistence.schema import floats, plain, stored
 from hypergraph_xmc.points.classifier import PointClassifier
-from hypergraph_xmc.points.logistic import cross_entropy, probabilities_of
+from hypergraph_xmc.points.hyperplanes import cross_entropy, probabilities_of
 from hypergraph_xmc.runtime.setting_types import Count, Positive
 from hypergraph_xmc.runtime.settings import setting, with_settings
 

@@ -1,4 +1,4 @@
-"""The largest entries of sparse rows, and the largest or chosen ones of their products."""
+"""The largest entries of sparse rows, of their products, and of scores that few queries change."""
 
 import numpy as np
 from scipy.sparse import csr_array
@@ -10,6 +10,7 @@ from hypergraph_xmc.kernels.jit import inline, kernel
 from hypergraph_xmc.kernels.tiles import prefetch
 from hypergraph_xmc.parallel.batches import shares
 from hypergraph_xmc.parallel.pool import Pool
+from hypergraph_xmc.search.inner_products import Best
 
 _LOOK_AHEAD, _BLOCK = 8, 64
 # Tracking the columns that a query touches costs, per posting, as much as scanning this many
@@ -193,3 +194,42 @@ def _fill(queries: Rows, postings: Rows, totals: np.ndarray, found: Rows) -> Non
             _add_to_wanted(postings, queries.columns[entry], queries.values[entry], wanted, totals)
         for place in range(start, stop):
             found.values[place] = totals[found.columns[place]]
+
+
+class UsualScores:
+    """Each label's default score, which applies unless a query gives the label another."""
+
+    def __init__(self, scores: np.ndarray) -> None:
+        self.scores = scores.astype(np.float32)
+        self._order = np.argsort(-self.scores, kind="stable")
+
+    def best(self, own: csr_array, count: int) -> Best:
+        """Return each row's best labels. Its stored entries replace the usual scores."""
+        shape = own.shape[0], count
+        labels, scores = np.empty(shape, np.int32), np.empty(shape, np.float32)
+        marks = np.zeros(len(self.scores), bool)
+        _rank(rows_of(own), self.scores, self._order, marks, scores, labels)
+        return labels, scores
+
+
+@kernel
+def _rank(
+    own: Rows,
+    usual: np.ndarray,
+    order: np.ndarray,
+    is_stored: np.ndarray,
+    scores: np.ndarray,
+    labels: np.ndarray,
+) -> None:
+    for row in range(len(scores)):
+        start, stop = own.bounds[row], own.bounds[row + 1]
+        heap.clear(scores[row], labels[row])
+        for entry in range(start, stop):
+            is_stored[own.columns[entry]] = True
+            heap.offer(scores[row], labels[row], own.values[entry], np.int32(own.columns[entry]))
+        for label in order[: scores.shape[1] + np.int64(stop - start)]:
+            if not is_stored[label]:
+                heap.offer(scores[row], labels[row], usual[label], np.int32(label))
+        for entry in range(start, stop):
+            is_stored[own.columns[entry]] = False
+        heap.sort_best_first(scores[row], labels[row])

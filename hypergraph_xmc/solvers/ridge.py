@@ -6,6 +6,10 @@ import numpy as np
 from scipy import linalg, sparse
 from scipy.sparse import csr_array
 
+from hypergraph_xmc.data.rows import Rows
+from hypergraph_xmc.kernels.jit import kernel
+from hypergraph_xmc.kernels.lanes import LANES, load, spread, store
+from hypergraph_xmc.kernels.tiles import aligned_zeros
 from hypergraph_xmc.parallel.batches import batches
 from hypergraph_xmc.parallel.pool import Pool
 
@@ -86,3 +90,24 @@ class Ridge:
 
         parts = batches(targets.shape[1], 1, _TARGETS_PER_TASK)
         return np.ascontiguousarray(np.hstack(self._pool.map(solve, parts)))
+
+
+def gram_product(features: Rows, weights: np.ndarray) -> np.ndarray:
+    """Return Xᵀ(XW) for a W of up to `LANES` columns, in a single pass over X."""
+    size, count = weights.shape
+    tile, sums = aligned_zeros(size, LANES), aligned_zeros(size, LANES)
+    tile[:, :count] = weights
+    _add_rows(features, tile, sums)
+    return sums[:, :count]
+
+
+@kernel
+def _add_rows(features: Rows, tile: np.ndarray, sums: np.ndarray) -> None:
+    for row in range(len(features.bounds) - 1):
+        entries = range(features.bounds[row], features.bounds[row + 1])
+        product = spread(0.0)
+        for entry in entries:
+            product += features.values[entry] * load(tile, features.columns[entry])
+        for entry in entries:
+            column = features.columns[entry]
+            store(sums, column, load(sums, column) + features.values[entry] * product)

@@ -96,7 +96,7 @@ class Evidence:
         """
         proposals = [source.propose(examples, leading) for source in self._sources]
         proposed = np.concatenate([one.labels for one in proposals], axis=1, dtype=np.int32)
-        proposed = proposed.take(_in_turns(*(one.labels.shape[1] for one in proposals)), axis=1)
+        proposed = proposed.take(_interleaving(*(one.labels.shape[1] for one in proposals)), axis=1)
         labels, scores = map(np.empty_like, leading)
         marks, query = (np.zeros(length, np.float32) for length in self.centroids.shape)
         _merge(*leading, proposed, max(count, CANDIDATES), marks, labels, scores)
@@ -109,10 +109,10 @@ class Evidence:
         columns = [column for own in (*described, other_votes) for column in own]
         for place, column in enumerate(columns, _BASIC_FEATURES):
             features[..., place] = column
-        doubts = 1 - scores
+        all_wrong = 1 - scores
         for chances, *_ in described:
-            doubts *= 1 - chances
-        return Candidates(labels, features, 1 - doubts)
+            all_wrong *= 1 - chances
+        return Candidates(labels, features, 1 - all_wrong)
 
     def chances_by_name(self, candidates: Candidates) -> np.ndarray:
         """Return the rough probability of each candidate from the mentions of its names alone."""
@@ -122,7 +122,7 @@ class Evidence:
 
 
 @cache
-def _in_turns(*counts: int) -> np.ndarray:
+def _interleaving(*counts: int) -> np.ndarray:
     """Return the order that interleaves lists of these lengths, with the best of each first."""
     return np.argsort(np.concatenate([np.arange(count) / count for count in counts]), kind="stable")
 

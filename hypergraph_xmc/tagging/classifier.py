@@ -9,9 +9,13 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from hypergraph_xmc.classifiers.base import Best
-from hypergraph_xmc.classifiers.copies import first_copies
-from hypergraph_xmc.classifiers.inputs import feature_names, in_training_order, training_set
-from hypergraph_xmc.classifiers.naming import first_names, wordings_of
+from hypergraph_xmc.classifiers.inputs import (
+    feature_names,
+    first_copies,
+    in_training_order,
+    training_set,
+)
+from hypergraph_xmc.classifiers.matching import first_names, wordings_of
 from hypergraph_xmc.classifiers.privacy import Privacy
 from hypergraph_xmc.classifiers.queries import Examples
 from hypergraph_xmc.classifiers.reasons import Reason
@@ -39,8 +43,12 @@ from hypergraph_xmc.tagging.candidates import Evidence
 from hypergraph_xmc.tagging.evidence.source import best_first
 from hypergraph_xmc.tagging.evidence.votes import RecordVotes
 from hypergraph_xmc.tagging.gathering import TrainingSet, extended
-from hypergraph_xmc.tagging.reranker import Reranker
-from hypergraph_xmc.tagging.training import evidence_and_validation, hold_out, trained_reranker
+from hypergraph_xmc.tagging.reranker import (
+    Reranker,
+    evidence_and_validation,
+    hold_out,
+    trained_reranker,
+)
 
 # It is above 0 so that the labels of a wholly unknown text keep their order.
 _LEAST_FAMILIARITY = 0.01
@@ -124,6 +132,7 @@ class LabelTreeClassifier(TreeClassifier):
                 self.embedding_ = embedding
 
             # A classifier at each node, which gives candidates: classifiers/trees/training.py.
+            # Some examples are held out from one tree each, for the re-ranker to learn from.
             held_out = np.full(corpus.n_examples, -1)
             if self.rerank:
                 held_out = hold_out(first_copies(content, corpus.n_examples), self.n_trees, random)
@@ -141,7 +150,7 @@ class LabelTreeClassifier(TreeClassifier):
                 evidence, validation = evidence_and_validation(
                     data, truth, held_out, self._candidates, random, pool
                 )
-                # The re-ranker and its threshold, from the held-out examples: training.py.
+                # The re-ranker and its threshold, from the held-out examples: reranker.py.
                 if validation:
                     trained = trained_reranker(validation, self._boosts, random, pool)
                     self.reranker_, self.threshold_ = trained
@@ -236,10 +245,8 @@ class LabelTreeClassifier(TreeClassifier):
         content = content_of(examples)
         features, familiarity = self._read(content, feature_names(examples))
         texts = content if isinstance(content, tuple) else None
-        encodings, vectors = (
-            self._encoded(texts) if self._evidence else None,
-            self._vectors(examples),
-        )
+        encodings = self._encoded(texts) if self._evidence else None
+        vectors = self._vectors(examples)
         # Vectors can describe a text whose words are unknown.
         is_described = encodings is not None or vectors is not None
         if is_described or not (self.features_.text and self.features_.text.known_share_):
@@ -279,13 +286,13 @@ class LabelTreeClassifier(TreeClassifier):
     def _rank(self, queries: Any, count: int) -> Best:
         if not (evidence := self._evidence):
             labels, chances = super()._rank(queries.rows, count)
-            return best_first(labels, _doubted(chances, queries.familiarity), count)
+            return best_first(labels, _discounted(chances, queries.familiarity), count)
         leading = self._candidates(queries.rows, evidence.width(count))
         found = evidence.candidates(queries, leading, count)
         chances = self.reranker_.chances(found, self._boosts) if self.reranker_ else found.chances
         # A label's name can be evidence though no training text holds it.
         by_name = np.minimum(chances, evidence.chances_by_name(found))
-        chances = np.maximum(_doubted(chances, queries.familiarity), by_name)
+        chances = np.maximum(_discounted(chances, queries.familiarity), by_name)
         return best_first(found.labels, chances, count)
 
     def _reasons(self, query: Rows, text: str | None, labels: np.ndarray) -> list[list[Reason]]:
@@ -304,7 +311,7 @@ class LabelTreeClassifier(TreeClassifier):
         return [list(chain(*reasons)) for reasons in zip(*kinds, strict=True)]
 
 
-def _doubted(chances: np.ndarray, familiarity: np.ndarray | None) -> np.ndarray:
+def _discounted(chances: np.ndarray, familiarity: np.ndarray | None) -> np.ndarray:
     """Lower the probabilities of unfamiliar texts.
 
     Their few known terms are scaled up to a full row, so a chance match looks like strong evidence.

@@ -25,7 +25,7 @@ from hypergraph_xmc.tagging.evidence.votes import RecordVotes, TermVotes
 
 _FEATURES_PER_CENTROID = 80
 # The typical cosine between two examples of a label, from which the length of their sum follows.
-_LIKENESS = 0.1
+_TYPICAL_COSINE = 0.1
 _ROOM_FOR_GRAPH, _ROOM_FOR_NAMES, _ROOM_FOR_VECTORS = 16, 16, 32
 
 
@@ -123,10 +123,8 @@ def extended(
         )
     else:
         # The re-ranker was trained on the votes of records, so centroids stand in for the batch's.
-        seen, each_label = (
-            np.flatnonzero(added),
-            sparse.eye_array(n_labels, dtype="f4", format="csr"),
-        )
+        seen = np.flatnonzero(added)
+        each_label = sparse.eye_array(n_labels, dtype="f4", format="csr")
         votes = known.votes.extended(RecordVotes.of(own[seen], each_label[seen], None), places)
 
     mentions, relations = known.mentions, known.relations
@@ -153,5 +151,5 @@ def _relations(data: TrainingSet, counts: np.ndarray, pool: Pool) -> Relations:
 
 def _lengths(part: np.ndarray, whole: np.ndarray) -> sparse.dia_array:
     """Estimate, per label, the length of the sum of `part` examples relative to that of `whole`."""
-    own, total = (counts * (1 + _LIKENESS * (counts - 1)) for counts in (part, whole.clip(1)))
+    own, total = (counts * (1 + _TYPICAL_COSINE * (counts - 1)) for counts in (part, whole.clip(1)))
     return sparse.diags_array(np.sqrt(own / total), dtype=np.float32)

@@ -17,10 +17,9 @@ from hypergraph_xmc.classifiers import (
     HyperbolicJoint,
     HyperbolicNeighbors,
 )
-from hypergraph_xmc.classifiers.codes.atom_training import redundancy
-from hypergraph_xmc.classifiers.codes.code_training import reinforced
+from hypergraph_xmc.classifiers.codes.training import redundancy, reinforced
 from hypergraph_xmc.classifiers.descent import descent
-from hypergraph_xmc.classifiers.neighbours.label_neighbours import label_neighbours
+from hypergraph_xmc.classifiers.voting import label_neighbours
 from hypergraph_xmc.geometry.protocol import geometry_named
 from hypergraph_xmc.geometry.tensors import all_remoteness, distances_of
 from hypergraph_xmc.parallel.pool import Pool

@@ -8,8 +8,8 @@ from sklearn.feature_extraction.text import TfidfVectorizer
 
 import hypergraph_xmc as hx
 from hypergraph_xmc.classifiers import Parabel
-from hypergraph_xmc.features import choosing, stems, text
-from hypergraph_xmc.features.languages import language_of
+from hypergraph_xmc.features import analyzers, choosing, text
+from hypergraph_xmc.features.choosing import language_of
 from hypergraph_xmc.features.words import words_of
 from tests.fixtures.models import FOLDER
 
@@ -206,7 +206,7 @@ def test_saved_stems_survive_a_changed_stemmer(monkeypatch):
     fitted = hx.TextFeatures(analyzer="english-stems").fit(CAKES)
     expected = fitted.transform(["cakes"]).toarray()
     fitted.save("text.hxmc")
-    monkeypatch.setattr(stems, "_stemmer", lambda _: Stemmer.Stemmer("finnish"))
+    monkeypatch.setattr(analyzers, "_stemmer", lambda _: Stemmer.Stemmer("finnish"))
     with pytest.warns(hx.InputWarning, match="another stem .* such as 'cakes'"):
         found = hx.load("text.hxmc").transform(["cakes"]).toarray()
     assert expected.any()

@@ -3,7 +3,7 @@ import pytest
 from scipy import sparse
 
 import hypergraph_xmc as hx
-from hypergraph_xmc.features.hashing import buckets_and_signs, hashed
+from hypergraph_xmc.features.space import buckets_and_signs, hashed
 from tests.samples import label_lists, topical, worded
 
 X, Y = topical(400)

@@ -3,7 +3,7 @@ import pytest
 from scipy.sparse import csr_array
 
 import hypergraph_xmc as hx
-from hypergraph_xmc.labels.pruning import one_parent_each
+from hypergraph_xmc.labels.trees import one_parent_each
 
 
 def tree_of(parents, features, leaf_size):

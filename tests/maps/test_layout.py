@@ -16,9 +16,8 @@ import hypergraph_xmc as hx
 from hypergraph_xmc.geometry.protocol import GEOMETRIES
 from hypergraph_xmc.io.datasets.planted import planted_graph
 from hypergraph_xmc.maps import neighbour_map
-from hypergraph_xmc.maps.crossings import uncrossed
-from hypergraph_xmc.maps.repulsion import Repulsion
-from hypergraph_xmc.maps.tree_map import tree_map
+from hypergraph_xmc.maps.tree_map import tree_map, uncrossed
+from hypergraph_xmc.maps.tsne import Repulsion
 from hypergraph_xmc.parallel.pool import Pool
 from tests.samples import ball_points
 

@@ -12,9 +12,8 @@ from matplotlib.patches import PathPatch, Rectangle
 
 import hypergraph_xmc as hx
 from hypergraph_xmc.data.hierarchy import Hierarchy
-from hypergraph_xmc.plots.families import leading_colours
 from hypergraph_xmc.plots.figures import save_levels
-from hypergraph_xmc.plots.palette import GREY, as_text, group_colours
+from hypergraph_xmc.plots.palette import GREY, as_text, group_colours, leading_colours
 from hypergraph_xmc.points.expectation_maximisation import Mixture
 from tests.fixtures.models import FOLDER
 from tests.samples import ball_points

@@ -4,7 +4,7 @@ from scipy import sparse
 
 from hypergraph_xmc.classifiers.voting import sparse_votes, votes
 from hypergraph_xmc.search.hamming import HammingIndex
-from hypergraph_xmc.search.sparse_scores import UsualScores
+from hypergraph_xmc.search.sparse_products import UsualScores
 
 
 @pytest.mark.parametrize(("size", "length"), [(1, 3), (40, 7), (5000, 12), (5000, 50), (3000, 200)])

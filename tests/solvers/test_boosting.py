@@ -9,8 +9,7 @@ from sklearn.metrics import log_loss
 
 from hypergraph_xmc.parallel.pool import open_pool
 from hypergraph_xmc.persistence.schema import check_fields
-from hypergraph_xmc.solvers.boosted_trees import BoostedTrees, averaged
-from hypergraph_xmc.solvers.boosting import Boosting, boost
+from hypergraph_xmc.solvers.boosting import BoostedTrees, Boosting, averaged, boost
 
 QUICK = Boosting(n_trees=60, depth=3, learning_rate=0.3, penalty=1, feature_share=1)
 

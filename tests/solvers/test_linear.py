@@ -5,8 +5,8 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.svm import LinearSVC
 
 from hypergraph_xmc.data.rows import rows_of, unit_rows
-from hypergraph_xmc.solvers.gram_kernel import gram_product
 from hypergraph_xmc.solvers.linear import LinearSolver, weight_matrix
+from hypergraph_xmc.solvers.ridge import gram_product
 from tests.samples import topical
 
 LIBLINEAR = {

@@ -17,7 +17,7 @@ from hypergraph_xmc.persistence.schema import each, floats, matrix, part, stored
 from hypergraph_xmc.runtime.checks import check_integer
 from hypergraph_xmc.runtime.setting_types import Count, Dimension, Members, Share, Weight
 from hypergraph_xmc.runtime.settings import setting, with_settings
-from hypergraph_xmc.search.sparse_scores import UsualScores
+from hypergraph_xmc.search.sparse_products import UsualScores
 from hypergraph_xmc.solvers.ridge import affine
 
 
@@ -82,7 +82,7 @@ class AtomsNetwork(DescentSettings, MultiLabelClassifier):
     epochs: Count = 20
 
     def _fit(self, features: csr_array, labels: csr_array, random: Generator, pool: Pool) -> None:
-        from hypergraph_xmc.classifiers.codes.atom_training import train_atoms
+        from hypergraph_xmc.classifiers.codes.training import train_atoms
 
         train = partial(train_atoms, self.get_params(), features, labels)
         networks = pool.distribute("training", train, random.spawn(self.n_estimators))

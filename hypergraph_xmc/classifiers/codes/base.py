@@ -27,7 +27,7 @@ class EncoderDecoder(DescentSettings, MultiLabelClassifier):
     def _train(
         self, features: csr_array, labels: csr_array, random: Generator, **settings: Any
     ) -> None:
-        from hypergraph_xmc.classifiers.codes.code_training import train_codes
+        from hypergraph_xmc.classifiers.codes.training import train_codes
 
         self.exclusive_ = bool(np.all(np.diff(labels.indptr) == 1))
         trained = train_codes(

@@ -20,7 +20,7 @@ from hypergraph_xmc.runtime.setting_types import Count, Dimension, Weight
 from hypergraph_xmc.runtime.settings import setting, with_settings
 from hypergraph_xmc.search.hamming import HammingIndex
 from hypergraph_xmc.search.inner_products import largest_entries
-from hypergraph_xmc.search.sparse_scores import UsualScores
+from hypergraph_xmc.search.sparse_products import UsualScores
 from hypergraph_xmc.solvers.ridge import affine
 
 _MOST_TABLE_BITS, _TABLE_DEPTH = 20, 10

@@ -20,8 +20,7 @@ from hypergraph_xmc.persistence.schema import floats, matrix, part, stored
 from hypergraph_xmc.runtime.setting_types import Count, Positive
 from hypergraph_xmc.runtime.settings import setting, with_settings
 from hypergraph_xmc.search.inner_products import largest_entries
-from hypergraph_xmc.search.sparse_products import chosen_products
-from hypergraph_xmc.search.sparse_scores import UsualScores
+from hypergraph_xmc.search.sparse_products import UsualScores, chosen_products
 from hypergraph_xmc.solvers.linear import LinearSolver
 
 # The assignment maximises precision at `_K`, among each example's top `_RANKED` labels.

@@ -118,12 +118,15 @@ def _partial_turn(
     vectors: np.ndarray,
     alpha: np.float32,
 ) -> tuple[np.ndarray, np.ndarray]:
-    def on_weights(trial: np.ndarray) -> np.ndarray:
-        predicted = products_at(known, examples @ trial, vectors)
-        return examples.T @ (predicted @ vectors) + alpha * trial
+    def on_weights(direction: np.ndarray) -> np.ndarray:
+        predicted = products_at(known, examples @ direction, vectors)
+        return examples.T @ (predicted @ vectors) + alpha * direction
 
-    def on_vectors(trial: np.ndarray) -> np.ndarray:
-        return codes.T @ products_at(known, codes, np.ascontiguousarray(trial.T)) + alpha * trial
+    def on_vectors(direction: np.ndarray) -> np.ndarray:
+        return (
+            codes.T @ products_at(known, codes, np.ascontiguousarray(direction.T))
+            + alpha * direction
+        )
 
     goal = examples.T @ (labels @ vectors)
     weights = conjugate_gradients(on_weights, goal, weights, 2 * _STEPS, by_column=False)

@@ -15,8 +15,7 @@ from hypergraph_xmc.persistence.schema import floats, matrix, stored
 from hypergraph_xmc.runtime import progress
 from hypergraph_xmc.runtime.setting_types import Count, Dimension, Positive, Weight
 from hypergraph_xmc.runtime.settings import setting, with_settings
-from hypergraph_xmc.solvers.gram_kernel import gram_product
-from hypergraph_xmc.solvers.ridge import conjugate_gradients, with_constant
+from hypergraph_xmc.solvers.ridge import conjugate_gradients, gram_product, with_constant
 
 _STEPS = 6
 
@@ -85,8 +84,8 @@ class RobustXML(MultiLabelClassifier):
         """Update H and Z for a batch of labels, and return both with one row per label."""
         rows = rows_of(examples)
 
-        def normal(trial: np.ndarray) -> np.ndarray:
-            return gram_product(rows, trial) + np.float32(self.alpha) * trial
+        def normal(direction: np.ndarray) -> np.ndarray:
+            return gram_product(rows, direction) + np.float32(self.alpha) * direction
 
         both = errors + examples @ tail
         outliers = _larger_than(both, self.l1)

@@ -5,12 +5,9 @@ from numpy.random import Generator
 from scipy import sparse
 from scipy.sparse import csr_array
 
-from hypergraph_xmc.classifiers.neighbours.label_neighbours import (
-    drawn_neighbours,
-    label_neighbours,
-)
 from hypergraph_xmc.classifiers.neighbours.partitioned import PartitionedClassifier, kmeans_router
 from hypergraph_xmc.classifiers.settings import DescentSettings
+from hypergraph_xmc.classifiers.voting import drawn_neighbours, label_neighbours
 from hypergraph_xmc.data.partitions import one_hot
 from hypergraph_xmc.data.rows import rows_of
 from hypergraph_xmc.parallel.pool import Pool

@@ -43,7 +43,7 @@ class HyperbolicNeighbors(BallClassifier):
     learning_rate: Positive = 1.0
 
     def _fit(self, features: csr_array, labels: csr_array, random: Generator, pool: Pool) -> None:
-        from hypergraph_xmc.classifiers.neighbours.example_training import train_by_examples
+        from hypergraph_xmc.classifiers.neighbours.ball_training import train_by_examples
 
         train = partial(train_by_examples, self.get_params(), features, labels)
         self._keep(pool.members("training", train, random.spawn(self.n_estimators)), labels)

@@ -5,8 +5,8 @@ from numpy.random import Generator
 from scipy import sparse
 from scipy.sparse import csr_array
 
-from hypergraph_xmc.classifiers.neighbours.label_neighbours import label_neighbours
 from hypergraph_xmc.classifiers.neighbours.partitioned import PartitionedClassifier
+from hypergraph_xmc.classifiers.voting import label_neighbours
 from hypergraph_xmc.parallel.pool import Pool
 from hypergraph_xmc.persistence.schema import stored
 from hypergraph_xmc.runtime.setting_types import Positive, Weight

@@ -119,10 +119,8 @@ class TreeClassifier(MultiLabelClassifier):
         corpus = Corpus(
             None, labels, self.label_names_, self.label_ids_, vocabulary=self.vocabulary_
         )
-        builder, none_held_out = (
-            TreeBuilder(self.arity, self.leaf_size),
-            np.full(labels.shape[0], -1),
-        )
+        builder = TreeBuilder(self.arity, self.leaf_size)
+        none_held_out = np.full(labels.shape[0], -1)
         trees, _ = builder.grow(self.tree, self.n_trees, features, corpus, random, pool)
         trainer = Trainer(self._solver, self._picks_one_label)
         self.forest_: Forest = trainer.train(trees, features, labels, none_held_out, random, pool)

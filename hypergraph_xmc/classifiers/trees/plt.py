@@ -55,10 +55,8 @@ class ProbabilisticLabelTree(TreeClassifier):
         if "forest_" not in vars(self):
             return self.fit(X, y, vectors=vectors)
         check_settings(self)
-        (old, content, corpus), random = (
-            matched_batch(self, X, y, vectors),
-            generator(self.random_state),
-        )
+        old, content, corpus = matched_batch(self, X, y, vectors)
+        random = generator(self.random_state)
         with open_pool(self.n_jobs) as pool:
             update = updated_trees(old, content, corpus, None, Trainer(self._solver), random, pool)
         tree = self.trees_[0]

@@ -10,8 +10,7 @@ from scipy import sparse
 from scipy.sparse import csr_array
 
 from hypergraph_xmc.classifiers.inputs import aligned_labels, in_training_order, training_set
-from hypergraph_xmc.classifiers.matching import matched
-from hypergraph_xmc.classifiers.naming import own_vocabulary
+from hypergraph_xmc.classifiers.matching import matched, own_vocabulary
 from hypergraph_xmc.classifiers.privacy import Privacy
 from hypergraph_xmc.classifiers.trees.base import TreeClassifier
 from hypergraph_xmc.classifiers.trees.forest import Forest
@@ -100,10 +99,8 @@ def updated_trees(
     space, given = old.features_.extended(content, old.n_examples_, readable)
     model.features_ = replace(space, names=corpus.feature_names)
     features = model._matrix(model._scaled(given))
-    places, width = (
-        np.searchsorted(model.features_.columns, old.features_.columns),
-        features.shape[1],
-    )
+    places = np.searchsorted(model.features_.columns, old.features_.columns)
+    width = features.shape[1]
 
     new = np.arange(len(old.label_ids_), labels.shape[1])
     centroids = unit_rows(csr_array(labels.T)[new] @ features)[:, places]

@@ -4,7 +4,7 @@ import numpy as np
 
 from hypergraph_xmc.geometry import flat
 from hypergraph_xmc.geometry.protocol import Geometry
-from hypergraph_xmc.nodes.links.features import Clues
+from hypergraph_xmc.nodes.links.features import PairFeatures
 from hypergraph_xmc.nodes.links.pairs import distinct, keys_of
 from hypergraph_xmc.parallel.pool import Pool
 from hypergraph_xmc.search.neighbours import NeighbourSearch
@@ -13,22 +13,22 @@ BREADTH = 10
 _LARGEST_CELL = 4096
 
 
-def find_candidates(clues: Clues, pool: Pool, breadth: int = BREADTH) -> np.ndarray:
+def find_candidates(features: PairFeatures, pool: Pool, breadth: int = BREADTH) -> np.ndarray:
     """Return ascending keys: for each node, about `breadth` pairs from each way of searching.
 
     The searches along paths give more candidates to nodes of higher degree, which lack more edges.
     """
-    paths, sides, embedding = clues.paths, clues.open_pairs.sides, clues.embedding
+    paths, sides, embedding = features.paths, features.open_pairs.sides, features.embedding
     counts = breadth + paths.degrees
     found = [_nearest(embedding.points, embedding.space, sides, breadth, pool)]
     if sides is None:
         found += [paths.reached(counts, 2, pool), paths.reached(counts // 2, 3, pool)]
     else:  # Two steps end on the side where they began.
         found.append(paths.reached(counts, 3, pool))
-    if clues.likeness:
-        found.append(_nearest(clues.likeness.smoothed, flat, sides, breadth, pool))
+    if features.cosines:
+        found.append(_nearest(features.cosines.smoothed, flat, sides, breadth, pool))
     keys = distinct(np.concatenate(found))
-    return keys[clues.open_pairs.holds(keys)]
+    return keys[features.open_pairs.holds(keys)]
 
 
 def _nearest(

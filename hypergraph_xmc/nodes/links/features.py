@@ -1,10 +1,14 @@
-"""The clues: the features of a pair of nodes from which the ranker predicts an edge.
+"""The features of a pair of nodes, from which the ranker predicts an edge.
 
-NaN marks a clue that is unknown. A saved ranker refers to its clues by position, so their order and
-meaning are part of the file format.
+NaN marks a feature that is unknown. A saved ranker refers to the features by position, so their
+order and meaning are part of the file format.
 """
 
+from dataclasses import dataclass
+
 import numpy as np
+from scipy import sparse
+from scipy.linalg import qr
 from scipy.sparse import csr_array
 from scipy.sparse.csgraph import connected_components
 
@@ -12,14 +16,50 @@ from hypergraph_xmc.data.embedding import Embedding
 from hypergraph_xmc.data.matrices import with_values
 from hypergraph_xmc.nodes.links.pairs import OpenPairs, ends_of
 from hypergraph_xmc.nodes.links.paths import Paths
-from hypergraph_xmc.nodes.links.spectrum import Spectrum
 from hypergraph_xmc.parallel.pool import Pool
+from hypergraph_xmc.persistence.schema import floats, stored
 
+# The ranks are even, since the eigenvalues of a two-mode network come in opposite pairs.
+RANKS = 8, 16, 32, 64
+_SPARE_DIRECTIONS, _ITERATIONS = 10, 4
 Columns = dict[str, np.ndarray]
 
 
-class Clues:
-    """Computes the clues of pairs from a graph's edges, its embedding and any node features."""
+@stored("spectrum", factors=floats("nodes", "patterns"), values=floats("patterns"))
+@dataclass(frozen=True, eq=False)
+class Spectrum:
+    """Approximate eigenvectors (nodes × rank) and their eigenvalues, by decreasing magnitude."""
+
+    factors: np.ndarray
+    values: np.ndarray
+
+    def entries(self, sources: np.ndarray, targets: np.ndarray) -> dict[int, np.ndarray]:
+        """Return the pairs' entries in the low-rank approximation of each rank in `RANKS`."""
+        terms = self.factors[sources] * self.factors[targets] * self.values
+        return {rank: terms[:, :rank].sum(axis=1) for rank in RANKS}
+
+
+def spectrum_of(adjacency: csr_array) -> Spectrum:
+    """Approximate the largest eigenpairs of the unweighted graph, by subspace iteration.
+
+    For the iteration, each edge is scaled by (degree + mean degree)^−½ at both ends, so that
+    neither hubs nor small components dominate the eigenvectors.
+    """
+    degrees = np.diff(adjacency.indptr)
+    roots = np.sqrt(degrees + degrees.mean(), dtype=np.float32)
+    scale = sparse.diags_array(1 / roots)
+    scaled = scale @ with_values(adjacency, np.ones(adjacency.nnz, np.float32)) @ scale
+    shape = len(degrees), RANKS[-1] + _SPARE_DIRECTIONS
+    basis = np.random.default_rng(0).standard_normal(shape, np.float32)
+    for _ in range(_ITERATIONS):
+        basis = qr(scaled @ (scaled @ basis), mode="economic")[0]
+    values, vectors = np.linalg.eigh(basis.T @ (scaled @ basis))
+    strongest = np.argsort(-np.abs(values), kind="stable")[: RANKS[-1]]
+    return Spectrum(basis @ vectors[:, strongest] * roots[:, None], values[strongest])
+
+
+class PairFeatures:
+    """Describes pairs of nodes by a graph's edges, its embedding and any node features."""
 
     def __init__(
         self,
@@ -36,17 +76,17 @@ class Clues:
         # A product with this matrix gives each node the mean over its neighbours.
         mean = with_values(adjacency, 1 / np.repeat(degrees, degrees))
         self._structure = _Structure(self.paths, self.open_pairs, spectrum, mean, pool)
-        self._nearness = _Nearness(embedding, self.paths, self.open_pairs.edges, mean, pool)
-        self.likeness = None if vectors is None else _Likeness(vectors, mean)
+        self._distances = _Distances(embedding, self.paths, self.open_pairs.edges, mean, pool)
+        self.cosines = None if vectors is None else _Cosines(vectors, mean)
 
     def columns(self, sources: np.ndarray, targets: np.ndarray) -> Columns:
-        """Return the clues by name, for a batch of `Paths.per_pair`."""
+        """Return the features by name, for a batch of `Paths.per_pair`."""
         columns = self._structure.columns(sources, targets)
-        columns |= self._nearness.columns(sources, targets)
-        return columns | (self.likeness.columns(sources, targets) if self.likeness else {})
+        columns |= self._distances.columns(sources, targets)
+        return columns | (self.cosines.columns(sources, targets) if self.cosines else {})
 
     def rows(self, sources: np.ndarray, targets: np.ndarray) -> np.ndarray:
-        """Return the same as pairs × clues."""
+        """Return the same as pairs × features."""
         return np.stack([*self.columns(sources, targets).values()], axis=1, dtype=np.float32)
 
 
@@ -57,7 +97,7 @@ def _mean_over_edges(edges: np.ndarray, values: np.ndarray, degrees: np.ndarray)
 
 
 class _Structure:
-    """Clues from the edges alone: short paths, low-rank approximations and node statistics."""
+    """Features of the edges alone: short paths, low-rank approximations and node statistics."""
 
     def __init__(
         self, paths: Paths, open_pairs: OpenPairs, spectrum: Spectrum, mean: csr_array, pool: Pool
@@ -65,7 +105,7 @@ class _Structure:
         degrees, edges, sides = paths.degrees, open_pairs.edges, open_pairs.sides
         self._paths, self._spectrum = paths, spectrum
         self._sides = np.zeros(len(degrees), bool) if sides is None else sides
-        triangles = paths.per_pair(edges, paths.clues, pool)["common_neighbours"]
+        triangles = paths.per_pair(edges, paths.features, pool)["common_neighbours"]
         self._clustering = _mean_over_edges(edges, triangles, degrees) / np.maximum(degrees - 1, 1)
         # Half an edge keeps logarithms and ratios finite for an isolated node.
         self._degrees = np.maximum(degrees, 0.5)
@@ -74,7 +114,7 @@ class _Structure:
         self._component_sizes = np.bincount(self._components)[self._components]
 
     def columns(self, sources: np.ndarray, targets: np.ndarray) -> Columns:
-        paths = self._paths.clues(sources, targets)
+        paths = self._paths.features(sources, targets)
         columns = {name: paths[name] for name in paths.dtype.names or ()}
         common = paths["common_neighbours"]
         high, low = self._degrees[sources], self._degrees[targets]
@@ -103,8 +143,8 @@ class _Structure:
         return columns
 
 
-class _Nearness:
-    """Clues from distances, among the two points and the midpoints of their neighbours."""
+class _Distances:
+    """Distances among the two points and the midpoints of their neighbours."""
 
     def __init__(
         self, embedding: Embedding, paths: Paths, edges: np.ndarray, mean: csr_array, pool: Pool
@@ -135,8 +175,8 @@ class _Nearness:
         return {name: np.where(placed, values, np.nan) for name, values in columns.items()}
 
 
-class _Likeness:
-    """Clues from features: cosines of the nodes' own vectors, and of those smoothed over edges."""
+class _Cosines:
+    """Cosines of the nodes' own feature vectors, and of those smoothed over the edges."""
 
     def __init__(self, vectors: np.ndarray, mean: csr_array) -> None:
         self._own = _directions(vectors)
@@ -147,11 +187,11 @@ class _Likeness:
     def columns(self, sources: np.ndarray, targets: np.ndarray) -> Columns:
         own, around = self._own[[sources, targets]], self._around[[sources, targets]]
         return {
-            "likeness": _cosines(*own),
+            "cosine": _cosines(*own),
             "source_like_neighbours": _cosines(own[0], around[1]),
             "target_like_neighbours": _cosines(own[1], around[0]),
-            "smoothed_likeness": _cosines(*self.smoothed[[sources, targets]]),
-            "wide_likeness": _cosines(*self._wide[[sources, targets]]),
+            "smoothed_cosine": _cosines(*self.smoothed[[sources, targets]]),
+            "wide_cosine": _cosines(*self._wide[[sources, targets]]),
         }
 
 

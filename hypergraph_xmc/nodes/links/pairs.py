@@ -39,7 +39,7 @@ def among(keys: np.ndarray, ascending: np.ndarray) -> np.ndarray:
     return ascending.take(np.searchsorted(ascending, keys), mode="clip") == keys
 
 
-def lots_of(keys: np.ndarray) -> np.ndarray:
+def hashes_of(keys: np.ndarray) -> np.ndarray:
     """Return a pseudo-random hash of each pair, unrelated to the order of the nodes."""
     bits = keys.astype(np.uint64)
     for factor in 0x9E3779B97F4A7C15, 0xBF58476D1CE4E5B9:
@@ -51,7 +51,7 @@ def best_first(keys: np.ndarray, scores: np.ndarray, count: int) -> np.ndarray:
     """Return the positions of the `count` highest scores, breaking ties by a hash of the keys."""
     least = np.partition(scores, -count)[-count] if count < len(scores) else -np.inf
     close = np.flatnonzero(scores >= least)
-    return close[np.lexsort((keys[close], lots_of(keys[close]), -scores[close]))[:count]]
+    return close[np.lexsort((keys[close], hashes_of(keys[close]), -scores[close]))[:count]]
 
 
 class OpenPairs:

@@ -1,4 +1,4 @@
-"""Short paths between nodes: the clues that they give, and the nodes that they lead to."""
+"""Short paths between nodes: the features that they give, and the nodes that they lead to."""
 
 from collections.abc import Callable
 from typing import Any, NamedTuple
@@ -21,7 +21,7 @@ _WIDEST = 256
 _BEAM = 32
 _PAIRS_PER_BATCH = 8192
 
-_CLUES = np.dtype(
+_FEATURES = np.dtype(
     [
         ("common_neighbours", "f4"),
         # The common neighbours count 1 / log degree, 1 / degree, or by the weights of their edges.
@@ -43,7 +43,7 @@ _CLUES = np.dtype(
 )
 
 
-class _Tally(NamedTuple):
+class _Accumulator(NamedTuple):
     """A sparse accumulator: a sum per node, and a list of the non-zero ones for quick clearing."""
 
     sums: np.ndarray
@@ -58,12 +58,12 @@ class _Totals(NamedTuple):
     returns: np.ndarray
 
 
-class _Ensemble(NamedTuple):
+class _Neighbourhood(NamedTuple):
     """For one source: its edge weights, and each node's two-step paths and resource allocation."""
 
-    weights: _Tally
-    paths: _Tally
-    shares: _Tally
+    weights: _Accumulator
+    paths: _Accumulator
+    shares: _Accumulator
 
 
 class Paths:
@@ -95,11 +95,13 @@ class Paths:
         found[order] = found.copy()
         return found
 
-    def clues(self, sources: np.ndarray, targets: np.ndarray) -> np.ndarray:
-        """Return a record of named clues for each pair."""
-        found = np.zeros(len(sources), _CLUES)
-        ensemble = _Ensemble(self._new_tally(), self._new_tally(), self._new_tally())
-        _describe_pairs(self._edges, self._totals, sources, targets, ensemble, found)
+    def features(self, sources: np.ndarray, targets: np.ndarray) -> np.ndarray:
+        """Return a record of named features for each pair."""
+        found = np.zeros(len(sources), _FEATURES)
+        around = _Neighbourhood(
+            self._new_accumulator(), self._new_accumulator(), self._new_accumulator()
+        )
+        _describe_pairs(self._edges, self._totals, sources, targets, around, found)
         return found
 
     def reached(self, counts: np.ndarray, steps: int, pool: Pool) -> np.ndarray:
@@ -109,14 +111,16 @@ class Paths:
             sources = np.arange(part.start, part.stop)
             bounds = np.concatenate([[0], np.cumsum(counts[part])])
             best, beam = _new_heap(bounds[-1]), _new_heap(_BEAM)
-            _search(self._edges, sources, steps, bounds, self._new_tally(), beam, best)
+            _search(self._edges, sources, steps, bounds, self._new_accumulator(), beam, best)
             return keys_of(np.repeat(sources, counts[part]), best[1])[best[1] != heap.NOTHING]
 
         return np.concatenate(pool.map(search, shares(len(counts), 8 * pool.threads)))
 
-    def _new_tally(self) -> _Tally:
+    def _new_accumulator(self) -> _Accumulator:
         count = len(self.degrees)
-        return _Tally(np.zeros(count, "f4"), np.empty(count, np.uint32), np.zeros(1, np.int64))
+        return _Accumulator(
+            np.zeros(count, "f4"), np.empty(count, np.uint32), np.zeros(1, np.int64)
+        )
 
 
 def _new_heap(size: int) -> tuple[np.ndarray, np.ndarray]:
@@ -124,18 +128,18 @@ def _new_heap(size: int) -> tuple[np.ndarray, np.ndarray]:
 
 
 @inline
-def _add(tally: _Tally, node: int, amount: float) -> None:
-    if tally.sums[node] == 0:
-        tally.nodes[tally.size[0]] = node
-        tally.size[0] += 1
-    tally.sums[node] += amount
+def _add(accumulator: _Accumulator, node: int, amount: float) -> None:
+    if accumulator.sums[node] == 0:
+        accumulator.nodes[accumulator.size[0]] = node
+        accumulator.size[0] += 1
+    accumulator.sums[node] += amount
 
 
 @inline
-def _clear(tally: _Tally) -> None:
-    for node in tally.nodes[: tally.size[0]]:
-        tally.sums[node] = 0
-    tally.size[0] = 0
+def _clear(accumulator: _Accumulator) -> None:
+    for node in accumulator.nodes[: accumulator.size[0]]:
+        accumulator.sums[node] = 0
+    accumulator.size[0] = 0
 
 
 @inline
@@ -149,68 +153,68 @@ def _degree(edges: Rows, node: int) -> np.int64:
 
 
 @inline
-def _spread(edges: Rows, source: int, through: int, amount: float, tally: _Tally) -> None:
+def _spread(
+    edges: Rows, source: int, through: int, amount: float, accumulator: _Accumulator
+) -> None:
     """Add `amount` to each neighbour of `through`, or a scaled-up amount to a sample of a hub's."""
     onward = edges.columns[edges.bounds[through] : edges.bounds[through + 1]]
     stride = (len(onward) + _WIDEST - 1) // _WIDEST
     for place in range(source % stride, len(onward), stride):
-        _add(tally, onward[place], amount * stride)
+        _add(accumulator, onward[place], amount * stride)
 
 
 @inline
-def _allocate(edges: Rows, source: int, tally: _Tally) -> None:
+def _allocate(edges: Rows, source: int, accumulator: _Accumulator) -> None:
     """Let each neighbour of the source share one unit among its own neighbours."""
     for entry in _entries(edges, source):
         through = edges.columns[entry]
-        _spread(edges, source, through, 1 / _degree(edges, through), tally)
+        _spread(edges, source, through, 1 / _degree(edges, through), accumulator)
 
 
 @inline
-def _look_around(edges: Rows, source: int, ensemble: _Ensemble) -> None:
-    for tally in ensemble:
-        _clear(tally)
+def _look_around(edges: Rows, source: int, around: _Neighbourhood) -> None:
+    for accumulator in around:
+        _clear(accumulator)
     for entry in _entries(edges, source):
-        _add(ensemble.weights, edges.columns[entry], edges.values[entry])
-        _spread(edges, source, edges.columns[entry], 1.0, ensemble.paths)
-    _allocate(edges, source, ensemble.shares)
+        _add(around.weights, edges.columns[entry], edges.values[entry])
+        _spread(edges, source, edges.columns[entry], 1.0, around.paths)
+    _allocate(edges, source, around.shares)
 
 
 @inline
-def _resemblance(totals: _Totals, ensemble: _Ensemble, source: int, node: int) -> float:
+def _resemblance(totals: _Totals, around: _Neighbourhood, source: int, node: int) -> float:
     """Return the cosine of two neighbourhoods to the fourth power, so only near twins count."""
-    square = ensemble.shares.sums[node] ** 2 / (
-        totals.returns[source] * totals.returns[node] + 1e-30
-    )
+    square = around.shares.sums[node] ** 2 / (totals.returns[source] * totals.returns[node] + 1e-30)
     return min(square, 1.0) ** 2 * (node != source)
 
 
 @inline
-def _total_resemblance(totals: _Totals, ensemble: _Ensemble, source: int) -> float:
+def _total_resemblance(totals: _Totals, around: _Neighbourhood, source: int) -> float:
     total = 1e-30
-    for node in ensemble.shares.nodes[: ensemble.shares.size[0]]:
-        total += _resemblance(totals, ensemble, source, node)
+    for node in around.shares.nodes[: around.shares.size[0]]:
+        total += _resemblance(totals, around, source, node)
     return total
 
 
 @inline
 def _describe_pair(
-    edges: Rows, totals: _Totals, ensemble: _Ensemble, source: int, target: int, clues: Any
+    edges: Rows, totals: _Totals, around: _Neighbourhood, source: int, target: int, features: Any
 ) -> None:
     """Take the last step of every path backwards, from the target."""
     for entry in _entries(edges, target):
         last = edges.columns[entry]
         degree = _degree(edges, last)
-        weight, share = ensemble.weights.sums[last], ensemble.shares.sums[last]
+        weight, share = around.weights.sums[last], around.shares.sums[last]
         if weight > 0:
-            clues.common_neighbours += 1
-            clues.adamic_adar += 1 / np.log(degree)
-            clues.resource_allocation += 1 / degree
-            clues.weighted_allocation += weight * edges.values[entry] / totals.strengths[last]
-            clues.cohesion += share
-        clues.three_steps += ensemble.paths.sums[last] / degree
-        clues.three_step_allocation += share / degree
-        clues.coverage += (share > 0) / _degree(edges, target)
-        clues.look_alikes += _resemblance(totals, ensemble, source, last)
+            features.common_neighbours += 1
+            features.adamic_adar += 1 / np.log(degree)
+            features.resource_allocation += 1 / degree
+            features.weighted_allocation += weight * edges.values[entry] / totals.strengths[last]
+            features.cohesion += share
+        features.three_steps += around.paths.sums[last] / degree
+        features.three_step_allocation += share / degree
+        features.coverage += (share > 0) / _degree(edges, target)
+        features.look_alikes += _resemblance(totals, around, source, last)
 
 
 @kernel
@@ -219,30 +223,30 @@ def _describe_pairs(
     totals: _Totals,
     sources: np.ndarray,
     targets: np.ndarray,
-    ensemble: _Ensemble,
-    clues: np.ndarray,
+    around: _Neighbourhood,
+    features: np.ndarray,
 ) -> None:
     for pair, source in enumerate(sources):
         if pair == 0 or source != sources[pair - 1]:
-            _look_around(edges, source, ensemble)
-            all_look_alikes = _total_resemblance(totals, ensemble, source)
-        _describe_pair(edges, totals, ensemble, source, targets[pair], clues[pair])
-        clues[pair].look_alike_share = clues[pair].look_alikes / all_look_alikes
+            _look_around(edges, source, around)
+            all_look_alikes = _total_resemblance(totals, around, source)
+        _describe_pair(edges, totals, around, source, targets[pair], features[pair])
+        features[pair].look_alike_share = features[pair].look_alikes / all_look_alikes
 
 
 @inline
 def _keep_best(
-    edges: Rows, source: int, tally: _Tally, sums: np.ndarray, nodes: np.ndarray
+    edges: Rows, source: int, accumulator: _Accumulator, sums: np.ndarray, nodes: np.ndarray
 ) -> None:
     """Move the largest sums to a heap, leaving out the source and its neighbours."""
-    tally.sums[source] = 0
+    accumulator.sums[source] = 0
     for entry in _entries(edges, source):
-        tally.sums[edges.columns[entry]] = 0
+        accumulator.sums[edges.columns[entry]] = 0
     heap.clear(sums, nodes)
-    for node in tally.nodes[: tally.size[0]]:
-        if tally.sums[node]:
-            heap.offer(sums, nodes, tally.sums[node], np.int32(node))
-    _clear(tally)
+    for node in accumulator.nodes[: accumulator.size[0]]:
+        if accumulator.sums[node]:
+            heap.offer(sums, nodes, accumulator.sums[node], np.int32(node))
+    _clear(accumulator)
 
 
 @kernel
@@ -251,17 +255,17 @@ def _search(
     sources: np.ndarray,
     steps: int,
     bounds: np.ndarray,
-    tally: _Tally,
+    accumulator: _Accumulator,
     beam: tuple[np.ndarray, np.ndarray],
     best: tuple[np.ndarray, np.ndarray],
 ) -> None:
     for row, source in enumerate(sources):
-        _allocate(edges, source, tally)
+        _allocate(edges, source, accumulator)
         if steps == 3:
-            _keep_best(edges, source, tally, beam[0], beam[1])
+            _keep_best(edges, source, accumulator, beam[0], beam[1])
             for place, through in enumerate(beam[1]):
                 if through != heap.NOTHING:
                     share = beam[0][place] / _degree(edges, through)
-                    _spread(edges, source, through, share, tally)
+                    _spread(edges, source, through, share, accumulator)
         start, stop = bounds[row], bounds[row + 1]
-        _keep_best(edges, source, tally, best[0][start:stop], best[1][start:stop])
+        _keep_best(edges, source, accumulator, best[0][start:stop], best[1][start:stop])

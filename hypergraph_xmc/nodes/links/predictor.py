@@ -18,12 +18,11 @@ from hypergraph_xmc.embedding.walks.estimator import WalkEmbedding
 from hypergraph_xmc.features.node_vectors import vectors_of
 from hypergraph_xmc.io.graph_loading import load_graph
 from hypergraph_xmc.io.graphs.pairs import UNKNOWN, Pairs, load_pairs
-from hypergraph_xmc.nodes.links import trials
+from hypergraph_xmc.nodes.links import holdouts
 from hypergraph_xmc.nodes.links.candidates import BREADTH, find_candidates
-from hypergraph_xmc.nodes.links.features import Clues, Columns
+from hypergraph_xmc.nodes.links.features import Columns, PairFeatures, Spectrum, spectrum_of
 from hypergraph_xmc.nodes.links.pairs import OpenPairs, among, best_first, distinct, keys_of
 from hypergraph_xmc.nodes.links.settings import LinkSettings
-from hypergraph_xmc.nodes.links.spectrum import Spectrum, spectrum_of
 from hypergraph_xmc.parallel.pool import Pool, open_pool
 from hypergraph_xmc.persistence.schema import floats, maybe, part, plain, stored
 from hypergraph_xmc.runtime import limits, progress
@@ -31,7 +30,7 @@ from hypergraph_xmc.runtime.checks import check_integer
 from hypergraph_xmc.runtime.errors import warn, warn_of_notes
 from hypergraph_xmc.runtime.seeds import generator
 from hypergraph_xmc.runtime.settings import checked, with_settings
-from hypergraph_xmc.solvers.boosted_trees import BoostedTrees, averaged
+from hypergraph_xmc.solvers.boosting import BoostedTrees, averaged
 
 # A ranker needs this many edges to learn from, and as many open pairs.
 _FEWEST_PAIRS = 50
@@ -84,11 +83,11 @@ class LinkPredictor(LinkSettings, GraphEstimator):
         settings = checked(LinkSettings, self)
         graph, random = load_graph(X, features=features).undirected(), generator(self.random_state)
         whole = self._embed(graph.adjacency, random)
-        self.__dict__.pop("_clues", None)
+        self.__dict__.pop("_pair_features", None)
         self.graph_, self.embedding_ = graph, replace(whole.embedding_, names=graph.names)
         self.ranker_: BoostedTrees | None = None
         self.scores_: dict[str, float] = {}
-        rounds = settings.rounds or trials.default_rounds(graph.n_edges)
+        rounds = settings.rounds or holdouts.default_rounds(graph.n_edges)
         self.settings_, self.losses_ = whole.settings_ | {"rounds": rounds}, whole.losses_
         non_edges = OpenPairs(graph.adjacency, graph.sides)
         with open_pool(self.n_jobs) as pool:
@@ -109,12 +108,12 @@ class LinkPredictor(LinkSettings, GraphEstimator):
         In a two-mode network, each source is of the first kind and each target of the second.
         """
         check_is_fitted(self)
-        open_pairs, names = self._clues.open_pairs, self.graph_.names
+        open_pairs, names = self._pair_features.open_pairs, self.graph_.names
         count = min(check_integer("count", count, 1), open_pairs.count)
         limits.check_size("suggestions", count, limits.EDGES)
         breadth = max(BREADTH, math.ceil(_CANDIDATES_PER_SUGGESTION * count / len(names)))
         with open_pool(self.n_jobs) as pool, progress.stage("suggesting"):
-            keys = find_candidates(self._clues, pool, breadth)
+            keys = find_candidates(self._pair_features, pool, breadth)
             if len(keys) < count:
                 keys = distinct(np.append(keys, open_pairs.sample(count, generator(0))))
             scores = self._chances(keys, pool)
@@ -136,7 +135,7 @@ class LinkPredictor(LinkSettings, GraphEstimator):
             pairs = load_pairs(pairs, self.graph_)
             warn_of_notes(filter(None, [*pairs.notes, pairs.unknown_note]))
         known = np.all(pairs.nodes != UNKNOWN, axis=1)
-        keys, open_pairs = keys_of(*pairs.nodes[known].T), self._clues.open_pairs
+        keys, open_pairs = keys_of(*pairs.nodes[known].T), self._pair_features.open_pairs
         found, is_open = among(keys, open_pairs.edges).astype(float), open_pairs.holds(keys)
         with open_pool(self.n_jobs) as pool, progress.stage("scoring"):
             found[is_open] = self._chances(keys[is_open], pool)
@@ -145,49 +144,51 @@ class LinkPredictor(LinkSettings, GraphEstimator):
         return scores
 
     def _embed(self, adjacency: csr_array, random: Generator) -> WalkEmbedding:
-        """Embed the edges alone. Features are clues of their own, which the trees may ignore."""
+        """Embed the edges alone. The trees get the node features apart, and may ignore them."""
         embedder = WalkEmbedding(**vars(checked(WalkSettings, self)))
         return embedder.set_params(random_state=random.spawn(1)[0]).fit(Graph(adjacency))
 
     def _learn(self, rounds: int, non_edges: OpenPairs, random: Generator, pool: Pool) -> None:
-        tried, adjacency = [], self.graph_.adjacency
+        held_out, adjacency = [], self.graph_.adjacency
         if (hyperedges := self.graph_.hyperedges) is None:
-            splits = trials.hide_in_turn(adjacency, rounds, random)
+            splits = holdouts.hide_in_turn(adjacency, rounds, random)
         else:
-            splits = trials.hide_hyperedges_in_turn(adjacency, hyperedges, rounds, random)
+            splits = holdouts.hide_hyperedges_in_turn(adjacency, hyperedges, rounds, random)
         for rest, hidden in splits:
             embedding = self._embed(rest, random).embedding_
             with progress.stage("searching"):
                 spectrum = spectrum_of(rest)
-                clues = Clues(rest, self.graph_.sides, embedding, spectrum, self.vectors_, pool)
-                tried.append(trials.Trial(clues, hidden, non_edges, random, pool))
-        if not tried:
+                features = PairFeatures(
+                    rest, self.graph_.sides, embedding, spectrum, self.vectors_, pool
+                )
+                held_out.append(holdouts.HoldOut(features, hidden, non_edges, random, pool))
+        if not held_out:
             warn(f"Learning needs pairs that only a few hyperedges hold. {_UNTRAINED}")
             return
         with progress.stage("learning"):
-            rankers = trials.fit_rankers(tried, random, pool)
+            rankers = holdouts.fit_rankers(held_out, random, pool)
         with progress.stage("measuring"):
-            self.ranker_, self.scores_ = averaged(rankers), trials.mean_scores(tried, rankers)
+            self.ranker_, self.scores_ = averaged(rankers), holdouts.mean_scores(held_out, rankers)
 
     @cached_property
-    def _clues(self) -> Clues:
+    def _pair_features(self) -> PairFeatures:
         graph, learnt = self.graph_, (self.embedding_, self.spectrum_, self.vectors_)
         with open_pool(self.n_jobs) as pool:
-            return Clues(graph.adjacency, graph.sides, *learnt, pool)
+            return PairFeatures(graph.adjacency, graph.sides, *learnt, pool)
 
     def _chances(self, keys: np.ndarray, pool: Pool) -> np.ndarray:
-        clues, ranker = self._clues, self.ranker_
+        features, ranker = self._pair_features, self.ranker_
 
         def score(sources: np.ndarray, targets: np.ndarray) -> np.ndarray:
             if ranker is None:
-                return _fixed_rule(clues.columns(sources, targets))
-            return expit(ranker.log_odds(clues.rows(sources, targets)).astype(float))
+                return _fixed_rule(features.columns(sources, targets))
+            return expit(ranker.log_odds(features.rows(sources, targets)).astype(float))
 
-        return clues.paths.per_pair(keys, score, pool)
+        return features.paths.per_pair(keys, score, pool)
 
     def _assign_placed(self, first: int) -> None:
-        """Keep the trees, and work out their clues for the larger graph."""
-        self.__dict__.pop("_clues", None)
+        """Keep the trees, and work out their inputs for the larger graph."""
+        self.__dict__.pop("_pair_features", None)
         self.spectrum_ = spectrum_of(self.graph_.adjacency)
         if self.vectors_ is None:
             return
@@ -198,8 +199,8 @@ class LinkPredictor(LinkSettings, GraphEstimator):
             self.vectors_ = np.pad(self.vectors_, ((0, self.graph_.n_nodes - first), (0, 0)))
 
 
-def _fixed_rule(clues: Columns) -> np.ndarray:
+def _fixed_rule(columns: Columns) -> np.ndarray:
     """Score by paths of two and three steps. Distance and feature similarity only break ties."""
-    nearness = np.nan_to_num(1 / (1 + clues["distance"])) + (1 + clues.get("likeness", 0)) / 2
-    odds = clues["resource_allocation"] + clues["three_step_allocation"] / 2 + nearness / 100
+    closeness = np.nan_to_num(1 / (1 + columns["distance"])) + (1 + columns.get("cosine", 0)) / 2
+    odds = columns["resource_allocation"] + columns["three_step_allocation"] / 2 + closeness / 100
     return odds / (1 + odds)

@@ -19,8 +19,8 @@ from hypergraph_xmc.search.sparse_products import best_products, largest_per_row
 from hypergraph_xmc.tagging.evidence.source import Features, Proposal, as_rows, products_at
 
 LEADING, _RELATIVES, _SUGGESTED = 12, 16, 8
-# This pseudo-count shrinks the conditional probabilities of rare labels towards 0.
-_DOUBT = 1.0
+# This shrinks the conditional probabilities of rare labels towards 0.
+_PSEUDO_COUNT = 1.0
 # The embedding was trained on the held-out examples too, so the point of a label with fewer
 # examples than this would leak their answers to the re-ranker.
 _FEWEST_FOR_DISTANCE = 5
@@ -59,12 +59,12 @@ class Relations:
 
         `counts` holds each label's number of examples, with any that came before these.
         """
-        shares = sparse.diags_array(1 / (counts + _DOUBT), dtype=np.float32)
+        shares = sparse.diags_array(1 / (counts + _PSEUDO_COUNT), dtype=np.float32)
         by_label = csr_array(labels.T)
         pairs = (shares @ by_label, labels), (by_label, labels @ shares)
         links = [without_diagonal(top_products(*pair, _RELATIVES, pool)) for pair in pairs]
         for place, given in enumerate([entry_rows(links[0]), links[1].indices]):
-            together = np.rint(links[place].data * (counts[given] + _DOUBT))
+            together = np.rint(links[place].data * (counts[given] + _PSEUDO_COUNT))
             links[place] = entries_where(links[place], together >= fewest)
         if parents is not None and parents.nnz:
             children = csr_array(parents.T)
@@ -77,8 +77,10 @@ class Relations:
         return cls([link.astype(np.float32) for link in links], points)
 
     def after(self, earlier: Self, before: np.ndarray, counts: np.ndarray) -> Self:
-        """Add the pairs of earlier examples, of which each label had `before` and now `counts`."""
-        rescaled = sparse.diags_array((before + _DOUBT) / (counts + _DOUBT), dtype=np.float32)
+        """Add the pairs of earlier examples, of which each label had `before` of its `counts`."""
+        rescaled = sparse.diags_array(
+            (before + _PSEUDO_COUNT) / (counts + _PSEUDO_COUNT), dtype=np.float32
+        )
         first, second = (link.copy() for link in earlier.links[:2])
         for link in first, second:
             link.resize(rescaled.shape)

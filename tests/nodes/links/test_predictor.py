@@ -11,15 +11,15 @@ from sklearn.exceptions import NotFittedError
 from sklearn.metrics import roc_auc_score
 
 import hypergraph_xmc as hx
-from hypergraph_xmc.nodes.links import trials
-from hypergraph_xmc.nodes.links.features import Clues
+from hypergraph_xmc.nodes.links import holdouts
+from hypergraph_xmc.nodes.links.features import PairFeatures
 
 GEOMETRIC = nx.random_geometric_graph(400, 0.08, seed=0)
 
 
 @pytest.fixture(autouse=True)
 def _fewer_trees(monkeypatch):
-    monkeypatch.setattr(trials, "_PLAN", replace(trials._PLAN, n_trees=30, learning_rate=0.3))
+    monkeypatch.setattr(holdouts, "_PLAN", replace(holdouts._PLAN, n_trees=30, learning_rate=0.3))
 
 
 def fit(graph, **settings):
@@ -86,7 +86,7 @@ def test_suggestions_are_the_best_of_all_pairs():
 
 def test_noise_is_reported_as_noise(monkeypatch):
     # These trees learn their examples by heart, which only an honest measure does not reward.
-    monkeypatch.setattr(trials, "_PLAN", replace(trials._PLAN, depth=8, penalty=0.1))
+    monkeypatch.setattr(holdouts, "_PLAN", replace(holdouts._PLAN, depth=8, penalty=0.1))
     scores = fit(nx.gnm_random_graph(300, 3000, seed=0), rounds=1).scores_
     assert scores["auc"] == pytest.approx(0.5, abs=0.06)
     assert scores["top_hits"] < 12
@@ -102,7 +102,7 @@ def test_no_hyperedge_gives_its_hidden_pairs_away():
 def test_a_round_leaves_the_pairs_of_the_other_hyperedges():
     groups = [{at, at + 1, at + 2} for at in range(10)]
     graph = hx.load_graph(groups)
-    splits = trials.hide_hyperedges_in_turn(
+    splits = holdouts.hide_hyperedges_in_turn(
         graph.adjacency, graph.hyperedges, 10, np.random.default_rng(0)
     )
     expected = np.zeros((10, 12, 12))
@@ -219,9 +219,9 @@ def test_a_complete_graph_lacks_nothing(nodes):
 
 
 def test_a_hub_of_50000_edges_does_not_bring_up_their_pairs(monkeypatch):
-    described, rows = [], Clues.rows
+    described, rows = [], PairFeatures.rows
     monkeypatch.setattr(
-        Clues, "rows", lambda *given: described.append(len(given[1])) or rows(*given)
+        PairFeatures, "rows", lambda *given: described.append(len(given[1])) or rows(*given)
     )
     model = fit(nx.star_graph(50_000), rounds=1, num_walks=1, walk_length=4, n_components=4)
     assert len(set(numbered(model.suggest(10)))) == 10
