@@ -178,14 +178,17 @@ class MultiLabelClassifier(ClassifierMixin, Estimator):
         """
         check_settings(self)
         content, corpus = training_set(X, y, vectors)
-        if corpus.vectors is not None:
-            warn(f"{type(self).__name__} ignores the vectors. The default model uses them.")
+        self._warn_of_vectors(corpus)
         with self._fitting() as pool:
             features = self._learn_inputs(
                 content, corpus, Privacy.of(keep_records=self.keep_records)
             )
             self._fit(features, corpus.labels, generator(self.random_state), pool)
         return self
+
+    def _warn_of_vectors(self, corpus: Corpus) -> None:
+        if corpus.vectors is not None:
+            warn(f"{type(self).__name__} ignores the vectors. The default model uses them.")
 
     @contextmanager
     def _fitting(self) -> Iterator[Pool]:

@@ -1,7 +1,7 @@
 """Training a classifier together with its thresholds."""
 
 import warnings
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 from numpy.random import Generator
@@ -9,6 +9,7 @@ from numpy.random import Generator
 from hypergraph_xmc.classifiers.base import MultiLabelClassifier
 from hypergraph_xmc.classifiers.inputs import distinct_rows, first_copies
 from hypergraph_xmc.data.corpus import Corpus
+from hypergraph_xmc.data.names import positions_of
 from hypergraph_xmc.features.remembered import remembering
 from hypergraph_xmc.persistence.values import stored_settings
 from hypergraph_xmc.runtime.errors import InputError, UnknownTextWarning
@@ -25,9 +26,12 @@ def fit_with_thresholds(model: MultiLabelClassifier, corpus: Corpus) -> MultiLab
         # The final model learns the held-out texts, so their unknown words are no fault.
         with warnings.catch_warnings(action="ignore", category=UnknownTextWarning):
             model.tune_thresholds(corpus.subset(held_out))
-        tuned = model.threshold_, model.thresholds_
+        threshold, thresholds = model.threshold_, cast(np.ndarray, model.thresholds_)
+        column_of = positions_of(model.label_ids_)
         model.fit(corpus)
-    model.threshold_, model.thresholds_ = tuned
+    # With more examples, a private model keeps more labels. Those get the median threshold.
+    columns = [column_of.get(label, -1) for label in model.label_ids_]
+    model.threshold_, model.thresholds_ = threshold, np.pad(thresholds, (0, 1), "median")[columns]
     return model
 
 

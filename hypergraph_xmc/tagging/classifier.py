@@ -146,7 +146,8 @@ class LabelTreeClassifier(TreeClassifier):
                 return self
             with progress.stage("re-ranking"):
                 # Evidence on each candidate: gathering.py, candidates.py and evidence/.
-                data = self._training_set(examples, corpus.labels, corpus.example_ids)
+                by_name = self.match_names and examples.texts is not None
+                data = self._training_set(examples, corpus.labels, corpus.example_ids, by_name)
                 evidence, validation = evidence_and_validation(
                     data, truth, held_out, self._candidates, random, pool
                 )
@@ -172,6 +173,7 @@ class LabelTreeClassifier(TreeClassifier):
         if self.evidence_ and not self.rerank:
             raise InputError("The re-ranker must learn too, so set rerank=True for the update.")
         old, content, corpus = matched_batch(self, X, y, vectors)
+        vectors = old._vectors(corpus)
         # With hashing, a rare feature can fall into a known bucket, so none counts as known.
         columns = None if old.features_.buckets else old.features_.columns
         seen = set(compress(old.label_ids_, old.label_counts_))
@@ -184,9 +186,12 @@ class LabelTreeClassifier(TreeClassifier):
                 points = np.vstack([embedding.points, embedding.points[update.siblings]])
                 model.embedding_ = replace(embedding, points=points, names=model.label_names_)
             if old.evidence_:
-                examples = model._examples(update.features, content, old._vectors(corpus))
-                known = len(old.label_ids_)
-                batch = model._training_set(examples, update.labels, corpus.example_ids, known)
+                examples = model._examples(update.features, content, vectors)
+                # The re-ranker reads the sources that it was trained with, whatever the batch has.
+                by_name, known = old.evidence_.mentions is not None, len(old.label_ids_)
+                batch = model._training_set(
+                    examples, update.labels, corpus.example_ids, by_name, known
+                )
                 with progress.stage("re-ranking"):
                     total = model.n_examples_
                     model.evidence_ = extended(old.evidence_, batch, update.places, total, pool)
@@ -210,11 +215,11 @@ class LabelTreeClassifier(TreeClassifier):
         return Examples(rows_of(features), texts, self._encoded(texts), vectors)
 
     def _training_set(
-        self, examples: Examples, labels: csr_array, ids: Any, first_new: int = 0
+        self, examples: Examples, labels: csr_array, ids: Any, by_name: bool, first_new: int = 0
     ) -> TrainingSet:
-        """Add what is known of the labels. Their names are encoded from label `first_new` on."""
+        """Add what is known of the labels: if `by_name`, their names, encoded from `first_new`."""
         wordings = names = None
-        if examples.texts and self.match_names:
+        if by_name:
             wordings = wordings_of(self.vocabulary_, self.label_ids_, self.label_names_)
         if wordings and self.encoder_:
             names = self._encoded(first_names(wordings, len(self.label_ids_))[first_new:])

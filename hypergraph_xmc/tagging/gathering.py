@@ -128,7 +128,7 @@ def extended(
         votes = known.votes.extended(RecordVotes.of(own[seen], each_label[seen], None), places)
 
     mentions, relations = known.mentions, known.relations
-    if mentions and batch.wordings:
+    if mentions:
         mentions = counted(mentions.renamed(batch.wordings, n_labels), batch, pool)
     relations = relations and _relations(batch, counts, pool).after(relations, before, counts)
     encodings, vectors = (

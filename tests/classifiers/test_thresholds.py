@@ -92,7 +92,10 @@ def test_no_threshold_admits_the_labels_that_a_model_never_considered(filler):
 def test_tuning_holds_out_a_text_together_with_its_copies(monkeypatch):
     texts, held_out = [f"text w{row}" for row in range(20)] * 3, []
     model = hx.classifiers.PopularLabels(random_state=0)
-    monkeypatch.setattr(model, "tune_thresholds", lambda corpus: held_out.extend(corpus.texts))
+    tune = model.tune_thresholds
+    monkeypatch.setattr(
+        model, "tune_thresholds", lambda own: held_out.extend(own.texts) or tune(own)
+    )
     fit_with_thresholds(model, hx.Corpus(None, np.ones((60, 1)), texts=texts))
     assert (len(held_out), len(set(held_out))) == (12, 4)
 

@@ -5,6 +5,8 @@ import hypergraph_xmc as hx
 from hypergraph_xmc.classifiers import make_classifier
 from hypergraph_xmc.classifiers.trees.training import Trainer
 from hypergraph_xmc.cli.main import main
+from hypergraph_xmc.io.corpora.labelled import label_matrix
+from hypergraph_xmc.runtime.errors import InputWarning
 from tests.fixtures.models import FOLDER
 from tests.samples import label_lists, topical, worded
 
@@ -98,3 +100,34 @@ def test_the_command_updates_a_model_of_the_first_release(name, write, capsys):
     assert main(["update", "newer", "new.txt", "--out", "newer"]) == 2
     assert main(["update", str(FOLDER / "v1/Parabel.hxmc"), "new.txt"]) == 2
     assert "label-tree and plt" in capsys.readouterr().err
+
+
+@pytest.mark.parametrize("given", ["features", "texts"])
+def test_new_labels_can_be_ranked_after_a_batch_that_is_not_searched_for_names(given):
+    model = hx.LabelTreeClassifier().fit(["red wine", "rye bread"] * 3, ["drink", "food"] * 3)
+    batch = ["red rye"] * 3
+    if given == "features":
+        model.partial_fit(model.features_.text.transform(batch), ["whisky"] * 3)
+    else:
+        model.set_params(match_names=False).partial_fit(batch, ["whisky"] * 3)
+    model.save("model.hxmc")
+    assert hx.load("model.hxmc").rank("whisky").named()[0][0][0] == "whisky"
+
+
+def test_an_update_may_retire_the_only_label_that_has_a_parent():
+    train = hx.load_corpus(hx.Corpus(None, *label_matrix(TRAIN[1]), texts=list(TRAIN[0])))
+    ids, texts = train.label_ids, list(TEST[0])
+    first = hx.Vocabulary(ids, {"en": ids}, parents=np.eye(60, k=-59))
+    model = hx.LabelTreeClassifier().fit(hx.load_corpus(train, label_names=first))
+    before = model.rank(texts, 1).labels
+    ids = (*ids[:-1], "successor")
+    later = hx.Vocabulary(ids, {"en": ids}, retired={first.ids[-1]: ("successor",)})
+    model.partial_fit(hx.load_corpus(train.subset(np.arange(1500) < 9), label_names=later))
+    assert not model.vocabulary_.parents.nnz
+    assert np.mean(model.rank(texts, 1).labels == before) > 0.85
+
+
+def test_an_update_says_that_it_ignores_vectors(model):
+    model.fit(np.eye(4).repeat(3, axis=0), np.eye(4).repeat(3, axis=0))
+    with pytest.warns(InputWarning, match="ignores"):
+        model.partial_fit(np.eye(4)[[0, 0, 0]], np.eye(4)[[0, 0, 0]], vectors=np.eye(3))

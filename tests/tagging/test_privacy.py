@@ -9,6 +9,7 @@ from sklearn.preprocessing import normalize
 
 import hypergraph_xmc as hx
 from hypergraph_xmc.classifiers import make_classifier
+from hypergraph_xmc.classifiers.tuning import fit_with_thresholds
 from hypergraph_xmc.cli.main import main
 from hypergraph_xmc.io.corpora.labelled import label_matrix
 from tests.fixtures.models import FOLDER
@@ -181,3 +182,28 @@ def test_the_names_of_dropped_labels_are_still_trusted():
     )
     model = hx.LabelTreeClassifier(private=True).fit(corpus)
     assert dict(model.rank(f"{TEXTS[0]} {names[-1]}", 5).named()[0])[names[-1]] > 0.8
+
+
+def test_missing_vectors_do_not_count_towards_a_mean():
+    vectors = np.random.default_rng(0).normal(size=(66, 50))
+    vectors[[61, 62, 64, 65]] = 0
+    texts, labels = ["a b c"] * 66, ["common"] * 60 + ["rare"] * 6
+    model = hx.LabelTreeClassifier(private=True)
+    model.fit(texts[:63], labels[:63], vectors=vectors[:63])
+    model.partial_fit(texts[63:], labels[63:], vectors=vectors[63:]).save("model.hxmc")
+    assert (normalize(vectors) @ normalize(stored_rows("model.hxmc", 50)).T)[60:].max() < 0.6
+
+
+def test_tuned_thresholds_follow_the_labels_that_the_whole_corpus_lets_a_private_model_keep():
+    labels = [[*own, f"pair{row // 2}"] if row < 60 else own for row, own in enumerate(LABELS)]
+    corpus = hx.Corpus(None, *label_matrix(labels), texts=TEXTS)
+    tuned = {}
+
+    class Recording(hx.LabelTreeClassifier):
+        def tune_thresholds(self, X, y=None):
+            super().tune_thresholds(X, y)
+            tuned.update(zip(self.label_ids_, self.thresholds_, strict=True))
+
+    model = fit_with_thresholds(Recording(private=True), corpus)
+    assert len(tuned) < len(model.label_ids_) == model.predict(TEXTS[:5]).shape[1]
+    assert tuned.items() <= dict(zip(model.label_ids_, model.thresholds_, strict=True)).items()

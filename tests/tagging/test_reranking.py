@@ -228,3 +228,10 @@ def test_copies_of_texts_do_not_make_the_model_sure_of_labels_that_are_noise():
     labels = [f"topic{label}" for label in random.integers(10, size=300)]
     model = hx.LabelTreeClassifier(tree="kmeans", analyzer="words", random_state=0)
     assert model.fit(texts[:300] * 3, labels * 3).rank(texts[300:], 1).scores.mean() < 0.3
+
+
+def test_features_in_place_of_texts_score_like_texts_that_mention_no_name():
+    texts = ["red wine", "rye bread"]
+    model = hx.LabelTreeClassifier().fit(texts * 3, ["xxx", "zzz"] * 3)
+    from_features = model.predict_proba(model.features_.text.transform(texts))
+    np.testing.assert_allclose(from_features, model.predict_proba(texts), atol=1e-6)

@@ -56,6 +56,7 @@ class ProbabilisticLabelTree(TreeClassifier):
             return self.fit(X, y, vectors=vectors)
         check_settings(self)
         old, content, corpus = matched_batch(self, X, y, vectors)
+        self._warn_of_vectors(corpus)
         random = generator(self.random_state)
         with open_pool(self.n_jobs) as pool:
             update = updated_trees(old, content, corpus, None, Trainer(self._solver), random, pool)

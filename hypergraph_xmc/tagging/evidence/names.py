@@ -7,7 +7,7 @@ from typing import Self
 import numpy as np
 from scipy.sparse import csr_array
 
-from hypergraph_xmc.classifiers.queries import Examples
+from hypergraph_xmc.classifiers.queries import Examples, count_of
 from hypergraph_xmc.data.vocabulary import Wordings
 from hypergraph_xmc.features.grams import Grams
 from hypergraph_xmc.kernels import heap
@@ -76,8 +76,10 @@ class Mentions:
         mentions, right = sum(pool.map(tally, parts), np.array([self.mentions, self.right]))
         return replace(self, mentions=mentions, right=right)
 
-    def renamed(self, wordings: Wordings, n_labels: int) -> Self:
+    def renamed(self, wordings: Wordings | None, n_labels: int) -> Self:
         """Return a copy for a new list of names. The names that were known keep their counts."""
+        if wordings is None:
+            return replace(self, n_labels=n_labels)
         known = zip(self.labels.tolist(), self.index.names, strict=True)
         row_of = {key: row for row, key in enumerate(known)}
         wanted = zip(wordings.labels.tolist(), wordings.texts, strict=True)
@@ -125,7 +127,7 @@ class Mentions:
 
     def propose(self, examples: Examples, leading: Best) -> Proposal:
         """Suggest labels whose names have a high precision, and occur early and often."""
-        grams = self.index.read(examples.texts or ())
+        grams = self.index.read(examples.texts or ("",) * count_of(examples))
         found = self._mentioned(grams)
         precisions, _, rarities, _ = self._of_names[:, found.names]
         prominence = found.early + found.often / 2 + 0.2

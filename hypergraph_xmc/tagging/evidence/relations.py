@@ -86,8 +86,9 @@ class Relations:
             link.resize(rescaled.shape)
         sums = self.links[0] + rescaled @ first, self.links[1] + second @ rescaled
         links = [largest_per_row(csr_array(link), _RELATIVES) for link in sums]
-        # The re-ranker reads as many features as it was trained with.
-        return type(self)((links + self.links[2:])[: len(earlier.links)], self.points)
+        # The re-ranker reads as many features as it was trained with, even if no parent is left.
+        links += self.links[2:] or [csr_array(rescaled.shape, dtype=np.float32)] * 3
+        return type(self)(links[: len(earlier.links)], self.points)
 
     @property
     def n_features(self) -> int:

@@ -75,8 +75,8 @@ class Prototypes:
         mean = _unit(vectors).mean(axis=0)
         points, names_mean, bridge = _centred(vectors, mean), mean, None
         if not privacy.keeps_records:
-            sums, owners, _ = _group_sums(points, labels, privacy.readable)
-            points, labels = _prototypes(sums, owners, labels.shape[1], privacy.readable)
+            groups = _group_sums(points, labels, privacy.readable)
+            points, labels = _prototypes(*groups, labels.shape[1], privacy)
         if names is not None:
             names_mean = names[names.any(axis=1)].mean(axis=0)
             names = _centred(names, names_mean)
@@ -91,12 +91,11 @@ class Prototypes:
     ) -> Self:
         """Add more examples, and the names of new labels."""
         added = _centred(getattr(examples, self.form), self.mean)
-        points, known = (
-            self.points.astype(np.float32),
-            with_width(self.labels, labels.shape[1]).copy(),
-        )
+        points = self.points.astype(np.float32)
+        known = with_width(self.labels, labels.shape[1]).copy()
         if not privacy.keeps_records:
             unit, by_label = privacy.readable, known.tocsc()
+            by_label.eliminate_zeros()  # An empty prototype would hide no example that joined it.
             sums, owners, sizes = _group_sums(added, labels, unit)
             # Too few examples for a prototype of their own join the nearest one of their label.
             joins = (sizes < unit) & (np.diff(by_label.indptr)[owners] > 0)
@@ -107,16 +106,16 @@ class Prototypes:
                 joined = points[row] * by_label.data[entry] + total / unit
                 points[row], by_label.data[entry] = _unit(joined[None])[0], np.linalg.norm(joined)
             known = by_label.tocsr()
-            added, labels = _prototypes(sums[~joins], owners[~joins], labels.shape[1], unit)
-        points, labels = (
-            np.vstack([points, added], dtype="f2"),
-            sparse.vstack([known, labels], "csr"),
-        )
-        if self.names is not None and names is not None:
-            names = np.vstack([self.names, _centred(names, self.names_mean)], dtype="f2")
-        return replace(
-            self, points=points, labels=labels, names=self.names if names is None else names
-        )
+            apart = sums[~joins], owners[~joins], sizes[~joins]
+            added, labels = _prototypes(*apart, labels.shape[1], privacy)
+        points = np.vstack([points, added], dtype="f2")
+        grown = replace(self, points=points, labels=sparse.vstack([known, labels], "csr"))
+        if self.names is None:
+            return grown
+        all_names = np.pad(self.names, ((0, labels.shape[1] - len(self.names)), (0, 0)))
+        if names is not None:
+            all_names[len(self.names) :] = _centred(names, self.names_mean)
+        return replace(grown, names=all_names)
 
     @property
     def n_features(self) -> int:
@@ -168,11 +167,12 @@ def _group_sums(
     """Divide each label's examples into small groups, and return their sums, labels and sizes."""
     # With many labels per example, larger groups keep the prototypes fewer than the examples.
     least, members = max(fewest, labels.nnz // labels.shape[0]), csr_array(labels.T)
+    has_vector = points.any(axis=1)
     groups = [
         (label, group)
         for label, rows in enumerate(np.split(members.indices, members.indptr[1:-1]))
         if len(rows)
-        for group in _bisected(points, rows, least)
+        for group in _bisected(points, rows[has_vector[rows]], least)
     ]
     sums = np.array([points[group].sum(axis=0) for _, group in groups]).reshape(-1, points.shape[1])
     owners, sizes = [label for label, _ in groups], [len(group) for _, group in groups]
@@ -197,10 +197,11 @@ def _bisected(points: np.ndarray, rows: np.ndarray, least: int) -> list[np.ndarr
 
 
 def _prototypes(
-    sums: np.ndarray, owners: np.ndarray, n_labels: int, usual_size: int
+    sums: np.ndarray, owners: np.ndarray, sizes: np.ndarray, n_labels: int, privacy: Privacy
 ) -> tuple[np.ndarray, csr_array]:
     """Return the sums' directions, and weights by which these add up to their labels' centroids."""
-    weights = (np.linalg.norm(sums, axis=1) / usual_size).astype(np.float32)
+    sums = sums * (sizes >= privacy.link)[:, None]
+    weights = (np.linalg.norm(sums, axis=1) / privacy.readable).astype(np.float32)
     bounds = np.arange(len(sums) + 1, dtype=np.int32)
     return _unit(sums), csr_array((weights, owners, bounds), (len(sums), n_labels))
 
