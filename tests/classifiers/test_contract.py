@@ -11,9 +11,6 @@ from scipy import sparse
 from sklearn.base import clone, is_classifier
 from sklearn.exceptions import NotFittedError
 from sklearn.metrics import get_scorer
-from sklearn.model_selection import GridSearchCV
-from sklearn.pipeline import Pipeline
-from sklearn.preprocessing import MaxAbsScaler
 from sklearn.utils.estimator_checks import estimator_checks_generator
 
 import hypergraph_xmc as hx
@@ -22,7 +19,6 @@ from tests.samples import topical
 
 X, Y = topical()
 X_TEST, Y_TEST = topical(300, seed=1)
-HALVES = np.arange(20), np.arange(20, 40)
 
 pytestmark = pytest.mark.parametrize("name", MODELS)
 
@@ -62,19 +58,6 @@ def test_it_pickles_and_clones(name):
     assert_same(pickle.loads(pickle.dumps(fitted(name))).rank(X_TEST), expected)
     with pytest.raises(NotFittedError):
         clone(fitted(name)).rank(X_TEST)
-
-
-def test_it_works_in_a_grid_search_over_a_pipeline(name):
-    pipeline = Pipeline([("scale", MaxAbsScaler()), ("model", new(name))])
-    search = GridSearchCV(
-        pipeline, {"model__random_state": [1, 2]}, cv=[HALVES], error_score="raise"
-    )
-    assert search.fit(X[:40], Y[:40]).predict(X_TEST).shape == Y_TEST.shape
-    seed = search.best_params_["model__random_state"]
-    assert search.best_estimator_["model"].random_state == seed
-    first, second = HALVES
-    alone = new(name).set_params(random_state=seed).fit(X[first], Y[first])
-    assert search.best_score_ == pytest.approx(alone.score(X[second], Y[second]))
 
 
 def unsorted(matrix):

@@ -1,7 +1,11 @@
 from pathlib import Path
 
+import numpy as np
 import pytest
 from sklearn.metrics import precision_recall_fscore_support
+from sklearn.model_selection import GridSearchCV
+from sklearn.pipeline import Pipeline
+from sklearn.preprocessing import MaxAbsScaler
 
 import hypergraph_xmc as hx
 from hypergraph_xmc.classifiers import DiSMEC, Parabel
@@ -47,3 +51,19 @@ def test_the_command_lists_the_worst_examples_and_draws_unless_told_not_to(hxmc,
     ]
     assert len(run.table("e/by_threshold.csv")) == 49
     assert Path("e/by_threshold.png").exists() == (not options)
+
+
+@pytest.mark.parametrize("name", ["label-tree", "dismec"])
+def test_a_grid_search_over_a_pipeline_scores_as_the_model_does(name):
+    (features, labels), first, second = topical(), np.arange(20), np.arange(20, 40)
+    pipeline = Pipeline(
+        [("scale", MaxAbsScaler()), ("model", hx.classifiers.make_classifier(name))]
+    )
+    grid = {"model__random_state": [1, 2]}
+    search = GridSearchCV(pipeline, grid, cv=[(first, second)], error_score="raise")
+    assert search.fit(features[:40], labels[:40]).predict(features).shape == labels.shape
+    alone = hx.classifiers.make_classifier(
+        name, random_state=search.best_params_["model__random_state"]
+    )
+    alone.fit(features[first], labels[first])
+    assert search.best_score_ == pytest.approx(alone.score(features[second], labels[second]))

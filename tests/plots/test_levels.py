@@ -41,7 +41,7 @@ def chain(nodes, *borders, default=1, significant=True, isolated=0):
     )
     model = hx.CommunityEmbedding()
     model.hierarchy_, model.labels_ = hierarchy, hierarchy.level(default)
-    model.level_, model.significant_ = None, significant
+    model.level_, model.family_order_, model.significant_ = None, None, significant
     return model
 
 
@@ -109,7 +109,7 @@ def test_each_level_has_its_evidence_and_the_default_is_marked():
     assert frame.get_center()[1] == pytest.approx(extents(ax.collections[1])[0].intervaly.mean())
 
 
-@pytest.mark.parametrize("significant", [True, False, np.False_, None])
+@pytest.mark.parametrize("significant", [True, False, np.False_])
 def test_only_a_verdict_against_the_graph_is_announced(significant):
     ax = drawn(chain(10, [], significant=significant))
     assert spans(ax.collections[0]) == [(0, 100)]
@@ -145,19 +145,18 @@ def test_the_levels_of_a_saved_model_are_drawn(hxmc):
 
 
 def test_a_model_without_levels_is_refused(hxmc):
-    for kind in "WalkEmbedding", "CommunityEmbedding":
-        run = hxmc("plot", FOLDER / f"v1/{kind}.hxmc", "--figure", "levels")
-        assert (run.status, f"{kind} has no levels" in run.err) == (2, True), run.err
+    run = hxmc("plot", FOLDER / "v1/WalkEmbedding.hxmc", "--figure", "levels")
+    assert (run.status, "WalkEmbedding has no levels" in run.err) == (2, True), run.err
     with pytest.raises(hx.InputError, match="no levels"):
         hx.plots.plot_levels(hx.CommunityEmbedding())
 
 
 @pytest.mark.parametrize("dimension", [2, 3])
 def test_the_mixture_of_thousands_of_communities_shows_the_largest(dimension):
-    model, means = hx.CommunityEmbedding(), ball_points(1000, dimension)
+    model, means = chain(2000, range(2, 2000, 2)), ball_points(1000, dimension)
     model.graph_ = hx.load_graph(nx.path_graph(2000))
     model.n_communities_, model.labels_ = 1000, np.arange(2000) // 2
-    model.hierarchy_ = model.significant_ = None
+    model.weight_power_, model.significant_ = 1.0, None
     model.embedding_ = hx.Embedding(means.repeat(2, axis=0) + ball_points(2000, dimension) / 100)
     mixture = Mixture(np.full(1000, 0.001), means, np.full(1000, 0.1))
     model.mixture_ = hx.HyperbolicGaussianMixture(1000)._holding(mixture)

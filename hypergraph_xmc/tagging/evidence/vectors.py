@@ -167,7 +167,7 @@ def _group_sums(
     """Divide each label's examples into small groups, and return their sums, labels and sizes."""
     # With many labels per example, larger groups keep the prototypes fewer than the examples.
     least, members = max(fewest, labels.nnz // labels.shape[0]), csr_array(labels.T)
-    has_vector = points.any(axis=1)
+    has_vector = np.count_nonzero(points, axis=1) > 0
     groups = [
         (label, group)
         for label, rows in enumerate(np.split(members.indices, members.indptr[1:-1]))
