@@ -113,7 +113,7 @@ def test_each_level_has_its_evidence_and_the_default_is_marked():
 def test_only_a_verdict_against_the_graph_is_announced(significant):
     ax = drawn(chain(10, [], significant=significant))
     assert spans(ax.collections[0]) == [(0, 100)]
-    assert ("Not significant" in words(ax)) == (significant is not None and not significant)
+    assert ("Not significant" in words(ax)) == (not significant)
 
 
 def test_tiny_communities_are_drawn_together_but_never_across_parents():
