@@ -26,7 +26,7 @@ from hypergraph_xmc.classifiers.inputs import (
     warn_of_other_columns,
     without_labels,
 )
-from hypergraph_xmc.classifiers.matching import Heirs, heirs_of, matched, without_retired
+from hypergraph_xmc.classifiers.matching import Successors, heirs_of, matched, without_retired
 from hypergraph_xmc.classifiers.privacy import Privacy
 from hypergraph_xmc.classifiers.queries import Queries, count_of, some_of
 from hypergraph_xmc.classifiers.settings import ClassifierSettings
@@ -173,14 +173,17 @@ class MultiLabelClassifier(ClassifierMixin, Estimator):
         """
         check_settings(self)
         content, corpus = training_set(X, y, vectors)
-        if corpus.vectors is not None:
-            warn(f"{type(self).__name__} ignores the vectors. The default model uses them.")
+        self._warn_of_vectors(corpus)
         with self._fitting() as pool:
             features = self._learn_inputs(
                 content, corpus, Privacy.of(keep_records=self.keep_records)
             )
             self._fit(features, corpus.labels, generator(self.random_state), pool)
         return self
+
+    def _warn_of_vectors(self, corpus: Corpus) -> None:
+        if corpus.vectors is not None:
+            warn(f"{type(self).__name__} ignores the vectors. The default model uses them.")
 
     @contextmanager
     def _fitting(self) -> Iterator[Pool]:
@@ -352,12 +355,12 @@ class MultiLabelClassifier(ClassifierMixin, Estimator):
         return queries
 
     @cached_property
-    def _heirs(self) -> Heirs:
+    def _successors(self) -> Successors:
         return heirs_of(self.vocabulary_)
 
     def _ranking(self, queries: Queries, top_k: int) -> Ranking:
-        ranking = self._ranked_columns(queries, top_k + len(self._heirs))
-        return without_retired(ranking, self._heirs, top_k) if self._heirs else ranking
+        ranking = self._ranked_columns(queries, top_k + len(self._successors))
+        return without_retired(ranking, self._successors, top_k) if self._successors else ranking
 
     def _ranked_columns(self, queries: Queries, top_k: int) -> Ranking:
         rows = count_of(queries)

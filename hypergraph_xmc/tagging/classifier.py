@@ -9,9 +9,13 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from hypergraph_xmc.classifiers.base import Best
-from hypergraph_xmc.classifiers.copies import first_copies
-from hypergraph_xmc.classifiers.inputs import feature_names, in_training_order, training_set
-from hypergraph_xmc.classifiers.naming import first_names, wordings_of
+from hypergraph_xmc.classifiers.inputs import (
+    feature_names,
+    first_copies,
+    in_training_order,
+    training_set,
+)
+from hypergraph_xmc.classifiers.matching import first_names, wordings_of
 from hypergraph_xmc.classifiers.privacy import Privacy
 from hypergraph_xmc.classifiers.queries import Examples
 from hypergraph_xmc.classifiers.reasons import Reason
@@ -39,8 +43,12 @@ from hypergraph_xmc.tagging.candidates import Evidence
 from hypergraph_xmc.tagging.evidence.source import best_first
 from hypergraph_xmc.tagging.evidence.votes import RecordVotes
 from hypergraph_xmc.tagging.gathering import TrainingSet, extended
-from hypergraph_xmc.tagging.reranker import Reranker
-from hypergraph_xmc.tagging.training import evidence_and_validation, hold_out, trained_reranker
+from hypergraph_xmc.tagging.reranker import (
+    Reranker,
+    evidence_and_validation,
+    hold_out,
+    trained_reranker,
+)
 
 # It is above 0 so that the labels of a wholly unknown text keep their order.
 _LEAST_FAMILIARITY = 0.01
@@ -124,6 +132,7 @@ class LabelTreeClassifier(TreeClassifier):
                 self.embedding_ = embedding
 
             # A classifier at each node, which gives candidates: classifiers/trees/training.py.
+            # Some examples are held out from one tree each, for the re-ranker to learn from.
             held_out = np.full(corpus.n_examples, -1)
             if self.rerank:
                 held_out = hold_out(first_copies(content, corpus.n_examples), self.n_trees, random)
@@ -137,11 +146,12 @@ class LabelTreeClassifier(TreeClassifier):
                 return self
             with progress.stage("re-ranking"):
                 # Evidence on each candidate: gathering.py, candidates.py and evidence/.
-                data = self._training_set(examples, corpus.labels, corpus.example_ids)
+                by_name = self.match_names and examples.texts is not None
+                data = self._training_set(examples, corpus.labels, corpus.example_ids, by_name)
                 evidence, validation = evidence_and_validation(
                     data, truth, held_out, self._candidates, random, pool
                 )
-                # The re-ranker and its threshold, from the held-out examples: training.py.
+                # The re-ranker and its threshold, from the held-out examples: reranker.py.
                 if validation:
                     trained = trained_reranker(validation, self._boosts, random, pool)
                     self.reranker_, self.threshold_ = trained
@@ -163,6 +173,7 @@ class LabelTreeClassifier(TreeClassifier):
         if self.evidence_ and not self.rerank:
             raise InputError("The re-ranker must learn too, so set rerank=True for the update.")
         old, content, corpus = matched_batch(self, X, y, vectors)
+        vectors = old._vectors(corpus)
         # With hashing, a rare feature can fall into a known bucket, so none counts as known.
         columns = None if old.features_.buckets else old.features_.columns
         seen = set(compress(old.label_ids_, old.label_counts_))
@@ -175,9 +186,12 @@ class LabelTreeClassifier(TreeClassifier):
                 points = np.vstack([embedding.points, embedding.points[update.siblings]])
                 model.embedding_ = replace(embedding, points=points, names=model.label_names_)
             if old.evidence_:
-                examples = model._examples(update.features, content, old._vectors(corpus))
-                known = len(old.label_ids_)
-                batch = model._training_set(examples, update.labels, corpus.example_ids, known)
+                examples = model._examples(update.features, content, vectors)
+                # The re-ranker reads the sources that it was trained with, whatever the batch has.
+                by_name, known = old.evidence_.mentions is not None, len(old.label_ids_)
+                batch = model._training_set(
+                    examples, update.labels, corpus.example_ids, by_name, known
+                )
                 with progress.stage("re-ranking"):
                     total = model.n_examples_
                     model.evidence_ = extended(old.evidence_, batch, update.places, total, pool)
@@ -201,11 +215,11 @@ class LabelTreeClassifier(TreeClassifier):
         return Examples(rows_of(features), texts, self._encoded(texts), vectors)
 
     def _training_set(
-        self, examples: Examples, labels: csr_array, ids: Any, first_new: int = 0
+        self, examples: Examples, labels: csr_array, ids: Any, by_name: bool, first_new: int = 0
     ) -> TrainingSet:
-        """Add what is known of the labels. Their names are encoded from label `first_new` on."""
+        """Add what is known of the labels: if `by_name`, their names, encoded from `first_new`."""
         wordings = names = None
-        if examples.texts and self.match_names:
+        if by_name:
             wordings = wordings_of(self.vocabulary_, self.label_ids_, self.label_names_)
         if wordings and self.encoder_:
             names = self._encoded(first_names(wordings, len(self.label_ids_))[first_new:])
@@ -236,10 +250,8 @@ class LabelTreeClassifier(TreeClassifier):
         content = content_of(examples)
         features, familiarity = self._read(content, feature_names(examples))
         texts = content if isinstance(content, tuple) else None
-        encodings, vectors = (
-            self._encoded(texts) if self._evidence else None,
-            self._vectors(examples),
-        )
+        encodings = self._encoded(texts) if self._evidence else None
+        vectors = self._vectors(examples)
         # Vectors can describe a text whose words are unknown.
         is_described = encodings is not None or vectors is not None
         if is_described or not (self.features_.text and self.features_.text.known_share_):
@@ -279,13 +291,13 @@ class LabelTreeClassifier(TreeClassifier):
     def _rank(self, queries: Any, count: int) -> Best:
         if not (evidence := self._evidence):
             labels, chances = super()._rank(queries.rows, count)
-            return best_first(labels, _doubted(chances, queries.familiarity), count)
+            return best_first(labels, _discounted(chances, queries.familiarity), count)
         leading = self._candidates(queries.rows, evidence.width(count))
         found = evidence.candidates(queries, leading, count)
         chances = self.reranker_.chances(found, self._boosts) if self.reranker_ else found.chances
         # A label's name can be evidence though no training text holds it.
         by_name = np.minimum(chances, evidence.chances_by_name(found))
-        chances = np.maximum(_doubted(chances, queries.familiarity), by_name)
+        chances = np.maximum(_discounted(chances, queries.familiarity), by_name)
         return best_first(found.labels, chances, count)
 
     def _reasons(self, query: Rows, text: str | None, labels: np.ndarray) -> list[list[Reason]]:
@@ -304,7 +316,7 @@ class LabelTreeClassifier(TreeClassifier):
         return [list(chain(*reasons)) for reasons in zip(*kinds, strict=True)]
 
 
-def _doubted(chances: np.ndarray, familiarity: np.ndarray | None) -> np.ndarray:
+def _discounted(chances: np.ndarray, familiarity: np.ndarray | None) -> np.ndarray:
     """Lower the probabilities of unfamiliar texts.
 
     Their few known terms are scaled up to a full row, so a chance match looks like strong evidence.
