@@ -14,7 +14,13 @@ sys.path.append(str(Path(__file__).parent / "site"))
 project, release = "hypergraph_xmc", hx.__version__
 extensions = ["myst_parser", "command_reference", "formulas", "python_reference"]
 root_doc = "README"
-include_patterns = ["README.md", "CONTRIBUTING.md", "docs/**.md", "datasets/README.md"]
+include_patterns = [
+    "README.md",
+    "CHANGELOG.md",
+    "CONTRIBUTING.md",
+    "docs/**.md",
+    "datasets/README.md",
+]
 myst_enable_extensions = ["dollarmath"]
 myst_heading_anchors = 3
 default_role = "literal"
