@@ -1,4 +1,4 @@
-"""Every released public name, argument and flag still works."""
+"""The names, arguments and flags of the latest release are still accepted."""
 
 import json
 from importlib import import_module

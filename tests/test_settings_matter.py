@@ -6,7 +6,7 @@ A new setting fails here until it has another value in `OTHER`.
 import networkx as nx
 import numpy as np
 import pytest
-from sklearn.base import clone
+from sklearn.base import BaseEstimator, clone
 
 import hypergraph_xmc as hx
 from hypergraph_xmc.classifiers import MODELS, HyperbolicNeighbors, make_classifier
@@ -50,6 +50,7 @@ START = {
     "rounds": 1,
     "samples": 40,
     "CompressedSensing.n_components": 24,
+    "CommunityEmbedding.n_communities": 4,
     "LabelEmbedding.embedder": hx.RankingEmbedding(2, samples=40, random_state=0),
     "NodeClassifier.embedder": hx.WalkEmbedding(2, num_walks=1, walk_length=8, random_state=0),
     "NodeClassifier.method": "barycenter",
@@ -62,11 +63,13 @@ OTHER = {
     "arity": 2,
     "beam_width": 50,
     "burn_in": 0.5,
+    "community_weight": 0.0,
     "conditional": False,
     "curvature": 4.0,
     "cutoff": 0.5,
     "directed": False,
     "dropout": 0.0,
+    "edge_aware": False,
     "engine": "torch",
     "epochs": 1,
     "estimator": "reinforce",
@@ -90,8 +93,10 @@ OTHER = {
     "method": "gaussian",
     "min_count": 2,
     "min_examples": 12,
+    "min_readable": 12,
     "n_candidates": 3,
     "n_clusters": 3,
+    "n_communities": 2,
     "n_components": 4,
     "n_estimators": 2,
     "n_init": 10,
@@ -99,11 +104,13 @@ OTHER = {
     "n_leaves": 3,
     "n_neighbors": 2,
     "n_nonzero": 1,
+    "n_runs": 3,
     "n_trees": 2,
     "negatives": 2,
     "ngrams": 2,
     "num_walks": 4,
     "optimizer": "adam",
+    "overlap": True,
     "part_size": 300,
     "pooling": 100.0,
     "prior": False,
@@ -133,9 +140,12 @@ OTHER = {
     "tol": 100.0,
     "tree": "random",
     "walk_length": 10,
+    "weight_power": 0.0,
     "weighting": "jaccard",
     "width": 0.2,
     "window": 7,
+    "CommunityEmbedding.method": "kmeans",
+    "CommunityEmbedding.shared_sigma": False,
     "DSNC.decoding": "hamming",
     "ECOC.decoding": "soft",
     "HyperbolicJoint.decoding": "labels",
@@ -172,6 +182,12 @@ def node_points(model):
     return model.fit_transform(nx.gn_graph(30, seed=0))
 
 
+def community_points_and_memberships(model):
+    model.fit(nx.les_miserables_graph())
+    memberships = model.shares_ if model.cover_ is None else model.cover_
+    return np.append(model.embedding_.points, memberships.toarray())
+
+
 def label_points_and_parents(model):
     model.fit(hx.Corpus(X, Y))
     return np.append(model.embedding_.points, model.taxonomy_.parents)
@@ -187,6 +203,11 @@ def link_scores(model):
     return np.append(model.embedding_.points, model.score_pairs([(0, node) for node in range(30)]))
 
 
+def term_lengths_and_weights(model):
+    weights = model.fit_transform(TEXTS)
+    return np.append([len(term) for term in model.terms_], weights.data)
+
+
 def class_chances(model):
     return model.fit(POINTS, CLASSES).predict_proba(POINTS)
 
@@ -195,9 +216,11 @@ CASES = [
     *((make_classifier(name), ranked_scores) for name in MODELS),
     (hx.WalkEmbedding(), node_points),
     (hx.RankingEmbedding(), node_points),
+    (hx.CommunityEmbedding(), community_points_and_memberships),
     (hx.LabelEmbedding(), label_points_and_parents),
     (hx.NodeClassifier(), node_chances_and_scores),
     (hx.LinkPredictor(), link_scores),
+    (hx.TextFeatures(), term_lengths_and_weights),
     (hx.HyperbolicKMeans(), lambda model: model.fit(POINTS).transform(POINTS).min(axis=1)),
     (hx.HyperbolicGaussianMixture(), lambda model: model.fit(POINTS).score_samples(POINTS)),
     (hx.HyperbolicLogisticRegression(), class_chances),
@@ -207,6 +230,12 @@ CASES = [
     (hx.BarycenterClassifier(), class_chances),
     (hx.MostCommonClassifier(), class_chances),
 ]
+
+
+def test_every_public_estimator_is_a_case():
+    public = [getattr(hx, name) for name in hx.__all__]
+    estimators = {one for one in public if isinstance(one, type) and issubclass(one, BaseEstimator)}
+    assert estimators - {type(model) for model, _ in CASES} == set()
 
 
 def same(first, second):

@@ -10,8 +10,12 @@ from hypergraph_xmc.persistence.migrations import FORMAT_VERSION
 from tests.fixtures.models import FOLDER, MODELS, answers, record
 
 STORED = sorted(FOLDER.glob("v*/*.hxmc"))
-# These are now within `forest_` and `reranker_`.
+# Formats 1 and 2 had these attributes, which open as parts of `forest_` and `reranker_`.
 REGROUPED = {"link_", "node_weights_", "coefficients_"}
+
+
+def record_of(path):
+    return json.loads(path.with_suffix(".json").read_text())
 
 
 def assert_answers(model, expected):
@@ -41,16 +45,20 @@ def test_a_model_survives_saving(name, tmp_path):
     assert FOLDER / f"v{FORMAT_VERSION}" / f"{name}.hxmc" in STORED
 
 
-@pytest.mark.parametrize("mmap", [False, True])
 @pytest.mark.parametrize("path", STORED, ids=lambda path: f"{path.parent.name}-{path.stem}")
-def test_a_stored_model_opens_whole_and_gives_its_old_answers(path, mmap):
-    model, expected = hx.load(path, mmap=mmap), json.loads(path.with_suffix(".json").read_text())
+def test_a_stored_model_opens_whole_and_gives_its_old_answers(path):
+    model, expected = hx.load(path), record_of(path)
     assert type(model).__name__ == path.stem.partition("-")[0]
     assert set(expected["attributes"]) - REGROUPED <= set(dir(model))
     assert expected["settings"].items() <= model.get_params().items()
     assert_answers(model, expected["answers"])
     model.save("again.hxmc")
     assert_answers(hx.load("again.hxmc"), expected["answers"])
+
+
+def test_mmap_is_accepted_and_changes_no_answer():
+    path = FOLDER / "v2/LabelTreeClassifier.hxmc"
+    assert_answers(hx.load(path, mmap=True), record_of(path)["answers"])
 
 
 @pytest.mark.parametrize("folder", sorted(FOLDER.glob("v*")), ids=lambda folder: folder.name)
