@@ -13,7 +13,7 @@ import networkx as nx
 import numpy as np
 from wordnet_nouns import ancestors_of, read_nouns
 
-from hypergraph_xmc.io.datasets.tutorial_files import FOLDER
+from hypergraph_xmc.io.datasets.corpora import FOLDER
 
 # WordNet has two senses of food: nutrient, and solid food.
 ROOTS = {"00021265", "07555863"}

@@ -11,7 +11,7 @@ from matplotlib.patches import Circle
 import hypergraph_xmc as hx
 from hypergraph_xmc.cli.main import main
 from hypergraph_xmc.geometry import ball, flat
-from hypergraph_xmc.io.datasets.tutorial_files import FOLDER as DATA
+from hypergraph_xmc.io.datasets.corpora import FOLDER as DATA
 
 FOLDER = Path(__file__).parent
 VOCABULARY = "--label-names", DATA / "foods-vocabulary.csv"

@@ -12,9 +12,9 @@ from .data.graph import Graph as Graph
 from .data.graph import Truth as Truth
 from .data.hierarchy import Hierarchy as Hierarchy
 from .data.label_tree import LabelTree as LabelTree
+from .data.label_tree import Taxonomy as Taxonomy
 from .data.node_table import NodeTable as NodeTable
 from .data.ranking import Ranking as Ranking
-from .data.taxonomy import Taxonomy as Taxonomy
 from .data.vocabulary import Vocabulary as Vocabulary
 from .embedding.hold_out import split_edges as split_edges
 from .embedding.ranking_embedding import RankingEmbedding as RankingEmbedding
@@ -36,7 +36,7 @@ from .nodes.links.predictor import LinkPredictor as LinkPredictor
 from .nodes.node_classifier import NodeClassifier as NodeClassifier
 from .parallel.cluster import use_cluster as use_cluster
 from .persistence.checkpointing import checkpoints as checkpoints
-from .persistence.loading import load as load
+from .persistence.model_file import load as load
 from .plots.disk import plot_disk as plot_disk
 from .plots.export import export as export
 from .plots.export import to_networkx as to_networkx

@@ -26,7 +26,12 @@ from hypergraph_xmc.classifiers.inputs import (
     warn_of_other_columns,
     without_labels,
 )
-from hypergraph_xmc.classifiers.matching import Successors, heirs_of, matched, without_retired
+from hypergraph_xmc.classifiers.matching import (
+    Successors,
+    matched,
+    successor_columns,
+    without_retired,
+)
 from hypergraph_xmc.classifiers.privacy import Privacy
 from hypergraph_xmc.classifiers.queries import Queries, count_of, some_of
 from hypergraph_xmc.classifiers.settings import ClassifierSettings
@@ -356,7 +361,7 @@ class MultiLabelClassifier(ClassifierMixin, Estimator):
 
     @cached_property
     def _successors(self) -> Successors:
-        return heirs_of(self.vocabulary_)
+        return successor_columns(self.vocabulary_)
 
     def _ranking(self, queries: Queries, top_k: int) -> Ranking:
         ranking = self._ranked_columns(queries, top_k + len(self._successors))

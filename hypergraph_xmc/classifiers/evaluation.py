@@ -14,7 +14,7 @@ from hypergraph_xmc.classifiers.thresholds import Outcomes, candidate_depth, mac
 from hypergraph_xmc.data.corpus import Corpus
 from hypergraph_xmc.data.matrices import with_width
 from hypergraph_xmc.data.ranking import Ranking
-from hypergraph_xmc.features.remembered import remembering
+from hypergraph_xmc.features.encoder import remembering
 from hypergraph_xmc.io.corpora.labelled import matrix_of_lists
 from hypergraph_xmc.metrics import ranking as measures
 from hypergraph_xmc.metrics import sets

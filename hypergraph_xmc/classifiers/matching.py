@@ -90,7 +90,7 @@ def following(model: Model, corpus: Corpus) -> Model:
     return model
 
 
-def heirs_of(vocabulary: Vocabulary | None) -> Successors:
+def successor_columns(vocabulary: Vocabulary | None) -> Successors:
     """Return the columns of a model that are retired, with those of their successors."""
     if not (vocabulary and vocabulary.retired):
         return {}

@@ -10,7 +10,7 @@ from hypergraph_xmc.classifiers.base import MultiLabelClassifier
 from hypergraph_xmc.classifiers.inputs import distinct_rows, first_copies
 from hypergraph_xmc.data.corpus import Corpus
 from hypergraph_xmc.data.names import positions_of
-from hypergraph_xmc.features.remembered import remembering
+from hypergraph_xmc.features.encoder import remembering
 from hypergraph_xmc.persistence.values import stored_settings
 from hypergraph_xmc.runtime.errors import InputError, UnknownTextWarning
 from hypergraph_xmc.runtime.seeds import generator

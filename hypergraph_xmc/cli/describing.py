@@ -9,8 +9,8 @@ from hypergraph_xmc.communities.scoring import graph_counts
 from hypergraph_xmc.data.corpus import Corpus
 from hypergraph_xmc.data.graph import Graph
 from hypergraph_xmc.data.vocabulary import Vocabulary
-from hypergraph_xmc.labels.connectivity import algebraic_connectivity
 from hypergraph_xmc.labels.cooccurrence import cooccurrence_counts
+from hypergraph_xmc.labels.graphs import algebraic_connectivity
 from hypergraph_xmc.runtime.errors import InputError
 
 _TAIL_EXAMPLES = 5

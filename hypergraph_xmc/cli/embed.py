@@ -24,7 +24,7 @@ from hypergraph_xmc.runtime.progress import show_progress
 from hypergraph_xmc.runtime.setting_types import GeometryName
 
 if TYPE_CHECKING:
-    from hypergraph_xmc.data.taxonomy import Taxonomy
+    from hypergraph_xmc.data.label_tree import Taxonomy
 
 WORD2VEC = "embedding.txt"
 
@@ -58,7 +58,7 @@ def embed(
     from hypergraph_xmc.embedding.hold_out import split_edges
     from hypergraph_xmc.embedding.ranking_embedding import RankingEmbedding
     from hypergraph_xmc.embedding.walks.estimator import WalkEmbedding
-    from hypergraph_xmc.metrics.link_scores import score_links
+    from hypergraph_xmc.metrics.reconstruction import score_links
 
     model = WalkEmbedding() if objective == "walks" else RankingEmbedding()
     if directed and objective == "ranking":
@@ -105,7 +105,7 @@ def score(
     from hypergraph_xmc.communities.scoring import graph_counts
     from hypergraph_xmc.io.results.embedding_files import load_embedding
     from hypergraph_xmc.labels.graphs import label_graph
-    from hypergraph_xmc.metrics.link_scores import score_links
+    from hypergraph_xmc.metrics.reconstruction import score_links
 
     with show_progress(quiet=printing.quiet):
         points = load_embedding(embedding, geometry=geometry, encoding=reading.encoding)
@@ -164,7 +164,7 @@ def nearest(model: str, name: str, /, *, top_k: TopK = 10, printing: Printing = 
 def load_embedded(path: str) -> Any:
     """Load a model, which must have an embedding."""
     from hypergraph_xmc.data.embedding import Embedded
-    from hypergraph_xmc.persistence.loading import load
+    from hypergraph_xmc.persistence.model_file import load
 
     model = load(path)
     if not isinstance(model, Embedded):

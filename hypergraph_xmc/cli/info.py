@@ -45,7 +45,7 @@ def datasets(
     if tutorials is None:
         _list_datasets(printing)
         return
-    from hypergraph_xmc.io.datasets.tutorial_files import copy_tutorial_files
+    from hypergraph_xmc.io.datasets.corpora import copy_tutorial_files
 
     paths = list(map(str, copy_tutorial_files(tutorials, overwrite=overwrite)))
     print(as_json(paths) if printing.json else "\n".join(map(terminal.printable, paths)))

@@ -99,7 +99,7 @@ class Job:
 
     def read_model(self, path: str) -> Any:
         """Read a model to derive a new one from, and protect it."""
-        from hypergraph_xmc.persistence.loading import load
+        from hypergraph_xmc.persistence.model_file import load
 
         with progress.stage("reading"):
             model = load(path)

@@ -98,7 +98,7 @@ def _is_model(source: str) -> bool:
 
 def _saved_model(source: str, reading: EdgeReading) -> Any:
     from hypergraph_xmc.embedding.base import GraphEstimator
-    from hypergraph_xmc.persistence.loading import load
+    from hypergraph_xmc.persistence.model_file import load
 
     if not _is_model(source):
         return None

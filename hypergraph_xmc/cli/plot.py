@@ -40,7 +40,7 @@ def plot(
         center: The name of the point to move to the middle.
         no_edges: Draw no edges.
     """
-    from hypergraph_xmc.persistence.loading import load
+    from hypergraph_xmc.persistence.model_file import load
     from hypergraph_xmc.plots.colouring import Attribute
     from hypergraph_xmc.plots.figures import save_curves, save_levels
 
@@ -89,7 +89,7 @@ def export(
         model: A model.hxmc file, or the folder that holds it.
         seed: Has no effect, since a model always gives the same file.
     """
-    from hypergraph_xmc.persistence.loading import load
+    from hypergraph_xmc.persistence.model_file import load
     from hypergraph_xmc.plots.export import ENDINGS, export
 
     named = None
@@ -126,7 +126,7 @@ def tree(
     """
     from hypergraph_xmc.data.names import is_plain_integer, visible
     from hypergraph_xmc.io.results import tree_files
-    from hypergraph_xmc.persistence.loading import load
+    from hypergraph_xmc.persistence.model_file import load
 
     fitted = load(model)
     chosen, importances, ids = _tree_of(fitted, member, model)

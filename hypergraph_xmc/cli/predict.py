@@ -196,7 +196,7 @@ def evaluate(
             if columns := getattr(result, name):
                 job.write_table(f"{name}.csv", list(columns), zip(*columns.values(), strict=True))
         if result.by_threshold and not output.no_plot:
-            from hypergraph_xmc.plots.thresholds import save_thresholds
+            from hypergraph_xmc.plots.curves import save_thresholds
 
             with stage("drawing"):
                 path = job.path("by_threshold.png")

@@ -10,12 +10,12 @@ from scipy.sparse import csr_array
 
 from hypergraph_xmc.classifiers.base import MultiLabelClassifier
 from hypergraph_xmc.classifiers.inputs import without_labels
-from hypergraph_xmc.classifiers.matching import following, heirs_of
+from hypergraph_xmc.classifiers.matching import following, successor_columns
 from hypergraph_xmc.classifiers.reasons import Explanation, Reason
 from hypergraph_xmc.cli.options import CorpusReading
 from hypergraph_xmc.data.corpus import Corpus
 from hypergraph_xmc.data.vocabulary import told_apart
-from hypergraph_xmc.features.remembered import remembering
+from hypergraph_xmc.features.encoder import remembering
 from hypergraph_xmc.io.corpora import streams
 from hypergraph_xmc.io.corpora.formats import corpus_format, format_for_text_model
 from hypergraph_xmc.io.corpora.sparse_text import spelled_like
@@ -24,7 +24,7 @@ from hypergraph_xmc.io.results.reports import rounded
 from hypergraph_xmc.io.tables.excerpts import file_chunks, pipe_chunks
 from hypergraph_xmc.io.tables.signatures import binary_format
 from hypergraph_xmc.io.tables.source import Source, is_compressed
-from hypergraph_xmc.persistence.loading import load
+from hypergraph_xmc.persistence.model_file import load
 from hypergraph_xmc.runtime import pipes
 from hypergraph_xmc.runtime.errors import InputError
 
@@ -205,7 +205,7 @@ def rename_labels(model: MultiLabelClassifier, reading: CorpusReading) -> tuple[
     )
     renamed = following(model, named)
     name_of = dict(zip(named.label_ids, named.label_names, strict=True))
-    retired, ids = heirs_of(renamed.vocabulary_), renamed.label_ids_
+    retired, ids = successor_columns(renamed.vocabulary_), renamed.label_ids_
     names = [
         own if at in retired else name_of.get(ids[at], own)
         for at, own in enumerate(renamed.label_names_)

@@ -96,7 +96,7 @@ def compare(
         test_vectors: The dense vectors of the test examples. Required with --vectors.
     """
     from hypergraph_xmc.classifiers import comparison
-    from hypergraph_xmc.plots.comparison import plot_comparison
+    from hypergraph_xmc.plots.curves import plot_comparison
 
     if test is None and (is_readable(train) or os.path.isdir(train)):
         raise InputError("Give a file of test examples after the training file.")

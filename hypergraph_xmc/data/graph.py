@@ -10,8 +10,7 @@ from scipy.sparse import csr_array
 from hypergraph_xmc.data.hyperedges import among
 from hypergraph_xmc.data.matrices import binary, canonical
 from hypergraph_xmc.data.names import Names, checked_names
-from hypergraph_xmc.data.node_features import NodeFeatures
-from hypergraph_xmc.data.node_table import NodeTable, is_missing
+from hypergraph_xmc.data.node_table import NodeFeatures, NodeTable, is_missing
 from hypergraph_xmc.runtime import limits
 from hypergraph_xmc.runtime.errors import InputError
 

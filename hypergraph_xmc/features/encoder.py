@@ -3,6 +3,8 @@
 import os
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from contextvars import ContextVar
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -26,6 +28,7 @@ _CHARACTERS_PER_TOKEN = 20
 _TEXTS_TOKENISED_AT_ONCE = 2048
 # A batch of this size keeps the processor's arithmetic units busy and still fits in its cache.
 _TOKENS_PER_BATCH = 1024
+_memory: ContextVar[dict[str, np.ndarray] | None] = ContextVar("encodings", default=None)
 
 
 def _can_be_run(encoder: "SentenceEncoder") -> bool:
@@ -146,3 +149,22 @@ def _batches(tokenised: Iterable[tuple[str, np.ndarray]]) -> Iterator[dict[str, 
         count = max(1, _TOKENS_PER_BATCH // length)
         for start in range(0, len(group), count):
             yield dict(group[start : start + count])
+
+
+@contextmanager
+def remembering() -> Iterator[None]:
+    """Cache the vectors of texts within the block. The block must use only one encoder."""
+    token = _memory.set({})
+    try:
+        yield
+    finally:
+        _memory.reset(token)
+
+
+def encoded(encoder: SentenceEncoder, texts: Sequence[str], pool: Pool) -> np.ndarray:
+    """Return the texts' vectors. Within `remembering`, only uncached texts are encoded."""
+    if (memory := _memory.get()) is None or not texts:
+        return encoder.encode(texts, pool)
+    if new := [text for text in texts if text not in memory]:
+        memory.update(zip(new, encoder.encode(new, pool), strict=True))
+    return np.array([memory[text] for text in texts])

@@ -10,8 +10,7 @@ from scipy.special import ndtri
 from sklearn.utils.extmath import randomized_svd
 
 from hypergraph_xmc.data.names import composed
-from hypergraph_xmc.data.node_features import NodeFeatures
-from hypergraph_xmc.data.node_table import is_missing
+from hypergraph_xmc.data.node_table import NodeFeatures, is_missing
 from hypergraph_xmc.data.partitions import one_hot
 from hypergraph_xmc.features.text import TextFeatures
 from hypergraph_xmc.runtime import limits

@@ -12,12 +12,12 @@ import numpy as np
 
 from hypergraph_xmc.geometry.ball import FLOAT32_RADIUS
 from hypergraph_xmc.kernels.jit import inline
-from hypergraph_xmc.kernels.lane_functions import log
 from hypergraph_xmc.kernels.lanes import (
     LANES,
     Lanes,
     any_above,
     load,
+    log,
     maximum,
     minimum,
     spread,

@@ -12,8 +12,11 @@ from hypergraph_xmc.io.corpora.concatenation import concatenated
 from hypergraph_xmc.io.corpora.formats import read_corpus_file
 from hypergraph_xmc.io.corpora.labelled import CorpusOptions, checked_separator, label_matrix
 from hypergraph_xmc.io.corpora.matrices import read_vectors
-from hypergraph_xmc.io.corpora.vocabularies.joining import with_vocabulary
-from hypergraph_xmc.io.corpora.vocabularies.loading import in_language, read_vocabulary
+from hypergraph_xmc.io.corpora.vocabularies.loading import (
+    in_language,
+    read_vocabulary,
+    with_vocabulary,
+)
 from hypergraph_xmc.io.datasets.corpora import CORPORA, SPLITS
 from hypergraph_xmc.io.datasets.graphs import unknown_name
 from hypergraph_xmc.io.tables.source import Source

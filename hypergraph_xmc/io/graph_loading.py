@@ -11,7 +11,7 @@ import numpy as np
 
 from hypergraph_xmc.data.graph import Graph, Truth
 from hypergraph_xmc.data.names import positions_of
-from hypergraph_xmc.data.node_features import NodeFeatures
+from hypergraph_xmc.data.node_table import NodeFeatures
 from hypergraph_xmc.io.datasets.downloads import has_checksum
 from hypergraph_xmc.io.datasets.graphs import GRAPHS, check_counts, unknown_name
 from hypergraph_xmc.io.graphs.edges import DUPLICATES, Edges, GraphOptions, Merging, build_graph

@@ -5,6 +5,7 @@ An explicit vector type is always vectorised, on any processor, and lets a kerne
 the formula for a single pair. These functions exist only inside compiled code.
 """
 
+import math
 import operator
 from collections.abc import Callable
 from typing import Any, TypeAlias
@@ -14,12 +15,18 @@ from numba import types
 from numba.core import cgutils
 from numba.extending import intrinsic, lower_builtin, models, register_model, type_callable
 
+from hypergraph_xmc.kernels.jit import inline
+
 LANES = 16
 FLOATS = ir.VectorType(ir.FloatType(), LANES)
 INTEGERS = ir.VectorType(ir.IntType(32), LANES)
 
 Lanes: TypeAlias = Any
 Emitter = Callable[..., ir.Value]
+_LOG_2 = math.log(2)
+_SQRT_2 = math.sqrt(2)
+# Smaller exponentials change no sum, and would lead to slow subnormal numbers.
+_EXPONENT_LIMIT = 30.0
 
 
 class _LanesType(types.Type):
@@ -180,3 +187,23 @@ def store(_: Any, tile: Any, row: Any, value: Any) -> Any:
         builder.store(values[2], _row_address(context, builder, signature, values), align=4)
 
     return types.void(tile, types.intp, _lanes), generate
+
+
+@inline
+def log(x: Lanes) -> Lanes:
+    """Return log x, from x = 2ⁿ m with m near 1 and log m = 2 artanh((m − 1) / (m + 1))."""
+    n = binary_exponent(x * _SQRT_2)
+    power = power_of_two(n)
+    t = (x - power) / (x + power)
+    square = t * t
+    return n * _LOG_2 + t * (2.0 + square * (2 / 3 + square * (2 / 5)))
+
+
+@inline
+def exp(x: Lanes) -> Lanes:
+    """Return eˣ, from x = n log 2 + r with r small and Taylor's series of eʳ."""
+    x = minimum(maximum(x, -_EXPONENT_LIMIT), _EXPONENT_LIMIT)
+    n = truncate(x * (1 / _LOG_2) + 64.5) - 64.0
+    r = x - n * _LOG_2
+    series = 1.0 + r * (1.0 + r * (1 / 2 + r * (1 / 6 + r * (1 / 24 + r * (1 / 120)))))
+    return series * power_of_two(n)

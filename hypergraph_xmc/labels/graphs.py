@@ -1,10 +1,12 @@
 """`label_graph`: labels as nodes, linked by shared examples and perhaps by similar features."""
 
+import warnings
 from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 from scipy.sparse import csr_array
+from scipy.sparse.linalg import lobpcg
 
 from hypergraph_xmc.data.graph import Graph
 from hypergraph_xmc.data.matrices import entry_rows, with_values
@@ -22,6 +24,7 @@ WEIGHTINGS: dict[str, Callable[..., np.ndarray]] = {
     "jaccard": lambda both, first, second, total: both / (first + second - both),
     "pmi": lambda both, first, second, total: np.log(both * total / (first * second)).clip(0),
 }
+_DENSE_SIZE = 500
 
 
 def label_graph(
@@ -76,3 +79,23 @@ def weighted_cooccurrence(labels: csr_array, weighting: str, min_count: int = 1)
     weights.data[counts.data < min_count] = 0
     weights.eliminate_zeros()
     return weights
+
+
+def algebraic_connectivity(adjacency: csr_array) -> float:
+    """Return λ₂ of the normalised Laplacian of a connected graph (Fiedler, 1973)."""
+    size = adjacency.shape[0]
+    if size < 2:
+        return 0.0
+    roots = np.sqrt(adjacency.sum(axis=1, dtype=np.float64))[:, None]
+    if size <= _DENSE_SIZE:
+        return float(1 - np.linalg.eigvalsh(adjacency.toarray() / roots / roots.T)[-2])
+
+    def laplacian(vectors: np.ndarray) -> np.ndarray:
+        return vectors - adjacency @ (vectors / roots) / roots
+
+    start = np.random.default_rng(0).standard_normal((size, 1))
+    with warnings.catch_warnings():
+        # An unconverged value is still an upper bound, and it is near 0 when convergence is slow.
+        warnings.simplefilter("ignore", UserWarning)
+        values, _ = lobpcg(laplacian, start, Y=roots, largest=False, tol=1e-5, maxiter=300)
+    return float(values[0])

@@ -8,7 +8,7 @@ from sklearn.base import clone
 
 from hypergraph_xmc.data.corpus import Corpus
 from hypergraph_xmc.data.embedding import Embedding
-from hypergraph_xmc.data.taxonomy import Taxonomy
+from hypergraph_xmc.data.label_tree import Taxonomy
 from hypergraph_xmc.embedding.base import GraphEstimator
 from hypergraph_xmc.embedding.hold_out import split_edges
 from hypergraph_xmc.embedding.ranking_embedding import RankingEmbedding
@@ -18,7 +18,7 @@ from hypergraph_xmc.labels.cooccurrence import frequencies
 from hypergraph_xmc.labels.graphs import label_graph
 from hypergraph_xmc.labels.settings import LabelSettings
 from hypergraph_xmc.labels.taxonomies import build_taxonomy
-from hypergraph_xmc.metrics.link_scores import score_links
+from hypergraph_xmc.metrics.reconstruction import score_links
 from hypergraph_xmc.persistence.estimator import Estimator
 from hypergraph_xmc.persistence.schema import floats, integers, mask, named, part, plain, stored
 from hypergraph_xmc.runtime import progress

@@ -8,9 +8,9 @@ from scipy.sparse import csr_array
 from scipy.special import betaln, digamma, expit, logit
 
 from hypergraph_xmc.data.embedding import Embedding
+from hypergraph_xmc.data.label_tree import Taxonomy
 from hypergraph_xmc.data.matrices import entry_rows
 from hypergraph_xmc.data.names import Names
-from hypergraph_xmc.data.taxonomy import Taxonomy
 from hypergraph_xmc.features.counting import count_all
 from hypergraph_xmc.features.words import words_of
 from hypergraph_xmc.labels.cooccurrence import cooccurrence_counts, frequencies

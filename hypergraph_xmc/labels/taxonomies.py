@@ -6,7 +6,7 @@ from typing import Any, get_args
 import numpy as np
 
 from hypergraph_xmc.data.embedding import Embedding
-from hypergraph_xmc.data.taxonomy import Taxonomy
+from hypergraph_xmc.data.label_tree import Taxonomy
 from hypergraph_xmc.geometry import barycenter
 from hypergraph_xmc.geometry.protocol import Geometry
 from hypergraph_xmc.io.corpus_loading import as_corpus

@@ -12,11 +12,10 @@ from scipy.sparse import csr_array
 from hypergraph_xmc.data.corpus import Corpus
 from hypergraph_xmc.data.embedding import Embedding
 from hypergraph_xmc.data.graph import Graph
-from hypergraph_xmc.data.label_tree import LabelTree
+from hypergraph_xmc.data.label_tree import LabelTree, Taxonomy
 from hypergraph_xmc.data.matrices import without_diagonal
 from hypergraph_xmc.data.names import Names, positions_of
 from hypergraph_xmc.data.rows import unit_rows
-from hypergraph_xmc.data.taxonomy import Taxonomy
 from hypergraph_xmc.embedding.ranking_embedding import RankingEmbedding
 from hypergraph_xmc.io.corpus_loading import as_corpus
 from hypergraph_xmc.labels import trees

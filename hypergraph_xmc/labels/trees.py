@@ -12,10 +12,9 @@ from scipy.sparse import csr_array
 from scipy.sparse.csgraph import connected_components
 
 from hypergraph_xmc.data.embedding import Embedding
-from hypergraph_xmc.data.label_tree import LabelTree, tree_of_parents
+from hypergraph_xmc.data.label_tree import LabelTree, Taxonomy, tree_of_parents
 from hypergraph_xmc.data.matrices import entry_rows, without_diagonal
 from hypergraph_xmc.data.rows import unit_rows
-from hypergraph_xmc.data.taxonomy import Taxonomy
 from hypergraph_xmc.io.corpora.labelled import matrix_of_lists
 from hypergraph_xmc.parallel.pool import Pool
 from hypergraph_xmc.points.balanced import equal_sizes, split_points, split_vectors

@@ -10,8 +10,8 @@ Siblings are ordered by their communities, so that each community covers one par
 import numpy as np
 from scipy.sparse import csr_array
 
+from hypergraph_xmc.data.label_tree import Taxonomy
 from hypergraph_xmc.data.partitions import by_size
-from hypergraph_xmc.data.taxonomy import Taxonomy
 from hypergraph_xmc.geometry.protocol import Geometry
 from hypergraph_xmc.maps.radii import outer_radius
 from hypergraph_xmc.maps.tsne import edge_affinities

@@ -6,9 +6,9 @@ from typing import Any, NamedTuple
 import numpy as np
 from scipy.sparse import csr_array
 
+from hypergraph_xmc.data.label_tree import Taxonomy
 from hypergraph_xmc.data.matrices import binary, with_width
 from hypergraph_xmc.data.ranking import Ranking
-from hypergraph_xmc.data.taxonomy import Taxonomy
 from hypergraph_xmc.metrics.sets import tally
 from hypergraph_xmc.runtime.checks import check_integer
 from hypergraph_xmc.runtime.errors import InputError

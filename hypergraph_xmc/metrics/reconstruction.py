@@ -1,4 +1,4 @@
-"""Mean rank and MAP: how well distances separate a graph's edges from its other pairs."""
+"""Mean rank, MAP and AUC: how well distances separate a graph's edges from its other pairs."""
 
 from collections.abc import Callable
 from typing import Any, NamedTuple
@@ -21,6 +21,8 @@ from hypergraph_xmc.runtime.seeds import RandomState, generator
 Keys = Callable[[int, np.ndarray], None]
 
 _STRIP = 1024
+_MOST_EXACT_NODES = 50_000
+_SAMPLE = 4000
 
 
 class RankScores(NamedTuple):
@@ -198,3 +200,23 @@ def _count_below(keys: np.ndarray, bounds: np.ndarray, counts: np.ndarray) -> No
         counts[first_not_below(bounds, keys[position])] += 1
     for position in range(1, len(counts)):
         counts[position] += counts[position - 1]
+
+
+def score_links(
+    training: Graph, embedding: Embedding, held_out: Graph | None, n_jobs: int | None
+) -> dict[str, float]:
+    """Score the embedding, and a baseline that ranks by degree, on the edges.
+
+    Scores on the training edges have plain keys. Those on any held-out edges have `link_` in
+    theirs, and the baseline's start with `degree_`.
+    """
+    sample = _SAMPLE if training.n_nodes > _MOST_EXACT_NODES else None
+    scores: dict[str, float] = {}
+    for task, graph, known in (("", training, None), ("link_", held_out, training)):
+        if graph is None:
+            continue
+        for method, points in (("", embedding), ("degree_", "degree")):
+            found = rank_edges(graph, points, known=known, sample=sample, n_jobs=n_jobs)._asdict()
+            keys = "mean_rank", "map", *(("mean_rank_error", "map_error") if sample else ())
+            scores |= {f"{method}{task}{key}": found[key] for key in keys}
+    return scores

@@ -11,8 +11,7 @@ from sklearn.base import BaseEstimator, clone
 
 from hypergraph_xmc import __version__
 from hypergraph_xmc.parallel import journal
-from hypergraph_xmc.persistence.loading import class_of
-from hypergraph_xmc.persistence.model_file import digest, read_model, write_model
+from hypergraph_xmc.persistence.model_file import class_of, digest, read_model, write_model
 from hypergraph_xmc.runtime.checks import check_real
 from hypergraph_xmc.runtime.errors import InputError
 from hypergraph_xmc.runtime.files import PathLike

@@ -15,15 +15,18 @@ import zlib
 from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager, suppress
 from functools import partial
+from importlib import import_module
 from pathlib import Path
 from tokenize import TokenError
 from typing import IO, Any
 
 import numpy as np
 from numpy.lib import format as npy
+from sklearn.utils.validation import check_is_fitted
 
 from hypergraph_xmc.parallel.pool import Pool, thread_count
 from hypergraph_xmc.persistence.migrations import FORMAT_VERSION, current_kind, migrated
+from hypergraph_xmc.persistence.schema import KINDS
 from hypergraph_xmc.persistence.values import Decoder, UnknownSubclassError, encode
 from hypergraph_xmc.runtime import pipes
 from hypergraph_xmc.runtime.errors import InputError, check_memory
@@ -37,6 +40,14 @@ _BAD_BYTES = *_BAD_VALUES, zipfile.BadZipFile, EOFError, RuntimeError, SyntaxErr
 # A piece is checksummed while it is still in the processor's cache.
 _PIECE = 1 << 20
 _LEAST_BYTES_PER_THREAD = 16 << 20
+# Between them, these modules import every kind that is not a multi-label classifier.
+_MODULES = (
+    "communities.community_embedding",
+    "nodes.node_classifier",
+    "nodes.links.predictor",
+    "labels.label_embedding",
+    "classifiers.base",
+)
 
 
 def write_model(model: Any, path: PathLike) -> None:
@@ -202,3 +213,23 @@ def _empty_array(header: bytes, member: zipfile.ZipInfo) -> np.ndarray:
     if len(header) + math.prod(shape) * kind.itemsize != member.file_size:
         raise ValueError(f"{member.filename} has the wrong length")
     return np.empty(shape, kind, "F" if by_column else "C")
+
+
+def class_of(kind: str) -> type:
+    """Return the class for the name of a kind, importing as few modules as possible."""
+    classifiers = import_module("hypergraph_xmc.classifiers")
+    if kind in classifiers.MODELS:
+        return getattr(classifiers, classifiers.MODELS[kind])
+    for module in _MODULES:
+        if kind not in KINDS:
+            import_module(f"hypergraph_xmc.{module}")
+    return KINDS[kind]
+
+
+def load(path: PathLike, *, mmap: bool | None = None) -> Any:
+    """Load a model from a `model.hxmc` file, or from the folder that holds one.
+
+    Loading verifies the file's checksums, and never runs code from it. The model is read into
+    memory, whatever `mmap` says, so the file may be replaced or deleted while the model is in use.
+    """
+    return read_model(path, class_of, accept=check_is_fitted)

@@ -5,10 +5,8 @@ import numpy as np
 from hypergraph_xmc.data.embedding import Embedding
 from hypergraph_xmc.data.graph import Graph, Truth
 from hypergraph_xmc.data.hierarchy import Hierarchy
-from hypergraph_xmc.data.label_tree import LabelTree
-from hypergraph_xmc.data.node_features import NodeFeatures
-from hypergraph_xmc.data.node_table import NodeTable
-from hypergraph_xmc.data.taxonomy import Taxonomy
+from hypergraph_xmc.data.label_tree import LabelTree, Taxonomy
+from hypergraph_xmc.data.node_table import NodeFeatures, NodeTable
 from hypergraph_xmc.data.vocabulary import NameLists, Vocabulary
 from hypergraph_xmc.persistence.schema import (
     floats,

@@ -1,4 +1,4 @@
-from .comparison import plot_comparison as plot_comparison
+from .curves import plot_comparison as plot_comparison
 from .curves import plot_losses as plot_losses
 from .curves import plot_mean_rank as plot_mean_rank
 from .disk import plot_disk as plot_disk

@@ -8,9 +8,8 @@ import numpy as np
 from hypergraph_xmc.classifiers.trees.base import TreeClassifier
 from hypergraph_xmc.communities.community_embedding import CommunityEmbedding
 from hypergraph_xmc.data.graph import Truth
-from hypergraph_xmc.data.label_tree import LabelTree
+from hypergraph_xmc.data.label_tree import LabelTree, Taxonomy
 from hypergraph_xmc.data.partitions import one_hot
-from hypergraph_xmc.data.taxonomy import Taxonomy
 from hypergraph_xmc.labels.label_embedding import LabelEmbedding
 from hypergraph_xmc.maps.tree_map import uncrossed
 from hypergraph_xmc.nodes.cross_validation import new_classifier

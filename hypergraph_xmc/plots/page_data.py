@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from hypergraph_xmc.data.graph import Graph
+from hypergraph_xmc.data.graph import Graph, check_columns
 from hypergraph_xmc.data.names import Names
 from hypergraph_xmc.embedding.base import GraphEstimator
 from hypergraph_xmc.labels.label_embedding import LabelEmbedding
@@ -16,7 +16,6 @@ from hypergraph_xmc.plots.canvas import View, view_of
 from hypergraph_xmc.plots.colouring import colouring_of, other_colourings
 from hypergraph_xmc.plots.palette import Colouring
 from hypergraph_xmc.plots.scene import Scene, embedding_of, frequencies_of, graph_of
-from hypergraph_xmc.runtime.errors import InputError
 
 # Positions are 32-bit fixed-point numbers, since 32-bit floats are too coarse near the rim.
 _UNIT = 2**30
@@ -40,12 +39,7 @@ class PageData(NamedTuple):
 def check_shown(show: str | Sequence[str] | None, graph: Graph | None) -> Names:
     """Return the names in `show`. Each must be a node attribute, or "class" for known classes."""
     names = (show,) if isinstance(show, str) else tuple(() if show is None else show)
-    known = [] if graph is None else [*graph.attributes, *[_CLASSES] * (graph.truth is not None)]
-    for name in names:
-        if name not in known:
-            listed = ", ".join(map(repr, dict.fromkeys(known)))
-            choice = f"Choose among {listed}." if known else "These points have no attributes."
-            raise InputError(f"There is no column {name!r} to show. {choice}")
+    check_columns(names, graph)
     return names
 
 

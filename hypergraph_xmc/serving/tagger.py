@@ -9,12 +9,12 @@ from typing import Any, NamedTuple
 
 from hypergraph_xmc.classifiers.base import MultiLabelClassifier
 from hypergraph_xmc.classifiers.catalogue import MODELS
-from hypergraph_xmc.classifiers.matching import heirs_of
+from hypergraph_xmc.classifiers.matching import successor_columns
 from hypergraph_xmc.classifiers.reasons import Explanation
 from hypergraph_xmc.data.names import Names
 from hypergraph_xmc.data.vocabulary import Vocabulary
 from hypergraph_xmc.io.corpora.records import TEXT_HEADINGS
-from hypergraph_xmc.persistence.loading import load
+from hypergraph_xmc.persistence.model_file import load
 from hypergraph_xmc.runtime.errors import InputError, UnknownTextWarning
 from hypergraph_xmc.serving.messages import Options, Problem
 
@@ -49,7 +49,7 @@ class Tagger:
         self._vocabulary = vocabulary = model.vocabulary_ or Vocabulary(model.label_ids_)
         self._languages = [*filter(None, vocabulary.shown_languages()), *vocabulary.variants]
         self._language = next(iter(self._languages), _text_language(model) or _UNDETERMINED)
-        self._size = len(model.label_ids_) - len(heirs_of(vocabulary))
+        self._size = len(model.label_ids_) - len(successor_columns(vocabulary))
         self._warm_up()
 
     def description(self, project_id: str) -> dict[str, Any]:

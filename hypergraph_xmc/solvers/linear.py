@@ -15,11 +15,11 @@ from scipy.sparse import csr_array
 
 from hypergraph_xmc.data.rows import Rows
 from hypergraph_xmc.kernels.jit import inline, kernel
-from hypergraph_xmc.kernels.lane_functions import exp
 from hypergraph_xmc.kernels.lanes import (
     LANES,
     Lanes,
     any_above,
+    exp,
     load,
     maximum,
     minimum,

@@ -27,8 +27,7 @@ from hypergraph_xmc.data.corpus import Corpus
 from hypergraph_xmc.data.embedding import Embedding
 from hypergraph_xmc.data.rows import Rows, rows_of
 from hypergraph_xmc.features.content import Content, content_of
-from hypergraph_xmc.features.encoder import SentenceEncoder
-from hypergraph_xmc.features.remembered import encoded
+from hypergraph_xmc.features.encoder import SentenceEncoder, encoded
 from hypergraph_xmc.labels.tree_builder import TreeBuilder, TreeSource
 from hypergraph_xmc.metrics.ranking import inverse_propensities
 from hypergraph_xmc.parallel.pool import open_pool

@@ -3,7 +3,7 @@ from pathlib import Path
 import networkx as nx
 import pytest
 
-from hypergraph_xmc.labels.connectivity import algebraic_connectivity
+from hypergraph_xmc.labels.graphs import algebraic_connectivity
 
 EXAMPLES = Path(__file__).parents[2] / "datasets/examples"
 

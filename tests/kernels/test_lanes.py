@@ -3,8 +3,7 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
-from hypergraph_xmc.kernels.lane_functions import exp, log
-from hypergraph_xmc.kernels.lanes import LANES, load, store
+from hypergraph_xmc.kernels.lanes import LANES, exp, load, log, store
 from hypergraph_xmc.kernels.tiles import as_table, gather, scatter_add
 
 

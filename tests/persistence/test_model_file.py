@@ -12,8 +12,7 @@ import pytest
 from scipy.sparse import csr_array
 
 import hypergraph_xmc as hx
-from hypergraph_xmc.persistence.loading import class_of
-from hypergraph_xmc.persistence.model_file import digest, read_model, write_model
+from hypergraph_xmc.persistence.model_file import class_of, digest, read_model, write_model
 
 
 @pytest.fixture

@@ -26,8 +26,7 @@ from hypergraph_xmc.geometry.batch import Batches, Space, add_gradient, descend,
 from hypergraph_xmc.geometry.protocol import geometry_named
 from hypergraph_xmc.geometry.wide_batch import descend_rows, fetch_rows, measure_rows
 from hypergraph_xmc.kernels.jit import inline, kernel
-from hypergraph_xmc.kernels.lane_functions import exp
-from hypergraph_xmc.kernels.lanes import LANES, Lanes, first_lanes, load, store
+from hypergraph_xmc.kernels.lanes import LANES, Lanes, exp, first_lanes, load, store
 from hypergraph_xmc.kernels.tiles import as_table
 from hypergraph_xmc.parallel.pool import Pool
 

@@ -10,8 +10,7 @@ from hypergraph_xmc.embedding.engines.numba_engine import NumbaEngine
 from hypergraph_xmc.embedding.engines.protocol import space_of
 from hypergraph_xmc.geometry.batch import Batches, Space, descend, fetch
 from hypergraph_xmc.kernels.jit import inline, kernel
-from hypergraph_xmc.kernels.lane_functions import exp
-from hypergraph_xmc.kernels.lanes import LANES, Lanes, first_lanes, load, spread, store
+from hypergraph_xmc.kernels.lanes import LANES, Lanes, exp, first_lanes, load, spread, store
 
 
 class ProductEngine(NumbaEngine):

@@ -24,8 +24,7 @@ from hypergraph_xmc.embedding.sampling.schedule import block_count, shuffled_blo
 from hypergraph_xmc.embedding.settings import RankingSettings
 from hypergraph_xmc.geometry.batch import Batches, Space, add_gradient, descend, fetch, measure
 from hypergraph_xmc.kernels.jit import inline, kernel
-from hypergraph_xmc.kernels.lane_functions import exp
-from hypergraph_xmc.kernels.lanes import LANES, Lanes, first_lanes, load, spread, store
+from hypergraph_xmc.kernels.lanes import LANES, Lanes, exp, first_lanes, load, spread, store
 from hypergraph_xmc.kernels.tiles import as_table
 from hypergraph_xmc.parallel.pool import Pool
 

@@ -1,5 +1,6 @@
 """The corpora that can be loaded by name."""
 
+import os
 import tarfile
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -11,14 +12,16 @@ from hypergraph_xmc.data.corpus import Corpus
 from hypergraph_xmc.io.corpora.concatenation import concatenated
 from hypergraph_xmc.io.corpora.formats import read_corpus_file
 from hypergraph_xmc.io.corpora.labelled import CorpusOptions
-from hypergraph_xmc.io.corpora.vocabularies.joining import with_label_names
+from hypergraph_xmc.io.corpora.vocabularies.loading import with_label_names
 from hypergraph_xmc.io.datasets.downloads import fetch, find, writable_folder
 from hypergraph_xmc.io.datasets.graphs import check_counts
 from hypergraph_xmc.io.tables.source import Source
+from hypergraph_xmc.runtime.errors import InputError
 from hypergraph_xmc.runtime.files import replacing
 
 SPLITS = "train", "test"
 BUNDLED = Path(__file__).parent / "bundled" / "wordnet-animals"
+FOLDER = Path(__file__).parent / "bundled" / "tutorials"
 
 
 @dataclass(frozen=True)
@@ -109,3 +112,20 @@ CORPORA = {
         _pecos, ("xmc/wiki10-31k.tar.gz", "xmc/wiki10-31k/Y.trn.npz")),
 }
 # fmt: on
+
+
+def copy_tutorial_files(target: Path, *, overwrite: bool = False) -> list[Path]:
+    """Copy the files into a folder, and return their paths. A file that differs is not replaced."""
+    contents = {target / source.name: source.read_bytes() for source in sorted(FOLDER.iterdir())}
+    missing = [
+        copy for copy in contents if not (copy.is_file() and copy.read_bytes() == contents[copy])
+    ]
+    for copy in missing:
+        if os.path.lexists(copy) and not overwrite:
+            raise InputError(
+                f"{copy} exists and has other content. Choose another folder, or add --overwrite."
+            )
+    for copy in missing:
+        with replacing(copy) as temporary:
+            temporary.write_bytes(contents[copy])
+    return list(contents)

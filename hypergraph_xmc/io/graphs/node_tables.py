@@ -11,8 +11,7 @@ from scipy import sparse
 from scipy.sparse import csr_array
 
 from hypergraph_xmc.data.names import composed, is_plain_integer, positions_of
-from hypergraph_xmc.data.node_features import NodeFeatures
-from hypergraph_xmc.data.node_table import NodeTable, is_missing, table_of
+from hypergraph_xmc.data.node_table import NodeFeatures, NodeTable, is_missing, table_of
 from hypergraph_xmc.io.graphs.objects import is_instance
 from hypergraph_xmc.io.tables.arrays import count_entries, holds_arrays, read_variables
 from hypergraph_xmc.io.tables.numbers import NO_NUMBER, NumberReader, is_number

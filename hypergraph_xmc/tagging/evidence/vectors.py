@@ -72,7 +72,8 @@ class Prototypes:
         privacy: Privacy,
     ) -> Self:
         """Keep what may be kept of some training examples."""
-        mean = _unit(vectors).mean(axis=0)
+        # The mean of a single record's vector would give that record away.
+        mean = _unit(vectors).mean(axis=0) * (vectors.any(axis=1).sum() > 1)
         points, names_mean, bridge = _centred(vectors, mean), mean, None
         if not privacy.keeps_records:
             groups = _group_sums(points, labels, privacy.readable)

@@ -9,11 +9,10 @@ import numpy as np
 from scipy.sparse import csr_array
 from scipy.sparse.csgraph import connected_components
 
-from hypergraph_xmc.data.languages import subtags
 from hypergraph_xmc.data.matrices import without_diagonal
 from hypergraph_xmc.data.names import Names, composed, positions_of
 from hypergraph_xmc.data.subjects import last_successors, unambiguous
-from hypergraph_xmc.data.vocabulary import Vocabulary
+from hypergraph_xmc.data.vocabulary import Vocabulary, subtags
 from hypergraph_xmc.io.corpora.labelled import matrix_of_lists
 from hypergraph_xmc.io.tables.source import Source
 from hypergraph_xmc.runtime import limits

@@ -8,7 +8,7 @@ from xml.sax import SAXParseException
 from rdflib import DCTERMS, OWL, RDF, RDFS, SKOS, Graph, Literal, Namespace, URIRef
 from rdflib.plugins.parsers.notation3 import BadSyntax
 
-from hypergraph_xmc.data.languages import subtags
+from hypergraph_xmc.data.vocabulary import subtags
 from hypergraph_xmc.io.corpora.vocabularies.entries import Entry, Term
 from hypergraph_xmc.io.tables.source import FileError, Source
 
