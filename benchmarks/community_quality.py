@@ -1,16 +1,19 @@
 """The quality of communities with default settings, beside Leiden and Infomap.
 
-The parts are: real, the graphs with known classes and no k; lfr, the same on LFR graphs; noise,
-how many random graphs are called significant; given, the graphs with k given.
+The parts are: real, every graph with known classes and no k; families, the networks under constants
+that were chosen without their family; unseen, graphs that guided no default; lfr, LFR graphs;
+noise, how many random graphs and hypergraphs are called significant; given, graphs with k given.
 
-Scores are percentages, and means over the seeds. Where classes overlap, NMI is McDaid's.
+Scores are percentages, and means over the seeds. Where classes overlap, McDaid's NMI stands in for
+all the others.
 """
 
 import argparse
 from collections.abc import Iterator
-from functools import cache, partial
+from dataclasses import replace
+from functools import partial
 from itertools import chain, combinations, permutations, product
-from typing import NamedTuple
+from unittest.mock import patch
 
 import infomap
 import networkit
@@ -18,9 +21,12 @@ import networkx as nx
 import numpy as np
 from common import THREADS, percent, print_table
 from scipy import sparse
+from sklearn.feature_extraction.text import TfidfVectorizer
 from sklearn.metrics import adjusted_rand_score
+from sklearn.neighbors import kneighbors_graph
 
 import hypergraph_xmc as hx
+from hypergraph_xmc.communities import community_embedding, ladder
 from hypergraph_xmc.communities.baselines import leiden
 from hypergraph_xmc.data.graph import Truth
 from hypergraph_xmc.data.partitions import one_hot, renumbered
@@ -29,9 +35,6 @@ from hypergraph_xmc.io.datasets.downloads import data_folder
 
 DATA = data_folder() / "graphs"
 CONFIDENT = 0.99
-# Leiden's resolution is scanned from 0.001 to 1,000, and then more finely around the best.
-COARSE_EXPONENTS = np.arange(-6, 7) / 2
-FINE_EXPONENTS = np.array([-3, -2, -1, 1, 2, 3]) / 8
 VARIANTS = {"Without O3": {"community_weight": 0}, "Without votes": {"edge_aware": False}}
 NOISE_SIZES = 50, 200, 500, 2000, 5000
 
@@ -52,6 +55,36 @@ def ego_network(ego: int, features: bool = False) -> hx.Graph:
         return hx.load_graph(graph, features=matrix("attr_matrix")) if features else graph
 
 
+def network(name: str) -> hx.Graph:
+    folder = data_folder() / "networks" / name
+    return hx.load_graph(folder / "edges.csv", truth=folder / "truth.csv")
+
+
+def text_graph(path: str, step: int) -> hx.Graph:
+    """Link each text to its ten nearest, among the texts of every so many classes."""
+    corpus = hx.load_corpus(data_folder() / "xmc" / path)
+    classes = corpus.labels.argmax(axis=1)
+    rows = np.flatnonzero((np.diff(corpus.labels.indptr) == 1) & (classes % step == 0))
+    vectors = TfidfVectorizer(sublinear_tf=True).fit_transform(corpus.texts[row] for row in rows)
+    edges, classes = kneighbors_graph(vectors, 10, metric="cosine"), renumbered(classes[rows])
+    return hx.Graph(edges.maximum(edges.T), truth=Truth(one_hot(classes, classes.max() + 1).T))
+
+
+FAMILIES = {
+    "Citations": "cora-encryption cora-hardware cora-machine-learning cora-systems cora-theory",
+    "Documents": "news-2-weighted news-3 news-5",
+    "Flights": "openflights usairports",
+    "Contacts": "aucs dolphins hospital primary-school ukfaculty",
+    "Biology": "fly pbmc yeast",
+}
+NETWORKS = {name: partial(network, name) for name in " ".join(FAMILIES.values()).split()}
+UNSEEN = {
+    f"{path.split('/')[0]}, 1 class in {step}": partial(text_graph, path, step)
+    for path in ("banking77/train.csv", "clinc150/train.txt", "cooking/train.txt")
+    for step in (1, 5, 15)
+}
+# The constants of the choice, and the values among which "families" picks.
+CONSTANTS = {"_STABLE_ENOUGH": (0.75, 0.85, 1), "TIE": (0, 0.03), "_WEIGHT_OF_POINTS": (0, 0.25, 1)}
 NAMED = "karate polbooks football polblogs email-eu-core cora dblp wikipedia blogcatalog ppi"
 GRAPHS = {
     **{name: partial(hx.load_graph, name) for name in NAMED.split()},
@@ -106,6 +139,13 @@ NOISE = {
 }
 
 
+def random_hypergraph(nodes: int, per_node: float, skew: float, seed: int) -> list[set[int]]:
+    """Draw groups of 2 to 8 nodes. A node's chance falls with its rank to the power `skew`."""
+    random, chances = np.random.default_rng(seed), np.arange(1, nodes + 1.0) ** -skew
+    sizes, chances = random.integers(2, 9, int(per_node * nodes)), chances / chances.sum()
+    return [{*random.choice(nodes, size, replace=False, p=chances).tolist()} for size in sizes]
+
+
 def fit(graph: hx.Graph, seed: int, *arguments, **settings) -> hx.CommunityEmbedding:
     model = hx.CommunityEmbedding(*arguments, random_state=seed, n_jobs=THREADS, **settings)
     return model.fit(graph)
@@ -127,37 +167,17 @@ def information(graph: hx.Graph, labels: np.ndarray) -> float:
     return measure(graph.truth, labels)
 
 
-def tuned_leiden(graph: hx.Graph, seed: int) -> float:
-    """Return the NMI at the best resolution. Like our best level, it is picked for each seed."""
-
-    @cache
-    def score(exponent: float) -> float:
-        return information(graph, leiden(graph, seed, 10**exponent))
-
-    best = max(COARSE_EXPONENTS, key=score)
-    return max(map(score, [best, *(best + FINE_EXPONENTS)]))
+def scores(graph: hx.Graph, labels: np.ndarray) -> np.ndarray:
+    """Return NMI, AMI and ARI."""
+    if graph.truth.overlapping:
+        return np.full(3, information(graph, labels))
+    measures = hx.metrics.nmi, hx.metrics.ami, hx.metrics.ari
+    return np.array([measure(graph.truth, labels) for measure in measures])
 
 
-class Run(NamedTuple):
-    """What is kept of one fit."""
-
-    labels: np.ndarray
-    is_confident: np.ndarray
-    best_level: float
-
-
-def run_without_k(graph: hx.Graph, seed: int) -> Run:
-    model = fit(graph, seed)
-    levels = map(model.hierarchy_.level, range(1, len(model.hierarchy_.levels) + 1))
-    probabilities = model.shares_.max(axis=1).toarray()
-    best = max(information(graph, labels) for labels in levels)
-    return Run(model.labels_, probabilities >= CONFIDENT, best)
-
-
-def agreement(graph: hx.Graph, partitions: list[np.ndarray]) -> str:
+def agreement(graph: hx.Graph, partitions: list[np.ndarray]) -> float:
     pairs = combinations((labels[graph.linked] for labels in partitions), 2)
-    indices = [adjusted_rand_score(*pair) for pair in pairs]
-    return f"{np.mean(indices):.2f}" if indices else "–"
+    return np.mean([adjusted_rand_score(*pair) for pair in pairs] or [np.nan])
 
 
 def has_moved(own: np.ndarray, other: np.ndarray) -> np.ndarray:
@@ -167,37 +187,41 @@ def has_moved(own: np.ndarray, other: np.ndarray) -> np.ndarray:
     return overlaps.argmax(axis=1)[other] != own
 
 
-def moving_share(runs: list[Run]) -> str:
-    pairs = permutations(runs, 2)
-    moves = [has_moved(own.labels, other.labels)[own.is_confident] for own, other in pairs]
-    return percent(np.concatenate(moves)) if any(map(len, moves)) else "–"
-
-
-def cells_without_k(graph: hx.Graph, options: argparse.Namespace) -> dict[str, str]:
-    seeds = range(options.seeds)
-    runs = [run_without_k(graph, seed) for seed in seeds]
-    ours, leidens = [run.labels for run in runs], [leiden(graph, seed) for seed in seeds]
-    flat, top = ([infomap_labels(graph, seed, two) for seed in seeds] for two in (True, False))
-
-    def nmi(partitions: list[np.ndarray]) -> str:
-        return percent([information(graph, labels) for labels in partitions])
-
-    def count(partitions: list[np.ndarray]) -> str:
-        return f"{np.max(partitions, axis=1).mean() + 1:,.0f}"
-
-    tuned = "–" if options.no_scan else percent([tuned_leiden(graph, seed) for seed in seeds])
-    return {
-        "Classes": f"{len(graph.truth.names):,}",
-        "Default level": nmi(ours),
-        "Leiden": nmi(leidens),
-        "Infomap, flat / top level": f"{nmi(flat)} / {nmi(top)}",
-        "Best level": percent([run.best_level for run in runs]),
-        "Leiden, best resolution": tuned,
-        "Count, ours / Leiden / Infomap": " / ".join(map(count, (ours, leidens, flat))),
-        "Agreement, ours / Leiden": f"{agreement(graph, ours)} / {agreement(graph, leidens)}",
-        f"Nodes at {CONFIDENT}": percent([run.is_confident[graph.linked] for run in runs]),
-        "Of those, moved": moving_share(runs),
+def measured(graph: hx.Graph, seeds: int) -> dict[str, np.ndarray]:
+    """Return the columns of a graph's row, as percentages and counts."""
+    models = [fit(graph, seed) for seed in range(seeds)]
+    found = {
+        "hxmc": [model.labels_ for model in models],
+        "Leiden": [leiden(graph, seed) for seed in range(seeds)],
+        "Infomap": [infomap_labels(graph, seed, two_level=False) for seed in range(seeds)],
     }
+    sure = [model.shares_.max(axis=1).toarray() >= CONFIDENT for model in models]
+    pairs = permutations(zip(found["hxmc"], sure, strict=True), 2)
+    moves = [has_moved(own, other)[is_sure] for (own, is_sure), (other, _) in pairs]
+    moved = sum(map(np.sum, moves)) / max(1, sum(map(len, moves)))
+    return {
+        **{name: 100 * np.mean([scores(graph, one) for one in found[name]], 0) for name in found},
+        "Counts": np.mean([np.max(partitions, axis=1) + 1 for partitions in found.values()], 1),
+        "Agreement": 100 * np.array([agreement(graph, found[name]) for name in ("hxmc", "Leiden")]),
+        "Sure, and moved": 100 * np.array([np.mean(np.array(sure)[:, graph.linked]), moved]),
+    }
+
+
+def table(graphs: dict, seeds: int) -> Iterator[dict]:
+    """Yield a row for each graph, and then their mean."""
+
+    def cells(row: dict) -> dict[str, str]:
+        digits = dict.fromkeys(row, 1) | {"Counts": 0, "Agreement": 0}
+        return {key: " / ".join(f"{one:,.{digits[key]}f}" for one in row[key]) for key in row}
+
+    rows = []
+    for name, load in graphs.items():
+        graph = load().undirected()
+        rows.append(measured(graph, seeds))
+        yield {"Graph": title(name, graph)} | cells(rows[-1])
+    yield {"Graph": "Mean"} | cells(
+        {key: np.mean([row[key] for row in rows], 0) for key in rows[0]}
+    )
 
 
 def title(name: str, graph: hx.Graph) -> str:
@@ -205,18 +229,45 @@ def title(name: str, graph: hx.Graph) -> str:
 
 
 def real(options: argparse.Namespace) -> Iterator[dict]:
-    for name in options.graphs:
-        graph = GRAPHS[name]().undirected()
-        yield {"Graph": title(name, graph)} | cells_without_k(graph, options)
+    yield from table(NETWORKS, options.seeds)
+    yield from table({name: GRAPHS[name] for name in options.graphs}, options.seeds)
+
+
+def unseen(options: argparse.Namespace) -> Iterator[dict]:
+    return table(UNSEEN, options.seeds)
 
 
 def lfr(options: argparse.Namespace) -> Iterator[dict]:
-    for nodes, mixing in product(options.lfr_nodes, options.mixing):
-        graph = lfr_graph(nodes, mixing)
-        classes, edges = graph.truth.membership.indices, graph.adjacency.tocoo()
-        measured = np.mean(classes[edges.row] != classes[edges.col])
-        case = {"Nodes": f"{nodes:,}", "Mixing, asked / measured": f"{mixing} / {measured:.2f}"}
-        yield case | cells_without_k(graph, options)
+    cases = product(options.lfr_nodes, options.mixing)
+    graphs = {f"{case[0]:,} nodes, mixing {case[1]}": partial(lfr_graph, *case) for case in cases}
+    return table(graphs, options.seeds)
+
+
+def under_all_constants(graph: hx.Graph, seed: int) -> list[np.ndarray]:
+    """Return the AMI and ARI of one fit's first candidate, under each choice of the constants."""
+    with patch.object(community_embedding, "choose", wraps=community_embedding.choose) as choose:
+        fit(graph, seed)
+    own, labels, found = choose.call_args.args[0], np.full(graph.n_nodes, -1), []
+    for values in product(*CONSTANTS.values()):
+        with patch.multiple(ladder, **dict(zip(CONSTANTS, values, strict=True))):
+            labels[graph.linked] = replace(own).ranked[0].partition.labels
+        found.append(scores(graph, labels)[1:])
+    return found
+
+
+def families(options: argparse.Namespace) -> Iterator[dict]:
+    graphs = {name: load().undirected() for name, load in NETWORKS.items()}
+    found = {
+        name: np.mean([under_all_constants(graph, seed) for seed in range(options.seeds)], axis=0)
+        for name, graph in graphs.items()
+    }
+    results = []
+    for family, names in FAMILIES.items():
+        others = [found[name] for name in found if name not in names.split()]
+        best = np.mean(others, axis=(0, 2)).argmax()
+        results += (own := [found[name][best] for name in names.split()])
+        yield {"Left out": family, "AMI / ARI": " / ".join(map(percent, np.transpose(own)))}
+    yield {"Left out": "Mean", "AMI / ARI": " / ".join(map(percent, np.transpose(results)))}
 
 
 def verdicts(network: nx.Graph, seed: int) -> list[int]:
@@ -236,6 +287,9 @@ def noise(options: argparse.Namespace) -> Iterator[dict]:
         totals += counts
         yield {"Kind": kind} | dict(zip(columns, counts, strict=True))
     yield {"Kind": "All"} | dict(zip(columns, totals, strict=True))
+    cases = [*enumerate(product((50, 100, 200, 500, 1000), (0.7, 2), (0, 0.3, 0.6, 0.9, 1.2)))]
+    found = sum(fit(random_hypergraph(*case, seed), seed).significant_ for seed, case in cases)
+    yield {"Kind": "Hypergraphs"} | dict(zip(columns, (len(cases), found, "", ""), strict=True))
 
 
 def scores_with_k(graph: hx.Graph, dimension: int, seeds: int, **settings) -> np.ndarray:
@@ -268,7 +322,7 @@ def given(options: argparse.Namespace) -> Iterator[dict]:
             yield case | cells_with_k(graph, dimension, options)
 
 
-PARTS = {part.__name__: part for part in (real, lfr, noise, given)}
+PARTS = {part.__name__: part for part in (real, families, unseen, lfr, noise, given)}
 
 
 def parse_options() -> argparse.Namespace:
@@ -280,7 +334,6 @@ def parse_options() -> argparse.Namespace:
     add("--mixing", nargs="+", type=float, default=[tenths / 10 for tenths in range(1, 8)])
     add("--lfr-nodes", nargs="+", type=int, default=[1000, 5000])
     add("--noise-nodes", nargs="+", type=int, default=NOISE_SIZES, help="even numbers")
-    add("--no-scan", action="store_true", help="skip Leiden's best resolution, which is slow")
     add("--variants", action="store_true", help="in given, also fit without O3 and without votes")
     options = parser.parse_args()
     if unknown := set(options.parts) - set(PARTS):

@@ -104,6 +104,7 @@ OTHER = {
     "n_leaves": 3,
     "n_neighbors": 2,
     "n_nonzero": 1,
+    "min_size": 20,
     "n_runs": 3,
     "n_trees": 2,
     "negatives": 2,

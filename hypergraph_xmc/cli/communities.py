@@ -75,6 +75,7 @@ def cut(
     count: Annotated[OneOrMore | None, Parameter(name=["--communities", "-k"])] = None,
     level: OneOrMore | None = None,
     max_size: OneOrMore | None = None,
+    within: ZeroOrMore | None = None,
     seed: ZeroOrMore = 0,
     threads: ThreadsFlag = None,
     output: NodeOutput = NodeOutput(),
@@ -86,17 +87,20 @@ def cut(
         count: The number of communities.
         level: The level of the hierarchy to use. Level 1 is the coarsest.
         max_size: The most nodes that a community may have.
-        seed: The random seed for estimating membership probabilities. The cut does not depend on
-            it.
+        within: Divide only this community further. The others keep their ids. With -k, that is
+            the number of its parts.
+        seed: The random seed for the probabilities, and for the search within a community.
     """
-    if [count, level, max_size].count(None) != 2:
-        raise InputError("Give exactly one of -k, --level and --max-size.")
+    if [count, level, max_size].count(None) not in ((2,) if within is None else (2, 3)):
+        raise InputError("Give exactly one of -k, --level and --max-size, or --within.")
     with start_job("cut", output, model) as job:
         fitted = _load_communities(job, model, threads)
         claim_communities(job, fitted)
         job.check_shown(fitted.graph_)
         with stage("cutting"):
-            fitted = fitted.cut(count, level=level, max_size=max_size, random_state=seed)
+            fitted = fitted.cut(
+                count, level=level, max_size=max_size, within=within, random_state=seed
+            )
         report = write_result(job, fitted, {}, seed)
     report()
 
@@ -188,10 +192,12 @@ def write_result(
     from hypergraph_xmc.communities.scoring import graph_counts, score_cover, score_partition
 
     with stage("scoring"):
-        scores = graph_counts(model.graph_) | score_partition(model.graph_, model.labels_)
+        scores: dict[str, Any] = graph_counts(model.graph_)
+        scores |= score_partition(model.graph_, model.labels_)
         if model.cover_ is not None:
             scores |= score_cover(model.graph_, model.cover_)
-        scores |= {"significant": bool(model.significant_), **more}
+        scores |= {"significant": bool(model.significant_), "p_value": model.p_value_}
+        scores |= {"continuum": bool(model.continuum_), **more}
         found = _level_report(model)
     if model.changes_ is not None:
         counts = Counter(change.event for change in model.changes_)
@@ -209,6 +215,8 @@ def write_result(
 def _level_report(model: "CommunityEmbedding") -> dict[str, Any]:
     hierarchy = model.hierarchy_
     is_default = model.level_ == hierarchy.default
+    unknown = [None] * len(hierarchy.levels)
+    supports = unknown if hierarchy.supports is None else hierarchy.supports.tolist()
     return {
         "levels": list(hierarchy.levels),
         "level": model.level_,
@@ -216,12 +224,13 @@ def _level_report(model: "CommunityEmbedding") -> dict[str, Any]:
         "level_modularities": hierarchy.modularities.tolist(),
         "level_savings": hierarchy.savings.tolist(),
         "level_stabilities": hierarchy.stabilities.tolist(),
+        "level_supports": supports,
         "remarks": model.remarks(),
     }
 
 
 def _print_levels(found: dict[str, Any]) -> None:
-    keys = "levels", "level_modularities", "level_savings", "level_stabilities"
+    keys = "levels", "level_modularities", "level_savings", "level_stabilities", "level_supports"
     if len(found["levels"]) > 1:
         rows = (
             (
@@ -230,14 +239,14 @@ def _print_levels(found: dict[str, Any]) -> None:
                 f"{modularity:.1%}",
                 f"{saving:.2f}",
                 f"{stability:.2f}",
+                "–" if support is None else f"{support:.2f}",
                 "shown above" * (number == found["level"]),
             )
-            for number, (count, modularity, saving, stability) in enumerate(
+            for number, (count, modularity, saving, stability, support) in enumerate(
                 zip(*map(found.get, keys), strict=True), 1
             )
         )
         print()
-        terminal.print_table(
-            ["Level", "Communities", "Modularity", "Bits saved per node", "Stability", ""], rows
-        )
+        evidence = "Modularity", "Bits saved per node", "Stability", "Support"
+        terminal.print_table(["Level", "Communities", *evidence, ""], rows)
     print("", found["rule"], *found["remarks"], sep="\n")

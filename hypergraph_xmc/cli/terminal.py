@@ -13,9 +13,9 @@ from rich.text import Text
 from hypergraph_xmc.data.names import visible
 
 _SHARES = re.compile(
-    r"(.*auc|.*precision|.*nmi|conductance|modularity|.*map(_error)?|.*@(\d+|k)|.*accuracy|.*_f1|.*_share|missing_mass)"
+    r"(.*auc|.*precision|.*nmi|ami|ari|conductance|modularity|.*map(_error)?|.*@(\d+|k)|.*accuracy|.*_f1|.*_share|missing_mass)"
 )
-_CAPITALS = re.compile(r"\b(auc|o?nmi|map|p@|psp@|f1)")
+_CAPITALS = re.compile(r"\b(auc|o?nmi|a[mr]i$|map|p@|psp@|f1)")
 # The thesis's NMI can exceed 100%, so only `metrics.json` has it.
 _UNSHOWN = {"overlapping_nmi"}
 
@@ -36,7 +36,7 @@ def print_table(header: Sequence[str], rows: Iterable[Sequence[Any]]) -> None:
     cells = [[printable(str(cell)) for cell in row] for row in rows]
     table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, show_header=any(header))
     for column, heading in enumerate(header):
-        numeric = all(re.fullmatch(r"[-\d.,% ]*(e-\d+)?|yes|no", row[column]) for row in cells)
+        numeric = all(re.fullmatch(r"[-<–\d.,% ]*(e-\d+)?|yes|no", row[column]) for row in cells)
         title = Text(printable(heading))
         table.add_column(title, justify="right" if numeric else "left", overflow="fold")
     for row in cells:
@@ -49,7 +49,12 @@ def print_table(header: Sequence[str], rows: Iterable[Sequence[Any]]) -> None:
 def heading(key: str) -> str:
     """Turn a key of `metrics.json` into words."""
     words = _CAPITALS.sub(lambda found: found[0].upper(), key.replace("_", " "))
-    return (words[0].upper() + words[1:]).replace("Ndcg", "nDCG").replace("Psndcg", "PSnDCG")
+    return (
+        (words[0].upper() + words[1:])
+        .replace("Ndcg", "nDCG")
+        .replace("Psndcg", "PSnDCG")
+        .replace("P value", "p-value")
+    )
 
 
 def formatted(key: str, value: Any) -> str:
@@ -57,6 +62,8 @@ def formatted(key: str, value: Any) -> str:
     if isinstance(value, bool):
         return "yes" if value else "no"
     if isinstance(value, float):
+        if key == "p_value" and value < 1e-6:
+            return "< 1e-06"
         if _SHARES.fullmatch(key):
             return f"{100 * value:.1f}%"
         return f"{value:,.2f}" if abs(value) >= 1 else f"{value:.3g}"

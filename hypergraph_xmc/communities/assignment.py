@@ -5,11 +5,12 @@ import math
 import numpy as np
 from scipy.sparse import csr_array
 
-from hypergraph_xmc.communities.shares import Affinity, fit_affinity
 from hypergraph_xmc.data.partitions import leaders
 from hypergraph_xmc.geometry.protocol import Geometry
 from hypergraph_xmc.kernels.jit import kernel
 from hypergraph_xmc.parallel.batches import batches
+from hypergraph_xmc.partitioning.network import Network
+from hypergraph_xmc.partitioning.planted import PlantedPartition
 from hypergraph_xmc.points.expectation_maximisation import Mixture
 from hypergraph_xmc.points.kmeans import fill_empty
 
@@ -116,10 +117,11 @@ def vote(
     volumes = np.bincount(labels, degrees, count)
     field = np.empty(count, np.float32)
     edges = adjacency.indptr, adjacency.indices, adjacency.data
+    network = Network.of(adjacency)
     for _ in range(_ROUNDS):
-        affinity = fit_affinity(adjacency, labels, count)
+        odds = PlantedPartition.of(network, labels).odds(adjacency.nnz)
         previous = labels
-        _sweep(edges, degrees, free, evidence, affinity, beliefs, volumes, field)
+        _sweep(edges, degrees, free, evidence, odds, beliefs, volumes, field)
         labels = beliefs.argmax(axis=1)
         if np.mean(labels != previous) < 1e-4:
             break
@@ -132,7 +134,7 @@ def _sweep(
     degrees: np.ndarray,
     free: np.ndarray,
     evidence: np.ndarray,
-    affinity: Affinity,
+    odds: tuple[float, float],
     beliefs: np.ndarray,
     volumes: np.ndarray,
     field: np.ndarray,
@@ -146,9 +148,9 @@ def _sweep(
     for node in free:
         for k in communities:
             volumes[k] -= degrees[node] * beliefs[node, k]
-            field[k] = evidence[node, k] - affinity.penalty * degrees[node] * volumes[k] / total
+            field[k] = evidence[node, k] - odds[1] * degrees[node] * volumes[k] / total
         for edge in range(bounds[node], bounds[node + 1]):
-            strength = np.float32(affinity.coupling * weights[edge])
+            strength = np.float32(odds[0] * weights[edge])
             theirs = beliefs[neighbours[edge]]
             for k in communities:
                 field[k] += strength * theirs[k]

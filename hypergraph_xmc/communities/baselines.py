@@ -14,6 +14,7 @@ from hypergraph_xmc.data.partitions import by_size
 from hypergraph_xmc.embedding.linked import linked_adjacency
 from hypergraph_xmc.partitioning import moves
 from hypergraph_xmc.partitioning.network import Network
+from hypergraph_xmc.partitioning.objective import Objective
 from hypergraph_xmc.runtime.seeds import generator
 
 # By default, igraph would iterate until nothing moves, which may never happen if moves are tied.
@@ -24,8 +25,7 @@ _LEAST_GAIN = 1e-12
 def louvain(graph: Graph, seed: int | None) -> np.ndarray:
     """Return Louvain's communities (Blondel et al., 2008)."""
     network = Network.of(linked_adjacency(graph.undirected()))
-    # Treating the graph as one part gives the ordinary modularity, not one for each component.
-    labels = moves.louvain(network, np.zeros(network.size, int), generator(seed))
+    labels = moves.louvain(network, Objective.modularity(network), generator(seed))
     return _of_all_nodes(graph, labels)
 
 

@@ -3,31 +3,32 @@
 from typing import NamedTuple
 
 import numpy as np
+from numpy.random import Generator
 from scipy.sparse import csr_array
 
 from hypergraph_xmc.communities.assignment import likeliest, voted
 from hypergraph_xmc.communities.clustering import Clusterer
-from hypergraph_xmc.communities.consensus import connected
-from hypergraph_xmc.communities.merge_trees import CRISP, MergeTrees
+from hypergraph_xmc.communities.consensus import connected, most_typical, plurality
+from hypergraph_xmc.communities.ladder import Candidate, Ladder
+from hypergraph_xmc.communities.merge_trees import MergeTree, settled
+from hypergraph_xmc.communities.merging import merge_tree
+from hypergraph_xmc.communities.verdict import Verdict, has_clear_borders
+from hypergraph_xmc.data.matrices import entry_rows
 from hypergraph_xmc.data.packing import splits_for
-from hypergraph_xmc.data.partitions import chosen, intersection, renumbered
-from hypergraph_xmc.partitioning.moves import regrouped
+from hypergraph_xmc.data.partitions import chosen, joined, leaders, renumbered
+from hypergraph_xmc.partitioning.moves import moved
+from hypergraph_xmc.partitioning.network import SIZE, Network
 from hypergraph_xmc.partitioning.objective import Objective
+from hypergraph_xmc.partitioning.planted import PlantedPartition
 from hypergraph_xmc.points.expectation_maximisation import Mixture
 from hypergraph_xmc.runtime import limits
 
-# Cuts that reach this share of the best merit (see `MergeTrees.merits`) count as equally good, and
-# the finest of them is chosen because it is the most informative.
-_AS_GOOD = 0.97
-# Another seed might have chosen a cut that reaches this share, so such cuts lower the probabilities
-# of the chosen communities.
-_RIVALLING = 0.85
-# A cut is the consensus of several searches, so a single mixture must beat it by this share.
-_NEARLY = 0.02
-_REGROUPINGS = 3
 # Each pass of a mixture costs nodes × components. These limit the components, and that product.
 _MOST_FITTED, _MOST_CELLS = 400, 200_000_000
-_STARTING_COUNTS = 10, 30, 100
+
+BY_SUPPORT = "This level has the greatest support: it agrees best with what all the searches found."
+BY_TIE = "This level nearly ties for the greatest support, and saves more bits than its rival."
+_BY_BORDERS = "These parts have clear borders. Within them is a continuum, so they were left whole."
 
 
 class Choice(NamedTuple):
@@ -35,8 +36,8 @@ class Choice(NamedTuple):
 
     `groups` has each node's group, `communities` is the number of communities, and `rule` is a
     sentence that gives the reason. There are more groups than communities only where small
-    components have to share a community. `rivals` are other partitions that were nearly chosen.
-    `mixture` is set if that alone assigned the nodes.
+    components have to share a community. `rivals` are what another seed might choose. `mixture` is
+    set if that alone assigned the nodes.
     """
 
     groups: np.ndarray
@@ -51,36 +52,77 @@ class Choice(NamedTuple):
         return cls(labels, int(labels.max()) + 1, rule)
 
 
-def choose(
-    trees: MergeTrees,
-    points: np.ndarray,
-    adjacency: csr_array,
-    count: int | None,
-    clusterer: Clusterer,
+def choose(ladder: Ladder, verdict: Verdict, random: Generator) -> Choice:
+    """Choose the communities, in any number."""
+    if not verdict.significant:
+        rule = "No connected part of the graph divides better than chance."
+        return Choice.of(ladder.ensemble.components, rule)
+    if verdict.continuum:
+        # Any gaps between continua are found by every search alike.
+        for one in ladder.ranked:
+            if one.is_stable and has_clear_borders(ladder, one.partition.labels):
+                return Choice.of(labels_of(ladder, one, random), _BY_BORDERS)
+    best = Choice.of(labels_of(ladder, ladder.ranked[0], random), BY_SUPPORT)
+    return best._replace(rivals=ladder.rivals)
+
+
+def labels_of(ladder: Ladder, candidate: Candidate, random: Generator) -> np.ndarray:
+    """Return a candidate's labels. In a large graph only groups have moved, so now nodes do."""
+    network, labels = ladder.ensemble.network, candidate.partition.labels
+    if not network.is_large:
+        return labels
+    objective = Objective.modularity(network).at(candidate.fit.resolution)
+    return connected(network, ladder.ensemble.components, moved(network, labels, objective, random))
+
+
+def choose_count(
+    ladder: Ladder, count: int, points: np.ndarray, adjacency: csr_array, clusterer: Clusterer
 ) -> Choice:
-    """Choose the communities by the edges and the points, in any number or in `count`."""
-    if count is None:
-        if not trees.ensemble.is_thin.any():
-            return default_choice(trees)
-        cells = [clusterer.cells(points, start) for start in _STARTING_COUNTS]
-        return _choice_from_cells(trees, cells)
-    cut = trees.consensus(splits_to(trees, count))
-    network, components = trees.ensemble[:2]
+    """Choose `count` communities: the ladder's own, or a mixture's if that describes more."""
+    network, components = ladder.ensemble[:2]
+    best = consensus_at(ladder, count, clusterer.geometry.to_tangent(points), clusterer.random)
+    found = [best]
     # Only the largest component is fitted, so that the others cannot distort its mixture.
     is_main = components == np.bincount(components).argmax()
-    groups = renumbered(cut[is_main])
-    if not 0 < groups.max() < min(_MOST_FITTED, _MOST_CELLS // len(groups)):
-        return _best_choice(trees, count, [cut], [])
-    points, adjacency = points[is_main], adjacency[is_main][:, is_main]
+    groups = renumbered(best[is_main])
+    if 0 < groups.max() < min(_MOST_FITTED, _MOST_CELLS // len(groups)):
+        points, adjacency = points[is_main], adjacency[is_main][:, is_main]
+        own, searched = clusterer.mixture_of(points, groups), groups.max() + 1
+        for mixture in own, clusterer.search(points, searched, groups):
+            labels = best.copy()
+            labels[is_main] = voted(points, mixture, clusterer.geometry, adjacency)
+            found.append(connected(network, components, chosen(is_main, labels, best)))
+    best = max(found, key=lambda labels: PlantedPartition.of(network, labels).saving)
+    return Choice(best, count, "This level has the number of communities that was asked for.")
 
-    def assigned(mixture: Mixture) -> np.ndarray:
-        labels = cut.copy()
-        labels[is_main] = voted(points, mixture, clusterer.geometry, adjacency)
-        return connected(network, components, chosen(is_main, labels, cut))
 
-    refined = assigned(clusterer.mixture_of(points, groups))
-    fitted = assigned(clusterer.search(points, groups.max() + 1, groups))
-    return _best_choice(trees, count, [refined, cut], [fitted])
+def consensus_at(
+    ladder: Ladder, count: int, coordinates: np.ndarray, random: Generator
+) -> np.ndarray:
+    """Return the consensus of the cuts at a count, once the nodes of each have settled."""
+    network, components = ladder.ensemble[:2]
+    cuts = [
+        settled(network, components, cut, random) for cut in cuts_at(ladder, count, coordinates)
+    ]
+    return connected(network, components, plurality(cuts[most_typical(cuts)], cuts))
+
+
+def cuts_at(ladder: Ladder, count: int, coordinates: np.ndarray) -> list[np.ndarray]:
+    """Merge the best candidates that have enough communities, by their points, down to `count`.
+
+    Where small components have to share a community, a cut has more groups than that.
+    """
+    network, components = ladder.ensemble[:2]
+    finest = max(ladder.candidates, key=lambda candidate: candidate.communities)
+    tree = MergeTree.of(network, coordinates, finest.partition.labels)
+    if count > finest.communities:
+        nodes = np.arange(network.size)
+        tree = MergeTree(nodes, merge_tree(network, coordinates, nodes, [tree.start]))
+    splits = splits_for(count, tree.cut, ladder.ranked[0].communities, finest.communities)
+    enough = [one for one in ladder.ranked if one.communities > components.max() + splits]
+    starts = enough[: len(ladder.ensemble.searches)]
+    trees = (MergeTree.of(network, coordinates, one.partition.labels) for one in starts)
+    return [one.cut(splits) for one in (*trees, tree)]
 
 
 def by_points_alone(points: np.ndarray, count: int, clusterer: Clusterer) -> Choice:
@@ -91,80 +133,20 @@ def by_points_alone(points: np.ndarray, count: int, clusterer: Clusterer) -> Cho
     return Choice.of(likeliest(points, mixture, clusterer.geometry), rule)._replace(mixture=mixture)
 
 
-def default_choice(trees: MergeTrees) -> Choice:
-    """Choose the communities when their number is not given.
-
-    The ensemble's fine communities are chosen if all searches agree on them, if they are faint, or
-    if they form no larger groups. Their subdivisions are chosen instead if all searches agree on
-    those too, and they are many more. Otherwise the choice is a stable cut of the merge tree.
-    """
-    ensemble = trees.ensemble
-    if not trees.fine_splits:
-        return Choice.of(
-            ensemble.fine, "No connected part of the graph divides better than chance."
-        )
-    if ensemble.is_faint:
-        return Choice.of(ensemble.fine, "The communities are faint, so modularity chose them.")
-    if trees.is_crisp:
-        finest, *others = trees.subdivisions
-        is_nested = finest.max() + 1 - trees.roots >= 2 * trees.fine_splits
-        labels = finest if is_nested and trees.stability(finest, others) >= CRISP else ensemble.fine
-        return Choice.of(labels, "Every search finds this level alike.")
-    if trees.fine_splits == 1 or not trees.is_arranged:
-        return Choice.of(
-            ensemble.fine, "This level describes the graph best, and forms no clear larger groups."
-        )
-    splits = _as_good_as(trees, _AS_GOOD)[-1]
-    rivals = tuple(trees.cut(other) for other in _as_good_as(trees, _RIVALLING) if other != splits)
-    rule = "This level best combines stability and modularity."
-    return Choice.of(trees.consensus(splits), rule)._replace(rivals=rivals[:1] + rivals[1:][-1:])
-
-
-def _choice_from_cells(trees: MergeTrees, cells: list[np.ndarray]) -> Choice:
-    """Refine some clusterings of the points to raise their modularity, and choose the best.
-
-    When nodes have few edges, a search that starts from single nodes soon reaches a poor local
-    optimum. The points are a better start, since random walks combine the evidence of many edges.
-    """
-    ensemble = trees.ensemble
-    network, components = ensemble[:2]
-    objective, random = Objective.modularity(network, components), trees.random()
-
-    def refined(labels: np.ndarray) -> np.ndarray:
-        labels = intersection(labels, components)
-        for _ in range(_REGROUPINGS):
-            labels = regrouped(network, labels, objective, random)
-        return chosen(ensemble.is_thin, connected(network, components, labels), ensemble.fine)
-
-    best, *others = sorted(map(refined, cells), key=ensemble.worth, reverse=True)
-    rule = "The communities are faint, so they were started from the points, and modularity chose."
-    return Choice.of(best, rule)._replace(rivals=tuple(others))
-
-
-def _as_good_as(trees: MergeTrees, share: float) -> list[int]:
-    """Return the numbers of splits whose smoothed merit reaches this share of the best."""
-    merits = np.convolve(np.pad([*trees.merits.values()], 1, "edge"), [1, 4, 1], "valid")
-    return [
-        splits
-        for splits, merit in zip(trees.merits, merits, strict=True)
-        if merit >= share * merits.max()
-    ]
-
-
-def splits_to(trees: MergeTrees, count: int) -> int:
-    """Return how many splits of the components make `count` communities."""
-    finest = trees.roots + trees.fine_splits
-    return splits_for(count, trees.cut, trees.ensemble.modular_count, finest)
-
-
-def _best_choice(
-    trees: MergeTrees, count: int, cuts: list[np.ndarray], fits: list[np.ndarray]
-) -> Choice:
-    """Return the first candidate whose `Ensemble.worth` is nearly the best, trying cuts first."""
-    candidates = [*cuts, *fits]
-    worths = np.array([trees.ensemble.worth(labels) for labels in candidates])
-    first = int(np.argmax(worths >= worths.max() - _NEARLY * abs(worths.max())))
-    if first < len(cuts):
-        return Choice(cuts[first], count, "A cut of the tree gives the number that was asked for.")
-    rule = "A mixture fitted to the points describes the graph better than a cut of the tree."
-    return Choice(candidates[first], count, rule)
+def with_min_size(choice: Choice, network: Network, least: int) -> Choice:
+    """Join each community of fewer than `least` nodes to the one that it has most weight to."""
+    labels = choice.groups
+    while True:
+        groups = network.contracted(labels)
+        ties = groups.adjacency
+        rows = entry_rows(ties)
+        links = np.flatnonzero(groups.totals[rows, SIZE] < least)
+        if not len(links):
+            break
+        strongest = links[leaders(renumbered(rows[links]), ties.data[links])]
+        pairs = np.stack([rows[strongest], ties.indices[strongest]], axis=1)
+        labels = joined(groups.size, pairs)[labels]
+    if not (joins := int(choice.groups.max() - labels.max())):
+        return choice
+    rule = f"Communities of fewer than {least:,} nodes were joined to a neighbour."
+    return Choice(labels, min(choice.communities, int(choice.groups.max()) + 1 - joins), rule)

@@ -41,15 +41,10 @@ def flat_settings(given: WalkSettings, defaults: WalkSettings) -> WalkSettings:
 class ComE(WalkTraining):
     """One run of the method. Make it with `of_all_pairs`."""
 
-    def communities(
-        self, count: Callable[[np.ndarray], int], weight: float, report: Callable[[float], None]
-    ) -> np.ndarray:
-        """Train, and return each node's likeliest component.
-
-        `count` is called with the points after the warm-up, and returns the number of components.
-        """
+    def communities(self, count: int, weight: float, report: Callable[[float], None]) -> np.ndarray:
+        """Train, and return each node's likeliest one of `count` components."""
         self.advance_to(_WARM_UP, report)
-        mixture = _new_mixture(self.points(), count(self.points()), self._random)
+        mixture = _new_mixture(self.points(), count, self._random)
         for share in np.linspace(_WARM_UP, 1, _ROUNDS + 1)[1:]:
             points = self._engine.nodes()
             _fit(mixture, points)

@@ -15,17 +15,26 @@ from sklearn.utils.validation import check_is_fitted
 
 from hypergraph_xmc.communities.arrivals import Placement, with_arrivals
 from hypergraph_xmc.communities.changes import Change, inherited_ids
-from hypergraph_xmc.communities.choosing import Choice, by_points_alone, choose, default_choice
+from hypergraph_xmc.communities.choosing import (
+    Choice,
+    by_points_alone,
+    choose,
+    choose_count,
+    with_min_size,
+)
 from hypergraph_xmc.communities.clustering import Clusterer
-from hypergraph_xmc.communities.ensemble import ensemble_of
+from hypergraph_xmc.communities.dividing import divided, without_small_components
+from hypergraph_xmc.communities.ensemble import Ensemble
 from hypergraph_xmc.communities.following import State, followed_choice
 from hypergraph_xmc.communities.joint_training import JointTraining
+from hypergraph_xmc.communities.ladder import Ladder
 from hypergraph_xmc.communities.levels import family_order, hierarchy_of
 from hypergraph_xmc.communities.memberships import Memberships, by_edges, by_mixture
-from hypergraph_xmc.communities.merge_trees import MergeTrees
+from hypergraph_xmc.communities.merge_trees import ladder_of_model, with_merge_trees
 from hypergraph_xmc.communities.runs import Run, consensus_of, stability_of
 from hypergraph_xmc.communities.settings import CommunitySettings
 from hypergraph_xmc.communities.summary import CommunitySummary, remarks_on, summarise
+from hypergraph_xmc.communities.verdict import Verdict, has_clear_borders, verdict_of
 from hypergraph_xmc.communities.weights import weight_power_of, with_weight_power
 from hypergraph_xmc.data.graph import Graph
 from hypergraph_xmc.data.hierarchy import Hierarchy, check_count
@@ -80,6 +89,8 @@ def _is_consistent(model: "CommunityEmbedding") -> bool:
     hierarchy=part(Hierarchy, "nodes"),
     level=maybe(plain(int)),
     significant=plain(bool),
+    p_value=maybe(plain(float)),
+    continuum=plain(bool),
     stability=maybe(floats("nodes")),
     weight_power=plain(float),
     placement=plain(str),
@@ -97,9 +108,9 @@ class CommunityEmbedding(CommunitySettings, GraphEstimator):
     mixture to the points, pulls them towards their components, and continues the embedding. Ground
     truth is never read.
 
-    It departs from the thesis in the final assignment. Small communities are first found from the
-    edges, and then merged into a tree by the positions of their points. Cuts of that tree compete
-    with the mixture for the result. With `edge_aware=False`, the mixture alone assigns the nodes.
+    It departs from the thesis in the final assignment. Searches of the edges at many resolutions
+    give candidate partitions, and so do merge trees over the points. The candidate that agrees best
+    with the others is chosen. With `edge_aware=False`, the mixture alone assigns the nodes.
     By default, all components share one σ, and very uneven weights are evened out.
 
     Attributes:
@@ -113,6 +124,9 @@ class CommunityEmbedding(CommunitySettings, GraphEstimator):
         level_: The level of the hierarchy that `labels_` shows, counted from 1, or None if the
             labels are a cut that is not one of the levels.
         significant_: Whether the graph has communities beyond chance.
+        p_value_: The chance that a random graph with the same degrees divides as well. It is None
+            in a model that was saved without it.
+        continuum_: Whether the graph is a continuum, in which the borders are arbitrary.
         stability_: With `n_runs` above 1, the share of the fits that agree on each node. It is
             NaN for a node that was placed later.
         placement_: What assigns a node that is placed later: its "edges", its "points" or "both".
@@ -134,6 +148,7 @@ class CommunityEmbedding(CommunitySettings, GraphEstimator):
         graph = load_graph(X, features=features).undirected()
         own, random = checked(CommunitySettings, self), generator(self.random_state)
         # Even out very uneven weights: weights.py.
+        self.settings_ = {"min_size": own.min_size}
         self.weight_power_ = (
             weight_power_of(graph) if own.weight_power is None else own.weight_power
         )
@@ -144,20 +159,20 @@ class CommunityEmbedding(CommunitySettings, GraphEstimator):
             check_count(own.n_communities or 1, linked.adjacency.shape[0])
             # Search, embed and choose, as `_run` below lists. Several runs vote: runs.py.
             runs = [_run(linked, own, random, pool) for _ in range(own.n_runs)]
-            embedded, trees, choice = consensus = consensus_of(runs)
+            embedded, ladder, choice, verdict = consensus_of(runs)
             self._keep(trained, embedded.points, embedded.settings, embedded.losses)
             self.settings_ |= _own_settings(own) | {"weight_power": self.weight_power_}
             # Nest the choice among other levels, and find probabilities: levels.py, memberships.py.
-            found = self._keep_levels(trees, choice, trained.linked)
+            found = self._keep_levels(ladder, choice, verdict, trained.linked, random, pool)
             # Let the communities overlap, if that was asked for: overlap/.
-            self._keep_memberships(self._covered(found, trees.ensemble.network, random, pool))
+            self._keep_memberships(self._covered(found, ladder.ensemble.network, random, pool))
         self.placement_: Placement = "edges" if own.edge_aware else "points"
         self.family_order_: np.ndarray | None = None
         self.changes_: list[Change] | None = None
         self.stability_: np.ndarray | None = None
         if own.n_runs > 1:
             self.stability_ = np.ones(graph.n_nodes)
-            self.stability_[trained.linked] = stability_of(consensus, runs)
+            self.stability_[trained.linked] = stability_of(self.labels_[trained.linked], runs)
         return self
 
     def fit_predict(self, X: Any, y: Any = None, *, features: Any = None) -> np.ndarray:
@@ -170,6 +185,7 @@ class CommunityEmbedding(CommunitySettings, GraphEstimator):
         *,
         level: int | None = None,
         max_size: int | None = None,
+        within: int | None = None,
         random_state: Any = 0,
     ) -> Self:
         """Return a copy of the model with another cut of its hierarchy. Nothing is trained.
@@ -177,24 +193,36 @@ class CommunityEmbedding(CommunitySettings, GraphEstimator):
         Give the number of communities, a level (1 is the coarsest), or the most nodes that a
         community may have. The seed affects only the probabilities and any cover. If you need only
         the labels, `hierarchy_.cut` is quicker.
+
+        With `within`, only the community of that id is divided, and the others keep their ids. It
+        is searched as a graph of its own, so the number of its parts may be left out.
         """
         check_is_fitted(self)
-        if [n_communities, level, max_size].count(None) != 2:
+        if [n_communities, level, max_size].count(None) not in ((2,) if within is None else (2, 3)):
             raise InputError("Give one of: a number of communities, a level, or a largest size.")
         hierarchy, other = self.hierarchy_, copy.copy(self)
-        if max_size is not None:
-            labels = hierarchy.capped(max_size)
-        else:
-            labels = hierarchy.cut(n_communities or 0) if level is None else hierarchy.level(level)
-        graph, random = self._trained_graph(), generator(random_state)
+        graph, random, ids = self._trained_graph(), generator(random_state), None
         with open_pool(self.n_jobs) as pool:
-            trees = MergeTrees.of_points(graph, self.embedding_, labels >= 0, random, pool)
-            others = trees.alternatives(hierarchy.splits_of(labels))
-            found = by_edges(labels, others, trees, self.embedding_, self.shared_sigma)
-            other._keep_memberships(
-                self._covered(found, trees.ensemble.network, trees.random(), pool)
-            )
-        other.level_ = hierarchy.level_of(labels)
+            parts: np.ndarray | int | None = n_communities
+            if max_size is not None or level is not None:
+                parts = (
+                    hierarchy.level(level) if level is not None else hierarchy.capped(max_size or 0)
+                )
+            if within is None:
+                labels = parts if isinstance(parts, np.ndarray) else hierarchy.cut(parts or 0)
+            else:
+                known = self.labels_, self.shares_.shape[1]
+                labels = divided(*known, within, parts, graph, self.embedding_, random, pool)
+                ids = np.unique(labels[labels >= 0])
+                labels = np.where(labels < 0, -1, np.searchsorted(ids, labels))
+            splits = [hierarchy.splits_of(labels)]
+            ladder, _ = ladder_of_model(graph, self.embedding_, labels >= 0, random, pool, splits)
+            found = by_edges(labels, ladder, (), self.embedding_, self.shared_sigma, pool)
+            found = self._covered(found, ladder.ensemble.network, random, pool)
+        if ids is not None:
+            found = found.with_ids(ids, max(self.shares_.shape[1], ids.max() + 1))
+        other._keep_memberships(found)
+        other.level_ = hierarchy.level_of(labels) if within is None else None
         other.stability_ = other.family_order_ = other.changes_ = None
         other.settings_ = self.settings_ | {"n_communities": other.n_communities_}
         return other
@@ -220,12 +248,12 @@ class CommunityEmbedding(CommunitySettings, GraphEstimator):
             newer._keep(trained, *refined_points(linked, known, walks, random, pool))
             newer.settings_ = self.settings_
             # Follow the communities, and find their levels anew: following.py.
-            points = newer.embedding_
-            trees = MergeTrees.of_points(trained, points, trained.linked, random, pool, brief=True)
+            ladder, _ = ladder_of_model(trained, newer.embedding_, trained.linked, random, pool)
             with progress.stage("assigning"):
-                choice = self._followed(trees, rows, random)
-            found = newer._keep_levels(trees, choice, trained.linked)
-            found = self._covered(found, trees.ensemble.network, random, pool)
+                verdict = verdict_of(ladder, linked.hyperedges, random, pool)
+                choice = self._followed(ladder, verdict, rows, random)
+            found = newer._keep_levels(ladder, choice, verdict, trained.linked, random, pool)
+            found = self._covered(found, ladder.ensemble.network, random, pool)
         # Pass the ids on: changes.py.
         groups, n_ids = found.labels[trained.linked], self.shares_.shape[1]
         ids, newer.changes_ = inherited_ids(self.labels_[was_linked], rows, groups, n_ids)
@@ -252,7 +280,9 @@ class CommunityEmbedding(CommunitySettings, GraphEstimator):
         """Return any caveats about the result, as sentences to show to the user."""
         check_is_fitted(self)
         is_useless = self.graph_.features is not None and self.likeness_ is None
-        remarks = remarks_on(self._trained_graph(), self.labels_, self.significant_)
+        remarks = remarks_on(
+            self._trained_graph(), self.labels_, self.significant_, self.continuum_
+        )
         if self.significant_ and self.weight_power is None and self.weight_power_ != 1:
             remarks.append(_EVENED_WEIGHTS.format(self.weight_power_))
         return [_USELESS_FEATURES] * is_useless + remarks
@@ -275,7 +305,12 @@ class CommunityEmbedding(CommunitySettings, GraphEstimator):
         return np.where(self.labels_ < 0, -1, np.searchsorted(self._ids, self.labels_))
 
     def _weighed_graph(self) -> Graph:
-        return with_weight_power(self.graph_, self.weight_power_)
+        graph = without_small_components(self.graph_, self._min_size)
+        return with_weight_power(graph, self.weight_power_)
+
+    @property
+    def _min_size(self) -> int:
+        return self.settings_.get("min_size", 1)
 
     def _family_order(self) -> np.ndarray:
         """Return the order that colours follow. An updated model keeps it, and so its colours."""
@@ -283,17 +318,25 @@ class CommunityEmbedding(CommunitySettings, GraphEstimator):
             return self.family_order_
         return family_order(self.labels_, self.labels_by_level())
 
-    def _keep_levels(self, trees: MergeTrees, choice: Choice, linked: np.ndarray) -> Memberships:
+    def _keep_levels(
+        self,
+        ladder: Ladder,
+        choice: Choice,
+        verdict: Verdict,
+        linked: np.ndarray,
+        random: Generator,
+        pool: Pool,
+    ) -> Memberships:
         """Set the hierarchy and the verdict, and return the chosen level with its probabilities."""
         with progress.stage("finding levels"):
-            hierarchy = hierarchy_of(trees, choice, linked)
+            if self._min_size > 1:
+                choice = with_min_size(choice, ladder.ensemble.network, self._min_size)
+            points = self.embedding_
+            coordinates = points.space.to_tangent(points.points[linked])
+            hierarchy = hierarchy_of(ladder, choice, verdict, coordinates, linked, random, pool)
             labels = hierarchy.level(hierarchy.default)
             if choice.mixture is None:
-                others = [
-                    *trees.alternatives(hierarchy.splits[hierarchy.default - 1]),
-                    *choice.rivals,
-                ]
-                found = by_edges(labels, others, trees, self.embedding_, self.shared_sigma)
+                found = by_edges(labels, ladder, choice.rivals, points, self.shared_sigma, pool)
             else:
                 found = by_mixture(labels, choice.groups, choice.mixture, self.embedding_)
         if self.likeness_ is not None or self.weight_power_ != 1:
@@ -303,7 +346,10 @@ class CommunityEmbedding(CommunitySettings, GraphEstimator):
             hierarchy = replace(hierarchy, modularities=modularities)
         self.hierarchy_: Hierarchy = hierarchy
         self.level_: int | None = hierarchy.default
-        self.significant_ = trees.ensemble.significant
+        self.significant_ = verdict.significant
+        # Separate continua, each left whole, have real borders.
+        self.continuum_ = verdict.continuum and not has_clear_borders(ladder, labels[linked])
+        self.p_value_: float | None = verdict.p_value
         return found
 
     def _covered(
@@ -323,13 +369,15 @@ class CommunityEmbedding(CommunitySettings, GraphEstimator):
         self.mixture_: HyperbolicGaussianMixture = mixture._holding(found.mixture)
         self.__dict__.pop("membership_", None)
 
-    def _followed(self, trees: MergeTrees, rows: np.ndarray, random: Generator) -> Choice:
+    def _followed(
+        self, ladder: Ladder, verdict: Verdict, rows: np.ndarray, random: Generator
+    ) -> Choice:
         is_divided = self.n_communities_ > self.hierarchy_.roots
         if not (self.significant_ or is_divided or self._has_count()):
-            return default_choice(trees)
+            return choose(ladder, verdict, random)
         assigned = self.labels_ >= 0
         old = State.of(self._trained_graph().subgraph(assigned), self._groups[assigned])
-        new = State(*trees.ensemble[:2], np.append(old.labels, -1)[rows])
+        new = State(*ladder.ensemble[:2], np.append(old.labels, -1)[rows])
         return followed_choice(old, new, rows, self._has_count(), random)
 
     def _has_count(self) -> bool:
@@ -355,27 +403,30 @@ def _run(linked: Linked, own: CommunitySettings, random: Generator, pool: Pool) 
     """Find the communities of the nodes that have an edge, once."""
     space, (choosing,) = geometry_named(own.geometry), random.spawn(1)
     clusterer = Clusterer(space, own.method, own.shared_sigma, choosing, pool)
-    # Search the edges several times for fine communities, and test them: ensemble.py.
+    # Search the edges at many resolutions, for a ladder of candidates: ensemble.py, ladder.py.
     with progress.stage("searching"):
-        ensemble = ensemble_of(linked.adjacency, choosing, pool)
-    # Embed the nodes, pulled towards those communities: joint_training.py.
-    points, *_, labels = embedded = JointTraining(
-        linked, ensemble, own, clusterer, random, pool
-    ).run()
-    if labels is not None:
-        choice = Choice.of(labels, "Each node is in the likeliest component of ComE's mixture.")
-        return Run(embedded, MergeTrees(ensemble, points, choosing, pool), choice)
+        ladder = Ladder.of(Ensemble.of(linked.adjacency, choosing, pool), choosing)
+    # Embed the nodes, pulled towards the best of those: joint_training.py.
+    embedded = JointTraining(linked, ladder, own, clusterer, random, pool).run()
     with progress.stage("assigning"):
-        # Merge the communities by their points, and choose a cut: merge_trees.py, choosing.py.
-        trees, count = (
-            MergeTrees(ensemble, space.to_tangent(points), choosing, pool),
-            own.n_communities,
-        )
-        if own.edge_aware or not count:
-            choice = choose(trees, points, linked.adjacency, count, clusterer)
-        if not own.edge_aware:
-            choice = by_points_alone(points, count or choice.communities, clusterer)
-    return Run(embedded, trees, choice)
+        # Add candidates from the points: merge_trees.py.
+        points, count = embedded.points, own.n_communities
+        coordinates = points if own.method == "come" else space.to_tangent(points)
+        splits = [count - ladder.ensemble.components.max() - 1] if count else []
+        ladder = with_merge_trees(ladder, coordinates, choosing, pool, splits)
+        # Test the graph against chance, and choose: verdict.py, choosing.py.
+        verdict = verdict_of(ladder, linked.hyperedges, choosing, pool)
+        if embedded.labels is not None:
+            rule = "Each node is in the likeliest component of ComE's mixture."
+            choice = Choice.of(embedded.labels, rule)
+        elif not own.edge_aware:
+            count = count or choose(ladder, verdict, choosing).communities
+            choice = by_points_alone(points, count, clusterer)
+        elif count:
+            choice = choose_count(ladder, count, points, linked.adjacency, clusterer)
+        else:
+            choice = choose(ladder, verdict, choosing)
+    return Run(embedded, ladder, choice, verdict)
 
 
 def _own_settings(own: CommunitySettings) -> dict[str, Any]:

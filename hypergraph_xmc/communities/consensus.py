@@ -1,35 +1,51 @@
 """Comparing several partitions of the same nodes, and forming their consensus."""
 
 from collections.abc import Sequence
-from itertools import combinations
 
 import numpy as np
 from scipy.sparse import csr_array
 
 from hypergraph_xmc.data.matrices import entry_rows
 from hypergraph_xmc.data.partitions import intersection, leaders, of_groups, one_hot, renumbered
+from hypergraph_xmc.kernels.jit import kernel
+from hypergraph_xmc.metrics.partition import adjusted_rand
 from hypergraph_xmc.partitioning.network import Network
 
 
-def agreement(first: np.ndarray, second: np.ndarray) -> float:
-    """Return the adjusted Rand index (Hubert and Arabie, 1985). For speed, inputs are unchecked."""
+def agreements(firsts: np.ndarray, seconds: np.ndarray) -> np.ndarray:
+    """Return the adjusted Rand index (Hubert and Arabie, 1985) of each row with each other row."""
+    firsts, seconds = np.asarray(firsts, np.int32), np.asarray(seconds, np.int32)
+    own, other = (
+        np.array([sizes @ (sizes - 1.0) for sizes in map(np.bincount, rows)])
+        for rows in (firsts, seconds)
+    )
+    shared, counts = np.empty((len(firsts), len(seconds))), np.zeros(seconds.max() + 1, np.int32)
+    for labels, row in zip(firsts, shared, strict=True):
+        bounds = np.append(0, np.cumsum(np.bincount(labels)))
+        _count_shared_pairs(np.argsort(labels, kind="stable"), bounds, seconds, counts, row)
+    return adjusted_rand(own[:, None], other, shared, firsts.shape[1])
 
-    def pairs(labels: np.ndarray) -> float:
-        sizes = np.bincount(labels)
-        return float(sizes @ (sizes - 1.0))
 
-    own, other = pairs(first), pairs(second)
-    chance = own * other / max(1, len(first) * (len(first) - 1))
-    most = (own + other) / 2 - chance
-    return (pairs(intersection(first, second)) - chance) / most if most > 0 else 1.0
+@kernel
+def _count_shared_pairs(
+    order: np.ndarray, bounds: np.ndarray, others: np.ndarray, counts: np.ndarray, pairs: np.ndarray
+) -> None:
+    """Count the ordered pairs that lie together in a partition, and also in each of the others."""
+    for number, labels in enumerate(others):
+        total = 0
+        for group in range(len(bounds) - 1):
+            members = order[bounds[group] : bounds[group + 1]]
+            for node in members:
+                total += counts[labels[node]]
+                counts[labels[node]] += 1
+            for node in members:
+                counts[labels[node]] = 0
+        pairs[number] = 2 * total
 
 
 def most_typical(partitions: Sequence[np.ndarray]) -> int:
     """Return the position of the partition that agrees best with the others."""
-    totals = np.zeros(len(partitions))
-    for pair in combinations(range(len(partitions)), 2):
-        totals[list(pair)] += agreement(partitions[pair[0]], partitions[pair[1]])
-    return int(totals.argmax())
+    return int(agreements(np.array(partitions), np.array(partitions)).sum(axis=1).argmax())
 
 
 def translated(labels: np.ndarray, other: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

@@ -1,114 +1,98 @@
-"""`Ensemble`: the communities that several independent searches find from the edges alone."""
+"""`Ensemble`: independent searches of a graph's edges, each at many resolutions."""
 
-from functools import reduce
-from typing import NamedTuple
+from collections.abc import Iterator
+from functools import partial, reduce
+from typing import NamedTuple, Self
 
 import numpy as np
 from numpy.random import Generator
 from scipy.sparse import csr_array
 
-from hypergraph_xmc.communities.description import Description
-from hypergraph_xmc.communities.searching import ENOUGH_MODULARITY, Search
-from hypergraph_xmc.communities.significance import components_saving, has_communities
 from hypergraph_xmc.data.matrices import entry_rows, with_values
-from hypergraph_xmc.data.partitions import are_divided, chosen, intersection
+from hypergraph_xmc.data.partitions import intersection, of_groups
+from hypergraph_xmc.data.rows import Rows
+from hypergraph_xmc.kernels.jit import kernel
+from hypergraph_xmc.kernels.random_bits import fraction, random_bits
 from hypergraph_xmc.parallel.pool import Pool
-from hypergraph_xmc.partitioning.network import VOLUME, Network
+from hypergraph_xmc.partitioning.moves import louvain, moved, searched
+from hypergraph_xmc.partitioning.network import Network
+from hypergraph_xmc.partitioning.objective import Objective
+from hypergraph_xmc.partitioning.planted import PlantedPartition
 
-# A large graph gets fewer searches, so that they stay cheaper than its embedding.
-_FEWEST_SEARCHES, _MOST_SEARCHES, _LINKS_TO_SEARCH = 3, 6, 4_000_000
-_BRISK_SEARCHES = 2
-_MANY_NODES, _FEW_EDGES = 300, 10
+# Pairs of searches are added, up to three, while they read no more than this many links together.
+_MOST_PAIRS, _LINKS_TO_SEARCH = 3, 400_000
+# The ladder starts above the resolution of the shortest description, which is only an estimate. It
+# ends where a community would have to hold nearly the whole graph.
+_HEADROOM, _LOWEST_RESOLUTION = 1.5, 2**-5
+
+
+class Partition(NamedTuple):
+    """A partition, kept as each node's group and each group's community, to save memory."""
+
+    groups: np.ndarray
+    communities: np.ndarray
+
+    @property
+    def labels(self) -> np.ndarray:
+        """Each node's community."""
+        return self.communities[self.groups]
+
+
+class Search(NamedTuple):
+    """What one search found.
+
+    Attributes:
+        network: The graph with this search's weights. If it is large, each of its nodes is one of
+            the search's finest communities.
+        partitions: One for each resolution, finest first. Their groups are that network's nodes.
+    """
+
+    network: Network
+    partitions: list[Partition]
 
 
 class Ensemble(NamedTuple):
-    """The combined result of several searches of the edges, before any embedding.
+    """Searches of a graph that has no isolated node.
 
-    Each connected component is searched separately. The graph must have no isolated node.
+    The first half of the searches are plain. The others multiply each weight by a random factor,
+    as in the Bayesian bootstrap, and so show which borders depend on a few edges.
 
     Attributes:
         network: The graph, with its weights rescaled by `scaled_network`.
-        components: The component of each node.
-        fine: The fine communities: the best partition found, made connected, from which coarser
-            levels are merged. A component without significant communities stays whole.
-        replicates: The corresponding partition from each independent search.
-        modular: The corresponding partition from maximising modularity.
-        is_faint: Whether the structure is mostly faint: significant, but too weak for the
-            description length to capture, so that modularity is used instead.
-        significant: Whether the graph has communities beyond chance.
-        cells: Small groups within the fine communities, from which an embedding can start.
+        components: The connected component of each node.
+        searches: The searches.
+        cells: Groups from which an embedding can start: the finest communities, or parts of them.
     """
 
     network: Network
     components: np.ndarray
-    fine: np.ndarray
-    replicates: list[np.ndarray]
-    modular: np.ndarray
-    is_faint: bool
-    significant: bool
+    searches: list[Search]
     cells: np.ndarray
 
-    @property
-    def modular_count(self) -> int:
-        """The number of communities that modularity alone would give."""
-        return int(self.modular.max()) + 1
+    @classmethod
+    def of(cls, adjacency: csr_array, random: Generator, pool: Pool, brief: bool = False) -> Self:
+        """Search the graph. A `brief` ensemble has a single pair of searches."""
+        network, components = scaled_network(adjacency)
+        pairs = 1 if brief else int(np.clip(_LINKS_TO_SEARCH / (2 * adjacency.nnz), 1, _MOST_PAIRS))
+        jobs = zip([False] * pairs + [True] * pairs, random.spawn(2 * pairs), strict=True)
+        starts = pool.map(lambda job: _start(network, *job), jobs)
+        # Rungs lie a factor of √2 apart, or of 2 if there is no time for more than one pair.
+        highest = _HEADROOM * np.median([start.resolution for start in starts[:pairs]])
+        top, bottom = np.ceil(2 * np.log2([highest, _LOWEST_RESOLUTION]))
+        resolutions = 2 ** (np.arange(top, bottom - 1, -2 if pairs == 1 else -1) / 2)
+        searches = pool.map(partial(_search, resolutions, components.max() + 1), starts)
+        finest = searches[0].partitions[0].labels
+        cells = finest if network.is_large else intersection(starts[0].cells, finest)
+        return cls(network, components, searches, cells)
 
-    @property
-    def is_thin(self) -> np.ndarray:
-        """Whether each node lies in a component of many nodes, few edges and faint communities."""
-        sizes = np.bincount(self.components)
-        volumes = np.bincount(self.components, self.network.totals[:, VOLUME])
-        is_sparse = (sizes >= _MANY_NODES) & (volumes < _FEW_EDGES * sizes)
-        return self.is_faint & self.is_divided & is_sparse[self.components]
-
-    def worth(self, labels: np.ndarray) -> float:
-        """Score a partition by the nats it saves, or by modularity if the structure is faint."""
-        described = Description(self.network, self.components, labels)
-        return float(
-            described.modularity @ described.volume if self.is_faint else described.saving.sum()
-        )
-
-    @property
-    def is_divided(self) -> np.ndarray:
-        """Whether each node lies in a component that has several fine communities."""
-        return are_divided(self.components, self.fine)
-
-
-def ensemble_of(
-    adjacency: csr_array, random: Generator, pool: Pool, *, brief: bool = False
-) -> Ensemble:
-    """Search the graph several times, and test for significance. `brief` uses fewer searches."""
-    network, components = scaled_network(adjacency)
-    count = np.clip(_LINKS_TO_SEARCH // adjacency.nnz, _FEWEST_SEARCHES, _MOST_SEARCHES)
-    count = _BRISK_SEARCHES if network.is_large else _FEWEST_SEARCHES if brief else count
-    main, *searches = (Search(network, components, own) for own in random.spawn(1 + count))
-    cells, modular, found = zip(*pool.map(Search.run, searches), strict=True)
-    # The groups that every search keeps together are a better start than any one result.
-    cores = reduce(intersection, (one.labels for one in found))
-    best = reduce(main.shorter, found, main.from_cores(cores, found))
-    partitions = [one.labels for one in (best, *found)]
-
-    is_split = has_communities(network, components, best, random, pool)
-    is_faint = (is_split & _gives_up(best, modular[0]))[components]
-    if is_faint.any():
-        faint = pool.map(lambda search: search.faint(modular[0]), [main, *searches])
-        partitions = [chosen(is_faint, *pair) for pair in zip(faint, partitions, strict=True)]
-    usual, fine, *replicates = pool.map(
-        lambda labels: network.pieces(chosen(is_split[components], labels, components)),
-        [modular[0].labels, *partitions],
-    )
-    mostly_faint = bool(2 * is_faint.sum() > is_split[components].sum())
-    significant = bool(is_split.any() or components_saving(network, components) > 1e-6)
-    return Ensemble(
-        network,
-        components,
-        fine,
-        replicates,
-        usual,
-        mostly_faint,
-        significant,
-        intersection(cells[0], fine),
-    )
+    def rungs(self) -> Iterator[tuple[Partition, ...]]:
+        """Yield all searches' partitions at each resolution, and last the components."""
+        for rung in zip(*(search.partitions for search in self.searches), strict=True):
+            if all(one.communities.max() == self.components.max() for one in rung):
+                break
+            yield rung
+        groups = (search.partitions[0].groups for search in self.searches)
+        yield tuple(Partition(own, of_groups(self.components, own)) for own in groups)
 
 
 def scaled_network(adjacency: csr_array) -> tuple[Network, np.ndarray]:
@@ -126,7 +110,72 @@ def scaled_network(adjacency: csr_array) -> tuple[Network, np.ndarray]:
     return Network.of(with_values(adjacency, weights)), components
 
 
-def _gives_up(described: Description, modular: Description) -> np.ndarray:
-    """Tell where the shortest description leaves out much of what modularity finds."""
-    is_poorer = described.modularity < ENOUGH_MODULARITY * modular.modularity
-    return (described.saving <= 0) | (is_poorer & (described.counts < modular.counts))
+class _Start(NamedTuple):
+    """A search's own weights, and a first look at them: Louvain's first phase, and its best one."""
+
+    network: Network
+    cells: np.ndarray
+    labels: np.ndarray
+    resolution: float
+    random: Generator
+
+
+def _start(network: Network, is_reweighted: bool, random: Generator) -> _Start:
+    """Find the resolution that belongs to the shortest description, by iteration (Newman, 2016)."""
+    if is_reweighted:
+        values = np.empty_like(network.links.values)
+        _reweight(network.links, random.integers(2**63, dtype=np.uint64), values)
+        network = Network.of_links(network.links._replace(values=values))
+    cells, labels, best = _phases(network, 1.0, random)
+    while not (network.is_large or is_reweighted):
+        other = _phases(network, best.resolution, random)[2]
+        if other.saving <= max(best.saving, 0):
+            break
+        best = other
+    return _Start(network, cells, labels, max(best.resolution, 1.0), random)
+
+
+def _phases(
+    network: Network, resolution: float, random: Generator
+) -> tuple[np.ndarray, np.ndarray, PlantedPartition]:
+    """Return Louvain's first phase, and the phase of shortest description with its fit."""
+    objective, phases, fits = Objective.modularity(network).at(resolution), list[np.ndarray](), []
+    while not phases or phases[-1].max() + 1 < len(phases[-1]):
+        phases.append(labels := moved(network, np.arange(network.size), objective, random))
+        network, objective = network.contracted(labels), objective.of_groups(labels)
+        fits.append(PlantedPartition(network.totals))
+    best = int(np.argmax([fit.saving for fit in fits]))
+    return phases[0], reduce(lambda inner, outer: outer[inner], phases[: best + 1]), fits[best]
+
+
+def _search(resolutions: np.ndarray, roots: int, start: _Start) -> Search:
+    """Search at each resolution. While the network is large, each starts from the last result."""
+    network, random = start.network, start.random
+    groups, found = np.arange(network.size), list[np.ndarray]()
+    if network.is_large:
+        objective = Objective.modularity(network).at(resolutions[0])
+        groups = searched(network, objective, random, start.labels)
+        network, found = network.contracted(groups), [np.arange(groups.max() + 1)]
+    coarse, within = network, np.arange(network.size)
+    for resolution in resolutions[len(found) :]:
+        if coarse.size == roots:
+            found.append(within)
+            continue
+        objective = Objective.modularity(coarse).at(resolution)
+        labels = (louvain if start.network.is_large else searched)(coarse, objective, random)
+        found.append(labels[within])
+        count = labels.max() + 1
+        if count == roots or (coarse.is_large and count < coarse.size):
+            coarse, within = coarse.contracted(labels), found[-1]
+    return Search(network, [Partition(groups, labels) for labels in found])
+
+
+@kernel
+def _reweight(links: Rows, seed: np.uint64, values: np.ndarray) -> None:
+    """Multiply each edge's weight by an exponential draw, which is the same from both its ends."""
+    size = len(links.bounds) - 1
+    for node in range(size):
+        for link in range(links.bounds[node], links.bounds[node + 1]):
+            other = int(np.int64(links.columns[link]))
+            draw = fraction(random_bits(seed, min(node, other) * size + max(node, other)))
+            values[link] = links.values[link] * (np.float32(1e-6) - np.log(np.float32(1) - draw))

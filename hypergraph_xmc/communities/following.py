@@ -15,7 +15,6 @@ from scipy.sparse import csr_array
 
 from hypergraph_xmc.communities.choosing import Choice
 from hypergraph_xmc.communities.consensus import adopted, connected
-from hypergraph_xmc.communities.description import Description
 from hypergraph_xmc.communities.ensemble import scaled_network
 from hypergraph_xmc.data.graph import Graph
 from hypergraph_xmc.data.matrices import entry_rows, with_values
@@ -33,6 +32,7 @@ from hypergraph_xmc.embedding.linked import linked_adjacency
 from hypergraph_xmc.partitioning.moves import louvain, moved, optimised
 from hypergraph_xmc.partitioning.network import VOLUME, Network
 from hypergraph_xmc.partitioning.objective import Objective
+from hypergraph_xmc.partitioning.planted import PlantedPartition
 
 # The lower bound is this multiple of a typical old community's strongest tie.
 _APART = 1.5
@@ -56,6 +56,10 @@ class State(NamedTuple):
         """Return the state of a graph's linked nodes, given a label for each of its nodes."""
         return cls(*scaled_network(linked_adjacency(graph)), labels[graph.linked])
 
+    def objective(self, bound: float) -> Objective:
+        """Return the objective under which groups merge if their tie is above a bound."""
+        return Objective.modularity(self.network, self.components).at(bound)
+
     def ties(self, labels: np.ndarray) -> csr_array:
         """Return the tie between each pair of linked groups. No group may span two components."""
         groups = self.network.contracted(labels)
@@ -78,7 +82,7 @@ class Scale(NamedTuple):
         labels = intersection(state.labels, state.components)
         main = np.bincount(state.components).argmax()
         is_main = of_groups(state.components, labels) == main
-        upper = max(1.0, float(Description(*state[:2], labels).resolution[main]))
+        upper = max(1.0, PlantedPartition(state.network.group_totals(labels)[is_main]).resolution)
         closest = state.ties(labels).max(axis=1).toarray()[is_main]
         lower = np.clip(_APART * np.quantile(closest, 0.75), 0.2 * upper, 0.8 * upper)
         small = (
@@ -103,7 +107,9 @@ def with_newcomers(state: State, scale: Scale, random: Generator) -> np.ndarray:
     is_free = (labels < 0) | (np.bincount(pieces) < scale.smallest)[pieces]
     # Cluster the new nodes first. If they were assigned one by one, all would join old communities.
     groups = chosen(
-        labels < 0, louvain(_among(network, labels < 0), components, random, scale.upper), pieces
+        labels < 0,
+        louvain(_among(network, labels < 0), state.objective(scale.upper), random),
+        pieces,
     )
     groups = _coarsened(state, groups, max(scale.lower, _ATTACHED * scale.upper), random)
     is_apart = (np.bincount(groups, ~is_free) == 0)[groups]
@@ -150,8 +156,9 @@ def _followed(
     labels = intersection(with_newcomers(new, scale, random) + 1, new.components)
     # Merge first, since moving nodes would weaken the tie between two halves of one community.
     labels = _with_merges(old, new._replace(labels=labels), rows, scale)
-    objective = Description(*new[:2], labels).objective
-    labels = moved(new.network, labels, objective, random, first=_changed(old, new, rows))
+    labels = moved(
+        new.network, labels, new.objective(scale.upper), random, first=_changed(old, new, rows)
+    )
     return _with_splits(old, new._replace(labels=labels), rows, scale, random)
 
 
@@ -169,7 +176,7 @@ def _changed(old: State, new: State, rows: np.ndarray) -> np.ndarray:
 def _coarsened(state: State, groups: np.ndarray, bound: float, random: Generator) -> np.ndarray:
     """Merge groups for as long as some tie is above the bound."""
     network = state.network.contracted(groups)
-    objective = Objective.modularity(state.network, state.components, bound).of_groups(groups)
+    objective = state.objective(bound).of_groups(groups)
     return optimised(network, np.arange(network.size), objective, random)[groups]
 
 
@@ -212,10 +219,10 @@ def _with_splits(
     old: State, new: State, rows: np.ndarray, scale: Scale, random: Generator
 ) -> np.ndarray:
     """Split off each large piece whose tie to the main piece has fallen below the lower bound."""
-    network, components, labels = new
+    network, _, labels = new
     inside = new._replace(network=network.within(labels))
     pieces = _coarsened(
-        inside, louvain(inside.network, components, random, scale.upper), scale.lower, random
+        inside, louvain(inside.network, new.objective(scale.upper), random), scale.lower, random
     )
     owners, sizes = of_groups(labels, pieces), np.bincount(pieces)
     largest = leaders(owners, sizes)[owners]

@@ -7,10 +7,9 @@ from typing import NamedTuple
 import numpy as np
 from numpy.random import Generator
 
-from hypergraph_xmc.communities.choosing import default_choice, splits_to
+from hypergraph_xmc.communities.choosing import cuts_at
 from hypergraph_xmc.communities.clustering import Clusterer
-from hypergraph_xmc.communities.ensemble import Ensemble
-from hypergraph_xmc.communities.merge_trees import MergeTrees
+from hypergraph_xmc.communities.ladder import Ladder
 from hypergraph_xmc.communities.settings import CommunitySettings
 from hypergraph_xmc.data.packing import packed
 from hypergraph_xmc.data.partitions import one_hot, renumbered
@@ -33,6 +32,8 @@ _JOINT_ROUNDS = 8
 _STEPS_PER_ROUND = 20
 # Each pass of a mixture costs nodes × components, so O3 uses at most this many.
 _MOST_PULLING = 100
+# With fewer edges per node, walks can show communities that are too faint for a search.
+_FEW_EDGES = 10
 
 
 class Embedded(NamedTuple):
@@ -46,10 +47,10 @@ class Embedded(NamedTuple):
 
 @dataclass(frozen=True)
 class JointTraining:
-    """Embeds one graph that has no isolated node. The ensemble's communities give O3 its start."""
+    """Embeds one graph that has no isolated node. O3 starts from the ladder's best candidate."""
 
     linked: Linked
-    ensemble: Ensemble
+    ladder: Ladder
     own: CommunitySettings
     clusterer: Clusterer
     random: Generator
@@ -73,15 +74,9 @@ class JointTraining:
     def _by_come(self, given: WalkSettings, settings: WalkSettings, report: Report) -> Embedded:
         from hypergraph_xmc.communities.come import ComE, flat_settings
 
-        def count(points: np.ndarray) -> int:
-            if self.own.n_communities:
-                return self.own.n_communities
-            trees = MergeTrees(self.ensemble, points, self.clusterer.random, self.pool)
-            return default_choice(trees).communities
-
         flat = flat_settings(given, settings)
         training = ComE.of_all_pairs(self.linked, flat, self.random, self.pool)
-        labels = training.communities(count, self.own.community_weight, report)
+        labels = training.communities(self._count, self.own.community_weight, report)
         return Embedded(training.points(), training.used_settings(), {}, labels)
 
     def _in_turns(self, settings: WalkSettings, report: Report) -> WalkTraining:
@@ -100,18 +95,17 @@ class JointTraining:
     def _from_coarse_to_fine(self, settings: WalkSettings, report: Report) -> WalkTraining:
         """Train a multilevel embedding, for longer if the communities will come from the points."""
         levels = Multilevel(self.linked, settings, self.random, self.pool)
-        patience = PATIENT if self.ensemble.is_thin.any() or not self.own.edge_aware else BRISK
-        return levels.trained(levels.coarse_start(self.ensemble.cells), patience, report)
+        is_sparse = self.linked.adjacency.nnz < _FEW_EDGES * self.linked.adjacency.shape[0]
+        is_faint = is_sparse and self.ladder.shortest.fit.saving <= 0
+        patience = PATIENT if is_faint or not self.own.edge_aware else BRISK
+        return levels.trained(levels.coarse_start(self.ladder.ensemble.cells), patience, report)
 
     def _drawn_together(self, points: np.ndarray, settings: WalkSettings) -> np.ndarray:
         """Approximate all the steps on O3 by one, which pulls each point to its group's mean."""
-        space, lifted, groups = (
-            self.clusterer.geometry,
-            self.clusterer.geometry.lift(points),
-            self.ensemble.fine,
-        )
+        space, groups = self.clusterer.geometry, self.ladder.ranked[0].partition.labels
+        lifted = space.lift(points)
         if not self.own.edge_aware:
-            groups = renumbered(self.clusterer.cells(points, self._pulling_count()))
+            groups = renumbered(self.clusterer.cells(points, min(self._count, _MOST_PULLING)))
         means = space.lower(one_hot(groups, groups.max() + 1) @ lifted)
         sample = slice(None, None, 1 + len(points) // 2000)
         square = np.mean(
@@ -122,14 +116,14 @@ class JointTraining:
         step = min(step, LONGEST_COMMUNITY_STEP)
         return space.lower((1 - step) * lifted + (step * space.lift(means))[groups])
 
-    def _pulling_count(self) -> int:
-        return min(self.own.n_communities or self.ensemble.modular_count, _MOST_PULLING)
+    @property
+    def _count(self) -> int:
+        return self.own.n_communities or self.ladder.ranked[0].communities
 
     def _first_mixture(self, points: np.ndarray) -> Mixture:
-        count = self._pulling_count()
-        if count > self.ensemble.fine.max() + 1 or not self.own.edge_aware:
+        count = min(self._count, _MOST_PULLING)
+        if not self.own.edge_aware:
             return self.clusterer.search(points, count)
-        tangents = self.clusterer.geometry.to_tangent(points)
-        trees = MergeTrees(self.ensemble, tangents, self.clusterer.random, self.pool)
-        labels = packed(trees.cut(splits_to(trees, count)), self.ensemble.components, count)
+        cut = cuts_at(self.ladder, count, self.clusterer.geometry.to_tangent(points))[0]
+        labels = packed(cut, self.ladder.ensemble.components, count)
         return self.clusterer.mixture_of(points, labels)

@@ -10,7 +10,7 @@ from numpy.random import Generator
 from scipy.sparse import csr_array
 
 from hypergraph_xmc.communities.assignment import posterior
-from hypergraph_xmc.communities.merge_trees import MergeTrees
+from hypergraph_xmc.communities.ladder import Ladder
 from hypergraph_xmc.communities.overlap.cover import cover_of
 from hypergraph_xmc.communities.shares import led_by, shares_of
 from hypergraph_xmc.data.embedding import Embedding
@@ -66,18 +66,22 @@ class Memberships(NamedTuple):
 
 def by_edges(
     labels: np.ndarray,
-    others: Sequence[np.ndarray],
-    trees: MergeTrees,
+    ladder: Ladder,
+    rivals: Sequence[np.ndarray],
     embedding: Embedding,
     shared_sigma: bool,
+    pool: Pool,
 ) -> Memberships:
-    """Find the probabilities of a partition from the edges, and from the `others` of its kind."""
+    """Find the probabilities of a partition from the edges, its nearest rung and any `rivals`."""
     linked = labels >= 0
+    # Rivals take the places of the rung's own partitions, except for the last, a reweighted one.
+    rung = ladder.nearest_rung(labels[linked])[0]
+    others = [*rivals, *(one.labels for one in rung[min(len(rivals), len(rung) - 1) :])]
     jobs = (
-        partial(shares_of, trees.ensemble.network, labels[linked], others),
+        partial(shares_of, ladder.ensemble.network, labels[linked], others),
         partial(_mixture_of, embedding, linked, labels[linked], shared_sigma),
     )
-    return Memberships.of_linked(linked, labels[linked], *trees.pool.map(operator.call, jobs))
+    return Memberships.of_linked(linked, labels[linked], *pool.map(operator.call, jobs))
 
 
 def by_mixture(

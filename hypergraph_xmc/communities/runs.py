@@ -8,15 +8,17 @@ import numpy as np
 from hypergraph_xmc.communities.choosing import Choice
 from hypergraph_xmc.communities.consensus import connected, most_typical, plurality, translated
 from hypergraph_xmc.communities.joint_training import Embedded
-from hypergraph_xmc.communities.merge_trees import MergeTrees
+from hypergraph_xmc.communities.ladder import Ladder
+from hypergraph_xmc.communities.verdict import Verdict
 
 
 class Run(NamedTuple):
     """The result of one fit."""
 
     embedded: Embedded
-    trees: MergeTrees
+    ladder: Ladder
     choice: Choice
+    verdict: Verdict
 
 
 def consensus_of(runs: Sequence[Run]) -> Run:
@@ -25,14 +27,15 @@ def consensus_of(runs: Sequence[Run]) -> Run:
     if len(runs) == 1 or typical.choice.mixture is not None:
         return typical
     others = [run.choice.groups for run in runs if run is not typical]
-    groups = connected(*typical.trees.ensemble[:2], plurality(typical.choice.groups, others))
+    groups = connected(*typical.ladder.ensemble[:2], plurality(typical.choice.groups, others))
     rule = f"{typical.choice.rule} It is the consensus of {len(runs)} fits."
-    rivals = (*typical.choice.rivals, *others)
-    return typical._replace(choice=typical.choice._replace(groups=groups, rule=rule, rivals=rivals))
+    choice = typical.choice._replace(
+        groups=groups, rule=rule, rivals=(*typical.choice.rivals, *others)
+    )
+    return typical._replace(choice=choice)
 
 
-def stability_of(consensus: Run, runs: Sequence[Run]) -> np.ndarray:
+def stability_of(labels: np.ndarray, runs: Sequence[Run]) -> np.ndarray:
     """Return the share of the runs that keep each node with the bulk of its community."""
-    labels = consensus.choice.groups
     matched = (translated(labels, run.choice.groups) for run in runs)
     return np.mean([(places == labels) & is_largest for places, is_largest in matched], axis=0)

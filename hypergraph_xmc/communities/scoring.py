@@ -48,7 +48,7 @@ def score_cover(graph: Graph, cover: csr_array) -> dict[str, float]:
 
 def _information_scores(truth: Truth, labels: np.ndarray) -> dict[str, float]:
     if not truth.overlapping:
-        return {"nmi": metrics.nmi(truth, labels)}
+        return {name: getattr(metrics, name)(truth, labels) for name in ("nmi", "ami", "ari")}
     return {
         "onmi": metrics.onmi(truth, labels),
         "overlapping_nmi": metrics.overlapping_nmi(truth, labels),

@@ -36,6 +36,12 @@ class CommunitySettings:
         flag="-k --communities",
         kw_only=False,
     )
+    min_size: AtLeastOne = setting(
+        1,
+        "The fewest nodes in a community. A smaller one joins a neighbour, or gets −1 if it has "
+        "none.",
+        flag="--min-size",
+    )
     overlap: bool = setting(
         False,
         "Whether to fit a cover too, in which a node has several communities or none.",

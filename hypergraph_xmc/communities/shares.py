@@ -17,8 +17,8 @@ from hypergraph_xmc.data.matrices import entry_rows, with_values
 from hypergraph_xmc.data.partitions import leaders, one_hot, renumbered
 from hypergraph_xmc.data.rows import Rows, matrix_of
 from hypergraph_xmc.kernels.jit import kernel
-from hypergraph_xmc.metrics.partition import inner_and_whole_degrees
 from hypergraph_xmc.partitioning.network import VOLUME, Network, look_ahead
+from hypergraph_xmc.partitioning.planted import PlantedPartition
 
 # The planted partition assumes independent edges, but real ones cluster, so the odds are tempered.
 _TEMPERING = 0.4
@@ -48,11 +48,11 @@ def shares_of(network: Network, labels: np.ndarray, others: Sequence[np.ndarray]
 def held_by_edges(network: Network, labels: np.ndarray) -> csr_array:
     """Return the planted partition's posterior over the communities that a node has edges to."""
     count, degrees = int(labels.max()) + 1, network.totals[:, VOLUME]
-    affinity = fit_affinity(network.adjacency, labels, count)
-    penalties = affinity.penalty / degrees.sum() * np.bincount(labels, degrees, count)
+    coupling, penalty = PlantedPartition.of(network, labels).odds(len(network.links.values))
+    penalties = penalty / degrees.sum() * np.bincount(labels, degrees, count)
     size = len(network.links.values)
     held = Rows(np.zeros(network.size + 1, "u8"), np.empty(size, "u4"), np.empty(size, "f4"))
-    odds = _Odds(affinity.coupling, affinity.penalty / degrees.sum(), penalties)
+    odds = _Odds(coupling, penalty / degrees.sum(), penalties)
     _posteriors(network, labels.astype(np.uint32), odds, np.zeros(count), held)
     return matrix_of(held, count).sorted_indices()
 
@@ -117,26 +117,3 @@ def _rivals(network: Network, labels: np.ndarray) -> np.ndarray:
         strongest = leaders(renumbered(rows), ties.data)
         rivals[rows[strongest]] = ties.indices[strongest]
     return rivals
-
-
-class Affinity(NamedTuple):
-    """The log odds that an edge to a community adds (`coupling`) and an expected one costs."""
-
-    coupling: float
-    penalty: float
-
-
-def fit_affinity(adjacency: csr_array, labels: np.ndarray, count: int) -> Affinity:
-    """Return log(ω_in / ω_out) and ω_in − ω_out; zeros if edges do not favour the inside.
-
-    In the degree-corrected planted partition (Newman, 2016), nodes i and j share ω dᵢdⱼ / 2m edges
-    on average, with one ω inside communities and another between them.
-    """
-    inside, degrees = inner_and_whole_degrees(adjacency, labels)
-    chance = np.sum((np.bincount(labels, degrees, count) / degrees.sum()) ** 2)
-    # A pseudo-count of one edge of each kind keeps both rates finite.
-    inner = (inside.sum() / degrees.sum() * adjacency.nnz + 2) / (adjacency.nnz + 4)
-    if inner <= chance:
-        return Affinity(0.0, 0.0)
-    within, between = inner / chance, (1 - inner) / (1 - chance)
-    return Affinity(float(np.log(within / between)), float(within - between))

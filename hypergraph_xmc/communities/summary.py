@@ -14,6 +14,10 @@ _NOISE = (
     "This graph has no significant communities: a random graph with the same degrees can be "
     "divided as well. Do not read meaning into any division of it."
 )
+_CONTINUUM = (
+    "This graph is a continuum, like a grid, a road map or one cloud of points. Its communities "
+    "are regions of it, and their borders are arbitrary: another search draws them elsewhere."
+)
 
 
 class CommunitySummary(NamedTuple):
@@ -53,9 +57,9 @@ def central_members(labels: np.ndarray, merits: np.ndarray, count: int) -> list[
     return np.split(order, np.cumsum(np.bincount(labels[order]))[:-1])
 
 
-def remarks_on(graph: Graph, labels: np.ndarray, significant: bool) -> list[str]:
-    """Return remarks if the communities are not significant, or if some are not connected."""
-    remarks = [_NOISE] * (not significant)
+def remarks_on(graph: Graph, labels: np.ndarray, significant: bool, continuum: bool) -> list[str]:
+    """Return remarks if the communities are chance or arbitrary, or if some are not connected."""
+    remarks = [_NOISE] * (not significant) + [_CONTINUUM] * continuum
     owners = of_groups(labels, Network.of(graph.adjacency).pieces(labels))
     counts = np.bincount(owners[owners >= 0])
     if len(broken := np.flatnonzero(counts > 1)):

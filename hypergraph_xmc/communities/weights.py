@@ -9,14 +9,15 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 from scipy.sparse import csr_array
-from scipy.special import rel_entr
 
 from hypergraph_xmc.communities.ensemble import scaled_network
 from hypergraph_xmc.data.graph import Graph
 from hypergraph_xmc.data.matrices import with_values
 from hypergraph_xmc.embedding.linked import linked_adjacency
 from hypergraph_xmc.partitioning.moves import louvain
-from hypergraph_xmc.partitioning.network import INNER, VOLUME, Network
+from hypergraph_xmc.partitioning.network import Network
+from hypergraph_xmc.partitioning.objective import Objective
+from hypergraph_xmc.partitioning.planted import PlantedPartition
 from hypergraph_xmc.runtime.seeds import generator
 
 _POWERS = 1.0, 0.5, 0.25
@@ -35,8 +36,11 @@ def weight_power_of(graph: Graph) -> float:
     if graph.hyperedges is not None or np.all(weights == weights[:1]):
         return 1.0
     adjacency = linked_adjacency(graph)
-    labels = louvain(*scaled_network(_raised(adjacency, _POWERS[1])), generator(0))
-    supports = np.array([_support(version, labels) for version in _versions(adjacency, _POWERS)])
+    middle = scaled_network(_raised(adjacency, _POWERS[1]))[0]
+    labels = louvain(middle, Objective.modularity(middle), generator(0))
+    supports = np.array(
+        [PlantedPartition.of(version, labels).gain for version in _versions(adjacency, _POWERS)]
+    )
     return _POWERS[np.argmax(supports >= _NEARLY * supports.max())]
 
 
@@ -54,7 +58,7 @@ def most_telling(network: Network, labels: np.ndarray) -> Network:
     if np.ptp(network.adjacency.data) == 0:
         return network
     versions = _versions(network.adjacency, (*_POWERS, 0.0))
-    return max(versions, key=lambda version: _support(version, labels))
+    return max(versions, key=lambda version: PlantedPartition.of(version, labels).gain)
 
 
 def _raised(matrix: csr_array, power: float) -> csr_array:
@@ -63,13 +67,3 @@ def _raised(matrix: csr_array, power: float) -> csr_array:
 
 def _versions(adjacency: csr_array, powers: Sequence[float]) -> Iterator[Network]:
     return (scaled_network(_raised(adjacency, power))[0] for power in powers)
-
-
-def _support(network: Network, labels: np.ndarray) -> float:
-    """Return the log-likelihood that a planted partition gains over chance, up to a factor."""
-    totals = network.group_totals(labels)
-    volume = totals[:, VOLUME].sum()
-    inner, chance = totals[:, INNER].sum(), np.sum(totals[:, VOLUME] ** 2) / volume
-    if chance >= min(inner, volume):
-        return 0.0
-    return rel_entr(inner, chance) + rel_entr(max(volume - inner, 0), volume - chance)

@@ -31,6 +31,8 @@ class Hierarchy:
         modularities: Each level's modularity.
         savings: The bits per node by which each level shortens the description of the graph.
         stabilities: Each level's agreement with independent searches, as an adjusted Rand index.
+        supports: Each level's weighted agreement with all the partitions that the fit found. It is
+            None in a model that was saved without them.
 
     Example:
         >>> import hypergraph_xmc as hx
@@ -50,6 +52,7 @@ class Hierarchy:
     modularities: np.ndarray
     savings: np.ndarray
     stabilities: np.ndarray
+    supports: np.ndarray | None = None
 
     def __post_init__(self) -> None:
         is_forest = self.linked[self.merges].all() and (

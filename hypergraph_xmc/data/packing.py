@@ -31,7 +31,7 @@ def splits_for(
     """
     components = pieces_after(0)
     roots = int(components.max()) + 1
-    if roots == 1 or count >= max(usual, roots + 1):
+    if roots == 1 or count >= max(usual, roots):
         return count - roots
 
     def overflows(splits: int) -> bool:

@@ -39,6 +39,11 @@ def of_groups(values: np.ndarray, labels: np.ndarray) -> np.ndarray:
     return shared
 
 
+def group_sums(rows: np.ndarray, labels: np.ndarray) -> np.ndarray:
+    """Return for each group the sum of its nodes' rows."""
+    return np.stack([np.bincount(labels, column) for column in rows.T], axis=1)
+
+
 def are_divided(outer: np.ndarray, inner: np.ndarray) -> np.ndarray:
     """Tell for each node whether its `outer` group holds several `inner` ones."""
     return (np.bincount(of_groups(outer, inner)) > 1)[outer]

@@ -17,6 +17,7 @@ from hypergraph_xmc.maps.radii import outer_radius
 from hypergraph_xmc.maps.tsne import edge_affinities
 from hypergraph_xmc.partitioning.moves import louvain
 from hypergraph_xmc.partitioning.network import Network
+from hypergraph_xmc.partitioning.objective import Objective
 
 _RIM = 0.985
 # A child lies between these shares of the way from its parent to the farthest that it may go.
@@ -119,7 +120,7 @@ def label_communities(affinities: csr_array, families: np.ndarray) -> np.ndarray
     size, random = affinities.shape[0], np.random.default_rng(0)
     network = Network.of(affinities + _FAMILY_WEIGHT * edge_affinities(families, size))
     for resolution in _RESOLUTIONS:
-        groups = by_size(louvain(network, np.zeros(size, int), random, resolution))
+        groups = by_size(louvain(network, Objective.modularity(network).at(resolution), random))
         if np.sum(np.bincount(groups) > _SLIGHTEST_SHARE * size) <= _MOST_COMMUNITIES:
             break
     return groups

@@ -1,5 +1,7 @@
 from .hierarchy import hierarchical_scores_at_k as hierarchical_scores_at_k
 from .hierarchy import parent_accuracy as parent_accuracy
+from .partition import ami as ami
+from .partition import ari as ari
 from .partition import conductance as conductance
 from .partition import matched_precision as matched_precision
 from .partition import modularity as modularity

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from scipy import sparse
 from scipy.sparse import coo_array, csr_array
-from scipy.special import entr, xlogy
+from scipy.special import entr, gammaln, xlogy
 
 from hypergraph_xmc.data.graph import Graph, Truth
 from hypergraph_xmc.data.matrices import binary, canonical, entry_rows, with_values
@@ -144,6 +144,68 @@ def nmi(truth: Any, communities: Any) -> float:
     if _overlaps(classes := _membership(truth, "ground truth")):
         raise InputError("NMI needs at most one class per node. Use onmi.")
     return min(1.0, overlapping_nmi(classes, _partition(communities, "NMI")))
+
+
+def ami(truth: Any, communities: Any) -> float:
+    """Return the adjusted mutual information (Vinh et al., 2010), which is 0 for chance.
+
+    Unlike NMI, it does not rise merely because there are many communities.
+    """
+    counts = _disjoint_contingency(truth, communities, "AMI")
+    sizes = counts.class_sizes, counts.community_sizes, counts.shared.data
+    own, other, joint = (entr(part / counts.total).sum() for part in sizes)
+    chance = _expected_information(counts)
+    most = (own + other) / 2 - chance
+    return min(1.0, float((own + other - joint - chance) / most)) if most > 1e-9 else 1.0
+
+
+def ari(truth: Any, communities: Any) -> float:
+    """Return the adjusted Rand index (Hubert and Arabie, 1985), which is 0 for chance."""
+    counts = _disjoint_contingency(truth, communities, "ARI")
+    sizes = counts.class_sizes, counts.community_sizes, counts.shared.data
+    own, other, shared = (part @ (part - 1) for part in sizes)
+    return float(adjusted_rand(own, other, shared, counts.total))
+
+
+def adjusted_rand(own: Any, other: Any, shared: Any, nodes: int) -> np.ndarray:
+    """Return the index from the ordered pairs that each partition, and both, keep together."""
+    chance = own * other / max(1, nodes * (nodes - 1))
+    most = np.asarray((own + other) / 2 - chance)
+    return np.divide(shared - chance, most, out=np.ones_like(most), where=most > 0)
+
+
+def _disjoint_contingency(truth: Any, communities: Any, measure: str) -> Contingency:
+    if _overlaps(classes := _membership(truth, "ground truth")):
+        raise InputError(f"{measure} needs at most one class per node. Use onmi.")
+    return contingency(classes, _partition(communities, measure))
+
+
+def _expected_information(counts: Contingency) -> float:
+    """Return the mean mutual information of random partitions with the same sizes.
+
+    Groups of equal size are handled together, and overlaps far from the expected one are left
+    out, so that the time does not grow with classes × communities × nodes.
+    """
+    total, information = counts.total, 0.0
+    logs = gammaln(np.arange(total + 1) + 1)
+    (sizes, times), (others, other_times) = (
+        np.unique(part[part > 0].astype(np.int64), return_counts=True)
+        for part in (counts.class_sizes, counts.community_sizes)
+    )
+    for size, count in zip(sizes, times, strict=True):
+        means = size * others / total
+        reach = 10 * np.sqrt(means) + 20
+        least = np.maximum(size + others - total, (means - reach).clip(1)).astype(np.int64)
+        lengths = np.minimum(np.minimum(size, others), means + reach).astype(np.int64) - least + 1
+        own = np.repeat(np.arange(len(others)), lengths)
+        both = np.arange(len(own)) + (least + lengths - np.cumsum(lengths))[own]
+        other = others[own]
+        # The overlap follows the hypergeometric distribution.
+        odds = logs[size] + logs[other] + logs[total - size] + logs[total - other] - logs[total]
+        odds -= logs[both] + logs[size - both] + logs[other - both]
+        chances = np.exp(odds - logs[total - size - other + both])
+        information += count * other_times[own] @ (chances * both * np.log(both / means[own]))
+    return information / total
 
 
 def overlapping_nmi(truth: Any, communities: Any) -> float:

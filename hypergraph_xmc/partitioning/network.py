@@ -13,7 +13,7 @@ from hypergraph_xmc.kernels.tiles import prefetch
 # The columns of `Network.totals`: the weight inside a group counted from both ends, the sum of its
 # nodes' degrees, the sum of their squares, and the number of its nodes.
 INNER, VOLUME, SQUARES, SIZE = range(4)
-_MANY_LINKS = 1_000_000
+_MANY_LINKS = 400_000
 _LINKS_AHEAD = 32
 _LINKS_PER_PORTION = 500_000
 

@@ -1,59 +1,62 @@
-"""The objective of local moves: modularity, or the nats saved in description length."""
+"""The objective of every search: modularity, over any number of layers of edges."""
 
-import math
-from typing import NamedTuple
+from typing import NamedTuple, Self
 
 import numpy as np
 
-from hypergraph_xmc.data.partitions import of_groups
-from hypergraph_xmc.kernels.jit import inline
-from hypergraph_xmc.partitioning.network import INNER, SIZE, SQUARES, VOLUME, Network
+from hypergraph_xmc.data.partitions import group_sums
+from hypergraph_xmc.partitioning.network import INNER, VOLUME, Network
 
 
 class Objective(NamedTuple):
-    """The function that local moves maximise, which is a sum of one worth per community.
+    """The weight inside communities, less the weight that chance would put there.
 
-    Its parameters are stored per node, because they differ between connected components.
-
-    Attributes:
-        rates: The expected weight between two nodes, divided by the product of their degrees.
-        prices: The description length of each additional community, in nats.
-        describing: Whether the worth is the nats saved in description length, or modularity.
+    By chance, nodes i and j share the weight `rates[i] @ masses[j]`. The null model is thus data:
+    resolutions, directions, signs and layers change these two arrays, and not the search.
     """
 
+    masses: np.ndarray
     rates: np.ndarray
-    prices: np.ndarray
-    describing: bool
 
     @classmethod
-    def modularity(
-        cls, network: Network, parts: np.ndarray, resolution: np.ndarray | float = 1.0
-    ) -> "Objective":
-        """Return the modularity of each part on its own. No link may run between the parts."""
-        volumes = np.bincount(parts, network.totals[:, VOLUME]).clip(1e-30)
-        return cls((resolution / volumes)[parts], np.zeros(network.size), False)
+    def of_layers(cls, outgoing: np.ndarray, incoming: np.ndarray) -> Self:
+        """Return the modularity of Leicht and Newman (2008), summed over layers.
+
+        The arguments are nodes × layers: the weight that leaves and that enters each node. A layer
+        of negative edges has negative weights. The network that is searched holds the sum of all
+        layers, with each directed edge's weight shared between its two directions.
+        """
+        # outᵢ inⱼ + inᵢ outⱼ is a difference of two products. Undirected layers need only one.
+        masses = np.hstack([outgoing + incoming, outgoing - incoming]) / 2
+        totals = outgoing.sum(axis=0)
+        needed = masses.any(axis=0)
+        masses = np.ascontiguousarray(masses[:, needed])
+        return cls(masses, masses / np.append(totals, -totals)[needed])
+
+    @classmethod
+    def modularity(cls, network: Network, parts: np.ndarray | None = None) -> Self:
+        """Return the modularity of an undirected network, or of each of its `parts` on its own."""
+        degrees = network.totals[:, [VOLUME]]
+        if parts is None:
+            return cls.of_layers(degrees, degrees)
+        return cls(degrees, degrees / group_sums(degrees, parts).clip(1e-30)[parts])
+
+    def at(self, resolution: float) -> Self:
+        """Weigh chance by a resolution. A higher one gives smaller communities."""
+        return self._replace(rates=resolution * self.rates)
+
+    def within(self, network: Network, labels: np.ndarray) -> Self:
+        """Raise each community's resolution, to what it would be if that were the whole graph."""
+        masses, rates = self.of_groups(labels)
+        volumes = np.bincount(labels, network.totals[:, VOLUME])
+        factors = volumes / np.sum(masses * rates, axis=1).clip(1e-30)
+        return self._replace(rates=self.rates * factors.clip(1)[labels, None])
 
     def of_groups(self, labels: np.ndarray) -> "Objective":
         """Return the same objective for the network that has a node for each group."""
-        return Objective(
-            of_groups(self.rates, labels), of_groups(self.prices, labels), self.describing
-        )
+        return Objective(group_sums(self.masses, labels), group_sums(self.rates, labels))
 
-
-@inline
-def nats_saved(
-    objective: Objective, node: int, group: np.ndarray, added: np.ndarray, sign: float, tie: float
-) -> float:
-    """Return the nats that a group saves after it gains (`sign` 1) or loses (−1) a node.
-
-    `added` holds the node's totals, and `tie` is its edge weight to the group.
-    """
-    size = group[SIZE] + sign * added[SIZE]
-    if size == 0:
-        return 0.0
-    edges = max(group[INNER] + sign * (added[INNER] + 2 * tie), 0.0) / 2
-    volume = group[VOLUME] + sign * added[VOLUME]
-    expected = objective.rates[node] * (volume**2 - group[SQUARES] - sign * added[SQUARES]) / 2
-    # This is the gain in Poisson log-likelihood when the group gets a density of its own.
-    gain = edges * math.log(edges / expected) - edges + expected if edges > expected > 0 else 0.0
-    return gain + math.lgamma(size + 1) - objective.prices[node] - math.log1p(edges) / 2
+    def worths(self, network: Network, labels: np.ndarray) -> np.ndarray:
+        """Return what each community adds to the objective."""
+        masses, rates = self.of_groups(labels)
+        return network.group_totals(labels)[:, INNER] - np.sum(masses * rates, axis=1)

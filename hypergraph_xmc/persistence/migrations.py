@@ -102,7 +102,9 @@ def _from_version_2(node: Node, arrays: Arrays) -> Node:
         by_edges = "edges" if fields["hierarchy"] else "both"
         fields["placement"] = by_edges if fields["settings"]["dict"]["edge_aware"] else "points"
         absent = {"weight_power": 1.0, "cover": None, "changes": None, "family_order": None}
-        node["fields"] = absent | fields
+        node["fields"] = absent | {"p_value": None, "continuum": False} | fields
+    if kind == "hierarchy":
+        fields["supports"] = None
     if kind == "boosted-trees":
         fields["n_features"] = fields.pop("n_clues")
     for name, value in node.get("settings", {}).items():
@@ -194,9 +196,8 @@ def _with_hierarchy(node: Node, arrays: Arrays) -> Node:
         [fields[name] for name in ("labels", "graph", "embedding")]
     )
     with open_pool(None) as pool:
-        hierarchy, fields["significant"] = levels.hierarchy_around(
-            *given, np.random.default_rng(0), pool
-        )
+        hierarchy, verdict = levels.hierarchy_around(*given, np.random.default_rng(0), pool)
+    fields |= verdict._asdict() | {"significant": verdict.significant}
     fields["level"] = hierarchy.default
     fields["hierarchy"] = encode(hierarchy, lambda array: _added(array, arrays)["array"])
     return node

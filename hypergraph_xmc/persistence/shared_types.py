@@ -92,6 +92,7 @@ def declare_shared_types() -> None:
         modularities=floats("levels"),
         savings=floats("levels"),
         stabilities=floats("levels"),
+        supports=maybe(floats("levels")),
     )(Hierarchy)
     parents = integers("labels", least=-1, below="labels")
     confidences = optional(maybe(floats("labels")))

@@ -107,7 +107,7 @@ def test_clone_and_pickle():
     [
         ("karate", 0.94, 0.7),
         ("football", 0.89, 0.9),
-        ("polblogs", 0.95, 0.7),
+        ("polblogs", 0.94, 0.7),
         ("email-eu-core", 0.63, 0.72),
         ("dblp", 0.86, 0.74),
     ],

@@ -62,11 +62,32 @@ def test_parents_lie_in_the_nearest_coarser_level(model):
         ({"n_communities": 0}, "number of communities"),
         ({"level": 9}, "no level 9"),
         ({"max_size": 2.5}, "max_size"),
+        ({"within": 99}, "no community 99"),
+        ({"within": -1}, "within"),
+        ({"within": 0, "level": 1, "max_size": 3}, "Give one of"),
     ],
 )
 def test_impossible_cuts_are_refused(model, asked, message):
     with pytest.raises(hx.InputError, match=message):
         model.cut(**asked)
+
+
+@pytest.mark.parametrize(
+    ("asked", "parts"), [({}, 4), ({"n_communities": 2}, 2), ({"max_size": 6}, 4)]
+)
+def test_one_community_is_divided_and_the_others_keep_their_ids(model, asked, parts):
+    coarse = model.cut(max_size=24)
+    coarse.cut(within=1, **asked).save("within.hxmc")
+    finer, is_inside = hx.load("within.hxmc"), coarse.labels_ == 1
+    assert_array_equal(finer.labels_[~is_inside], coarse.labels_[~is_inside])
+    assert set(finer.labels_[is_inside]) == {1, *range(4, 3 + parts)}
+    assert_array_equal(finer.membership_[1:].argmax(axis=1), finer.labels_[1:])
+    assert (finer.n_communities_, finer.level_) == (3 + parts, None)
+
+
+def test_dividing_a_clique_is_said_to_be_arbitrary(model):
+    with pytest.warns(UserWarning, match="arbitrary"):
+        assert model.cut(max_size=6).cut(within=0).n_communities_ == 14
 
 
 def test_merges_that_form_a_ring_are_refused(model):

@@ -6,22 +6,23 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy.cluster.hierarchy import fcluster, linkage
 from scipy.sparse import csr_array
+from scipy.stats import poisson
 from sklearn.metrics import adjusted_rand_score
 
 import hypergraph_xmc as hx
-from hypergraph_xmc.communities.choosing import Choice, _best_choice
-from hypergraph_xmc.communities.consensus import agreement, connected, plurality
-from hypergraph_xmc.communities.description import Description
-from hypergraph_xmc.communities.ensemble import ensemble_of
-from hypergraph_xmc.communities.merge_trees import MergeTrees
+from hypergraph_xmc.communities.choosing import Choice
+from hypergraph_xmc.communities.consensus import agreements, connected, plurality
+from hypergraph_xmc.communities.ensemble import Ensemble
+from hypergraph_xmc.communities.ladder import TIE, Ladder
 from hypergraph_xmc.communities.merging import merge_tree
 from hypergraph_xmc.communities.runs import Run, consensus_of, stability_of
 from hypergraph_xmc.communities.shares import shares_of
-from hypergraph_xmc.communities.significance import rewired
 from hypergraph_xmc.data.partitions import joined, renumbered
 from hypergraph_xmc.parallel.pool import Pool
-from hypergraph_xmc.partitioning.moves import louvain, moved
-from hypergraph_xmc.partitioning.network import VOLUME, Network, Portions
+from hypergraph_xmc.partitioning.moves import louvain, moved, optimised, searched
+from hypergraph_xmc.partitioning.network import Network, Portions
+from hypergraph_xmc.partitioning.objective import Objective
+from hypergraph_xmc.partitioning.planted import PlantedPartition
 
 
 def adjacency_of(network):
@@ -38,31 +39,70 @@ def test_contracting_keeps_the_modularity_of_networkx(seed):
     club, labels = nx.karate_club_graph(), np.random.default_rng(seed).permutation(34) % 8
     expected = nx.community.modularity(club, [np.flatnonzero(labels // 2 == k) for k in range(4)])
     network = network_of(club)
-    direct = Description(network, 0 * labels, labels // 2)
-    coarse = Description(network.contracted(labels), np.zeros(8, int), np.arange(8) // 2)
-    assert_allclose([direct.modularity[0], coarse.modularity[0]], expected, atol=1e-6)
+    direct = PlantedPartition.of(network, labels // 2)
+    coarse = PlantedPartition.of(network.contracted(labels), np.arange(8) // 2)
+    assert_allclose([direct.modularity, coarse.modularity], expected, atol=1e-6)
     assert_allclose(direct.saving, coarse.saving, atol=1e-3)
 
 
+def test_the_gain_is_the_ratio_of_two_poisson_likelihoods():
+    edges = adjacency_of(nx.planted_partition_graph(3, 10, 0.6, 0.1, seed=0)).toarray()
+    labels, degrees = np.arange(30) // 10, edges.sum(axis=1)
+    chance, inside = np.outer(degrees, degrees) / degrees.sum(), labels[:, None] == labels
+    ratios = [edges[part].sum() / chance[part].sum() for part in (inside, ~inside)]
+    fitted = chance * np.where(inside, *ratios)
+    expected = (poisson.logpmf(edges, fitted) - poisson.logpmf(edges, chance)).sum() / 2
+    assert PlantedPartition.of(Network.of(csr_array(edges)), labels).gain == pytest.approx(expected)
+
+
+def signed_directed_layers(random):
+    """Return the layers' matrices, the network of their sum, and their objective."""
+    layers = (random.random((3, 24, 24)) < 0.2) * (1 - np.eye(24)) * random.random((3, 24, 24))
+    layers[1], layers[2] = layers[1] + layers[1].T, -layers[2]
+    whole = layers.sum(axis=0)
+    objective = Objective.of_layers(layers.sum(axis=2).T, layers.sum(axis=1).T)
+    return layers, Network.of(csr_array(whole + whole.T) / 2), objective
+
+
 @pytest.mark.parametrize("seed", range(3))
-def test_no_single_move_improves_on_louvain_by_much(seed):
-    network = network_of(nx.gnm_random_graph(40, 120, seed=seed))
-    parts = np.zeros(network.size, int)
-    labels = louvain(network, parts, np.random.default_rng(seed))
-    best = Description(network, parts, labels).modularity
-    for node in range(network.size):
-        for group in range(labels.max() + 1):
-            other = renumbered(np.where(np.arange(network.size) == node, group, labels))
-            assert Description(network, parts, other).modularity <= best + 0.005
+def test_layers_add_up_their_directed_modularities(seed):
+    layers, network, objective = signed_directed_layers(random := np.random.default_rng(seed))
+    labels = random.permutation(24) % 4
+    groups = [np.flatnonzero(labels == label) for label in range(4)]
+    expected = sum(
+        layer.sum() * nx.community.modularity(nx.DiGraph(abs(layer)), groups, resolution=1.5)
+        for layer in layers
+    )
+    assert objective.at(1.5).worths(network, labels).sum() == pytest.approx(expected, abs=1e-4)
 
 
-def test_moves_repair_a_damaged_partition_and_shorten_its_description():
-    network = network_of(nx.planted_partition_graph(4, 25, 0.5, 0.02, seed=0))
-    truth, random = np.arange(100) // 25, np.random.default_rng(0)
-    damaged = Description(network, 0 * truth, np.where(np.arange(100) % 5, truth, 3 - truth))
-    labels = moved(network, damaged.labels, damaged.objective, random)
-    assert_array_equal(labels, truth)
-    assert Description(network, 0 * truth, labels).saving > max(0, damaged.saving[0])
+@pytest.mark.parametrize("seed", range(3))
+def test_moves_end_where_no_single_one_gains(seed):
+    _, network, objective = signed_directed_layers(random := np.random.default_rng(seed))
+    labels = np.arange(24)
+    for _ in range(5):
+        labels = moved(network, labels, objective, random)
+    best = objective.worths(network, labels).sum()
+    for node, other in zip(*network.adjacency.nonzero(), strict=True):
+        changed = renumbered(np.where(np.arange(24) == node, labels[other], labels))
+        assert objective.worths(network, changed).sum() <= best + 1e-4
+
+
+def test_louvain_is_as_good_as_that_of_networkx():
+    graph = nx.gnm_random_graph(300, 900, seed=0)
+    network, theirs = network_of(graph), nx.community.louvain_communities(graph, seed=0)
+    labels = louvain(network, Objective.modularity(network), np.random.default_rng(0))
+    assert PlantedPartition.of(network, labels).modularity > (
+        nx.community.modularity(graph, theirs) - 0.01
+    )
+
+
+def test_a_search_splits_communities_that_moves_and_merges_leave_joined():
+    graph = hx.planted_graph(4000, 40_000, 20)
+    network, truth = Network.of(graph.adjacency), graph.truth.membership.indices
+    objective, random = Objective.modularity(network), np.random.default_rng(0)
+    assert optimised(network, truth // 4, objective, random).max() == 4
+    assert adjusted_rand_score(searched(network, objective, random, truth // 4), truth) > 0.99
 
 
 @pytest.mark.parametrize("seed", range(3))
@@ -96,8 +136,9 @@ def test_near_points_without_an_edge_do_not_merge():
 @pytest.mark.parametrize("seed", range(3))
 def test_agreement_is_the_adjusted_rand_index(seed):
     first, noise = np.random.default_rng(seed).integers(5, size=(2, 200))
-    second = np.where(noise, first, 0)
-    assert agreement(first, second) == pytest.approx(adjusted_rand_score(first, second))
+    rows = np.array([first, np.where(noise, first, 0), 0 * first, np.arange(200)])
+    expected = [[adjusted_rand_score(one, other) for other in rows] for one in rows]
+    assert_allclose(agreements(rows, rows), expected, atol=1e-12)
 
 
 def test_a_node_follows_the_majority_under_any_numbering():
@@ -110,51 +151,6 @@ def test_a_broken_off_piece_joins_its_neighbours():
     assert labels.tolist() == [0, 0, 1, 1, 1, 1]
 
 
-def test_rewiring_keeps_degrees_and_components():
-    parts = [nx.random_labeled_tree(200, seed=0), nx.ring_of_cliques(10, 5), nx.path_graph(2)]
-    network = network_of(nx.disjoint_union_all(parts))
-    other = rewired(network, network.components(), np.random.default_rng(0))
-    assert_array_equal(other.totals[:, VOLUME], network.totals[:, VOLUME])
-    assert set(other.adjacency.data) == {1}
-    assert other.components().max() <= 4
-    assert adjusted_rand_score(other.components(), network.components()) > 0.95
-    assert (other.adjacency * network.adjacency).nnz < 0.3 * network.adjacency.nnz
-
-
-def weighted(network, seed):
-    upper = csr_array(np.triu(adjacency_of(network).toarray()))
-    upper.data = np.random.default_rng(seed).lognormal(0, 2, upper.nnz)
-    return upper + upper.T
-
-
-NOISE = [
-    lambda size, seed: nx.gnm_random_graph(size, 3 * size // 4, seed),
-    lambda size, seed: nx.gnm_random_graph(size, size, seed),
-    lambda size, seed: nx.gnm_random_graph(size, 2 * size, seed),
-    lambda size, seed: nx.gnm_random_graph(size, 8 * size, seed),
-    lambda size, seed: nx.barabasi_albert_graph(size, 1, seed),
-    lambda size, seed: nx.barabasi_albert_graph(size, 3, seed),
-    lambda size, seed: nx.random_regular_graph(3, size, seed),
-    lambda size, seed: nx.random_labeled_tree(size, seed=seed),
-    lambda size, seed: nx.bipartite.gnmk_random_graph(size // 2, size // 2, 3 * size, seed),
-    lambda size, seed: weighted(nx.gnm_random_graph(size, 3 * size, seed), seed),
-]
-
-
-def is_significant(network, seed=0):
-    return ensemble_of(adjacency_of(network), np.random.default_rng(seed), Pool()).significant
-
-
-def test_at_most_two_of_fifty_random_graphs_are_significant():
-    sizes = 40, 100, 200, 400, 800
-    assert sum(is_significant(kind(size, size), size) for kind in NOISE for size in sizes) <= 2
-
-
-def test_faint_communities_are_significant():
-    assert is_significant(nx.Graph(nx.karate_club_graph().edges))
-    assert is_significant(nx.planted_partition_graph(4, 100, 0.065, 0.011, seed=0))
-
-
 def test_a_node_is_in_doubt_beside_one_that_other_searches_move():
     network, labels = network_of(nx.barbell_graph(6, 0)), np.arange(12) // 6
     steady = shares_of(network, labels, [labels] * 3).toarray()[:, 0]
@@ -163,28 +159,36 @@ def test_a_node_is_in_doubt_beside_one_that_other_searches_move():
     assert unsteady[0, 0] < 0.85 < unsteady[1, 0] < 0.99
 
 
-def test_the_candidate_that_describes_the_graph_clearly_better_is_chosen():
-    random, truth = np.random.default_rng(0), np.arange(60) // 5
-    trees = MergeTrees(
-        ensemble_of(adjacency_of(nx.ring_of_cliques(12, 5)), random, Pool()),
-        np.ones((60, 2)),
-        random,
-        Pool(),
-    )
-    poor = np.roll(truth, 2)
-    assert _best_choice(trees, 12, [poor], [truth]).groups is truth
-    assert _best_choice(trees, 12, [truth], [poor]).groups is truth
-    assert "mixture" not in _best_choice(trees, 12, [truth], [truth]).rule
+def ladder_of(network):
+    random = np.random.default_rng(0)
+    return Ladder.of(Ensemble.of(adjacency_of(network), random, Pool()), random)
+
+
+def test_the_first_candidate_has_the_least_expected_loss():
+    ladder = ladder_of(nx.les_miserables_graph())
+    labels = [one.partition.labels for one in ladder.candidates]
+    best = ladder.ranked[0].partition.labels
+    losses = [
+        ladder.weights @ [1 - adjusted_rand_score(one, other) for other in labels]
+        for one in (best, *labels[::3])
+    ]
+    assert losses[0] <= min(losses) + TIE < max(losses) - 0.3
+    assert ladder.supports([best]) == pytest.approx(1 - losses[0])
+
+
+def test_reweighted_searches_keep_the_edges_symmetric():
+    plain, *_, other = ladder_of(nx.complete_graph(60)).ensemble.searches
+    weights = other.network.adjacency
+    assert set(plain.network.adjacency.data) == {1}
+    assert (weights != weights.T).nnz == 0
+    assert (weights.data.mean(), weights.data.std()) == pytest.approx((1, 1), abs=0.1)
 
 
 def test_the_consensus_of_runs_corrects_each_of_them():
-    truth, random = np.arange(18) // 9, np.random.default_rng(0)
+    truth = np.arange(18) // 9
     network = nx.barbell_graph(9, 0)
     network.add_edges_from([(0, 9), (1, 9), (2, 9)])
-    trees = MergeTrees(
-        ensemble_of(adjacency_of(network), random, Pool()), np.ones((18, 2)), random, Pool()
-    )
     slips = [np.where(np.arange(18) == node, 1, truth) for node in range(3)]
-    runs = [Run(None, trees, Choice.of(labels, "")) for labels in slips]
+    runs = [Run(None, ladder_of(network), Choice.of(labels, ""), None) for labels in slips]
     assert_array_equal(consensus_of(runs).choice.groups, truth)
-    assert_allclose(stability_of(consensus_of(runs), runs), [2 / 3] * 3 + [1] * 15)
+    assert_allclose(stability_of(truth, runs), [2 / 3] * 3 + [1] * 15)

@@ -3,10 +3,24 @@ from itertools import permutations
 import networkx as nx
 import numpy as np
 import pytest
-from sklearn.metrics import normalized_mutual_info_score
+from sklearn.metrics import (
+    adjusted_mutual_info_score,
+    adjusted_rand_score,
+    normalized_mutual_info_score,
+)
 
 import hypergraph_xmc as hx
 from hypergraph_xmc import metrics
+
+
+@pytest.mark.parametrize(("nodes", "classes", "groups"), [(12, 2, 12), (50, 1, 3), (5000, 3, 40)])
+def test_adjusted_scores_are_those_of_scikit_learn(nodes, classes, groups):
+    random = np.random.default_rng(0)
+    truth = random.integers(classes, size=nodes)
+    labels = np.where(random.random(nodes) < 0.6, truth, random.integers(groups, size=nodes))
+    assert metrics.ami(truth, labels) == pytest.approx(adjusted_mutual_info_score(truth, labels))
+    assert metrics.ari(truth, labels) == pytest.approx(adjusted_rand_score(truth, labels))
+    assert metrics.ami(truth, truth) == pytest.approx(metrics.ari(truth, truth)) == 1
 
 
 def test_in_greedy_matching_the_largest_community_chooses_first():

@@ -156,7 +156,7 @@ def test_the_mixture_of_thousands_of_communities_shows_the_largest(dimension):
     model, means = chain(2000, range(2, 2000, 2)), ball_points(1000, dimension)
     model.graph_ = hx.load_graph(nx.path_graph(2000))
     model.n_communities_, model.labels_ = 1000, np.arange(2000) // 2
-    model.weight_power_, model.significant_ = 1.0, None
+    model.weight_power_, model.significant_, model.settings_ = 1.0, True, {}
     model.embedding_ = hx.Embedding(means.repeat(2, axis=0) + ball_points(2000, dimension) / 100)
     mixture = Mixture(np.full(1000, 0.001), means, np.full(1000, 0.1))
     model.mixture_ = hx.HyperbolicGaussianMixture(1000)._holding(mixture)

@@ -134,7 +134,7 @@ class Multilevel:
         return levels
 
     def _gathered(self, network: Network) -> np.ndarray:
-        objective = Objective.modularity(network, np.zeros(network.size, int))
+        objective = Objective.modularity(network)
         return moved(network, np.arange(network.size), objective, self._random)
 
     def _trained_cells(self, cells: np.ndarray, pairs: int, start: Tables | None) -> Tables:

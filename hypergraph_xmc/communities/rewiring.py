@@ -1,0 +1,80 @@
+"""The null models: random graphs and hypergraphs with the degrees of a given one."""
+
+import numpy as np
+from numpy.random import Generator
+from scipy import sparse
+from scipy.sparse import csr_array
+from scipy.sparse.csgraph import minimum_spanning_tree
+
+from hypergraph_xmc.data.matrices import entry_rows
+from hypergraph_xmc.data.partitions import joined, of_groups
+
+# After this many rounds, hardly an edge that could move is still in its place.
+_SWAP_ROUNDS = 8
+
+
+def rewired(adjacency: csr_array, random: Generator) -> csr_array:
+    """Return a random graph with the same degrees and weights. A bipartite graph stays so."""
+    edges, size = sparse.triu(adjacency, format="coo"), adjacency.shape[0]
+    ends = np.stack([edges.row, edges.col], axis=1).astype(np.int64)
+    if (sides := _sides(ends, size)) is not None:
+        ends = np.where(sides[ends[:, :1]], ends[:, ::-1], ends)
+    ends = _swapped(ends, size, sides is not None, random)
+    half = csr_array((random.permutation(edges.data), ends.T), edges.shape)
+    return half + half.T
+
+
+def random_hyperedges(hyperedges: csr_array, random: Generator) -> csr_array:
+    """Return random hyperedges of the same sizes and weights. Each node is in as many as before."""
+    count, size = hyperedges.shape
+    ends = np.stack([entry_rows(hyperedges), count + hyperedges.indices], axis=1).astype(np.int64)
+    rows, nodes = _swapped(ends, count + size, True, random).T
+    weights = hyperedges.data[hyperedges.indptr[rows]]
+    return csr_array((weights, (rows, nodes - count)), hyperedges.shape)
+
+
+def _swapped(ends: np.ndarray, size: int, has_sides: bool, random: Generator) -> np.ndarray:
+    """In each round all edges pair up and swap ends (Maslov and Sneppen, 2002).
+
+    No swap makes a loop or a double edge, and the result has no more components than the graph.
+    """
+    paired, components = len(ends) // 2 * 2, joined(size, ends).max() + 1
+    for _ in range(_SWAP_ROUNDS):
+        ends = ends[random.permutation(len(ends))]
+        ends = ends if has_sides else random.permuted(ends, axis=1)
+        pairs = ends[:paired].reshape(-1, 2, 2)
+        swapped = np.stack([pairs[:, :, 0], pairs[:, ::-1, 1]], axis=2)
+        both = np.concatenate([swapped.reshape(-1, 2), ends])
+        keys = np.minimum(*both.T) * size + np.maximum(*both.T)
+        _, places, counts = np.unique(keys, return_inverse=True, return_counts=True)
+        is_new = (counts[places[:paired]] == 1) & (both[:paired, 0] != both[:paired, 1])
+        allowed = is_new[::2] & is_new[1::2]
+        pairs[allowed] = swapped[allowed]
+    _reconnect(ends, size, components)
+    return ends
+
+
+def _reconnect(ends: np.ndarray, size: int, components: int) -> None:
+    """Leave at most so many components, by swaps with edges that the largest one can spare.
+
+    A sparse graph that falls apart has a denser core, and so a lower modularity, than a connected
+    one. Without this, every tree would seem to have communities.
+    """
+    numbers, pieces = np.arange(len(ends)), joined(size, ends)[ends[:, 0]]
+    main = np.bincount(pieces).argmax()
+    is_spare = pieces == main
+    forest = minimum_spanning_tree(csr_array((numbers + 1, ends.T), (size, size)))
+    is_spare[forest.data.astype(int) - 1] = False
+    loose = np.delete(of_groups(numbers, pieces), main)
+    loose = loose[: np.clip(len(loose) + 1 - components, 0, is_spare.sum())]
+    spare = numbers[is_spare][: len(loose)]
+    ends[loose, 1], ends[spare, 1] = ends[spare, 1], ends[loose, 1]
+
+
+def _sides(ends: np.ndarray, size: int) -> np.ndarray | None:
+    """Return each node's side if the graph is bipartite, or else None.
+
+    A graph is bipartite exactly if its double cover falls into two separate copies.
+    """
+    copies = joined(2 * size, np.concatenate([np.add(ends, (0, size)), np.add(ends, (size, 0))]))
+    return copies[:size] > copies[size:] if np.all(copies[:size] != copies[size:]) else None

@@ -1,0 +1,160 @@
+"""The verdict on a graph: whether it has communities beyond chance, or is a continuum."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+from numpy.random import Generator
+from scipy.sparse import csr_array
+from scipy.special import ndtr
+
+from hypergraph_xmc.communities.ensemble import Partition
+from hypergraph_xmc.communities.ladder import Ladder
+from hypergraph_xmc.communities.rewiring import random_hyperedges, rewired
+from hypergraph_xmc.data.hyperedges import pairs_of
+from hypergraph_xmc.data.matrices import with_values
+from hypergraph_xmc.parallel.pool import Pool
+from hypergraph_xmc.partitioning.moves import louvain
+from hypergraph_xmc.partitioning.network import Network
+from hypergraph_xmc.partitioning.objective import Objective
+from hypergraph_xmc.partitioning.planted import PlantedPartition
+
+# The level that Benjamin et al. (2018) recommend for claims of new effects.
+_SIGNIFICANCE = 0.005
+# A large graph's modularity varies little between random copies, so it needs few of them.
+_FEWEST_COPIES, _MOST_COPIES, _LINKS_TO_REWIRE = 3, 30, 600_000
+# Generators of random graphs differ from rewiring by about this share of the modularity. In a large
+# graph that is more than the copies vary, so it is added to their spread.
+_BIAS, _LEAST_BIAS = 0.015, 0.002
+# Edges are judged by a sample of this many.
+_SAMPLED_LINKS = 5000
+# The three signs of a continuum. Its borders recur in other searches less than this. The
+# neighbour graphs of single clouds have up to 0.6, and those of clustered points 0.8 or more.
+_RECURRING = 0.65
+# It has no fringe: nine nodes in ten have this share of the mean degree. Real networks have less.
+_EVEN = 0.5
+# And edges between its communities are local. Either they arrange the communities with this
+# modularity, or they close this many times the triangles that chance would.
+_ARRANGED, _CLOSED = 0.2, 1.25
+# Borders between continua are real if they recur this often, unless so low a modularity shows that
+# they only cut specks off one large part.
+_CERTAIN, _SPECKS = 0.9, 0.02
+
+
+class Verdict(NamedTuple):
+    """The chance that a random graph divides as well, and whether any borders are arbitrary."""
+
+    p_value: float
+    continuum: bool = False
+
+    @property
+    def significant(self) -> bool:
+        """Whether the graph has structure beyond chance."""
+        return self.p_value < _SIGNIFICANCE
+
+
+def verdict_of(
+    ladder: Ladder, hyperedges: csr_array | None, random: Generator, pool: Pool
+) -> Verdict:
+    """Test a graph, or the `hyperedges` that its edges come from, against random ones."""
+    adjacency, p_value = ladder.ensemble.network.adjacency, 1.0
+    # The pairs of a hyperedge are not independent, so their description proves nothing.
+    if hyperedges is None:
+        p_value = _by_description(adjacency, ladder.shortest.partition.labels)
+    if not Verdict(p_value).significant:
+        edges = adjacency if hyperedges is None else pairs_of(hyperedges)
+        p_value = _by_rewiring(edges, hyperedges, random, pool)
+    return Verdict(p_value, Verdict(p_value).significant and _is_continuum(ladder, random))
+
+
+def _by_description(adjacency: csr_array, labels: np.ndarray) -> float:
+    """Bound the p-value: a random graph's description gets s nats shorter with chance exp(−s)."""
+    # Even random weights can shorten a description, so only the edges count.
+    fit = PlantedPartition.of(Network.of(with_values(adjacency, np.ones(adjacency.nnz))), labels)
+    # A nearly tree-like graph saves up to a nat per node merely by being connected.
+    saving = fit.saving - len(labels) * (adjacency.nnz < 3 * len(labels))
+    return float(np.exp(-max(saving, 0))) if fit.modularity > 0 else 1.0
+
+
+def _by_rewiring(
+    adjacency: csr_array, hyperedges: csr_array | None, random: Generator, pool: Pool
+) -> float:
+    """Compare the modularity with that of random copies, which is taken to be normal."""
+
+    def modularity(edges: csr_array, own: Generator) -> float:
+        network = Network.of(edges)
+        labels = louvain(network, Objective.modularity(network), own)
+        return PlantedPartition.of(network, labels).modularity
+
+    def of_copy(own: Generator) -> float:
+        if hyperedges is None:
+            return modularity(rewired(adjacency, own), own)
+        copy = random_hyperedges(hyperedges, own)
+        # Hubs often make the same hyperedge twice, and the readers merge such repeats.
+        marks = (copy != 0) @ own.integers(2**40, size=copy.shape[1])
+        return modularity(pairs_of(copy[np.unique(marks, return_index=True)[1]]), own)
+
+    count = np.clip(_LINKS_TO_REWIRE // adjacency.nnz, _FEWEST_COPIES, _MOST_COPIES)
+    found = np.mean(pool.map(lambda own: modularity(adjacency, own), random.spawn(_FEWEST_COPIES)))
+    chance = np.array(pool.map(of_copy, random.spawn(count)))
+    bias = max(_BIAS * min(chance.mean(), 1 - chance.mean()), _LEAST_BIAS)
+    p_value = ndtr((chance.mean() - found) / np.hypot(chance.std(ddof=1), bias))
+    # A tiny graph has few copies, whose tail is far from normal. An edge is worth a bit at most.
+    return float(max(p_value, 0.5 ** (adjacency.nnz / 2)))
+
+
+def has_clear_borders(ladder: Ladder, labels: np.ndarray) -> bool:
+    """Tell whether all searches cut a partition's borders, and it parts more than a few specks."""
+    is_weighty = PlantedPartition.of(ladder.ensemble.network, labels).modularity >= _SPECKS
+    return is_weighty and _recurrence(ladder, labels, ladder.nearest_rung(labels)[0]) >= _CERTAIN
+
+
+def _recurrence(ladder: Ladder, labels: np.ndarray, others: Sequence[Partition]) -> float:
+    """Return the share of a partition's cut that some others cut too, beyond chance."""
+    rows, columns, weights = _sampled_links(ladder.ensemble.network.adjacency)
+    cut = labels[rows] != labels[columns]
+    cuts = [
+        communities[groups[rows]] != communities[groups[columns]] for groups, communities in others
+    ]
+    shares = np.mean(cuts, axis=0)
+    if not cut.any() or shares.min() == 1:
+        return 1.0
+    chance = np.average(shares, weights=weights)
+    return float((np.average(shares[cut], weights=weights[cut]) - chance) / (1 - chance))
+
+
+def _is_continuum(ladder: Ladder, random: Generator) -> bool:
+    """Tell whether the nodes fill a space evenly, so that one border is as good as the next."""
+    network, components = ladder.ensemble[:2]
+    degrees = np.diff(network.adjacency.indptr)
+    divided = (one for one in ladder.ranked if one.communities > components.max() + 1)
+    best = next((one for one in divided if not one.is_from_points), None)
+    if best is None or np.quantile(degrees, 0.1) < _EVEN * degrees.mean():
+        return False
+    others = [one for one in ladder.rungs[best.rung] if one is not best.partition]
+    if _recurrence(ladder, best.partition.labels, others) >= _RECURRING:
+        return False
+    finest = ladder.candidates[0].partition.labels
+    between = Network.of_links(network.contracted(finest).links)
+    if not len(between.links.values):
+        return False
+    groups = louvain(between, Objective.modularity(between), random)
+    is_arranged = PlantedPartition.of(between, groups).modularity >= _ARRANGED
+    return is_arranged or _closes_triangles(network.adjacency, best.partition.labels)
+
+
+def _closes_triangles(adjacency: csr_array, labels: np.ndarray) -> bool:
+    rows, columns, _ = _sampled_links(adjacency)
+    is_cut, degrees = labels[rows] != labels[columns], np.diff(adjacency.indptr).astype(float)
+    rows, columns = rows[is_cut], columns[is_cut]
+    shared = (adjacency[rows] * adjacency[columns]).nnz
+    chance = (degrees[rows] - 1) @ (degrees[columns] - 1) * (degrees @ degrees) / degrees.sum() ** 2
+    # Three standard deviations keep a few triangles in a sparse graph from counting.
+    return bool(shared > _CLOSED * chance + 3 * np.sqrt(chance + 1))
+
+
+def _sampled_links(adjacency: csr_array) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    size = min(adjacency.nnz, _SAMPLED_LINKS)
+    links = np.random.default_rng(0).choice(adjacency.nnz, size, replace=False)
+    rows = np.searchsorted(adjacency.indptr, links, side="right") - 1
+    return rows, adjacency.indices[links], adjacency.data[links]
