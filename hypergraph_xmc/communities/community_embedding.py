@@ -200,21 +200,19 @@ class CommunityEmbedding(CommunitySettings, GraphEstimator):
         check_is_fitted(self)
         if [n_communities, level, max_size].count(None) not in ((2,) if within is None else (2, 3)):
             raise InputError("Give one of: a number of communities, a level, or a largest size.")
-        hierarchy, other = self.hierarchy_, copy.copy(self)
-        graph, random, ids = self._trained_graph(), generator(random_state), None
+        hierarchy, other, ids = self.hierarchy_, copy.copy(self), None
+        graph, random = self._trained_graph(), generator(random_state)
+        parts: np.ndarray | int | None = n_communities
+        if level is not None:
+            parts = hierarchy.level(level)
+        elif max_size is not None:
+            parts = hierarchy.capped(max_size)
         with open_pool(self.n_jobs) as pool:
-            parts: np.ndarray | int | None = n_communities
-            if max_size is not None or level is not None:
-                parts = (
-                    hierarchy.level(level) if level is not None else hierarchy.capped(max_size or 0)
-                )
             if within is None:
                 labels = parts if isinstance(parts, np.ndarray) else hierarchy.cut(parts or 0)
             else:
                 known = self.labels_, self.shares_.shape[1]
-                labels = divided(*known, within, parts, graph, self.embedding_, random, pool)
-                ids = np.unique(labels[labels >= 0])
-                labels = np.where(labels < 0, -1, np.searchsorted(ids, labels))
+                labels, ids = divided(*known, within, parts, graph, self.embedding_, random, pool)
             splits = [hierarchy.splits_of(labels)]
             ladder, _ = ladder_of_model(graph, self.embedding_, labels >= 0, random, pool, splits)
             found = by_edges(labels, ladder, (), self.embedding_, self.shared_sigma, pool)

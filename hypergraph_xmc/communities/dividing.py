@@ -31,10 +31,11 @@ def divided(
     embedding: Embedding,
     random: Generator,
     pool: Pool,
-) -> np.ndarray:
+) -> tuple[np.ndarray, np.ndarray]:
     """Divide the community `within`. Its largest part keeps the id, and the others get new ones.
 
-    `parts` is a partition to follow, or the number of parts, or None to have it chosen.
+    `parts` is a partition to follow, or the number of parts, or None to have it chosen. Returns the
+    communities, numbered without gaps, and their ids.
     """
     members = np.flatnonzero(labels == check_integer("within", within, 0))
     if not len(members):
@@ -50,7 +51,8 @@ def divided(
         own = _parts_of(Linked.of(inner), coordinates, parts, random, pool)
     own, labels = by_size(own), labels.copy()
     labels[members] = np.where(own, next_id + own - 1, within)
-    return labels
+    ids = np.unique(labels[labels >= 0])
+    return np.where(labels < 0, -1, np.searchsorted(ids, labels)), ids
 
 
 def _parts_of(

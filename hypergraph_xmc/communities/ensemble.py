@@ -19,8 +19,8 @@ from hypergraph_xmc.partitioning.network import Network
 from hypergraph_xmc.partitioning.objective import Objective
 from hypergraph_xmc.partitioning.planted import PlantedPartition
 
-# Pairs of searches are added, up to three, while they read no more than this many links together.
-_MOST_PAIRS, _LINKS_TO_SEARCH = 3, 400_000
+# Pairs of searches are added, up to six, while they read no more than this many links together.
+_MOST_PAIRS, _LINKS_TO_SEARCH = 6, 400_000
 # The ladder starts above the resolution of the shortest description, which is only an estimate. It
 # ends where a community would have to hold nearly the whole graph.
 _HEADROOM, _LOWEST_RESOLUTION = 1.5, 2**-5

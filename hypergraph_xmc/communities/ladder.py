@@ -23,6 +23,8 @@ from hypergraph_xmc.partitioning.planted import PlantedPartition
 _COMPARED_NODES = 10_000
 # Supports this close change places from seed to seed, so the description length decides.
 TIE = 0.03
+# A candidate with less than this share of the greatest weight is not worth a user's attention.
+WORTHY = 0.2
 # Beyond this, stability earns no more weight. Otherwise cutting off a few loose parts, which never
 # fails, would outweigh a clear division of the rest.
 _STABLE_ENOUGH = 0.85

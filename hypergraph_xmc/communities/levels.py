@@ -5,7 +5,7 @@ from numpy.random import Generator
 
 from hypergraph_xmc.communities.choosing import BY_SUPPORT, BY_TIE, Choice, labels_of
 from hypergraph_xmc.communities.consensus import adopted, agreements, translated
-from hypergraph_xmc.communities.ladder import TIE, Candidate, Ladder
+from hypergraph_xmc.communities.ladder import TIE, WORTHY, Candidate, Ladder
 from hypergraph_xmc.communities.merge_trees import ladder_of_model
 from hypergraph_xmc.communities.merging import merge_tree
 from hypergraph_xmc.communities.verdict import Verdict, verdict_of
@@ -30,8 +30,6 @@ Partitions = list[np.ndarray]
 # A table of more levels is hard to read. So are levels whose counts differ by less than this
 # factor, or that agree more than this.
 _MOST_LEVELS, _SPACING, _ALIKE = 6, 1.5, 0.9
-# To become a level, a candidate needs this share of the greatest weight.
-_WORTHY = 0.2
 # A piece with less than this share of its community is a crumb, which joins a neighbour.
 _CRUMB = 0.25
 # Smaller communities are too hard to see for their colours to matter.
@@ -106,7 +104,7 @@ def _other_levels(ladder: Ladder, own: np.ndarray) -> list[Candidate]:
     roots, picked = ladder.ensemble.components.max(), list[Candidate]()
     samples = [own[ladder.sample]]
     by_weight = sorted(ladder.candidates, key=lambda one: -one.weight)
-    worthy = [one for one in by_weight if one.weight > _WORTHY * by_weight[0].weight]
+    worthy = [one for one in by_weight if one.weight > WORTHY * by_weight[0].weight]
     shortest = [ladder.shortest] * (ladder.shortest.fit.saving > 0)
     modular = [max(worthy, key=lambda one: one.fit.modularity)] if worthy else []
     for one in (*shortest, *modular, *worthy):

@@ -1,6 +1,6 @@
 """The verdict on a graph: whether it has communities beyond chance, or is a continuum."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -9,7 +9,7 @@ from scipy.sparse import csr_array
 from scipy.special import ndtr
 
 from hypergraph_xmc.communities.ensemble import Partition
-from hypergraph_xmc.communities.ladder import Ladder
+from hypergraph_xmc.communities.ladder import WORTHY, Candidate, Ladder
 from hypergraph_xmc.communities.rewiring import random_hyperedges, rewired
 from hypergraph_xmc.data.hyperedges import pairs_of
 from hypergraph_xmc.data.matrices import with_values
@@ -28,8 +28,8 @@ _FEWEST_COPIES, _MOST_COPIES, _LINKS_TO_REWIRE = 3, 30, 600_000
 _BIAS, _LEAST_BIAS = 0.015, 0.002
 # Edges are judged by a sample of this many.
 _SAMPLED_LINKS = 5000
-# The three signs of a continuum. Its borders recur in other searches less than this. The
-# neighbour graphs of single clouds have up to 0.6, and those of clustered points 0.8 or more.
+# The three signs of a continuum. At no scale do its borders recur this often under reweighting. The
+# neighbour graphs of single clouds have up to 0.6, and those of clustered points 0.7 or more.
 _RECURRING = 0.65
 # It has no fringe: nine nodes in ten have this share of the mean degree. Real networks have less.
 _EVEN = 0.5
@@ -57,20 +57,30 @@ def verdict_of(
     ladder: Ladder, hyperedges: csr_array | None, random: Generator, pool: Pool
 ) -> Verdict:
     """Test a graph, or the `hyperedges` that its edges come from, against random ones."""
-    adjacency, p_value = ladder.ensemble.network.adjacency, 1.0
-    # The pairs of a hyperedge are not independent, so their description proves nothing.
     if hyperedges is None:
-        p_value = _by_description(adjacency, ladder.shortest.partition.labels)
-    if not Verdict(p_value).significant:
-        edges = adjacency if hyperedges is None else pairs_of(hyperedges)
-        p_value = _by_rewiring(edges, hyperedges, random, pool)
+        p_value = _of_graph(ladder, random, pool)
+    else:
+        # The pairs of a hyperedge are not independent, so their description proves nothing.
+        p_value = _by_rewiring(pairs_of(hyperedges), hyperedges, random, pool)
     return Verdict(p_value, Verdict(p_value).significant and _is_continuum(ladder, random))
+
+
+def _of_graph(ladder: Ladder, random: Generator, pool: Pool) -> float:
+    """Test the edges alone, and then their weights.
+
+    Random weights can shorten a description, and heavy ones on hubs can hide real communities.
+    """
+    weighted = ladder.ensemble.network.adjacency
+    plain = with_values(weighted, np.ones(weighted.nnz, np.float32))
+    if (bound := _by_description(plain, ladder.shortest.partition.labels)) < _SIGNIFICANCE:
+        return bound
+    versions = [plain] if np.ptp(weighted.data) == 0 else [plain, weighted]
+    return min(1.0, len(versions) * min(_by_rewiring(one, None, random, pool) for one in versions))
 
 
 def _by_description(adjacency: csr_array, labels: np.ndarray) -> float:
     """Bound the p-value: a random graph's description gets s nats shorter with chance exp(−s)."""
-    # Even random weights can shorten a description, so only the edges count.
-    fit = PlantedPartition.of(Network.of(with_values(adjacency, np.ones(adjacency.nnz))), labels)
+    fit = PlantedPartition.of(Network.of(adjacency), labels)
     # A nearly tree-like graph saves up to a nat per node merely by being connected.
     saving = fit.saving - len(labels) * (adjacency.nnz < 3 * len(labels))
     return float(np.exp(-max(saving, 0))) if fit.modularity > 0 else 1.0
@@ -127,12 +137,19 @@ def _is_continuum(ladder: Ladder, random: Generator) -> bool:
     """Tell whether the nodes fill a space evenly, so that one border is as good as the next."""
     network, components = ladder.ensemble[:2]
     degrees = np.diff(network.adjacency.indptr)
-    divided = (one for one in ladder.ranked if one.communities > components.max() + 1)
-    best = next((one for one in divided if not one.is_from_points), None)
-    if best is None or np.quantile(degrees, 0.1) < _EVEN * degrees.mean():
+    # Only candidates that add much to the components' modularity tell of the large ones' inside.
+    middle = (
+        PlantedPartition.of(network, components).modularity
+        + max(one.fit.modularity for one in ladder.candidates)
+    ) / 2
+    divided = [
+        one for one in ladder.ranked if one.fit.modularity > middle and not one.is_from_points
+    ]
+    if not divided or np.quantile(degrees, 0.1) < _EVEN * degrees.mean():
         return False
-    others = [one for one in ladder.rungs[best.rung] if one is not best.partition]
-    if _recurrence(ladder, best.partition.labels, others) >= _RECURRING:
+    # Certain borders on other rungs may be the gaps between continua.
+    best, *others = _recurrences(ladder, divided)
+    if best >= _RECURRING or any(_RECURRING <= other < _CERTAIN for other in others):
         return False
     finest = ladder.candidates[0].partition.labels
     between = Network.of_links(network.contracted(finest).links)
@@ -140,7 +157,16 @@ def _is_continuum(ladder: Ladder, random: Generator) -> bool:
         return False
     groups = louvain(between, Objective.modularity(between), random)
     is_arranged = PlantedPartition.of(between, groups).modularity >= _ARRANGED
-    return is_arranged or _closes_triangles(network.adjacency, best.partition.labels)
+    return is_arranged or _closes_triangles(network.adjacency, divided[0].partition.labels)
+
+
+def _recurrences(ladder: Ladder, candidates: list[Candidate]) -> Iterator[float]:
+    """Yield how well the borders survive reweighting, on the rungs of the weighty candidates."""
+    least = WORTHY * max(one.weight for one in candidates)
+    worthy = (one for one in candidates if one is candidates[0] or one.weight >= least)
+    for rung in (ladder.rungs[at] for at in dict.fromkeys(one.rung for one in worthy)):
+        plain, others = rung[: len(rung) // 2], rung[len(rung) // 2 :]
+        yield float(np.mean([_recurrence(ladder, one.labels, others) for one in plain]))
 
 
 def _closes_triangles(adjacency: csr_array, labels: np.ndarray) -> bool:

@@ -93,6 +93,19 @@ def test_faint_communities_are_significant_and_no_continuum():
         assert (found.significant, found.continuum) == (True, False)
 
 
+def test_heavy_edges_between_hubs_do_not_hide_that_there_are_communities():
+    network = nx.planted_partition_graph(4, 50, 0.16, 0.02, seed=0)
+    network.add_weighted_edges_from((a, b, 300) for a in range(0, 200, 10) for b in range(0, a, 10))
+    assert verdict(network).significant
+
+
+def test_weights_alone_can_be_significant():
+    groups, noise = np.arange(40) // 10, np.random.default_rng(0).lognormal(0, 0.5, (40, 40))
+    noise = (noise + noise.T) * (1 - np.eye(40))
+    assert verdict(hx.Graph(noise * (1 + (groups[:, None] == groups)))).significant
+    assert not verdict(hx.Graph(noise)).significant
+
+
 def clouds(sizes, dimension):
     random = np.random.default_rng(dimension)
     points = [random.normal(30 * place, 1, (size, dimension)) for place, size in enumerate(sizes)]
