@@ -56,9 +56,9 @@ def draw_two_planes() -> None:
 
 if __name__ == "__main__":
     draw_two_planes()
-    hx.plot_disk(hx.CommunityEmbedding(random_state=0).fit("dblp"), FOLDER / "dblp.png")
     with tempfile.TemporaryDirectory() as name:
         novel, tagger, scores, foods = (Path(name, str(number)) for number in range(4))
+        run("communities", "dblp", out=Path(name, "dblp"), disk="dblp")
         pictures = {"disk": "miserables", "levels": "miserables-levels"}
         run("communities", DATA / "miserables.csv", out=novel, **pictures)
         run("train", DATA / "foods-train.csv", *VOCABULARY, out=tagger)

@@ -337,7 +337,7 @@ class CommunityEmbedding(CommunitySettings, GraphEstimator):
                 found = by_edges(labels, ladder, choice.rivals, points, self.shared_sigma, pool)
             else:
                 found = by_mixture(labels, choice.groups, choice.mixture, self.embedding_)
-        if self.likeness_ is not None or self.weight_power_ != 1:
+        if self.likeness_ is not None or self.weight_power_ != 1 or self._min_size > 1:
             # Users compare modularity between tools, so it is that of their own graph.
             levels = map(hierarchy.level, range(1, len(hierarchy.levels) + 1))
             modularities = np.array([modularity(self.graph_, labels) for labels in levels])

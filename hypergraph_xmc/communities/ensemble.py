@@ -19,7 +19,7 @@ from hypergraph_xmc.partitioning.network import Network
 from hypergraph_xmc.partitioning.objective import Objective
 from hypergraph_xmc.partitioning.planted import PlantedPartition
 
-# Pairs of searches are added, up to six, while they read no more than this many links together.
+# Pairs of searches are added, from two to six, while they read no more than this many links in all.
 _MOST_PAIRS, _LINKS_TO_SEARCH = 6, 400_000
 # The ladder starts above the resolution of the shortest description, which is only an estimate. It
 # ends where a community would have to hold nearly the whole graph.
@@ -62,28 +62,31 @@ class Ensemble(NamedTuple):
         components: The connected component of each node.
         searches: The searches.
         cells: Groups from which an embedding can start: the finest communities, or parts of them.
+        stride: 1 if the resolutions lie a factor of √2 apart, and 2 if every other is left out.
     """
 
     network: Network
     components: np.ndarray
     searches: list[Search]
     cells: np.ndarray
+    stride: int
 
     @classmethod
     def of(cls, adjacency: csr_array, random: Generator, pool: Pool, brief: bool = False) -> Self:
-        """Search the graph. A `brief` ensemble has a single pair of searches."""
+        """Search the graph. A `brief` ensemble, like a large graph's, has one pair of searches."""
         network, components = scaled_network(adjacency)
-        pairs = 1 if brief else int(np.clip(_LINKS_TO_SEARCH / (2 * adjacency.nnz), 1, _MOST_PAIRS))
+        affordable = 0 if brief else _LINKS_TO_SEARCH // (2 * adjacency.nnz)
+        pairs = 1 if brief or network.is_large else int(np.clip(affordable, 2, _MOST_PAIRS))
+        stride = 1 if affordable >= 2 else 2
         jobs = zip([False] * pairs + [True] * pairs, random.spawn(2 * pairs), strict=True)
         starts = pool.map(lambda job: _start(network, *job), jobs)
-        # Rungs lie a factor of √2 apart, or of 2 if there is no time for more than one pair.
         highest = _HEADROOM * np.median([start.resolution for start in starts[:pairs]])
         top, bottom = np.ceil(2 * np.log2([highest, _LOWEST_RESOLUTION]))
-        resolutions = 2 ** (np.arange(top, bottom - 1, -2 if pairs == 1 else -1) / 2)
+        resolutions = 2 ** (np.arange(top, bottom - 1, -stride) / 2)
         searches = pool.map(partial(_search, resolutions, components.max() + 1), starts)
         finest = searches[0].partitions[0].labels
         cells = finest if network.is_large else intersection(starts[0].cells, finest)
-        return cls(network, components, searches, cells)
+        return cls(network, components, searches, cells, stride)
 
     def rungs(self) -> Iterator[tuple[Partition, ...]]:
         """Yield all searches' partitions at each resolution, and last the components."""

@@ -56,7 +56,9 @@ def with_merge_trees(
     """Add rungs of cuts through each search's tree: the usual ones, and those of any `splits`."""
     searches, roots = ladder.ensemble.searches, ladder.ensemble.components.max() + 1
     most = min(search.partitions[0].communities.max() + 1 for search in searches) - roots
-    counts = sorted(count for count in {*_SPLITS, *splits} if 0 < count <= most)
+    counts = sorted(
+        count for count in {*_SPLITS[:: ladder.ensemble.stride], *splits} if 0 < count <= most
+    )
 
     def cuts(job: tuple[Search, Generator]) -> list[Partition]:
         (network, ((groups, finest), *_)), own = job
