@@ -8,7 +8,6 @@ import numpy as np
 from matplotlib.figure import Figure
 from matplotlib.patches import Circle
 
-import hypergraph_xmc as hx
 from hypergraph_xmc.cli.main import main
 from hypergraph_xmc.geometry import ball, flat
 from hypergraph_xmc.io.datasets.corpora import FOLDER as DATA

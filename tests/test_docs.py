@@ -112,7 +112,7 @@ def test_the_tutorial_on_communities_finds_what_it_tells(hxmc, capsys):
     _, found, cut, doubtful, _, _ = followed("communities.md", hxmc, capsys)
     assert re.search(r"Communities +7\n", found)
     assert re.search(r"Communities +4\n", cut)
-    assert all(name in doubtful for name in ("Marguerite", "Perpetue", "Simplice", "Jondrette"))
+    assert all(name in doubtful for name in ("MmeBurgon", "Perpetue", "Simplice", "Jondrette"))
 
 
 def test_the_tutorial_on_tagging_finds_what_it_tells(hxmc, capsys):

@@ -28,6 +28,9 @@ WORTHY = 0.2
 # Beyond this, stability earns no more weight. Otherwise cutting off a few loose parts, which never
 # fails, would outweigh a clear division of the rest.
 _STABLE_ENOUGH = 0.85
+# A candidate fades if it has less than this share of the best modularity. It only cuts off specks,
+# which is stable however blurred the real communities are.
+_SLIGHT = 1 / 3
 # The merge trees share one embedding, so their agreement proves less than that of searches.
 _WEIGHT_OF_POINTS = 0.25
 
@@ -92,7 +95,9 @@ class Ladder:
     @property
     def weights(self) -> np.ndarray:
         """The candidates' weights, which sum to 1."""
-        weights = np.array([candidate.weight for candidate in self.candidates]) + 1e-300
+        modularities = np.array([one.fit.modularity for one in self.candidates]).clip(1e-12)
+        fading = (modularities / (_SLIGHT * modularities.max())).clip(max=1) ** 4
+        weights = fading * [one.weight for one in self.candidates] + 1e-300
         return weights / weights.sum()
 
     def supports(self, partitions: Sequence[np.ndarray]) -> np.ndarray:

@@ -103,11 +103,12 @@ def _other_levels(ladder: Ladder, own: np.ndarray) -> list[Candidate]:
     """
     roots, picked = ladder.ensemble.components.max(), list[Candidate]()
     samples = [own[ladder.sample]]
-    by_weight = sorted(ladder.candidates, key=lambda one: -one.weight)
-    worthy = [one for one in by_weight if one.weight > WORTHY * by_weight[0].weight]
+    weights = ladder.weights
+    order = np.argsort(-weights, kind="stable")[: np.sum(weights >= WORTHY * weights.max())]
+    worthy = [ladder.candidates[place] for place in order]
     shortest = [ladder.shortest] * (ladder.shortest.fit.saving > 0)
-    modular = [max(worthy, key=lambda one: one.fit.modularity)] if worthy else []
-    for one in (*shortest, *modular, *worthy):
+    modular = max(worthy, key=lambda one: one.fit.modularity)
+    for one in (*shortest, modular, *worthy):
         counts = np.array([own.max() + 1, *(other.communities for other in picked)])
         ratios = (one.communities - roots) / (counts - roots).clip(1)
         if len(samples) < _MOST_LEVELS and np.all(np.maximum(ratios, 1 / ratios) >= _SPACING):

@@ -187,6 +187,13 @@ def test_the_reported_level_has_the_greatest_support_as_its_rule_says(social):
         assert hierarchy.savings[own] >= hierarchy.savings[best]
 
 
+def test_specks_do_not_outvote_blurred_communities():
+    blurred = nx.planted_partition_graph(6, 150, 0.036, 0.0065, seed=0)
+    network = nx.disjoint_union_all([blurred, *[nx.complete_graph(5)] * 12])
+
+    assert np.bincount(fit(network).labels_).max() < 400
+
+
 def test_a_dense_graph_of_two_topics_is_not_cut_into_many():
     random = np.random.default_rng(0)
     topics = np.arange(300) // 150
