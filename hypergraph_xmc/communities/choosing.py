@@ -16,7 +16,7 @@ from hypergraph_xmc.communities.verdict import Verdict, has_clear_borders
 from hypergraph_xmc.data.matrices import entry_rows
 from hypergraph_xmc.data.packing import splits_for
 from hypergraph_xmc.data.partitions import chosen, joined, leaders, renumbered
-from hypergraph_xmc.partitioning.moves import moved
+from hypergraph_xmc.partitioning.moves import moved, searched
 from hypergraph_xmc.partitioning.network import SIZE, Network
 from hypergraph_xmc.partitioning.objective import Objective
 from hypergraph_xmc.partitioning.planted import PlantedPartition
@@ -62,17 +62,26 @@ def choose(ladder: Ladder, verdict: Verdict, random: Generator) -> Choice:
         for one in ladder.ranked:
             if one.is_stable and has_clear_borders(ladder, one.partition.labels):
                 return Choice.of(labels_of(ladder, one, random), _BY_BORDERS)
-    best = Choice.of(labels_of(ladder, ladder.ranked[0], random), BY_SUPPORT)
+    best = Choice.of(labels_of(ladder, ladder.ranked[0], random, thorough=True), BY_SUPPORT)
     return best._replace(rivals=ladder.rivals)
 
 
-def labels_of(ladder: Ladder, candidate: Candidate, random: Generator) -> np.ndarray:
-    """Return a candidate's labels. In a large graph only groups have moved, so now nodes do."""
-    network, labels = ladder.ensemble.network, candidate.partition.labels
-    if not network.is_large:
+def labels_of(
+    ladder: Ladder, candidate: Candidate, random: Generator, thorough: bool = False
+) -> np.ndarray:
+    """Return a candidate's labels. In a large graph only groups have moved, so now nodes do.
+
+    If the candidate is blurred, so were those groups. Then a `thorough` search goes on from it.
+    """
+    ensemble, labels = ladder.ensemble, candidate.partition.labels
+    if not (network := ensemble.network).is_large:
         return labels
-    objective = Objective.modularity(network).at(candidate.fit.resolution)
-    return connected(network, ladder.ensemble.components, moved(network, labels, objective, random))
+    is_searched = candidate.rung < len(ensemble.resolutions) and not candidate.is_from_points
+    resolution = ensemble.resolutions[candidate.rung] if is_searched else candidate.fit.resolution
+    objective = Objective.modularity(network).at(resolution)
+    if thorough and not candidate.is_stable:
+        return searched(network, objective, random, labels)
+    return connected(network, ensemble.components, moved(network, labels, objective, random))
 
 
 def choose_count(
@@ -87,8 +96,8 @@ def choose_count(
     groups = renumbered(best[is_main])
     if 0 < groups.max() < min(_MOST_FITTED, _MOST_CELLS // len(groups)):
         points, adjacency = points[is_main], adjacency[is_main][:, is_main]
-        own, searched = clusterer.mixture_of(points, groups), groups.max() + 1
-        for mixture in own, clusterer.search(points, searched, groups):
+        own = clusterer.mixture_of(points, groups)
+        for mixture in own, clusterer.search(points, groups.max() + 1, groups):
             labels = best.copy()
             labels[is_main] = voted(points, mixture, clusterer.geometry, adjacency)
             found.append(connected(network, components, chosen(is_main, labels, best)))

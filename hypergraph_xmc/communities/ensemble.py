@@ -62,6 +62,7 @@ class Ensemble(NamedTuple):
         components: The connected component of each node.
         searches: The searches.
         cells: Groups from which an embedding can start: the finest communities, or parts of them.
+        resolutions: Those at which the searches ran, highest first.
         stride: 1 if the resolutions lie a factor of √2 apart, and 2 if every other is left out.
     """
 
@@ -69,6 +70,7 @@ class Ensemble(NamedTuple):
     components: np.ndarray
     searches: list[Search]
     cells: np.ndarray
+    resolutions: np.ndarray
     stride: int
 
     @classmethod
@@ -86,7 +88,7 @@ class Ensemble(NamedTuple):
         searches = pool.map(partial(_search, resolutions, components.max() + 1), starts)
         finest = searches[0].partitions[0].labels
         cells = finest if network.is_large else intersection(starts[0].cells, finest)
-        return cls(network, components, searches, cells, stride)
+        return cls(network, components, searches, cells, resolutions, stride)
 
     def rungs(self) -> Iterator[tuple[Partition, ...]]:
         """Yield all searches' partitions at each resolution, and last the components."""

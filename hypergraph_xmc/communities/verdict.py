@@ -28,9 +28,10 @@ _FEWEST_COPIES, _MOST_COPIES, _LINKS_TO_REWIRE = 3, 30, 600_000
 _BIAS, _LEAST_BIAS = 0.015, 0.002
 # Edges are judged by a sample of this many.
 _SAMPLED_LINKS = 5000
-# The three signs of a continuum. At no scale do its borders recur this often under reweighting. The
-# neighbour graphs of single clouds have up to 0.6, and those of clustered points 0.7 or more.
-_RECURRING = 0.65
+# The three signs of a continuum. Its borders recur under reweighting less often than this: at the
+# best scale, and on average over the scales. Single clouds of points average 0.35 to 0.5, and
+# clustered points 0.55 or more.
+_RECURRING_AT_BEST, _RECURRING = 0.75, 0.55
 # It has no fringe: nine nodes in ten have this share of the mean degree. Real networks have less.
 _EVEN = 0.5
 # And edges between its communities are local. Either they arrange the communities with this
@@ -114,9 +115,10 @@ def _by_rewiring(
 
 
 def has_clear_borders(ladder: Ladder, labels: np.ndarray) -> bool:
-    """Tell whether all searches cut a partition's borders, and it parts more than a few specks."""
+    """Tell whether a partition's borders survive reweighting, and part more than a few specks."""
     is_weighty = PlantedPartition.of(ladder.ensemble.network, labels).modularity >= _SPECKS
-    return is_weighty and _recurrence(ladder, labels, ladder.nearest_rung(labels)[0]) >= _CERTAIN
+    rung = ladder.nearest_rung(labels)[0]
+    return is_weighty and _recurrence(ladder, labels, rung[len(rung) // 2 :]) >= _CERTAIN
 
 
 def _recurrence(ladder: Ladder, labels: np.ndarray, others: Sequence[Partition]) -> float:
@@ -148,8 +150,8 @@ def _is_continuum(ladder: Ladder, random: Generator) -> bool:
     if not divided or np.quantile(degrees, 0.1) < _EVEN * degrees.mean():
         return False
     # Certain borders on other rungs may be the gaps between continua.
-    best, *others = _recurrences(ladder, divided)
-    if best >= _RECURRING or any(_RECURRING <= other < _CERTAIN for other in others):
+    found = np.array([*_recurrences(ladder, divided)])
+    if found[0] >= _RECURRING_AT_BEST or found[found < _CERTAIN].mean() >= _RECURRING:
         return False
     finest = ladder.candidates[0].partition.labels
     between = Network.of_links(network.contracted(finest).links)

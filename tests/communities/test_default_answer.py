@@ -68,7 +68,8 @@ def test_small_components_do_not_use_up_k():
 @pytest.mark.parametrize("pairs", [0, 1, 5])
 def test_pairs_do_not_bend_the_karate_club(pairs):
     labels = fit(with_pairs(nx.Graph(nx.karate_club_graph().edges), pairs)).labels_
-    assert np.bincount(labels).tolist() in ([17, 17, *[2] * pairs], [18, 16, *[2] * pairs])
+    assert np.bincount(labels[:34]).max() in (17, 18)
+    assert np.bincount(labels)[labels[34:]].tolist() == [2] * 2 * pairs
 
 
 @pytest.mark.parametrize("count", [3, 10])

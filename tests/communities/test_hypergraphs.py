@@ -64,3 +64,9 @@ def test_the_classes_of_the_high_school_are_found(data, count):
     graph = hx.load_graph("high-school")
     labels = hx.CommunityEmbedding(count, random_state=0).fit_predict(graph)
     assert hx.metrics.nmi(graph.truth, labels) >= 0.99
+
+
+def test_the_blurred_departments_of_a_large_hypergraph_are_searched_thoroughly(data):
+    graph = hx.load_graph("walmart")
+    labels = hx.CommunityEmbedding(random_state=0).fit_predict(graph)
+    assert hx.metrics.nmi(graph.truth, labels) >= 0.15
