@@ -82,10 +82,6 @@ class Network(NamedTuple):
         _keep_inside(self.links, labels.astype(np.int32), kept)
         return Network(Rows(bounds, columns[: bounds[-1]], values[: bounds[-1]]), self.totals)
 
-    def apart(self, labels: np.ndarray) -> "Network":
-        """Return the network in which each group is a graph of its own, with its own degrees."""
-        return Network.of_links(self.within(labels).links)
-
     def components(self) -> np.ndarray:
         """Return the connected component of each node."""
         return self.pieces(np.zeros(self.size, np.int32))
