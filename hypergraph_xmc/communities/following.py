@@ -156,9 +156,9 @@ def _followed(
     labels = intersection(with_newcomers(new, scale, random) + 1, new.components)
     # Merge first, since moving nodes would weaken the tie between two halves of one community.
     labels = _with_merges(old, new._replace(labels=labels), rows, scale)
-    labels = moved(
-        new.network, labels, new.objective(scale.upper), random, first=_changed(old, new, rows)
-    )
+    resolution = PlantedPartition.of(new.network, labels).resolution
+    objective = Objective.modularity(new.network).at(resolution)
+    labels = moved(new.network, labels, objective, random, first=_changed(old, new, rows))
     return _with_splits(old, new._replace(labels=labels), rows, scale, random)
 
 
