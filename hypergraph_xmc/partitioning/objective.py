@@ -28,8 +28,8 @@ class Objective(NamedTuple):
         """
         # outᵢ inⱼ + inᵢ outⱼ is a difference of two products. Undirected layers need only one.
         masses = np.hstack([outgoing + incoming, outgoing - incoming]) / 2
-        totals = outgoing.sum(axis=0)
-        needed = masses.any(axis=0)
+        totals = np.where(outgoing.any(axis=0), outgoing.sum(axis=0), 1)
+        needed = masses.any(axis=0) | (np.arange(masses.shape[1]) == 0)
         masses = np.ascontiguousarray(masses[:, needed])
         return cls(masses, masses / np.append(totals, -totals)[needed])
 
