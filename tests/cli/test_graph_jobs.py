@@ -76,7 +76,8 @@ def test_overlap_writes_the_cover_and_scores_it(hxmc, write, count):
     assert (model.update(edges).cover_ > 0).toarray().tolist() == (
         model.cover_ > 0
     ).toarray().tolist()
-    assert model.place([("new", node) for node in FIRST + SECOND]).cover_[[26]].nnz == 2
+    arrival = [("new", node) for node in FIRST[:7] + SECOND[:7] + "yz"]
+    assert model.place(arrival).cover_[[26]].nnz == 2
 
 
 def test_a_corpus_gives_communities_of_labels_and_an_edge_list_stays_one(hxmc, write):
