@@ -37,6 +37,10 @@ class Partition(NamedTuple):
         """Each node's community."""
         return self.communities[self.groups]
 
+    def at(self, nodes: np.ndarray) -> np.ndarray:
+        """Return the communities of some nodes, without listing those of all."""
+        return self.communities[self.groups[nodes]]
+
 
 class Search(NamedTuple):
     """What one search found.

@@ -40,10 +40,14 @@ class Candidate(NamedTuple):
 
     partition: Partition
     rung: int
-    communities: int
     fit: PlantedPartition
     stability: float
     is_from_points: bool
+
+    @property
+    def communities(self) -> int:
+        """The number of communities."""
+        return len(self.fit.totals)
 
     @property
     def is_stable(self) -> bool:
@@ -86,8 +90,9 @@ class Ladder:
                 rung, self.ensemble.searches, stabilities, strict=False
             ):
                 fit = PlantedPartition.of(search.network, one.communities)
-                evidence = len(fit.totals), fit, float(stability), from_points
-                candidates.append(Candidate(one, len(all_rungs), *evidence))
+                candidates.append(
+                    Candidate(one, len(all_rungs), fit, float(stability), from_points)
+                )
             all_rungs.append(rung)
             samples.append(sampled[:plain])
         return type(self)(self.ensemble, self.sample, all_rungs, candidates, np.vstack(samples))
@@ -136,4 +141,4 @@ class Ladder:
         return self.rungs[np.argmax(means)], float(max(means))
 
     def _sampled(self, rung: Sequence[Partition]) -> np.ndarray:
-        return np.array([one.communities[one.groups[self.sample]] for one in rung], np.int32)
+        return np.array([one.at(self.sample) for one in rung], np.int32)

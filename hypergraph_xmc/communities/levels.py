@@ -112,7 +112,7 @@ def _other_levels(ladder: Ladder, own: np.ndarray) -> list[Candidate]:
         counts = np.array([own.max() + 1, *(other.communities for other in picked)])
         ratios = (one.communities - roots) / (counts - roots).clip(1)
         if len(samples) < _MOST_LEVELS and np.all(np.maximum(ratios, 1 / ratios) >= _SPACING):
-            sample = one.partition.communities[one.partition.groups[ladder.sample]]
+            sample = one.partition.at(ladder.sample)
             if agreements(sample[None], np.array(samples)).max() < _ALIKE:
                 picked, samples = [*picked, one], [*samples, sample]
     return picked

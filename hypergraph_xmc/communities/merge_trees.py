@@ -68,7 +68,8 @@ def with_merge_trees(
         tree = MergeTree.of(network, group_sums(coordinates, groups) * stretch, start)
         found = [tree.cut(count) for count in counts]
         if not network.is_large:
-            found = [settled(network, tree.cut(0), labels, own) for labels in found]
+            components = tree.cut(0)
+            found = [settled(network, components, labels, own) for labels in found]
         return [Partition(groups, labels) for labels in found]
 
     found = pool.map(cuts, zip(searches, random.spawn(len(searches)), strict=True))

@@ -125,10 +125,7 @@ def _recurrence(ladder: Ladder, labels: np.ndarray, others: Sequence[Partition])
     """Return the share of a partition's cut that some others cut too, beyond chance."""
     rows, columns, weights = _sampled_links(ladder.ensemble.network.adjacency)
     cut = labels[rows] != labels[columns]
-    cuts = [
-        communities[groups[rows]] != communities[groups[columns]] for groups, communities in others
-    ]
-    shares = np.mean(cuts, axis=0)
+    shares = np.mean([other.at(rows) != other.at(columns) for other in others], axis=0)
     if not cut.any() or shares.min() == 1:
         return 1.0
     chance = np.average(shares, weights=weights)
