@@ -21,8 +21,9 @@ from hypergraph_xmc.partitioning.planted import PlantedPartition
 
 # Partitions are compared on a sample of this many nodes.
 _COMPARED_NODES = 10_000
-# Supports this close change places from seed to seed, so the description length decides.
-TIE = 0.03
+# Supports this close change places from seed to seed, so the description length decides, if it
+# differs by more than these nats. They make odds of 150 to 1.
+TIE, _DECISIVE = 0.03, 5
 # A candidate with less than this share of the greatest weight is not worth a user's attention.
 WORTHY = 0.2
 # Beyond this, stability earns no more weight. Otherwise cutting off a few loose parts, which never
@@ -116,7 +117,9 @@ class Ladder:
         supports = self._supports
         first, *others = (self.candidates[at] for at in np.argsort(-supports, kind="stable"))
         tied = others[: np.sum(supports >= supports.max() - TIE) - 1]
-        best = max([first, *(one for one in tied if one.is_stable)], key=lambda one: one.fit.saving)
+        shorter = (one for one in tied if one.fit.saving > first.fit.saving + _DECISIVE)
+        stable = (one for one in shorter if one.is_stable)
+        best = max(stable, key=lambda one: one.fit.saving, default=first)
         return [best, *(one for one in (first, *others) if one is not best)]
 
     @property

@@ -146,9 +146,6 @@ def _is_continuum(ladder: Ladder, random: Generator) -> bool:
     ]
     if not divided or np.quantile(degrees, 0.1) < _EVEN * degrees.mean():
         return False
-    # One or two blurred borders show communities that overlap, and not a space that is filled.
-    if max(divided, key=lambda one: one.fit.modularity).communities <= components.max() + 3:
-        return False
     # Certain borders on other rungs may be the gaps between continua.
     found = np.array([*_recurrences(ladder, divided)])
     if found[0] >= _RECURRING_AT_BEST or found[found < _CERTAIN].mean() >= _RECURRING:

@@ -58,10 +58,7 @@ def test_place_takes_features_alone(hxmc, write):
     assert "or their --features" in hxmc("place", "old").err
 
 
-JOINED = pytest.mark.xfail(strict=True, reason="Two cliques that share nodes tie with their union.")
-
-
-@pytest.mark.parametrize("count", [("-k", 3), pytest.param((), marks=JOINED)])
+@pytest.mark.parametrize("count", [("-k", 3), ()])
 def test_overlap_writes_the_cover_and_scores_it(hxmc, write, count):
     groups = FIRST + "yz", SECOND + "yz", THIRD
     edges = write(cliques(*groups) + "q,a\n")
