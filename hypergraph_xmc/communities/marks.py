@@ -16,6 +16,8 @@ _MOST_VALUES = 2
 # A value is a mark of a community if it is unusually common there: its count must have at least
 # this log-likelihood ratio against chance, in nats.
 _SURPRISE = 2.0
+# A name that left out a value of this share of the members would mislead.
+_LEAST_NAMED_SHARE = 0.25
 
 
 class _Mark(NamedTuple):
@@ -23,6 +25,7 @@ class _Mark(NamedTuple):
     value: str
     share: float
     usual: float
+    is_unusual: bool
 
     def __str__(self) -> str:
         return f"{self.value} ({self.share:.0%}, overall {self.usual:.0%})"
@@ -39,18 +42,30 @@ def marks_of(graph: Graph, groups: np.ndarray) -> dict[str, list[str]]:
         if values.dtype.kind in "iuf":
             marks[name] = _means(members, values)
         else:
-            marks[name] = ["; ".join(map(str, found)) for found in _common_values(members, values)]
+            marks[name] = list(map(_listed, _common_values(members, values)))
     return marks
 
 
 def main_marks(graph: Graph, groups: np.ndarray) -> list[str]:
-    """Return each group's most distinctive value that most members share, or an empty string."""
-    marks: list[list[_Mark]] = [[] for _ in range(groups.max() + 1)]
+    """Return the one or two values that most members of each group have, or an empty string.
+
+    They come from the attribute that sets the group apart most clearly.
+    """
+    choices: list[list[tuple[float, str]]] = [[] for _ in range(groups.max() + 1)]
     for _, members, values in _columns(graph, groups):
-        if values.dtype.kind not in "iuf":
-            for own, found in zip(marks, _common_values(members, values), strict=True):
-                own += [mark for mark in found if mark.share > 0.5]
-    return [max(own).value if own else "" for own in marks]
+        if values.dtype.kind in "iuf":
+            continue
+        for own, found in zip(choices, _common_values(members, values), strict=True):
+            large = [mark for mark in found if mark.share >= _LEAST_NAMED_SHARE]
+            surprise = sum(mark.surprise for mark in large if mark.is_unusual)
+            if surprise and len(large) <= _MOST_VALUES and sum(mark.share for mark in large) > 0.5:
+                large.sort(key=lambda mark: (-mark.share, mark.value))
+                own.append((surprise, " and ".join(mark.value for mark in large)))
+    return [max(own)[1] if own else "" for own in choices]
+
+
+def _listed(found: list[_Mark]) -> str:
+    return "; ".join([str(mark) for mark in found if mark.is_unusual][:_MOST_VALUES])
 
 
 def _columns(graph: Graph, groups: np.ndarray) -> Iterator[tuple[str, csr_array, np.ndarray]]:
@@ -71,15 +86,17 @@ def _means(members: csr_array, values: np.ndarray) -> list[str]:
 
 
 def _common_values(members: csr_array, values: np.ndarray) -> list[list[_Mark]]:
+    """Return the values that are unusually common or fill much of each group, by surprise."""
     names, codes = np.unique(values.astype(str), return_inverse=True)
     counts = csr_array(members @ one_hot(codes, len(names)).T)
     rows = entry_rows(counts)
     sizes = members.sum(axis=1)[rows]
     shares, usual = counts.data / sizes, (np.bincount(codes) / len(codes))[counts.indices]
     surprises = sizes * (rel_entr(shares, usual) + rel_entr(1 - shares, 1 - usual))
-    is_mark = (shares > usual) & (counts.data > 1) & (surprises >= _SURPRISE)
+    is_unusual = (shares > usual) & (surprises >= _SURPRISE)
+    is_kept = (is_unusual | (shares >= _LEAST_NAMED_SHARE)) & (counts.data > 1)
     cells: list[list[_Mark]] = [[] for _ in range(members.shape[0])]
-    for entry in np.flatnonzero(is_mark)[np.argsort(-surprises[is_mark], kind="stable")]:
-        name = str(names[counts.indices[entry]])
-        cells[rows[entry]].append(_Mark(surprises[entry], name, shares[entry], usual[entry]))
-    return [found[:_MOST_VALUES] for found in cells]
+    for at in np.flatnonzero(is_kept)[np.argsort(-surprises[is_kept], kind="stable")]:
+        name = str(names[counts.indices[at]])
+        cells[rows[at]].append(_Mark(surprises[at], name, shares[at], usual[at], is_unusual[at]))
+    return cells

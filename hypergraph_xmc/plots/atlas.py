@@ -1,6 +1,7 @@
 """The communities of a scene at each level, with their colours, names and outlines."""
 
 import math
+from collections import Counter
 from collections.abc import Collection
 from dataclasses import replace
 from functools import cached_property
@@ -159,9 +160,25 @@ def _partition(scene: Scene, heading: str, labels: np.ndarray) -> _Partition:
 
 
 def _marked(graph: Graph, groups: np.ndarray, titles: Names) -> Names:
-    """Replace a group's title with the value of an attribute that is typical of it, if any is."""
-    choices = zip(main_marks(graph, groups), titles, strict=True)
-    return tuple(mark or title for mark, title in choices)
+    """Replace a group's title with the values of an attribute that are typical of it, if any are.
+
+    Groups that would share a name are told apart by their most central members.
+    """
+    plain = [mark or title for mark, title in zip(main_marks(graph, groups), titles, strict=True)]
+    names = plain.copy()
+    if _namesakes(names):
+        centres = np.concatenate(central_members(groups, inner_strengths(graph, groups), 1))
+        # Members' titles can repeat too, but their ids cannot.
+        for called in graph.titles, graph.names:
+            for group in _namesakes(names):
+                member = called[centres[group]]
+                names[group] = f"{plain[group]} ({'node ' * member.isdigit()}{member})"
+    return tuple(names)
+
+
+def _namesakes(names: list[str]) -> list[int]:
+    counts = Counter(names)
+    return [group for group, name in enumerate(names) if name and counts[name] > 1]
 
 
 def _own_frequencies(scene: Scene, groups: np.ndarray) -> np.ndarray:
