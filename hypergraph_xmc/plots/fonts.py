@@ -1,5 +1,6 @@
 """Finding installed fonts for names in any script, and reporting the fonts that are missing."""
 
+import re
 import unicodedata
 from collections.abc import Iterable
 from contextlib import suppress
@@ -10,11 +11,13 @@ from hypergraph_xmc.data.names import visible
 
 _LONGEST_NAME = 32
 _EAST_ASIAN = "CJK", "HIRAGANA", "KATAKANA", "HANGUL", "IDEOGRAPHIC", "FULLWIDTH", "HALFWIDTH"
+# Besides control characters, XML forbids these, so an SVG file cannot hold them.
+_NOT_IN_XML = re.compile(r"[\ud800-\udfff\ufffe\uffff]")
 
 
 def shortened(name: str, longest: int = _LONGEST_NAME) -> str:
-    """Return a name on one short line."""
-    name = visible(name)
+    """Return a name on one short line, with escapes for what a figure's file cannot hold."""
+    name = _NOT_IN_XML.sub(lambda found: repr(found[0])[1:-1], visible(name))
     return name if len(name) <= longest else f"{name[: longest - 1]}…"
 
 

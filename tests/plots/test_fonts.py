@@ -34,6 +34,14 @@ def test_names_in_svg_are_text_elements():
     assert texts >= set(NAMES)
 
 
+@pytest.mark.parametrize("letter", ["\uffff", "\ufffe", "\ud800", "\x0b"], ids=ascii)
+def test_a_letter_that_xml_forbids_is_escaped_in_names_and_legends(letter):
+    points = hx.Embedding(ball_points(2, 2), (f"a{letter}", "b"))
+    hx.plot_disk(points, "disk.svg", color=[f"c{letter}", "d"])
+    texts = {element.text for element in ElementTree.parse("disk.svg").iterfind(".//{*}text")}
+    assert texts >= {start + ascii(letter)[1:-1] for start in "ac"}
+
+
 def test_a_pdf_embeds_true_type_and_writes_each_name_as_text():
     import matplotlib
 
