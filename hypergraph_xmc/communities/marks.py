@@ -1,6 +1,7 @@
 """Characterising each community by the attributes of its members."""
 
 from collections.abc import Iterator
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -57,6 +58,7 @@ def main_marks(graph: Graph, groups: np.ndarray) -> list[str]:
             continue
         for own, found in zip(choices, _common_values(members, values), strict=True):
             large = [mark for mark in found if mark.share >= _LEAST_NAMED_SHARE]
+            large = [mark for mark in large if mark.value.strip()]
             surprise = sum(mark.surprise for mark in large if mark.is_unusual)
             if surprise and len(large) <= _MOST_VALUES and sum(mark.share for mark in large) > 0.5:
                 large.sort(key=lambda mark: (-mark.share, mark.value))
@@ -82,7 +84,8 @@ def _columns(graph: Graph, groups: np.ndarray) -> Iterator[tuple[str, csr_array,
 
 def _means(members: csr_array, values: np.ndarray) -> list[str]:
     totals = zip(members @ values, members.sum(axis=1), strict=True)
-    return [f"{total / count:.6g}" if count else "" for total, count in totals]
+    written = partial(np.format_float_positional, precision=6, fractional=False, trim="-")
+    return [written(total / count) if count else "" for total, count in totals]
 
 
 def _common_values(members: csr_array, values: np.ndarray) -> list[list[_Mark]]:

@@ -1,6 +1,7 @@
 """Choosing the colours of a scene's points: by community, class, attribute and so on."""
 
 from collections.abc import Collection
+from decimal import Decimal
 from typing import Any
 
 import numpy as np
@@ -8,7 +9,6 @@ import numpy as np
 from hypergraph_xmc.classifiers.trees.base import TreeClassifier
 from hypergraph_xmc.data.embedding import Embedded
 from hypergraph_xmc.data.names import Names
-from hypergraph_xmc.data.node_table import is_missing
 from hypergraph_xmc.embedding.base import GraphEstimator
 from hypergraph_xmc.nodes.node_classifier import NodeClassifier
 from hypergraph_xmc.plots.atlas import atlas_of
@@ -18,9 +18,12 @@ from hypergraph_xmc.runtime.checks import check_choice
 from hypergraph_xmc.runtime.errors import InputError
 
 COLOURINGS = "community", "class", "branch", "frequency", "degree", "none"
-# A numeric attribute with more distinct values than this is treated as continuous.
-_MOST_NUMBERED_CATEGORIES = 20
+# A numeric attribute with more distinct values than this is divided into ranges.
+_MOST_STEPS = 20
 _RANGES = 7
+_FEWEST_DIGITS, _MOST_DIGITS = 4, 17
+# Smaller numbers may be years, which take no comma.
+_LEAST_WITH_COMMAS = 10_000
 
 
 class Attribute(str):
@@ -66,12 +69,26 @@ def other_colourings(scene: Scene, columns: Collection[str], *, classes: bool) -
     }
     found = [colouring_of(scene, name) for name in applies if applies[name]]
     for name in columns:
-        is_taken = name in ("Community", *(colouring.title for colouring in found))
-        colouring = _by_attribute(scene, name)._replace(title=name + " (attribute)" * is_taken)
-        # Skip attributes such as names and ids, which differ for most nodes.
-        if 1 < len(colouring.names) <= max(2, np.sum(colouring.groups >= 0) / 2):
+        taken = "community", *(colouring.title.casefold() for colouring in found)
+        title = name + " (attribute)" * (name.casefold() in taken)
+        colouring = _by_attribute(scene, name)._replace(title=title)
+        # Skip text such as names and ids, which differs for most nodes.
+        is_shared = len(colouring.names) <= max(2, np.sum(colouring.groups >= 0) / 2)
+        if len(with_blanks(colouring).names) > 1 and (is_shared or colouring.ordered):
             found.append(colouring)
     return found
+
+
+def with_blanks(colouring: Colouring) -> Colouring:
+    """Make the grey points, which have no value, a last group that a legend can list."""
+    if np.all(colouring.groups >= 0):
+        return colouring
+    name, blank = "No value", len(colouring.names)
+    while name in colouring.names:
+        name += " (blank)"
+    groups = np.where(colouring.groups < 0, blank, colouring.groups)
+    names, colours = (*colouring.names, name), [*colouring.colours, GREY]
+    return colouring._replace(groups=groups, names=names, colours=colours, blank=blank)
 
 
 def _usual_colouring(scene: Scene) -> str:
@@ -90,9 +107,17 @@ def _by_values(scene: Scene, values: np.ndarray) -> Colouring:
     size = len(embedding_of(scene.model))
     if values.shape != (size,):
         raise InputError(f"color must be a name, or one value for each of the {size:,} points.")
+    is_known, groups = ~_is_blank(values), np.full(size, -1)
     sortable = values if values.dtype != object else values.astype(str)
-    names, groups = np.unique(sortable, return_inverse=True)
+    names, groups[is_known] = np.unique(sortable[is_known], return_inverse=True)
     return _by_group("", groups[scene.rows], tuple(map(str, names)))
+
+
+def _is_blank(values: np.ndarray) -> np.ndarray:
+    if values.dtype.kind not in "OU":
+        return values != values
+    cells = (None if isinstance(cell, float) and np.isnan(cell) else cell for cell in values)
+    return np.array([cell is None or not str(cell).strip() for cell in cells], bool)
 
 
 def _by_class(scene: Scene) -> Colouring:
@@ -123,27 +148,42 @@ def _by_attribute(scene: Scene, name: str) -> Colouring:
 
 
 def _by_column(title: str, column: np.ndarray) -> Colouring:
-    """Colour categories by value, commonest first, and a continuous attribute by quantile."""
-    is_known, groups = ~is_missing(column), np.full(len(column), -1)
-    is_text = column.dtype == object
-    known = column[is_known].astype(str) if is_text else column[is_known]
+    """Colour categories by value, commonest first, and numbers on an ordered scale."""
+    is_known, groups = ~_is_blank(column), np.full(len(column), -1)
+    is_numeric = column.dtype.kind in "iuf"
+    known = column[is_known] if is_numeric else column[is_known].astype(str)
     values, codes, counts = np.unique(known, return_inverse=True, return_counts=True)
-    if is_text or len(values) <= _MOST_NUMBERED_CATEGORIES:
-        order = np.argsort(-counts, kind="stable") if is_text else np.arange(len(values))
+    if not is_numeric:
+        order = np.argsort(-counts, kind="stable")
         groups[is_known] = np.argsort(order)[codes]
-        return _by_group(title, groups, tuple(map(_written, values[order].tolist())))
+        return _by_group(title, groups, tuple(values[order].tolist()))
+    if len(values) <= _MOST_STEPS:
+        groups[is_known] = codes
+        return _by_range(title, groups, tuple(_readable(values.tolist())))
     shares = (np.cumsum(counts) - counts) * _RANGES // len(known)
     _, firsts, ranges = np.unique(shares, return_index=True, return_inverse=True)
     groups[is_known] = ranges[codes]
-    ends = zip(values[firsts].tolist(), values[[*firsts[1:] - 1, -1]].tolist(), strict=True)
-    names = (" to ".join(dict.fromkeys(map(_written, pair))) for pair in ends)
-    return _by_range(title, groups, tuple(names))
+    ends = _readable(values[[*firsts, *firsts[1:] - 1, -1]].tolist())
+    pairs = zip(ends[: len(firsts)], ends[len(firsts) :], strict=True)
+    return _by_range(title, groups, tuple(" to ".join(dict.fromkeys(pair)) for pair in pairs))
 
 
-def _written(value: str | float) -> str:
-    if isinstance(value, float):
-        return str(int(value)) if value.is_integer() else f"{value:.6g}"
-    return str(value)
+def _readable(numbers: list[float]) -> list[str]:
+    """Write numbers in one style, with few digits but enough to tell them apart."""
+    comma = "," * any(abs(number) >= _LEAST_WITH_COMMAS for number in numbers)
+    for digits in range(_FEWEST_DIGITS, _MOST_DIGITS + 1):
+        texts = [_written(number, digits, comma) for number in numbers]
+        if len(set(texts)) == len(set(numbers)):
+            break
+    return texts
+
+
+def _written(number: float, digits: int, comma: str) -> str:
+    rounded = f"{number:.{digits}g}"
+    # Only beyond these bounds is an exponent easier to read than a row of zeros.
+    if not 1e-9 <= abs(number) < 1e21:
+        return rounded
+    return f"{Decimal(round(number) if abs(number) >= 10**digits else rounded):{comma}f}"
 
 
 def _by_amount(title: str, amounts: np.ndarray) -> Colouring:

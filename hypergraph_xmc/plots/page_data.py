@@ -13,7 +13,7 @@ from hypergraph_xmc.embedding.base import GraphEstimator
 from hypergraph_xmc.labels.label_embedding import LabelEmbedding
 from hypergraph_xmc.plots.atlas import Atlas, Level, atlas_naming
 from hypergraph_xmc.plots.canvas import View, view_of
-from hypergraph_xmc.plots.colouring import colouring_of, other_colourings
+from hypergraph_xmc.plots.colouring import colouring_of, other_colourings, with_blanks
 from hypergraph_xmc.plots.palette import Colouring
 from hypergraph_xmc.plots.scene import Scene, embedding_of, frequencies_of, graph_of
 
@@ -147,13 +147,14 @@ def _colourings(
     atlas: Atlas, others: list[Colouring], wanted: Colouring
 ) -> tuple[list[Colouring], int]:
     """Return all colourings with the levels first, and the index of the wanted one."""
-    found = [*(level.colouring for level in atlas.levels), *others]
-    for at, one in enumerate(found):
-        is_alike = (one.title, one.names) == (wanted.title, wanted.names)
-        if is_alike and np.array_equal(one.groups, wanted.groups):
-            return found, at
-    title = wanted.title or ("Given value" if any(wanted.names) else "Nothing")
-    return [*found, wanted._replace(title=title)], len(found)
+    levels = [level.colouring for level in atlas.levels]
+    # An attribute's title may have been changed, to differ from that of a built-in colouring.
+    sources = [(one.attribute, one.attribute or one.title) for one in (*levels, *others, wanted)]
+    first = sources.index(sources[-1])
+    if first == len(sources) - 1:
+        title = wanted.title or ("Nothing" if wanted.names == ("",) else "Given value")
+        others = [*others, wanted._replace(title=title)]
+    return [*levels, *map(with_blanks, others)], first
 
 
 def _legends(colourings: list[Colouring], atlas: Atlas) -> list[dict[str, Any]]:
@@ -168,7 +169,7 @@ def _legends(colourings: list[Colouring], atlas: Atlas) -> list[dict[str, Any]]:
             legend = {"key": key, "level": at, "titles": level.titles, "parents": parents}
         while any(legend["key"] == earlier["key"] for earlier in legends):
             legend["key"] += "_"
-        shown = "title", "names", "colours", "ordered"
+        shown = "title", "names", "colours", "ordered", "attribute", "blank"
         legends.append(legend | {field: getattr(colouring, field) for field in shown})
     return legends
 

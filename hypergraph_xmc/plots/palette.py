@@ -63,7 +63,8 @@ _TURNS = 0.0, 0.4, -0.4
 class Colouring(NamedTuple):
     """A title, and each point's group (−1 for none), with each group's name and colour.
 
-    `attribute` names the node attribute that the groups come from, if they do.
+    `attribute` names the node attribute that the groups come from, if they do. `blank` is the group
+    that stands for the points without a value, or −1.
     """
 
     title: str
@@ -72,6 +73,7 @@ class Colouring(NamedTuple):
     colours: list[str]
     ordered: bool = False
     attribute: str | None = None
+    blank: int = -1
 
 
 def as_bytes(colours: Sequence[str]) -> np.ndarray:

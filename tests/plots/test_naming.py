@@ -11,7 +11,10 @@ import numpy as np
 import pytest
 
 import hypergraph_xmc as hx
+from hypergraph_xmc.communities.marks import marks_of
 from hypergraph_xmc.plots.atlas import atlas_of
+from hypergraph_xmc.plots.colouring import colouring_of
+from hypergraph_xmc.plots.palette import as_bytes, perceived
 
 SIZE = 20
 
@@ -81,6 +84,38 @@ def test_a_page_that_leaves_out_a_column_tells_its_regions_apart_too():
 def test_a_mixed_community_is_named_after_both_of_its_classes(counts, others, expected):
     classes = [*np.repeat(["3A", "3B", "3C"], counts), *[others] * 3 * SIZE]
     assert titles_of(described(form=classes))[0] == expected
+
+
+def test_blank_text_is_no_part_of_a_name():
+    assert titles_of(described(retired=["yes"] * 12 + [""] * 68))[:2] == ["yes", "n20, n22"]
+
+
+def test_a_few_numbers_get_an_ordered_scale():
+    colouring = colouring_of(described(wins=np.arange(80) % 13), "wins")
+    assert colouring.names == tuple(map(str, range(13)))
+    lightness = perceived(as_bytes(colouring.colours[:-1]))[0, :, 0]
+    assert np.all(np.diff(lightness) < 0)
+
+
+@pytest.mark.parametrize(
+    ("values", "first"),
+    [
+        (1_136_120.37 + 1000 * np.arange(80), "1,136,120 to 1,147,120"),
+        (1940 + np.arange(80), "1940 to 1951"),
+        ((1 + np.arange(80)) / 3e5, "0.000003333 to 0.00004"),
+        (1 + np.arange(80) % 2 * 1e-7, "1"),
+        (np.repeat([-np.inf, 0, 1e300, np.nan], 20), "-inf"),
+    ],
+)
+def test_numbers_are_written_to_be_read_and_told_apart(values, first):
+    names = colouring_of(described(amount=values), "amount").names
+    assert names[0] == first
+    assert len(set(names)) == len(names) > 1
+
+
+def test_a_mean_has_no_exponent():
+    model = described(salary=np.full(80, 1_136_120.0)).model
+    assert marks_of(model.graph_, model.labels_) == {"salary": ["1136120"] * 4}
 
 
 def test_each_region_of_openflights_has_its_own_name(data):

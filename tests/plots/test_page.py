@@ -116,6 +116,20 @@ def test_only_a_column_that_is_in_the_page_names_its_regions():
     assert all(title.startswith("Person") for title in titles("email"))
 
 
+def test_the_opening_colouring_is_offered_once():
+    page = hx.explore(staff(), color=Attribute("degree"))
+    titles = [legend["title"] for legend in block(page, "colourings")]
+    assert titles[-2:] == ["Degree", "degree (attribute)"]
+    assert block(page, "about")["colouring"] == len(titles) - 1
+
+
+def test_gaps_among_given_values_are_listed_as_no_value():
+    points = hx.Embedding([[0.1, 0], [0.2, 0], [0.3, 0]])
+    for values in ["a", None, ""], [1.5, np.nan, np.nan]:
+        (legend,) = block(hx.explore(points, color=values), "colourings")
+        assert legend["names"] == [str(values[0]), "No value"]
+
+
 def test_an_unknown_column_is_refused(tmp_path):
     with pytest.raises(hx.InputError, match=r"no column 'mail' to show.*'email'.*'class'"):
         hx.explore(staff(), show=["salary", "mail"])
