@@ -1,5 +1,6 @@
 """The models that the explorer is tried on, and a reader who uses it."""
 
+import copy
 import csv
 import io
 from dataclasses import replace
@@ -10,6 +11,7 @@ from urllib.parse import parse_qs, urlsplit
 
 import networkx as nx
 import numpy as np
+import pandas as pd
 from PIL import Image
 
 import hypergraph_xmc as hx
@@ -62,6 +64,29 @@ def star():
     points[model.embedding_.rows(["hub"])] = 0.2, 0
     model.embedding_ = replace(model.embedding_, points=points)
     return model
+
+
+STAFF = pd.DataFrame(
+    {
+        "role": ["cook"] * 9 + ["guard"] * 3 + ["guard"] * 10 + [None, " "],
+        "retired": ["yes", "", "", None] * 6,
+        "wins": [at % 12 for at in range(24)],
+    },
+    index=NAMES,
+)
+
+
+def league_with(**columns):
+    """The league with some more attributes, all of which its page holds."""
+    model = copy.copy(league())
+    cells = {name: [*values, None] for name, values in columns.items()}
+    model.graph_ = replace(model.graph_, attributes=cells)
+    return hx.explore(model, title="League", show=["class", *columns])
+
+
+def staff():
+    """The left community is mostly cooks, although the whole league is mostly guards."""
+    return league_with(**{name: column.tolist() for name, column in STAFF.items()})
 
 
 class Reader:
@@ -117,6 +142,25 @@ class Reader:
     @property
     def legend(self):
         return self.tab.locator("#legend .row")
+
+    def colour_by(self, title):
+        self.tab.get_by_label("Colour by").select_option(label=title)
+
+    def written_on(self, action):
+        """Return the texts that some action paints on canvases for the first time."""
+        self.tab.evaluate(
+            """window.written = [];
+            for (const kind of [CanvasRenderingContext2D, OffscreenCanvasRenderingContext2D]) {
+              const paint = kind.prototype.fillText;
+              kind.prototype.fillText = function (text, ...rest) {
+                written.push(text);
+                paint.call(this, text, ...rest);
+              };
+            }; 0"""
+        )
+        action()
+        self.rest()
+        return self.tab.evaluate("written")
 
     def section(self, heading):
         return self.tab.get_by_role("region", name=heading, exact=True)

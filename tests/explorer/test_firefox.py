@@ -12,7 +12,7 @@ from marionette_driver.marionette import Marionette
 from PIL import Image
 
 import hypergraph_xmc as hx
-from tests.explorer.driving import AT_REST, PLACES, TEAMS, league
+from tests.explorer.driving import AT_REST, PLACES, TEAMS, league, staff
 
 
 @pytest.fixture(scope="module")
@@ -110,6 +110,26 @@ def test_a_mouse_drags_and_clicks(firefox):
     assert firefox.wait_for_view(*PLACES["Bob"], 1)
     firefox.perform(firefox.slide("mouse", (0, 0)))
     assert firefox.until(lambda: firefox.texts("#selected") == ["Bob"])
+
+
+def test_the_legend_counts_within_the_selection_and_stays_in_place(firefox, tmp_path):
+    staff().save(path := tmp_path / "staff.html")
+    firefox.driver.navigate(f"{path.as_uri()}#colour=role&of=Class&group=Team+1")
+    assert firefox.texts("#legend .note") == ["3 · 50%", "3 · 50%"]
+    box = (row := firefox.find("#legend .row")).rect
+    row.click()
+    assert firefox.texts("#selected") == ["role: guard within Class: Team 1"]
+    assert firefox.texts("[aria-label='By community'] .note") == ["3 · 100%"]
+    assert row.rect == box
+
+
+def test_two_communities_are_chosen_by_touch(firefox):
+    for selector in "#legend .row", "#add-more", "#legend .row + .row":
+        finger = firefox.driver.actions.sequence("pointer", "finger", {"pointerType": "touch"})
+        finger.pointer_move(0, 0, origin=firefox.find(selector)).pointer_down().pointer_up()
+        firefox.perform(finger.dict)
+        firefox.until(lambda selector=selector: firefox.texts(f"{selector}[aria-pressed=true]"))
+    assert "24 nodes" in firefox.find("#summary").text
 
 
 def test_two_fingers_zoom(firefox):

@@ -64,6 +64,14 @@ def test_a_double_click_keeps_the_selection_and_a_click_on_nothing_ends_it(visit
     expect(reader.selected).to_be_hidden()
 
 
+def test_a_click_on_nothing_clears_communities_too(reader):
+    reader.legend.first.click()
+    reader.tab.click("#home")
+    reader.click(EMPTY)
+    expect(reader.selected).to_be_hidden()
+    expect(reader.tab.locator("#legend [aria-pressed=true]")).to_have_count(0)
+
+
 def test_a_region_opens_into_its_children_and_its_name_selects_it(visit):
     scene = hx.plots.scene_of(league())
     coarse, fine = atlas_of(scene).levels

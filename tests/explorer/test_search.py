@@ -1,6 +1,7 @@
 """Finding nodes by name."""
 
 import pandas as pd
+import pytest
 from playwright.sync_api import expect
 
 import hypergraph_xmc as hx
@@ -40,11 +41,31 @@ def test_a_name_as_typed_wins_and_stays_text(reader):
     expect(reader.tab.locator("b")).to_have_count(0)
 
 
-def test_whole_names_come_before_starts_words_and_parts(visit):
-    names = "flycatcher", "big_cat", "cattle", "Cat", "dog"
+def test_whole_names_come_before_words_starts_and_parts(visit):
+    names = "flycatcher", "cattle", "big_cat", "Cat", "dog"
     tab = visit(hx.Embedding([[0.1 * at, 0.1] for at in range(5)], names)).tab
     tab.fill("#search", "cat")
     expect(tab.locator("#matches .name")).to_have_text(list(names[3::-1]))
+
+
+@pytest.mark.parametrize(
+    ("typed", "best_first"),
+    [
+        ("car", ["car.029", "car_seat.030", "cable_car.031", "carnivore.020", "scar.143"]),
+        ("Big Cat", ["big_cat.n.01", "big_cat_hunt.n.01", "big_cattle.n.01", "cat, big"]),
+        ("sao", ["São (river)", "São Paulo", "Saône"]),
+        ("c++", ["C++", "C++ (language)", "C++ templates", "Visual C++", "C"]),
+        ("c#", ["C#", "C#.net", "C++"]),
+        ("c", ["C", "C (language)", "C#", "Cobol"]),
+        (".net", [".NET", "net"]),
+    ],
+)
+def test_the_exact_word_comes_before_more_important_names(visit, typed, best_first):
+    # Points near the middle are the more important.
+    points = [[0.8 - 0.1 * at, 0] for at in range(len(best_first))]
+    tab = visit(hx.Embedding(points, best_first)).tab
+    tab.fill("#search", typed)
+    expect(tab.locator("#matches .name")).to_have_text(best_first)
 
 
 def test_no_match_is_said_and_keeps_the_selection(reader):

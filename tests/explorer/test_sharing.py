@@ -1,6 +1,7 @@
 """Pictures, tables, links, the history, and notebooks."""
 
 import numpy as np
+import pytest
 from PIL import Image
 from playwright.sync_api import expect
 
@@ -107,6 +108,19 @@ def test_a_damaged_link_keeps_what_is_sound_in_it(visit):
         assert np.hypot(x, y) < 0.7
         assert 1 <= zoom <= 20
         reader.search("Ann")
+
+
+@pytest.mark.parametrize(
+    ("fragment", "lacking"),
+    [
+        ("#node=<b>Zed", "node “<b>Zed”"),
+        ("#node=Bob&of=community&group=99", "community “99”"),
+        ("#colour=age&level=level9", "colouring “age” and no level “level9”"),
+    ],
+)
+def test_a_link_to_what_the_page_lacks_says_so(visit, fragment, lacking):
+    notice = visit(league(), fragment).tab.locator("#notice")
+    expect(notice).to_have_text(f"This page has no {lacking}, which the link asks for.")
 
 
 def test_a_link_cannot_select_a_node_that_its_filter_hides(visit):

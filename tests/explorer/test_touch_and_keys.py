@@ -43,7 +43,7 @@ def test_buttons_zoom(phone):
         assert phone.view()[2] == zoom
 
 
-@pytest.mark.parametrize("size", [(360, 640), (740, 360)])
+@pytest.mark.parametrize("size", [(360, 640), (740, 360), (667, 375), (568, 320)])
 def test_a_tap_selects_and_the_details_and_the_legend_are_in_view(visit, size):
     phone = visit(league(), **PHONE | {"viewport": {"width": size[0], "height": size[1]}})
     tab, box = phone.tab, phone.tab.locator("#disk").bounding_box()
@@ -52,9 +52,29 @@ def test_a_tap_selects_and_the_details_and_the_legend_are_in_view(visit, size):
     for part in "#search", "#disk", "#zoom", "#selected", "#summary", "#legend .row", "footer":
         expect(tab.locator(part).first).to_be_in_viewport(ratio=0.99)
     assert tab.locator("#disk").bounding_box() == box
+    assert tab.locator("#details").bounding_box()["height"] > 150
     assert tab.evaluate("document.documentElement.scrollWidth") <= size[0]
     phone.legend.first.tap()
     expect(tab.locator("#summary")).to_contain_text("12 nodes")
+
+
+def test_several_communities_are_chosen_by_touch(phone):
+    tab, pressed = phone.tab, phone.tab.locator("#legend [aria-pressed=true]")
+    expect(tab.locator("#overview .for-touch")).to_contain_text("Add more")
+    tab.get_by_label("Level").select_option(label="4 communities")
+    phone.legend.nth(0).tap()
+    phone.legend.nth(1).tap()
+    expect(pressed).to_have_count(1)
+    tab.get_by_role("button", name="Add more").tap()
+    expect(tab.locator("#notice")).to_have_text("Choose more communities in the legend.")
+    for row, count in (2, 2), (3, 3), (1, 2):
+        phone.legend.nth(row).tap()
+        expect(pressed).to_have_count(count)
+        expect(tab.locator("#summary")).to_contain_text(f"{6 * count} nodes")
+    tab.get_by_role("button", name="Show all").tap()
+    phone.legend.nth(0).tap()
+    phone.legend.nth(1).tap()
+    expect(pressed).to_have_count(1)
 
 
 def test_a_search_on_a_phone_puts_the_keyboard_away(phone):
@@ -104,8 +124,8 @@ def test_the_focus_survives_each_choice(visit):
     expect(reader.selected).to_have_text("leaf 0")
     expect(reader.selected).to_be_focused()
 
-    # Each list is one stop: the neighbours, the suggestions, and after the menu the legend.
-    reader.press("Tab", "Tab", "Tab", "ArrowDown", "Enter")
+    # The legend comes before the details, and is one stop.
+    reader.press("Shift+Tab", "ArrowDown", "Enter")
     expect(reader.legend.nth(1)).to_have_attribute("aria-pressed", "true")
     expect(reader.legend.nth(1)).to_be_focused()
     reader.tab.press("#show-all", "Enter")

@@ -17,7 +17,8 @@ export function element(tag, properties, ...children) {
   return made;
 }
 
-const NOTICE_MILLISECONDS = 4000;
+const NOTICE_MILLISECONDS = 3000;
+const MILLISECONDS_PER_LETTER = 60;
 let noticeTimer = 0;
 
 /**
@@ -27,5 +28,6 @@ let noticeTimer = 0;
 export function notify(message) {
   byId("notice").textContent = message;
   clearTimeout(noticeTimer);
-  noticeTimer = setTimeout(() => byId("notice").replaceChildren(), NOTICE_MILLISECONDS);
+  const duration = NOTICE_MILLISECONDS + MILLISECONDS_PER_LETTER * message.length;
+  noticeTimer = setTimeout(() => byId("notice").replaceChildren(), duration);
 }

@@ -2,11 +2,14 @@
 
 import { about } from "./data/about.js";
 import { byId } from "./dom.js";
+import { startChip } from "./map/chip.js";
 import { startControls } from "./map/controls.js";
 import { listenToPointers } from "./map/pointer.js";
 import { showOutline, startStage } from "./map/stage.js";
 import { startDetails } from "./panel/details.js";
+import { guardDoubleClicks } from "./panel/double_clicks.js";
 import { startLegend } from "./panel/legend.js";
+import { startMenus } from "./panel/menus.js";
 import { startSearch } from "./panel/search_box.js";
 import { startSaving } from "./saving/buttons.js";
 import { followAddress } from "./state/address.js";
@@ -16,15 +19,18 @@ function start() {
     byId("notice").textContent = "This file is incomplete. Copy or download it again.";
     return;
   }
+  byId("notice").replaceChildren();
   followAddress();
   startStage();
   listenToPointers();
   startControls();
+  startChip();
   startSearch();
   startDetails();
+  startMenus();
   startLegend();
   startSaving();
-  byId("notice").replaceChildren();
+  guardDoubleClicks();
 }
 
 byId("notes").textContent = about.notes.join(" ");

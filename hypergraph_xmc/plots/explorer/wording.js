@@ -2,9 +2,12 @@
 
 import { about } from "./data/about.js";
 import { groupOf, titleOfGroup } from "./data/colourings.js";
+import { membersOf } from "./data/filters.js";
 import { amounts, isIsolated } from "./data/nodes.js";
 
+const MOST_NAMED = 3;
 const NUMBERS = new Intl.NumberFormat("en");
+const PERCENT = new Intl.NumberFormat("en", { style: "percent", maximumSignificantDigits: 2 });
 
 /** @param {number} number */
 export function figure(number) {
@@ -17,6 +20,26 @@ export function figure(number) {
  */
 export function counted(count, noun, plural = `${noun}s`) {
   return `${figure(count)} ${count === 1 ? noun : plural}`;
+}
+
+/**
+ * Returns a share, which is rounded to 100% only if it is the whole.
+ * @param {number} part
+ * @param {number} whole
+ */
+export function percentage(part, whole) {
+  const text = PERCENT.format(part / whole);
+  return text === "100%" && part < whole ? ">99%" : text;
+}
+
+/**
+ * Returns a count of nodes, with its share of a filter's members if there is a filter.
+ * @param {number} count
+ * @param {import("./data/filters.js").Filter} scope
+ */
+export function sizeInWords(count, scope) {
+  if (!scope.length) return figure(count);
+  return `${figure(count)} · ${percentage(count, membersOf(scope).length)}`;
 }
 
 /**
@@ -49,11 +72,19 @@ export function groupInWords(colouring, node) {
   return `In ${titleOfGroup(colouring, group)}`;
 }
 
-/** @param {import("./data/colourings.js").Filter} filter */
-export function filterInWords({ colouring, groups }) {
-  if (groups.length > 1) return counted(groups.length, ...groupNouns(colouring));
-  const title = titleOfGroup(colouring, groups[0]);
-  return colouring.level < 0 ? `${colouring.title}: ${title}` : title;
+/** @param {import("./data/filters.js").Choice} choice */
+export function choiceInWords({ colouring, groups }) {
+  const titles = groups.map((group) => titleOfGroup(colouring, group));
+  const names =
+    groups.length > MOST_NAMED
+      ? counted(groups.length, ...groupNouns(colouring))
+      : titles.join(" + ");
+  return colouring.level < 0 ? `${colouring.title}: ${names}` : names;
+}
+
+/** @param {import("./data/filters.js").Filter} filter */
+export function filterInWords(filter) {
+  return filter.map(choiceInWords).toReversed().join(" within ");
 }
 
 /**

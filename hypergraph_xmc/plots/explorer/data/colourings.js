@@ -9,7 +9,9 @@ import { lazy, readIntegers, readJson } from "./blocks.js";
  * @property {string} title
  * @property {string[]} names
  * @property {string[]} colours One for each group, and last that of the nodes without a group.
- * @property {boolean} ordered Whether the groups are ranges of a number.
+ * @property {boolean} ordered Whether the groups are values or ranges of a number.
+ * @property {string | null} attribute The attribute that the groups come from, if they do.
+ * @property {number} blank The group of the nodes that have no value, or −1.
  * @property {number} level Its depth among the levels of communities, or −1.
  * @property {string[]} titles Readable names, which only communities have.
  * @property {number[]} parents Each community's place in the level before.
@@ -21,12 +23,6 @@ import { lazy, readIntegers, readJson } from "./blocks.js";
  *   sizes: () => Int32Array,
  *   children: () => Map<number, number[]>,
  * }} Colouring `children` lists the communities of this level by their parent.
- */
-
-/**
- * @typedef {object} Filter Some groups of one colouring.
- * @property {Colouring} colouring
- * @property {number[]} groups
  */
 
 /**
@@ -51,6 +47,12 @@ export const colourings = readJson("colourings").map(withGroups);
 /** The levels of communities, coarsest first. */
 export const levels = colourings.filter(({ level }) => level >= 0);
 
+/** The colourings that tell what no attribute or amount does, such as the known classes. */
+export const classifications = colourings.filter(
+  ({ level, ordered, attribute, names }) =>
+    level < 0 && !ordered && attribute === null && names.some(Boolean),
+);
+
 /**
  * @param {Colouring} colouring
  * @param {number} group
@@ -65,6 +67,16 @@ export function colourOfGroup({ colours }, group) {
  */
 export function groupOf(colouring, node) {
   return node < about.placed ? colouring.groups()[node] : -1;
+}
+
+/**
+ * Returns the name of a node's group, or an empty string if the node has no value.
+ * @param {Colouring} colouring
+ * @param {number} node
+ */
+export function valueOfNode(colouring, node) {
+  const group = groupOf(colouring, node);
+  return group < 0 || group === colouring.blank ? "" : colouring.names[group];
 }
 
 /**
@@ -104,38 +116,13 @@ export function childrenOfGroup({ level }, group) {
 }
 
 /**
- * Returns some groups from the largest to the smallest, or ranges in their own order.
+ * Returns the groups that have members, from the largest to the smallest or, if they stand for
+ * numbers, in their own order.
  * @param {Colouring} colouring
+ * @param {Int32Array} sizes
  * @param {Iterable<number>} groups
  */
-export function inListOrder(colouring, groups) {
-  const sizes = colouring.sizes();
+export function inListOrder({ ordered }, sizes, groups = sizes.keys()) {
   const filled = [...groups].filter((group) => sizes[group] > 0);
-  return colouring.ordered ? filled : filled.sort((first, second) => sizes[second] - sizes[first]);
-}
-
-/** @type {WeakMap<Filter, Uint8Array>} */
-const masks = new WeakMap();
-
-/**
- * Returns, for each node on the map, whether it passes a filter.
- * @param {Filter} filter
- */
-export function maskOf(filter) {
-  let mask = masks.get(filter);
-  if (!mask) {
-    const groups = filter.colouring.groups();
-    const wanted = new Set(filter.groups);
-    mask = new Uint8Array(about.placed).map((_, node) => Number(wanted.has(groups[node])));
-    masks.set(filter, mask);
-  }
-  return mask;
-}
-
-/** @param {Filter} filter */
-export function membersOf(filter) {
-  const mask = maskOf(filter);
-  const members = [];
-  for (let node = 0; node < mask.length; node++) if (mask[node]) members.push(node);
-  return members;
+  return filled.sort((first, second) => (ordered ? first - second : sizes[second] - sizes[first]));
 }

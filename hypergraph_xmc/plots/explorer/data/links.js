@@ -2,7 +2,7 @@
 
 import { about } from "./about.js";
 import { lazy, readIntegers } from "./blocks.js";
-import { maskOf } from "./colourings.js";
+import { maskOf } from "./filters.js";
 
 /** The two ends of each edge, interleaved. The order is random, so any prefix is a sample. */
 export const ends = lazy(() => readIntegers("edges"));
@@ -58,13 +58,15 @@ export function suggestedLinks(node, count) {
 }
 
 /**
- * Counts the edges within a filter's groups, those of each member, and those to each other group.
- * @param {import("./colourings.js").Filter} filter
+ * Counts the edges among a filter's members, those of each member, and those that lead out to each
+ * group of a colouring.
+ * @param {import("./filters.js").Filter} filter
+ * @param {import("./colourings.js").Colouring} colouring
  */
-export function tiesOf(filter) {
+export function tiesOf(filter, colouring) {
   const all = ends();
   const mask = maskOf(filter);
-  const groups = filter.colouring.groups();
+  const groups = colouring.groups();
   const innerDegrees = new Int32Array(about.placed);
   /** @type {Map<number, number>} */
   const toGroups = new Map();

@@ -1,9 +1,7 @@
-// The keys that steer the map, and the buttons that lie on it.
+// The keys that steer the map, and the buttons that zoom it.
 
 import { byId } from "../dom.js";
-import { goHome, moveBy, selectNode, showAll, stepOut, zoomBy } from "../state/actions.js";
-import { watch } from "../state/store.js";
-import { filterInWords } from "../wording.js";
+import { goHome, moveBy, selectNode, stepOut, zoomBy } from "../state/actions.js";
 import { canvas, painter } from "./stage.js";
 
 const STEP = 0.2;
@@ -39,11 +37,4 @@ export function startControls() {
   byId("zoom-in").addEventListener("click", zoomIn);
   byId("zoom-out").addEventListener("click", zoomOut);
   byId("home").addEventListener("click", goHome);
-  byId("show-all").addEventListener("click", showAll);
-  watch(["node", "filter"], ({ node, filter }) => {
-    const nothingChosen = node < 0 && !filter;
-    if (nothingChosen && document.activeElement === byId("show-all")) canvas.focus();
-    byId("chosen").hidden = nothingChosen;
-    byId("filter").textContent = filter ? `Only ${filterInWords(filter)}` : "";
-  });
 }

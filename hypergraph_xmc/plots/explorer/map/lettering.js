@@ -57,18 +57,13 @@ export class Lettering {
   }
 
   /**
-   * Writes a region's name, and tells whether it fitted. A name that is too wide is wrapped after
-   * its first comma, or else cut off there.
-   * @param {string} name
+   * Writes the first form of a region's name that fits, and tells whether one did.
+   * @param {string[][]} forms The lines of each form, from the widest to the narrowest.
    * @param {Style} style
    * @param {import("./regions.js").Region} region
    * @param {{x: number, y: number}} anchor
    */
-  writeOn(name, style, { level, group, size }, { x, y }) {
-    const [first, ...others] = name.split(", ");
-    const forms = others.length
-      ? [[name], [`${first},`, others.join(", ")], [`${first}, …`]]
-      : [[name]];
+  writeOn(forms, style, { level, group, size }, { x, y }) {
     return forms.some((lines, at) => {
       const sprite = spriteOf(lines, style, this.ratio);
       const narrowEnough = sprite.width <= OVERHANG * size || at === forms.length - 1;

@@ -18,13 +18,31 @@ const LARGE_SIZE = 150;
 const TRIES_PER_NAME = 4;
 
 /**
+ * Returns the ways to write a region's name. None drops what tells it from another region.
+ * @param {import("./regions.js").Region} region
+ * @param {number} listedLevel A bare number is taken for one of this level, as in the legend.
+ */
+function formsOf({ level, group }, listedLevel) {
+  const colouring = levels[level];
+  const name = titleOfGroup(colouring, group);
+  const [, first, rest] =
+    name.match(/^(.+) (\(.+\))$/) ?? name.match(/^(.+?(?:,| and)) (.+)$/) ?? [];
+  const forms = first ? [[name], [first, rest]] : [[name]];
+  if (!colouring.titles[group]) {
+    return level === listedLevel ? [...forms, [colouring.names[group]]] : forms;
+  }
+  return first?.endsWith(",") && !name.endsWith(")") ? [...forms, [`${first} …`]] : forms;
+}
+
+/**
  * Names the largest regions that are not showing their children, and returns how many.
  * @param {Lettering} lettering
  * @param {import("./regions.js").Region[]} regions
- * @param {boolean} tinted
+ * @param {import("../state/store.js").State} state
  */
-export function nameRegions(lettering, regions, tinted) {
+export function nameRegions(lettering, regions, state) {
   const { lens } = lettering;
+  const tinted = state.colouring.level >= 0;
   const named = regions
     .filter(({ open, size }) => !open && size >= LEAST_NAMED_SIZE)
     .sort((first, second) => second.size - first.size)
@@ -35,7 +53,7 @@ export function nameRegions(lettering, regions, tinted) {
     const colour = tinted ? darkened(colourOfGroup(levels[level], group)) : INK;
     const style = { size: size > LARGE_SIZE ? 14 : 12, weight: 650, colour };
     lens.aim(...anchorOf(level, group));
-    if (lettering.writeOn(titleOfGroup(levels[level], group), style, region, lens)) written++;
+    if (lettering.writeOn(formsOf(region, state.level), style, region, lens)) written++;
   }
   return written;
 }

@@ -1,7 +1,8 @@
 // Painting one frame of the map, layer by layer, and telling what lies at a pixel of it.
 
 import { lazy } from "../data/blocks.js";
-import { colourOfNode, maskOf } from "../data/colourings.js";
+import { colourOfNode } from "../data/colourings.js";
+import { maskOf } from "../data/filters.js";
 import { isPlaced } from "../data/nodes.js";
 import { BEND } from "../geometry.js";
 import { Dots } from "./dots.js";
@@ -59,11 +60,7 @@ export class Painter {
    */
   paintOutline(lens, state) {
     const regions = this.#paintBackground(lens, state);
-    nameRegions(
-      new Lettering(this.context, lens, this.covered()),
-      regions,
-      state.colouring.level >= 0,
-    );
+    nameRegions(new Lettering(this.context, lens, this.covered()), regions, state);
   }
 
   /**
@@ -75,7 +72,7 @@ export class Painter {
   paint(lens, state, budget) {
     const { context } = this;
 
-    const mask = state.filter && maskOf(state.filter);
+    const mask = state.filter.length ? maskOf(state.filter) : null;
     const passes = (/** @type {number} */ node) => !mask || mask[node] === 1;
 
     const regions = this.#paintBackground(lens, state);
@@ -92,8 +89,8 @@ export class Painter {
     } else {
       this.#spotlit = [];
       // The panel already names a single filtered region, and here its name would hide its nodes.
-      const named = state.filter && regions.length === 1 ? [] : regions;
-      nameNodes(lettering, this.#dots, nameRegions(lettering, named, state.colouring.level >= 0));
+      const named = mask && regions.length === 1 ? [] : regions;
+      nameNodes(lettering, this.#dots, nameRegions(lettering, named, state));
     }
     return edges;
   }

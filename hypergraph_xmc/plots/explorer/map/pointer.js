@@ -1,8 +1,7 @@
 // The mouse and fingers on the map: drag, pinch, scroll, hover, click and double click.
 
-import { levels } from "../data/colourings.js";
 import { behind, centreThatShows } from "../geometry.js";
-import { selectGroups, selectNode, zoomBy } from "../state/actions.js";
+import { clearSelection, selectNode, selectRegion, zoomBy } from "../state/actions.js";
 import { bounded, boundedZoom } from "../state/framing.js";
 import { current, subscribe, update } from "../state/store.js";
 import { Lens } from "./lens.js";
@@ -84,12 +83,12 @@ function click(event) {
   const target = painter.targetAt(pixel, slackOf(event));
   lastClick = { pixel, time: event.timeStamp, hit: target !== null };
   if (!target) {
-    if (current().node < 0) return;
-    clearingTimer = setTimeout(() => selectNode(-1), DOUBLE_CLICK_MILLISECONDS);
+    if (current().node < 0 && !current().filter.length) return;
+    clearingTimer = setTimeout(clearSelection, DOUBLE_CLICK_MILLISECONDS);
   } else if ("node" in target) {
     selectNode(target.node);
   } else {
-    selectGroups(levels[target.level], [target.group]);
+    selectRegion(target.level, target.group);
   }
 }
 

@@ -1,6 +1,7 @@
 // Communities drawn as pale regions. A region opens, showing its children, once it is large.
 
 import { childrenOfGroup, colourOfGroup, levels } from "../data/colourings.js";
+import { sizesWithin } from "../data/filters.js";
 import { outlineOf } from "../data/outlines.js";
 
 /** @typedef {import("./lens.js").Lens} Lens */
@@ -14,7 +15,6 @@ import { outlineOf } from "../data/outlines.js";
  * @property {boolean} open Whether its children are shown in its place.
  */
 
-const MOST_AT_FIRST = 60;
 const OPENING_ZOOM = 1.4;
 const OPENING_SHARE = 0.5;
 const LEAST_SIZE = 5;
@@ -54,11 +54,13 @@ function addPolygon(path, corners, lens) {
 /**
  * Returns a community's region, if it is in sight, followed by those that it has opened into.
  * @param {Lens} lens
+ * @param {import("../data/filters.js").Filter} filter A region of which nothing passes is left out.
  * @param {number} level
  * @param {number} group
  * @returns {Region[]}
  */
-function regionsWithin(lens, level, group) {
+function regionsWithin(lens, filter, level, group) {
+  if (filter.length && !sizesWithin(filter, levels[level])[group]) return [];
   const polygons = outlineOf(level, group);
   if (!polygons.length) return [];
   const path = new Path2D();
@@ -66,7 +68,7 @@ function regionsWithin(lens, level, group) {
   if (size < LEAST_SIZE) return [];
   const large = lens.view.zoom >= OPENING_ZOOM && size > OPENING_SHARE * lens.span;
   const children = large ? childrenOfGroup(levels[level], group) : [];
-  const inner = children.flatMap((child) => regionsWithin(lens, level + 1, child));
+  const inner = children.flatMap((child) => regionsWithin(lens, filter, level + 1, child));
   return [{ level, group, path, size, open: inner.length > 0 }, ...inner];
 }
 
@@ -76,14 +78,8 @@ function regionsWithin(lens, level, group) {
  * @param {import("../state/store.js").State} state
  */
 export function regionsInSight(lens, { filter, level }) {
-  if (filter && filter.colouring.level >= 0) {
-    return filter.groups.flatMap((group) => regionsWithin(lens, filter.colouring.level, group));
-  }
   if (!levels.length) return [];
-  // Hundreds of regions would be unreadable, so a coarser level is shown until its regions open.
-  let first = level;
-  while (first > 0 && levels[first].names.length > MOST_AT_FIRST) first--;
-  return levels[first].names.flatMap((_, group) => regionsWithin(lens, first, group));
+  return levels[level].names.flatMap((_, group) => regionsWithin(lens, filter, level, group));
 }
 
 /**

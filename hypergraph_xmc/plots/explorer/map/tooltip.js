@@ -2,10 +2,11 @@
 
 import { about } from "../data/about.js";
 import { levels, numberOfCommunity } from "../data/colourings.js";
+import { sizesWithin } from "../data/filters.js";
 import { titles } from "../data/nodes.js";
 import { byId, element } from "../dom.js";
 import { current } from "../state/store.js";
-import { amountInWords, counted, groupInWords, shortened } from "../wording.js";
+import { amountInWords, counted, figure, groupInWords, shortened } from "../wording.js";
 import { canvas } from "./stage.js";
 
 const OFFSET = 14;
@@ -19,7 +20,10 @@ function linesAbout(target) {
     return [titles()[node], amountInWords(node), groupInWords(current().colouring, node)];
   }
   const level = levels[target.level];
-  const size = counted(level.sizes()[target.group], about.noun);
+  const whole = level.sizes()[target.group];
+  const shown = sizesWithin(current().filter, level)[target.group];
+  const all = counted(whole, about.noun);
+  const size = shown < whole ? `${figure(shown)} of its ${all} shown` : all;
   return [level.titles[target.group], numberOfCommunity(level, target.group), size];
 }
 

@@ -6,10 +6,12 @@ import { groupDetails } from "./group_details.js";
 import { nodeDetails } from "./node_details.js";
 
 /** @param {import("../state/store.js").State} state */
-function show({ node, filter, level }) {
+function show({ node, filter, colouring, level }) {
   const panel = byId("details");
   const hadFocus = panel.contains(document.activeElement);
-  const details = node >= 0 ? nodeDetails(node, level) : filter && groupDetails(filter);
+  let details = null;
+  if (node >= 0) details = nodeDetails(node, level);
+  else if (filter.length) details = groupDetails(filter, colouring, level);
   byId("overview").hidden = details !== null;
   byId("selection").hidden = details === null;
   byId("selected").textContent = details?.heading ?? "";

@@ -1,26 +1,22 @@
 // What the panel says of a community, or of any other groups that the filter shows.
 
 import { about } from "../data/about.js";
-import {
-  childrenOfGroup,
-  inListOrder,
-  levels,
-  membersOf,
-  numberOfCommunity,
-} from "../data/colourings.js";
+import { childrenOfGroup, inListOrder, levels, numberOfCommunity } from "../data/colourings.js";
+import { decisiveChoice, membersOf } from "../data/filters.js";
 import { tiesOf } from "../data/links.js";
 import { element } from "../dom.js";
-import { counted, figure, filterInWords, groupNouns } from "../wording.js";
+import { counted, figure, filterInWords, groupNouns, percentage } from "../wording.js";
+import { breakdownSections } from "./breakdown.js";
 import { groupRow, nodeRow, section } from "./lists.js";
 
-/** @typedef {import("../data/colourings.js").Filter} Filter */
+/** @typedef {import("../data/filters.js").Choice} Choice */
+/** @typedef {import("../data/filters.js").Filter} Filter */
 
 const CENTRAL = 5;
-const PERCENT = new Intl.NumberFormat("en", { style: "percent", maximumSignificantDigits: 2 });
 
 /**
  * Returns the community that holds this one, and those into which it divides.
- * @param {Filter} filter
+ * @param {Choice} choice
  */
 function nestingSections({ colouring, groups }) {
   if (groups.length > 1) return section("Shown", groups, (group) => groupRow(colouring, group));
@@ -29,11 +25,10 @@ function nestingSections({ colouring, groups }) {
   const parent = parents[groups[0]];
   const children = childrenOfGroup(colouring, groups[0]);
   const finer = levels[level + 1];
+  const parts = children.length > 1 ? inListOrder(finer, finer.sizes(), children) : [];
   return [
     ...section("Part of", parent < 0 ? [] : [parent], (one) => groupRow(levels[level - 1], one)),
-    ...section("Divides into", children.length > 1 ? inListOrder(finer, children) : [], (child) =>
-      groupRow(finer, child),
-    ),
+    ...section("Divides into", parts, (child) => groupRow(finer, child)),
   ];
 }
 
@@ -55,41 +50,53 @@ function centralSection(members, innerDegrees) {
 
 /**
  * @param {Filter} filter
- * @param {number[]} members
+ * @param {Choice | undefined} whole Only whole groups have other groups as their neighbours.
  */
-function tieSections(filter, members) {
-  const { within, outward, innerDegrees, toGroups } = tiesOf(filter);
-
+function tieSections(filter, whole) {
+  const { colouring } = whole ?? filter[0];
+  const { within, outward, innerDegrees, toGroups } = tiesOf(filter, colouring);
   const tied = [...toGroups].sort((first, second) => second[1] - first[1] || first[0] - second[0]);
   const scope = about.sampled ? ", in the page's sample of the edges" : "";
   return [
     element("p", {}, `${counted(within, "link")} within and ${figure(outward)} outward${scope}.`),
-    ...centralSection(members, innerDegrees),
+    ...centralSection(membersOf(filter), innerDegrees),
     ...section(
-      `Neighbouring ${groupNouns(filter.colouring)[1]}`,
-      tied,
-      ([group, count]) => groupRow(filter.colouring, group, counted(count, "link")),
+      `Neighbouring ${groupNouns(colouring)[1]}`,
+      whole ? tied : [],
+      ([group, count]) => groupRow(colouring, group, counted(count, "link")),
       { firstPage: CENTRAL },
     ),
   ];
 }
 
+/** @param {Filter} filter */
+function summaryOf(filter) {
+  const { length } = membersOf(filter);
+  const scope = filter.slice(0, -1);
+  const share = scope.length
+    ? `${percentage(length, membersOf(scope).length)} of ${filterInWords(scope)}`
+    : `${percentage(length, about.placed)} of the map`;
+  const size = `${counted(length, about.noun)}, ${share}`;
+  const { colouring, groups } = filter[0];
+  const isTitled = !scope.length && groups.length === 1 && colouring.titles[groups[0]];
+  return isTitled ? `${numberOfCommunity(colouring, groups[0])}: ${size}` : size;
+}
+
 /**
  * @param {Filter} filter
+ * @param {import("../data/colourings.js").Colouring} colouring
+ * @param {number} level
  */
-export function groupDetails(filter) {
-  const { colouring, groups } = filter;
-  const members = membersOf(filter);
-  const share = PERCENT.format(members.length / about.placed);
-  const size = `${counted(members.length, about.noun)}, ${share} of the map`;
-  const isTitled = groups.length === 1 && colouring.titles[groups[0]];
+export function groupDetails(filter, colouring, level) {
+  const whole = decisiveChoice(filter);
   return {
     heading: filterInWords(filter),
-    summary: isTitled ? `${numberOfCommunity(colouring, groups[0])}: ${size}` : size,
+    summary: summaryOf(filter),
     parts: [
-      ...(about.kind === "points" ? [] : tieSections(filter, members)),
-      ...nestingSections(filter),
-      ...section("Members", members, nodeRow),
+      ...breakdownSections(filter, colouring, level),
+      ...(about.kind === "points" ? [] : tieSections(filter, whole)),
+      ...(whole ? nestingSections(whole) : []),
+      ...section("Members", membersOf(filter), nodeRow),
     ],
   };
 }

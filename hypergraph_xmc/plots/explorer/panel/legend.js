@@ -1,84 +1,73 @@
-// The menus for the colouring and the level, and the legend, whose rows also set the filter.
+// The legend. Its rows count and choose within whatever was chosen under other colourings.
 
-import { about } from "../data/about.js";
-import { colourings, inListOrder, levels } from "../data/colourings.js";
+import { inListOrder } from "../data/colourings.js";
+import { chosenGroups, scopeOf, sizesWithin } from "../data/filters.js";
 import { byId, element } from "../dom.js";
-import { chooseLevel, colourBy, selectGroups, showAll, toggleGroup } from "../state/actions.js";
+import { toggleGroup } from "../state/actions.js";
 import { current, watch } from "../state/store.js";
-import { counted, groupNouns } from "../wording.js";
-import { groupRow, pagedList } from "./lists.js";
+import { filterInWords } from "../wording.js";
+import { pagedList, shareRow } from "./lists.js";
 
 /** @typedef {import("../data/colourings.js").Colouring} Colouring */
+/** @typedef {import("../data/filters.js").Filter} Filter */
 
 const FIRST_PAGE = 100;
-const colourMenu = /** @type {HTMLSelectElement} */ (byId("colouring"));
-const levelMenu = /** @type {HTMLSelectElement} */ (byId("level"));
-
-/** All levels share one entry in the menu, which is that of the model's own level. */
-const offered = colourings.filter(({ level }) => level < 0 || level === about.level);
 
 /** @type {Map<number, HTMLElement>} */
 const rows = new Map();
 
-/** Returns the groups of the present colouring that the filter shows. */
-function chosenGroups() {
-  const { filter, colouring } = current();
-  return filter?.colouring === colouring ? filter.groups : [];
-}
+/** @type {unknown[]} The colouring and the choices that the rows were made for. */
+let listed = [];
 
 /**
  * @param {Colouring} colouring
  * @param {number} group
+ * @param {Filter} scope
  */
-function legendRow(colouring, group) {
-  const row = groupRow(colouring, group);
+function legendRow(colouring, group, scope) {
+  const row = shareRow(colouring, group, scope);
   if (colouring.titles[group]) {
     row.prepend(element("span", { className: "number" }, colouring.names[group]));
   }
-  row.ariaPressed = String(chosenGroups().includes(group));
-  row.onclick = ({ shiftKey, ctrlKey, metaKey }) => {
-    const chosen = chosenGroups();
-    if (shiftKey || ctrlKey || metaKey) toggleGroup(colouring, group);
-    else if (chosen.length === 1 && chosen[0] === group && current().node < 0) showAll();
-    else selectGroups(colouring, [group]);
-  };
+  row.ariaPressed = String(chosenGroups(current().filter, colouring).includes(group));
+  row.onclick = ({ shiftKey, ctrlKey, metaKey }) =>
+    toggleGroup(colouring, group, current().adding || shiftKey || ctrlKey || metaKey);
   rows.set(group, row);
   return row;
 }
 
-/** @param {import("../state/store.js").State} state */
-function listColours({ colouring }) {
-  const groups = inListOrder(colouring, colouring.names.keys());
-  const named = groups.filter((group) => colouring.names[group] || groups.length > 1);
+/**
+ * @param {Colouring} colouring
+ * @param {Filter} scope
+ */
+function listGroups(colouring, scope) {
+  const sizes = sizesWithin(scope, colouring);
+  const groups = inListOrder(colouring, sizes).filter((group) => colouring.names[group]);
   const legend = byId("legend");
   const hadFocus = legend.contains(document.activeElement);
+  const caption = scope.length ? `Within ${filterInWords(scope)}` : "";
+  Object.assign(byId("scope"), { textContent: caption, title: caption });
   rows.clear();
-  legend.replaceChildren(pagedList(named, (group) => legendRow(colouring, group), FIRST_PAGE));
+  legend.replaceChildren(
+    pagedList(groups, (group) => legendRow(colouring, group, scope), FIRST_PAGE),
+  );
   legend.scrollTo(0, 0);
-  if (hadFocus) colourMenu.focus();
-  colourMenu.selectedIndex = colouring.level < 0 ? offered.indexOf(colouring) : 0;
+  if (hadFocus) byId("colouring").focus();
 }
 
-function markChosen() {
-  const chosen = chosenGroups();
+/** @param {import("../state/store.js").State} state */
+function show({ colouring, filter }) {
+  const scope = scopeOf(filter, colouring);
+  const wanted = [colouring, ...scope];
+  // A click on a row changes neither of these, so the row stays under the pointer.
+  if (wanted.length !== listed.length || wanted.some((part, at) => part !== listed[at])) {
+    listed = wanted;
+    listGroups(colouring, scope);
+  }
+  const chosen = chosenGroups(filter, colouring);
   for (const [group, row] of rows) row.ariaPressed = String(chosen.includes(group));
 }
 
 export function startLegend() {
-  colourMenu.append(...offered.map(({ title }) => new Option(title)));
-  colourMenu.addEventListener("change", () => {
-    const colouring = offered[colourMenu.selectedIndex];
-    colourBy(colouring.level < 0 ? colouring : levels[current().level]);
-  });
-  for (const level of levels) {
-    levelMenu.append(new Option(counted(level.names.length, ...groupNouns(level))));
-  }
-  levelMenu.addEventListener("change", () => chooseLevel(levelMenu.selectedIndex));
-  byId("level-choice").hidden = levels.length < 2;
-  byId("menus").hidden = colourings.length < 2;
-  watch(["colouring"], listColours);
-  watch(["filter"], markChosen);
-  watch(["level"], ({ level }) => {
-    levelMenu.selectedIndex = level;
-  });
+  watch(["colouring", "filter"], show);
 }

@@ -1,11 +1,12 @@
 // Lists of nodes and groups. They come in pages, and the arrow keys step through them.
 
 import { colourOfGroup, colourOfNode, titleOfGroup } from "../data/colourings.js";
+import { membersOf, sizesWithin } from "../data/filters.js";
 import { titles } from "../data/nodes.js";
 import { element } from "../dom.js";
 import { selectGroups, selectNode } from "../state/actions.js";
 import { current } from "../state/store.js";
-import { amountInWords, figure } from "../wording.js";
+import { amountInWords, figure, sizeInWords } from "../wording.js";
 
 /** @typedef {import("../data/colourings.js").Colouring} Colouring */
 
@@ -49,6 +50,20 @@ export function nodeRow(node, note = amountInWords(node)) {
 export function groupRow(colouring, group, note = figure(colouring.sizes()[group])) {
   const choose = () => selectGroups(colouring, [group]);
   return newRow(titleOfGroup(colouring, group), colourOfGroup(colouring, group), note, choose);
+}
+
+/**
+ * Returns a row for the part of a group that lies within a filter, with a bar for its share.
+ * @param {Colouring} colouring
+ * @param {number} group
+ * @param {import("../data/filters.js").Filter} scope
+ */
+export function shareRow(colouring, group, scope) {
+  const size = sizesWithin(scope, colouring)[group];
+  const row = groupRow(colouring, group, sizeInWords(size, scope));
+  row.onclick = () => selectGroups(colouring, [group], scope);
+  if (scope.length) row.style.setProperty("--share", `${(100 * size) / membersOf(scope).length}%`);
+  return row;
 }
 
 /**

@@ -1,7 +1,7 @@
 // What the panel says of one node.
 
 import { about } from "../data/about.js";
-import { colourings, groupOf, levels } from "../data/colourings.js";
+import { classifications, groupOf, levels, valueOfNode } from "../data/colourings.js";
 import { ancestorsOf, childrenOf } from "../data/family.js";
 import { neighboursOf, suggestedLinks } from "../data/links.js";
 import { amounts, attributes, ids, isIsolated, isPlaced, titles } from "../data/nodes.js";
@@ -18,11 +18,8 @@ const SUGGESTIONS = 8;
  * @param {number} level
  */
 function memberships(node, level) {
-  const isKind = (
-    /** @type {import("../data/colourings.js").Colouring} */ { level, ordered, title },
-  ) => level < 0 && !ordered && !about.attributes.includes(title);
-  return [...levels.slice(level, level + 1), ...colourings.filter(isKind)]
-    .filter((colouring) => colouring.names[groupOf(colouring, node)])
+  return [...levels.slice(level, level + 1), ...classifications]
+    .filter((colouring) => valueOfNode(colouring, node))
     .map((colouring) => ({
       name: colouring.level < 0 ? colouring.title : "Community",
       value: groupRow(colouring, groupOf(colouring, node), ""),

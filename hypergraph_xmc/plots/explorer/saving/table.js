@@ -1,8 +1,9 @@
 // The selection as CSV, written by the same rules as the files of the command line.
 
 import { about } from "../data/about.js";
-import { colourings, groupOf, membersOf } from "../data/colourings.js";
+import { classifications, levels, valueOfNode } from "../data/colourings.js";
 import { ancestorsOf, childrenOf } from "../data/family.js";
+import { membersOf } from "../data/filters.js";
 import { neighboursOf } from "../data/links.js";
 import { amounts, attributes, ids } from "../data/nodes.js";
 
@@ -36,17 +37,36 @@ function relationsOf(node) {
   return relations;
 }
 
-/** @returns {Column[]} */
-function nodeColumns() {
+/** @param {Map<number, string> | null} relations */
+function ownColumns(relations) {
   /** @type {Column[]} */
   const columns = [{ name: about.noun, of: (node) => ids()[node] }];
+  if (relations) columns.push({ name: "relation", of: (node) => relations.get(node) });
   if (about.measure) columns.push({ name: about.measure, of: (node) => amounts()[node] });
-  for (const colouring of colourings) {
-    const repeats = colouring.ordered || about.attributes.includes(colouring.title);
-    if (colouring.level < 0 && (repeats || !colouring.names.some(Boolean))) continue;
-    columns.push({ name: colouring.key, of: (node) => colouring.names[groupOf(colouring, node)] });
+  for (const colouring of [...levels, ...classifications]) {
+    columns.push({ name: colouring.key, of: (node) => valueOfNode(colouring, node) });
   }
-  for (const { name, values } of attributes) columns.push({ name, of: (node) => values()[node] });
+  return columns;
+}
+
+/**
+ * Adds the attributes. One whose heading is taken gets "input_" before it, as in communities.csv.
+ * Case is ignored, as it is in a spreadsheet's tables and in SQL.
+ * @param {Column[]} own
+ */
+function withAttributes(own) {
+  const columns = [...own];
+  const lower = (/** @type {{name: string}} */ { name }) => name.toLowerCase();
+  const given = new Set(attributes.map(lower));
+  for (const { name, values } of attributes) {
+    const taken = new Set(columns.map(lower));
+    /** @type {Column} */
+    const column = { name, of: (node) => values()[node] };
+    while (taken.has(lower(column)) || (column.name !== name && given.has(lower(column)))) {
+      column.name = `input_${column.name}`;
+    }
+    columns.push(column);
+  }
   return columns;
 }
 
@@ -55,10 +75,9 @@ function nodeColumns() {
  * @param {import("../state/store.js").State} state
  */
 export function tableOf({ node, filter }) {
-  const columns = nodeColumns();
   const relations = node >= 0 ? relationsOf(node) : null;
-  if (relations) columns.splice(1, 0, { name: "relation", of: (other) => relations.get(other) });
-  const nodes = [...(relations?.keys() ?? (filter ? membersOf(filter) : ids().keys()))];
+  const columns = withAttributes(ownColumns(relations));
+  const nodes = [...(relations?.keys() ?? (filter.length ? membersOf(filter) : ids().keys()))];
   const header = columns.map(({ name }) => written(name));
   const rows = nodes.map((one) => `${columns.map(({ of }) => written(of(one))).join(",")}\n`);
   const text = `${header.join(",")}\n${rows.join("")}`;

@@ -1,9 +1,13 @@
 // Keeping the state in the URL, so that links and the Back button restore a view.
 
+import { about } from "../data/about.js";
 import { colourings, levels } from "../data/colourings.js";
+import { membersOf } from "../data/filters.js";
 import { ids, isPlaced, placeOf } from "../data/nodes.js";
+import { notify } from "../dom.js";
 import { HOME } from "../geometry.js";
-import { filterThatKeeps } from "./actions.js";
+import { filterInWords, groupNouns, shortened } from "../wording.js";
+import { hides } from "./actions.js";
 import { bounded } from "./framing.js";
 import { current, INITIAL, subscribe, update } from "./store.js";
 
@@ -11,6 +15,8 @@ import { current, INITIAL, subscribe, update } from "./store.js";
 
 // Browsers limit how often the URL may change, so changes during a drag are debounced.
 const SETTLING_MILLISECONDS = 250;
+const LONGEST_NAME = 40;
+const MOST_REPORTED = 4;
 
 /** A notebook shows the page in a frame that has no address of its own. */
 export const HAS_ADDRESS = location.protocol !== "about:";
@@ -23,9 +29,9 @@ export const HAS_ADDRESS = location.protocol !== "about:";
 function fragmentOf({ node, filter, colouring, level, view }) {
   const fields = new URLSearchParams();
   if (node >= 0) fields.set("node", ids()[node]);
-  if (filter) {
-    fields.set("of", filter.colouring.key);
-    for (const group of filter.groups) fields.append("group", filter.colouring.names[group]);
+  for (const choice of filter) {
+    fields.append("of", choice.colouring.key);
+    for (const group of choice.groups) fields.append("group", choice.colouring.names[group]);
   }
   if (colouring !== INITIAL.colouring) fields.set("colour", colouring.key);
   if (level !== INITIAL.level) fields.set("level", levels[level].key);
@@ -41,18 +47,42 @@ export function linkTo(state) {
   return Object.assign(new URL(location.href), { hash: fragmentOf(state) }).href;
 }
 
-/** @param {string | null} key */
-function colouringCalled(key) {
-  return colourings.find((colouring) => colouring.key === key);
+/** @typedef {(kind: string, name: string) => void} Report Is told what the page lacks. */
+
+/**
+ * @param {import("../data/colourings.js").Colouring[]} among
+ * @param {string | null} key
+ * @param {Report} report
+ */
+function colouringCalled(among, key, report) {
+  const found = among.find((colouring) => colouring.key === key);
+  if (!found && key !== null) report(among === levels ? "level" : "colouring", key);
+  return found;
 }
 
-/** @param {URLSearchParams} fields */
-function filterIn(fields) {
-  const colouring = colouringCalled(fields.get("of"));
-  if (!colouring) return null;
-  const named = [...new Set(fields.getAll("group"))].map((name) => colouring.names.indexOf(name));
-  const groups = named.filter((group) => colouring.sizes()[group] > 0);
-  return groups.length ? { colouring, groups } : null;
+/**
+ * Reads a filter, in which each group belongs to the colouring that was named last before it.
+ * @param {URLSearchParams} fields
+ * @param {Report} report
+ */
+function filterIn(fields, report) {
+  /** @type {Map<import("../data/colourings.js").Colouring, Set<number>>} */
+  const chosen = new Map();
+  let colouring;
+  for (const [field, name] of fields) {
+    if (field === "of") colouring = colouringCalled(colourings, name, report);
+    if (field !== "group" || !colouring) continue;
+    const group = colouring.names.indexOf(name);
+    if (colouring.sizes()[group] > 0) {
+      chosen.set(colouring, (chosen.get(colouring) ?? new Set()).add(group));
+    } else {
+      report(groupNouns(colouring)[0], name);
+    }
+  }
+  const filter = [...chosen].map(([colouring, groups]) => ({ colouring, groups: [...groups] }));
+  if (!filter.length || membersOf(filter).length) return filter;
+  report(`${about.noun}s in`, filterInWords(filter));
+  return [];
 }
 
 /**
@@ -68,21 +98,29 @@ function viewIn(fields, node) {
 /**
  * Reads a fragment. Whatever is damaged or unknown in it keeps its initial value.
  * @param {string} fragment
- * @returns {State}
+ * @returns {{state: State, unknown: string[]}}
  */
-function stateIn(fragment) {
+function read(fragment) {
   const fields = new URLSearchParams(fragment);
+  /** @type {string[]} */
+  const unknown = [];
+  /** @type {Report} */
+  const report = (kind, name) => unknown.push(`${kind} “${shortened(name, LONGEST_NAME)}”`);
   const id = fields.get("node");
   const node = id === null ? -1 : ids().indexOf(id);
-  const colouring = colouringCalled(fields.get("colour")) ?? INITIAL.colouring;
-  const level = levels.find(({ key }) => key === fields.get("level"))?.level ?? INITIAL.level;
-  return {
+  if (id !== null && node < 0) report(about.noun, id);
+  const filter = filterIn(fields, report);
+  const colouring = colouringCalled(colourings, fields.get("colour"), report) ?? INITIAL.colouring;
+  const level = colouringCalled(levels, fields.get("level"), report)?.level ?? INITIAL.level;
+  const state = {
+    ...INITIAL,
     node,
-    filter: filterThatKeeps(filterIn(fields), node),
+    filter: hides(filter, node) ? [] : filter,
     colouring,
     level: colouring.level < 0 ? level : colouring.level,
     view: viewIn(fields, node),
   };
+  return { state, unknown: unknown.slice(0, MOST_REPORTED) };
 }
 
 /**
@@ -104,8 +142,11 @@ export function followAddress() {
   let restoring = false;
   const restore = (/** @type {import("./store.js").Pace} */ pace) => {
     restoring = true;
-    update(stateIn(location.hash.slice(1)), pace);
+    const { state, unknown } = read(location.hash.slice(1));
+    update(state, pace);
     restoring = false;
+    const lacking = unknown.join(" and no ");
+    if (lacking) notify(`This page has no ${lacking}, which the link asks for.`);
   };
   restore("follow");
   addEventListener("popstate", () => restore("glide"));

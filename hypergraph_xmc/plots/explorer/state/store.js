@@ -7,7 +7,8 @@ import { HOME } from "../geometry.js";
 /**
  * @typedef {object} State
  * @property {number} node The selected node, or −1. It always passes the filter.
- * @property {import("../data/colourings.js").Filter | null} filter
+ * @property {import("../data/filters.js").Filter} filter It is empty while all nodes are shown.
+ * @property {boolean} adding Whether a row of the legend adds to the filter, as it does with Shift.
  * @property {import("../data/colourings.js").Colouring} colouring
  * @property {number} level The level of communities in use.
  * @property {import("../geometry.js").View} view Where the map is, or where it is gliding to.
@@ -19,7 +20,8 @@ import { HOME } from "../geometry.js";
 /** @type {State} */
 export const INITIAL = {
   node: -1,
-  filter: null,
+  filter: [],
+  adding: false,
   colouring: colourings[about.colouring],
   level: about.level,
   view: HOME,

@@ -1,0 +1,32 @@
+// The menus for the colouring and the level.
+
+import { about } from "../data/about.js";
+import { colourings, levels } from "../data/colourings.js";
+import { byId } from "../dom.js";
+import { chooseLevel, colourBy } from "../state/actions.js";
+import { current, watch } from "../state/store.js";
+import { counted, groupNouns } from "../wording.js";
+
+const colourMenu = /** @type {HTMLSelectElement} */ (byId("colouring"));
+const levelMenu = /** @type {HTMLSelectElement} */ (byId("level"));
+
+/** All levels share one entry in the menu, which is that of the model's own level. */
+const offered = colourings.filter(({ level }) => level < 0 || level === about.level);
+
+export function startMenus() {
+  colourMenu.append(...offered.map(({ title }) => new Option(title)));
+  colourMenu.addEventListener("change", () => {
+    const colouring = offered[colourMenu.selectedIndex];
+    colourBy(colouring.level < 0 ? colouring : levels[current().level]);
+  });
+  for (const level of levels) {
+    levelMenu.append(new Option(counted(level.names.length, ...groupNouns(level))));
+  }
+  levelMenu.addEventListener("change", () => chooseLevel(levelMenu.selectedIndex));
+  byId("level-choice").hidden = levels.length < 2;
+  byId("menus").hidden = colourings.length < 2;
+  watch(["colouring", "level"], ({ colouring, level }) => {
+    colourMenu.selectedIndex = colouring.level < 0 ? offered.indexOf(colouring) : 0;
+    levelMenu.selectedIndex = level;
+  });
+}
