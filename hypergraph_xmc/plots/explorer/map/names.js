@@ -20,7 +20,7 @@ const TRIES_PER_NAME = 4;
 /**
  * Returns the ways to write a region's name. None drops what tells it from another region.
  * @param {import("./regions.js").Region} region
- * @param {number} listedLevel A bare number is taken for one of this level, as in the legend.
+ * @param {number} listedLevel The short form "#7" is only for this level, which the legend has.
  */
 function formsOf({ level, group }, listedLevel) {
   const colouring = levels[level];
@@ -29,7 +29,7 @@ function formsOf({ level, group }, listedLevel) {
     name.match(/^(.+) (\(.+\))$/) ?? name.match(/^(.+?(?:,| and)) (.+)$/) ?? [];
   const forms = first ? [[name], [first, rest]] : [[name]];
   if (!colouring.titles[group]) {
-    return level === listedLevel ? [...forms, [colouring.names[group]]] : forms;
+    return level === listedLevel ? [...forms, [`#${colouring.names[group]}`]] : forms;
   }
   return first?.endsWith(",") && !name.endsWith(")") ? [...forms, [`${first} …`]] : forms;
 }
