@@ -6,6 +6,7 @@ from . import plots as plots
 from .classifiers.comparison import compare as compare
 from .classifiers.evaluation import evaluate as evaluate
 from .communities.community_embedding import CommunityEmbedding as CommunityEmbedding
+from .data.coordinates import Coordinates as Coordinates
 from .data.corpus import Corpus as Corpus
 from .data.embedding import Embedding as Embedding
 from .data.graph import Graph as Graph
@@ -32,6 +33,7 @@ from .labels.graphs import label_graph as label_graph
 from .labels.label_embedding import LabelEmbedding as LabelEmbedding
 from .labels.taxonomies import build_taxonomy as build_taxonomy
 from .labels.tree_builder import build_label_tree as build_label_tree
+from .maps.hyperbolic_map import HyperbolicMap as HyperbolicMap
 from .nodes.links.predictor import LinkPredictor as LinkPredictor
 from .nodes.node_classifier import NodeClassifier as NodeClassifier
 from .parallel.cluster import use_cluster as use_cluster

@@ -10,8 +10,9 @@ COMMANDS = {
     ),
     "update": (
         "update",
-        "Update saved communities for a changed graph, or a classifier with new examples.",
+        "Update communities or a map for a changed graph, or a classifier with new examples.",
     ),
+    "map": ("map", "Map a graph onto the hyperbolic plane, and score the map."),
     "classify": (
         "classify",
         "Classify a graph's nodes: cross-validate on known classes, and predict the rest.",
@@ -33,7 +34,7 @@ COMMANDS = {
         "plot",
         "Write a model's graph for Gephi, with its communities, positions and colours.",
     ),
-    "score": ("embed", "Score an embedding from any tool by mean rank and MAP."),
+    "score": ("embed", "Score an embedding from any tool by mean rank, MAP and greedy routing."),
     "place": ("update", "Add new nodes to a fitted model, leaving its own nodes as they are."),
     "nearest": ("embed", "List the points nearest to a node or a label."),
     "info": ("info", "Describe a graph or a corpus, and its problems."),

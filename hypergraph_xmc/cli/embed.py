@@ -3,12 +3,13 @@
 from typing import TYPE_CHECKING, Any, Literal
 
 from hypergraph_xmc.cli import terminal
-from hypergraph_xmc.cli.job import DISK_FILES, METRICS, Job, show_notes, start_job
+from hypergraph_xmc.cli.job import COORDINATES, DISK_FILES, METRICS, Job, show_notes, start_job
 from hypergraph_xmc.cli.options import (
     AnyReading,
     CorpusReading,
     EmbeddingOutput,
     GraphReading,
+    LabelOutput,
     Printing,
     Running,
     SettingFlags,
@@ -80,7 +81,7 @@ def embed(
         write_points(job, model, output.word2vec)
         settings = model.settings_ | {"objective": objective, "seed": model.random_state}
         job.write_metrics(scores, settings)
-    job.report(_beside_degree(scores))
+    job.report(beside_degree(scores))
 
 
 def score(
@@ -94,21 +95,23 @@ def score(
     reading: AnyReading = AnyReading(),
     printing: Printing = Printing(),
 ) -> None:
-    """Score an embedding from any tool by mean rank and MAP.
+    """Score an embedding from any tool by mean rank, MAP and greedy routing.
 
     Args:
-        embedding: Word2vec text, or a table with a name and its coordinates on each row.
+        embedding: Word2vec text, or a table with a name and its coordinates on each row. Columns
+            headed radius and angle are polar coordinates in the hyperbolic plane.
         source: The graph, or the corpus whose labels were embedded.
         geometry: The space that the points lie in.
         directed: Read each edge as going from a node to its ancestor.
     """
     from hypergraph_xmc.communities.scoring import graph_counts
-    from hypergraph_xmc.io.results.embedding_files import load_embedding
+    from hypergraph_xmc.io.results.embedding_files import load_points
     from hypergraph_xmc.labels.graphs import label_graph
     from hypergraph_xmc.metrics.reconstruction import score_links
+    from hypergraph_xmc.metrics.routing import greedy_routing
 
     with show_progress(quiet=printing.quiet):
-        points = load_embedding(embedding, geometry=geometry, encoding=reading.encoding)
+        points = load_points(embedding, geometry=geometry, encoding=reading.encoding)
         if reading.names_corpus(source):
             graph = label_graph(reading.corpus(source))
         else:
@@ -118,10 +121,11 @@ def score(
         embedded = set(points.names)
         graph = graph.subgraph(graph.linked | [name in embedded for name in graph.names])
         scores = graph_counts(graph) | score_links(graph, points, None, threads)
+        scores["greedy_routing"] = greedy_routing(graph, points, n_jobs=threads)
     if printing.json:
         print(as_json(scores))
     else:
-        terminal.print_table(*terminal.score_table(_beside_degree(scores)))
+        terminal.print_table(*terminal.score_table(beside_degree(scores)))
 
 
 def _point_files(output: EmbeddingOutput) -> list[str]:
@@ -139,10 +143,10 @@ def write_points(job: Job, model: Any, word2vec: bool) -> None:
     job.write_model(model)
 
 
-def _beside_degree(scores: dict[str, Any]) -> dict[str, dict[str, Any]]:
+def beside_degree(scores: dict[str, Any], name: str = "Embedding") -> dict[str, dict[str, Any]]:
     """Move the scores of the degree baseline to a column of their own."""
     own, baseline = terminal.split_baseline(scores, "degree_")
-    return {"Embedding": own, "Degree alone": baseline} if baseline else {"": own}
+    return {name: own, "Degree alone": baseline} if baseline else {"": own}
 
 
 def nearest(model: str, name: str, /, *, top_k: TopK = 10, printing: Printing = Printing()) -> None:
@@ -184,7 +188,7 @@ def labels(
     reading: CorpusReading = CorpusReading(),
     training: _LabelFlags = _LabelFlags(),
     running: Running = Running(),
-    output: EmbeddingOutput = EmbeddingOutput(),
+    output: LabelOutput = LabelOutput(),
 ) -> None:
     """Embed a corpus's labels, score the embedding, and derive a taxonomy.
 
@@ -193,22 +197,31 @@ def labels(
     """
     from hypergraph_xmc.embedding.ranking_embedding import RankingEmbedding
     from hypergraph_xmc.labels.label_embedding import LabelEmbedding
+    from hypergraph_xmc.maps.hyperbolic_map import HyperbolicMap
 
-    model = LabelEmbedding(RankingEmbedding())
-    training.apply(model, model.embedder)
+    model = LabelEmbedding(ranking := RankingEmbedding())
+    training.apply(model, ranking)
+    run: dict[str, Any] = {"random_state": model.random_state, "n_jobs": model.n_jobs}
+    # In two dimensions the map is far better, unless a setting asks for the ranking loss.
+    if ranking.get_params() == RankingEmbedding(2, **run).get_params():
+        model.embedder = HyperbolicMap(**run)
     with start_job("labels", output, data, *reading.files) as job:
         tables = ["taxonomy.csv", *["parents.csv"] * (model.taxonomy in ("blend", "counts"))]
-        job.claim(*tables, *_point_files(output), METRICS, figures=DISK_FILES, model=model)
+        job.claim(
+            *tables, *_point_files(output), COORDINATES, METRICS, figures=DISK_FILES, model=model
+        )
         corpus = job.read(reading.corpus, data)
         with job.fitting(running, model, corpus):
             model.fit(corpus)
         job.write_table("taxonomy.csv", ("label", "parent"), model.taxonomy_.pairs())
         _write_parents(job, model.taxonomy_)
         write_points(job, model, output.word2vec)
+        assert model.coordinates_ is not None
+        job.write_coordinates(model.coordinates_)
         job.draw(model, threads=model.n_jobs)
         scores = model.scores_ | {"taxonomy_depth": int(model.taxonomy_.depths.max())}
         job.write_metrics(scores, model.settings_ | {"seed": model.random_state})
-    job.report(_beside_degree(scores))
+    job.report(beside_degree(scores))
 
 
 def _write_parents(job: Job, taxonomy: "Taxonomy") -> None:

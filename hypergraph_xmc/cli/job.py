@@ -21,6 +21,7 @@ from hypergraph_xmc.runtime.publishing import Draft, drafting
 if TYPE_CHECKING:
     import numpy as np
 
+    from hypergraph_xmc.data.coordinates import Coordinates
     from hypergraph_xmc.data.corpus import Corpus
     from hypergraph_xmc.data.embedding import Embedding
     from hypergraph_xmc.data.graph import Graph
@@ -37,7 +38,7 @@ Input = TypeVar("Input", "Graph", "Corpus")
 Printer = Callable[[], None]
 
 DISK_FILES = "disk.png", "disk.html"
-METRICS = "metrics.json"
+METRICS, COORDINATES = "metrics.json", "coordinates.csv"
 _HOME = Path("hxmc-out")
 # In a default folder, this file says which input the folder belongs to.
 _OWNER = ".input"
@@ -73,7 +74,9 @@ class Job:
 
         claims: dict[str, str | None] = dict.fromkeys(names)
         if not self.output.no_plot:
-            claims |= dict.fromkeys([*figures, *["positions.csv"] * ("disk.html" in figures)])
+            claims |= dict.fromkeys(
+                [*figures, *["positions.csv", COORDINATES] * ("disk.html" in figures)]
+            )
         self.draft.claim(claims if model is None else claims | {MODEL_FILE: kind_of(model)})
 
     def path(self, name: str) -> Path:
@@ -138,6 +141,11 @@ class Job:
         header = ["node", *(f"x{axis + 1}" for axis in range(embedding.shape[1]))]
         self.write_columns("embedding.csv", header, embedding.names, embedding.points)
 
+    def write_coordinates(self, points: "Coordinates") -> None:
+        """Write `coordinates.csv`."""
+        header = "node", "radius", "angle"
+        self.write_columns(COORDINATES, header, points.names, points.radius, points.angle)
+
     def write_predictions(
         self,
         examples: Iterable[Any],
@@ -169,15 +177,17 @@ class Job:
         files: Sequence[str] = DISK_FILES,
         threads: int | None = None,
         figure: str | None = None,
-        layout: str | None = None,
         **options: Any,
     ) -> None:
         """Draw the figure that each file is named after, unless --no-plot was given."""
         if not self.output.no_plot:
             from hypergraph_xmc.plots.figures import save_figure
+            from hypergraph_xmc.plots.overlays import layout_for
             from hypergraph_xmc.plots.scene import scene_of
 
             with progress.stage("drawing"):
+                needed = layout_for("logistic" if figure == "regions" else figure)
+                layout = getattr(self.output, "layout", None) or needed
                 scene = scene_of(model, center=options.get("center"), layout=layout, n_jobs=threads)
                 for name in files:
                     path, shown = self.path(name), self.output.shown
@@ -185,12 +195,15 @@ class Job:
                     save_figure(figure or path.stem, scene, path, self.title, **options, **own)
                 if "disk.html" in files:
                     self._write_positions(scene, options.get("center"))
+                    if scene.coordinates is not None:
+                        self.write_coordinates(scene.coordinates)
             if scene.neighbors_kept is not None:
                 self.metrics["projection_neighbors_kept"] = scene.neighbors_kept
 
     def _write_positions(self, scene: "Scene", center: object) -> None:
         from hypergraph_xmc.plots.canvas import view_of
 
+        scene = scene.centred(center)
         plane, centre = scene.embedding, None if center is None else scene.place_of(center)
         order = scene.rows.argsort()
         drawn = view_of(plane.points, plane.space, centre)(plane.points[order])

@@ -206,6 +206,10 @@ class NodeOutput(Output):
     show: str | None = None
     """Further node attributes to put into disk.html, separated by commas. By default, it holds only
     those that name or colour the nodes."""
+    layout: Literal["hyperbolic", "neighbors"] | None = None
+    """How to arrange the nodes in disk.png: as a hyperbolic map, or so that points that are near in
+    the embedding stay near. By default the map, unless the embedding is flat or has two
+    dimensions."""
 
     @property
     def shown(self) -> tuple[str, ...]:
@@ -220,6 +224,27 @@ class EmbeddingOutput(Output):
 
     word2vec: Annotated[bool, Parameter(name="--word2vec")] = False
     """Also write embedding.txt, in word2vec's text format."""
+
+
+@Parameter(name="*", group=_OUTPUT)
+@dataclass(frozen=True, kw_only=True)
+class _AnyLayout:
+    layout: Literal["hyperbolic", "neighbors", "taxonomy"] | None = None
+    """How to arrange the points in disk.png: as a hyperbolic map, so that points that are near in
+    the embedding stay near, or labels as their tree. By default the map, unless the embedding is
+    flat or has two dimensions."""
+
+
+@Parameter(name="*", group=_OUTPUT)
+@dataclass(frozen=True, kw_only=True)
+class LabelOutput(_AnyLayout, EmbeddingOutput):
+    """Where and how to write the results of a model of labels."""
+
+
+@Parameter(name="*", group=_OUTPUT)
+@dataclass(frozen=True, kw_only=True)
+class PlotOutput(_AnyLayout, NodeOutput):
+    """Where and how to draw a model of any kind."""
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -5,7 +5,7 @@ from typing import Any, Literal
 
 from hypergraph_xmc.cli import terminal
 from hypergraph_xmc.cli.job import start_addition
-from hypergraph_xmc.cli.options import NodeOutput, Output, Printing, ThreadsFlag, ZeroOrMore
+from hypergraph_xmc.cli.options import Output, PlotOutput, Printing, ThreadsFlag, ZeroOrMore
 from hypergraph_xmc.runtime.errors import InputError
 from hypergraph_xmc.runtime.progress import stage
 
@@ -18,12 +18,11 @@ def plot(
     format: Literal["png", "svg", "pdf"] = "png",
     color: Literal["community", "class", "branch", "frequency", "degree", "none"] | None = None,
     color_by: str | None = None,
-    layout: Literal["neighbors", "taxonomy"] | None = None,
     names: ZeroOrMore | None = None,
     center: str | None = None,
     no_edges: bool = False,
     threads: ThreadsFlag = None,
-    output: NodeOutput = NodeOutput(),
+    output: PlotOutput = PlotOutput(),
 ) -> None:
     """Draw a saved model.
 
@@ -34,8 +33,6 @@ def plot(
         format: The image format. To write a single file, name it instead, as in --out disk.svg.
         color: What colours stand for. By default, what the model found.
         color_by: The node attribute that colours stand for.
-        layout: How to arrange the points: neighbors keeps near points near, and taxonomy draws
-            labels as their tree. For a model of labels, the default is taxonomy.
         names: How many of the most important points to name.
         center: The name of the point to move to the middle.
         no_edges: Draw no edges.
@@ -73,7 +70,7 @@ def plot(
                 "center": center,
                 "edges": not no_edges,
             }
-            job.draw(models[0], files, threads, figure, layout, **options)
+            job.draw(models[0], files, threads, figure, **options)
         job.keep_metrics({}, {"figure": figure})
     job.report_table(["Figure"], [[job.folder / name] for name in files])
 

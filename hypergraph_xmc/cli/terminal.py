@@ -13,7 +13,7 @@ from rich.text import Text
 from hypergraph_xmc.data.names import visible
 
 _SHARES = re.compile(
-    r"(.*auc|.*precision|.*nmi|ami|ari|conductance|modularity|.*map(_error)?|.*@(\d+|k)|.*accuracy|.*_f1|.*_share|missing_mass)"
+    r"(.*auc|.*precision|.*nmi|ami|ari|conductance|modularity|.*map(_error)?|.*@(\d+|k)|.*accuracy|.*_f1|.*_share|missing_mass|greedy_routing)"
 )
 _CAPITALS = re.compile(r"\b(auc|o?nmi|a[mr]i$|map|p@|psp@|f1)")
 # The thesis's NMI can exceed 100%, so only `metrics.json` has it.

@@ -10,6 +10,7 @@ from hypergraph_xmc.cli.classify import CLASS_FIGURES, write_unlabelled
 from hypergraph_xmc.cli.communities import claim_communities, write_communities, write_result
 from hypergraph_xmc.cli.embed import WORD2VEC, load_embedded, write_points
 from hypergraph_xmc.cli.job import DISK_FILES, METRICS, Job, show_notes, start_job
+from hypergraph_xmc.cli.map import claim_map, write_map, write_scored_map
 from hypergraph_xmc.cli.options import (
     AnyReading,
     EdgeReading,
@@ -38,15 +39,15 @@ def update(
     reading: AnyReading = AnyReading(),
     output: NodeOutput = NodeOutput(),
 ) -> None:
-    """Update saved communities for a changed graph, or a classifier with new examples.
+    """Update communities or a map for a changed graph, or a classifier with new examples.
 
-    Communities keep their ids, and the changes are listed. A classifier also learns the new labels
-    that the examples have. The old model is not modified.
+    Communities keep their ids, and the changes are listed. A map keeps its orientation. A
+    classifier also learns the new labels that the examples have. The old model is not modified.
 
     Args:
         model: A model.hxmc file, or the folder that holds it.
-        data: For communities, the whole graph as it is now, whose nodes are matched by name. For a
-            classifier, only the new examples.
+        data: For communities or a map, the whole graph as it is now, whose nodes are matched by
+            name. For a classifier, only the new examples.
         seed: The random seed. The same seed gives the same result.
     """
     with start_job("update", output, data, *reading.files) as job:
@@ -56,15 +57,19 @@ def update(
             job.check_shown()
             report = _update_classifier(job, fitted, job.read(reading.corpus, data), seed)
         elif hasattr(fitted, "update"):
-            claim_communities(job, fitted, changes=True)
+            is_map = hasattr(fitted, "route")
+            (claim_map if is_map else partial(claim_communities, changes=True))(job, fitted)
             graph = job.read(reading.graph_or_labels, data)
             job.check_shown(graph, None if graph.described_by else fitted.graph_)
             updated = fitted.update(graph, random_state=seed)
-            report = write_result(job, updated, {}, seed, **_node_changes(fitted, updated))
+            if is_map:
+                report = write_scored_map(job, updated, None, seed)
+            else:
+                report = write_result(job, updated, {}, seed, **_node_changes(fitted, updated))
         else:
             raise InputError(
                 f"{model} is of the class {type(fitted).__name__}, which cannot be updated. "
-                "Models of communities can, and so can the classifiers label-tree and plt."
+                "Models of communities and maps can, and so can the classifiers label-tree and plt."
             )
     report()
 
@@ -148,11 +153,15 @@ def place(
 def _claim_results(job: Job, model: Any) -> Callable[[Any], None]:
     """Claim the results that this kind of model has, and return the call that writes them anew."""
     from hypergraph_xmc.communities.community_embedding import CommunityEmbedding
+    from hypergraph_xmc.maps.hyperbolic_map import HyperbolicMap
     from hypergraph_xmc.nodes.node_classifier import NodeClassifier
 
     if isinstance(model, CommunityEmbedding):
         claim_communities(job, model, changes=model.changes_ is not None)
         return partial(write_communities, job)
+    if isinstance(model, HyperbolicMap):
+        claim_map(job, model)
+        return partial(write_map, job)
     classifies = isinstance(model, NodeClassifier)
     word2vec = job.draft.uses_model and bool(job.draft.ours(WORD2VEC))
     names = ["embedding.csv", METRICS, *["predictions.csv"] * classifies, *[WORD2VEC] * word2vec]

@@ -4,7 +4,6 @@ import copy
 import math
 from dataclasses import replace
 from functools import cached_property
-from itertools import compress
 from typing import Any, Self, cast
 
 import numpy as np
@@ -38,14 +37,15 @@ from hypergraph_xmc.communities.verdict import Verdict, has_clear_borders, verdi
 from hypergraph_xmc.communities.weights import weight_power_of, with_weight_power
 from hypergraph_xmc.data.graph import Graph
 from hypergraph_xmc.data.hierarchy import Hierarchy, check_count
-from hypergraph_xmc.data.names import positions_of
+from hypergraph_xmc.data.partitions import divides
 from hypergraph_xmc.embedding.base import GraphEstimator
 from hypergraph_xmc.embedding.linked import Linked
-from hypergraph_xmc.embedding.newcomers import with_what_was_known
+from hypergraph_xmc.embedding.newcomers import earlier_rows, with_what_was_known
 from hypergraph_xmc.embedding.settings import WalkSettings
 from hypergraph_xmc.embedding.walks.refining import refined_points
 from hypergraph_xmc.geometry.protocol import geometry_named
 from hypergraph_xmc.io.graph_loading import load_graph
+from hypergraph_xmc.maps.of_models import bearings_of_model
 from hypergraph_xmc.metrics.partition import modularity
 from hypergraph_xmc.parallel.pool import Pool, open_pool
 from hypergraph_xmc.partitioning.network import Network
@@ -240,7 +240,7 @@ class CommunityEmbedding(CommunitySettings, GraphEstimator):
         walks = replace(checked(WalkSettings, self), **used)
         with open_pool(self.n_jobs) as pool:
             trained = newer._take(given, random, pool)
-            linked, rows = Linked.of(trained), _old_rows(self.graph_, was_linked, trained)
+            linked, rows = Linked.of(trained), earlier_rows(self.graph_, was_linked, trained)
             # Move the points a little: embedding/walks/refining.py.
             known = np.pad(self.embedding_.points[was_linked], ((0, 1), (0, 0)))[rows]
             newer._keep(trained, *refined_points(linked, known, walks, random, pool))
@@ -260,6 +260,9 @@ class CommunityEmbedding(CommunitySettings, GraphEstimator):
         newer.settings_ = self.settings_ | {"n_communities": count, "edge_aware": True}
         newer.placement_, newer.stability_ = "edges", None
         newer.map_axes_, newer.family_order_ = self._map_axes(), self._family_order()
+        bearings = bearings_of_model(self)[was_linked]
+        newer.bearings_ = np.full(trained.n_nodes, np.nan)
+        newer.bearings_[trained.linked] = np.append(bearings, np.nan)[rows]
         return newer
 
     @cached_property
@@ -309,6 +312,18 @@ class CommunityEmbedding(CommunitySettings, GraphEstimator):
     @property
     def _min_size(self) -> int:
         return self.settings_.get("min_size", 1)
+
+    def _nested_levels(self) -> dict[int | None, np.ndarray]:
+        """Return `labels_` under None, among the numbered levels that nest with it."""
+        own = self.labels_
+        others = [(at, one) for at, one in enumerate(self.labels_by_level(), 1) if one is not own]
+        coarser = [(at, labels) for at, labels in others if divides(own, labels)]
+        finer = [(at, labels) for at, labels in others if divides(labels, own)]
+        return dict([*coarser, (None, own), *finer])
+
+    def _map_levels(self) -> list[np.ndarray]:
+        # Communities that are no more than chance must not be set apart in a picture.
+        return list(self._nested_levels().values()) if self.significant_ else []
 
     def _family_order(self) -> np.ndarray:
         """Return the order that colours follow. An updated model keeps it, and so its colours."""
@@ -429,16 +444,3 @@ def _run(linked: Linked, own: CommunitySettings, random: Generator, pool: Pool) 
 
 def _own_settings(own: CommunitySettings) -> dict[str, Any]:
     return {name: value for name, value in vars(own).items() if not hasattr(WalkSettings, name)}
-
-
-def _old_rows(old: Graph, was_linked: np.ndarray, later: Graph) -> np.ndarray:
-    """Return each linked node's index among the old graph's linked nodes, or −1 if absent."""
-    row_of = positions_of(compress(old.names, was_linked))
-    names = list(compress(later.names, later.linked))
-    rows = np.array([row_of.get(name, -1) for name in names])
-    if np.all(rows < 0):
-        raise InputError(
-            f"The graph shares no linked node with the model: it has {names[:3]} where the "
-            f"model has {list(row_of)[:3]}. Use the same names, or fit anew."
-        )
-    return rows

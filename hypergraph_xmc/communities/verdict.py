@@ -6,26 +6,16 @@ from typing import NamedTuple
 import numpy as np
 from numpy.random import Generator
 from scipy.sparse import csr_array
-from scipy.special import ndtr
 
 from hypergraph_xmc.communities.ensemble import Partition
 from hypergraph_xmc.communities.ladder import WORTHY, Candidate, Ladder
-from hypergraph_xmc.communities.rewiring import random_hyperedges, rewired
-from hypergraph_xmc.data.hyperedges import pairs_of
-from hypergraph_xmc.data.matrices import with_values
 from hypergraph_xmc.parallel.pool import Pool
 from hypergraph_xmc.partitioning.moves import louvain
 from hypergraph_xmc.partitioning.network import Network
 from hypergraph_xmc.partitioning.objective import Objective
 from hypergraph_xmc.partitioning.planted import PlantedPartition
+from hypergraph_xmc.partitioning.significance import SIGNIFICANCE, p_value_of
 
-# The level that Benjamin et al. (2018) recommend for claims of new effects.
-_SIGNIFICANCE = 0.005
-# A large graph's modularity varies little between random copies, so it needs few of them.
-_FEWEST_COPIES, _MOST_COPIES, _LINKS_TO_REWIRE = 3, 30, 600_000
-# Generators of random graphs differ from rewiring by about this share of the modularity. In a large
-# graph that is more than the copies vary, so it is added to their spread.
-_BIAS, _LEAST_BIAS = 0.015, 0.002
 # Edges are judged by a sample of this many.
 _SAMPLED_LINKS = 5000
 # The three signs of a continuum. Its borders recur under reweighting less often than this: at the
@@ -51,67 +41,16 @@ class Verdict(NamedTuple):
     @property
     def significant(self) -> bool:
         """Whether the graph has structure beyond chance."""
-        return self.p_value < _SIGNIFICANCE
+        return self.p_value < SIGNIFICANCE
 
 
 def verdict_of(
     ladder: Ladder, hyperedges: csr_array | None, random: Generator, pool: Pool
 ) -> Verdict:
     """Test a graph, or the `hyperedges` that its edges come from, against random ones."""
-    if hyperedges is None:
-        p_value = _of_graph(ladder, random, pool)
-    else:
-        # The pairs of a hyperedge are not independent, so their description proves nothing.
-        p_value = _by_rewiring(pairs_of(hyperedges), hyperedges, random, pool)
+    adjacency, labels = ladder.ensemble.network.adjacency, ladder.shortest.partition.labels
+    p_value = p_value_of(adjacency, hyperedges, labels, random, pool)
     return Verdict(p_value, Verdict(p_value).significant and _is_continuum(ladder, random))
-
-
-def _of_graph(ladder: Ladder, random: Generator, pool: Pool) -> float:
-    """Test the edges alone, and then their weights.
-
-    Random weights can shorten a description, and heavy ones on hubs can hide real communities.
-    """
-    weighted = ladder.ensemble.network.adjacency
-    plain = with_values(weighted, np.ones(weighted.nnz, np.float32))
-    if (bound := _by_description(plain, ladder.shortest.partition.labels)) < _SIGNIFICANCE:
-        return bound
-    versions = [plain] if np.ptp(weighted.data) == 0 else [plain, weighted]
-    return min(1.0, len(versions) * min(_by_rewiring(one, None, random, pool) for one in versions))
-
-
-def _by_description(adjacency: csr_array, labels: np.ndarray) -> float:
-    """Bound the p-value: a random graph's description gets s nats shorter with chance exp(−s)."""
-    fit = PlantedPartition.of(Network.of(adjacency), labels)
-    # A nearly tree-like graph saves up to a nat per node merely by being connected.
-    saving = fit.saving - len(labels) * (adjacency.nnz < 3 * len(labels))
-    return float(np.exp(-max(saving, 0))) if fit.modularity > 0 else 1.0
-
-
-def _by_rewiring(
-    adjacency: csr_array, hyperedges: csr_array | None, random: Generator, pool: Pool
-) -> float:
-    """Compare the modularity with that of random copies, which is taken to be normal."""
-
-    def modularity(edges: csr_array, own: Generator) -> float:
-        network = Network.of(edges)
-        labels = louvain(network, Objective.modularity(network), own)
-        return PlantedPartition.of(network, labels).modularity
-
-    def of_copy(own: Generator) -> float:
-        if hyperedges is None:
-            return modularity(rewired(adjacency, own), own)
-        copy = random_hyperedges(hyperedges, own)
-        # Hubs often make the same hyperedge twice, and the readers merge such repeats.
-        marks = (copy != 0) @ own.integers(2**40, size=copy.shape[1])
-        return modularity(pairs_of(copy[np.unique(marks, return_index=True)[1]]), own)
-
-    count = np.clip(_LINKS_TO_REWIRE // adjacency.nnz, _FEWEST_COPIES, _MOST_COPIES)
-    found = np.mean(pool.map(lambda own: modularity(adjacency, own), random.spawn(_FEWEST_COPIES)))
-    chance = np.array(pool.map(of_copy, random.spawn(count)))
-    bias = max(_BIAS * min(chance.mean(), 1 - chance.mean()), _LEAST_BIAS)
-    p_value = ndtr((chance.mean() - found) / np.hypot(chance.std(ddof=1), bias))
-    # A tiny graph has few copies, whose tail is far from normal. An edge is worth a bit at most.
-    return float(max(p_value, 0.5 ** (adjacency.nnz / 2)))
 
 
 def has_clear_borders(ladder: Ladder, labels: np.ndarray) -> bool:

@@ -21,8 +21,27 @@ def check_inside(points: np.ndarray, geometry: str) -> None:
     geometry_named(geometry).check_inside(points)
 
 
+class NamedRows:
+    """Something with one row per name."""
+
+    names: Names
+
+    @cached_property
+    def _row_of(self) -> dict[str, int]:
+        return positions_of(self.names)
+
+    def rows(self, names: Iterable[object]) -> list[int]:
+        """Return the row of each named point."""
+        try:
+            return [self._row_of[str(name)] for name in names]
+        except KeyError as error:
+            similar = difflib.get_close_matches(error.args[0], self.names[:100_000])
+            hint = f" Similar names: {', '.join(map(repr, similar))}." if similar else ""
+            raise InputError(f"Nothing is named {error.args[0]!r}.{hint}") from None
+
+
 @dataclass(frozen=True, eq=False, repr=False)
-class Embedding:
+class Embedding(NamedRows):
     """One named point per node or label. `numpy.asarray` gives the points.
 
     A string index selects a point by name, as in `embedding["ann"]`. A numeric index selects by
@@ -71,19 +90,6 @@ class Embedding:
     def placed(self) -> np.ndarray:
         """Whether each point is away from the origin, which is where isolated nodes are put."""
         return np.count_nonzero(self.points, axis=1) > 0
-
-    @cached_property
-    def _row_of(self) -> dict[str, int]:
-        return positions_of(self.names)
-
-    def rows(self, names: Iterable[object]) -> list[int]:
-        """Return the row of each named point."""
-        try:
-            return [self._row_of[str(name)] for name in names]
-        except KeyError as error:
-            similar = difflib.get_close_matches(error.args[0], self.names[:100_000])
-            hint = f" Similar names: {', '.join(map(repr, similar))}." if similar else ""
-            raise InputError(f"Nothing is named {error.args[0]!r}.{hint}") from None
 
     def of(self, names: Names) -> "Embedding":
         """Return the named points, in that order."""

@@ -49,6 +49,13 @@ def are_divided(outer: np.ndarray, inner: np.ndarray) -> np.ndarray:
     return (np.bincount(of_groups(outer, inner)) > 1)[outer]
 
 
+def divides(inner: np.ndarray, outer: np.ndarray) -> bool:
+    """Tell whether `inner` has more groups, each within one of `outer`. Both may hold −1."""
+    inner, outer = inner + 1, outer + 1
+    is_finer = np.count_nonzero(np.bincount(inner)) > np.count_nonzero(np.bincount(outer))
+    return bool(is_finer) and np.array_equal(of_groups(outer, inner)[inner], outer)
+
+
 def joined(count: int, pairs: np.ndarray) -> np.ndarray:
     """Return the connected components of `count` nodes under the edges `pairs`."""
     heads = np.arange(count, dtype=np.int32)

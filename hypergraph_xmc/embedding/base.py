@@ -38,6 +38,8 @@ from hypergraph_xmc.runtime.errors import warn
     settings=plain(dict),
     losses=named(floats("records", 2)),
     map_axes=optional(maybe(floats("dimensions", 2))),
+    n_fitted=optional(maybe(plain(int))),
+    bearings=optional(maybe(floats("fitted_nodes"))),
     likeness=optional(maybe(matrix("nodes", "nodes"))),
 )
 class GraphEstimator(Estimator):
@@ -48,7 +50,12 @@ class GraphEstimator(Estimator):
     settings_: dict[str, Any]
     losses_: dict[str, np.ndarray]
     likeness_: csr_array | None = None
+    # These keep the pictures of a changed model like the earlier ones: the plane from which the
+    # neighbour layout starts, the number of nodes before any were placed, and the angles of these
+    # on the map before an update.
     map_axes_: np.ndarray | None = None
+    n_fitted_: int | None = None
+    bearings_: np.ndarray | None = None
 
     def fit(self, X: Any, y: Any = None) -> Self:
         """Embed the graph X."""
@@ -66,26 +73,31 @@ class GraphEstimator(Estimator):
     def place(self, edges: Any = None, features: Any = None) -> Self:
         """Return a copy of the model that also holds the new nodes in `edges` and `features`.
 
-        A new node goes to the barycenter of its neighbours, and is assigned like the others. Known
-        nodes keep their rows, points and communities. Both arguments are as in `load_graph`. If the
-        model was fitted with features, a new node's features place it even without an edge.
+        A new node goes to the barycenter of its neighbours, or on a map to its likeliest place, and
+        is assigned like the others. Known nodes keep their rows, points and communities. Both
+        arguments are as in `load_graph`. If the model was fitted with features, a new node's
+        features place it even without an edge.
         """
         check_is_fitted(self)
         grown = copy.copy(self)
-        known, grown.map_axes_ = self.embedding_, self._map_axes()
         grown.graph_ = with_new_nodes(self.graph_, edges, features)
         with open_pool(1) as pool:
             if self.likeness_ is not None:
                 grown.likeness_ = likeness_with_new_nodes(self.likeness_, grown.graph_, pool)
-            anchors = known.points * self._trained_graph().linked[:, None]
-            adjacency = grown._trained_graph().undirected().adjacency
-            points = place_points(adjacency, anchors, known.space)
-            points[: len(known)] = known.points
-            grown.embedding_ = replace(known, points=points, names=grown.graph_.names)
-            grown._assign_placed(len(known))
-        if stranded := np.sum(~grown._has_answer()[len(known) :]):
+            grown._place_new(self, pool)
+        if stranded := np.sum(~grown._has_answer()[self.graph_.n_nodes :]):
             warn(f"New nodes with no path to a known one are treated as isolated: {stranded:,}.")
         return grown
+
+    def _place_new(self, known: Self, pool: Pool) -> None:
+        """Give points to the nodes that the `known` model lacks."""
+        old = known.embedding_
+        self.map_axes_, self.n_fitted_ = known._map_axes(), known.n_fitted_ or len(old)
+        anchors = old.points * known._trained_graph().linked[:, None]
+        points = place_points(self._trained_graph().undirected().adjacency, anchors, old.space)
+        points[: len(old)] = old.points
+        self.embedding_ = replace(old, points=points, names=self.graph_.names)
+        self._assign_placed(len(old))
 
     def _has_answer(self) -> np.ndarray:
         return self.embedding_.placed
@@ -98,6 +110,10 @@ class GraphEstimator(Estimator):
         """Return the graph with the edges that its features add."""
         return with_likeness(self._weighed_graph(), self.likeness_)
 
+    def _map_levels(self) -> list[np.ndarray]:
+        """Return the nested communities that a picture keeps together, coarsest first."""
+        return []
+
     def _map_axes(self) -> np.ndarray:
         """Return the axes of the plane that a map starts from. Updated models keep the original."""
         if self.map_axes_ is not None:
@@ -107,7 +123,7 @@ class GraphEstimator(Estimator):
 
     def _take(self, graph: Graph, random: Generator, pool: Pool) -> Graph:
         """Store the user's graph, and return the one to train on."""
-        self.graph_, self.likeness_, self.map_axes_ = graph, None, None
+        self.graph_, self.likeness_ = graph, None
         if graph.features:
             with progress.stage("comparing features"):
                 self.likeness_ = likeness_of(self._weighed_graph(), random.spawn(1)[0], pool)
@@ -130,3 +146,4 @@ class GraphEstimator(Estimator):
         self.embedding_ = Embedding(points, trained.names, settings.geometry, scale_of(settings))
         self.settings_ = as_used(settings)
         self.losses_ = losses
+        self.map_axes_ = self.n_fitted_ = self.bearings_ = None

@@ -1,6 +1,7 @@
 """Adding nodes and edges that arrive later to a fitted model's graph, and finding their points."""
 
 from dataclasses import replace
+from itertools import compress
 from typing import Any
 
 import numpy as np
@@ -82,6 +83,19 @@ def with_what_was_known(graph: Graph, old: Graph) -> Graph:
         )
         graph = replace(graph, attributes=attributes, described_by=old.described_by)
     return graph
+
+
+def earlier_rows(old: Graph, was_linked: np.ndarray, later: Graph) -> np.ndarray:
+    """Return each linked node's index among the old graph's linked nodes, or −1 if absent."""
+    row_of = positions_of(compress(old.names, was_linked))
+    names = list(compress(later.names, later.linked))
+    rows = np.array([row_of.get(name, -1) for name in names])
+    if np.all(rows < 0):
+        raise InputError(
+            f"The graph shares no linked node with the model: it has {names[:3]} where the "
+            f"model has {list(row_of)[:3]}. Use the same names, or fit anew."
+        )
+    return rows
 
 
 def _feature_rows(old: Graph, arriving: Graph, given: Any, names: list[str]) -> NodeRows | None:

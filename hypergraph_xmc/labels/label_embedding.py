@@ -6,6 +6,7 @@ from typing import Any, Self
 import numpy as np
 from sklearn.base import clone
 
+from hypergraph_xmc.data.coordinates import Coordinates
 from hypergraph_xmc.data.corpus import Corpus
 from hypergraph_xmc.data.embedding import Embedding
 from hypergraph_xmc.data.label_tree import Taxonomy
@@ -18,9 +19,20 @@ from hypergraph_xmc.labels.cooccurrence import frequencies
 from hypergraph_xmc.labels.graphs import label_graph
 from hypergraph_xmc.labels.settings import LabelSettings
 from hypergraph_xmc.labels.taxonomies import build_taxonomy
+from hypergraph_xmc.maps.hyperbolic_map import HyperbolicMap
 from hypergraph_xmc.metrics.reconstruction import score_links
 from hypergraph_xmc.persistence.estimator import Estimator
-from hypergraph_xmc.persistence.schema import floats, integers, mask, named, part, plain, stored
+from hypergraph_xmc.persistence.schema import (
+    floats,
+    integers,
+    mask,
+    maybe,
+    named,
+    optional,
+    part,
+    plain,
+    stored,
+)
 from hypergraph_xmc.runtime import progress
 from hypergraph_xmc.runtime.errors import InputError, warn
 from hypergraph_xmc.runtime.settings import check_settings, positional, with_settings
@@ -39,6 +51,9 @@ _EXAMPLES_TO_TELL, _FEW_LABELS_PER_EXAMPLE = 5, 3
     scores=plain(dict),
     settings=plain(dict),
     losses=named(floats("records", 2)),
+    radius=optional(maybe(floats("labels"))),
+    angle=optional(maybe(floats("labels"))),
+    sectors=optional(maybe(integers("labels", least=-1))),
 )
 @with_settings
 class LabelEmbedding(LabelSettings, Estimator):
@@ -49,6 +64,8 @@ class LabelEmbedding(LabelSettings, Estimator):
     Attributes:
         embedding_: An `Embedding` of every label.
         taxonomy_: A `Taxonomy`.
+        radius_, angle_, sectors_: The labels' hyperbolic map, as in `HyperbolicMap`. They are None
+            in a model that was saved without one.
         frequencies_: The number of examples of each label.
         linked_: Whether each label had an edge to learn its point from.
         scores_: Counts, mean rank and MAP on the plain co-occurrence graph, and the taxonomy's
@@ -63,7 +80,8 @@ class LabelEmbedding(LabelSettings, Estimator):
 
     embedder: GraphEstimator | None = positional(
         default=None,
-        help="The graph estimator to fit. By default, a `RankingEmbedding`.",
+        help="The graph estimator to fit. By default, a `RankingEmbedding`. For two dimensions, a "
+        "`HyperbolicMap` is far better.",
         kw_only=False,
     )
 
@@ -93,12 +111,18 @@ class LabelEmbedding(LabelSettings, Estimator):
             plain, held = split_edges(plain, self.hold_out, self.random_state)
             hidden = graph.adjacency * held.adjacency.astype(bool)
             graph = replace(graph, adjacency=graph.adjacency - hidden)
-        default = RankingEmbedding(random_state=self.random_state, n_jobs=self.n_jobs)
-        embedder = (default if self.embedder is None else clone(self.embedder)).fit(graph)
+        running: dict[str, Any] = {"random_state": self.random_state, "n_jobs": self.n_jobs}
+        embedder = RankingEmbedding(**running) if self.embedder is None else clone(self.embedder)
+        mapper = embedder if isinstance(embedder, HyperbolicMap) else HyperbolicMap(**running)
+        mapper.fit(graph)
+        if embedder is not mapper:
+            embedder.fit(graph)
+        self.radius_, self.angle_, self.sectors_ = mapper.radius_, mapper.angle_, mapper.sectors_
         self.embedding_, self.linked_ = embedder.embedding_, graph.linked
         self.losses_ = embedder.losses_
         if scores["edges"]:
-            scores |= score_links(plain, self.embedding_, held, self.n_jobs)
+            points = mapper.coordinates_ if embedder is mapper else self.embedding_
+            scores |= score_links(plain, points, held, self.n_jobs)
         with progress.stage("taxonomy"):
             seed = self.random_state
             self.taxonomy_ = build_taxonomy(self.embedding_, corpus, **rules, random_state=seed)
@@ -107,6 +131,13 @@ class LabelEmbedding(LabelSettings, Estimator):
         _warn_if_unfounded(self.taxonomy_, corpus)
         self.settings_ = embedder.settings_ | options | {"taxonomy": self.taxonomy}
         return self
+
+    @property
+    def coordinates_(self) -> Coordinates | None:
+        """The labels' hyperbolic map with their names, or None if the model has none."""
+        if getattr(self, "radius_", None) is None:
+            return None
+        return Coordinates(self.radius_, self.angle_, self.embedding_.names)
 
 
 def _score_taxonomy(taxonomy: Taxonomy, corpus: Corpus) -> dict[str, float]:

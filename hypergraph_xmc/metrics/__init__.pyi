@@ -19,6 +19,7 @@ from .reconstruction import RankScores as RankScores
 from .reconstruction import mean_average_precision as mean_average_precision
 from .reconstruction import mean_rank as mean_rank
 from .reconstruction import rank_edges as rank_edges
+from .routing import greedy_routing as greedy_routing
 from .sets import hamming_loss as hamming_loss
 from .sets import macro_f1 as macro_f1
 from .sets import micro_f1 as micro_f1

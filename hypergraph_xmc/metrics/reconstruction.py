@@ -6,8 +6,10 @@ from typing import Any, NamedTuple
 import numpy as np
 from scipy.sparse import csr_array
 
+from hypergraph_xmc.data.coordinates import Coordinates
 from hypergraph_xmc.data.embedding import Embedding
 from hypergraph_xmc.data.graph import Graph
+from hypergraph_xmc.data.names import Names
 from hypergraph_xmc.kernels.bisection import first_not_below
 from hypergraph_xmc.kernels.jit import kernel
 from hypergraph_xmc.parallel.batches import batches
@@ -66,8 +68,9 @@ def rank_edges(
 
     Args:
         graph: The edges to rank. Weights are ignored.
-        embedding: An `Embedding`, matched to the nodes by name; one point of the ball per node;
-            or "degree", the baseline that puts nodes of higher degree nearer to every node.
+        embedding: An `Embedding` or `Coordinates`, matched to the nodes by name; one point of the
+            ball per node; or "degree", the baseline that puts nodes of higher degree nearer to
+            every node.
         known: The training edges on the same nodes, if `graph` was held out. They are left out of
             the ranking.
         sample: Estimate the scores from the edges of this many random nodes.
@@ -120,9 +123,8 @@ def _keys(graph: Graph, embedding: Any) -> Keys:
     if isinstance(embedding, str) and embedding == "degree":
         order = -np.bincount(graph.adjacency.indices, minlength=graph.n_nodes).astype(float)
         return lambda _, keys: np.copyto(keys, order)
-    if not isinstance(embedding, Embedding):
-        embedding = Embedding(embedding, graph.names)
-    return distance_keys(embedding.of(graph.names))
+    points = points_of(embedding, graph.names)
+    return lambda node, keys: _scaled_gaps(*points, node, keys)
 
 
 def _node_scores(counts: list[np.ndarray]) -> np.ndarray:
@@ -145,11 +147,25 @@ def _estimate(values: np.ndarray, weights: np.ndarray, population: int) -> tuple
     return float(mean), float(np.sqrt(variance / count * (1 - count / population)))
 
 
-def distance_keys(embedding: Embedding) -> Keys:
-    """Order by |x − y|² / (1 − |y|²), which grows with the distance and needs no logarithm."""
-    axes = np.ascontiguousarray(embedding.points.T)
-    factors = embedding.space.conformal_factor(embedding.points).ravel().astype(np.float64)
-    return lambda node, keys: _scaled_gaps(axes, factors, node, keys)
+class Points(NamedTuple):
+    """Points for kernels. The distance of y from x grows with |x − y|² times the factor of y."""
+
+    axes: np.ndarray
+    factors: np.ndarray
+
+
+def points_of(embedding: Any, names: Names) -> Points:
+    """Return the named points of an `Embedding`, of `Coordinates`, or of an array in the ball."""
+    if not isinstance(embedding, Embedding | Coordinates):
+        embedding = Embedding(embedding, names)
+    embedding = embedding.of(names)
+    if isinstance(embedding, Coordinates):
+        # Near the rim, only the radius still has the digits of 1 / (1 − |y|²).
+        halves = embedding.radius / 2
+        points, factors = np.tanh(halves)[:, None] * embedding.directions, np.cosh(halves) ** 2
+    else:
+        points, factors = embedding.points, embedding.space.conformal_factor(embedding.points)
+    return Points(np.ascontiguousarray(points.T), factors.ravel().astype(np.float64))
 
 
 def _nearer_counts(
@@ -203,7 +219,7 @@ def _count_below(keys: np.ndarray, bounds: np.ndarray, counts: np.ndarray) -> No
 
 
 def score_links(
-    training: Graph, embedding: Embedding, held_out: Graph | None, n_jobs: int | None
+    training: Graph, embedding: Embedding | Coordinates, held_out: Graph | None, n_jobs: int | None
 ) -> dict[str, float]:
     """Score the embedding, and a baseline that ranks by degree, on the edges.
 

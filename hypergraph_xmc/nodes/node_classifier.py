@@ -95,7 +95,8 @@ class NodeClassifier(ClassifierMixin, NodeSettings, GraphEstimator):
         embedder = (default if self.embedder is None else clone(self.embedder)).fit(graph)
         self.embedding_, self.graph_ = embedder.embedding_, embedder.graph_
         self.settings_, self.losses_ = embedder.settings_, embedder.losses_
-        self.likeness_, self.map_axes_ = embedder.likeness_, None
+        self.likeness_ = embedder.likeness_
+        self.map_axes_, self.n_fitted_, self.bearings_ = None, None, None
 
         self.n_scored_ = int(labelled.sum())
         points, membership = self.embedding_[labelled], graph.truth.membership[labelled]

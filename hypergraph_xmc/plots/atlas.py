@@ -1,17 +1,14 @@
 """The communities of a scene at each level, with their colours, names and outlines."""
 
-import math
 from collections import Counter
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from dataclasses import replace
-from functools import cached_property
+from functools import partial
 from itertools import pairwise
 from typing import NamedTuple
 from weakref import WeakKeyDictionary
 
 import numpy as np
-from scipy import ndimage
-from scipy.sparse import csr_array
 
 from hypergraph_xmc.communities.community_embedding import CommunityEmbedding
 from hypergraph_xmc.communities.marks import main_marks
@@ -19,6 +16,7 @@ from hypergraph_xmc.communities.summary import central_members, inner_strengths
 from hypergraph_xmc.data.graph import Graph
 from hypergraph_xmc.data.names import Names
 from hypergraph_xmc.data.partitions import of_groups
+from hypergraph_xmc.maps.hyperbolic_map import HyperbolicMap
 from hypergraph_xmc.plots.canvas import view_of
 from hypergraph_xmc.plots.palette import (
     GREY,
@@ -28,16 +26,11 @@ from hypergraph_xmc.plots.palette import (
     shades_of,
     typical_colours,
 )
+from hypergraph_xmc.plots.regions import Raster, Regions
 from hypergraph_xmc.plots.scene import Scene
+from hypergraph_xmc.plots.sectors import Arcs, nested_arcs
 
 _MEMBERS_PER_TITLE = 2
-_FEWEST_PIXELS, _MOST_PIXELS = 160, 512
-# An area extends beyond its outermost points by this many typical gaps between points.
-_REACH = 0.9
-# The contour level. It is above ½, so that adjacent areas have a thin gap between them.
-_EDGE = 0.53
-_MOST_AREAS = 2000
-_LEAST_FILLING = 0.02
 
 
 class Level(NamedTuple):
@@ -50,6 +43,7 @@ class Level(NamedTuple):
         parents: The index of each community's parent in the next coarser level, or −1.
         outlines: The closed polygons around each community, if it has an area of its own.
         anchors: Where to write each community's name.
+        arcs: On a hyperbolic map, the arc of each community.
     """
 
     colouring: Colouring
@@ -58,6 +52,11 @@ class Level(NamedTuple):
     parents: np.ndarray
     outlines: list[list[np.ndarray]]
     anchors: np.ndarray
+    arcs: Arcs | None
+
+    def caption(self, group: int) -> str:
+        """Return a community's id, followed by its title if it has one."""
+        return ": ".join(filter(None, [self.colouring.names[group], self.titles[group]]))
 
 
 class Atlas(NamedTuple):
@@ -88,7 +87,7 @@ def atlas_of(scene: Scene) -> Atlas:
 def atlas_naming(scene: Scene, columns: Collection[str]) -> Atlas:
     """Return a scene's atlas with titles that come from no node attribute other than `columns`."""
     atlas = atlas_of(scene)
-    if not isinstance(scene.model, CommunityEmbedding):
+    if not isinstance(scene.model, CommunityEmbedding | HyperbolicMap):
         return atlas
     graph, levels = scene.model.graph_, []
     allowed = tuple(name for name in graph.described_by if name in columns)
@@ -103,49 +102,53 @@ def atlas_naming(scene: Scene, columns: Collection[str]) -> Atlas:
 
 
 def _new_atlas(scene: Scene) -> Atlas:
-    model, plane = scene.model, scene.embedding
-    if isinstance(model, CommunityEmbedding):
-        (partitions, shown), order = _nested_partitions(scene), model._family_order()
-    elif scene.groups is not None:
-        members = central_members(
-            scene.groups, _own_frequencies(scene, scene.groups), _MEMBERS_PER_TITLE
-        )
-        ids, titles = np.arange(len(members)), _titles(scene.titles, members)
-        partitions = [_Partition("Community", ids, scene.groups, titles, titles)]
-        shown, order = 0, ids[:0]
-    else:
+    partitions, shown, order = _partitions(scene)
+    if not partitions:
         return Atlas([], 0)
+    plane = scene.embedding
     view = view_of(plane.points, plane.space, None)
-    raster = Raster(view(plane.points))
     parents = [np.full(len(partitions[0].ids), -1)]
     parents += [_parents(outer.groups, inner.groups) for outer, inner in pairwise(partitions)]
-    colours = _colours(partitions, parents, shown, order, raster)
-    levels = []
-    for partition, above, own in zip(partitions, parents, colours, strict=True):
-        names = tuple(map(str, partition.ids))
-        colouring = Colouring(partition.heading, partition.groups, names, [*as_text(own), GREY])
-        outlines, anchors = raster.areas(partition.groups)
-        placed = [list(map(view.behind, polygons)) for polygons in outlines]
+    shapes = _shapes(scene, view(plane.points), partitions, parents)
+    colours, levels = _colours(partitions, parents, shown, order, shapes), []
+    for at, partition in enumerate(partitions):
+        names, own = tuple(map(str, partition.ids)), [*as_text(colours[at]), GREY]
+        colouring = Colouring(partition.heading, partition.groups, names, own)
+        outlines, anchors = shapes[at].areas()
+        placed = [list(map(view.behind, polygons)) for polygons in outlines], view.behind(anchors)
         named = partition.titles, partition.member_titles
-        levels.append(Level(colouring, *named, above, placed, view.behind(anchors)))
+        arcs = shape if isinstance(shape := shapes[at], Arcs) else None
+        levels.append(Level(colouring, *named, parents[at], *placed, arcs))
     return Atlas(levels, shown)
 
 
-def _nested_partitions(scene: Scene) -> tuple[list[_Partition], int]:
-    """Return the model's partition and the levels that nest with it, and its index among them."""
-    own = scene.model.labels_
-    levels = [*enumerate(scene.model.labels_by_level(), 1)]
-    others = [(f"Level {number}", labels) for number, labels in levels if labels is not own]
-    coarser = [level for level in others if _divides(own, level[1])]
-    finer = [level for level in others if _divides(level[1], own)]
-    chosen = *coarser, ("Community", own), *finer
-    return [_partition(scene, heading, labels) for heading, labels in chosen], len(coarser)
+def _shapes(
+    scene: Scene, places: np.ndarray, partitions: list[_Partition], parents: list[np.ndarray]
+) -> Sequence[Arcs | Regions]:
+    """Return the sectors of each level on a hyperbolic map, and else its regions."""
+    levels = [partition.groups for partition in partitions]
+    if scene.layout == "hyperbolic":
+        return nested_arcs(places, levels, parents)
+    raster = Raster(places)
+    return [Regions(raster, groups) for groups in levels]
 
 
-def _divides(inner: np.ndarray, outer: np.ndarray) -> bool:
-    inner, outer = inner + 1, outer + 1
-    is_finer = np.count_nonzero(np.bincount(inner)) > np.count_nonzero(np.bincount(outer))
-    return bool(is_finer) and np.array_equal(of_groups(outer, inner)[inner], outer)
+def _partitions(scene: Scene) -> tuple[list[_Partition], int, np.ndarray]:
+    """Return the nested partitions, the index of the model's own, and the order of its colours."""
+    model, unordered = scene.model, np.arange(0)
+    if isinstance(model, CommunityEmbedding):
+        levels = model._nested_levels()
+        headings = ["Community" if number is None else f"Level {number}" for number in levels]
+        partitions = list(map(partial(_partition, scene), headings, levels.values()))
+        return partitions, list(levels).index(None), model._family_order()
+    if scene.groups is None:
+        return [], 0, unordered
+    if isinstance(model, HyperbolicMap):
+        return [_partition(scene, "Sector", model.sectors_)], 0, unordered
+    frequencies = _own_frequencies(scene, scene.groups)
+    titles = _titles(scene.titles, central_members(scene.groups, frequencies, _MEMBERS_PER_TITLE))
+    ids = np.arange(len(titles))
+    return [_Partition("Community", ids, scene.groups, titles, titles)], 0, unordered
 
 
 def _partition(scene: Scene, heading: str, labels: np.ndarray) -> _Partition:
@@ -195,7 +198,7 @@ def _own_frequencies(scene: Scene, groups: np.ndarray) -> np.ndarray:
         np.add.at(own, ancestors, groups[labels] == groups[ancestors])
         has_more = parents[ancestors] >= 0
         labels, ancestors = labels[has_more], parents[ancestors[has_more]]
-    return scene.importances * (own / below) ** 3
+    return scene.importances * own / below
 
 
 def _titles(names: Names, members: list[np.ndarray]) -> Names:
@@ -212,80 +215,14 @@ def _colours(
     parents: list[np.ndarray],
     shown: int,
     order: np.ndarray,
-    raster: "Raster",
+    shapes: Sequence[Arcs | Regions],
 ) -> list[np.ndarray]:
     """Colour the shown level first, and derive the other levels' colours from it."""
     own = partitions[shown]
-    colours = [distinct_colours(own.ids, order, parents[shown], raster.contacts(own.groups))]
+    colours = [distinct_colours(own.ids, order, parents[shown], shapes[shown].contacts())]
     for at in range(shown + 1, len(partitions)):
-        contacts = raster.contacts(partitions[at].groups)
-        colours.append(shades_of(colours[-1], parents[at], contacts))
+        colours.append(shades_of(colours[-1], parents[at], shapes[at].contacts()))
     for at in range(shown, 0, -1):
         sizes = np.bincount(partitions[at].groups + 1)[1:]
         colours.insert(0, typical_colours(colours[0], parents[at], sizes))
     return colours
-
-
-class Raster:
-    """A grid over the unit disk, in which each pixel belongs to the point that is nearest to it."""
-
-    def __init__(self, points: np.ndarray) -> None:
-        self._side = int(np.clip(3 * math.sqrt(len(points)), _FEWEST_PIXELS, _MOST_PIXELS))
-        self._ticks = np.linspace(-1.02, 1.02, self._side)
-        self._points = points
-        self._pixels = np.rint((points + 1.02) / 2.04 * (self._side - 1)).astype(int)
-        self._gap = float(np.clip(self._side * 0.85 / math.sqrt(len(points)), 1.5, self._side / 9))
-
-    @cached_property
-    def _owners(self) -> np.ndarray:
-        """The point that owns each pixel, as x × y, or −1 where none is near."""
-        owners = np.full((self._side, self._side), -1)
-        owners[tuple(self._pixels[::-1].T)] = np.arange(len(self._pixels))[::-1]
-        distances, nearest = ndimage.distance_transform_edt(owners < 0, return_indices=True)
-        is_inside = np.hypot(self._ticks[:, None], self._ticks) < 0.99
-        return np.where(is_inside & (distances < 1 + _REACH * self._gap), owners[*nearest], -1)
-
-    def contacts(self, groups: np.ndarray) -> csr_array:
-        """Return a symmetric matrix with an entry for each two groups that lie side by side."""
-        image, count = np.append(groups, -1)[self._owners], groups.max() + 1
-        # The longer step reaches across the empty gaps between groups.
-        steps = 1, math.ceil(3 * self._gap)
-        shifted = [(side[step:], side[:-step]) for side in (image, image.T) for step in steps]
-        first, second = np.concatenate([np.reshape(pair, (2, -1)) for pair in shifted], axis=1)
-        differ = (first != second) & (first >= 0) & (second >= 0)
-        found = csr_array((np.ones(differ.sum()), (first[differ], second[differ])), (count, count))
-        return found + found.T
-
-    def areas(self, groups: np.ndarray) -> tuple[list[list[np.ndarray]], np.ndarray]:
-        """Return each group's closed outlines, and a place deep inside them for its name.
-
-        A group that is tiny, or scattered among others, has no outline.
-        """
-        image, sizes = np.append(groups, -1)[self._owners], np.bincount(groups + 1)[1:]
-        members = np.split(np.argsort(groups, kind="stable"), np.cumsum(np.bincount(groups + 1)))
-        anchors = self._points[[rows[0] for rows in members[1:-1]]]
-        outlines: list[list[np.ndarray]] = [[] for _ in sizes]
-        for group in np.argsort(-sizes, kind="stable")[:_MOST_AREAS]:
-            blur = self._gap * np.clip(0.12 * math.sqrt(sizes[group]), 0.35, 1.6)
-            xs, ys = self._window(members[1 + group], 2 * blur + self._gap + 2)
-            is_own = image[xs, ys] == group
-            if is_own.mean() >= _LEAST_FILLING:
-                shares = ndimage.gaussian_filter(is_own.astype("f4"), blur, mode="constant")
-                shares[[0, -1]] = shares[:, [0, -1]] = 0
-                outlines[group] = _contours(self._ticks[xs], self._ticks[ys], shares)
-                depths = ndimage.distance_transform_cdt(shares > _EDGE) + shares
-                x, y = np.unravel_index(depths.argmax(), depths.shape)
-                anchors[group] = self._ticks[xs][x], self._ticks[ys][y]
-        return outlines, anchors
-
-    def _window(self, members: np.ndarray, margin: float) -> tuple[slice, ...]:
-        """Return the pixels around some points, leaving out the few that stray farthest."""
-        ordered, strays = np.sort(self._pixels[members], axis=0), len(members) // 200
-        bounds = zip(ordered[strays] - margin, ordered[-1 - strays] + margin + 1, strict=True)
-        return tuple(slice(max(0, int(low)), int(high)) for low, high in bounds)
-
-
-def _contours(xs: np.ndarray, ys: np.ndarray, shares: np.ndarray) -> list[np.ndarray]:
-    from contourpy import contour_generator
-
-    return list(map(np.asarray, contour_generator(xs, ys, shares.T).lines(_EDGE)))

@@ -1,14 +1,14 @@
 """Drawing in the disk with matplotlib: the view, geodesics, names, legends and the saved file."""
 
 import warnings
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
 from hypergraph_xmc.geometry.protocol import Geometry
-from hypergraph_xmc.plots.fonts import font_note
+from hypergraph_xmc.plots.fonts import font_note, plain_text, shortened
 from hypergraph_xmc.runtime.errors import InputError, warn
 from hypergraph_xmc.runtime.files import PathLike
 from hypergraph_xmc.runtime.publishing import writing
@@ -16,13 +16,6 @@ from hypergraph_xmc.runtime.publishing import writing
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
     from matplotlib.figure import Figure
-from collections.abc import Sequence
-from typing import TYPE_CHECKING
-
-from hypergraph_xmc.plots.fonts import plain_text, shortened
-
-if TYPE_CHECKING:
-    from matplotlib.axes import Axes
 
 INCHES = 8
 FORMATS = "png", "svg", "pdf"
@@ -104,9 +97,9 @@ def saved_figure(
 class Lettering:
     """Writes texts beside points, and leaves out those that would cover an earlier one."""
 
-    def __init__(self, ax: "Axes") -> None:
+    def __init__(self, ax: "Axes", *, within_disk: bool = False) -> None:
         ax.apply_aspect()
-        self._ax = ax
+        self._ax, self._within_disk = ax, within_disk
         self._taken = np.empty((0, 4))
 
     def avoid(self, points: np.ndarray, radii: np.ndarray) -> None:
@@ -143,7 +136,19 @@ class Lettering:
         lows, highs = middle + shifts - half, middle + shifts + half
         overlaps = (lows[:, None] < self._taken[:, 2:]) & (highs[:, None] > self._taken[:, :2])
         is_inside = np.all((lows >= room[:2]) & (highs <= room[2:]), axis=1)
+        if self._within_disk:
+            corners = np.abs(list(map(self._ax.transData.inverted().transform, (lows, highs))))
+            is_inside &= np.hypot(*corners.max(axis=0).T) < 1.01
         return next(iter(shifts[is_inside & ~overlaps.all(axis=2).any(axis=1)]), None)
+
+
+def beyond_texts(ax: "Axes") -> tuple[float, float]:
+    """Return how far right and down the axes and the names round them reach, as shares of them."""
+    names = (text for text in ax.texts if text.get_rotation_mode() == "anchor")
+    boxes = [ax.bbox, *(name.get_window_extent() for name in names)]
+    corner = max(box.x1 for box in boxes), min(box.y0 for box in boxes)
+    right, bottom = ax.transAxes.inverted().transform(corner)
+    return right, bottom - 0.01 * (bottom < 0)
 
 
 def draw_legend(ax: "Axes", title: str, names: Sequence[str], colours: Sequence[str]) -> None:
@@ -151,7 +156,8 @@ def draw_legend(ax: "Axes", title: str, names: Sequence[str], colours: Sequence[
     from matplotlib.lines import Line2D
 
     dots = [Line2D([], [], marker="o", linestyle="", color=colour) for colour in colours]
-    place: dict[str, Any] = {"loc": "center left", "bbox_to_anchor": (1, 0.5), "alignment": "left"}
+    place: dict[str, Any] = {"loc": "center left", "alignment": "left"}
+    place["bbox_to_anchor"] = beyond_texts(ax)[0], 0.5
     look: dict[str, Any] = {"frameon": False, "labelspacing": 0.4, "handletextpad": 0.2}
     size = 9 if len(dots) < 25 else 7.5
     legend = ax.legend(dots, ["?"] * len(dots), title=title, fontsize=size, **place, **look)

@@ -1,5 +1,6 @@
 """`plot_disk`: a picture of an embedding in the Poincaré disk."""
 
+import math
 import textwrap
 from typing import TYPE_CHECKING, Any
 
@@ -8,21 +9,19 @@ import numpy as np
 from hypergraph_xmc.embedding.base import GraphEstimator
 from hypergraph_xmc.labels.label_embedding import LabelEmbedding
 from hypergraph_xmc.plots import canvas
-from hypergraph_xmc.plots.atlas import Level, atlas_of
+from hypergraph_xmc.plots.atlas import Atlas, Level, atlas_of
 from hypergraph_xmc.plots.canvas import Lettering, draw_legend
-from hypergraph_xmc.plots.colouring import colouring_of
+from hypergraph_xmc.plots.colouring import colouring_of, with_blanks
 from hypergraph_xmc.plots.fonts import font_note, shortened
-from hypergraph_xmc.plots.overlays import Stage, draw_overlay, draw_own_taxonomy
+from hypergraph_xmc.plots.overlays import Stage, draw_overlay, draw_own_taxonomy, layout_for
 from hypergraph_xmc.plots.palette import DISTINCT, Colouring, rgba
+from hypergraph_xmc.plots.rings import MARGIN, draw_rings
 from hypergraph_xmc.plots.scene import Scene, scene_of
 from hypergraph_xmc.runtime.checks import check_integer
 from hypergraph_xmc.runtime.files import PathLike
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
-
-
-from hypergraph_xmc.plots.atlas import Atlas
 
 _MOST_EDGES, _MOST_POINTS = 6000, 60_000
 _NAMES_OF_NODES, _NAMES_OF_LABELS, _FEW_POINTS = 30, 90, 150
@@ -32,6 +31,8 @@ _MOST_AREAS = 300
 # Areas within areas are worth drawing only where they are this large on average.
 _LEAST_POINTS_PER_CHILD = 100
 _LEAST_SHARE_FOR_NAME = 0.004
+_NO_COMMUNITIES = "These communities are no more than chance."
+_NO_GEOMETRY = "These angles are no more than chance."
 
 
 def plot_disk(
@@ -51,24 +52,26 @@ def plot_disk(
     """Draw a fitted model, an `Embedding` or a `Scene`. Size shows degree or frequency.
 
     Args:
-        model: What to draw. More than two dimensions are mapped to two, and the figure says so.
+        model: What to draw. The caption says how its points were laid out.
         path: A PNG, SVG or PDF file to write, instead of drawing with pyplot.
         ax: The axes to draw into.
         color: "community", "class", "branch", "frequency", "degree", "none", the name of a node
             attribute, or a group per node.
         names: How many of the most important points to name. The default depends on their number.
-        center: The name of the point to move to the middle, by a Möbius translation.
+        center: The name of the point to move to the middle, by a hyperbolic translation.
         edges: Whether to draw the graph's edges, or a label model's taxonomy.
         overlay: "mixture"; the regions of "barycenter", "gaussian" or "logistic"; "taxonomy" or
             "tree"; or a `Taxonomy` or a `LabelTree`.
-        legend: Whether to list the colours.
-        layout: "neighbors" or "taxonomy", as in `scene_of`.
+        legend: Whether to list the colours, unless the names round a map already do.
+        layout: "hyperbolic", "neighbors" or "taxonomy", as in `scene_of`. A mixture or a
+            classifier is drawn among the neighbours by default, since it belongs to the embedding.
         overwrite: Whether `path` may replace a file that this package did not write.
     """
-    scene = scene_of(model, center=center, layout=layout)
+    scene = scene_of(model, center=center, layout=layout or layout_for(overlay)).centred(center)
     size = (canvas.INCHES, canvas.INCHES)
     if path is not None and ax is None:
         options = {"color": color, "names": names, "center": center, "edges": edges}
+        options["layout"] = scene.layout
         with canvas.saved_figure(path, size, overwrite=overwrite) as figure:
             ax = figure.add_axes((0, 0, 1, 1))
             return plot_disk(scene, ax=ax, overlay=overlay, legend=legend, **options)
@@ -84,8 +87,12 @@ def plot_disk(
         notes.append(draw_overlay(stage, overlay))
     elif edges and isinstance(scene.model, LabelEmbedding):
         notes.append(draw_own_taxonomy(stage))
+    has_rings = False
     if getattr(scene.model, "significant_", None) is False:
-        notes.append("These communities are no more than chance.")
+        notes.append(_NO_COMMUNITIES if atlas.levels else _NO_GEOMETRY)
+    elif has_rings := bool(atlas.levels) and scene.layout == "hyperbolic":
+        ax.set(xlim=(-MARGIN, MARGIN), ylim=(-MARGIN, MARGIN))
+        notes += draw_rings(ax, atlas, coloured=level is not None)
     elif level and overlay is None and scene.layout == "neighbors":
         notes += _draw_areas(stage, atlas)
     if edges and isinstance(scene.model, GraphEstimator):
@@ -94,8 +101,9 @@ def plot_disk(
     _write_names(stage, colouring, level, areas, names, center)
     if len(areas) > _MOST_POINTS:
         notes.append(f"Of {len(areas):,} points, {_MOST_POINTS:,} are drawn.")
-    if legend and len(colouring.names) > 1:
-        notes += _list_colours(ax, colouring, level)
+    listed = colouring if level else with_blanks(colouring)
+    if legend and len(listed.names) > 1 and not (level and has_rings):
+        notes += _list_colours(ax, listed, level)
     _write_caption(ax, notes)
     return ax
 
@@ -103,7 +111,7 @@ def plot_disk(
 def _list_colours(ax: "Axes", colouring: Colouring, level: Level | None) -> list[str]:
     names = list(colouring.names[:DISTINCT])
     if level:
-        names = [_caption_of(level, group) for group in range(len(names))]
+        names = [level.caption(group) for group in range(len(names))]
     draw_legend(ax, colouring.title, names, colouring.colours[: len(names)])
     hidden = len(colouring.names) - DISTINCT
     return [f"Colours repeat for {hidden:,} further groups."] * (hidden > 0)
@@ -115,7 +123,14 @@ def _write_caption(ax: "Axes", notes: list[str]) -> None:
     lacking = font_note(text.get_text() for text in ax.findobj(Text))
     caption = textwrap.fill(" ".join([*notes, lacking]), int(16 * _inches(ax)))
     ax.text(
-        0.5, 0, caption, transform=ax.transAxes, ha="center", va="top", fontsize=8, color="0.35"
+        0.5,
+        canvas.beyond_texts(ax)[1],
+        caption,
+        transform=ax.transAxes,
+        ha="center",
+        va="top",
+        fontsize=8,
+        color="0.35",
     )
 
 
@@ -191,7 +206,7 @@ def _write_names(
     center: object,
 ) -> None:
     ax, scene, view = stage
-    lettering, titles = Lettering(ax), scene.titles
+    lettering, titles = Lettering(ax, within_disk=scene.layout == "hyperbolic"), scene.titles
     if level and scene.layout == "neighbors" and len(level.titles) > _MOST_UNMARKED_GROUPS:
         # If many points are named, the communities' titles would only repeat those names.
         _name_areas(stage, level, lettering, with_titles=count < min(len(titles), _NAMES_OF_LABELS))
@@ -199,12 +214,23 @@ def _write_names(
     # Each group's most important point comes early, so that no group goes unnamed.
     leaders = np.sort(np.unique(colouring.groups, return_index=True)[1])[: count // 2]
     rows += [*range(count // 10), *([] if colouring.ordered else leaders.tolist())]
+    if scene.layout == "hyperbolic" and len(titles) > _FEW_POINTS:
+        rows += _spread_out(scene.embedding.points, count, is_centred=center is not None)
     lettering.avoid(view(scene.embedding.points[:count]), np.sqrt(areas[:count]) / 2)
     sizes = (6 + 0.2 * np.sqrt(areas)).clip(6.5, 9) + 1.5 * (len(titles) <= _FEW_POINTS / 3)
     for row in dict.fromkeys([*rows, *range(8 * count)]):
         if count and row < len(titles):
             place, gap = view(scene.embedding.points[row]), np.sqrt(areas[row]) / 2
             count -= lettering.write(shortened(titles[row]), place, gap, fontsize=sizes[row])
+
+
+def _spread_out(places: np.ndarray, count: int, *, is_centred: bool) -> list[int]:
+    """Return points to name all over a map, whose important ones crowd in its middle."""
+    side = math.sqrt(1.4 * count) / 2
+    cells = np.floor(places * side) @ [1, 4 * side + 1]
+    leaders = np.sort(np.unique(cells, return_index=True)[1])
+    nearest = np.argsort(np.hypot(*places.T))[: count // 2] if is_centred else range(count // 3)
+    return [*nearest, *leaders]
 
 
 def _draw_areas(stage: Stage, atlas: Atlas) -> list[str]:
@@ -239,15 +265,10 @@ def _name_areas(stage: Stage, level: Level, lettering: Lettering, *, with_titles
     colouring = level.colouring
     sizes = np.bincount(colouring.groups + 1)[1:]
     for group in np.flatnonzero(sizes >= _LEAST_SHARE_FOR_NAME * sizes.sum())[:DISTINCT]:
-        text = _caption_of(level, group) if with_titles else colouring.names[group]
+        text = level.caption(group) if with_titles else colouring.names[group]
         frame = {"boxstyle": "round,pad=0.28,rounding_size=0.7", "facecolor": (1, 1, 1, 0.92)}
         look = {"weight": "bold", "bbox": frame | {"edgecolor": colouring.colours[group]}}
         place = stage.view(level.anchors[group])
         for words in dict.fromkeys([shortened(text, 28), colouring.names[group]]):
             if lettering.write(words, place, None, fontsize=8, **look):
                 break
-
-
-def _caption_of(level: Level, group: int) -> str:
-    """Return a community's id, followed by its title if it has one."""
-    return ": ".join(filter(None, [level.colouring.names[group], level.titles[group]]))

@@ -12,7 +12,7 @@ from hypergraph_xmc.plots.icicle import plot_levels, size_of
 from hypergraph_xmc.plots.overlays import CLASSIFIERS
 from hypergraph_xmc.plots.page import explore
 from hypergraph_xmc.plots.page_data import check_shown
-from hypergraph_xmc.plots.scene import Scene, graph_of
+from hypergraph_xmc.plots.scene import Scene, graph_of, scene_of
 from hypergraph_xmc.runtime.files import PathLike
 
 
@@ -34,6 +34,7 @@ def save_figure(
         color, center = options.get("color"), options.get("center")
         explore(scene, color=color, center=center, title=title, show=show).save(path)
     elif name == "regions":
+        scene = scene_of(scene, layout="neighbors")
         with saved_figure(path, (15, 5.2)) as figure:
             axes = figure.subplots(1, 3, gridspec_kw={"left": 0, "right": 1, "wspace": 0.02})
             names = options.get("names") or 0
@@ -44,7 +45,8 @@ def save_figure(
     else:
         if name == "tree" and isinstance(scene.model, TreeClassifier):
             options["color"] = options.get("color") or "branch"
-        plot_disk(scene, path, overlay=None if name == "disk" else name, **options)
+        overlay = None if name == "disk" else name
+        plot_disk(scene, path, overlay=overlay, layout=scene.layout, **options)
 
 
 def save_curves(name: str, models: list[Any], path: Path) -> None:

@@ -28,7 +28,7 @@ if TYPE_CHECKING:
 CLASSIFIERS = "barycenter", "gaussian", "logistic"
 OVERLAYS = "mixture", *CLASSIFIERS, "taxonomy", "tree"
 _PIXELS = 360
-_MOST_CHECKED_LINES = 3000
+_MOST_LINES = 3000
 _MOST_BOUNDARIES = 12
 _MOST_TRAINING_CELLS = 60_000
 
@@ -39,6 +39,13 @@ class Stage(NamedTuple):
     ax: "Axes"
     scene: Scene
     view: View
+
+
+def layout_for(overlay: Any) -> str | None:
+    """Return the layout that an overlay needs, unless the user names one."""
+    return (
+        "neighbors" if isinstance(overlay, str) and overlay in ("mixture", *CLASSIFIERS) else None
+    )
 
 
 def draw_overlay(stage: Stage, overlay: Any) -> str:
@@ -69,7 +76,7 @@ def _mixture(stage: Stage) -> str:
     shown = np.unique(labels[labels >= 0])[:DISTINCT]
     colouring = colouring_of(scene, "community")
     colours = dict(zip(map(int, colouring.names), colouring.colours, strict=False))
-    if refitted := model.embedding_.shape[1] != 2:
+    if refitted := model.embedding_.shape[1] != 2 or scene.layout != "neighbors":
         groups = np.where(np.isin(labels, shown), np.searchsorted(shown, labels), -1)
         mixture = mixture_of_groups(scene.embedding.points, one_hot(groups, len(shown)), space)
     else:
@@ -133,14 +140,14 @@ def _label_rows(scene: Scene, names: tuple[str, ...]) -> np.ndarray:
 
 
 def draw_own_taxonomy(stage: Stage) -> str:
-    """Draw the lines of a label model's taxonomy, except those that would cross another."""
+    """Draw the lines of a label model's taxonomy, but not so many that they hide the points."""
     _, scene, view = stage
     ends = family_edges(scene.model.taxonomy_.parents, scene.rows)
-    kept = ends
-    if scene.layout != "taxonomy":
-        kept = ends[:_MOST_CHECKED_LINES]
+    kept, reason = ends if scene.layout == "taxonomy" else ends[:_MOST_LINES], ""
+    if scene.layout == "neighbors":
         kept = kept[uncrossed(scene.embedding.points[kept], view.geometry)]
-    left_out = f" {len(ends) - len(kept):,} are left out, so that none cross."
+        reason = ", so that none cross"
+    left_out = f" {len(ends) - len(kept):,} are left out{reason}."
     return _family_lines(stage, kept) + left_out * (len(kept) < len(ends))
 
 

@@ -6,14 +6,17 @@ from typing import Any
 import numpy as np
 
 from hypergraph_xmc.classifiers.base import MultiLabelClassifier
-from hypergraph_xmc.communities.community_embedding import CommunityEmbedding
+from hypergraph_xmc.data.coordinates import Coordinates
 from hypergraph_xmc.data.embedding import Embedded, Embedding
 from hypergraph_xmc.data.graph import Graph, Truth
 from hypergraph_xmc.data.matrices import entry_rows
 from hypergraph_xmc.data.names import Names
+from hypergraph_xmc.data.partitions import by_size, renumbered
 from hypergraph_xmc.embedding.base import GraphEstimator
 from hypergraph_xmc.labels.label_embedding import LabelEmbedding
 from hypergraph_xmc.maps.neighbour_map import Cloud, neighbour_graph, neighbour_map, share_kept
+from hypergraph_xmc.maps.of_models import map_of
+from hypergraph_xmc.maps.overview import overview, overview_from
 from hypergraph_xmc.maps.radii import radii_by_frequency
 from hypergraph_xmc.maps.tree_map import circular_order, label_communities, tree_map
 from hypergraph_xmc.parallel.pool import Pool, open_pool
@@ -21,7 +24,8 @@ from hypergraph_xmc.runtime.checks import check_choice
 from hypergraph_xmc.runtime.errors import InputError
 
 MOST_NODES = MOST_EDGES = 2_000_000
-LAYOUTS = "neighbors", "taxonomy"
+LAYOUTS = "hyperbolic", "neighbors", "taxonomy"
+_MAP_NOTE = "A hyperbolic map. The radii keep their order, but are not to scale."
 _SHARE_BY_IMPORTANCE = 0.1
 
 
@@ -39,10 +43,13 @@ class Scene:
         edges: Pairs of rows of `embedding`, in random order; a sample if there are very many.
         n_edges: The number of edges in the model.
         neighbors_kept: The share of each point's nearest neighbours that the layout preserves, or
-            None if the points are drawn as they are.
+            None for the hyperbolic map, and if the points are drawn as they are.
         notes: Sentences for the picture's caption.
-        groups: Each point's community if the points are labels, or else None.
-        layout: "neighbors" or "taxonomy", as in `scene_of`.
+        groups: Each point's community if the points are labels, its sector if the model is a
+            `HyperbolicMap`, or else None.
+        layout: "hyperbolic", "neighbors" or "taxonomy", as in `scene_of`.
+        coordinates: In the hyperbolic layout, the true radius and angle of every point, in the
+            model's own order. Otherwise None.
 
     Example:
         >>> import hypergraph_xmc as hx
@@ -62,6 +69,7 @@ class Scene:
     notes: Names
     groups: np.ndarray | None = None
     layout: str = "neighbors"
+    coordinates: Coordinates | None = None
 
     @property
     def hyperbolic(self) -> bool:
@@ -83,6 +91,15 @@ class Scene:
             raise InputError(f"{name!r} is isolated, or not in the drawn sample.")
         return self.embedding.points[self.embedding.rows([name])[0]]
 
+    def centred(self, name: object) -> "Scene":
+        """Return a hyperbolic map as it is seen from a node. Other layouts are left to `View`."""
+        if name is None or self.coordinates is None or not self.place_of(name).any():
+            return self
+        places = overview_from(self.coordinates.take(self.rows), self.embedding.rows([name])[0])
+        note = f"Seen from {name}. Distances and directions keep their order, but are not to scale."
+        plane = replace(self.embedding, points=places)
+        return replace(self, embedding=plane, notes=(note, *self.notes[1:]))
+
 
 def scene_of(
     model: Any, *, center: object = None, layout: str | None = None, n_jobs: int | None = None
@@ -92,67 +109,101 @@ def scene_of(
     Args:
         model: What to lay out.
         center: The name of a point that must be among the drawn ones, if only a sample is.
-        layout: "neighbors" keeps near points near, and leaves a two-dimensional embedding as it is.
-            "taxonomy" draws labels as a tree, and is the default for a label embedding in more than
-            two dimensions.
+        layout: "hyperbolic" is the map of the model's graph. "neighbors" keeps the points that are
+            near in the embedding near, and leaves a two-dimensional one as it is. "taxonomy" draws
+            labels as a tree. The default is the map, unless the embedding is flat, has only two
+            dimensions, or comes without a graph.
         n_jobs: Threads, by default all.
     """
-    if isinstance(model, Scene):
+    if isinstance(model, Scene) and layout in (None, model.layout):
         return model
-    embedding = embedding_of(model)
-    layout = _checked_layout(model, layout)
+    model = model.model if isinstance(model, Scene) else model
+    embedding, layout = embedding_of(model), _checked_layout(model, layout)
     importances, linked = _importances(model, embedding)
     if not linked.any():
         raise InputError("Every point is isolated, so there is nothing to draw.")
     rows = _drawn_rows(importances, linked, [] if center is None else embedding.rows([center]))
     edges, total = _edges(model, rows)
     cloud = Cloud(embedding[rows], embedding.space, importances[rows], edges)
+    coordinates, kept, groups = None, None, _sectors(model, rows)
     with open_pool(n_jobs) as pool:
-        points, groups = _laid_out(model, cloud, rows, layout, pool)
-        is_mapped = layout == "taxonomy" or embedding.shape[1] > 2
-        kept = share_kept(cloud.points, points, embedding.space, pool) if is_mapped else None
-    notes = [] if kept is None else [_method_note(model, layout, kept)]
+        if layout == "hyperbolic":
+            coordinates = _coordinates(model, pool)
+            plane, notes = Embedding(overview(coordinates.take(rows))), [_MAP_NOTE]
+        else:
+            places, groups, kept = _laid_out(model, cloud, rows, groups, layout, pool)
+            plane = replace(embedding, points=places, names=())
+            notes = [] if kept is None else [_method_note(model, layout, kept)]
     notes += [f"Isolated, and not shown: {np.sum(~linked):,}."] * (not linked.all())
     if len(rows) < linked.sum():
         notes.append(f"A sample of {len(rows):,} of {linked.sum():,} points.")
-    plane = replace(embedding, points=points, names=tuple(embedding.names[row] for row in rows))
-    return Scene(
-        model, plane, rows, cloud.importances, edges, total, kept, (*notes,), groups, layout
-    )
+    plane = replace(plane, names=tuple(embedding.names[row] for row in rows))
+    drawn = plane, rows, cloud.importances, edges, total
+    return Scene(model, *drawn, kept, (*notes,), groups, layout, coordinates)
+
+
+def layouts_of(model: Any) -> tuple[str, ...]:
+    """Return the layouts that a model can be drawn in, with its default first."""
+    embedding, is_of_labels = embedding_of(model), isinstance(model, LabelEmbedding)
+    has_map = isinstance(model, GraphEstimator) or (is_of_labels and bool(model.coordinates_))
+    found = ["hyperbolic"] * has_map + ["taxonomy"] * is_of_labels + ["neighbors"]
+    is_tree = is_of_labels and np.any(model.taxonomy_.parents >= 0)
+    if _is_map(model) or (has_map and embedding.shape[1] > 2 and embedding.space.CURVED):
+        usual = "hyperbolic"
+    else:
+        usual = "taxonomy" if is_tree and embedding.shape[1] > 2 else "neighbors"
+    return tuple(dict.fromkeys([usual, *found]))
 
 
 def _checked_layout(model: Any, layout: str | None) -> str:
-    has_taxonomy = isinstance(model, LabelEmbedding)
-    if layout is None:
-        is_tree = has_taxonomy and model.embedding_.shape[1] > 2
-        return "taxonomy" if is_tree and np.any(model.taxonomy_.parents >= 0) else "neighbors"
-    if check_choice("layout", layout, LAYOUTS) == "taxonomy" and not has_taxonomy:
-        raise InputError(f"This {type(model).__name__} has no taxonomy to draw.")
-    return layout
+    offered = layouts_of(model)
+    if layout is not None and check_choice("layout", layout, LAYOUTS) not in offered:
+        lacking = "taxonomy" if layout == "taxonomy" else "graph"
+        raise InputError(f"This {type(model).__name__} has no {lacking} to draw.")
+    return layout or offered[0]
+
+
+def _is_map(model: Any) -> bool:
+    """Tell whether the model's own points are a hyperbolic map, and so all lie near the rim."""
+    return getattr(model, "settings_", {}).get("method") == "map"
+
+
+def _coordinates(model: Any, pool: Pool) -> Coordinates:
+    if isinstance(model, LabelEmbedding):
+        return Coordinates(model.radius_, model.angle_, model.embedding_.names)
+    return Coordinates(*map_of(model, pool)[:2], model.graph_.names)
+
+
+def _sectors(model: Any, rows: np.ndarray) -> np.ndarray | None:
+    """Return the groups of a model that has a map of its own, unless they are mere chance."""
+    sectors = getattr(model, "sectors_", None)
+    if sectors is None or not getattr(model, "significant_", True):
+        return None
+    return by_size(renumbered(sectors[rows]))
 
 
 def _laid_out(
-    model: Any, cloud: Cloud, rows: np.ndarray, layout: str, pool: Pool
-) -> tuple[np.ndarray, np.ndarray | None]:
-    """Return the places of the points and, if they are labels, their communities."""
-    groups = None
-    if frequencies_of(model) is not None:
+    model: Any, cloud: Cloud, rows: np.ndarray, groups: np.ndarray | None, layout: str, pool: Pool
+) -> tuple[np.ndarray, np.ndarray | None, float | None]:
+    """Return the places, any groups that are not the model's, and the share of neighbours kept."""
+    if _is_map(model):
+        cloud = cloud._replace(points=overview(_coordinates(model, pool).take(rows)))
+    if groups is None and frequencies_of(model) is not None:
         groups = label_communities(neighbour_graph(cloud.points, cloud.geometry, pool), cloud.edges)
-        cloud = cloud._replace(levels=[groups])
-    elif isinstance(model, CommunityEmbedding) and model.significant_:
-        # Communities that are not significant are left out, so that the map does not separate them.
-        levels = model.labels_by_level() or [model.labels_]
-        cloud = cloud._replace(levels=[labels[rows] for labels in levels])
-    if (dimension := cloud.points.shape[1]) > 2:
-        axes = model._map_axes() if isinstance(model, GraphEstimator) else None
-        places = neighbour_map(cloud, pool, axes)
+    levels = model._map_levels() if isinstance(model, GraphEstimator) else []
+    cloud = cloud._replace(levels=[one[rows] for one in levels] if groups is None else [groups])
+    if is_projected := (dimension := cloud.points.shape[1]) > 2 or _is_map(model):
+        is_turned = isinstance(model, GraphEstimator) and dimension > 2
+        places = neighbour_map(cloud, pool, model._map_axes() if is_turned else None)
     else:
         places = np.pad(cloud.points, ((0, 0), (0, 2 - dimension)))
     if layout == "taxonomy" and groups is not None:
         parents = parents_among(model.taxonomy_.parents, rows)
         radii = radii_by_frequency(cloud.importances)
         places = tree_map(parents, radii, circular_order(places, groups), cloud.geometry)
-    return places, groups
+    elif not is_projected:
+        return places, groups, None
+    return places, groups, share_kept(cloud.points, places, cloud.geometry, pool)
 
 
 def _method_note(model: Any, layout: str, kept: float) -> str:
@@ -193,7 +244,7 @@ def _importances(model: Any, embedding: Embedding) -> tuple[np.ndarray, np.ndarr
         graph = model.graph_
         return np.diff(
             graph.undirected().adjacency.indptr
-        ), model._trained_graph().linked & embedding.placed
+        ), model._trained_graph().linked & model._has_answer()
     if (counts := frequencies_of(model)) is not None:
         return counts, model.linked_ if isinstance(model, LabelEmbedding) else counts > 0
     depths = embedding.space.distance(embedding.points, np.zeros(1))

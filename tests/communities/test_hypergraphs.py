@@ -3,9 +3,9 @@ import numpy as np
 import pytest
 
 import hypergraph_xmc as hx
-from hypergraph_xmc.communities.rewiring import rewired
 from hypergraph_xmc.embedding.sampling.schedule import Blocks
 from hypergraph_xmc.embedding.sampling.walks import WalkSampler
+from hypergraph_xmc.partitioning.rewiring import rewired
 from tests.samples import planted
 
 

@@ -11,10 +11,10 @@ from sklearn.neighbors import kneighbors_graph
 import hypergraph_xmc as hx
 from hypergraph_xmc.communities.ensemble import Ensemble
 from hypergraph_xmc.communities.ladder import Ladder
-from hypergraph_xmc.communities.rewiring import random_hyperedges, rewired
 from hypergraph_xmc.communities.verdict import verdict_of
 from hypergraph_xmc.embedding.linked import Linked
 from hypergraph_xmc.parallel.pool import Pool
+from hypergraph_xmc.partitioning.rewiring import random_hyperedges, rewired
 
 
 def adjacency_of(network):
