@@ -41,7 +41,8 @@ def overview_from(coordinates: Coordinates, row: int) -> np.ndarray:
     too, which keeps their order and gives near points more room.
     """
     seen, count = coordinates.seen_from(row), len(coordinates.radius)
-    nearness = np.argsort(np.argsort(seen.radius, kind="stable"))
+    # The point itself comes first, even if others share its place.
+    nearness = np.argsort(np.lexsort((np.arange(count) != row, seen.radius)))
     drawn = _RIM * (np.log1p(nearness / _NEAR) / np.log1p(max(count - 1, 1) / _NEAR)) ** 0.5
     # The direction away from the old origin comes first and last, and keeps its place.
     order = np.argsort(seen.angle, kind="stable")

@@ -23,18 +23,20 @@ def save_figure(
     title: str | None,
     *,
     show: str | Sequence[str] = (),
+    n_jobs: int | None = None,
     **options: Any,
 ) -> None:
     """Write "disk", "mixture", "tree" or "regions", with the options of `plot_disk`.
 
     `title` and `show` are used only if the path ends in `.html`, which writes the explorer page.
+    `n_jobs` threads compute the layouts that are needed besides the scene's own.
     """
     show = check_shown(show, graph_of(scene.model))
     if path.suffix.lower() == ".html":
         color, center = options.get("color"), options.get("center")
-        explore(scene, color=color, center=center, title=title, show=show).save(path)
+        explore(scene, color=color, center=center, title=title, show=show, n_jobs=n_jobs).save(path)
     elif name == "regions":
-        scene = scene_of(scene, layout="neighbors")
+        scene = scene_of(scene, layout="neighbors", n_jobs=n_jobs)
         with saved_figure(path, (15, 5.2)) as figure:
             axes = figure.subplots(1, 3, gridspec_kw={"left": 0, "right": 1, "wspace": 0.02})
             names = options.get("names") or 0

@@ -5,7 +5,7 @@ import hashlib
 import html
 import posixpath
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cache
 from graphlib import TopologicalSorter
@@ -13,9 +13,11 @@ from importlib.resources import files
 from string import Template
 from typing import Any
 
+import numpy as np
+
 from hypergraph_xmc.data.names import visible
 from hypergraph_xmc.plots.page_data import check_shown, page_data
-from hypergraph_xmc.plots.scene import graph_of, scene_of
+from hypergraph_xmc.plots.scene import Scene, graph_of, layouts_of, scene_of
 from hypergraph_xmc.runtime.files import PathLike
 from hypergraph_xmc.runtime.publishing import writing
 
@@ -63,6 +65,8 @@ def explore(
     center: object = None,
     title: str | None = None,
     show: str | Sequence[str] = (),
+    layout: str | None = None,
+    n_jobs: int | None = None,
 ) -> DiskPage:
     """Return an interactive map, in which to pan, zoom, search and inspect nodes and communities.
 
@@ -73,11 +77,14 @@ def explore(
         title: The title of the page. By default it counts the nodes and the communities.
         show: Further node attributes to put into the page, and "class" for the known classes.
             Without it, the page holds only what names or colours the nodes.
+        layout: The layout in which the page opens, as in `plot_disk`. It holds the others too.
+        n_jobs: Threads for the layouts, by default all.
     """
     # A title from a file name may hold a lone surrogate, which UTF-8 cannot encode.
     title = None if title is None else visible(str(title)).encode(errors="replace").decode()
-    scene = scene_of(model, center=center)
-    data = page_data(scene, color, center, title, check_shown(show, graph_of(scene.model)))
+    scene = scene_of(model, center=center, layout=layout, n_jobs=n_jobs)
+    show = check_shown(show, graph_of(scene.model))
+    data = page_data(scene, _other_scenes(scene, center, n_jobs), color, center, title, show)
     script, style = _linked_script("main.js"), source("page.css")
     policy = (
         f"default-src 'none'; script-src {_digest(script)}; style-src {_digest(style)};"
@@ -86,6 +93,16 @@ def explore(
     parts = {"early_blocks": data.early, "late_blocks": data.late, "title": html.escape(data.title)}
     template = Template(source("page.html"))
     return DiskPage(template.substitute(parts, policy=policy, script=script, style=style))
+
+
+def _other_scenes(scene: Scene, center: object, n_jobs: int | None) -> Iterator[Scene]:
+    """Lay the model out in each other way. This is lazy, so that bad options are refused first."""
+    for layout in layouts_of(scene.model):
+        if layout != scene.layout:
+            other = scene_of(scene, center=center, layout=layout, n_jobs=n_jobs)
+            # A scene that was sampled round another centre has other nodes.
+            if np.array_equal(other.rows, scene.rows):
+                yield other
 
 
 def _digest(text: str) -> str:

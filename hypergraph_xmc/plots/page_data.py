@@ -2,24 +2,32 @@
 
 import base64
 import json
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from itertools import chain
 from typing import Any, NamedTuple
 
 import numpy as np
 
+from hypergraph_xmc.data.embedding import Embedding
 from hypergraph_xmc.data.graph import Graph, check_columns
 from hypergraph_xmc.data.names import Names
 from hypergraph_xmc.embedding.base import GraphEstimator
 from hypergraph_xmc.labels.label_embedding import LabelEmbedding
+from hypergraph_xmc.maps.hyperbolic_map import HyperbolicMap
 from hypergraph_xmc.plots.atlas import Atlas, Level, atlas_naming
 from hypergraph_xmc.plots.canvas import View, view_of
 from hypergraph_xmc.plots.colouring import colouring_of, other_colourings, with_blanks
 from hypergraph_xmc.plots.palette import Colouring
-from hypergraph_xmc.plots.scene import Scene, embedding_of, frequencies_of, graph_of
+from hypergraph_xmc.plots.regions import Raster, Regions
+from hypergraph_xmc.plots.scene import LAYOUTS, Scene, embedding_of, frequencies_of, graph_of
+from hypergraph_xmc.plots.sectors import Arcs, nested_arcs
 
 # Positions are 32-bit fixed-point numbers, since 32-bit floats are too coarse near the rim.
 _UNIT = 2**30
 _CLASSES = "class"
+_COMMUNITIES, _SECTORS = ("community", "communities"), ("sector", "sectors")
+
+_Outlines = list[list[np.ndarray]]
 
 
 class PageData(NamedTuple):
@@ -27,7 +35,7 @@ class PageData(NamedTuple):
 
     Attributes:
         title: What the page is called.
-        early: The elements that come before the script, and are enough to paint the regions.
+        early: The elements that come before the script, and are enough to paint the communities.
         late: The elements that follow the script, and grow with the number of nodes.
     """
 
@@ -43,27 +51,40 @@ def check_shown(show: str | Sequence[str] | None, graph: Graph | None) -> Names:
     return names
 
 
-def page_data(scene: Scene, color: Any, center: object, title: str | None, show: Names) -> PageData:
-    """Encode a scene. Nodes keep the scene's order, and the isolated ones follow.
+def page_data(
+    scene: Scene,
+    other_scenes: Iterable[Scene],
+    color: Any,
+    center: object,
+    title: str | None,
+    show: Names,
+) -> PageData:
+    """Encode a scene and its other layouts. Nodes keep the scene's order, and isolated ones follow.
 
     The page is made to be passed on. So of the node attributes and the known classes, it holds only
     what names the nodes, what colours them at first, and what `show` names.
     """
-    plane, wanted = scene.embedding, colouring_of(scene, color)
+    wanted = colouring_of(scene, color)
     columns = _columns(scene.model, wanted, show)
     atlas = atlas_naming(scene, columns)
     others = other_colourings(scene, columns, classes=_CLASSES in show and _CLASSES not in columns)
-    view = view_of(plane.points, plane.space, None if center is None else scene.place_of(center))
     colourings, first = _colourings(atlas, others, wanted)
     nodes = _node_blocks(scene, columns)
     about = _about(scene)
     about["attributes"] = list(columns)
     about |= {"titled": "titles" in nodes, "level": atlas.shown, "colouring": first}
-    about["title"] = title or _usual_title(about["total"], about["noun"], atlas)
+    about["title"] = title or _usual_title(about, atlas)
     early: dict[str, Any] = {"about": about, "colourings": _legends(colourings, atlas)}
-    for depth, level in enumerate(atlas.levels):
-        early |= {f"{name}-{depth}": values for name, values in _shapes(level, view).items()}
-    late = {"places": _fixed(view(plane.points)), "edges": scene.edges, **nodes}
+    late: dict[str, Any] = {}
+    layouts = []
+    for one in chain([scene], other_scenes):
+        places, shapes = _layout_blocks(one, atlas.levels, center, is_own=one is scene)
+        early, late = early | shapes, late | places
+        layouts.append({"key": one.layout, "curved": one.hyperbolic, "notes": one.notes})
+    early["layouts"] = sorted(layouts, key=lambda layout: LAYOUTS.index(layout["key"]))
+    is_centred = center is not None and scene.coordinates is not None
+    about["centre"] = int(scene.embedding.rows([center])[0]) if is_centred else -1
+    late |= {"edges": scene.edges, **nodes}
     late |= {f"groups-{at}": colouring.groups for at, colouring in enumerate(colourings)}
     # The last block lets the page detect a truncated file.
     late["end"] = None
@@ -84,21 +105,21 @@ def _about(scene: Scene) -> dict[str, Any]:
         "noun": noun,
         "measure": measure,
         "typicalAmount": max(1.0, float(np.median(scene.importances))),
-        "hyperbolic": scene.hyperbolic,
+        "groupNouns": _SECTORS if isinstance(model, HyperbolicMap) else _COMMUNITIES,
+        "layout": scene.layout,
         "placed": len(scene.rows),
         "total": len(embedding_of(model)),
         "edges": int(scene.n_edges),
         "sampled": bool(len(scene.edges) < scene.n_edges),
-        "notes": scene.notes,
     }
 
 
-def _usual_title(count: int, noun: str, atlas: Atlas) -> str:
-    title = f"{count:,} {noun}{'s' * (count != 1)}"
+def _usual_title(about: dict[str, Any], atlas: Atlas) -> str:
+    title = f"{about['total']:,} {about['noun']}{'s' * (about['total'] != 1)}"
     if not atlas.levels:
         return title
-    communities = len(atlas.levels[atlas.shown].colouring.names)
-    return f"{title} in {communities:,} {'community' if communities == 1 else 'communities'}"
+    count = len(atlas.levels[atlas.shown].colouring.names)
+    return f"{title} in {count:,} {about['groupNouns'][count != 1]}"
 
 
 def _columns(model: Any, colouring: Colouring, show: Names) -> dict[str, np.ndarray]:
@@ -125,7 +146,7 @@ def _node_blocks(scene: Scene, columns: Mapping[str, np.ndarray]) -> dict[str, A
         if model.graph_.titles != whole.names:
             blocks["titles"] = ordered(model.graph_.titles)
     elif (counts := frequencies_of(model)) is not None:
-        blocks["amounts"] = counts[order]
+        blocks["amounts"] = counts[order].astype(int)
     for at, column in enumerate(columns.values()):
         blocks[f"attribute-{at}"] = _cells(column[order])
     return blocks
@@ -174,15 +195,66 @@ def _legends(colourings: list[Colouring], atlas: Atlas) -> list[dict[str, Any]]:
     return legends
 
 
-def _shapes(level: Level, view: View) -> dict[str, np.ndarray]:
+def _layout_blocks(
+    scene: Scene, levels: list[Level], center: object, *, is_own: bool
+) -> tuple[dict[str, np.ndarray], dict[str, np.ndarray]]:
+    """Return the places of a layout's nodes, and the shapes of its communities.
+
+    All layouts share the levels of the page's own scene, and only that scene's shapes are known.
+    """
+    plane, groups = scene.embedding, [level.colouring.groups for level in levels]
+    view = view_of(plane.points, plane.space, None if center is None else scene.place_of(center))
+    if scene.coordinates is None:
+        places = {f"places-{scene.layout}": _fixed(view(plane.points))}
+        areas = [(one.outlines, one.anchors) for one in levels] if is_own else _areas(plane, groups)
+        shapes = [_polygons(outlines, anchors, view) for outlines, anchors in areas]
+    else:
+        # The page itself moves a node to the middle of the map, and needs every digit for that.
+        radii, angles = scene.coordinates.radius[scene.rows], scene.coordinates.angle[scene.rows]
+        places = {f"places-{scene.layout}": _fixed(plane.points), "radii": radii, "angles": angles}
+        arcs = [level.arcs for level in levels if level.arcs is not None]
+        arcs = arcs or nested_arcs(plane.points, groups, [level.parents for level in levels])
+        shapes = list(_borders(arcs, plane.points, angles))
+    return places, {
+        f"{name}-{scene.layout}-{depth}": values
+        for depth, shape in enumerate(shapes)
+        for name, values in shape.items()
+    }
+
+
+def _areas(plane: Embedding, levels: list[np.ndarray]) -> list[tuple[_Outlines, np.ndarray]]:
+    """Return the outlines and the anchors of each level's regions."""
+    if not levels:
+        return []
+    view = view_of(plane.points, plane.space, None)
+    raster = Raster(view(plane.points))
+    return [
+        ([list(map(view.behind, polygons)) for polygons in outlines], view.behind(anchors))
+        for outlines, anchors in (Regions(raster, groups).areas() for groups in levels)
+    ]
+
+
+def _polygons(outlines: _Outlines, anchors: np.ndarray, view: View) -> dict[str, np.ndarray]:
     """Return a level's polygons, concatenated, with the offsets of each polygon and community."""
-    polygons = [polygon for outline in level.outlines for polygon in outline]
+    polygons = [polygon for outline in outlines for polygon in outline]
     return {
-        "anchors": _fixed(view(np.nan_to_num(level.anchors))),
+        "anchors": _fixed(view(np.nan_to_num(anchors))),
         "corners": _fixed(view(np.concatenate([np.empty((0, 2)), *polygons]))),
         "first-corners": np.cumsum([0, *map(len, polygons)]),
-        "first-polygons": np.cumsum([0, *map(len, level.outlines)]),
+        "first-polygons": np.cumsum([0, *map(len, outlines)]),
     }
+
+
+def _borders(
+    levels: list[Arcs], places: np.ndarray, angles: np.ndarray
+) -> Iterator[dict[str, np.ndarray]]:
+    """Yield the start and end of each arc in radians, as drawn and on the true map."""
+    drawn = np.arctan2(places[:, 1], places[:, 0])
+    shifts = (angles - drawn + np.pi) % (2 * np.pi) - np.pi
+    for arcs in levels:
+        borders = 2 * np.pi * np.stack(arcs, axis=1)
+        true = borders + np.interp(borders, drawn, shifts, period=2 * np.pi)
+        yield {"borders": borders, "true-borders": true}
 
 
 def _fixed(places: np.ndarray) -> np.ndarray:
@@ -190,13 +262,19 @@ def _fixed(places: np.ndarray) -> np.ndarray:
     return (places.clip(-1.99, 1.99) * (_UNIT - 1)).astype(np.int32)
 
 
+def _stored_type(values: np.ndarray) -> np.dtype:
+    if values.dtype.kind == "f":
+        return np.dtype("<f8")
+    largest = max(int(values.max(initial=0)), -int(values.min(initial=0)))
+    return next(np.dtype(f"<i{size}") for size in (1, 2, 4) if largest < 2 ** (8 * size - 1))
+
+
 def _elements(blocks: dict[str, Any]) -> Iterator[str]:
     for name, values in blocks.items():
         if isinstance(values, np.ndarray):
-            largest = max(int(values.max(initial=0)), -int(values.min(initial=0)))
-            size = next(size for size in (1, 2, 4) if largest < 2 ** (8 * size - 1))
-            kind = f'type="application/octet-stream" data-type="int{8 * size}"'
-            text = base64.b64encode(values.astype(f"<i{size}").tobytes()).decode()
+            stored = _stored_type(values)
+            kind = f'type="application/octet-stream" data-type="{stored.name}"'
+            text = base64.b64encode(values.astype(stored).tobytes()).decode()
         else:
             kind = 'type="application/json"'
             # Without "<", no name can end the element or open a comment in it.

@@ -41,5 +41,17 @@ def visit(new_tab, tmp_path):
 
 
 @pytest.fixture
+def visit_map(visit):
+    """Opens a page on the hyperbolic map, whose rings leave the disk less room."""
+
+    def visit_map(*arguments, **options):
+        reader = visit(*arguments, **options)
+        reader.has_rings = True
+        return reader
+
+    return visit_map
+
+
+@pytest.fixture
 def reader(visit):
     return visit(hx.explore(league(), show=["class", "town"]))

@@ -17,6 +17,7 @@ from PIL import Image
 import hypergraph_xmc as hx
 
 AT_REST = "#disk[aria-busy=false]"
+PHONE = {"viewport": {"width": 360, "height": 640}, "has_touch": True, "is_mobile": True}
 TEAMS = (
     ("OhioState", "domestic_cat", "O’Brien", "São Paulo", "Straße", "Łódź"),
     ("東京", "Москва", "ΟΔΥΣΣΕΥΣ", "C++", "C", "++"),
@@ -89,18 +90,46 @@ def staff():
     return league_with(**{name: column.tolist() for name, column in STAFF.items()})
 
 
+@cache
+def league_map():
+    return hx.HyperbolicMap(random_state=0).fit(league_graph())
+
+
+@cache
+def deep_map():
+    """The league on a map so deep that the unit disk has too few digits to tell its nodes apart."""
+    model = copy.copy(league_map())
+    random, count = np.random.default_rng(0), model.graph_.n_nodes
+    radius = random.uniform(40, 60, count)
+    angle = 1 + 1e-15 * random.permutation(count) ** 2
+    model._keep_chart(model._chart._replace(radius=radius, angle=angle))
+    return model
+
+
+def places_on_map(model, centre=None):
+    """Return where Python draws each node of the map, as it is seen from one if that is named."""
+    plane = hx.plots.scene_of(model, layout="hyperbolic").centred(centre).embedding
+    return dict(zip(plane.names, plane.points, strict=True))
+
+
+def disk_radius(box, has_rings):
+    """Return the radius of the disk in pixels, given the box of its canvas."""
+    span = min(box["width"], box["height"])
+    return 0.48 * span - has_rings * (0.036 * span + 14)
+
+
 class Reader:
     """Uses a page in Chromium. Places are in the unit disk, as it appears without zoom."""
 
     def __init__(self, tab):
-        self.tab = tab
+        self.tab, self.has_rings = tab, False
 
     def rest(self):
         self.tab.wait_for_selector(AT_REST)
 
     def pixel(self, place):
         box = self.tab.locator("#disk").bounding_box()
-        radius = 0.48 * min(box["width"], box["height"])
+        radius = disk_radius(box, self.has_rings)
         x, y = box["x"] + box["width"] / 2, box["y"] + box["height"] / 2
         return float(x + radius * place[0]), float(y - radius * place[1])
 
@@ -173,14 +202,17 @@ class Reader:
     def names(self, heading):
         return [name for name, _ in self.rows(heading)]
 
-    def view(self):
-        """Return the centre and the zoom, as the link to the view gives them."""
+    def link(self):
+        """Return the fragment of the link to the view."""
         self.tab.evaluate(
             "navigator.clipboard.writeText = async (link) => { window.copied = link }"
         )
         self.tab.evaluate("document.getElementById('copy-link').click()")
-        fields = parse_qs(urlsplit(self.tab.evaluate("window.copied")).fragment)
-        return tuple(map(float, fields.get("view", ["0_0_1"])[0].split("_")))
+        return "#" + urlsplit(self.tab.evaluate("window.copied")).fragment
+
+    def view(self):
+        """Return the centre and the zoom, as the link to the view gives them."""
+        return tuple(map(float, parse_qs(self.link()[1:]).get("view", ["0_0_1"])[0].split("_")))
 
     def colour_at(self, place):
         self.rest()

@@ -129,7 +129,8 @@ def test_the_map_and_the_legend_show_the_same_level_however_fine(visit):
     family = np.arange(72) // 9
     chances = np.where(family[:, None] == family, 0.05, 0.0005) + 0.9 * np.eye(72)
     network = nx.Graph(nx.stochastic_block_model([10] * 72, chances, seed=0).edges)
-    scene = hx.plots.scene_of(hx.CommunityEmbedding(8, random_state=0).fit(network))
+    model = hx.CommunityEmbedding(8, random_state=0).fit(network)
+    scene = hx.plots.scene_of(model, layout="neighbors")
     finest = atlas_of(scene).levels[-1]
     assert len(finest.titles) > 60
     reader = visit(scene)

@@ -12,7 +12,17 @@ from marionette_driver.marionette import Marionette
 from PIL import Image
 
 import hypergraph_xmc as hx
-from tests.explorer.driving import AT_REST, PLACES, TEAMS, league, staff
+from tests.explorer.driving import (
+    AT_REST,
+    PLACES,
+    TEAMS,
+    deep_map,
+    disk_radius,
+    league,
+    league_map,
+    places_on_map,
+    staff,
+)
 
 
 @pytest.fixture(scope="module")
@@ -45,7 +55,7 @@ def driver(tmp_path_factory, downloads):
 
 class Firefox:
     def __init__(self, driver):
-        self.driver = driver
+        self.driver, self.has_rings = driver, False
 
     def find(self, selector):
         return self.driver.find_element("css selector", selector)
@@ -60,9 +70,8 @@ class Firefox:
         self.until(lambda: self.texts(AT_REST))
         box = self.find("#disk").rect
         middle = np.array([box["width"], box["height"]]) / 2
-        return (
-            np.rint(middle + 0.96 * middle.min() * np.multiply(place, [1, -1])).astype(int).tolist()
-        )
+        radius = disk_radius(box, self.has_rings)
+        return np.rint(middle + radius * np.multiply(place, [1, -1])).astype(int).tolist()
 
     def slide(self, kind, *places):
         """Return the actions of a pointer that goes down at the first place and up at the last."""
@@ -76,6 +85,11 @@ class Firefox:
     def perform(self, *pointers):
         self.driver.actions.perform(list(pointers))
         self.driver.actions.release()
+
+    def tap(self, selector):
+        finger = self.driver.actions.sequence("pointer", "finger", {"pointerType": "touch"})
+        finger.pointer_move(0, 0, origin=self.find(selector)).pointer_down().pointer_up()
+        self.perform(finger.dict)
 
     def wait_for_view(self, *expected):
         def is_there():
@@ -125,9 +139,7 @@ def test_the_legend_counts_within_the_selection_and_stays_in_place(firefox, tmp_
 
 def test_two_communities_are_chosen_by_touch(firefox):
     for selector in "#legend .row", "#add-more", "#legend .row + .row":
-        finger = firefox.driver.actions.sequence("pointer", "finger", {"pointerType": "touch"})
-        finger.pointer_move(0, 0, origin=firefox.find(selector)).pointer_down().pointer_up()
-        firefox.perform(finger.dict)
+        firefox.tap(selector)
         firefox.until(lambda selector=selector: firefox.texts(f"{selector}[aria-pressed=true]"))
     assert "24 nodes" in firefox.find("#summary").text
 
@@ -136,6 +148,36 @@ def test_two_fingers_zoom(firefox):
     fingers = (firefox.slide("touch", (0.2 * side, 0), (0.4 * side, 0)) for side in (-1, 1))
     firefox.perform(*fingers)
     assert firefox.wait_for_view(0, 0, 2)
+
+
+def open_map(firefox, model, path, fragment=""):
+    hx.explore(model).save(path)
+    firefox.driver.navigate(path.as_uri() + fragment)
+    firefox.has_rings = True
+
+
+def test_a_deep_map_opens_round_a_node_and_keys_find_its_routes(firefox, tmp_path):
+    open_map(firefox, deep_map(), tmp_path / "deep.html", "#node=Bob")
+    firefox.perform(firefox.slide("mouse", places_on_map(deep_map(), "Bob")["Cy"]))
+    assert firefox.until(lambda: firefox.texts("#selected") == ["Cy"])
+    for target in "OhioState", "Москва":
+        firefox.find("#route-to").send_keys(Keys.ENTER)
+        firefox.driver.execute_script("return document.activeElement").send_keys(target, Keys.ENTER)
+        assert firefox.texts("[aria-label=Route] .name") == deep_map().route("Cy", target)
+
+
+def test_fingers_choose_a_route_and_a_key_changes_the_layout(firefox, tmp_path):
+    model = league_map()
+    open_map(firefox, model, tmp_path / "map.html")
+    firefox.perform(firefox.slide("touch", places_on_map(model)["Ed"]))
+    assert firefox.until(lambda: firefox.texts("#selected") == ["Ed"])
+    firefox.tap("#route-to")
+    firefox.until(lambda: firefox.texts("#route-to[aria-pressed=true]"))
+    firefox.perform(firefox.slide("touch", places_on_map(model, "Ed")["Annabel"]))
+    route = firefox.until(lambda: firefox.texts("[aria-label=Route] .name"))
+    assert route == model.route("Ed", "Annabel")
+    firefox.find("#layout").send_keys(Keys.ARROW_DOWN)
+    assert firefox.until(lambda: "layout=neighbors" in firefox.driver.get_url())
 
 
 def test_the_table_and_the_picture_are_saved(firefox, downloads):

@@ -92,7 +92,7 @@ def test_a_region_opens_into_its_children_and_its_name_selects_it(visit):
 def test_regions_show_before_the_nodes_are_read_and_a_cut_file_says_so(new_tab, tmp_path):
     whole = hx.explore(league()).html
     (path := tmp_path / "cut.html").write_text(
-        whole.partition('<script id="block-places"')[0], "utf-8"
+        whole.partition('<script id="block-places-')[0], "utf-8"
     )
     reader = Reader(new_tab())
     reader.tab.goto(path.as_uri())

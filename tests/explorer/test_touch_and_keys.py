@@ -4,9 +4,7 @@ import numpy as np
 import pytest
 from playwright.sync_api import expect
 
-from tests.explorer.driving import PLACES, league, star
-
-PHONE = {"viewport": {"width": 360, "height": 640}, "has_touch": True, "is_mobile": True}
+from tests.explorer.driving import PHONE, PLACES, league, star
 
 
 @pytest.fixture
@@ -86,7 +84,7 @@ def test_a_search_on_a_phone_puts_the_keyboard_away(phone):
 
 
 def test_keys_move_zoom_and_select(reader):
-    reader.press("Tab", "Tab")
+    reader.press("Tab", "Tab", "Tab")
     expect(reader.tab.locator("#disk")).to_be_focused()
     reader.press("ArrowRight", "ArrowRight", "ArrowRight", "ArrowDown", "+", "+", "-")
     x, y, zoom = reader.view()
@@ -118,7 +116,7 @@ def test_the_focus_survives_each_choice(visit):
     reader = visit(star())
     reader.search("hub")
     reader.selected.focus()
-    reader.press("Tab", "End", "Enter")
+    reader.press("Tab", "Tab", "End", "Enter")
     expect(reader.section("Neighbours").locator(".row").nth(12)).to_be_focused()
     reader.press("Home", "Enter")
     expect(reader.selected).to_have_text("leaf 0")

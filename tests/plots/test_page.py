@@ -41,6 +41,30 @@ def test_a_model_gives_the_same_bytes_after_it_is_saved(tmp_path):
     assert hx.explore(hx.load(tmp_path / "league.hxmc")).html == hx.explore(league()).html
 
 
+@pytest.mark.parametrize(
+    ("model", "expected"),
+    [
+        (league, ["hyperbolic", "neighbors"]),
+        (lambda: hx.Embedding([[0.1, 0.2]]), ["neighbors"]),
+        (
+            lambda: hx.LabelEmbedding(random_state=0).fit([["pet", "dog"], ["pet", "cat"]]),
+            ["hyperbolic", "neighbors", "taxonomy"],
+        ),
+    ],
+)
+def test_the_page_holds_every_layout_and_opens_on_the_given_one(model, expected):
+    fitted = model()
+    for layout in expected:
+        page = hx.explore(fitted, layout=layout)
+        assert [one["key"] for one in block(page, "layouts")] == expected
+        assert block(page, "about")["layout"] == layout
+
+
+def test_a_layout_that_the_model_lacks_is_refused():
+    with pytest.raises(hx.InputError, match="has no taxonomy to draw"):
+        hx.explore(league(), layout="taxonomy")
+
+
 def test_the_policy_allows_no_other_script_and_no_network():
     policy = re.search('Content-Security-Policy" content="([^"]*)"', hx.explore(star()).html)[1]
     rules = dict(rule.split(" ", 1) for rule in policy.split("; "))

@@ -1,6 +1,5 @@
 // Starting the page. This runs while the browser is still reading the nodes further down the file.
 
-import { about } from "./data/about.js";
 import { byId } from "./dom.js";
 import { startChip } from "./map/chip.js";
 import { startControls } from "./map/controls.js";
@@ -10,6 +9,7 @@ import { startDetails } from "./panel/details.js";
 import { guardDoubleClicks } from "./panel/double_clicks.js";
 import { startLegend } from "./panel/legend.js";
 import { startMenus } from "./panel/menus.js";
+import { startRouting } from "./panel/route_details.js";
 import { startSearch } from "./panel/search_box.js";
 import { startSaving } from "./saving/buttons.js";
 import { followAddress } from "./state/address.js";
@@ -27,13 +27,13 @@ function start() {
   startChip();
   startSearch();
   startDetails();
+  startRouting();
   startMenus();
   startLegend();
   startSaving();
   guardDoubleClicks();
 }
 
-byId("notes").textContent = about.notes.join(" ");
 byId("notice").textContent = "Loading…";
 showOutline();
 document.addEventListener("DOMContentLoaded", start);

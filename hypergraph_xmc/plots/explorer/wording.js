@@ -93,5 +93,10 @@ export function filterInWords(filter) {
  * @returns {[string, string]}
  */
 export function groupNouns({ level }) {
-  return level < 0 ? ["group", "groups"] : ["community", "communities"];
+  return level < 0 ? ["group", "groups"] : about.groupNouns;
+}
+
+/** @param {number} hop How far along a route a node lies. */
+export function hopInWords(hop) {
+  return hop ? `hop ${hop}` : "start";
 }

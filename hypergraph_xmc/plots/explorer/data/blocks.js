@@ -53,6 +53,11 @@ export function readIntegers(name) {
   return new ARRAYS[/** @type {keyof typeof ARRAYS} */ (dataset.type)](bytesOf(textContent).buffer);
 }
 
+/** @param {string} name */
+export function readFloats(name) {
+  return new Float64Array(bytesOf(block(name).textContent).buffer);
+}
+
 /**
  * Returns interleaved x and y. They are stored in fixed point, which stays precise near the rim.
  * @param {string} name

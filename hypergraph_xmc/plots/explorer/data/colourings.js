@@ -103,7 +103,7 @@ export function titleOfGroup(colouring, group) {
  * @param {number} group
  */
 export function numberOfCommunity({ level, names, title }, group) {
-  return `Community ${names[group]}${level === about.level ? "" : `, ${title.toLowerCase()}`}`;
+  return `${levels[about.level].title} ${names[group]}${level === about.level ? "" : `, ${title.toLowerCase()}`}`;
 }
 
 /**

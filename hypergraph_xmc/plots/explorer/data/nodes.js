@@ -1,12 +1,10 @@
 // What is known of each node. Nodes are numbered from the most important to the least.
 
 import { about } from "./about.js";
-import { lazy, readIntegers, readJson, readPlaces } from "./blocks.js";
+import { lazy, readIntegers, readJson } from "./blocks.js";
 
-/** @typedef {import("../geometry.js").Point} Point */
 /** @typedef {string | number | boolean | null} Cell */
 
-export const places = lazy(() => readPlaces("places"));
 export const amounts = lazy(() => readIntegers("amounts"));
 
 /** @type {() => string[]} */
@@ -33,12 +31,4 @@ export function isPlaced(node) {
  */
 export function isIsolated(node) {
   return !isPlaced(node) && (about.kind !== "graph" || amounts()[node] === 0);
-}
-
-/**
- * @param {number} node
- * @returns {Point}
- */
-export function placeOf(node) {
-  return [places()[2 * node], places()[2 * node + 1]];
 }

@@ -2,7 +2,8 @@
 
 import { about } from "../data/about.js";
 import { lazy } from "../data/blocks.js";
-import { amounts, places } from "../data/nodes.js";
+import { amounts } from "../data/nodes.js";
+import { placeOf } from "../layout/sheets.js";
 
 /** @typedef {import("./lens.js").Lens} Lens */
 /** @typedef {{node: number, x: number, y: number, radius: number}} Dot */
@@ -40,7 +41,7 @@ function radiusOnScreen(radius, room) {
  * @returns {Dot}
  */
 export function dotOf(lens, node) {
-  lens.aim(places()[2 * node], places()[2 * node + 1]);
+  lens.aim(...placeOf(lens.sheet, node));
   const radius = radiusOnScreen(typicalRadius(lens) * relativeRadii()[node], lens.room);
   return { node, x: lens.x, y: lens.y, radius };
 }
@@ -62,7 +63,7 @@ export class Dots {
    */
   gather(lens, wanted, most) {
     const { nodes, xs, ys, radii, holds } = this;
-    const all = places();
+    const all = lens.sheet.places();
     const relative = relativeRadii();
     const typical = typicalRadius(lens);
     let count = 0;

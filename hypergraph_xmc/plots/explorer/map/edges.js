@@ -1,13 +1,14 @@
 // Painting edges as geodesics.
 
 import { about } from "../data/about.js";
+import { colourOfGroup } from "../data/colourings.js";
 import { ends } from "../data/links.js";
-import { places } from "../data/nodes.js";
-import { BEND } from "../geometry.js";
 
 /** @typedef {import("./lens.js").Lens} Lens */
 
 const MANY_EDGES = 5000;
+const GREY = "#545c68";
+const PALE = "#8b939e";
 
 /**
  * @typedef {object} EdgeBudget What one frame may spend on edges.
@@ -25,7 +26,7 @@ const MANY_EDGES = 5000;
  * @param {number} second
  */
 export function strokeGeodesic(context, lens, first, second) {
-  const all = places();
+  const all = lens.sheet.places();
   lens.aim(all[2 * first], all[2 * first + 1]);
   const { x, y, diskX, diskY } = lens;
   lens.aim(all[2 * second], all[2 * second + 1]);
@@ -33,7 +34,7 @@ export function strokeGeodesic(context, lens, first, second) {
   const chord = Math.hypot(dx, dy);
   // The geodesic is the circular arc that leaves the chord at this angle.
   const cross = diskX * lens.diskY - diskY * lens.diskX;
-  const angle = BEND * Math.atan2(cross, 1 - diskX * lens.diskX - diskY * lens.diskY);
+  const angle = lens.bend * Math.atan2(cross, 1 - diskX * lens.diskX - diskY * lens.diskY);
   context.beginPath();
   if (Math.abs(angle) * chord < 1) {
     context.moveTo(x, y);
@@ -50,20 +51,34 @@ export function strokeGeodesic(context, lens, first, second) {
 }
 
 /**
+ * Returns the colour of an edge on the map, where that of a group stands in for its region.
+ * @param {import("../data/colourings.js").Colouring} colouring
+ * @param {number} first
+ * @param {number} second
+ */
+function colourOnMap(colouring, first, second) {
+  const groups = colouring.groups();
+  const isWithin = !colouring.ordered && groups[first] >= 0 && groups[first] === groups[second];
+  return isWithin ? colourOfGroup(colouring, groups[first]) : PALE;
+}
+
+/**
  * Paints the edges of the visible dots, within a budget. Returns how many were drawn.
  * @param {CanvasRenderingContext2D} context
  * @param {Lens} lens
  * @param {import("./dots.js").Dots} dots
  * @param {(node: number) => boolean} passes
+ * @param {import("../data/colourings.js").Colouring} colouring
  * @param {EdgeBudget} budget
  */
-export function paintEdges(context, lens, { holds }, passes, budget) {
+export function paintEdges(context, lens, { holds }, passes, colouring, budget) {
   const all = ends();
   const last = Math.min(all.length, 2 * budget.tried);
   const faintest = about.kind === "taxonomy" ? 0.4 : 0.08;
   const opacity = Math.max(faintest, Math.min(0.45, 6.5 / Math.sqrt(all.length / 2)));
-  context.strokeStyle = `rgb(84 92 104 / ${opacity})`;
-  context.lineWidth = 0.75;
+  const { isMap } = lens.sheet.layout;
+  Object.assign(context, { strokeStyle: GREY, lineWidth: 0.75 });
+  context.globalAlpha = isMap ? 1.6 * opacity : opacity;
   // In a large graph, edges that leave the screen would use up the budget and show little.
   const endsInSight = about.kind === "graph" && all.length / 2 > MANY_EDGES ? 2 : 1;
   let drawn = 0;
@@ -72,8 +87,10 @@ export function paintEdges(context, lens, { holds }, passes, budget) {
     const first = all[at];
     const second = all[at + 1];
     if (holds[first] + holds[second] < endsInSight || !passes(first) || !passes(second)) continue;
+    if (isMap) context.strokeStyle = colourOnMap(colouring, first, second);
     length += strokeGeodesic(context, lens, first, second);
     drawn++;
   }
+  context.globalAlpha = 1;
   return drawn;
 }

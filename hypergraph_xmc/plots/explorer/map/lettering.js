@@ -8,6 +8,7 @@ import { spriteOf } from "./sprites.js";
 
 /** A region's name may be this many times as wide as a square with the region's area. */
 const OVERHANG = 1.25;
+const CORE = 0.7;
 
 /**
  * @param {Box} first
@@ -48,12 +49,9 @@ export class Lettering {
   writeBeside(name, style, { node, x, y, radius }) {
     const sprite = spriteOf([name], style, this.ratio);
     const [across, down] = [radius + sprite.width / 2, radius + sprite.height / 2];
-    return (
-      this.#write(sprite, x, y - down, { node }) ||
-      this.#write(sprite, x, y + down, { node }) ||
-      this.#write(sprite, x + across, y, { node }) ||
-      this.#write(sprite, x - across, y, { node })
-    );
+    const write = (/** @type {number} */ atX, /** @type {number} */ atY) =>
+      this.#sparesRings(sprite, atX, atY) && this.#write(sprite, atX, atY, { node });
+    return write(x, y - down) || write(x, y + down) || write(x + across, y) || write(x - across, y);
   }
 
   /**
@@ -72,16 +70,41 @@ export class Lettering {
   }
 
   /**
-   * Keeps later names off a dot.
+   * Keeps later names off the core of a dot, which leaves room for its own name.
    * @param {import("./dots.js").Dot} dot
    */
   spare({ x, y, radius }) {
-    this.#taken.push({ left: x - radius, top: y - radius, width: 2 * radius, height: 2 * radius });
+    const half = CORE * radius;
+    this.#taken.push({ left: x - half, top: y - half, width: 2 * half, height: 2 * half });
+  }
+
+  /**
+   * Tells whether a box is on the canvas, and covers nothing that was written or spared.
+   * @param {Box} box
+   */
+  isFree(box) {
+    const { left, top, width, height } = box;
+    const inside =
+      left >= 0 && top >= 0 && left + width <= this.lens.width && top + height <= this.lens.height;
+    return inside && !this.#taken.some((other) => overlap(box, other));
   }
 
   /** @param {import("../geometry.js").Point} pixel */
   targetAt([left, top]) {
     return this.#taken.find((box) => overlap(box, { left, top, width: 0, height: 0 }))?.target;
+  }
+
+  /**
+   * Tells whether a name keeps off the rings of a map, and so off the names round them.
+   * @param {{width: number, height: number}} sprite
+   * @param {number} x
+   * @param {number} y
+   */
+  #sparesRings({ width, height }, x, y) {
+    const { lens } = this;
+    const across = Math.abs(x - lens.width / 2) + width / 2;
+    const down = Math.abs(y - lens.height / 2) + height / 2;
+    return !lens.sheet.rings.length || Math.hypot(across, down) <= lens.radius + lens.ringRoom / 2;
   }
 
   /**
@@ -91,13 +114,11 @@ export class Lettering {
    * @param {Target} target
    */
   #write({ width, height, picture }, x, y, target) {
-    const { context, lens, ratio } = this;
+    const { context, ratio } = this;
     // On whole pixels of the device, the text stays sharp.
     const [left, top] = [x - width / 2, y - height / 2].map((at) => Math.round(at * ratio) / ratio);
     const box = { left, top, width, height, target };
-    const inside =
-      left >= 0 && top >= 0 && left + width <= lens.width && top + height <= lens.height;
-    if (!inside || this.#taken.some((other) => overlap(box, other))) return false;
+    if (!this.isFree(box)) return false;
     this.#taken.push(box);
     const image = picture();
     context.drawImage(image, left, top, image.width / ratio, image.height / ratio);

@@ -4,13 +4,14 @@ import { lazy } from "../data/blocks.js";
 import { colourOfNode } from "../data/colourings.js";
 import { maskOf } from "../data/filters.js";
 import { isPlaced } from "../data/nodes.js";
-import { BEND } from "../geometry.js";
 import { Dots } from "./dots.js";
 import { paintEdges } from "./edges.js";
 import { PAPER } from "./ink.js";
 import { Lettering } from "./lettering.js";
-import { nameNodes, nameRegions, nameSpotlight } from "./names.js";
+import { nameNodes, nameNodesOfMap, nameRegions, nameSectors, nameSpotlight } from "./names.js";
 import { paintRegions, regionsInSight } from "./regions.js";
+import { RimLettering } from "./rim_lettering.js";
+import { arcAt, paintRings, ringsInSight } from "./rings.js";
 import { paintDot, paintSpotlight } from "./spotlight.js";
 import { Stipple } from "./stipple.js";
 
@@ -25,10 +26,10 @@ const DIMMED = ["#dfe2e6"];
  * @param {CanvasRenderingContext2D} context
  * @param {Lens} lens
  */
-function paintGround(context, { width, height, radius }) {
+function paintGround(context, { width, height, radius, bend }) {
   context.fillStyle = PAPER;
   context.fillRect(0, 0, width, height);
-  if (!BEND || 2 * radius > Math.hypot(width, height)) return;
+  if (!bend || 2 * radius > Math.hypot(width, height)) return;
   Object.assign(context, { strokeStyle: "#8b939e", lineWidth: 1 });
   context.beginPath();
   context.arc(width / 2, height / 2, radius, 0, 2 * Math.PI);
@@ -39,10 +40,12 @@ export class Painter {
   #dots = new Dots();
   #dimmed = lazy(() => new Dots());
   #stipple = new Stipple();
-  /** @type {import("./dots.js").Dot[]} */
+  /** @type {import("./spotlight.js").Spot[]} */
   #spotlit = [];
   /** @type {Lettering | null} */
   #lettering = null;
+  /** @type {{lens: Lens, rings: import("./rings.js").Ring[], names: RimLettering} | null} */
+  #rim = null;
 
   /**
    * @param {CanvasRenderingContext2D} context
@@ -54,13 +57,15 @@ export class Painter {
   }
 
   /**
-   * Paints only the regions, which is possible before the nodes' data has loaded.
+   * Paints only the communities, which is possible before the nodes' data has loaded.
    * @param {Lens} lens
    * @param {State} state
    */
   paintOutline(lens, state) {
     const regions = this.#paintBackground(lens, state);
-    nameRegions(new Lettering(this.context, lens, this.covered()), regions, state);
+    const lettering = new Lettering(this.context, lens, this.covered());
+    nameRegions(lettering, regions, state);
+    this.#paintRim(lettering, state);
   }
 
   /**
@@ -78,16 +83,21 @@ export class Painter {
     const regions = this.#paintBackground(lens, state);
     this.#dots.gather(lens, passes, budget.dots);
     if (mask) this.#paintDimmed(lens, (node) => !mask[node], budget);
-    const edges = paintEdges(context, lens, this.#dots, passes, budget.edges);
+    const edges = paintEdges(context, lens, this.#dots, passes, state.colouring, budget.edges);
     this.#paintDots(lens, state.colouring, budget.smooth);
 
     const lettering = new Lettering(context, lens, this.covered());
     this.#lettering = lettering;
-    if (isPlaced(state.node)) {
-      this.#spotlit = paintSpotlight(context, lens, state, budget.neighbours);
+    const isSpotlit = isPlaced(state.node);
+    this.#spotlit = isSpotlit
+      ? paintSpotlight(context, lens, state, passes, budget.neighbours)
+      : [];
+    this.#paintRim(lettering, state);
+    if (isSpotlit) {
       nameSpotlight(lettering, this.#spotlit);
+    } else if (state.layout.isMap) {
+      nameNodesOfMap(lettering, this.#dots);
     } else {
-      this.#spotlit = [];
       // The panel already names a single filtered region, and here its name would hide its nodes.
       const named = mask && regions.length === 1 ? [] : regions;
       nameNodes(lettering, this.#dots, nameRegions(lettering, named, state));
@@ -96,7 +106,7 @@ export class Painter {
   }
 
   /**
-   * Returns what the last frame shows at a pixel: a name, a dot, or a dot nearby.
+   * Returns what the last frame shows at a pixel: an arc, a name, a dot, or a dot nearby.
    * @param {Point} pixel
    * @param {number} slack
    * @returns {import("./lettering.js").Target | null}
@@ -106,6 +116,9 @@ export class Painter {
       Math.hypot(x - pixel[0], y - pixel[1]) - radius;
     const spotlit = this.#spotlit.find((dot) => gapTo(dot) <= 1);
     if (spotlit) return { node: spotlit.node };
+    const rim = this.#rim;
+    const arc = rim && (rim.names.arcAt(pixel) ?? arcAt(rim.lens, rim.rings, pixel, slack));
+    if (arc) return arc;
     const dot = this.#dots.nearest(pixel, slack);
     // A name takes priority over the tiny dots beneath it, but not over a large dot that is hit.
     const aimed = dot && dot.radius >= 3 && gapTo(dot) <= 0;
@@ -130,6 +143,21 @@ export class Painter {
     paintGround(this.context, lens);
     paintRegions(this.context, regions, state.colouring.level >= 0);
     return regions;
+  }
+
+  /**
+   * @param {Lettering} lettering
+   * @param {State} state
+   */
+  #paintRim(lettering, state) {
+    const { lens } = lettering;
+    const rings = ringsInSight(lens, state.level);
+    this.#rim = null;
+    if (!rings.length) return;
+    const names = new RimLettering(lettering, rings[rings.length - 1].outer + 1);
+    paintRings(this.context, lens, rings, state);
+    nameSectors(names, rings, state);
+    this.#rim = { lens, rings, names };
   }
 
   /**

@@ -1,9 +1,9 @@
 // The mouse and fingers on the map: drag, pinch, scroll, hover, click and double click.
 
 import { behind, centreThatShows } from "../geometry.js";
-import { clearSelection, selectNode, selectRegion, zoomBy } from "../state/actions.js";
-import { bounded, boundedZoom } from "../state/framing.js";
-import { current, subscribe, update } from "../state/store.js";
+import { chooseNode, clearSelection, moveTo, selectRegion, zoomBy } from "../state/actions.js";
+import { boundedZoom } from "../state/framing.js";
+import { current, subscribe } from "../state/store.js";
 import { Lens } from "./lens.js";
 import { canvas, lensNow, painter } from "./stage.js";
 import { hideTooltip, showTooltip } from "./tooltip.js";
@@ -64,10 +64,10 @@ function drag(event) {
   const after = grip();
   const lens = lensNow();
   const { centre } = lens.view;
-  const held = behind(centre, lens.seenAt(before.middle));
+  const held = behind(lens.bend, centre, lens.seenAt(before.middle));
   const zoom = boundedZoom((lens.view.zoom * after.spread) / before.spread);
-  const seen = new Lens({ centre, zoom }, lens.width, lens.height).seenAt(after.middle);
-  update({ view: bounded({ centre: centreThatShows(held, seen), zoom }) }, "follow");
+  const seen = new Lens(lens.sheet, { centre, zoom }, lens.width, lens.height).seenAt(after.middle);
+  moveTo({ centre: centreThatShows(lens.bend, held, seen), zoom }, "follow");
 }
 
 /** @param {PointerEvent} event */
@@ -83,10 +83,12 @@ function click(event) {
   const target = painter.targetAt(pixel, slackOf(event));
   lastClick = { pixel, time: event.timeStamp, hit: target !== null };
   if (!target) {
-    if (current().node < 0 && !current().filter.length) return;
+    const { node, filter, routing } = current();
+    // A click that misses the end of a route must not lose its start.
+    if ((node < 0 && !filter.length) || routing || event.shiftKey) return;
     clearingTimer = setTimeout(clearSelection, DOUBLE_CLICK_MILLISECONDS);
   } else if ("node" in target) {
-    selectNode(target.node);
+    chooseNode(target.node, event.shiftKey);
   } else {
     selectRegion(target.level, target.group);
   }

@@ -61,7 +61,7 @@ function addPolygon(path, corners, lens) {
  */
 function regionsWithin(lens, filter, level, group) {
   if (filter.length && !sizesWithin(filter, levels[level])[group]) return [];
-  const polygons = outlineOf(level, group);
+  const polygons = outlineOf(lens.sheet.layout, level, group);
   if (!polygons.length) return [];
   const path = new Path2D();
   const size = Math.sqrt(polygons.reduce((sum, one) => sum + addPolygon(path, one, lens), 0));
@@ -78,7 +78,7 @@ function regionsWithin(lens, filter, level, group) {
  * @param {import("../state/store.js").State} state
  */
 export function regionsInSight(lens, { filter, level }) {
-  if (!levels.length) return [];
+  if (!levels.length || lens.sheet.layout.isMap) return [];
   return levels[level].names.flatMap((_, group) => regionsWithin(lens, filter, level, group));
 }
 

@@ -3,6 +3,7 @@
 import { about } from "../data/about.js";
 import { byId } from "../dom.js";
 import { viewBetween } from "../geometry.js";
+import { overviewOf, sheetOf, sheetsBetween } from "../layout/sheets.js";
 import { current, subscribe } from "../state/store.js";
 import { figure } from "../wording.js";
 import { AT_REST, IN_MOTION } from "./budgets.js";
@@ -10,6 +11,7 @@ import { Lens } from "./lens.js";
 import { Painter } from "./painter.js";
 
 /** @typedef {import("../geometry.js").View} View */
+/** @typedef {import("../layout/sheets.js").Sheet} Sheet */
 
 const GLIDE_MILLISECONDS = 450;
 const REST_MILLISECONDS = 180;
@@ -20,9 +22,10 @@ export const painter = new Painter(context, () =>
   [byId("chosen"), byId("zoom"), byId("status")].map(boxOf),
 );
 
-/** @type {{from: View, began: number} | null} */
+/** @type {{from: View, sheetAt: (share: number) => Sheet, began: number | null} | null} */
 let glide = null;
-let shown = current().view;
+let shown = { sheet: overviewOf(current().layout), view: current().view };
+let awaited = shown.sheet;
 let moving = false;
 let frame = 0;
 let restTimer = 0;
@@ -34,7 +37,7 @@ function boxOf({ offsetLeft, offsetTop, offsetWidth, offsetHeight }) {
 
 /** Returns the lens for the view on the screen, which lags behind the state during a glide. */
 export function lensNow() {
-  return new Lens(shown, canvas.clientWidth, canvas.clientHeight);
+  return new Lens(shown.sheet, shown.view, canvas.clientWidth, canvas.clientHeight);
 }
 
 /**
@@ -51,9 +54,15 @@ function fitCanvas(budget) {
 }
 
 function advanceGlide() {
-  const share = glide ? (performance.now() - glide.began) / GLIDE_MILLISECONDS : 1;
+  // The clock starts with the first frame, since a large selection takes a while to prepare.
+  if (glide) glide.began ??= performance.now();
+  const share = glide?.began ? (performance.now() - glide.began) / GLIDE_MILLISECONDS : 1;
   if (share >= 1) glide = null;
-  shown = glide ? viewBetween(glide.from, current().view, share * (2 - share)) : current().view;
+  const { layout, view } = current();
+  const eased = share * (2 - share);
+  shown = glide
+    ? { sheet: glide.sheetAt(eased), view: viewBetween(layout.bend, glide.from, view, eased) }
+    : { sheet: awaited, view };
 }
 
 /** @param {number} drawn */
@@ -85,19 +94,24 @@ function repaint(inMotion) {
   frame ||= requestAnimationFrame(paintFrame);
 }
 
-/** Paints the regions, while the rest of the file is still being read. */
+/** Paints the communities, while the rest of the file is still being read. */
 export function showOutline() {
   if (fitCanvas(AT_REST)) painter.paintOutline(lensNow(), current());
 }
 
 /** Paints the whole map, and again whenever the state or the window changes. */
 export function startStage() {
+  awaited = sheetOf(current());
   subscribe((state, previous, pace) => {
-    if (pace === "follow" || matchMedia("(prefers-reduced-motion)").matches) {
-      [glide, shown] = [null, state.view];
-    } else if (state.view !== previous.view) {
-      glide = { from: shown, began: performance.now() };
+    const sheet = sheetOf(state);
+    const jumps = pace === "follow" || state.layout !== previous.layout;
+    if (jumps || matchMedia("(prefers-reduced-motion)").matches) {
+      [glide, shown] = [null, { sheet, view: state.view }];
+    } else if (state.view !== previous.view || sheet !== awaited) {
+      const sheetAt = sheetsBetween(shown.sheet, sheet);
+      glide = { from: shown.view, sheetAt, began: null };
     }
+    awaited = sheet;
     repaint(pace === "follow");
   });
   // Resizing stretches the old picture, so the new one cannot wait for the next frame.

@@ -1,5 +1,6 @@
 // What a selection is made of: how it divides among classes, attributes' values and communities.
 
+import { about } from "../data/about.js";
 import { classifications, colourings, inListOrder, levels } from "../data/colourings.js";
 import { chosenGroups, sizesWithin } from "../data/filters.js";
 import { section, shareRow } from "./lists.js";
@@ -21,7 +22,7 @@ export function breakdownSections(filter, inUse, level) {
     .filter((colouring) => !chosenGroups(filter, colouring).length)
     .sort((first, second) => Number(second === inUse) - Number(first === inUse))
     .flatMap((colouring) => {
-      const title = colouring.level < 0 ? colouring.title : "Community";
+      const title = (colouring.level < 0 ? colouring : levels[about.level]).title;
       const name = colouring.attribute === null ? title.toLowerCase() : title;
       const groups = inListOrder(colouring, sizesWithin(filter, colouring));
       // The largest part of an ordered scale can come last, so none of it is held back.

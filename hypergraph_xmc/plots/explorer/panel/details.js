@@ -1,16 +1,18 @@
-// The part of the panel that describes the selected node, or else the groups that are shown.
+// The part of the panel that describes the route, the selected node, or else the shown groups.
 
 import { byId } from "../dom.js";
 import { watch } from "../state/store.js";
 import { groupDetails } from "./group_details.js";
 import { nodeDetails } from "./node_details.js";
+import { routeDetails } from "./route_details.js";
 
 /** @param {import("../state/store.js").State} state */
-function show({ node, filter, colouring, level }) {
+function show({ node, target, filter, colouring, level }) {
   const panel = byId("details");
   const hadFocus = panel.contains(document.activeElement);
   let details = null;
-  if (node >= 0) details = nodeDetails(node, level);
+  if (target >= 0) details = routeDetails(node, target);
+  else if (node >= 0) details = nodeDetails(node, level);
   else if (filter.length) details = groupDetails(filter, colouring, level);
   byId("overview").hidden = details !== null;
   byId("selection").hidden = details === null;
@@ -23,5 +25,5 @@ function show({ node, filter, colouring, level }) {
 }
 
 export function startDetails() {
-  watch(["node", "filter", "colouring", "level"], show);
+  watch(["node", "target", "filter", "colouring", "level"], show);
 }

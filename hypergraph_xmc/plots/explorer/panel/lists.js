@@ -4,7 +4,7 @@ import { colourOfGroup, colourOfNode, titleOfGroup } from "../data/colourings.js
 import { membersOf, sizesWithin } from "../data/filters.js";
 import { titles } from "../data/nodes.js";
 import { element } from "../dom.js";
-import { selectGroups, selectNode } from "../state/actions.js";
+import { chooseNode, selectGroups } from "../state/actions.js";
 import { current } from "../state/store.js";
 import { amountInWords, figure, sizeInWords } from "../wording.js";
 
@@ -40,7 +40,7 @@ function newRow(name, colour, note, onclick) {
 /** @param {number} node */
 export function nodeRow(node, note = amountInWords(node)) {
   const colour = colourOfNode(current().colouring, node);
-  return newRow(titles()[node], colour, note, () => selectNode(node));
+  return newRow(titles()[node], colour, note, ({ shiftKey }) => chooseNode(node, shiftKey));
 }
 
 /**

@@ -1,19 +1,32 @@
-// The menus for the colouring and the level.
+// The menus for the layout, the colouring and the level.
 
 import { about } from "../data/about.js";
 import { colourings, levels } from "../data/colourings.js";
+import { layouts } from "../data/layouts.js";
 import { byId } from "../dom.js";
-import { chooseLevel, colourBy } from "../state/actions.js";
+import { chooseLayout, chooseLevel, colourBy } from "../state/actions.js";
 import { current, watch } from "../state/store.js";
 import { counted, groupNouns } from "../wording.js";
 
+const layoutMenu = /** @type {HTMLSelectElement} */ (byId("layout"));
 const colourMenu = /** @type {HTMLSelectElement} */ (byId("colouring"));
 const levelMenu = /** @type {HTMLSelectElement} */ (byId("level"));
 
 /** All levels share one entry in the menu, which is that of the model's own level. */
 const offered = colourings.filter(({ level }) => level < 0 || level === about.level);
 
+function startLayoutMenu() {
+  layoutMenu.append(...layouts.map(({ title }) => new Option(title)));
+  layoutMenu.addEventListener("change", () => chooseLayout(layouts[layoutMenu.selectedIndex]));
+  layoutMenu.hidden = layouts.length < 2;
+  watch(["layout"], ({ layout }) => {
+    layoutMenu.selectedIndex = layouts.indexOf(layout);
+    byId("notes").textContent = layout.notes.join(" ");
+  });
+}
+
 export function startMenus() {
+  startLayoutMenu();
   colourMenu.append(...offered.map(({ title }) => new Option(title)));
   colourMenu.addEventListener("change", () => {
     const colouring = offered[colourMenu.selectedIndex];

@@ -21,7 +21,7 @@ function memberships(node, level) {
   return [...levels.slice(level, level + 1), ...classifications]
     .filter((colouring) => valueOfNode(colouring, node))
     .map((colouring) => ({
-      name: colouring.level < 0 ? colouring.title : "Community",
+      name: (colouring.level < 0 ? colouring : levels[about.level]).title,
       value: groupRow(colouring, groupOf(colouring, node), ""),
     }));
 }

@@ -3,7 +3,7 @@
 import { ids, titles } from "../data/nodes.js";
 import { matchesOf } from "../data/search.js";
 import { byId } from "../dom.js";
-import { selectNode } from "../state/actions.js";
+import { chooseNode } from "../state/actions.js";
 import { counted } from "../wording.js";
 import { nodeRow, pagedList } from "./lists.js";
 
@@ -15,9 +15,12 @@ const list = byId("matches");
 /** @type {number[]} */
 let matches = [];
 
-/** @param {number} node */
-function choose(node) {
-  selectNode(node);
+/**
+ * @param {number} node
+ * @param {MouseEvent | KeyboardEvent} event
+ */
+function choose(node, { shiftKey }) {
+  chooseNode(node, shiftKey);
   // On a phone, the keyboard would stay open and cover the answer.
   (matchMedia("(pointer: coarse)").matches ? byId("selected") : input).focus();
   results.hidden = true;
@@ -27,7 +30,7 @@ function choose(node) {
 function matchRow(node) {
   // Titles may repeat, and the id may be what matched.
   const row = ids()[node] === titles()[node] ? nodeRow(node) : nodeRow(node, ids()[node]);
-  row.onclick = () => choose(node);
+  row.onclick = (event) => choose(node, event);
   return row;
 }
 
@@ -50,7 +53,7 @@ function onKeyInInput(event) {
   // While a script such as Japanese is being composed, these keys belong to the input method.
   if (event.isComposing || !matches.length) return;
   if (event.key === "Enter") {
-    choose(matches[0]);
+    choose(matches[0], event);
   } else if (event.key === "ArrowDown") {
     event.preventDefault();
     reopen();

@@ -3,11 +3,13 @@
 import { about } from "../data/about.js";
 import { colourOfGroup, inListOrder, titleOfGroup } from "../data/colourings.js";
 import { chosenGroups, membersOf, scopeOf, sizesWithin } from "../data/filters.js";
+import { sheetOf } from "../layout/sheets.js";
 import { AT_REST } from "../map/budgets.js";
 import { FONT, INK, PAPER } from "../map/ink.js";
 import { Lens } from "../map/lens.js";
 import { Painter } from "../map/painter.js";
 import { paintDot } from "../map/spotlight.js";
+import { routeDetails } from "../panel/route_details.js";
 import { counted, figure, filterInWords, shortened, sizeInWords } from "../wording.js";
 
 const RATIO = 2;
@@ -86,8 +88,12 @@ function paintLine(context, { text, weight = 400, colour, note = "" }) {
  * @param {Lens} lens
  */
 function paintKey(context, state, { width, height }) {
-  const { filter } = state;
+  const { node, target, filter } = state;
   const lines = paragraph(context, about.title, 700);
+  if (target >= 0) {
+    const { heading, summary } = routeDetails(node, target);
+    lines.push(...paragraph(context, `${heading}. ${summary}`, 400));
+  }
   if (filter.length) {
     lines.push(...paragraph(context, `Only ${filterInWords(filter)}`, 400));
     lines.push({
@@ -111,7 +117,7 @@ export function pictureOf(state, width, height) {
   const canvas = document.createElement("canvas");
   Object.assign(canvas, { width: RATIO * (width + KEY_WIDTH), height: RATIO * height });
   const context = /** @type {CanvasRenderingContext2D} */ (canvas.getContext("2d"));
-  const lens = new Lens(state.view, width, height);
+  const lens = new Lens(sheetOf(state), state.view, width, height);
   context.scale(RATIO, RATIO);
   new Painter(context).paint(lens, state, AT_REST);
   paintKey(context, state, lens);

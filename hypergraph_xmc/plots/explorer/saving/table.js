@@ -6,6 +6,8 @@ import { ancestorsOf, childrenOf } from "../data/family.js";
 import { membersOf } from "../data/filters.js";
 import { neighboursOf } from "../data/links.js";
 import { amounts, attributes, ids } from "../data/nodes.js";
+import { greedyRoute } from "../data/routes.js";
+import { hopInWords } from "../wording.js";
 
 /** @typedef {import("../data/nodes.js").Cell} Cell */
 /** @typedef {{name: string, of: (node: number) => Cell | undefined}} Column */
@@ -35,6 +37,16 @@ function relationsOf(node) {
     for (const neighbour of neighboursOf(node)) relations.set(neighbour, "neighbour");
   }
   return relations;
+}
+
+/**
+ * Returns the nodes along a route. A target that it misses comes last, and says so.
+ * @param {number} source
+ * @param {number} target
+ */
+function hopsOf(source, target) {
+  const hops = new Map(greedyRoute(source, target).map((node, hop) => [node, hopInWords(hop)]));
+  return hops.has(target) ? hops : hops.set(target, "not reached");
 }
 
 /** @param {Map<number, string> | null} relations */
@@ -71,11 +83,13 @@ function withAttributes(own) {
 }
 
 /**
- * Returns the selected node with its relatives, or else the members of the filter, or else all.
+ * Returns the route, or the selected node with its relatives, or the filter's members, or all.
  * @param {import("../state/store.js").State} state
  */
-export function tableOf({ node, filter }) {
-  const relations = node >= 0 ? relationsOf(node) : null;
+export function tableOf({ node, target, filter }) {
+  let relations = null;
+  if (target >= 0) relations = hopsOf(node, target);
+  else if (node >= 0) relations = relationsOf(node);
   const columns = withAttributes(ownColumns(relations));
   const nodes = [...(relations?.keys() ?? (filter.length ? membersOf(filter) : ids().keys()))];
   const header = columns.map(({ name }) => written(name));

@@ -2,15 +2,18 @@
 
 import { levels } from "../data/colourings.js";
 import { chosenGroups, maskOf, membersOf, scopeOf } from "../data/filters.js";
-import { isPlaced, placeOf } from "../data/nodes.js";
+import { isPlaced } from "../data/nodes.js";
+import { hasRoutes } from "../data/routes.js";
 import { behind, centreThatShows, HOME, scaled } from "../geometry.js";
-import { bounded, boundedZoom, viewOfNodes } from "./framing.js";
+import { overviewOf, sheetOf } from "../layout/sheets.js";
+import { bounded, boundedZoom, viewOfNode, viewOfNodes } from "./framing.js";
 import { current, INITIAL, update } from "./store.js";
 
 /** @typedef {import("../data/colourings.js").Colouring} Colouring */
 /** @typedef {import("../data/filters.js").Filter} Filter */
 /** @typedef {import("../geometry.js").Point} Point */
 
+const NO_NODE = { node: -1, centred: true, target: -1, routing: false };
 const NO_FILTER = { filter: INITIAL.filter, adding: false };
 
 /**
@@ -21,14 +24,52 @@ export function hides(filter, node) {
   return node >= 0 && filter.length > 0 && !maskOf(filter)[node];
 }
 
+/**
+ * Returns the view to keep when the selection ends. A view of a centred map does not fit the
+ * overview, which takes its place.
+ */
+function viewWithoutNode() {
+  const { layout, view } = current();
+  return sheetOf(current()) === overviewOf(layout) ? view : HOME;
+}
+
 /** @param {number} node */
-export function selectNode(node) {
-  const { filter, view } = current();
+function selectNode(node) {
+  const { filter, layout, view } = current();
   update({
+    ...NO_NODE,
     node,
     ...(hides(filter, node) ? NO_FILTER : {}),
-    view: isPlaced(node) ? { centre: placeOf(node), zoom: view.zoom } : view,
+    view: isPlaced(node) ? viewOfNode(layout, node, view.zoom) : viewWithoutNode(),
   });
+}
+
+/**
+ * Selects a node, or makes it the end of a route from the selected one.
+ * @param {number} node
+ * @param {boolean} asTarget Whether a route is wanted, although none was asked for before.
+ */
+export function chooseNode(node, asTarget = false) {
+  const { node: source, routing } = current();
+  if ((asTarget || routing) && hasRoutes(source) && node >= 0 && node !== source) {
+    update({ target: node, routing: false, view: HOME });
+  } else {
+    selectNode(node);
+  }
+}
+
+export function toggleRouting() {
+  update({ routing: !current().routing });
+}
+
+/**
+ * Changes the layout, and keeps what is selected in sight.
+ * @param {import("../data/layouts.js").Layout} layout
+ */
+export function chooseLayout(layout) {
+  const { node, target, filter } = current();
+  const framed = node < 0 && filter.length ? viewOfNodes(layout, membersOf(filter)) : null;
+  update({ layout, centred: true, view: framed ?? (target < 0 ? viewOfNode(layout, node) : HOME) });
 }
 
 /** @param {number} level */
@@ -51,7 +92,8 @@ export function selectGroups(colouring, groups, scope = []) {
   }
   const adding = current().adding && groups.length > 0 && colouring === current().colouring;
   const level = colouring.level < 0 || !groups.length ? {} : atLevel(colouring.level);
-  update({ node: -1, filter, adding, ...level, view: viewOfNodes(membersOf(filter)) });
+  const view = viewOfNodes(current().layout, membersOf(filter));
+  update({ ...NO_NODE, filter, adding, ...level, view });
 }
 
 /**
@@ -83,18 +125,20 @@ export function toggleAdding() {
 }
 
 export function clearSelection() {
-  update({ node: -1, ...NO_FILTER });
+  update({ ...NO_NODE, ...NO_FILTER, view: viewWithoutNode() });
 }
 
 export function showAll() {
-  update({ node: -1, ...NO_FILTER, view: HOME });
+  update({ ...NO_NODE, ...NO_FILTER, view: HOME });
 }
 
-/** Clears the selected node or, if there is none, the last choice of the filter. */
+/** Takes back one choice: the route, or else the node, or else the last choice of the filter. */
 export function stepOut() {
-  const { node, filter } = current();
+  const { node, target, routing, filter } = current();
   const last = filter.at(-1);
-  if (node >= 0) selectNode(-1);
+  if (routing) toggleRouting();
+  else if (target >= 0) selectNode(node);
+  else if (node >= 0) selectNode(-1);
   else if (last) selectGroups(last.colouring, [], filter.slice(0, -1));
 }
 
@@ -113,7 +157,15 @@ export function chooseLevel(level) {
 }
 
 export function goHome() {
-  update({ view: HOME });
+  update({ centred: false, view: HOME });
+}
+
+/**
+ * @param {import("../geometry.js").View} view
+ * @param {import("./store.js").Pace} pace
+ */
+export function moveTo(view, pace = "glide") {
+  update({ view: bounded(sheetOf(current()), view) }, pace);
 }
 
 /**
@@ -123,12 +175,12 @@ export function goHome() {
  * @param {import("./store.js").Pace} pace
  */
 export function zoomBy(factor, seen = [0, 0], pace = "glide") {
-  const { view } = current();
+  const { layout, view } = current();
   const zoom = boundedZoom(view.zoom * factor);
-  const held = behind(view.centre, seen);
+  const held = behind(layout.bend, view.centre, seen);
   // Zooming out would otherwise need the point to lie beyond the rim.
   const shrink = Math.min(view.zoom / zoom, 0.98 / Math.hypot(...seen));
-  update({ view: bounded({ centre: centreThatShows(held, scaled(seen, shrink)), zoom }) }, pace);
+  moveTo({ centre: centreThatShows(layout.bend, held, scaled(seen, shrink)), zoom }, pace);
 }
 
 /**
@@ -136,6 +188,6 @@ export function zoomBy(factor, seen = [0, 0], pace = "glide") {
  * @param {Point} step
  */
 export function moveBy(step) {
-  const { centre, zoom } = current().view;
-  update({ view: bounded({ centre: behind(centre, scaled(step, 1 / zoom)), zoom }) });
+  const { layout, view } = current();
+  moveTo({ ...view, centre: behind(layout.bend, view.centre, scaled(step, 1 / view.zoom)) });
 }

@@ -3,12 +3,15 @@
 import { about } from "../data/about.js";
 import { colourings, levels } from "../data/colourings.js";
 import { membersOf } from "../data/filters.js";
-import { ids, isPlaced, placeOf } from "../data/nodes.js";
+import { layouts } from "../data/layouts.js";
+import { ids } from "../data/nodes.js";
+import { hasRoutes } from "../data/routes.js";
 import { notify } from "../dom.js";
 import { HOME } from "../geometry.js";
+import { sheetOf } from "../layout/sheets.js";
 import { filterInWords, groupNouns, shortened } from "../wording.js";
 import { hides } from "./actions.js";
-import { bounded } from "./framing.js";
+import { bounded, viewOfNode } from "./framing.js";
 import { current, INITIAL, subscribe, update } from "./store.js";
 
 /** @typedef {import("./store.js").State} State */
@@ -26,9 +29,14 @@ export const HAS_ADDRESS = location.protocol !== "about:";
  * after the page is regenerated.
  * @param {State} state
  */
-function fragmentOf({ node, filter, colouring, level, view }) {
+function fragmentOf({ node, centred, target, filter, colouring, level, layout, view }) {
   const fields = new URLSearchParams();
   if (node >= 0) fields.set("node", ids()[node]);
+  if (target >= 0) fields.set("to", ids()[target]);
+  if (node >= 0 && layout.isMap && !centred) fields.set("centred", "no");
+  // An empty fragment would bring back the node that the page opened on.
+  if (layout !== INITIAL.layout || (node < 0 && INITIAL.node >= 0))
+    fields.set("layout", layout.key);
   for (const choice of filter) {
     fields.append("of", choice.colouring.key);
     for (const group of choice.groups) fields.append("group", choice.colouring.names[group]);
@@ -50,14 +58,26 @@ export function linkTo(state) {
 /** @typedef {(kind: string, name: string) => void} Report Is told what the page lacks. */
 
 /**
- * @param {import("../data/colourings.js").Colouring[]} among
+ * @template {{key: string}} Named
+ * @param {string} kind
+ * @param {Named[]} among
  * @param {string | null} key
  * @param {Report} report
  */
-function colouringCalled(among, key, report) {
-  const found = among.find((colouring) => colouring.key === key);
-  if (!found && key !== null) report(among === levels ? "level" : "colouring", key);
+function called(kind, among, key, report) {
+  const found = among.find((one) => one.key === key);
+  if (!found && key !== null) report(kind, key);
   return found;
+}
+
+/**
+ * @param {string | null} id
+ * @param {Report} report
+ */
+function nodeCalled(id, report) {
+  const node = id === null ? -1 : ids().indexOf(id);
+  if (id !== null && node < 0) report(about.noun, id);
+  return node;
 }
 
 /**
@@ -70,7 +90,7 @@ function filterIn(fields, report) {
   const chosen = new Map();
   let colouring;
   for (const [field, name] of fields) {
-    if (field === "of") colouring = colouringCalled(colourings, name, report);
+    if (field === "of") colouring = called("colouring", colourings, name, report);
     if (field !== "group" || !colouring) continue;
     const group = colouring.names.indexOf(name);
     if (colouring.sizes()[group] > 0) {
@@ -87,12 +107,12 @@ function filterIn(fields, report) {
 
 /**
  * @param {URLSearchParams} fields
- * @param {number} node
+ * @param {State} state
  */
-function viewIn(fields, node) {
+function viewIn(fields, state) {
   const [x, y, zoom] = (fields.get("view") ?? "").split("_").map(Number);
-  if ([x, y, zoom].every(Number.isFinite)) return bounded({ centre: [x, y], zoom });
-  return isPlaced(node) ? { centre: placeOf(node), zoom: 1 } : HOME;
+  if ([x, y, zoom].every(Number.isFinite)) return bounded(sheetOf(state), { centre: [x, y], zoom });
+  return state.target < 0 ? viewOfNode(state.layout, state.node) : HOME;
 }
 
 /**
@@ -106,21 +126,26 @@ function read(fragment) {
   const unknown = [];
   /** @type {Report} */
   const report = (kind, name) => unknown.push(`${kind} “${shortened(name, LONGEST_NAME)}”`);
-  const id = fields.get("node");
-  const node = id === null ? -1 : ids().indexOf(id);
-  if (id !== null && node < 0) report(about.noun, id);
+  const node = fragment ? nodeCalled(fields.get("node"), report) : INITIAL.node;
+  const target = hasRoutes(node) ? nodeCalled(fields.get("to"), report) : -1;
   const filter = filterIn(fields, report);
-  const colouring = colouringCalled(colourings, fields.get("colour"), report) ?? INITIAL.colouring;
-  const level = colouringCalled(levels, fields.get("level"), report)?.level ?? INITIAL.level;
+  const colouring =
+    called("colouring", colourings, fields.get("colour"), report) ?? INITIAL.colouring;
+  const level = called("level", levels, fields.get("level"), report)?.level ?? INITIAL.level;
   const state = {
     ...INITIAL,
     node,
+    centred: fields.get("centred") !== "no",
+    target: target === node ? -1 : target,
+    layout: called("layout", layouts, fields.get("layout"), report) ?? INITIAL.layout,
     filter: hides(filter, node) ? [] : filter,
     colouring,
     level: colouring.level < 0 ? level : colouring.level,
-    view: viewIn(fields, node),
   };
-  return { state, unknown: unknown.slice(0, MOST_REPORTED) };
+  return {
+    state: { ...state, view: viewIn(fields, state) },
+    unknown: unknown.slice(0, MOST_REPORTED),
+  };
 }
 
 /**
@@ -154,7 +179,8 @@ export function followAddress() {
     clearTimeout(timer);
     if (restoring) return;
     // A new selection adds an entry to the history, while a move only replaces the last entry.
-    if (fragmentOf({ ...state, view: HOME }) === fragmentOf({ ...previous, view: HOME })) {
+    const unmoved = { view: HOME, centred: true };
+    if (fragmentOf({ ...state, ...unmoved }) === fragmentOf({ ...previous, ...unmoved })) {
       timer = setTimeout(() => record("replaceState", current()), SETTLING_MILLISECONDS);
     } else {
       record("replaceState", previous);

@@ -2,11 +2,16 @@
 
 import { about } from "../data/about.js";
 import { colourings } from "../data/colourings.js";
+import { OPENING_LAYOUT } from "../data/layouts.js";
 import { HOME } from "../geometry.js";
 
 /**
  * @typedef {object} State
  * @property {number} node The selected node, or −1. It always passes the filter.
+ * @property {boolean} centred Whether the hyperbolic map is seen from that node, if it has no route.
+ * @property {number} target Where the route from that node should lead, or −1.
+ * @property {boolean} routing Whether the next node to be chosen is the target, as it is with Shift.
+ * @property {import("../data/layouts.js").Layout} layout
  * @property {import("../data/filters.js").Filter} filter It is empty while all nodes are shown.
  * @property {boolean} adding Whether a row of the legend adds to the filter, as it does with Shift.
  * @property {import("../data/colourings.js").Colouring} colouring
@@ -19,7 +24,11 @@ import { HOME } from "../geometry.js";
 
 /** @type {State} */
 export const INITIAL = {
-  node: -1,
+  node: about.centre,
+  centred: true,
+  target: -1,
+  routing: false,
+  layout: OPENING_LAYOUT,
   filter: [],
   adding: false,
   colouring: colourings[about.colouring],
