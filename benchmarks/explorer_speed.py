@@ -1,7 +1,8 @@
 """The explorer in headless Chromium: frames a second at 100,000 nodes, and opening 1,000,000.
 
 The models are planted and not fitted: 40 communities of 25 parts each, which fill the disk, and 4
-edges per node. The window has 1280 × 800 pixels. Each figure is the median of three.
+edges per node. The page opens on the hyperbolic map of that graph, and its layout by neighbours
+is the planted points. The window has 1280 × 800 pixels. Each figure is the median of three.
 """
 
 import shutil
@@ -37,11 +38,19 @@ MOVE = """async ([gesture, frames]) => {
   }
   return 1000 * frames / (performance.now() - began);
 }"""
-# The regions are painted before the first frame that follows the notice of loading.
+# From choosing a node until the first frame of its glide to the middle.
+CENTRE = """async (node) => {
+  const began = performance.now();
+  history.replaceState(null, "", `#${new URLSearchParams({ node })}`);
+  dispatchEvent(new PopStateEvent("popstate"));
+  await new Promise(requestAnimationFrame);
+  return (performance.now() - began) / 1000;
+}"""
+# The communities are painted before the first frame that follows the notice of loading.
 WATCH_OPENING = """window.marks = {};
 (function look() {
-  if (document.getElementById("notice")?.textContent || window.marks.regions
-    || document.getElementById("block-end")) window.marks.regions ??= performance.now();
+  if (document.getElementById("notice")?.textContent || window.marks.rings
+    || document.getElementById("block-end")) window.marks.rings ??= performance.now();
   if (document.getElementById("disk")?.ariaBusy === "false") window.marks.all = performance.now();
   else requestAnimationFrame(look);
 })();"""
@@ -55,6 +64,7 @@ class PlantedCommunities(hx.CommunityEmbedding):
         self.graph_, self.embedding_ = graph, hx.Embedding(points, graph.names)
         self.labels_, self.family_order_ = levels[0], np.arange(COMMUNITIES)
         self.likeness_, self.significant_, self._levels = None, True, levels
+        self.settings_, self.weight_power_ = {}, 1.0
 
     def labels_by_level(self) -> list[np.ndarray]:
         """Return the given levels."""
@@ -85,7 +95,7 @@ def planted_model(count: int) -> hx.CommunityEmbedding:
 @contextmanager
 def saved_page(count: int) -> Iterator[tuple[Browser, str]]:
     """Make a page and say what that cost, apart from the map. Yields a browser and its address."""
-    scene = hx.plots.scene_of(planted_model(count))
+    scene = hx.plots.scene_of(planted_model(count), layout="hyperbolic")
     atlas_of(scene)
     page, making = timed(lambda: hx.explore(scene))
     row = f"{count:,}", f"{making:.2f}", f"{len(page.html) / 1e6:.1f}"
@@ -124,23 +134,27 @@ def frame_rate(tab: Page, gesture: str) -> float:
 
 def frames() -> None:
     with saved_page(100_000) as (browser, address):
-        tab = opened(browser, address)
-        rates = [median(frame_rate(tab, one) for _ in range(RUNS)) for one in ("drag", "zoom")]
-        print_table(["Frames a second in a drag", "In a zoom"], [[f"{rate:.0f}" for rate in rates]])
+        tab, rows = opened(browser, address), []
+        for layout in "Map", "Neighbours":
+            tab.select_option("#layout", label=layout)
+            rates = [median(frame_rate(tab, one) for _ in range(RUNS)) for one in ("drag", "zoom")]
+            rows.append([layout, *(f"{rate:.0f}" for rate in rates)])
+        print_table(["Layout", "Frames a second in a drag", "In a zoom"], rows)
 
 
 def opening_seconds(browser: Browser, address: str) -> list[float]:
     with opened(browser, address) as tab:
         marks = tab.evaluate("window.marks")
         search = seconds(lambda: tab.fill("#search", "node 123456"))
-        return [marks["regions"] / 1000, marks["all"] / 1000, search]
+        centring = tab.evaluate(CENTRE, "Node 12345")
+        return [marks["rings"] / 1000, marks["all"] / 1000, search, centring]
 
 
 def opening() -> None:
     with saved_page(1_000_000) as (browser, address):
         times = np.median([opening_seconds(browser, address) for _ in range(RUNS)], axis=0)
-        header = ["Seconds until the regions show", "Until all nodes do", "For the first search"]
-        print_table(header, [[f"{time:.1f}" for time in times]])
+        header = ["Seconds until the rings show", "Until all nodes do", "For the first search"]
+        print_table([*header, "To centre a node"], [[f"{time:.1f}" for time in times]])
 
 
 if __name__ == "__main__":
