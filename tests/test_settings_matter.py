@@ -217,6 +217,7 @@ CASES = [
     *((make_classifier(name), ranked_scores) for name in MODELS),
     (hx.WalkEmbedding(), node_points),
     (hx.RankingEmbedding(), node_points),
+    (hx.HyperbolicMap(), node_points),
     (hx.CommunityEmbedding(), community_points_and_memberships),
     (hx.LabelEmbedding(), label_points_and_parents),
     (hx.NodeClassifier(), node_chances_and_scores),

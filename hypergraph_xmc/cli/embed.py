@@ -26,6 +26,7 @@ from hypergraph_xmc.runtime.setting_types import GeometryName
 
 if TYPE_CHECKING:
     from hypergraph_xmc.data.label_tree import Taxonomy
+    from hypergraph_xmc.embedding.base import GraphEstimator
 
 WORD2VEC = "embedding.txt"
 
@@ -197,20 +198,16 @@ def labels(
     """
     from hypergraph_xmc.embedding.ranking_embedding import RankingEmbedding
     from hypergraph_xmc.labels.label_embedding import LabelEmbedding
-    from hypergraph_xmc.maps.hyperbolic_map import HyperbolicMap
 
-    model = LabelEmbedding(ranking := RankingEmbedding())
-    training.apply(model, ranking)
-    run: dict[str, Any] = {"random_state": model.random_state, "n_jobs": model.n_jobs}
-    # In two dimensions the map is far better, unless a setting asks for the ranking loss.
-    if ranking.get_params() == RankingEmbedding(2, **run).get_params():
-        model.embedder = HyperbolicMap(**run)
+    model = LabelEmbedding()
+    training.apply(model, RankingEmbedding())
     with start_job("labels", output, data, *reading.files) as job:
         tables = ["taxonomy.csv", *["parents.csv"] * (model.taxonomy in ("blend", "counts"))]
         job.claim(
             *tables, *_point_files(output), COORDINATES, METRICS, figures=DISK_FILES, model=model
         )
         corpus = job.read(reading.corpus, data)
+        model.embedder = _label_embedder(training, corpus.n_labels)
         with job.fitting(running, model, corpus):
             model.fit(corpus)
         job.write_table("taxonomy.csv", ("label", "parent"), model.taxonomy_.pairs())
@@ -222,6 +219,17 @@ def labels(
         scores = model.scores_ | {"taxonomy_depth": int(model.taxonomy_.depths.max())}
         job.write_metrics(scores, model.settings_ | {"seed": model.random_state})
     job.report(beside_degree(scores))
+
+
+def _label_embedder(training: _LabelFlags, labels: int) -> "GraphEstimator":
+    """In two dimensions the map is far better, unless a setting asks for the ranking loss."""
+    from hypergraph_xmc.labels.label_embedding import LabelEmbedding, usual_embedder
+    from hypergraph_xmc.maps.hyperbolic_map import HyperbolicMap
+
+    training.apply(LabelEmbedding(), ranking := usual_embedder(labels))
+    run: dict[str, Any] = {"random_state": ranking.random_state, "n_jobs": ranking.n_jobs}
+    plain = usual_embedder(labels).set_params(n_components=2, **run)
+    return HyperbolicMap(**run) if ranking.get_params() == plain.get_params() else ranking
 
 
 def _write_parents(job: Job, taxonomy: "Taxonomy") -> None:

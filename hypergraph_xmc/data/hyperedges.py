@@ -74,3 +74,10 @@ def _pairs_on_cycles(hyperedges: csr_array) -> csr_array:
     shape = (hyperedges.shape[1],) * 2
     half = csr_array((weights, (cycles.ravel(), cycles[:, following].ravel())), shape)
     return half + half.T
+
+
+def without(adjacency: csr_array, hyperedges: csr_array) -> csr_array:
+    """Return a hypergraph's pairs less the weights that some of its hyperedges gave them."""
+    left = adjacency - pairs_of(hyperedges)
+    # A pair that keeps less of its weight keeps only a rounding error.
+    return csr_array(left.multiply(left > 1e-9 * adjacency))

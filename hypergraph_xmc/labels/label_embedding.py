@@ -38,6 +38,9 @@ from hypergraph_xmc.runtime.errors import InputError, warn
 from hypergraph_xmc.runtime.settings import check_settings, positional, with_settings
 
 _GRAPH_SETTINGS = "weighting", "min_count", "max_neighbors", "feature_neighbors"
+# With the usual ten negatives, few lie near a label, and the order of its nearest stays poor.
+_NEGATIVES = 60
+_FEWEST_SAMPLES, _MOST_SAMPLES, _SAMPLES_IN_ALL = 1500, 6000, 130_000_000
 _CONFIDENT = 0.9
 _EXAMPLES_TO_TELL, _FEW_LABELS_PER_EXAMPLE = 5, 3
 
@@ -80,8 +83,8 @@ class LabelEmbedding(LabelSettings, Estimator):
 
     embedder: GraphEstimator | None = positional(
         default=None,
-        help="The graph estimator to fit. By default, a `RankingEmbedding`. For two dimensions, a "
-        "`HyperbolicMap` is far better.",
+        help="The graph estimator to fit. By default, a `RankingEmbedding` with more samples and "
+        "negatives than usual. For two dimensions, a `HyperbolicMap` is far better.",
         kw_only=False,
     )
 
@@ -112,7 +115,8 @@ class LabelEmbedding(LabelSettings, Estimator):
             hidden = graph.adjacency * held.adjacency.astype(bool)
             graph = replace(graph, adjacency=graph.adjacency - hidden)
         running: dict[str, Any] = {"random_state": self.random_state, "n_jobs": self.n_jobs}
-        embedder = RankingEmbedding(**running) if self.embedder is None else clone(self.embedder)
+        usual = usual_embedder(corpus.n_labels).set_params(**running)
+        embedder = usual if self.embedder is None else clone(self.embedder)
         mapper = embedder if isinstance(embedder, HyperbolicMap) else HyperbolicMap(**running)
         mapper.fit(graph)
         if embedder is not mapper:
@@ -138,6 +142,12 @@ class LabelEmbedding(LabelSettings, Estimator):
         if getattr(self, "radius_", None) is None:
             return None
         return Coordinates(self.radius_, self.angle_, self.embedding_.names)
+
+
+def usual_embedder(labels: int) -> RankingEmbedding:
+    """Return the default embedder for this many labels."""
+    samples = min(max(_SAMPLES_IN_ALL // max(labels, 1), _FEWEST_SAMPLES), _MOST_SAMPLES)
+    return RankingEmbedding(negatives=_NEGATIVES, samples=samples)
 
 
 def _score_taxonomy(taxonomy: Taxonomy, corpus: Corpus) -> dict[str, float]:

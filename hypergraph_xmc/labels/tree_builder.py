@@ -9,6 +9,7 @@ import numpy as np
 from numpy.random import Generator
 from scipy.sparse import csr_array
 
+from hypergraph_xmc.data.coordinates import Coordinates
 from hypergraph_xmc.data.corpus import Corpus
 from hypergraph_xmc.data.embedding import Embedding
 from hypergraph_xmc.data.graph import Graph
@@ -84,7 +85,7 @@ class TreeBuilder:
 
     def recipe(
         self,
-        source: TreeSource,
+        source: TreeSource | Coordinates,
         labels: Any,
         features: Callable[[], csr_array],
         pool: Pool,
@@ -96,6 +97,8 @@ class TreeBuilder:
         """
         if isinstance(source, Embedding):
             return partial(self._from_points, source)
+        if isinstance(source, Coordinates):
+            return partial(self._from_splits, trees.arc_splitter(source.angle), len(source.names))
         if isinstance(source, Taxonomy):
             source = trees.taxonomy_tree(source, max(2, self.leaf_size))
         elif source == "huffman":
@@ -169,8 +172,9 @@ def build_label_tree(
     """Build a tree whose leaves are the labels.
 
     Args:
-        source: An `Embedding`, which is split by balanced K-means in its own geometry; a
-            `Taxonomy`, in which each inner label gets a leaf of its own; or a corpus.
+        source: An `Embedding`, which is split by balanced K-means in its own geometry; the
+            `Coordinates` of a map, which are split into arcs; a `Taxonomy`, in which each inner
+            label gets a leaf of its own; or a corpus.
         method: For a corpus: "kmeans" (the default) halves the labels' feature centroids over and
             over, as Parabel does; "huffman" gives frequent labels short paths; "random";
             "vocabulary" prunes the taxonomy in the corpus's vocabulary.
@@ -186,7 +190,7 @@ def build_label_tree(
     """
     arity = check_integer("arity", arity, 2)
     builder = TreeBuilder(arity, check_integer("leaf_size", leaf_size, 1))
-    if isinstance(source, Embedding | Taxonomy):
+    if isinstance(source, Embedding | Coordinates | Taxonomy):
         if method is not None:
             raise InputError(f"The method {method!r} builds from a corpus.")
         names, labels, parents = source.names, None, None

@@ -37,6 +37,16 @@ def point_splitter(embedding: Embedding) -> Splitter:
     return lambda labels, sizes, random: split_points(embedding[labels], sizes, space, random)
 
 
+def arc_splitter(angles: np.ndarray) -> Splitter:
+    """Split the labels of a hyperbolic map into arcs of the circle."""
+
+    def split(labels: np.ndarray, sizes: np.ndarray, _: Generator) -> np.ndarray:
+        places = np.argsort(np.argsort(angles[labels] % (2 * np.pi), kind="stable"))
+        return np.arange(len(sizes)).repeat(sizes)[places]
+
+    return split
+
+
 def halving(centroids: csr_array) -> Splitter:
     """Split by balanced spherical 2-means, again and again (Prabhu et al., 2018)."""
 

@@ -29,6 +29,12 @@ _NO_GEOMETRY = (
     "This graph has no geometry to find: it divides no better than a random graph with the same "
     "degrees. The radii show the degrees, but the angles would not predict further edges."
 )
+_TREE = (
+    "This graph is nearly a tree. The map shows its branches, but it would suit a random tree as "
+    "well, so the angles may not predict further edges."
+)
+# A graph with up to this many edges per node counts as a tree.
+_EDGES_IN_TREES = 1.2
 
 
 @stored(
@@ -68,8 +74,8 @@ class HyperbolicMap(RunSettings, GraphEstimator):
 
     Example:
         >>> model = HyperbolicMap(random_state=0).fit("karate")
-        >>> model.route("16", "26")[::-1][:2]
-        ['26', '33']
+        >>> model.route("16", "5"), model.significant_
+        (['16', '5'], True)
     """
 
     def fit(self, X: Any, y: Any = None, *, features: Any = None) -> Self:
@@ -98,7 +104,9 @@ class HyperbolicMap(RunSettings, GraphEstimator):
 
     def remarks(self) -> list[str]:
         """Return any caveats about the result, as sentences to show to the user."""
-        return [] if self.significant_ else [_NO_GEOMETRY]
+        if self.significant_:
+            return []
+        return [_NO_GEOMETRY if self._is_arbitrary else _TREE]
 
     @cached_property
     def coordinates_(self) -> Coordinates:
@@ -110,6 +118,12 @@ class HyperbolicMap(RunSettings, GraphEstimator):
     def significant_(self) -> bool:
         """Whether the graph has a geometry beyond chance."""
         return self.p_value_ < SIGNIFICANCE
+
+    @property
+    def _is_arbitrary(self) -> bool:
+        """Whether the angles say nothing. Those of a tree show its branches, even a random one's."""
+        graph = self.graph_
+        return not self.significant_ and graph.n_edges > _EDGES_IN_TREES * graph.linked.sum()
 
     def _fit(self, graph: Graph, random: Generator, earlier: Self | None) -> Self:
         with open_pool(self.n_jobs) as pool:

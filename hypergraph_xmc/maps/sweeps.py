@@ -37,8 +37,8 @@ _WIDEST = 6
 # Both ends of an edge refit their reaches, so each takes a part of Newton's step.
 _DAMPING, _LONGEST_STEP = 0.7, 0.5
 # A leaf that sits on its neighbour would be likeliest with no reach at all. So a reach may fall
-# only this far below the one that is usual for its degree, in nats.
-_LOWEST_REACH = 1.5
+# only this far below its start, which its degree gave, in nats.
+_LOWEST_REACH = 2.0
 # Gathering a node's strangers costs as much as this many links.
 LINKS_PER_NODE = 60
 
@@ -63,7 +63,7 @@ def swept(
 ) -> tuple[Places, float]:
     """Return the places and β after `count` sweeps, over all nodes or over some with β fixed."""
     movable = np.arange(len(places.turns)) if nodes is None else nodes
-    log_degrees = np.log(np.diff(ties.links.bounds))
+    lowest = places.reaches - _LOWEST_REACH
     with progress.stage("mapping", count) as report:
         for sweep in range(count):
             heat, sums = float(sweep < _SHARE_DRAWN * count), np.zeros(2)
@@ -73,8 +73,7 @@ def swept(
                 given = _Sweep(ties, places, Bands.of(places, ties), beta, heat, seed)
                 places, slopes = _moved(given, movable[batches == batch], pool)
                 sums += slopes
-            lowest = log_degrees + np.median(places.reaches - log_degrees) - _LOWEST_REACH
-            places.reaches[movable] = np.maximum(places.reaches, lowest)[movable]
+            np.maximum(places.reaches, lowest, out=places.reaches)
             if heat and nodes is None:
                 beta = float(np.clip(beta + sums[0] / (sums[1] + 1), LEAST_BETA, MOST_BETA))
             report(1)

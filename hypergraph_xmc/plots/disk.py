@@ -6,8 +6,10 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from hypergraph_xmc.communities.community_embedding import CommunityEmbedding
 from hypergraph_xmc.embedding.base import GraphEstimator
 from hypergraph_xmc.labels.label_embedding import LabelEmbedding
+from hypergraph_xmc.maps.hyperbolic_map import HyperbolicMap
 from hypergraph_xmc.plots import canvas
 from hypergraph_xmc.plots.atlas import Atlas, Level, atlas_of
 from hypergraph_xmc.plots.canvas import Lettering, draw_legend
@@ -31,8 +33,6 @@ _MOST_AREAS = 300
 # Areas within areas are worth drawing only where they are this large on average.
 _LEAST_POINTS_PER_CHILD = 100
 _LEAST_SHARE_FOR_NAME = 0.004
-_NO_COMMUNITIES = "These communities are no more than chance."
-_NO_GEOMETRY = "These angles are no more than chance."
 
 
 def plot_disk(
@@ -88,8 +88,10 @@ def plot_disk(
     elif edges and isinstance(scene.model, LabelEmbedding):
         notes.append(draw_own_taxonomy(stage))
     has_rings = False
-    if getattr(scene.model, "significant_", None) is False:
-        notes.append(_NO_COMMUNITIES if atlas.levels else _NO_GEOMETRY)
+    if isinstance(scene.model, CommunityEmbedding) and not scene.model.significant_:
+        notes.append("These communities are no more than chance.")
+    elif isinstance(scene.model, HyperbolicMap) and not atlas.levels:
+        notes.append("These angles are no more than chance.")
     elif has_rings := bool(atlas.levels) and scene.layout == "hyperbolic":
         ax.set(xlim=(-MARGIN, MARGIN), ylim=(-MARGIN, MARGIN))
         notes += draw_rings(ax, atlas, coloured=level is not None)

@@ -14,6 +14,7 @@ from hypergraph_xmc.data.names import Names
 from hypergraph_xmc.data.partitions import by_size, renumbered
 from hypergraph_xmc.embedding.base import GraphEstimator
 from hypergraph_xmc.labels.label_embedding import LabelEmbedding
+from hypergraph_xmc.maps.hyperbolic_map import HyperbolicMap
 from hypergraph_xmc.maps.neighbour_map import Cloud, neighbour_graph, neighbour_map, share_kept
 from hypergraph_xmc.maps.of_models import map_of
 from hypergraph_xmc.maps.overview import overview, overview_from
@@ -177,7 +178,7 @@ def _coordinates(model: Any, pool: Pool) -> Coordinates:
 def _sectors(model: Any, rows: np.ndarray) -> np.ndarray | None:
     """Return the groups of a model that has a map of its own, unless they are mere chance."""
     sectors = getattr(model, "sectors_", None)
-    if sectors is None or not getattr(model, "significant_", True):
+    if sectors is None or (isinstance(model, HyperbolicMap) and model._is_arbitrary):
         return None
     return by_size(renumbered(sectors[rows]))
 

@@ -15,6 +15,8 @@ _STRAYS = 0.1
 _INNER, _OUTER, _CORNERS_PER_TURN = 0.12, 0.99, 180
 _ANCHOR = 0.8
 _MOST_AREAS = 2000
+# Thin sectors mingle with this many others on each side.
+_CLOSE = 4
 
 
 class Arcs(NamedTuple):
@@ -24,10 +26,13 @@ class Arcs(NamedTuple):
     ends: np.ndarray
 
     def contacts(self) -> csr_array:
-        """Return a symmetric matrix with an entry for each two groups that lie side by side."""
-        order = np.argsort(self.starts % 1)
-        pairs = np.ones(len(order)), (order, np.roll(order, 1))
-        found = csr_array(pairs, (len(order),) * 2) if len(order) > 1 else csr_array((1, 1))
+        """Return a symmetric matrix with an entry for each two groups that lie close."""
+        order = np.argsort((self.starts + self.ends) / 2 % 1)
+        steps = np.arange(1, min(_CLOSE + 1, len(order)))
+        others = order[(np.arange(len(order))[:, None] + steps) % len(order)].ravel()
+        found = csr_array(
+            (np.ones(len(others)), (order.repeat(len(steps)), others)), (len(order),) * 2
+        )
         return found + found.T
 
     def band(self, group: int, inner: float, outer: float) -> np.ndarray:

@@ -68,18 +68,19 @@ def test_the_map_keeps_about_as_many_neighbours_as_plain_tsne():
     near = np.argsort(distances)[:, 1:11]
     mapped = NearestNeighbors(n_neighbors=10).fit(plain).kneighbors()[1]
     kept = np.mean((near[:, :, None] == mapped[:, None]).any(axis=2))
-    assert hx.plots.scene_of(model).neighbors_kept > kept - 0.05
+    assert hx.plots.scene_of(model, layout="neighbors").neighbors_kept > kept - 0.05
 
 
-def test_hubs_lie_in_the_middle_on_any_number_of_threads():
-    one, two = (hx.plots.scene_of(social(), n_jobs=threads) for threads in (1, 2))
+@pytest.mark.parametrize("layout", ["hyperbolic", "neighbors"])
+def test_hubs_lie_in_the_middle_on_any_number_of_threads(layout):
+    one, two = (hx.plots.scene_of(social(), layout=layout, n_jobs=threads) for threads in (1, 2))
     np.testing.assert_array_equal(one.embedding.points, two.embedding.points)
     assert spearmanr(one.importances, np.hypot(*one.embedding.points.T))[0] < -0.4
 
 
 def test_points_beyond_the_sample_join_their_own_community(monkeypatch):
     monkeypatch.setattr(neighbour_map, "MOST_LAID_OUT", 750)
-    scene = hx.plots.scene_of(social())
+    scene = hx.plots.scene_of(social(), layout="neighbors")
     points, labels = scene.embedding.points, social().labels_[scene.rows]
     assert len(np.unique(points, axis=0)) == social().graph_.linked.sum()
     assert KNeighborsClassifier(15).fit(points, labels).score(points, labels) > 0.93
@@ -108,7 +109,7 @@ def test_only_lines_that_would_cross_are_left_out(geometry):
 
 
 def test_labels_are_drawn_as_their_tree_in_the_colours_of_their_communities():
-    scene = hx.plots.scene_of(animals())
+    scene = hx.plots.scene_of(animals(), layout="taxonomy")
     points = scene.embedding.points
     assert uncrossed(points[scene.edges], hx.geometry.ball).all()
     assert spearmanr(scene.importances, np.hypot(*points.T))[0] < -0.8

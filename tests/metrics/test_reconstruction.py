@@ -60,3 +60,16 @@ def test_the_sampling_error_is_the_spread_of_the_estimates():
     assert exact.mean_rank_error == 0
     assert np.mean(estimates) == pytest.approx(exact.mean_rank, rel=0.01)
     assert np.std(estimates) == pytest.approx(runs[0].mean_rank_error, rel=0.3)
+
+
+def test_a_hypergraph_holds_out_whole_hyperedges():
+    random = np.random.default_rng(0)
+    groups = [random.choice(60, 4, replace=False).tolist() for _ in range(100)]
+    graph = hx.load_graph(groups, format="hyperedges")
+    rest, hidden = hx.split_edges(graph, 0.2, 0)
+    assert rest.hyperedges.shape[0] == 80 and rest.linked.all()
+    shared = (rest.hyperedges.T @ rest.hyperedges).toarray() * (1 - np.eye(60)) > 0
+    np.testing.assert_array_equal(rest.adjacency.toarray() > 0, shared)
+    np.testing.assert_array_equal(
+        hidden.adjacency.toarray() > 0, (graph.adjacency.toarray() > 0) & ~shared
+    )

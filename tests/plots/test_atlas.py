@@ -74,11 +74,13 @@ def test_siblings_look_alike_and_yet_differ(count):
     assert len(set(level.colouring.colours[:-1])) >= (18 if count == 18 else 9)
 
 
-def test_neighbours_differ_where_colours_must_repeat():
+@pytest.mark.parametrize(("layout", "near"), [("neighbors", 0.06), ("hyperbolic", 0.03)])
+def test_neighbours_differ_where_colours_must_repeat(layout, near):
     model = hx.CommunityEmbedding(120, random_state=0).fit(planted_graph(2400, 14000, 120))
-    scene, level = hx.plots.scene_of(model), shown_level(model)
+    scene = hx.plots.scene_of(model, layout=layout)
+    level = shown_level(scene)
     pairs = level.colouring.groups[
-        KDTree(scene.embedding.points).query_pairs(0.06, 2, 0, "ndarray")
+        KDTree(scene.embedding.points).query_pairs(near, 2, 0, "ndarray")
     ]
     first, second = pairs[pairs[:, 0] != pairs[:, 1]].T
     gaps = np.linalg.norm(seen(level)[:, first] - seen(level)[:, second], axis=2).min(axis=0)

@@ -64,7 +64,7 @@ def test_names_are_as_typed_and_do_not_overlap():
 @pytest.mark.parametrize("geometry", ["poincare", "euclidean"])
 def test_a_map_keeps_communities_apart_and_says_what_it_keeps(geometry):
     model = communities(10, geometry)
-    shown = hx.plots.scene_of(model)
+    shown = hx.plots.scene_of(model, layout="neighbors")
     points, space = shown.embedding.points, model.embedding_.space
     assert cross_val_score(KNeighborsClassifier(), points, model.labels_[shown.rows]).mean() > 0.95
     near = [
@@ -82,7 +82,7 @@ def test_a_map_keeps_communities_apart_and_says_what_it_keeps(geometry):
 
 def test_dblp_shows_five_regions_keeps_its_neighbours_and_has_its_hubs_in_the_middle(data):
     model = hx.CommunityEmbedding(5, random_state=0).fit("dblp")
-    shown = hx.plots.scene_of(model)
+    shown = hx.plots.scene_of(model, layout="neighbors")
     assert (
         cross_val_score(
             KNeighborsClassifier(50), shown.embedding.points, model.labels_[shown.rows]

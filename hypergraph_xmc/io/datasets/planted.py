@@ -86,6 +86,26 @@ def planted_graph(
     return Graph(edges + edges.T, truth=truth)
 
 
+def hyperbolic_random_graph(
+    n_nodes: int, mean_degree: float, beta: float, exponent: float, random: Generator
+) -> tuple[Graph, np.ndarray]:
+    """Return a graph of the S¹ model (Serrano et al., 2008), and its nodes' true angles.
+
+    Every pair is tried, so the time is quadratic.
+    """
+    hidden = np.minimum(1 + random.pareto(exponent - 1, n_nodes), n_nodes ** (1 / (exponent - 1)))
+    hidden *= mean_degree / hidden.mean()
+    turns, density = random.random(n_nodes), beta * np.sin(np.pi / beta) / (2 * np.pi * mean_degree)
+    targets = []
+    for node in range(n_nodes):
+        gaps = n_nodes * (0.5 - np.abs(np.abs(turns[:node] - turns[node]) - 0.5))
+        chances = 1 / (1 + (gaps / (density * hidden[node] * hidden[:node])) ** beta)
+        targets.append(np.flatnonzero(random.random(node) < chances))
+    bounds = np.append(0, np.cumsum(list(map(len, targets))))
+    edges = csr_array((np.ones(bounds[-1]), np.concatenate(targets), bounds), (n_nodes, n_nodes))
+    return Graph(edges + edges.T), 2 * np.pi * turns
+
+
 def planted_corpus(
     n_examples: int,
     n_labels: int,

@@ -93,6 +93,7 @@ def _table_rows(source: Source) -> tuple[list[str], list[Row]]:
     for line, (name, *cells) in Table(source, comments=False, headings=("x1", "radius")).rows():
         # Pandas heads unnamed columns 0, 1, 2, ….
         numbered = cells == [str(axis) for axis in range(max(2, len(cells)))]
+        numbered &= _polar_columns(header) is None
         if rows or (any(_number(cell) is not None for cell in cells) and not numbered):
             rows.append(Row(line, [as_typed(name), *cells]))
         else:

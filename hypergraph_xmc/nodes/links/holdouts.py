@@ -10,7 +10,7 @@ from scipy import sparse
 from scipy.sparse import csr_array
 from sklearn.metrics import roc_auc_score
 
-from hypergraph_xmc.data.hyperedges import pairs_of
+from hypergraph_xmc.data.hyperedges import without
 from hypergraph_xmc.data.matrices import entry_rows, with_values
 from hypergraph_xmc.nodes.links.candidates import find_candidates
 from hypergraph_xmc.nodes.links.features import PairFeatures
@@ -33,8 +33,6 @@ _ENOUGH_HIDDEN, _MOST_HIDDEN = 10_000, 30_000
 _NON_EDGES = 8
 _FOLDS = 3
 _TOP = 1000
-# A pair that keeps less of its weight keeps only a rounding error.
-_LEAST_SHARE_LEFT = 1e-9
 _PLAN = Boosting(n_trees=150, depth=5, learning_rate=0.1, penalty=20, feature_share=0.2)
 _HUB_DEGREE = 1000
 _PATHS_PER_BATCH = 2_000_000
@@ -71,8 +69,7 @@ def hide_hyperedges_in_turn(
     """
     keys = edge_keys(adjacency)
     for part in np.array_split(random.permutation(hyperedges.shape[0]), PARTS)[:rounds]:
-        left = adjacency - pairs_of(hyperedges[part])
-        rest = csr_array(left.multiply(left > _LEAST_SHARE_LEFT * adjacency))
+        rest = without(adjacency, hyperedges[part])
         if 0 < rest.nnz < adjacency.nnz:
             yield rest, keys[~among(keys, edge_keys(rest))]
 
