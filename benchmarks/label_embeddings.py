@@ -1,9 +1,12 @@
 """Label embeddings: mean rank by dimension, and speed beside gensim and numpy."""
 
+import json
+import subprocess
+import sys
 import tempfile
 
 import numpy as np
-from common import THREADS, print_table, run_hxmc, run_parts, seconds
+from common import THREADS, percent, print_table, run_hxmc, run_parts, seconds
 
 import hypergraph_xmc as hx
 from hypergraph_xmc.io.datasets.downloads import data_folder
@@ -45,6 +48,20 @@ def mean_ranks():
         for seed in range(3)
     ]
     print_table(["Mammals, mean rank", "MAP"], [np.mean(runs, axis=0)[:2].round(3)])
+
+
+def defaults():
+    """Mean rank and MAP of `hxmc labels`."""
+
+    def cell(path, dimension: int) -> str:
+        with tempfile.TemporaryDirectory() as folder:
+            options = "--dim", str(dimension), "--no-plot", "--quiet", "--json", "--out", folder
+            command = sys.executable, "-m", "hypergraph_xmc", "labels", path, *options
+            scores = json.loads(subprocess.check_output(command))
+        return f"{scores['mean_rank']:.1f} / {percent(scores['map'])}"
+
+    rows = ([name, *(cell(path, size) for size in (2, 5, 10))] for name, path in CORPORA.items())
+    print_table(["Corpus", "2, the map", "5", "10"], rows)
 
 
 def numpy_mean_rank(graph: hx.Graph, points: np.ndarray, nodes: np.ndarray) -> float:
@@ -89,4 +106,4 @@ def speed():
 
 
 if __name__ == "__main__":
-    run_parts(__doc__, mean_ranks, speed)
+    run_parts(__doc__, defaults, mean_ranks, speed)

@@ -191,7 +191,8 @@ class Job:
                 scene = scene_of(model, center=options.get("center"), layout=layout, n_jobs=threads)
                 for name in files:
                     path, shown = self.path(name), self.output.shown
-                    own = {"show": shown} if shown and path.suffix.lower() == ".html" else {}
+                    own: dict[str, Any] = {"n_jobs": threads}
+                    own |= {"show": shown} if shown and path.suffix.lower() == ".html" else {}
                     save_figure(figure or path.stem, scene, path, self.title, **options, **own)
                 if "disk.html" in files:
                     self._write_positions(scene, options.get("center"))

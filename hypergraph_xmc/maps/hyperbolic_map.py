@@ -121,7 +121,7 @@ class HyperbolicMap(RunSettings, GraphEstimator):
 
     @property
     def _is_arbitrary(self) -> bool:
-        """Whether the angles say nothing. Those of a tree show its branches, even a random one's."""
+        """Whether the angles say nothing. Even a random tree's show its branches."""
         graph = self.graph_
         return not self.significant_ and graph.n_edges > _EDGES_IN_TREES * graph.linked.sum()
 

@@ -19,7 +19,8 @@ def test_a_map_is_written_scored_and_scored_again(hxmc, tmp_path):
     np.testing.assert_array_equal(
         polar(run, "map/coordinates.csv").T, [model.radius_, model.angle_]
     )
-    assert run.json["beta"] == pytest.approx(model.beta_) and run.json["map"] > 0.8
+    assert run.json["beta"] == pytest.approx(model.beta_)
+    assert run.json["map"] > 0.8
     assert all((tmp_path / "map" / name).exists() for name in ("disk.png", "disk.html"))
     again = hxmc("score", "map/coordinates.csv", "karate", "--json").json
     for key in ("mean_rank", "map", "greedy_routing"):
@@ -29,7 +30,8 @@ def test_a_map_is_written_scored_and_scored_again(hxmc, tmp_path):
 
 def test_edges_can_be_held_out(hxmc):
     scores = hxmc("map", "karate", "--hold-out", 0.1, "--no-plot", "--out", "map", "--json").json
-    assert scores["edges"] == 70 and scores["link_mean_rank"] > scores["mean_rank"]
+    assert scores["edges"] == 70
+    assert scores["link_mean_rank"] > scores["mean_rank"]
 
 
 def test_a_graph_without_geometry_is_told(hxmc):

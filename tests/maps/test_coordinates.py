@@ -76,7 +76,9 @@ def test_the_overview_keeps_the_order_of_the_radii_and_fills_the_disk():
     points = scattered(2000, 40, 2 * np.pi)
     x, y = overview(points).T
     drawn = np.hypot(x, y)[np.argsort(points.radius)]
-    assert np.all(np.diff(drawn) >= 0) and drawn[0] < 0.2 and 0.9 < drawn[-1] < 1
+    assert np.all(np.diff(drawn) >= 0)
+    assert drawn[0] < 0.2
+    assert 0.9 < drawn[-1] < 1
     np.testing.assert_allclose(np.arctan2(y, x) % (2 * np.pi), points.angle, atol=1e-4)
 
 

@@ -38,7 +38,8 @@ def test_a_hyperbolic_random_graph_is_recovered(beta):
     found = [abs(agreement(angles[linked], sign * model.angle_[linked])) for sign in (1, -1)]
     assert max(found) > 0.95
     assert model.beta_ == pytest.approx(beta, rel=0.12)
-    assert model.significant_ and not model.remarks()
+    assert model.significant_
+    assert not model.remarks()
     assert spearmanr(model.radius_, np.diff(model.graph_.adjacency.indptr))[0] < -0.7
 
 
@@ -47,7 +48,9 @@ def test_the_threshold_is_the_distance_at_which_about_half_of_the_pairs_link():
     distances = model.coordinates_.distances(nodes[:, None], nodes)
     linked = model.graph_.adjacency.toarray() > 0
     shares = [linked[abs(distances - model.threshold_ - by) < 0.2].mean() for by in (-2, 0, 2)]
-    assert shares[0] > 0.85 and 0.4 < shares[1] < 0.75 and shares[2] < 0.15
+    assert shares[0] > 0.85
+    assert 0.4 < shares[1] < 0.75
+    assert shares[2] < 0.15
 
 
 def test_hidden_edges_are_predicted():
@@ -127,10 +130,12 @@ def test_simple_shapes_keep_all_their_neighbours_nearest(network):
 
 def test_a_random_graph_has_no_geometry_and_a_tree_only_its_branches():
     model = mapped(nx.gnm_random_graph(300, 1500, seed=1))
-    assert not model.significant_ and "no geometry" in model.remarks()[0]
+    assert not model.significant_
+    assert "no geometry" in model.remarks()[0]
     assert hx.plots.scene_of(model).groups is None
     tree = mapped(nx.random_labeled_tree(200, seed=0))
-    assert "nearly a tree" in tree.remarks()[0] and hx.plots.scene_of(tree).groups is not None
+    assert "nearly a tree" in tree.remarks()[0]
+    assert hx.plots.scene_of(tree).groups is not None
 
 
 def without_the_last(graph, count):
@@ -141,7 +146,8 @@ def test_an_update_keeps_the_orientation():
     graph = generated()[0].graph_
     earlier = mapped(without_the_last(graph, 150))
     later, linked = earlier.update(graph, random_state=5), earlier.graph_.linked
-    assert len(earlier.angle_) == 1350 and len(later.angle_) == 1500
+    assert len(earlier.angle_) == 1350
+    assert len(later.angle_) == 1500
     assert agreement(earlier.angle_[linked], later.angle_[:1350][linked]).real > 0.95
 
 
@@ -176,5 +182,6 @@ def test_real_graphs(data, name, rank, precision, routing):
     components = nx.connected_components(nx.from_scipy_sparse_array(graph.adjacency))
     model = mapped(graph.subgraph(np.isin(range(graph.n_nodes), [*max(components, key=len)])))
     scores = hx.metrics.rank_edges(model.graph_, model.coordinates_)
-    assert scores.mean_rank < rank and scores.map > precision
+    assert scores.mean_rank < rank
+    assert scores.map > precision
     assert hx.metrics.greedy_routing(model.graph_, model.coordinates_) > routing

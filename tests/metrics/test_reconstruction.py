@@ -67,7 +67,8 @@ def test_a_hypergraph_holds_out_whole_hyperedges():
     groups = [random.choice(60, 4, replace=False).tolist() for _ in range(100)]
     graph = hx.load_graph(groups, format="hyperedges")
     rest, hidden = hx.split_edges(graph, 0.2, 0)
-    assert rest.hyperedges.shape[0] == 80 and rest.linked.all()
+    assert rest.hyperedges.shape[0] == 80
+    assert rest.linked.all()
     shared = (rest.hyperedges.T @ rest.hyperedges).toarray() * (1 - np.eye(60)) > 0
     np.testing.assert_array_equal(rest.adjacency.toarray() > 0, shared)
     np.testing.assert_array_equal(

@@ -22,9 +22,8 @@ def test_arcs_fill_the_circle_nest_and_ignore_strays(turn):
         directions(turns), [parents[groups], groups], [np.zeros(2, int), parents]
     )
     assert np.sum(arcs.ends - arcs.starts) == pytest.approx(1)
-    assert np.all(arcs.starts >= coarse.starts[parents]) and np.all(
-        arcs.ends <= coarse.ends[parents]
-    )
+    assert np.all(arcs.starts >= coarse.starts[parents])
+    assert np.all(arcs.ends <= coarse.ends[parents])
     assert is_within(turns, arcs.starts[fine], arcs.ends[fine]).mean() > 0.95
 
 
@@ -32,7 +31,9 @@ def test_arcs_fill_the_circle_nest_and_ignore_strays(turn):
 def test_each_community_lies_in_its_sector_at_every_level(graph):
     scene = hx.plots.scene_of(hx.CommunityEmbedding(random_state=0).fit(graph))
     turns = np.arctan2(*scene.embedding.points.T[::-1]) / (2 * np.pi)
-    assert scene.layout == "hyperbolic" and (levels := atlas_of(scene).levels)
+    assert scene.layout == "hyperbolic"
+    levels = atlas_of(scene).levels
+    assert levels
     for level in levels:
         groups = level.colouring.groups
         assert is_within(turns, level.arcs.starts[groups], level.arcs.ends[groups]).mean() > 0.85
