@@ -72,6 +72,13 @@ def write(tmp_path):
     return write
 
 
+@pytest.fixture
+def roles(caplog):
+    """Returns the last line that said which column was taken for what."""
+    caplog.set_level("INFO", "hypergraph_xmc")
+    return lambda: caplog.messages[-1]
+
+
 @dataclass
 class Run:
     status: int

@@ -12,14 +12,18 @@ from hypergraph_xmc.data.corpus import Corpus
 from hypergraph_xmc.data.matrices import binary, entry_rows
 from hypergraph_xmc.data.names import Names, column_names, composed, positions_of
 from hypergraph_xmc.features.content import Content, content_of
-from hypergraph_xmc.io.corpora.labelled import label_matrix
+from hypergraph_xmc.io.corpora.labelled import NO_LABELS, label_matrix
 from hypergraph_xmc.io.corpus_loading import load_corpus
 from hypergraph_xmc.runtime.errors import InputError, InputWarning, warn
 
 
 def loaded(examples: Any, vectors: Any = None) -> Any:
     """Load the examples if they are a path. If `vectors` are given, return a corpus with both."""
-    examples = load_corpus(examples) if isinstance(examples, os.PathLike) else examples
+    examples = (
+        load_corpus(examples, label_column=NO_LABELS)
+        if isinstance(examples, os.PathLike)
+        else examples
+    )
     if vectors is None:
         return examples
     if isinstance(examples, Corpus):

@@ -1,6 +1,7 @@
 """Running a command, and turning each kind of failure into a message and an exit status."""
 
 import io
+import logging
 import os
 import signal
 import sys
@@ -8,6 +9,7 @@ import threading
 import warnings
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
+from functools import cache
 from importlib import import_module
 
 from cyclopts import App, CycloptsError, Parameter
@@ -22,7 +24,7 @@ _USER_MISTAKE = 2
 _INTERRUPTED = 130
 _PIPE_CLOSED = 141
 _TERMINATED = 143
-_TAKE_NO_INPUT = "--", "--out", "--label-separator", "--center", "--weight"
+_TAKE_NO_INPUT = "--", "--out", "--label-separator", "--center", "--weight", "--node-separator"
 
 
 def app_of(names: Iterable[str]) -> App:
@@ -53,12 +55,13 @@ def run(words: list[str]) -> int:
                 f"Warning: {message}"
             )
             app = app_of(words[:1] if words[0] in COMMANDS else COMMANDS)
-            app(_with_standard_input(words), exit_on_error=False, print_error=False)
+            with _telling_columns(quiet="--quiet" in words):
+                app(_with_standard_input(words), exit_on_error=False, print_error=False)
     except CycloptsError as error:
         error.verbose = False
         return _fail(f"{error} See --help.")
     except InputError as error:
-        return _fail(str(error))
+        return _fail(*error.lines())
     except BrokenPipeError:  # As when the output goes to `head`.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         return _PIPE_CLOSED
@@ -101,6 +104,31 @@ def _sigterm_as_interrupt() -> Iterator[None]:
         signal.signal(signal.SIGTERM, before)
 
 
-def _fail(message: str) -> int:
-    terminal.print_message(f"Error: {message}")
+class _Lines(logging.Handler):
+    """Prints each line once, although a stream is read in many parts."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self._print = cache(terminal.print_message)
+
+    def emit(self, record: logging.LogRecord) -> None:
+        self._print(record.getMessage())
+
+
+@contextmanager
+def _telling_columns(*, quiet: bool) -> Iterator[None]:
+    """Print what the readers log, which is the role of each column."""
+    log, handler = logging.getLogger("hypergraph_xmc"), _Lines()
+    log.setLevel(logging.WARNING if quiet else logging.INFO)
+    log.addHandler(handler)
+    try:
+        yield
+    finally:
+        log.removeHandler(handler)
+        log.setLevel(logging.NOTSET)
+
+
+def _fail(message: str, *more: str) -> int:
+    for line in f"Error: {message}", *more:
+        terminal.print_message(line)
     return _USER_MISTAKE

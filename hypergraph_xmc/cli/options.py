@@ -9,6 +9,7 @@ from cyclopts import Group, Parameter, validators
 if TYPE_CHECKING:
     from hypergraph_xmc.data.corpus import Corpus
     from hypergraph_xmc.data.graph import Graph
+    from hypergraph_xmc.io.tables.source import Source
 from collections.abc import Callable
 from dataclasses import Field
 from typing import Any
@@ -27,6 +28,7 @@ from hypergraph_xmc.runtime.settings import (
 OneOrMore = Annotated[int, Parameter(validator=validators.Number(gte=1))]
 ZeroOrMore = Annotated[int, Parameter(validator=validators.Number(gte=0))]
 Data = Annotated[str, Parameter(allow_leading_hyphen=True)]
+Several = Annotated[list[str] | None, Parameter(negative=())]
 TopK = Annotated[OneOrMore, Parameter(name=["--top-k", "-k"])]
 ThreadsFlag = Annotated[OneOrMore | None, Parameter(help="Threads to use. By default, all.")]
 
@@ -51,6 +53,16 @@ class Reading:
     """The file's format. By default, detected from its name and content."""
     encoding: str = "utf-8"
     """The encoding of text files."""
+    header: Annotated[bool | None, Parameter(negative="--no-header")] = None
+    """Whether a table has a header row. By default, detected from its content."""
+    sheet: Several = None
+    """The sheet of a workbook, by name or number. Repeat it for the workbooks of other options."""
+
+    def opened(self, path: str) -> "Source":
+        """Return the main input, unread."""
+        from hypergraph_xmc.io.tables.source import Source
+
+        return Source(Path(path), self.encoding, sheets=self.sheet or ())
 
     @property
     def files(self) -> list[str]:
@@ -64,8 +76,16 @@ class Reading:
 class EdgeReading(Reading):
     """How to read a graph."""
 
-    header: Annotated[bool | None, Parameter(negative="--no-header")] = None
-    """Whether the edge list has a header row. By default, detected from its content."""
+    source_column: Annotated[str | None, Parameter(name="--source")] = None
+    """The column in which an edge starts, by heading or by number from 1."""
+    target_column: Annotated[str | None, Parameter(name="--target")] = None
+    """The column in which it ends."""
+    time: str | None = None
+    """The column of the edges' times. All times are merged."""
+    layer: str | None = None
+    """The column of the edges' kinds. All kinds are merged."""
+    node_separator: str | None = None
+    """The sign between several nodes in one cell, or the word none."""
     unweighted: bool = False
     """Ignore edge weights."""
     weight: str | None = None
@@ -86,7 +106,9 @@ class EdgeReading(Reading):
         from hypergraph_xmc.io.graph_loading import load_graph
 
         shared = "format encoding header weight duplicates two_mode features nodes".split()
-        shared += "truth", "truth_format"
+        shared += (
+            "truth truth_format source_column target_column time layer node_separator sheet".split()
+        )
         options = {name: value for name, value in vars(self).items() if name in shared}
         return load_graph(source, directed=directed, weighted=not self.unweighted, **options)
 
@@ -107,6 +129,12 @@ class GraphReading(EdgeReading):
 class CorpusReading(Reading):
     """How to read a corpus."""
 
+    text: Several = None
+    """The columns of text, by heading or by number from 1. A dotted path reaches into JSON."""
+    label_column: Several = None
+    """The column of labels, or several such as 3-9 with a flag for each label, or the word none."""
+    id_column: str | None = None
+    """The column of the examples' ids."""
     labels: str | None = None
     """A separate file with the examples' labels, or Mulan's XML label list for an ARFF file."""
     label_separator: str | None = None
@@ -125,6 +153,7 @@ class CorpusReading(Reading):
         from hypergraph_xmc.io.corpus_loading import load_corpus
 
         shared = "format encoding labels label_separator label_names language vectors".split()
+        shared += "text", "label_column", "id_column", "header", "sheet"
         return load_corpus(source, split=split, **{name: getattr(self, name) for name in shared})
 
 
@@ -132,17 +161,23 @@ class CorpusReading(Reading):
 class AnyReading(CorpusReading, GraphReading):
     """How to read either kind of input."""
 
+    def _is_corpus(self, source: str, detect: "Callable[[str, str | None, Source], bool]") -> bool:
+        if self.labels or self.text or self.label_column:
+            return True
+        is_graph = self.source_column or self.target_column
+        return not is_graph and detect(source, self.format, self.opened(source))
+
     def names_corpus(self, source: str) -> bool:
         """Tell whether the source is a corpus, and not a graph."""
         from hypergraph_xmc.io.input_kind import is_corpus
 
-        return bool(self.labels) or is_corpus(source, self.format, self.encoding)
+        return self._is_corpus(source, is_corpus)
 
     def graph_or_labels(self, source: str) -> "Graph":
         """Read a graph, or else the hypergraph of a corpus's labels."""
         from hypergraph_xmc.io.input_kind import is_surely_corpus
 
-        if self.labels or is_surely_corpus(source, self.format, self.encoding):
+        if self._is_corpus(source, is_surely_corpus):
             return self.graph(self.corpus(source))
         return self.graph(source)
 

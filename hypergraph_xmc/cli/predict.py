@@ -73,7 +73,7 @@ def predict(
         return tagger
 
     # Here the vocabulary names the model's labels, and not those of the input.
-    unnamed = replace(reading, label_names=None, language=None)
+    unnamed = replace(reading, label_names=None, language=None, label_column=["none"])
     if output.is_stream:
         tagger = prepared()
         _stream(tagger, read_parts(data, unnamed, tagger.model), output)

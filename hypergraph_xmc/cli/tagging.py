@@ -2,8 +2,8 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
+from functools import partial
 from itertools import chain, pairwise
-from pathlib import Path
 from typing import Any, NamedTuple
 
 from scipy.sparse import csr_array
@@ -18,12 +18,13 @@ from hypergraph_xmc.data.vocabulary import told_apart
 from hypergraph_xmc.features.encoder import remembering
 from hypergraph_xmc.io.corpora import streams
 from hypergraph_xmc.io.corpora.formats import corpus_format, format_for_text_model
+from hypergraph_xmc.io.corpora.labelled import CorpusOptions
 from hypergraph_xmc.io.corpora.sparse_text import spelled_like
 from hypergraph_xmc.io.corpus_loading import load_corpus
 from hypergraph_xmc.io.results.reports import rounded
 from hypergraph_xmc.io.tables.excerpts import file_chunks, pipe_chunks
 from hypergraph_xmc.io.tables.signatures import binary_format
-from hypergraph_xmc.io.tables.source import Source, is_compressed
+from hypergraph_xmc.io.tables.source import is_compressed
 from hypergraph_xmc.persistence.model_file import load
 from hypergraph_xmc.runtime import pipes
 from hypergraph_xmc.runtime.errors import InputError
@@ -47,8 +48,8 @@ def read_whole(data: str, reading: CorpusReading, model: MultiLabelClassifier) -
     For a model trained on text, a file in no recognised format is read as one text per line.
     """
     if model.features_.text is not None and not reading.format and pipes.is_readable(data):
-        source = Source(Path(data), reading.encoding)
-        reading = replace(reading, format=format_for_text_model(source))
+        name = format_for_text_model(reading.opened(data), _options(reading))
+        reading = replace(reading, format=name)
     if reading.label_names is None:
         return spelled_like(reading.corpus(data, "test"), model.label_ids_)
     corpus = replace(reading, label_names=None, language=None).corpus(data, "test")
@@ -60,6 +61,14 @@ def read_whole(data: str, reading: CorpusReading, model: MultiLabelClassifier) -
         label_names=reading.label_names,
         language=reading.language,
         encoding=reading.encoding,
+        sheet=reading.sheet or (),
+    )
+
+
+def _options(reading: CorpusReading) -> CorpusOptions:
+    text, labels = tuple(reading.text or ()), tuple(reading.label_column or ())
+    return CorpusOptions(
+        text=text, label_column=labels, id_column=reading.id_column, header=reading.header
     )
 
 
@@ -67,9 +76,11 @@ def read_parts(data: str, reading: CorpusReading, model: MultiLabelClassifier) -
     """Read the same examples as `read_whole` in parts, or at once if they cannot be streamed."""
     if reading.labels or reading.vectors or not pipes.is_readable(data):
         return [read_whole(data, reading, model)]
-    source, name = Source(Path(data), reading.encoding), reading.format
+    source, name = reading.opened(data), reading.format
     takes_text, is_piped = model.features_.text is not None, pipes.is_pipe(data)
-    detect = format_for_text_model if takes_text else corpus_format
+    detect = partial(
+        format_for_text_model if takes_text else corpus_format, options=_options(reading)
+    )
     chunks = pipe_chunks(source) if is_piped else file_chunks(source)
     first = next(chunks, b"")
     chunks = chain([first], chunks)
@@ -81,7 +92,7 @@ def read_parts(data: str, reading: CorpusReading, model: MultiLabelClassifier) -
         name = detect(source)
     streamable = streams.TEXT_FORMATS if takes_text else streams.FEATURE_FORMATS
     if name and name in streamable and (name != "jsonl" or streams.has_a_record_per_line(first)):
-        return streams.read_parts(source, chunks, name)
+        return streams.read_parts(source, chunks, name, _options(reading))
     if is_piped:
         source.piped[source.path] = b"".join(chunks)
     return [read_whole(data, reading, model)]
@@ -202,6 +213,7 @@ def rename_labels(model: MultiLabelClassifier, reading: CorpusReading) -> tuple[
         label_names=reading.label_names or model.vocabulary_,
         language=reading.language,
         encoding=reading.encoding,
+        sheet=reading.sheet or (),
     )
     renamed = following(model, named)
     name_of = dict(zip(named.label_ids, named.label_names, strict=True))

@@ -196,6 +196,7 @@ def _read_new_nodes(
         list(new_graph.notes if new_graph else ()),
         known.names + (new_graph.names if new_graph else ()),
     )
-    rows = node_rows(reading.features, names, reading.encoding, notes) if is_separate else None
+    beside = replace(reading.opened(path or ""), notes=notes)
+    rows = node_rows(reading.features, names, beside) if is_separate else None
     show_notes(notes, printing)
     return new_graph, rows

@@ -41,6 +41,9 @@ from hypergraph_xmc.runtime.errors import warn
     n_fitted=optional(maybe(plain(int))),
     bearings=optional(maybe(floats("fitted_nodes"))),
     likeness=optional(maybe(matrix("nodes", "nodes"))),
+    rule=lambda model: (
+        model.bearings_ is None or len(model.bearings_) == (model.n_fitted_ or model.graph_.n_nodes)
+    ),
 )
 class GraphEstimator(Estimator):
     """An estimator whose `fit` takes whatever `load_graph` takes, and sets `embedding_`."""

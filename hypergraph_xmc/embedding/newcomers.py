@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 from itertools import compress
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -17,6 +18,7 @@ from hypergraph_xmc.geometry.barycenters import group_barycenters
 from hypergraph_xmc.geometry.protocol import Geometry
 from hypergraph_xmc.io.graph_loading import load_graph
 from hypergraph_xmc.io.graphs.node_tables import NodeRows, node_rows
+from hypergraph_xmc.io.tables.source import Source
 from hypergraph_xmc.runtime.errors import InputError, warn, warn_of_notes
 
 
@@ -108,9 +110,8 @@ def _feature_rows(old: Graph, arriving: Graph, given: Any, names: list[str]) -> 
         )
     if not old.features:
         raise InputError("The model was fitted without features, so it cannot use the new nodes'.")
-    notes: list[str] = []
-    rows = node_rows(given, names, "utf-8", notes)
-    warn_of_notes(notes)
+    rows = node_rows(given, names, beside := Source(Path()))
+    warn_of_notes(beside.notes)
     if rows.names is not None:
         return rows
     count, new = len(rows.values.known), names[old.n_nodes :]

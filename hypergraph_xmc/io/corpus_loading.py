@@ -1,13 +1,14 @@
 """`load_corpus`: the entry point for corpus files and named corpora."""
 
 import os
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 from hypergraph_xmc.data.corpus import Corpus
 from hypergraph_xmc.data.vocabulary import Vocabulary
+from hypergraph_xmc.io.corpora.columns import corpus_of_table
 from hypergraph_xmc.io.corpora.concatenation import concatenated
 from hypergraph_xmc.io.corpora.formats import read_corpus_file
 from hypergraph_xmc.io.corpora.labelled import CorpusOptions, checked_separator, label_matrix
@@ -20,6 +21,7 @@ from hypergraph_xmc.io.corpora.vocabularies.loading import (
 from hypergraph_xmc.io.datasets.corpora import CORPORA, SPLITS
 from hypergraph_xmc.io.datasets.graphs import unknown_name
 from hypergraph_xmc.io.tables.source import Source
+from hypergraph_xmc.io.tables.table import is_frame, table_of_frame, texts_of
 from hypergraph_xmc.runtime.checks import check_choice
 from hypergraph_xmc.runtime.errors import InputError, warn_of_notes
 from hypergraph_xmc.runtime.files import PathLike
@@ -27,7 +29,7 @@ from hypergraph_xmc.runtime.pipes import is_readable
 
 
 def load_corpus(
-    source: PathLike | Corpus | Sequence[PathLike | Corpus],
+    source: Any,
     *,
     split: str = "train",
     labels: PathLike | None = None,
@@ -37,11 +39,17 @@ def load_corpus(
     format: str | None = None,
     encoding: str = "utf-8",
     label_separator: str | None = None,
+    text: str | int | Sequence[str | int] = (),
+    label_column: str | int | Sequence[str | int] = (),
+    id_column: str | int | None = None,
+    header: bool | None = None,
+    sheet: str | int | Sequence[str | int] = (),
 ) -> Corpus:
     """Load a multi-label corpus. What is assumed gives a warning, and stays in `Corpus.notes`.
 
     Args:
-        source: A path, a data set's name, or a `Corpus`; or a list of these, to read as one.
+        source: A path, a data set's name, a table of pandas, Polars or Arrow, or a `Corpus`; or a
+            list of these, to read as one.
         split: "train" or "test", for a named data set or a file that holds both.
         labels: A separate file of labels, or Mulan's XML. A file with the conventional name beside
             the source is found automatically.
@@ -52,6 +60,12 @@ def load_corpus(
         encoding: The encoding of text files.
         label_separator: The separator between the labels in a cell: a character such as ";", or
             "space", "tab" or "none". By default, it is detected.
+        text, label_column, id_column: The columns that hold these parts of an example, by heading
+            or by number from 1. A dotted path such as "data.text" reaches into JSON. By default,
+            they are found by their headings or content. The label column "none" reads no labels.
+        header: Whether a table has a header. By default, it is detected.
+        sheet: The sheet of a workbook, by name or by number from 1. Further ones are for the
+            workbooks of `labels`, `vectors` and `label_names`.
 
     Example:
         >>> load_corpus("wordnet-animals").label_names[:2]
@@ -60,20 +74,27 @@ def load_corpus(
     notes: list[str] = []
 
     def opened(path: PathLike) -> Source:
-        return Source(Path(path), encoding, notes)
+        return Source(Path(path), encoding, notes, sheets=texts_of(sheet))
 
-    label_file, separator = (
-        None if labels is None else opened(labels),
+    beside = opened(source if isinstance(source, str | os.PathLike) else "").sibling
+    options = CorpusOptions(
+        None if labels is None else beside(labels),
         checked_separator(label_separator),
+        check_choice("split", split, SPLITS),
+        texts_of(text),
+        texts_of(label_column),
+        None if id_column is None else str(id_column),
+        header,
     )
-    options = CorpusOptions(label_file, separator, check_choice("split", split, SPLITS))
 
     def read(part: Any) -> Corpus:
         if isinstance(part, Corpus):
             return part
+        if is_frame(part):
+            return corpus_of_table(table_of_frame(part, notes), options)
         if not isinstance(part, str | os.PathLike):
             kind = type(part).__name__
-            raise InputError(f"A {kind} is not a corpus. Give a path, a name or a Corpus.")
+            raise InputError(f"A {kind} is not a corpus. Give a path, a name, a table or a Corpus.")
         name = str(part).lower()
         if is_readable(part) or (os.path.isdir(part) and name not in CORPORA):
             if not (corpus := read_corpus_file(opened(part), format, options)).n_examples:
@@ -88,7 +109,7 @@ def load_corpus(
         raise InputError("One file of labels cannot serve several files. Join the files first.")
     corpus = concatenated(list(map(read, parts))) if len(parts) > 1 else read(parts[0])
     if isinstance(vectors, str | os.PathLike):
-        vectors = read_vectors(opened(vectors), corpus)
+        vectors = read_vectors(beside(vectors), corpus)
     if vectors is not None:
         corpus = replace(corpus, vectors=vectors, vector_names=())
     if language is not None and label_names is None:
@@ -96,18 +117,20 @@ def load_corpus(
     if notes:
         corpus = replace(corpus, notes=(*corpus.notes, *notes))
     if label_names is not None:
-        corpus = _named(corpus, label_names, language, encoding)
+        corpus = _named(corpus, label_names, language, beside)
     given = [one for one in (*parts, label_names) if isinstance(one, Corpus | Vocabulary)]
     warn_of_notes(corpus.notes, {note for one in given for note in one.notes})
     return corpus
 
 
-def _named(corpus: Corpus, given: Any, language: str | None, encoding: str) -> Corpus:
+def _named(
+    corpus: Corpus, given: Any, language: str | None, beside: Callable[[PathLike], Source]
+) -> Corpus:
     if isinstance(given, Vocabulary):
         return with_vocabulary(corpus, in_language(given, language))
     if not isinstance(given, str | os.PathLike):
         raise InputError(f"label_names takes a path or a Vocabulary, not a {type(given).__name__}.")
-    source = Source(Path(given), encoding)
+    source = beside(given)
     with source.parsing("vocabulary data"):
         vocabulary = read_vocabulary(source, corpus.label_ids)
         return with_vocabulary(corpus, in_language(vocabulary, language))

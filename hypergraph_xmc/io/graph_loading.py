@@ -1,7 +1,7 @@
 """`load_graph`: the entry point for files, named data sets and other libraries' graphs."""
 
 import os
-from collections.abc import Callable, Container, Mapping
+from collections.abc import Callable, Container, Mapping, Sequence
 from contextlib import AbstractContextManager, nullcontext
 from functools import partial
 from pathlib import Path
@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from hypergraph_xmc.data.graph import Graph, Truth
-from hypergraph_xmc.data.names import positions_of
+from hypergraph_xmc.data.names import is_plain_integer, positions_of
 from hypergraph_xmc.data.node_table import NodeFeatures
 from hypergraph_xmc.io.datasets.downloads import has_checksum
 from hypergraph_xmc.io.datasets.graphs import GRAPHS, check_counts, unknown_name
@@ -18,24 +18,19 @@ from hypergraph_xmc.io.graphs.edges import DUPLICATES, Edges, GraphOptions, Merg
 from hypergraph_xmc.io.graphs.formats import read_graph_file
 from hypergraph_xmc.io.graphs.hypergraphs import hypergraph_of_incidence
 from hypergraph_xmc.io.graphs.node_tables import count_missing, features_of_attributes, node_rows
-from hypergraph_xmc.io.graphs.objects import (
-    edges_of_object,
-    hypergraph_of_object,
-    is_instance,
-    is_matrix,
-)
+from hypergraph_xmc.io.graphs.objects import edges_of_object, hypergraph_of_object, is_matrix
 from hypergraph_xmc.io.graphs.truth import (
     are_communities,
-    classes_of_frame,
     holds_memberships,
     notes_on_truth,
     read_truth,
     truth_of_communities,
+    truth_of_table,
     truth_of_values,
 )
 from hypergraph_xmc.io.graphs.two_mode import check_two_mode, note_on_sides
 from hypergraph_xmc.io.tables.source import Source
-from hypergraph_xmc.io.tables.table import Table
+from hypergraph_xmc.io.tables.table import is_frame, is_instance, table_of_frame, texts_of
 from hypergraph_xmc.runtime.checks import check_choice
 from hypergraph_xmc.runtime.errors import InputError, warn_of_notes
 from hypergraph_xmc.runtime.pipes import is_readable
@@ -61,15 +56,21 @@ def load_graph(
     nodes: Any = None,
     weight: str | None = None,
     duplicates: str = "max",
+    source_column: str | int | None = None,
+    target_column: str | int | None = None,
+    time: str | int | None = None,
+    layer: str | int | None = None,
+    node_separator: str | None = None,
+    sheet: str | int | Sequence[str | int] = (),
 ) -> Graph:
     """Load a graph. Self-loops are dropped, and repeated edges are merged.
 
     Whatever is merged, dropped or assumed gives a warning, and stays in `Graph.notes`.
 
     Args:
-        source: A path; a data set's name; a networkx or igraph graph; a matrix; a DataFrame of
-            edges; a list of edge tuples; a torch-geometric `Data`; or a `Graph`. A list of sets
-            gives a hypergraph, and so do the labels of a `Corpus`.
+        source: A path; a data set's name; a networkx or igraph graph; a matrix; a table of pandas,
+            Polars or Arrow; a list of edge tuples; a torch-geometric `Data`; or a `Graph`. A list
+            of sets gives a hypergraph, and so do the labels of a `Corpus`.
         truth: A path; the name of a node attribute; a mapping from node to class or classes; one
             class per node; a list of sets of nodes; or a nodes × classes matrix.
         directed: Whether to keep directions. By default, only if the input declares them.
@@ -88,6 +89,11 @@ def load_graph(
         nodes: Names and attributes that only describe the nodes: a path, a DataFrame or a mapping.
         weight: The column or attribute that holds the weights. By default, it is found by name.
         duplicates: Whether a repeated edge gets the "max" or the "sum" of its weights.
+        source_column, target_column, time, layer: The columns that hold these parts of an edge, by
+            heading or by number from 1. By default, they are found by their headings or content.
+        node_separator: The sign between several nodes in one cell, or "none".
+        sheet: The sheet of a workbook, by name or by number from 1. Further ones are for the
+            workbooks of `nodes`, `features` and `truth`.
 
     Example:
         >>> load_graph([("ann", "bob"), ("bob", "ann"), ("bob", "eve")])
@@ -105,11 +111,13 @@ def load_graph(
     is_incidence = format == "incidence"
     format, two_mode = (None, True) if is_incidence else (format, two_mode)
     checking: Callable[[], AbstractContextManager[None]] = nullcontext
-    name, options = None, GraphOptions(header, weighted, weight, two_mode)
-    if not isinstance(source, str | os.PathLike):
+    columns = source_column, target_column, time, layer
+    name, options = None, GraphOptions(header, weighted, weight, two_mode, *columns, node_separator)
+    is_path = isinstance(source, str | os.PathLike)
+    file = Source(Path(source if is_path else ""), encoding, notes, sheets=texts_of(sheet))
+    if not is_path:
         edges = _edges_of_object(source, format, options, notes)
     elif is_readable(source):
-        file = Source(Path(source), encoding, notes)
         edges = read_graph_file(file, format, options)
         checking = partial(file.parsing, "graph data")
     elif (name := str(source).lower()) in GRAPHS:
@@ -124,16 +132,15 @@ def load_graph(
     if edges.sides is not None and not isinstance(source, Graph):
         notes.append(note_on_sides(edges))
     if nodes is not None:
-        more["described_by"] = _describe(edges, nodes, encoding, notes)
+        more["described_by"] = _describe(edges, nodes, file)
     if features is not None:
-        more["features"] = (
-            None if features is False else _features(edges, features, encoding, notes)
-        )
+        more["features"] = None if features is False else _features(edges, features, file)
     elif edges.unused_features is not None:
         notes.append(UNUSED_FEATURES)
     if isinstance(truth, str | os.PathLike) and is_readable(truth):
-        table = Table(Source(Path(truth), encoding, notes))
-        edges.truth = read_truth(table, edges.names, truth_format, numbered=edges.numbered)
+        edges.truth = read_truth(
+            file.sibling(truth), edges.names, truth_format, numbered=edges.numbered
+        )
     elif truth is not None:
         edges.truth = _truth_of_object(truth, edges, notes)
     if truth is not None and edges.truth:
@@ -156,24 +163,24 @@ def _edges_of_object(
     return edges_of_object(thing, notes, options)
 
 
-def _describe(edges: Edges, nodes: Any, encoding: str, notes: list[str]) -> tuple[str, ...]:
+def _describe(edges: Edges, nodes: Any, file: Source) -> tuple[str, ...]:
     """Add a table's columns to the attributes of the nodes, and return their headings."""
-    rows = node_rows(nodes, edges.names, encoding, notes)
+    rows = node_rows(nodes, edges.names, file)
     if not rows.values.table:
         raise InputError("The descriptions of the nodes must be a table with named columns.")
-    table = rows.aligned(edges.names, "descriptions", notes).table
+    table = rows.aligned(edges.names, "descriptions", file.notes).table
     edges.attributes |= {name: dict(enumerate(table[name].tolist())) for name in table}
     return tuple(table)
 
 
-def _features(edges: Edges, given: Any, encoding: str, notes: list[str]) -> NodeFeatures:
-    count = len(edges.names)
+def _features(edges: Edges, given: Any, file: Source) -> NodeFeatures:
+    count, notes = len(edges.names), file.notes
     if isinstance(given, str) and not is_readable(given):
         given = (
             [given] if given in edges.attributes else [name.strip() for name in given.split(",")]
         )
     if edges.unused_features is not None and (given is True or _are_names(given, ["x"])):
-        features = node_rows(edges.unused_features, edges.names, encoding, notes).values
+        features = node_rows(edges.unused_features, edges.names, file).values
     elif _are_names(given, edges.attributes):
         features = features_of_attributes({name: edges.attributes[name] for name in given}, count)
     elif given is True or (isinstance(given, list) and _are_names(given, given)):
@@ -181,9 +188,7 @@ def _features(edges: Edges, given: Any, encoding: str, notes: list[str]) -> Node
         named = "x" if given is True else ",".join(given)
         raise InputError(f"{named}: no such file, and no node attribute of that name.{known}")
     else:
-        features = node_rows(given, edges.names, encoding, notes).aligned(
-            edges.names, "features", notes
-        )
+        features = node_rows(given, edges.names, file).aligned(edges.names, "features", notes)
     if len(features.known) != count:
         raise InputError(f"There are {len(features.known):,} rows of features for {count:,} nodes.")
     if missing := count_missing(features):
@@ -207,11 +212,15 @@ def _truth_of_object(truth: Any, edges: Edges, notes: list[str]) -> Truth:
         return truth_of_values(edges.attributes[str(truth)], count)
     if is_instance(truth, "igraph", "Clustering") or is_instance(truth, "igraph", "Cover"):
         return truth_of_values(dict(enumerate(truth.membership[:count])), count)
-    is_frame = is_instance(truth, "pandas", "DataFrame")
-    if is_frame and (listed := classes_of_frame(truth, edges.names, notes)):
-        truth = listed
+    if is_frame(truth) and not holds_memberships(truth):
+        table = table_of_frame(truth, notes)
+        if len(table.headings) > 1:
+            return truth_of_table(table, edges.names)
+        is_numbered = all(map(is_plain_integer, edges.names))
+        truth = table.read([0])[0].cells
+        truth = dict(enumerate(truth)) if is_numbered else truth
     elif is_matrix(truth) and np.shape(truth)[1] == 1 and not holds_memberships(truth):
-        truth = truth.iloc[:, 0] if is_frame else np.asarray(truth).ravel()
+        truth = np.asarray(truth).ravel()
     if isinstance(truth, Mapping) or is_instance(truth, "pandas", "Series"):
         position_of = positions_of(edges.names)
         named = {str(key): value for key, value in truth.items()}

@@ -3,7 +3,6 @@
 import os
 import re
 from itertools import islice
-from pathlib import Path
 from typing import Any
 
 from hypergraph_xmc.io.corpora.formats import CORPUS_FORMATS, corpus_format
@@ -17,7 +16,7 @@ from hypergraph_xmc.runtime.checks import check_choice
 from hypergraph_xmc.runtime.pipes import is_readable
 
 
-def is_corpus(name: str, format: str | None, encoding: str) -> bool:
+def is_corpus(name: str, format: str | None, source: Source) -> bool:
     """Tell whether a path or a name stands for a corpus, as opposed to a graph."""
     if not is_readable(name):
         if name.lower() not in GRAPHS | (corpora := _named_corpora()) and not os.path.isdir(name):
@@ -25,7 +24,6 @@ def is_corpus(name: str, format: str | None, encoding: str) -> bool:
         return name.lower() not in GRAPHS
     if format not in (None, "mat"):
         return check_choice("format", format, GRAPH_FORMATS + CORPUS_FORMATS) in CORPUS_FORMATS
-    source = Source(Path(name), encoding)
     if format or holds_arrays(source):
         variables = named_matrices(source)
         square = any(map(is_square, variables.values()))
@@ -33,13 +31,12 @@ def is_corpus(name: str, format: str | None, encoding: str) -> bool:
     return declared_format(source) in (None, "hif") and corpus_format(source) is not None
 
 
-def is_surely_corpus(name: str, format: str | None, encoding: str) -> bool:
+def is_surely_corpus(name: str, format: str | None, source: Source) -> bool:
     """Tell whether something is a corpus and could not be an edge list, whatever it is called."""
     if format:
         return format in CORPUS_FORMATS and format != "mat"
     if not is_readable(name):
         return name.lower() in _named_corpora()
-    source = Source(Path(name), encoding)
     if declared_format(source) not in (None, "hif"):
         return False
     found = corpus_format(source)

@@ -56,7 +56,7 @@ _EXAMPLES_TO_TELL, _FEW_LABELS_PER_EXAMPLE = 5, 3
     losses=named(floats("records", 2)),
     radius=optional(maybe(floats("labels"))),
     angle=optional(maybe(floats("labels"))),
-    sectors=optional(maybe(integers("labels", least=-1))),
+    sectors=optional(maybe(integers("labels", least=-1, below="labels"))),
 )
 @with_settings
 class LabelEmbedding(LabelSettings, Estimator):

@@ -41,7 +41,7 @@ _EDGES_IN_TREES = 1.2
     "hyperbolic-map",
     radius=floats("nodes"),
     angle=floats("nodes"),
-    sectors=integers("nodes", least=-1),
+    sectors=integers("nodes", least=-1, below="nodes"),
     beta=plain(float),
     threshold=plain(float),
     sharpness=plain(float),

@@ -16,6 +16,10 @@ class InputError(ValueError):
         A taxonomy cannot have a cycle.
     """
 
+    def lines(self) -> list[str]:
+        """Return the message's lines. A line end within one comes from the user's data."""
+        return [str(self)]
+
 
 class InputWarning(UserWarning):
     """A warning that the input was usable, but perhaps not in the way that its author meant.

@@ -13,7 +13,7 @@ from hypergraph_xmc.classifiers.matching import successor_columns
 from hypergraph_xmc.classifiers.reasons import Explanation
 from hypergraph_xmc.data.names import Names
 from hypergraph_xmc.data.vocabulary import Vocabulary
-from hypergraph_xmc.io.corpora.records import TEXT_HEADINGS
+from hypergraph_xmc.io.corpora.columns import TEXT_HEADINGS
 from hypergraph_xmc.persistence.model_file import load
 from hypergraph_xmc.runtime.errors import InputError, UnknownTextWarning
 from hypergraph_xmc.serving.messages import Options, Problem

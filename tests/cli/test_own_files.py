@@ -227,7 +227,7 @@ def test_the_tutorials_are_not_written_through_a_link(hxmc):
 
 def test_show_is_checked_early_and_reaches_the_page(hxmc, write, monkeypatch):
     def noted(name, scene, path, title, **options):
-        calls[path.name] = options
+        calls[path.name] = options.get("show")
 
     calls = {}
     monkeypatch.setattr(figures, "save_figure", noted)
@@ -237,6 +237,6 @@ def test_show_is_checked_early_and_reaches_the_page(hxmc, write, monkeypatch):
         patch.setattr(hx.CommunityEmbedding, "fit", None)
         assert "no column 'phone' to show" in hxmc(*command, "--show", "mail,phone").err
     hxmc(*command, "--show", "mail, age")
-    assert calls == {"disk.png": {}, "disk.html": {"show": ("mail", "age")}}
+    assert calls == {"disk.png": None, "disk.html": ("mail", "age")}
     hxmc(*command)
-    assert calls["disk.html"] == {}
+    assert calls["disk.html"] is None

@@ -107,7 +107,9 @@ TEXTS = {
 
 @pytest.mark.parametrize("name", TEXTS)
 def test_every_form_gives_the_same_texts(write, name):
-    corpus = hx.load_corpus(write(TEXTS[name], name))
+    # One short list cannot show what separates its labels.
+    separator = {"commas.csv": ",", "spaces.tsv": "space"}.get(name)
+    corpus = hx.load_corpus(write(TEXTS[name], name), label_separator=separator)
     assert (corpus.texts, corpus.label_names) == (("Hot, dry", "No tags", "NA"), ("a", "b", "c"))
     assert corpus.labels.toarray().tolist() == LABELS
 

@@ -82,40 +82,27 @@ def test_edges_between_long_names_are_no_corpus(write, hxmc):
 
 
 @pytest.mark.parametrize(
-    ("heading", "cells", "expected", "note"),
+    ("heading", "cells", "expected"),
     [
         (
             "category",
             ["Arts, Crafts", "Arts, Crafts", "Sport"],
             [["Arts, Crafts"], ["Arts, Crafts"], ["Sport"]],
-            "one label",
         ),
-        (
-            "category",
-            ["Arts, Sport", "Sport"],
-            [["Arts", "Sport"], ["Sport"]],
-            "split at their commas",
-        ),
-        (
-            "labels",
-            ["a,b", "b,e", "c;d"],
-            [["a", "b"], ["b", "e"], ["c;d"]],
-            "not at the ';' in 'c;d'",
-        ),
+        ("category", ["Arts, Sport", "Sport"], [["Arts", "Sport"], ["Sport"]]),
+        ("labels", ["a,b", "b,e", "c;d"], [["a", "b"], ["b", "e"], ["c;d"]]),
         (
             "labels",
             ["Oslo, city;map", "Oslo, city", "Bergen, city"],
             [["Oslo, city", "map"], ["Oslo, city"], ["Bergen, city"]],
-            "not at the ','",
         ),
-        ("labels", ["[0, 1, 1]", "[1, 0, 0]"], [["1", "2"], ["0"]], "flags"),
-        ("labels", ["[0. 1.]", "[1. 0.]"], [["1"], ["0"]], "flags"),
+        ("labels", ["[0, 1, 1]", "[1, 0, 0]"], [["1", "2"], ["0"]]),
+        ("labels", ["[0. 1.]", "[1. 0.]"], [["1"], ["0"]]),
     ],
 )
-def test_a_doubtful_separator_gets_a_note(write, heading, cells, expected, note):
+def test_a_column_shows_its_separator(write, heading, cells, expected):
     corpus = hx.load_corpus(write(pd.DataFrame({"text": "x", heading: cells}).to_csv(index=False)))
     assert listed(corpus) == expected
-    assert note in corpus.notes[0]
 
 
 @pytest.mark.parametrize(
@@ -146,12 +133,12 @@ def test_a_quote_that_ends_within_a_later_cell_is_refused(write):
         hx.load_corpus(write('text,label\n"Stop\na 9" nail,x\n'))
 
 
-def test_annifs_bare_uris_and_its_column_of_subjects(write):
+def test_annifs_bare_uris_and_its_column_of_subjects(write, roles):
     assert listed(
         hx.load_corpus(write("plain text\thttp://x/1 <http://x/2>\nmore\turn:x:3\n"))
     ) == [["http://x/1", "http://x/2"], ["urn:x:3"]]
     corpus = hx.load_corpus(write("labels,text,subject_uris\nold,x,http://x/1 http://x/2\n"))
-    assert (listed(corpus), "ignored: labels" in corpus.notes[-1]) == (
+    assert (listed(corpus), "not used = 'labels'" in roles()) == (
         [["http://x/1", "http://x/2"]],
         True,
     )
@@ -386,8 +373,7 @@ def test_a_row_that_looks_like_something_else_is_kept(write, content, texts):
     ("content", "note"),
     [
         ('text,labels\n"a,x\nb",y\n', "quotes join lines such as 2 to 3"),
-        ("text,labels\na,x\nb,NA\n", "'NA' was read as a label"),
-        ("text,,labels\na,more,x\n", "ignored: column 2"),
+        ("text,labels\na,x\nb,NA\n", "'NA' were read as having no label"),
         ('__label__x a\n"__label__y b"\n', "starts no label"),
         ("__label__x,red wine\n", "'x,red' was read as one label"),
     ],

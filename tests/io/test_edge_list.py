@@ -77,11 +77,13 @@ def test_names_are_kept_and_headers_are_not(write, content, names):
     assert hx.load_graph(write(content)).names == names
 
 
-def test_doubts_are_noted_and_can_be_settled(write):
+def test_a_doubtful_header_is_asked_about_and_doubtful_names_are_noted(write):
     path = write("cat,dog\na,b\nb,c\n#python,a\nA,c\n")
-    notes = " ".join(hx.load_graph(path).notes)
-    assert all(words in notes for words in ("--header", "'#python'", "'a' and 'A'"))
-    assert hx.load_graph(path, header=True).names == ("a", "b", "c", "A")
+    with pytest.raises(hx.InputError, match=r"(?s)may be a header.*--header\n  --no-header"):
+        hx.load_graph(path)
+    graph = hx.load_graph(path, header=True)
+    assert all(words in " ".join(graph.notes) for words in ("'#python", "'a' and 'A'"))
+    assert graph.names == ("a", "b", "c", "A")
 
 
 def test_what_was_merged_is_counted(write):
@@ -100,9 +102,9 @@ def test_what_was_merged_is_counted(write):
         ("a;b;1,5\nb;c;1.234\n", "line 1: .* decimal comma"),
         ("source,target,weight\na,b,0,5\n", "line 2: has 4"),
         ("1 2\n2 3 4 5\n", "line 2: .*--format adjlist"),
-        ("a,b\nb,\nb,c\n", "line 2: has 1"),
+        ("a,b\nb,\nb,c\n", "line 2: lacks an end"),
         ('a,b\nb,"c\nc,d\n', "line 2: a quote"),
-        ("source,weight\na,1\n", "line 1: .* needs a source and a target"),
+        ("source,weight\na,1\n", "needs a source and a target"),
         ("source,target\n", "line 1: .* no edges"),
         ("", "line 1: is empty"),
         ("é,b\n".encode("cp1252"), "--encoding"),
@@ -115,7 +117,7 @@ def test_errors_name_the_file_and_line(write, content, message):
 
 
 def test_options(write):
-    path = write("é,b,heavy\nb,é,light\n".encode("utf-16"))
+    path = write("é,b,5\nb,é,2\n".encode("utf-16"))
     graph = hx.load_graph(path, encoding="utf-16", weighted=False, directed=True)
     assert edge_weights(graph) == {("é", "b"): 1, ("b", "é"): 1}
 
@@ -156,9 +158,8 @@ def test_plain_lines_read_as_rewritten_ones_do(write, monkeypatch, odd, delimite
     monkeypatch.setattr(edge_scanner, "_MANY_KEYS", 0)
     monkeypatch.setattr("hypergraph_xmc.io.graphs.edges._EDGES_PER_THREAD", 10)
     monkeypatch.setattr(source, "_BLOCK_CHARACTERS", 900)
-    monkeypatch.setattr(edge_list, "_BLOCK_BYTES", 900)
     if odd not in ("", "# 1", " 7", "7\xa0"):
-        monkeypatch.delattr(edge_list, "_scan_rewritten")
+        monkeypatch.delattr(edge_list, "_read")
     assert graph_or_message(write(text)) == rewritten
 
 
@@ -173,7 +174,7 @@ def test_plain_weights_read_as_rewritten_ones_do(write, monkeypatch, odd):
     rewritten = graph_or_message(write(text + "# comment"))
     monkeypatch.setattr(source, "_BLOCK_CHARACTERS", 900)
     if not isinstance(rewritten, str):
-        monkeypatch.delattr(edge_list, "_scan_rewritten")
+        monkeypatch.delattr(edge_list, "_read")
     assert graph_or_message(write(text)) == rewritten
 
 

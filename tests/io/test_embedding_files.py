@@ -46,12 +46,12 @@ def test_the_usual_tables_read_alike(write, text):
     ("text", "message"),
     [
         ("3 2\na 0 0.1\n", "announces 3"),
-        ("a,0,0.1\nb,0.2\n", "line 2.*holds 1"),
+        ("a,0,0.1\nb,0.2\n", "line 2: '' is no finite"),
         ("a,0,0.1\nb,nan,0\n", "line 2.*'nan'"),
         ("a,oops,0.1\nb,0.2,0\n", "line 1"),
         ("a,0,3\n", "euclidean"),
         ("a,0,0.1\na,0,0.2\n", "both named"),
-        ("", "needs a name"),
+        ("", "is empty"),
     ],
 )
 def test_faults_are_named(write, text, message):

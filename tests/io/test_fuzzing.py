@@ -26,6 +26,7 @@ from tests.io.test_claims import BANNER, saved
 from tests.io.test_corpus_dialects import ARFF, DIALECTS
 from tests.io.test_graph_dialects import VERTICES
 from tests.io.test_markup import NODES, WEIGHT_KEY, gexf, graphml
+from tests.io.test_workbooks import CELL, CORPUS, as_parquet, with_sheet
 
 COPIES = int(os.environ.get("HXMC_FUZZ", 40))
 # These only end a run that has gone astray. A first call may have to compile.
@@ -38,7 +39,7 @@ SCRAPS = [
 WORD = re.compile(rb"\w+|\W")
 EDGES = [("a", "b"), ("b", "c")]
 GRAPHS = {
-    "edges": 'Source;Target;Type;Weight\na;b;Directed;1,5\n"b;x";c;Undirected;2\n',
+    "edges": 'Source;Target;Type;Weight\na;b;Directed;1,5\n"x;y";c;Undirected;2\n',
     "plain": "% asym positive\n1 2 3\n2 3 4.5\n",
     "matrix": ",a,b\na,0,1\nb,1,0\n",
     "two-mode": ",x,y,z\na,0,1,2\nb,1,0,0\n",
@@ -125,6 +126,20 @@ def test_a_damaged_input_is_read_or_refused(write, name):
         path = write(damaged(sample, random.Random(seed)))
         with capped():
             load(path)
+
+
+def test_a_damaged_workbook_or_parquet_file_is_read_or_refused(write):
+    rows = "".join(CELL.format(row, column) for row in (1, 2) for column in "AB")
+    assert hx.load_graph(write(with_sheet(rows))).n_nodes == 1
+    # Each is read in a process of its own, which takes longer.
+    for chance in map(random.Random, range(COPIES // 4)):
+        for load, content in (
+            (hx.load_graph, with_sheet(damaged(rows, chance).decode(errors="replace"))),
+            (hx.load_graph, damaged(with_sheet(rows), chance)),
+            (hx.load_corpus, damaged(as_parquet(CORPUS)[:-8], chance) + as_parquet(CORPUS)[-8:]),
+        ):
+            with capped():
+                load(write(content))
 
 
 def values_in(node):

@@ -75,9 +75,10 @@ def test_gephis_table_in_a_frame_and_its_table_of_nodes(write):
         hx.load_graph(write("Id,Label,modularity_class\n0,ann,1\n1,bob,1\n"))
 
 
-def test_columns_that_are_not_used_are_noted(write):
+def test_columns_that_are_not_used_are_named(write, roles):
     path = write("source,target,type,weight,club,flow\na,b,friend,2,go,7\nb,c,foe,1,go,8\n")
-    assert "ignored: type, club, flow" in hx.load_graph(path).notes[0]
+    hx.load_graph(path)
+    assert "weight = 'weight'; layer = 'type'; not used = 'club', 'flow'." in roles()
     assert arcs(hx.load_graph(path, weight="flow")) == {("a", "b"): 7, ("b", "c"): 8}
 
 
@@ -113,7 +114,7 @@ def test_the_command_adds_up_and_weighs(hxmc, write):
 @pytest.mark.parametrize(
     ("content", "advice"),
     [
-        ("cat\tis\tpet\ndog\tis\tpet\n", "head relation tail"),
+        ("cat\tis\tpet\ndog\tis\tpet\n", "--source 1 --target 3"),
         ("a,b,1\nb,c,-2\n", "drop the rows"),
         (VERTICES + "*Edges\n1 2 -1\n", "drop the rows"),
         (
@@ -138,7 +139,7 @@ def test_ids_that_pandas_wrote_as_floats(write):
     for source in frame, write(frame.to_csv(index=False)):
         graph = hx.load_graph(source)
         assert (graph.names, graph.n_edges) == (("4", "5", "6"), 3)
-        assert "7.0" in graph.notes[0]
+        assert "read as whole numbers" in graph.notes[0]
     typed = hx.load_graph(write("1.0,2\n1,x\n"))
     assert (typed.n_nodes, "'1.0' and '1'" in typed.notes[0]) == (4, True)
 
@@ -161,7 +162,6 @@ def test_a_point_among_semicolons_may_mark_thousands(write):
         ("nodedef>name VARCHAR\na\n", "GDF"),
         ("<!DOCTYPE html>\n<html>", "web page"),
         ("*Vertices 2\n*Multilayer\n1 1 2 2 1\n", "Multilayer"),
-        (b"PAR1\x15\x04", "Parquet"),
         (pickle.dumps([(1, 2)]), "pickle"),
     ],
 )
@@ -170,11 +170,11 @@ def test_a_format_that_is_not_read_is_named(write, content, name):
         hx.load_graph(write(content))
 
 
-def test_a_workbook_is_named_wherever_a_table_is_wanted():
+def test_a_damaged_workbook_is_named_wherever_a_table_is_wanted():
     with zipfile.ZipFile("book", "w") as archive:
         archive.writestr("[Content_Types].xml", "")
     for options in {"source": "book"}, {"truth": "book"}, {"features": "book"}:
-        with pytest.raises(hx.InputError, match="spreadsheet"):
+        with pytest.raises(hx.InputError, match="not a valid workbook"):
             hx.load_graph(**{"source": "karate"} | options)
 
 
@@ -196,11 +196,11 @@ def test_a_stored_matrix_is_told_by_its_content_and_notes_its_neighbours():
 @pytest.mark.parametrize(
     "header", ["Id,Label,modularity_class", "Label,timeset,Cluster ID", "name,label,faction"]
 )
-def test_the_truth_passes_over_a_column_of_names(write, header):
+def test_the_truth_passes_over_a_column_of_names(write, roles, header):
     table = f"{header}\na,Ann,0\nb,Bob,0\nc,Cy,1\n"
     graph = hx.load_graph([("a", "b"), ("b", "c")], truth=write(table))
     assert graph.truth.names == ("0", "1")
-    assert repr(header.split(",")[2]) in graph.notes[0]
+    assert f"class = {header.split(',')[2]!r}" in roles()
 
 
 def test_doubtful_classes_are_noted():
@@ -263,9 +263,8 @@ def test_the_ends_and_the_weight_are_found(write, content):
 @pytest.mark.parametrize(
     ("content", "note"),
     [
-        ("1 2 1100000000\n2 3 1100000060\n", "looks like times"),
-        ("# source target year\n1 2 1990\n2 3 1991\n", "read from 'year'"),
-        ("11 part_of 12\n12 part_of 13\n", "head relation tail"),
+        ("1 2 1100000000\n2 3 1100000060\n", "times were merged"),
+        ("# source target year\n1 2 1990\n2 3 1991\n", "times were merged"),
         ("a b {'count': 4}\nb c {}\n", "and not: count"),
         ("userId,movieId\n1,2\n2,3\n", "pass --two-mode"),
         ("%%MatrixMarket matrix coordinate pattern general\n2 2 1\n1 2 5\n", "values were ignored"),

@@ -96,7 +96,7 @@ def test_the_format_is_told_from_the_content(write, content, edges):
         ("a.mtx", "%%MatrixMarket matrix coordinate real general\n2 3 1\n1 2 1\n", "square"),
         ("a.net", "*Vertices 1000000000000\n", "limit"),
         ("a.net", "*Vertices 2\n*Edges\n1 3\n", "line 3"),
-        ("a.xlsx", "PK", "CSV"),
+        ("a.xlsx", "PK\0", "not a valid workbook"),
         *(
             (f"a.{suffix}", "<graph [", "not valid")
             for suffix in ("gml", "graphml", "gexf", "mat", "npz", "mtx")
@@ -139,7 +139,7 @@ def test_objects_in_memory(convert):
     ("thing", "message"),
     [
         (nx.Graph([(1, "1")]), "both named"),
-        (pd.DataFrame({"source": ["a", None], "target": ["b", "c"]}), "Row 1"),
+        (pd.DataFrame({"source": ["a", None], "target": ["b", "c"]}), "row 1: lacks an end"),
         ([("a", "b", np.nan)], "weight nan"),
         (np.ones((5, 2)), "square"),
         (3, "not a graph"),

@@ -158,7 +158,7 @@ def test_tables_that_need_the_option(write, text):
     [
         (",rose,tulip\nant,n/a,2\nwasp,0,3\n", "line 2: the weight 'n/a'"),
         ("who,a,b,c\nant,1,2,0\nbee,?,1,0\nwasp,0,3,4\n", r"line 3: the weight '\?'"),
-        (",rose,tulip,remark\nant,1,2,seen\nwasp,0,3,seen\n", "line 2: the weight 'seen'"),
+        (",rose,tulip,remark\nant,1,2,seen\nwasp,0,3,seen\n", "unclear which two columns"),
         (",rose,tulip\nant,1,2\n,0,3\n", "line 3: has no name"),
     ],
 )
@@ -206,17 +206,18 @@ def test_other_libraries_mark_the_sides():
         hx.load_graph(nx.path_graph(3), two_mode=True)
 
 
-def test_a_third_column_of_nodes_is_pointed_out_and_one_of_weights_is_not(write):
+def test_a_third_column_of_nodes_is_asked_about_and_one_of_weights_is_not(write):
     random = np.random.default_rng(0)
     triples = np.array([np.sort(random.choice(200, 3, replace=False)) for _ in range(500)])
 
     def notes(rows):
         return " ".join(hx.load_graph(write("".join(f"{a} {b} {c}\n" for a, b, c in rows))).notes)
 
-    assert "--format hyperedges" in notes(triples)
+    with pytest.raises(hx.InputError, match=r"(?s)weights or nodes.*--format hyperedges"):
+        notes(triples)
     for weights in (random.poisson(3, 500) + 1, random.integers(10**9, 2 * 10**9, 500)):
         assert "hyperedges" not in notes(np.column_stack([triples[:, :2], weights]))
-    with pytest.raises(hx.InputError, match=r"line 1: .* looks like a node.*--format hyperedges"):
+    with pytest.raises(hx.InputError, match=r"(?s)which two columns.*--format hyperedges"):
         notes(["abc", "cde"])
 
 

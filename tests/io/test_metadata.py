@@ -9,10 +9,10 @@ BOTH = {"text": "on rails", "metadata": {"title": "Trams", "author": "Ada"}, "su
 TITLE_ALONE = {"metadata": {"title": "Buses"}, "subjects": [{"uri": "x:b"}]}
 
 
-def test_titles_are_text_and_other_fields_are_noted(write):
+def test_titles_are_text_and_other_fields_are_not(write, roles):
     corpus = hx.load_corpus(write(f"{json.dumps(BOTH)}\n{json.dumps(TITLE_ALONE)}\n", "c.jsonl"))
     assert (corpus.texts, corpus.label_ids) == (("Trams on rails", "Buses"), ("x:a", "x:b"))
-    assert [note.rpartition(": ")[2] for note in corpus.notes] == ["author."]
+    assert "text = 'metadata.title', 'text';" in roles()
 
 
 def test_a_lone_document_or_a_folder_needs_no_other_text(write):

@@ -82,10 +82,7 @@ def test_truth_in_memory(truth):
 
 @pytest.mark.parametrize(
     ("content", "message"),
-    [
-        ("p x\nq y\n", "no node of the graph"),
-        ("node,age,town\na,1,x\n", "line 1: .* Head it 'class'"),
-    ],
+    [("p x\nq y\n", "no node of the graph"), ("node,age,town\na,1,x\n", "Head it 'class'")],
 )
 def test_unusable_truth_is_refused(write, content, message):
     with pytest.raises(hx.InputError, match=message):

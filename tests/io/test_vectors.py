@@ -19,7 +19,6 @@ CORPUS = hx.Corpus(None, np.eye(2), texts=("a", "b"), example_ids=("r1", "r2"))
         "x,y,id\n0,1,r1\n0.5,-0.002,r2\n",
         ",id,x,y\n0,r1,0,1\n1,r2,0.5,-0.002\n",
         "id,x,y,remark\nr1,0,1,seen\nr2,0.5,-0.002,\n",
-        "id,x,y\n,-,-\nr1,0,1\nr2,0.5,-0.002\n",
         "text,x,y\na,0,1\nb,0.5,-0.002\n",
         "０,１\n０．５,－０．００２\n",
         "r1\t0\t1\nr2\t0.5\t-0.002\n",
@@ -46,7 +45,8 @@ def test_arrays_and_their_files(write):
     ("text", "problem"),
     [
         ("1 2\n", "has 1 vectors of 2 numbers, but there are 2 examples"),
-        ("x,y,z\n1,2,\n3,4,5\n", "line 2: has 2 cells"),
+        ("x,y,z\n1,2,\n3,4,5\n", "line 2: '' is no finite number"),
+        ("id,x,y\n,-,-\nr1,0,1\nr2,0.5,-0.002\n", "line 2: '-' is no finite number"),
         ("id,x,y\n", "has no row of numbers"),
         ("x,y,id\n1,2,r2\n3,4,r1\n", "line 2: is for 'r2'"),
         ("x,y\n1,nan\n3,nan\n", "line 2: 'nan' is no finite number"),

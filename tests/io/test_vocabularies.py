@@ -94,7 +94,7 @@ def test_annifs_csv(write):
 @pytest.mark.parametrize(
     "text",
     [
-        'id,name,synonyms,parent\n1,"Art, old",,\n2,red,"ruby, rose",1.0\n',
+        'id,name,synonyms,parent\n1,"Art, old",,\n2,red,"ruby; rose",1.0\n',
         'My terms\n\nParent;Label;Label ID;Alt label\n;Art, old;1\nArt, old;red;2;"ruby;rose"\n',
         "code\tname\talias\tbroader\n1\tArt, old\n2\tred\truby|rose\t<1>\n",
     ],
@@ -121,7 +121,7 @@ def test_flaws_of_a_table_are_counted(write):
 @pytest.mark.parametrize(
     ("name", "text", "problem"),
     [
-        ("v.csv", "id,name\na,Red, dark\n", "line 2: has 3 cells"),
+        ("v.csv", "id,name\na,Red, dark\n", "line 2: has more cells"),
         ("v.csv", "id,name\na,A\n,B\n", "line 3: has nothing under 'id'"),
         ("v.csv", "id,name\n", "lists no label"),
         ("v.tsv", "a\tA\nb\tB\nc C\n", "line 3: has no tab"),

@@ -108,7 +108,7 @@ def test_an_array_of_another_type_is_refused(name):
 
 @pytest.mark.parametrize("name", sorted(MODELS.keys() - {"HyperbolicKMeans-annotated"}))
 def test_every_fitted_attribute_is_declared(name):
-    model = hx.load(FOLDER / "v2" / f"{name}.hxmc")
+    model = hx.load(max(FOLDER.glob(f"v*/{name}.hxmc")))
     fitted = {attribute for attribute in vars(model) if attribute.endswith("_")}
     assert fitted <= set(schema_of(type(model)).attributes.values())
 

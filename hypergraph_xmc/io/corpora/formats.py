@@ -12,10 +12,10 @@ from scipy import sparse
 from scipy.sparse import csr_array
 
 from hypergraph_xmc.data.corpus import Corpus
-from hypergraph_xmc.io.corpora import json_records, matrices, text_corpora
+from hypergraph_xmc.io.corpora import columns, json_records, matrices, text_corpora
 from hypergraph_xmc.io.corpora.arff import read_arff
 from hypergraph_xmc.io.corpora.json_records import read_folder, read_json
-from hypergraph_xmc.io.corpora.labelled import DEFAULT_OPTIONS, CorpusOptions
+from hypergraph_xmc.io.corpora.labelled import DEFAULT_OPTIONS, NO_LABELS, CorpusOptions
 from hypergraph_xmc.io.corpora.sparse_text import (
     ROW,
     RowError,
@@ -25,6 +25,7 @@ from hypergraph_xmc.io.corpora.sparse_text import (
     read_libsvm,
     read_repository,
 )
+from hypergraph_xmc.io.graphs.edge_columns import headed_ends
 from hypergraph_xmc.io.tables.arrays import holds_arrays
 from hypergraph_xmc.io.tables.source import Source
 from hypergraph_xmc.runtime.checks import check_choice
@@ -63,11 +64,11 @@ _READERS: dict[str, Callable[[Source, CorpusOptions], Corpus]] = {
     "mat": matrices.read_named_matrices,
     "fasttext": text_corpora.read_fasttext,
     "annif": text_corpora.read_annif,
-    "csv": text_corpora.read_csv,
+    "csv": columns.read_table,
     "text": text_corpora.read_plain_text,
     "jsonl": read_json,
     "libsvm": read_libsvm,
-    "libmultilabel": text_corpora.read_tabbed,
+    "libmultilabel": columns.read_unheaded_table,
     "folder": read_folder,
 }
 CORPUS_FORMATS = tuple(_READERS)
@@ -95,7 +96,9 @@ def read_corpus_file(
 
 def _detected_format(source: Source, options: CorpusOptions) -> str:
     with source.parsing("corpus data"):
-        name = corpus_format(source)
+        name = corpus_format(source, options)
+    if source.is_packed:
+        return "csv"
     if options.labels is not None and name in (None, "labels", "libmultilabel"):
         # The labels are elsewhere, so this file holds the examples.
         is_matrix = holds_arrays(source) or (name == "labels" and ":" in opening_lines(source)[-1])
@@ -112,10 +115,10 @@ def _detected_format(source: Source, options: CorpusOptions) -> str:
         )
     if all(re.fullmatch(r"[\d,\s]+", text) for text in opening_lines(source)):
         return "labels"
-    raise source.error(
-        f"its format cannot be told. Give --format with one of: {', '.join(CORPUS_FORMATS)}. A "
-        "CSV file needs columns headed 'text' and 'labels'."
-    )
+    if columns.text_table(source, options):
+        return "csv"
+    formats = ", ".join(CORPUS_FORMATS)
+    raise source.error(f"its format cannot be told. Give --format with one of: {formats}.")
 
 
 def _with_labels(corpus: Corpus, source: Source, options: CorpusOptions) -> Corpus:
@@ -143,12 +146,14 @@ def _label_file(source: Source) -> Source | None:
     return None
 
 
-def corpus_format(source: Source) -> str | None:
+def corpus_format(source: Source, options: CorpusOptions = DEFAULT_OPTIONS) -> str | None:
     """Return the format detected from a file, or None if it is unclear."""
     if source.path.is_dir():
         return "folder"
     if holds_arrays(source):
         return _format_of_arrays(source)
+    if source.is_packed:
+        return _format_of_table(source, options)
     declared = source.format_by_signature()
     if declared == "json":
         return "jsonl" if json_records.holds_texts(source.opening_text) else None
@@ -157,10 +162,12 @@ def corpus_format(source: Source) -> str | None:
     lines = opening_lines(source)
     if source.suffix == ".arff" and lines[0].lstrip().startswith(("%", "@")):
         return "arff"
-    return _format_of_lines(source, lines) or ("arff" if source.suffix == ".arff" else None)
+    return _format_of_lines(source, lines, options) or (
+        "arff" if source.suffix == ".arff" else None
+    )
 
 
-def format_for_text_model(source: Source) -> str:
+def format_for_text_model(source: Source, options: CorpusOptions) -> str:
     """Return the format of a text model's input: plain lines, unless another is detected."""
     is_lines = not (
         source.path.is_dir() or source.binary_format or source.suffix in (".xml", ".arff")
@@ -170,16 +177,14 @@ def format_for_text_model(source: Source) -> str:
     # A sentence may start by quoting some JSON.
     is_json = declared == "json" and not re.search(r"\}[^\"{}\[\]]*\w\W?$", lines[0])
     if is_lines and not is_json and declared != "arff":
-        name = _format_of_lines(source, lines)
+        name = _format_of_lines(source, lines, options)
     else:
-        name = corpus_format(source) or "jsonl"
+        name = corpus_format(source, options) or ("csv" if source.is_packed else "jsonl")
     if name in ("libsvm", "repository") and _are_phrases(lines):
         return "text"
     if name is None or name == "labels":
         # As lines, a table's header and ids would silently become text.
-        cells = re.split(r"[\t;,]", lines[0].lower().replace('"', "")) if lines else []
-        is_headed = len(cells) > 1 and "text" in cells
-        return "csv" if source.suffix == ".csv" or is_headed else "text"
+        return "csv" if source.suffix == ".csv" else "text"
     return name
 
 
@@ -204,24 +209,42 @@ def _features_or_labels(source: Source, is_binary: bool) -> str:
     return "labels" if is_binary and _NAMED_AS_LABELS.search(source.name) else "features"
 
 
-def _format_of_lines(source: Source, lines: list[str]) -> str | None:
-    if _is_fasttext(source, lines):
+def _format_of_lines(source: Source, lines: list[str], options: CorpusOptions) -> str | None:
+    as_table = _format_of_table(source, options)
+    if _is_fasttext(lines, is_headed=as_table == "csv"):
         return "fasttext"
     if looks_like_libsvm(lines) and not all(map(ROW.fullmatch, lines[1:] or lines)):
         signed = (re.match(r"\s*([-+]|\d+\.|[^\W\d])|.*\sqid:", text) for text in lines)
         return "libsvm" if any(signed) else "repository"
     if looks_sparse(lines):
         return _format_of_sparse_rows(source, lines)
-    if text_corpora.has_text_heading(source, lines):
+    if as_table == "csv":
         return "csv"
     if _is_annif(lines):
         return "annif"
     if _label_file(source):
         return "text"
-    if text_corpora.tabbed_headings(lines):
-        return "libmultilabel"
+    if as_table:
+        return as_table
     is_named_so = _NAMED_AS_LABELS.search(source.name)
     return "labels" if is_named_so and not text_corpora.is_prose(lines) else None
+
+
+def _format_of_table(source: Source, options: CorpusOptions) -> str | None:
+    """Tell a table of texts by its headings, or else by a column of prose between tabs."""
+    if options.text or options.label_column not in ((), (NO_LABELS,)):
+        return "csv"
+    if not (table := columns.text_table(source, options)):
+        return None
+    # Edges may have a description, but mails have labels as well as a sender and a recipient.
+    has_labels = any(key in columns.LABEL_HEADINGS for key in {*table.keys} - {"label", "subject"})
+    if headed_ends(table.headings) and not has_labels:
+        return None
+    if columns.headed_texts(table.headings):
+        return "csv"
+    # Commas are common in plain lines.
+    is_table = not table.grid or table.grid.delimiter in ("", "\t") or source.suffix == ".csv"
+    return "libmultilabel" if is_table and columns.holds_prose(table) else None
 
 
 def _format_of_sparse_rows(source: Source, lines: list[str]) -> str:
@@ -235,11 +258,11 @@ def _format_of_sparse_rows(source: Source, lines: list[str]) -> str:
     return _features_or_labels(source, all(re.fullmatch(r"[01](\.0*)?", one) for one in values))
 
 
-def _is_fasttext(source: Source, lines: list[str]) -> bool:
+def _is_fasttext(lines: list[str], *, is_headed: bool) -> bool:
     """Detect fastText. `__label__` alone is not proof: a table or a text may contain it too."""
     is_label = text_corpora.FASTTEXT_LABELS.search
     marked = [text.split() for text in lines if is_label(text)]
-    if not marked or (not is_label(lines[0]) and text_corpora.has_text_heading(source, lines[:1])):
+    if not marked or (not is_label(lines[0]) and is_headed):
         return False
     return 2 * len(marked) > len(lines) or any(is_label(f"{own[0]} {own[-1]}") for own in marked)
 

@@ -3,20 +3,20 @@
 import json
 import re
 from collections.abc import Iterator
-from dataclasses import replace
 from typing import Any
 
 from hypergraph_xmc.data.corpus import Corpus
-from hypergraph_xmc.io.corpora.labelled import CorpusOptions, labels_in, plain
-from hypergraph_xmc.io.corpora.records import (
+from hypergraph_xmc.io.corpora.columns import (
     LABEL_HEADINGS,
     TEXT_HEADINGS,
-    Column,
-    corpus_of_columns,
-    text_columns,
+    corpus_of_table,
+    headed_texts,
+    text_of,
 )
+from hypergraph_xmc.io.corpora.labelled import CorpusOptions
+from hypergraph_xmc.io.tables.cells import column_key
 from hypergraph_xmc.io.tables.source import Source
-from hypergraph_xmc.io.tables.table import column_key, find_column
+from hypergraph_xmc.io.tables.table import Table, table_of_columns
 
 Record = dict[str, Any]
 
@@ -25,10 +25,11 @@ _SUBJECT_SUFFIXES = ".tsv", ".key"
 
 
 def holds_texts(opening: str) -> bool:
-    """Tell whether the start of a JSON file has a text key, and is not a graph."""
+    """Tell whether the start of a JSON file holds records, and is not a graph."""
     keys = re.findall(r'"([^"\\]{1,40})"\s*:', opening)
+    is_listed = opening.lstrip().startswith("[") or headed_texts(keys)
     is_lines = re.match(r"\s*\{.*\}[^\S\n]*\n\s*\{", opening)
-    return bool(text_columns(keys)) and bool(is_lines or not _GRAPH_LISTS.search(opening))
+    return bool(is_lines or (is_listed and not _GRAPH_LISTS.search(opening)))
 
 
 def text_fields(metadata: Any) -> list[str]:
@@ -39,34 +40,29 @@ def text_fields(metadata: Any) -> list[str]:
 
 def with_metadata(text: str, metadata: Any) -> str:
     """Return a document's text, after the text in its metadata."""
-    parts = [_text(metadata[field]) for field in text_fields(metadata)]
+    parts = [text_of(metadata[field]) for field in text_fields(metadata)]
     return " ".join(filter(None, [*parts, text]))
 
 
-def read_json(source: Source, options: CorpusOptions) -> Corpus:
+def read_json(source: Source, options: CorpusOptions, *, has_text: bool = True) -> Corpus:
     """Read records whose keys are like the headings of a table."""
     records = list(_records_in(source))
-    return _corpus_of_records(source, _within(*records) if len(records) == 1 else records, options)
-
-
-def read_json_labels(source: Source, options: CorpusOptions) -> Corpus:
-    """Read records of labels, which need not have any text."""
-    return _corpus(source, list(_records_in(source)), options)
+    table = _table_of(source, _within(*records) if len(records) == 1 else records)
+    return corpus_of_table(table, options, has_text=has_text)
 
 
 def _within(whole: Record) -> list[Record]:
     """Return the records in a file's only object, which may wrap a list or hold pandas columns."""
     values = list(whole.values())
     lists = [value for value in values if isinstance(value, list) and value]
-    if text_fields(whole.get("metadata")) and find_column(list(whole), LABEL_HEADINGS) is not None:
+    if text_fields(whole.get("metadata")) and any(key in LABEL_HEADINGS for key in whole):
         return [whole]
-    if not text_columns(list(whole)):
-        is_wrapper = len(lists) == 1 and all(isinstance(item, dict) for item in lists[0])
-        return lists[0] if is_wrapper else [whole]
+    if not headed_texts(list(whole)) and len(lists) == 1 and isinstance(lists[0][0], dict):
+        return lists[0] if all(isinstance(item, dict) for item in lists[0]) else [whole]
     if all(isinstance(value, dict) and value.keys() == values[0].keys() for value in values):
         return [{key: whole[key][row] for key in whole} for row in values[0]]
     # Require a nested list. Flat lists could instead be one example's words and labels.
-    if lists == values and any(isinstance(value[0], list) for value in lists):
+    if lists == values and any(isinstance(value[0], list | dict) for value in lists):
         return [dict(zip(whole, row, strict=True)) for row in zip(*lists, strict=True)]
     return [whole]
 
@@ -91,46 +87,13 @@ def _records_in(source: Source) -> Iterator[Record]:
             yield record
 
 
-def _corpus_of_records(source: Source, records: list[Record], options: CorpusOptions) -> Corpus:
-    """Return the examples in some objects, each of which may lack any key."""
-    keys = list(dict.fromkeys(key for record in records for key in record))
-    if not (text_columns(keys) or any(text_fields(one.get("metadata")) for one in records)):
-        raise source.error(
-            f"has no key 'text'; its keys are {keys[:6]}. Call them 'text' and 'labels'."
-        )
-    return _corpus(source, records, options)
-
-
-def _corpus(source: Source, records: list[Record], options: CorpusOptions) -> Corpus:
+def _table_of(source: Source, records: list[Record]) -> Table:
+    """Return the table of some objects, each of which may lack any key."""
     keys = list(dict.fromkeys(key for record in records for key in record))
     source.check_declared_size("cells", len(keys) * len(records), sum(map(len, records)))
-    metadata = [record.get("metadata") for record in records]
-    used = {field for fields in metadata for field in text_fields(fields)}
-    of_text = text_columns(keys)
-    columns = [
-        Column(key, [(_text if at in of_text else _cell)(record.get(key)) for record in records])
-        for at, key in enumerate(keys)
-    ]
-    if not used:
-        return corpus_of_columns(source, columns, options.separator)
-    given = (field for fields in metadata if isinstance(fields, dict) for field in fields)
-    if ignored := ", ".join(field for field in dict.fromkeys(given) if field not in used):
-        source.note(f"these fields of the metadata were ignored: {ignored:.200}.")
-    columns = [column for column in columns if column.heading != "metadata"]
-    columns += [] if of_text else [Column("text", [""] * len(records))]
-    corpus = corpus_of_columns(source, columns, options.separator)
-    return replace(corpus, texts=tuple(map(with_metadata, corpus.texts or (), metadata)))
-
-
-def _cell(value: Any) -> str | list[str]:
-    return labels_in(value) if isinstance(value, dict | list) else plain(value)
-
-
-def _text(value: Any) -> str:
-    """A text may come in pieces, such as paragraphs or languages."""
-    if not isinstance(value, dict | list):
-        return plain(value)
-    return " ".join(filter(None, map(_text, value.values() if isinstance(value, dict) else value)))
+    if not keys:
+        raise source.error("is empty: it has no example.")
+    return table_of_columns(source, [(key, [one.get(key) for one in records]) for key in keys])
 
 
 def read_folder(folder: Source, options: CorpusOptions) -> Corpus:
@@ -161,7 +124,7 @@ def read_folder(folder: Source, options: CorpusOptions) -> Corpus:
         folder.note(
             f"documents without subjects, such as {bare[0]}, are unlabelled: {len(bare):,}."
         )
-    return _corpus_of_records(folder, records, options)
+    return corpus_of_table(_table_of(folder, records), options)
 
 
 def _document(source: Source) -> Record:

@@ -1,8 +1,6 @@
 """Features, labels and dense vectors as matrices: NumPy's and MATLAB's files, or text."""
 
 import math
-from array import array
-from statistics import mode
 from typing import Any
 
 import numpy as np
@@ -12,20 +10,21 @@ from scipy.sparse import csr_array
 from hypergraph_xmc.data.corpus import Corpus
 from hypergraph_xmc.data.matrices import checked_vectors
 from hypergraph_xmc.data.names import composed
-from hypergraph_xmc.io.corpora import text_corpora
-from hypergraph_xmc.io.corpora.json_records import read_json_labels
+from hypergraph_xmc.io.corpora.columns import TEXT_HEADINGS, corpus_of_table, label_table
+from hypergraph_xmc.io.corpora.json_records import read_json
 from hypergraph_xmc.io.corpora.labelled import CorpusOptions, label_matrix, numbered_corpus
-from hypergraph_xmc.io.corpora.records import TEXT_HEADINGS
 from hypergraph_xmc.io.corpora.sparse_text import looks_sparse, opening_lines, read_sparse_matrix
+from hypergraph_xmc.io.corpora.text_corpora import read_label_lines
 from hypergraph_xmc.io.tables.arrays import count_entries, holds_arrays, read_variables
-from hypergraph_xmc.io.tables.numbers import NumberReader, is_number
+from hypergraph_xmc.io.tables.cells import column_key
+from hypergraph_xmc.io.tables.grids import Dialect
 from hypergraph_xmc.io.tables.source import Source
-from hypergraph_xmc.io.tables.table import TITLE_ROWS, Table, column_key, find_column
+from hypergraph_xmc.io.tables.table import open_table
 from hypergraph_xmc.runtime import limits
 
 _OTHER_NAMES = {"x": "X", "y": "Y", "features": "X", "labels": "Y"}
 _ARRAY_NAMES = "vectors", "embeddings"
-_ID_HEADINGS = "id", "example", "unnamed0"
+_IDS = {"id", "example"}
 
 
 def _only_matrix(source: Source) -> Any:
@@ -46,13 +45,13 @@ def read_features(source: Source, _: CorpusOptions) -> Corpus:
 
 def read_labels(source: Source, options: CorpusOptions) -> Corpus:
     """Read labels alone: a matrix, an array with a label for each example, a table, or lines."""
-    if holds_arrays(source) or looks_sparse(opening_lines(source)):
+    if holds_arrays(source) or (not source.is_packed and looks_sparse(opening_lines(source))):
         return _labelled(source, None, _only_matrix(source))
     if source.text_format == "json":
-        return read_json_labels(source, options)
-    if table := text_corpora.label_table(source, opening_lines(source)):
-        return text_corpora.read_text_table(table, options, table.head[0])
-    return text_corpora.read_label_lines(source, options)
+        return read_json(source, options, has_text=False)
+    if table := label_table(source, options):
+        return corpus_of_table(table, options, has_text=False)
+    return read_label_lines(source, options)
 
 
 def named_matrices(source: Source) -> dict[str, Any]:
@@ -125,69 +124,20 @@ def _vectors_of_arrays(source: Source) -> Any:
 
 
 def _vectors_of_table(source: Source, corpus: Corpus) -> np.ndarray:
-    """Read the numbers. A header is skipped, and so are columns of ids or of other words."""
-    table = Table(source)
-    first = _first_vector(table, corpus)
-    keys, columns = _keys_and_numbers(table, first)
-    width = max(len(table.head[first].cells), columns[-1] + 1)
-    widest = max(width, len(table.head[first - 1].cells) if first else 0)
-    reader, values = NumberReader(source, table.delimiter), array("f")
-    ids = corpus.example_ids or ()
-    for number, (line, cells) in enumerate(table.rows(table.head[first].line)):
-        if not max([columns[-1], *keys]) < len(cells) <= widest:
-            raise source.error(f"has {len(cells)} cells, but the table has {width} columns.", line)
-        for key in (cells[at] for at in keys if number < len(ids)):
-            if composed(key) not in (composed(ids[number]), str(number)):
-                raise source.error(f"is for {key!r}, but that example is {ids[number]!r}.", line)
-        row = [reader.read(cells[at], line) for at in columns]
-        if not (finite := np.isfinite(row)).all():
-            raise source.error(f"{cells[columns[finite.argmin()]]!r} is no finite number.", line)
-        values.extend(row)
-    reader.finish()
-    return np.frombuffer(values, np.float32).reshape(-1, len(columns))
-
-
-def _first_vector(table: Table, corpus: Corpus) -> int:
-    """Return which of the opening rows is the first vector."""
-    rows = [row.cells for row in table.head]
-    # A title may hold a number too, but it is shorter than the rows below it.
-    width = mode(map(len, rows[::-1]))
-    opening = (at for at, cells in enumerate(rows[:TITLE_ROWS]) if 2 * len(cells) >= width)
-    if (first := next((at for at in opening if any(map(is_number, rows[at]))), None)) is None:
-        raise table.source.error("has no row of numbers.")
-    # Pandas heads the columns with their numbers.
-    numbers = [cell for cell in rows[first] if is_number(cell)]
-    counts_columns = len(numbers) > 1 and numbers == list(map(str, range(len(numbers))))
-    if counts_columns and len(rows) > first + 1:
-        first += sum(1 for _ in table.rows(table.head[first].line)) != corpus.n_examples
-    return first
-
-
-def _keys_and_numbers(table: Table, first: int) -> tuple[list[int], list[int]]:
-    """Return the columns that name the examples, and those that make up the vectors."""
-    rows = [row.cells for row in table.head[first:]]
-    header = table.head[first - 1].cells if first else []
-    width = min(max(map(len, rows)), max(len(rows[0]), len(header)))
-    cells = [[row[at] for row in rows if at < len(row)] for at in range(width)]
-    words = [at for at in range(width) if not any(map(is_number, cells[at]))]
-    # Pandas writes its row numbers under an empty heading.
-    keys = [
-        at
-        for at, cell in enumerate(header[:width] if width > 1 else ())
-        if column_key(cell) in _ID_HEADINGS or not (cell or at)
-    ]
-    if not keys and words[:1] == [0] and find_column(header[:1], TEXT_HEADINGS) is None:
+    """Read the numbers, and check any ids of the examples."""
+    table = open_table(source, Dialect(lambda cells: not _IDS.isdisjoint(map(column_key, cells))))
+    keys = table.headed(sorted(_IDS)) or [0] * table.has_row_names
+    if not keys and table.kinds[0] == "word" and table.keys[0] not in TEXT_HEADINGS:
         keys = [0]
-    others = [
-        at for at in words if at not in keys and at < len(header) and any(map(_is_word, cells[at]))
-    ]
-    if others:
-        headings = ", ".join(header[at] for at in others)
-        table.source.note(f"columns without numbers were ignored: {headings}.")
-    if not (columns := [at for at in range(width) if at not in keys + others]):
-        raise table.source.error("has no column of numbers beside its ids.")
-    return keys, columns
-
-
-def _is_word(cell: str) -> bool:
-    return cell.lower().lstrip("-") not in ("", "nan", "inf")
+    places = [at for at in table.places if at not in keys]
+    places = [at for at in places if table.kinds[at] != "word" or not table.headings[at]]
+    table.tell({"id": keys, "numbers": places})
+    names, vectors = table.matrix(keys[:1], places, np.float32)
+    # Pandas heads the columns with their numbers.
+    if len(vectors) == corpus.n_examples + 1 and (vectors[0] == range(len(places))).all():
+        return vectors[1:]
+    own = zip(names.cells, names.lines, corpus.example_ids or (), strict=False)
+    for number, (key, line, example) in enumerate(own):
+        if composed(key) not in (composed(example), str(number)):
+            raise source.error(f"is for {key!r}, but that example is {example!r}.", line)
+    return vectors

@@ -6,94 +6,80 @@ The parts are for prediction. Each has label columns of its own, and none has no
 import codecs
 from collections.abc import Callable, Iterable, Iterator
 from functools import partial
-from itertools import chain, islice
+from itertools import chain, pairwise
 
 from scipy.sparse import csr_array
 
 from hypergraph_xmc.data.corpus import Corpus
 from hypergraph_xmc.io.corpora import text_corpora
+from hypergraph_xmc.io.corpora.columns import read_table, text_dialect
 from hypergraph_xmc.io.corpora.json_records import read_json
-from hypergraph_xmc.io.corpora.labelled import DEFAULT_OPTIONS, CorpusOptions
+from hypergraph_xmc.io.corpora.labelled import CorpusOptions
 from hypergraph_xmc.io.corpora.sparse_text import read_feature_parts
 from hypergraph_xmc.io.tables.excerpts import Excerpt, Line, line_groups
-from hypergraph_xmc.io.tables.source import FileError, Source
-from hypergraph_xmc.io.tables.table import HEAD_ROWS, TITLE_ROWS, Table, UnclosedQuoteError
+from hypergraph_xmc.io.tables.grids import HEAD_ROWS, TITLE_ROWS, Delimited, Row, UnclosedQuoteError
+from hypergraph_xmc.io.tables.source import Source
 
 Groups = Iterable[list[Line]]
 
 
 def _of_lines(
-    read: Callable[[Source, CorpusOptions], Corpus], source: Source, groups: Groups
+    read: Callable[[Source, CorpusOptions], Corpus],
+    source: Source,
+    groups: Groups,
+    options: CorpusOptions,
 ) -> Iterator[Corpus]:
     """Read groups of lines. Blank lines are held back, since trailing ones are not examples."""
     waiting: list[Line] = []
     for lines in groups:
         filled = max((at + 1 for at, (_, text) in enumerate(lines) if text.strip()), default=0)
         if filled:
-            yield read(Excerpt.of(source, waiting + lines[:filled]), DEFAULT_OPTIONS)
+            yield read(Excerpt.of(source, waiting + lines[:filled]), options)
             waiting = []
         waiting += lines[filled:]
 
 
-def _of_features(header_size: int, source: Source, groups: Groups) -> Iterator[Corpus]:
+def _of_features(
+    header_size: int, source: Source, groups: Groups, _: CorpusOptions
+) -> Iterator[Corpus]:
     parts = (Excerpt.of(source, lines) for lines in groups)
     for features in read_feature_parts(source, parts, header_size):
         yield Corpus(features, csr_array((features.shape[0], 0)))
 
 
-def _of_table(source: Source, groups: Groups) -> Iterator[Corpus]:
-    """Read a table in parts. Each part gets the header, and no quoted cell is split."""
+def _of_table(source: Source, groups: Groups, options: CorpusOptions) -> Iterator[Corpus]:
+    """Read a table in parts. Each part gets the header, and no quoted cell is split.
+
+    A table without known headings is read at once, since its content must show the roles.
+    """
     waiting: list[Line] = []
     head: list[Line] = []
-    delimiter, is_open = None, False
+    dialect, is_open, is_unheaded = text_dialect(options)._replace(growing=True), False, False
     for lines in groups:
         waiting += lines
-        if is_open and not any('"' in text for _, text in lines):
+        if is_unheaded or (is_open and not any('"' in text for _, text in lines)):
             continue
-        table, end = _whole_rows(Excerpt.of(source, head + waiting), delimiter)
+        part, end, rows = Excerpt.of(source, head + waiting), waiting[-1][0] + 1, list[Row]()
+        try:
+            rows.extend(Delimited(part, dialect).rows())
+        except UnclosedQuoteError as error:
+            end = error.line or end
         is_open = end <= waiting[-1][0]
         if not head:
-            if (first_line := _first_record(table)) is None:
+            pairs = pairwise(rows[: TITLE_ROWS + 1])
+            if not (
+                first := next((row for top, row in pairs if dialect.is_standard(top.cells)), None)
+            ):
+                is_unheaded = len(rows) > TITLE_ROWS
                 continue
-            head, delimiter = [line for line in waiting if line[0] < first_line], table.delimiter
-        yield text_corpora.read_text_table(table, DEFAULT_OPTIONS)
+            head = [line for line in waiting if line[0] < first.line]
+        yield read_table(part.before(end), options)
         waiting = [line for line in waiting if line[0] >= end]
     if waiting or not head:
-        yield text_corpora.read_text_table(
-            _table(Excerpt.of(source, head + waiting), delimiter), DEFAULT_OPTIONS
-        )
+        yield read_table(Excerpt.of(source, head + waiting), options)
 
 
-def _table(part: Excerpt, delimiter: str | None, *, growing: bool = False) -> Table:
-    table = text_corpora.text_table(part, growing=growing)
-    if delimiter is not None:
-        table.delimiter = delimiter
-    return table
-
-
-def _whole_rows(part: Excerpt, delimiter: str | None) -> tuple[Table, int]:
-    """Return the table of the rows that are complete, and the line that follows them."""
-    table, end = _table(part, delimiter, growing=True), part.numbered[-1][0] + 1
-    try:
-        for _ in table.rows():
-            pass
-    except UnclosedQuoteError as error:
-        end = error.line or end
-    return _table(part.before(end), table.delimiter), end
-
-
-def _first_record(table: Table) -> int | None:
-    """Return the line of the first row beneath the header, or None if it may be yet to come."""
-    try:
-        header = text_corpora.header_of(table)
-    except FileError:
-        if len(list(islice(table.rows(), TITLE_ROWS))) < TITLE_ROWS:
-            return None
-        raise
-    return next((row.line for row in table.head if row.line > header.line), None)
-
-
-_READERS: dict[str, Callable[[Source, Groups], Iterator[Corpus]]] = {
+_READERS: dict[str, Callable[[Source, Groups, CorpusOptions], Iterator[Corpus]]] = {
     "text": partial(_of_lines, text_corpora.read_plain_text),
     "fasttext": partial(_of_lines, text_corpora.read_fasttext),
     "annif": partial(_of_lines, text_corpora.read_annif),
@@ -112,11 +98,13 @@ def has_a_record_per_line(opening: bytes) -> bool:
     return first.lstrip(codecs.BOM_UTF8).startswith(b"{") and first.endswith(b"}")
 
 
-def read_parts(source: Source, chunks: Iterable[bytes], name: str) -> Iterator[Corpus]:
+def read_parts(
+    source: Source, chunks: Iterable[bytes], name: str, options: CorpusOptions
+) -> Iterator[Corpus]:
     """Yield the examples in the chunks of a source, as soon as each chunk has been read."""
     is_empty = True
     with source.parsing(f"{name} data"):
-        for part in _READERS[name](source, line_groups(source, chunks)):
+        for part in _READERS[name](source, line_groups(source, chunks), options):
             if part.n_examples:
                 is_empty = False
                 yield part

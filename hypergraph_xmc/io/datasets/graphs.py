@@ -17,7 +17,6 @@ from hypergraph_xmc.io.graphs.formats import read_graph_file
 from hypergraph_xmc.io.graphs.objects import edges_of_object
 from hypergraph_xmc.io.graphs.truth import read_truth, truth_of_values
 from hypergraph_xmc.io.tables.source import Source
-from hypergraph_xmc.io.tables.table import Table
 from hypergraph_xmc.runtime.errors import InputError
 
 
@@ -64,13 +63,13 @@ def _linked_blogs(source: Source) -> Edges:
 
 def _with_truth(graph: Source, truth: Source) -> Edges:
     edges = read_graph_file(graph)
-    edges.truth = read_truth(Table(truth), edges.names, "table", numbered=edges.numbered)
+    edges.truth = read_truth(truth, edges.names, "table", numbered=edges.numbered)
     return edges
 
 
 def _hypergraph(groups: Source, classes: Source) -> Edges:
     edges = read_graph_file(groups, "hyperedges")
-    edges.truth = read_truth(Table(classes), edges.names, "column", numbered=False)
+    edges.truth = read_truth(classes, edges.names, "column", numbered=False)
     return edges
 
 

@@ -9,14 +9,14 @@ import numpy as np
 
 from hypergraph_xmc.io.graphs.edges import Edges, GraphOptions, as_weights, with_directions
 from hypergraph_xmc.io.graphs.two_mode import with_marked_sides
-from hypergraph_xmc.io.tables.numbers import is_weight
+from hypergraph_xmc.io.tables.cells import column_key, is_weight
 from hypergraph_xmc.io.tables.source import Source
-from hypergraph_xmc.io.tables.table import column_key
 from hypergraph_xmc.runtime.errors import InputError
 
 Values = Mapping[Any, Any]
 WEIGHT_HEADINGS = tuple(
-    "weight weights edgeweight value count strength score combinedscore frequency freq w wt".split()
+    "weight weights edgeweight value count strength score combinedscore frequency freq rating sign "
+    "w wt".split()
 )
 # Other programs write these for their own use.
 _BOOKKEEPING = "", "id", "edgeid", "key", "networkxkey", "suid", "rootindex"

@@ -1,270 +1,328 @@
-"""Finding the header of an edge list, and which columns hold the ends and the weight."""
+"""The roles of the columns in a table of edges."""
 
 import re
-from collections.abc import Iterable, Sequence
-from contextlib import closing
-from itertools import takewhile
-from typing import NamedTuple
+from collections.abc import Callable, Iterator, Sequence
+from itertools import combinations, pairwise
+from typing import Any, NamedTuple
 
-import numpy as np
+from hypergraph_xmc.io.graphs.attributes import weight_candidates
+from hypergraph_xmc.io.graphs.edges import GraphOptions
+from hypergraph_xmc.io.tables.cells import NUMBERS, column_key, is_number, kind_of
+from hypergraph_xmc.io.tables.grids import Dialect
+from hypergraph_xmc.io.tables.source import Source
+from hypergraph_xmc.io.tables.table import Opening, Table, open_table
 
-from hypergraph_xmc.data.names import is_plain_integer
-from hypergraph_xmc.io.graphs.attributes import WEIGHT_HEADINGS, note_on_weights, weight_candidates
-from hypergraph_xmc.io.graphs.edges import DEFAULT_OPTIONS, Edges, GraphOptions
-from hypergraph_xmc.io.tables.numbers import is_number
-from hypergraph_xmc.io.tables.table import TITLE_ROWS, Row, Table, column_key, find_column
+Pair = tuple[int, int]
 
-_END_STEMS = {
-    "source": "target",
-    "from": "to",
-    "src": "dst",
-    "start": "end",
-    "head": "tail",
-    "child": "parent",
-    "origin": "destination",
-    "sender": "recipient",
-    "follower": "followee",
-    "citing": "cited",
-    "ego": "alter",
-    "subject": "object",
-}
-_END_ENDINGS = "", "id", "node", "nodeid", "name", "label"
-_SOURCES = tuple(stem + ending for ending in _END_ENDINGS for stem in _END_STEMS)
-_TARGETS = tuple(
-    stem + ending for ending in _END_ENDINGS for stem in (*_END_STEMS.values(), "dest", "receiver")
-)
-_DIRECTION_HEADINGS = "type", "directed", "direction"
-GEPHI_HEADINGS = "timeset", "interval", "label", "edgelabel"
-_RELATIONS = "relation", "predicate"
-# Columns of row numbers or relations are not endpoints, though they may come before one.
-_NO_ENDS = "", "unnamed0", *_RELATIONS, "relationship", "interaction"
-# Pairs of marks that distinguish two endpoint headings, as in `node1` and `node2`, or `u` and `v`.
-_PAIRED_MARKS = ("1", "2"), ("a", "b"), ("u", "v"), ("h", "t"), ("s", "t")
-# Pandas numbers the columns that have no names.
-_NUMBERED = ["0", "1"], ["0", "1", "2"]
+_END_STEMS = "source target,from to,src dst,src dest,head tail,child parent,origin destination"
+_END_STEMS += ",origin dest,sender recipient,sender receiver,follower followee,citing cited"
+_END_STEMS += ",ego alter,subject object,start end"
+_ENDINGS = "", "id", "node", "nodeid", "name", "label"
+# Alone, `start` and `end` may be times.
+_END_HEADINGS = [
+    (source + ending, target + other)
+    for source, target in map(str.split, _END_STEMS.split(","))
+    for ending, other in [*zip(_ENDINGS, _ENDINGS, strict=True), ("", "id"), ("id", "")]
+    if ending or source != "start"
+]
+# The marks that tell twin headings apart, as in `node1` and `node2`, or `u` and `v`.
+_TWIN_MARKS = ("1", "2"), ("a", "b"), ("u", "v"), ("h", "t"), ("s", "t"), ("i", "j")
+_TIME_HEADINGS = tuple("time timestamp date datetime t ts year month week day timeset".split())
+_LAYER_HEADINGS = tuple("layer relation predicate relationship interaction type".split())
 _DIRECTIONS = {"directed": True, "undirected": False, "mutual": False, "true": True, "false": False}
-_ROWS_TO_COMPARE = 5000
-# Headings such as `protein1,protein2`, `Node A,Node B` and `user,friend`.
-_NOUN = re.compile(
-    "(node|vertex|id|name|user|person|friend|author|gene|protein|character|item|actor|label|word"
-    "|page|paper|member|account|column|col|[uv]|woman|people|event|movie|film|product|customer"
-    "|plant|pollinator|species|site|director|company|board|student|course|club|group|document"
-    "|term|tag|drug|disease|host|parasite|row)(id|name)?[12ab]?"
+# The seconds from 1970 to about 1980, and the first year that a network may have.
+_EARLIEST_SECOND, _EARLIEST_YEAR = 3e8, 1800
+_ROWS_TO_COMPARE = 20_000
+# With fewer rows than this, weights may rise, or resemble the nodes, by chance.
+FEW_ROWS = 20
+
+
+class EdgeRoles(NamedTuple):
+    """The column that holds each part of an edge."""
+
+    source: int
+    target: int
+    weight: int | None = None
+    time: int | None = None
+    layer: int | None = None
+    direction: int | None = None
+
+
+def _words(heading: str) -> list[str]:
+    return [
+        word.lower() for word in re.findall(r"\d+|[A-Z]+(?![a-z])|[^\W\d_][^\WA-Z\d_]*", heading)
+    ]
+
+
+def headed_ends(headings: Sequence[str]) -> list[Pair]:
+    """Return the pairs that are headed like ends. Of two with one stem, only the first counts."""
+    # Neo4j adds the kind of node, as in `:START_ID(Person)`.
+    keys = [column_key(re.sub(r"^(:.*)\(.*", r"\1", heading)) for heading in headings]
+    found: dict[str, Pair] = {}
+    for source, target in _END_HEADINGS:
+        if source in keys and target in keys:
+            found.setdefault(source[:3], (keys.index(source), keys.index(target)))
+    return [found["sou"]] if "sou" in found else list(found.values())
+
+
+def _twins(headings: Sequence[str]) -> list[Pair]:
+    """Return the pairs of headings such as `node1` and `node2`, unless there is a `node3`."""
+    places = {tuple(_words(heading)): at for at, heading in enumerate(headings)}
+    return [
+        (at, places[twin])
+        for words, at in places.items()
+        for first, second in _TWIN_MARKS
+        for mark in (spot for spot, word in enumerate(words) if word == first)
+        if words != ("1",)
+        and (twin := (*words[:mark], second, *words[mark + 1 :])) in places
+        and not any((*words[:mark], third, *words[mark + 1 :]) in places for third in "3c")
+    ]
+
+
+def names_both_ends(headings: Sequence[str]) -> bool:
+    """Tell whether some headings show which two columns are the ends."""
+    return bool(headed_ends(headings) or _twins(headings))
+
+
+def _is_standard(cells: list[str]) -> bool:
+    """Tell whether a row has usual headings. Twins such as `P1` and `P2` may be nodes."""
+    has_twins = any(len(cells[one]) > 4 for one, _ in _twins(cells)) and len(cells) > 2
+    is_headed = headed_ends(cells) or has_twins or "weight" in map(column_key, cells[1:])
+    return bool(is_headed) and all(kind_of(cell) in ("word", "empty") for cell in cells)
+
+
+_DIALECT = Dialect(
+    _is_standard, advice=" Rows of any length need --format adjlist or --format hyperedges."
 )
 
 
-class Columns(NamedTuple):
-    """Where the data starts, and where its parts are. `header` is empty if there is none."""
-
-    first_line: int
-    header: list[str]
-    source: int = 0
-    target: int = 1
-    weight: int | None = None
-
-
-def named_columns(header: list[str], first_line: int = 1, wanted: str | None = None) -> Columns:
-    """Pick columns by heading. If none is recognised, the first two named ones are the ends."""
-    weight = next(iter(weight_candidates(header, wanted)), None)
-    if weight is None and list(filter(None, header)) == _NUMBERED[1]:
-        weight = header.index("2")
-    named = [at for at, cell in enumerate(header) if cell and at != weight]
-    likely = [at for at in named if column_key(header[at]) not in _NO_ENDS]
-    others = next(places for places in (likely, named, [0, 1]) if len(places) > 1)
-    source, target = _named_ends(header) or _paired_headings(header, others) or others[:2]
-    weight = None if weight in (source, target) else weight
-    return Columns(first_line, header, source, target, weight)
+def is_edge_header(opening: Opening) -> bool | None:
+    """Tell whether the first row heads edges or a matrix."""
+    top, below, shown = opening
+    cells = {cell for row in below for cell in row}
+    side = {row[0] for row in below}
+    if len(side) > 1 and side <= {*top} and all(kind_of(cell) != "word" for cell in cells - side):
+        return all(kind_of(cell) == "word" for cell in side) or shown  # It heads a matrix.
+    if "weight" in map(column_key, top[2:]) or {"source", "target"} <= {*map(column_key, top)}:
+        return shown
+    # A row is an edge if its names recur, or differ from later ones only in their digits.
+    forms = {*map(form_of, cells)}
+    if top[0] and any(form_of(cell) in forms for cell in top if kind_of(cell) == "word"):
+        return False
+    has_twins = any(len(top[one]) > 1 or top[one] == "u" for one, _ in _twins(top))
+    return bool(below and has_twins) if shown is None else shown
 
 
-def _named_ends(header: list[str]) -> tuple[int, int] | None:
-    # Neo4j adds the kind of node, as in `:START_ID(Person)`.
-    bare = [cell.partition("(")[0] if cell.startswith(":") else cell for cell in header]
-    source, target = find_column(bare, _SOURCES), find_column(bare, _TARGETS)
-    return None if source is None or target is None else (source, target)
+def form_of(name: str) -> str:
+    """Return what a name has in common with those that differ from it only in their numbers."""
+    return re.sub(r"\d+", "0", name)
 
 
-def _paired_headings(header: list[str], columns: Sequence[int]) -> tuple[int, int] | None:
-    """Find two headings that form a pair, such as `node1` and `node2` with no `node3`.
-
-    One of them must be among the first two `columns`.
-    """
-    places = {column_key(header[at]): at for at in columns}
-    for key, at in list(places.items())[:2]:
-        for first, second in _PAIRED_MARKS:
-            before, mark, after = key.rpartition(first)
-            twin = places.get(before + second + after)
-            if mark and twin is not None and f"{before}3{after}" not in places:
-                return min(at, twin), max(at, twin)
-    return None
+def open_edge_table(
+    source: Source,
+    header: bool | None,
+    is_header: Callable[[Opening], bool | None] = is_edge_header,
+) -> Table:
+    """Open a table of edges or a matrix. A first row that may be an edge is read as one."""
+    return open_table(source, _DIALECT, header, is_header)
 
 
-def identifies_ends(header: list[str]) -> bool:
-    """Tell whether the headings show which two columns are the ends."""
-    return bool(_named_ends(header) or _paired_headings(header, range(len(header))))
+def is_unnamed(table: Table) -> bool:
+    """Tell whether the columns have no headings, or only the numbers that programs give them."""
+    named = [re.sub("^[VX]", "", heading) for heading in table.headings if heading]
+    return any(named == [str(at + first) for at in range(len(named))] for first in (0, 1))
 
 
-def find_columns(table: Table, options: GraphOptions = DEFAULT_OPTIONS) -> Columns:
-    """Find an edge list's header and columns. The header is detected unless the user has said."""
-    head, source, header = table.head, table.source, options.header
-    if options.weight is not None and header is None:
-        header = True
-    position = None if header is False else _header_position(head)
-    if position is None and header is not False and (above := _commented_header(table, options)):
-        head, position = [above, *head], 0
-    if position is None and header is not False:
-        # A title has a single cell, where every edge has two.
-        titles = next((at for at, row in enumerate(head[:TITLE_ROWS]) if len(row.cells) > 1), 0)
-        if titles:
-            source.note(f"the text above line {head[titles].line} was taken for a title.")
-        head = head[titles:]
-        position = 0 if header else None
-    if position is None:
-        weight_candidates([], options.weight)
-        if header is None and _first_row_is_unique(head):
-            source.note(
-                f"line {head[0].line} ({', '.join(head[0].cells[:2])}) was read as an edge, though "
-                "its names occur nowhere else nearby. If it is a header, pass --header."
-            )
-        if len(head[0].cells) > 3:
-            source.note("the third column was read as the weight, and later ones were ignored.")
-        return Columns(head[0].line, [], weight=2 if len(head[0].cells) > 2 else None)
-    line, cells = head[position]
-    if position + 1 == len(head):
-        raise source.error("has a header but no edges below it.", line)
-    columns = named_columns(cells, head[position + 1].line, options.weight)
-    if len(cells) == 2 and "weight" in map(column_key, cells):
-        raise source.error(
-            f"has the columns {cells}, but an edge needs a source and a target.", line
+def edge_roles(table: Table, options: GraphOptions) -> EdgeRoles:
+    """Give the columns their roles, or ask."""
+    given = {
+        role: table.place(role, value)
+        for role in ("source", "target", "weight", "time", "layer")
+        if (value := getattr(options, role)) is not None
+    }
+    if len({*given.values()}) < len(given):
+        raise table.question(f"cannot use one column for two of: {', '.join(given)}.", [])
+    free = [at for at in table.places if at not in given.values()]
+    ends = ends_of(table, free, given.get("source"), given.get("target"))
+    free = [at for at in free if at not in ends]
+    direction = next((at for at in free if _holds_directions(table, at)), None)
+    free = [at for at in free if at != direction]
+    times = table.headed(_TIME_HEADINGS, free) + [at for at in free if _holds_times(table, at)]
+    layers = table.headed(_LAYER_HEADINGS, free)
+    weight = given.get("weight")
+    if weight is None and options.weighted:
+        weight = _weight(table, [at for at in free if at not in times + layers], ends)
+    time, layer = (
+        given.get("time", next(iter(times), None)),
+        given.get("layer", next(iter(layers), None)),
+    )
+    return EdgeRoles(*ends, weight if options.weighted else None, time, layer, direction)
+
+
+def ends_of(
+    table: Table, free: list[int], source: int | None = None, target: int | None = None
+) -> Pair:
+    """Return the only two among the `free` columns that can be the ends, or ask."""
+    if source is not None and target is not None:
+        return source, target
+    known = [at for at in (source, target) if at is not None]
+    for readings, is_telling in _readings(table, sorted(free + known)):
+        if pairs := [pair for pair in readings if all(at in pair for at in known)]:
+            if len(pairs) == 1 and is_telling:
+                one, other = pairs[0]
+                return (other, one) if source == other or target == one else (one, other)
+            break
+    choices: list[dict[str, Any]] = [{"source": one, "target": other} for one, other in pairs]
+    if len(free) > 2 and all(table.kinds[at] in NUMBERS for at in free[1:]):
+        choices.append({"two_mode": True, "format": "matrix"})
+    if len(free) > 2 and len({table.kinds[at] for at in free}) == 1:
+        choices.append({"format": "hyperedges"} | ({"header": True} if table.is_headed else {}))
+    if not choices:
+        raise table.question("needs a source and a target column.", [])
+    raise table.question("it is unclear which two columns hold the ends of an edge.", choices)
+
+
+def _readings(table: Table, free: list[int]) -> Iterator[tuple[list[Pair], bool]]:
+    """Yield the pairs that each kind of evidence suggests, and whether a lone one settles it."""
+    kinds, unnamed = table.kinds, is_unnamed(table)
+    nodal = [at for at in free if kinds[at] not in ("date", "decimal", "empty")]
+    for pairs in (headed_ends(table.headings), _twins(table.headings)) if not unnamed else ():
+        fitting = [pair for pair in pairs if {*pair} <= {*free}]
+        # Twins such as the organisms of two genes may have one value throughout.
+        varied = [(a, b) for a, b in fitting if len({*table.sample[a], *table.sample[b]}) > 1]
+        fitting = varied or fitting
+        yield [pair for pair in fitting if {*pair} <= {*nodal}] or fitting * (len(free) == 2), True
+    others = table.headed(_TIME_HEADINGS + _LAYER_HEADINGS) + weight_candidates(table.headings)
+    named = [at for at in free if table.headings[at]]
+    left = [at for at in (named if len(named) > 1 else free) if at not in others]
+    if len(left) > 2:
+        left = [at for at in left if at in nodal and not _holds_times(table, at)] or left
+    is_of_nodes = table.keys[:2] in (["id", "label"], ["id", "name"])
+    if is_of_nodes and _is_distinct(table.sample[0]) and not _sharing(table, left):
+        raise table.source.error(
+            "is a table of nodes, and has no edges. Give the table of edges, and this one with "
+            "--nodes or --truth."
         )
-    unused = [cell for at, cell in enumerate(cells) if cell and at not in columns[2:]]
-    if options.weighted and options.weight is None:
-        direction = direction_column(cells, (row.cells for row in head[position + 1 :]))
-        used = *GEPHI_HEADINGS, "" if direction is None else column_key(cells[direction])
-        ignored = [cell for cell in unused if column_key(cell) not in used]
-        note_on_weights(
-            None if columns.weight is None else cells[columns.weight], ignored, source.note
-        )
-    if (
-        unused
-        and columns.weight is None
-        and all(_NOUN.fullmatch(re.sub(r"\d+$|c$", "", column_key(cell))) for cell in cells)
-    ):
-        source.note(
-            "all its columns look like nodes. For groups, pass --format hyperedges --header."
-        )
-    if not names_both_ends(cells):
-        source.note(f"line {line} ({', '.join(cells)}) was taken for a header.")
-    return columns
+    # Without headings, it is the custom that two ends come first, and then numbers.
+    is_usual = unnamed and len(free) > 2 and left[:2] == free[:2] and _may_weigh(table, free[2])
+    if len(left) == 2 or is_usual:
+        yield [(left[0], left[1])], True
+    sharing = _sharing(table, left)
+    counts = {at: len({*table.sample[at]}) for at in left if not _is_id(table, at)}
+    # Columns such as two towns share their values too, but they have fewer than the nodes have.
+    is_finest = all(
+        max(counts.values(), default=0) <= len({*table.sample[a], *table.sample[b]})
+        for a, b in sharing
+    )
+    # Rows of unnamed columns may be groups, unless the other columns repeat a few values.
+    is_plain = all(
+        not _is_distinct(table.sample[at]) for at in counts if at not in sum(sharing, ())
+    )
+    yield sharing, is_finest and (is_plain or not unnamed)
+    if len(counts) == 2:
+        yield list(combinations(counts, 2)), True
+    yield list(combinations((list(counts) if len(counts) > 1 else left)[:8], 2)), False
 
 
-def direction_column(header: list[str], rows: Iterable[Sequence[object]]) -> int | None:
-    """Find Gephi's `Type` column, which says of each edge whether it is directed."""
-    if (column := find_column(header, _DIRECTION_HEADINGS)) is None:
+def _sharing(table: Table, places: list[int]) -> list[Pair]:
+    """Return the pairs of columns that share many values, and yet differ in most rows."""
+    cells = dict(
+        zip(
+            places[:40],
+            (one.texts() for one in table.read(places[:40], _ROWS_TO_COMPARE)),
+            strict=True,
+        )
+    )
+    values = {at: {*own} - {""} for at, own in cells.items()}
+
+    def share(one: int, other: int) -> bool:
+        shared, sizes = (
+            len(values[one] & values[other]),
+            sorted(map(len, (values[one], values[other]))),
+        )
+        # Small numbers recur in any column.
+        needed = (sum(sizes) - shared) / 2 if table.kinds[one] == "integer" else sizes[0] / 4
+        is_alike = shared >= max(needed, 1)
+        return is_alike and 2 * sum(map(str.__eq__, cells[one], cells[other])) < len(cells[one])
+
+    return [pair for pair in combinations(cells, 2) if share(*pair)]
+
+
+def _weight(table: Table, free: list[int], ends: Pair) -> int | None:
+    """Return the column of weights, if there is one, or ask."""
+    if is_unnamed(table):
+        found = [at for at in free if at == max(ends) + 1 and _may_weigh(table, at)]
+        if not (found and _may_be_times(table, found[0])):
+            return next(iter(found), None)
+        problem = f"its column {table.name(found[0])} may hold weights or times."
+        raise table.question(problem, [{"weight": found[0]}, {"time": found[0]}])
+    headed = [at for at in weight_candidates(table.headings) if at in free]
+    if exact := [at for at in headed if table.keys[at].startswith("weight")]:
+        return exact[0]
+    numeric = [at for at in free if table.kinds[at] in NUMBERS]
+    if len(headed := [at for at in headed if at in numeric]) == 1:
+        return headed[0]
+    # Twin columns describe the two ends.
+    twins = {at for pair in _twins(table.headings) + headed_ends(table.headings) for at in pair}
+    varied = (at for at in numeric if len({*table.sample[at]}) > 1)
+    if not (found := headed or [at for at in varied if at not in twins and not _is_id(table, at)]):
         return None
-    words = {column_key(str(row[column])) for row in rows if len(row) > column} - {"", "nan"}
-    words -= {header[column].lower()} - _DIRECTIONS.keys()
-    is_flag = not words.isdisjoint(("true", "false"))
-    is_meant = not is_flag or column_key(header[column]) == "directed"
-    return column if words and words <= _DIRECTIONS.keys() and is_meant else None
+    problem = "it is unclear whether a column of numbers holds the weights."
+    raise table.question(problem, [*({"weight": at} for at in found[:6]), {"weighted": False}])
+
+
+def _may_weigh(table: Table, at: int) -> bool:
+    """Tell whether a column holds numbers, or networkx's attributes."""
+    cells = table.sample[at]
+    return table.kinds[at] == "empty" or any(map(is_number, cells)) or cells[0].startswith("{")
+
+
+def _is_distinct(cells: list[str]) -> bool:
+    return len({*cells}) == len(cells)
+
+
+def _is_id(table: Table, at: int) -> bool:
+    """Tell whether a column numbers the rows."""
+    cells = table.sample[at]
+    is_counted = len(cells) > 2 and cells in (
+        [str(row + first) for row in range(len(cells))] for first in (0, 1)
+    )
+    is_named = not {"id", "suid", "key", "index"}.isdisjoint(_words(table.headings[at])[-1:])
+    return _is_distinct(cells) and (is_named or is_counted)
+
+
+def _integers(table: Table, at: int) -> list[float]:
+    cells = table.sample[at]
+    return list(map(float, cells)) if all(map(str.isdecimal, cells)) else []
+
+
+def rises(values: Sequence[float]) -> bool:
+    """Tell whether some values rise, and never fall."""
+    return len(values) > 1 and values[0] < values[-1] and all(a <= b for a, b in pairwise(values))
+
+
+def _holds_times(table: Table, at: int) -> bool:
+    """Tell whether a column holds dates, or seconds since 1970 that rise."""
+    values = _integers(table, at)
+    is_narrow = rises(values) and values[0] > _EARLIEST_SECOND and values[-1] < 2 * values[0]
+    # The first two columns may hold sorted ids.
+    return table.kinds[at] == "date" or (is_narrow and at > 1)
+
+
+def _may_be_times(table: Table, at: int) -> bool:
+    """Tell whether some whole numbers rise, or lie in a narrow range far from 0, as years do."""
+    values = _integers(table, at)
+    is_narrow = len({*values}) > 1 and _EARLIEST_YEAR < min(values) > 0.9 * max(values)
+    return is_narrow or (len(values) >= FEW_ROWS and len({*values}) > 2 and rises(values))
+
+
+def _holds_directions(table: Table, at: int) -> bool:
+    """Tell whether a column says of each edge whether it is directed, as Gephi's `Type` does."""
+    words = {*map(column_key, table.sample[at])} - {""}
+    is_meant = table.keys[at] == "directed" or words.isdisjoint(("true", "false"))
+    return table.is_headed and bool(words) and words <= _DIRECTIONS.keys() and is_meant
 
 
 def is_arc(cell: object) -> bool:
-    """Tell whether a cell of the `direction_column` says that its edge is directed."""
+    """Tell whether a cell of the column of directions says that its edge is directed."""
     return _DIRECTIONS.get(column_key(str(cell)), False)
-
-
-def names_both_ends(cells: list[str]) -> bool:
-    """Tell whether a row heads both a source and a target column."""
-    return _named_ends(cells) is not None
-
-
-def names_two_kinds(headings: list[str]) -> bool:
-    """Tell whether two headings are those of two kinds of node, such as `user` and `movie`."""
-    kinds = {found[1] for found in map(_NOUN.fullmatch, map(column_key, headings)) if found}
-    return len(kinds) == 2
-
-
-def weights_look_like_nodes(edges: Edges) -> bool:
-    """Tell whether the weights are integers distributed like node ids, and so may be nodes."""
-    if edges.weights is None or not len(edges.weights):
-        return False
-    rows = slice(None, None, 1 + len(edges.weights) // _ROWS_TO_COMPARE)
-    thirds = edges.weights[rows]
-    names = [edges.names[node] for ends in (edges.sources, edges.targets) for node in ends[rows]]
-    if np.any(thirds != np.round(thirds)) or not all(
-        is_plain_integer(name) and len(name) < 16 for name in names
-    ):
-        return False
-    ends = np.array(names, float).reshape(2, -1)
-    as_varied = 2 * len(np.unique(thirds)) > min(len(np.unique(column)) for column in ends)
-    as_large = np.median(ends) / 2 <= np.median(thirds) and thirds.max() <= 2 * ends.max() + 2
-    # A group does not list a node twice.
-    return bool(as_varied and as_large and np.mean(ends == thirds) < 0.02 and np.ptp(thirds) > 0)
-
-
-def _commented_header(table: Table, options: GraphOptions) -> Row | None:
-    """Return headings in the comment above the data, if they put the weight in another column."""
-    first = table.head[0]
-    with closing(table.source.lines()) as lines:
-        line, text = max(takewhile(lambda one: one[0] < first.line, lines), default=(0, ""))
-    text = text.strip("#% \t\r\n")
-    cells = re.split(r" *[,;\t] *" if re.search(r"[,;\t]", text) else " +", text)
-    if not (len(cells) == len(first.cells) > 2 and identifies_ends(cells)):
-        return None
-    columns = named_columns(cells, wanted=options.weight)
-    if columns.weight is None and is_number(first.cells[2]) and options.weighted:
-        table.source.note(f"the weights were read from {cells[2]!r}.")
-    is_usual = columns[2:] == (0, 1, 2) and options.weight is None
-    return None if columns.weight is None or is_usual else Row(line, cells)
-
-
-def _header_position(head: list[Row]) -> int | None:
-    top = head[0].cells
-    if top[not top[0] :] in _NUMBERED and len(head) > 1:
-        ends = (cell for row in head[1:] for cell in row.cells[:2])
-        if not top[0] or not any(map(is_number, ends)):
-            return 0
-    for position, (_, cells) in enumerate(head[:TITLE_ROWS]):
-        below = [row.cells for row in head[position + 1 :] if row.cells != cells]
-        mentioned = {cell for row in below for cell in row}
-        # Words such as `start` or `node1` could be node names. If so, they recur in later rows.
-        if len(cells) < 2 or not mentioned.isdisjoint(filter(None, cells)):
-            if cells[0] and cells[0] in mentioned:
-                return None  # The edges have begun.
-            continue
-        headed = names_both_ends(cells) or "weight" in map(column_key, cells)
-        headed |= len(cells) > 2 and column_key(cells[1]) in _RELATIONS
-        if headed or _is_nouns(cells, mentioned) or _lies_above_numbers(cells, below):
-            return position
-    return None
-
-
-def _is_nouns(cells: list[str], mentioned: set[str]) -> bool:
-    def stem(cell: str) -> str:
-        return column_key(cell).rstrip("0123456789")
-
-    ends = [cell for cell in cells if cell][:2]
-    nouns = all(_NOUN.fullmatch(column_key(cell)) for cell in ends)
-    return nouns and stem(ends[0]) not in map(stem, mentioned)
-
-
-def _lies_above_numbers(cells: list[str], below: list[list[str]]) -> bool:
-    """Tell whether a row of words lies above numeric endpoints or above numeric weights."""
-
-    def numeric(column: int) -> bool:
-        return bool(below) and all(len(row) > column and is_number(row[column]) for row in below)
-
-    if any(map(is_number, cells)):
-        return False
-    if numeric(0) and numeric(1):
-        return True
-    # A first edge with a mistyped weight must stay an error.
-    weighted = len(cells) > 2 and numeric(2) and cells[2].lower() not in ("nan", "inf", "na")
-    return weighted and (find_column(cells, WEIGHT_HEADINGS) is not None or len(below) > 3)
-
-
-def _first_row_is_unique(head: list[Row]) -> bool:
-    """Tell whether the first row's names are words that no other row repeats."""
-    first = head[0].cells[:2]
-    others = [cell for row in head[1:] for cell in row.cells[:2]]
-    return bool(others) and not any(is_number(cell) or cell in others for cell in first)

@@ -1,64 +1,58 @@
-"""Edge lists: SNAP, KONECT, Gephi, networkx and spreadsheet exports.
+"""Tables of edges: SNAP, KONECT, Gephi, networkx, spreadsheets and DataFrames.
 
-Every file goes through the compiled scanner, which accepts only plain lines and reports no errors.
-Any other file is first parsed row by row in Python, which applies the rules and reports errors, and
-is then rewritten as plain lines for the scanner.
+Plain lines go through the compiled scanner, which reports no errors. Any other table is read by its
+columns.
 """
 
 import re
-from array import array
+from dataclasses import replace
+from typing import Any
 
 import numpy as np
 
-from hypergraph_xmc.io.graphs import edge_columns
 from hypergraph_xmc.io.graphs.edge_columns import (
-    Columns,
-    identifies_ends,
-    names_two_kinds,
-    weights_look_like_nodes,
+    FEW_ROWS,
+    EdgeRoles,
+    edge_roles,
+    form_of,
+    is_arc,
+    is_unnamed,
+    names_both_ends,
+    open_edge_table,
+    rises,
 )
 from hypergraph_xmc.io.graphs.edge_scanner import Layout, scan_edges
-from hypergraph_xmc.io.graphs.edges import Edges, GraphOptions, edges_of_codes, with_directions
-from hypergraph_xmc.io.graphs.lookalikes import note_lookalikes, without_float_endings
+from hypergraph_xmc.io.graphs.edges import (
+    Edges,
+    GraphOptions,
+    edges_of_codes,
+    edges_of_ids,
+    first_mentions,
+    with_directions,
+)
+from hypergraph_xmc.io.graphs.lookalikes import DECIMAL_IDS, note_lookalikes, with_whole_numbers
 from hypergraph_xmc.io.graphs.two_mode import with_ends_apart
-from hypergraph_xmc.io.tables.numbers import WeightReader, could_be_thousands
+from hypergraph_xmc.io.tables.cells import (
+    NUMBERS,
+    NumberReader,
+    could_be_thousands,
+    is_weight,
+    kind_of,
+    plain,
+)
+from hypergraph_xmc.io.tables.lists import NAMED_SEPARATORS, is_list, parts_of
 from hypergraph_xmc.io.tables.source import Source
-from hypergraph_xmc.io.tables.table import SPACES, Row, Table, column_key
-from hypergraph_xmc.runtime.errors import InputError
+from hypergraph_xmc.io.tables.table import TOTALS, Column, Table, table_of_columns
 
 _NETWORKX_WEIGHT = re.compile(r"""['"]weight['"]: *(?:np\.\w+\()?([^,})]+)""")
-# Rewritten lines use NUL and CR as separators, because a quoted name may hold any other character.
-_REWRITTEN = Layout(delimiter=ord("\0"), line_end=ord("\r"), width=2)
-_BLOCK_BYTES = 1 << 22
-_KONECT = re.compile(r'(?m)^\s*"?% *(a?sym|bip)(?:[ \t]+([a-z]+))?[" \t,;]*$')
-_GROUPS = "If each row is a group of nodes, pass --format hyperedges."
-_TRIPLES = "If the middle column is a relation, add the header 'head relation tail'."
 _NETWORKX_NUMBER = re.compile(r"'([^']+)': *(?:np\.\w+\()?[-\d]")
-# The seconds from 1970 to about 1980.
-_EARLIEST_TIME = 3e8
+_KONECT = re.compile(r'(?m)^\s*"?% *(a?sym|bip)(?:[ \t]+([a-z]+))?[" \t,;]*$')
+_WHOLE_EDGE = re.compile(r"(.+?) (?:\([^()]+\)|-+>|--|→) (.+)")
 
 
 def read_edge_list(source: Source, options: GraphOptions) -> Edges:
     """Read one edge per row."""
-    table = Table(source)
-    columns = edge_columns.find_columns(table, options)
-    rows = [row for row in table.head if row.line >= columns.first_line]
-    _check_opening(source, columns, rows, options)
-    columns = columns if options.weighted else columns._replace(weight=None)
-    width = len(columns.header or rows[0].cells)
-    direction = edge_columns.direction_column(columns.header, (row.cells for row in rows))
-    is_plain = direction is None and not _may_hold_thousands(table, columns, rows)
-    edges = _scan_as_written(table, columns, width) if is_plain else None
-    edges = edges or _scan_rewritten(table, columns, width, direction)
-    if options.two_mode:
-        note_lookalikes(source, edges.names)
-        return with_ends_apart(
-            edges, *(columns.header[at] for at in columns[2:4] if columns.header)
-        )
-    edges = without_float_endings(edges, source.note)
-    note_lookalikes(source, edges.names)
-    _check_edges(source, columns, edges)
-    return edges
+    return edges_of_table(open_edge_table(source, options.header), options)
 
 
 def konect_words(source: Source) -> tuple[str, ...]:
@@ -69,7 +63,7 @@ def konect_words(source: Source) -> tuple[str, ...]:
 
 def read_konect(source: Source, options: GraphOptions) -> Edges:
     """Read an edge list whose first line gives its kind and its weights, as in `% bip positive`."""
-    words = konect_words(source)
+    words, table = konect_words(source), open_edge_table(source, bool(options.header))
     if "dynamic" in words:
         raise source.error(
             "is a dynamic KONECT network, whose rows add and remove edges. List the edges that "
@@ -78,155 +72,229 @@ def read_konect(source: Source, options: GraphOptions) -> Edges:
         )
     if not options.weighted and {"signed", "multisigned"} & {*words}:
         source.note("it is a signed network, and its negative edges now count as positive ones.")
-    two_mode = options.two_mode or "bip" in words
-    edges = read_edge_list(source, options._replace(header=bool(options.header), two_mode=two_mode))
-    edges.directed = "asym" in words
-    return edges
+    usual: Any = dict(
+        zip(("source", "target", "weight", "time"), "1234"[: len(table.headings)], strict=False)
+    )
+    given = {role: getattr(options, role) for role in usual}
+    roles = usual if not any(given.values()) else given
+    edges = edges_of_table(
+        table, options._replace(**roles, two_mode=options.two_mode or "bip" in words)
+    )
+    return replace(edges, directed="asym" in words)
 
 
-def _may_hold_thousands(table: Table, columns: Columns, rows: list[Row]) -> bool:
-    """Tell whether points in the weights may mark thousands, which the scanner would misread.
+def edges_of_table(table: Table, options: GraphOptions) -> Edges:
+    """Return the edge in each row."""
+    if not table.head:
+        raise table.source.error("has a header but no edges below it.", 1 if table.grid else None)
+    table = _with_ends_unpacked(table) if options.source is None else table
+    roles, source = edge_roles(table, options), table.source
+    edges = _scanned(table, roles) or _read(table, roles)
+    if options.header is None and table.grid and not table.is_headed:
+        _check_first_row(table, edges)
+    is_by_custom = is_unnamed(table) and options.source is None is options.target is options.weight
+    if is_by_custom and (better := _better_roles(table, roles, edges)):
+        return edges_of_table(table, options._replace(**better))
+    if not (options.two_mode or options.source or is_unnamed(table)):
+        _check_one_kind(table, roles, edges)
+    edges = _with_lists_split(table, edges, options.node_separator)
+    table.tell(roles._asdict())
+    for role in ("time", "layer"):
+        if (at := getattr(roles, role)) is not None and len({*table.sample[at]}) > 1:
+            source.note(f"the edges of all its {role}s were merged.")
+    edges = edges if options.two_mode else with_whole_numbers(edges, source.note)
+    note_lookalikes(source, edges.names)
+    headings = () if is_unnamed(table) else (table.headings[at] for at in roles[:2])
+    return with_ends_apart(edges, *headings) if options.two_mode else edges
 
-    In a file delimited by `;`, only a cell such as `0.5` proves that the point is decimal.
-    """
-    if table.delimiter != ";" or columns.weight is None:
-        return False
-    cells = ("".join(row.cells[columns.weight :][:1]) for row in rows)
-    return all(could_be_thousands(cell) for cell in cells if "." in cell)
+
+def _with_ends_unpacked(table: Table) -> Table:
+    """Add columns for the ends, if one column holds whole edges such as `a (binds) b`."""
+    whole = (at for at in table.places if all(map(_WHOLE_EDGE.fullmatch, table.sample[at])))
+    if (at := next(whole, None)) is None or not {"source", "from"}.isdisjoint(table.keys):
+        return table
+    table.source.note(f"each source and target was taken from a cell like {table.sample[at][0]!r}.")
+    columns = table.read(range(len(table.headings)))
+    ends = [
+        found.groups() if (found := _WHOLE_EDGE.fullmatch(cell)) else ("", "")
+        for cell in columns[at].texts()
+    ]
+    more = zip(("source", "target"), map(list, zip(*ends, strict=True)), strict=True)
+    return table_of_columns(table.source, [*(one[:2] for one in columns), *more], columns[0].lines)
 
 
-def _scan_as_written(table: Table, columns: Columns, width: int) -> Edges | None:
-    first_line, header, source, target, weight = columns
-    if width < 2 or not (blocks := table.bare_blocks(first_line)):
+def _scanned(table: Table, roles: EdgeRoles) -> Edges | None:
+    if not (grid := table.grid) or roles.direction is not None:
         return None
-    roles = source, target, -1 if weight is None else weight
-    edges = scan_edges(blocks, Layout(ord(table.delimiter), ord("\n"), width, *roles))
-    # A heading among the names may come from a repeated header.
-    return None if not edges or (header and header[source] in edges.names) else edges
-
-
-def _scan_rewritten(table: Table, columns: Columns, width: int, direction: int | None) -> Edges:
-    first_line, header, source, target, weight = columns
-    needed = max(source, target, weight or 0) + 1
-    # Under a header the last, unused cells may be empty, but spaces cannot show an empty cell.
-    fewest = needed if header and table.delimiter != SPACES else max(needed, width)
-    blocks = [bytearray()]
-    weights, is_arc = array("d"), array("b")
-    reader = WeightReader(table.source, table.delimiter)
-    for row in table.rows(first_line):
-        cells = row.cells
-        if cells == header:  # Files that were joined repeat it.
-            continue
-        if not (fewest <= len(cells) <= width and cells[source] and cells[target]):
-            raise _row_error(table, row, max(width, 2))
-        if len(blocks[-1]) > _BLOCK_BYTES:
-            blocks.append(bytearray())
-        blocks[-1] += f"{cells[source]}\0{cells[target]}\r".encode()
-        if direction is not None:
-            is_arc.append(edge_columns.is_arc("".join(cells[direction:][:1])))
-        if weight is not None:
-            cell = cells[weight]
-            if cell.startswith("{"):
-                cell = found[1] if (found := _NETWORKX_WEIGHT.search(cell)) else "1"
-            weights.append(reader.read(cell, row.line))
-    reader.finish()
-    edges = scan_edges(blocks, _REWRITTEN)
-    assert edges is not None
-    edges.weights = None if weight is None else np.asarray(weights)
-    return with_directions(edges, np.asarray(is_arc, bool))
-
-
-def _row_error(table: Table, row: Row, width: int) -> InputError:
-    filled = sum(map(bool, row.cells))
-    return table.source.error(
-        f"has {filled} filled {'cell' if filled == 1 else 'cells'} where an edge needs {width}: "
-        f"{' | '.join(row.cells)[:80]!r}. Complete the row, start it with '# ' to skip it, or "
-        "quote a cell that holds the delimiter. For other layouts, use --format hyperedges, "
-        "--format adjlist, --format matrix or --two-mode.",
-        row.line,
-    )
-
-
-def read_adjacency_list(source: Source, options: GraphOptions) -> Edges:
-    """Read rows of a node followed by its neighbours. A node alone on its row is isolated."""
-    table = Table(source)
-    codes: dict[str, int] = {}
-    ends = array("i")
-    for line, (node, *neighbours) in table.rows(table.head[0].line):
-        if neighbours and re.fullmatch(r"\{('.*)?\}", neighbours[-1]):
-            raise source.error(
-                "is networkx's multiline adjacency list, which is not read. Export it as GraphML "
-                "or an edge list.",
-                line,
-            )
-        code = codes.setdefault(node.removesuffix(":"), len(codes))
-        for neighbour in filter(None, neighbours):
-            ends.extend((code, codes.setdefault(neighbour, len(codes))))
-    edges = edges_of_codes(np.asarray(ends), list(codes))
-    edges.mirrored = True
-    return with_ends_apart(edges) if options.two_mode else edges
-
-
-def _check_opening(
-    source: Source, columns: Columns, rows: list[Row], options: GraphOptions
-) -> None:
-    """Refuse a third column that is mostly words, which are more likely nodes than typos."""
-    thirds = [row for row in rows if len(row.cells) > 2 and not columns.header]
-    words = [row for row in thirds if _is_word(row.cells[2])]
-    if 2 * len(words) <= len(thirds):
-        if thirds and options.weighted:
-            _check_weights(source, [row.cells for row in thirds])
-        return
-    if not options.weighted:
-        source.note(f"the words in its third column were ignored. {_TRIPLES} {_GROUPS}")
-        return
-    raise source.error(
-        f"the weight {words[0].cells[2]!r} is not a number, and looks like a node. {_TRIPLES} If "
-        f"the last one is, add the header 'source target relation'. {_GROUPS}",
-        words[0].line,
-    )
-
-
-def _check_weights(source: Source, rows: list[list[str]]) -> None:
-    """Point out a third column that may hold times, nodes, or more than a weight."""
-    firsts, seconds, thirds = ({cells[at] for cells in rows} for at in range(3))
-    if all(cell.isdecimal() and float(cell) > _EARLIEST_TIME for cell in thirds):
-        source.note(
-            "its third column was read as weights, but looks like times. If it is, add the header "
-            "'source target time'."
-        )
-    is_numbered = all(map(str.isdecimal, firsts | thirds))
-    if is_numbered and all(map(_is_word, seconds)) and len(thirds) > len(seconds):
-        source.note(f"its third column was read as weights, but looks like nodes. {_TRIPLES}")
-    attributes = " ".join(cell for cells in rows for cell in cells[2:])
-    if others := sorted({*_NETWORKX_NUMBER.findall(attributes)} - {"weight"}):
-        source.note(f"only 'weight' is read of the edges' values, and not: {', '.join(others)}.")
-
-
-def _check_edges(source: Source, columns: Columns, edges: Edges) -> None:
-    """Point out numbers that may be nodes, and refuse Gephi's table of nodes."""
-    if not columns.header and weights_look_like_nodes(edges):
-        source.note(f"its third column was read as weights, but looks like nodes. {_GROUPS}")
-    ends = [column_key(columns.header[at]) for at in columns[2:4] if columns.header]
-    are_kinds = names_two_kinds(ends) and not identifies_ends(ends)
+    # In a file delimited by `;`, only a cell such as `0.5` proves that the point is decimal.
+    weights = [] if roles.weight is None else table.sample[roles.weight]
     if (
-        are_kinds
-        and all(map(str.isdecimal, edges.names))
-        and np.isin(edges.sources, edges.targets).any()
+        weights
+        and grid.delimiter == ";"
+        and all(could_be_thousands(cell) for cell in weights if "." in cell)
     ):
-        source.note(
-            "a number is the same node in both columns. To keep them apart, pass --two-mode."
-        )
-    is_matching = (edges.sources == edges.targets).all() or len(edges.names) >= 2 * len(
-        edges.sources
+        return None
+    if not (blocks := grid.bare_blocks(table.head[0].line)):
+        return None
+    places = *roles[:2], -1 if roles.weight is None else roles.weight
+    edges = scan_edges(blocks, Layout(ord(grid.delimiter), len(table.headings), *places))
+    # A heading among the names may come from a repeated header.
+    suspects = {table.headings[roles.source], *TOTALS} if table.is_headed else set()
+    return edges if edges and suspects.isdisjoint(edges.names) else None
+
+
+def _read(table: Table, roles: EdgeRoles) -> Edges:
+    places = [at for at in (*roles[:3], roles.direction) if at is not None]
+    columns = dict(zip(places, table.read(places), strict=True))
+    first, second = columns[roles.source], columns[roles.target]
+    if table.grid:
+        ends = [""] * (2 * len(first.cells))
+        ends[::2], ends[1::2] = first.cells, second.cells
+        edges = edges_of_codes(*first_mentions(ends))
+    else:
+        edges = _edges_of_values(table, np.asarray(first.cells), np.asarray(second.cells))
+    if "" in edges.names:
+        lacking = edges.names.index("")
+        row = ((edges.sources == lacking) | (edges.targets == lacking)).argmax()
+        raise table.source.error("lacks an end of its edge. Complete the row.", first.lines[row])
+    if roles.weight is not None:
+        column, reader = _without_attributes(table, columns[roles.weight]), table.reader("weight")
+        edges.weights = checked_weights(column.numbers(reader)[None], [column], reader)[0]
+        reader.finish()
+    if roles.direction is None:
+        return edges
+    codes, words = first_mentions(columns[roles.direction].texts())
+    return with_directions(edges, np.array(list(map(is_arc, words)))[codes])
+
+
+def _edges_of_values(table: Table, first: np.ndarray, second: np.ndarray) -> Edges:
+    """Return the edges between values of any type, which the nodes keep as their ids."""
+    import pandas as pd
+
+    kind: Any = None if first.dtype == second.dtype else object
+    # Pandas would take 7 and 7.0 for one value, and name it by whichever comes first.
+    if {first.dtype.kind, second.dtype.kind} == {"i", "f"} and not np.any([first % 1, second % 1]):
+        table.source.note(DECIMAL_IDS)
+        kind = np.int64
+    positions, values = pd.factorize(
+        np.stack([first, second], 1, dtype=kind, casting="unsafe").ravel()
     )
-    if ends in (["id", "label"], ["id", "name"]) and is_matching:
-        raise source.error(
-            "is a table of nodes, and has no edges. Give the table of edges, and this one with "
-            "--nodes or --truth."
+    edges, codes = edges_of_ids([*values.tolist(), *[""] * int(positions.min() < 0)])
+    return replace(edges, sources=codes[positions[::2]], targets=codes[positions[1::2]])
+
+
+def _without_attributes(table: Table, column: Column) -> Column:
+    """Take the weights out of networkx's attributes."""
+    if not str(column.cells[0]).startswith("{"):
+        return column
+    cells = column.texts()
+    if others := sorted({*_NETWORKX_NUMBER.findall(" ".join(cells[:200]))} - {"weight"}):
+        table.source.note(
+            f"only 'weight' is read of the edges' values, and not: {', '.join(others)}."
         )
+    return column._replace(
+        cells=[found[1] if (found := _NETWORKX_WEIGHT.search(cell)) else "1" for cell in cells]
+    )
 
 
-def _is_word(cell: str) -> bool:
-    is_wordy = cell[:1].isalpha() or cell[:1] in ("<", "/", "_")
-    return is_wordy and cell.lower() not in ("nan", "inf", "na")
+def checked_weights(
+    weights: np.ndarray, columns: list[Column], reader: NumberReader, *, blanks: bool = False
+) -> np.ndarray:
+    """Refuse a cell that is no weight, given a row of numbers per column. `blanks` count as 0."""
+    for row, at in np.argwhere(~is_weight(weights.T)).tolist():
+        cell, line = columns[at].cells[row], columns[at].lines[row]
+        weights[at, row] = 0 if blanks and not plain(cell) else reader.weight(str(cell), line)
+    return weights
+
+
+def _check_first_row(table: Table, edges: Edges) -> None:
+    """Ask about a first row of words that are unlike all other names, and so may be headings."""
+    top, first = table.head[0].cells, [edges.sources[0], edges.targets[0]]
+    if len(table.head) < 2 or any(kind_of(cell) != "word" for cell in top):
+        return
+    degrees = np.bincount(np.append(edges.sources, edges.targets))
+    # Where most edges stand alone, it means nothing that the first does.
+    lone = np.count_nonzero((degrees[edges.sources] == 1) & (degrees[edges.targets] == 1))
+    is_usual = 2 * (lone - 1) > len(edges.sources) - 1
+    forms = {form_of(cell) for row in table.head[1:] for cell in row.cells}
+    if degrees[first].max() == 1 and not is_usual and forms.isdisjoint(map(form_of, top)):
+        problem = "its first row may be a header, since its names occur in no other."
+        raise table.question(problem, [{"header": True}, {"header": False}])
+
+
+def _better_roles(table: Table, roles: EdgeRoles, edges: Edges) -> dict[str, Any] | None:
+    """Check the custom that the third column is a weight. It may share its values with an end.
+
+    The first rows cannot show this, since those of a sorted list have few sources.
+    """
+    weights, ends = edges.weights, (edges.sources, edges.targets)
+    if roles.weight is None or weights is None or table.kinds[roles.weight] != "integer":
+        return None
+    present = [np.bincount(own, minlength=len(edges.names)) > 0 for own in ends]
+    if 2 * (np.ptp(weights) + 1) < min(map(np.count_nonzero, present)):
+        return None
+    numbers = np.array([float(name) if name.isdecimal() else np.nan for name in edges.names])
+    thirds = np.unique(weights)
+    usual, loops = np.mean(present[0] & present[1]), np.mean(ends[0] == ends[1])
+    for side in (1, 0):
+        shared = np.count_nonzero(np.isin(numbers[present[side]], thirds))
+        alike = shared / (np.count_nonzero(present[side]) + len(thirds) - shared)
+        own_loops = np.mean(numbers[ends[side]] == weights)
+        is_better = alike > 2 * usual and own_loops < 0.25
+        is_as_good = alike > 0.8 * usual and own_loops <= loops and len(weights) >= FEW_ROWS
+        if alike < 0.5 or not (is_better or is_as_good):
+            continue
+        pair = roles.source, roles.target
+        other, rival = pair[1 - side], {"source": pair[side], "target": roles.weight}
+        is_time = table.kinds[other] in NUMBERS and rises(numbers[ends[1 - side]][:10_000].tolist())
+        if is_time and 50 * usual < alike and len(weights) >= FEW_ROWS:
+            return {role: table.name(at) for role, at in (rival | {"time": other}).items()}
+        choices: Any = [rival | {"layer": other}, dict(zip(roles._fields, roles[:3], strict=False))]
+        problem = f"its column {table.name(roles.weight)} may hold weights or nodes."
+        raise table.question(problem, [*choices, {"format": "hyperedges"}])
+    return None
+
+
+def _check_one_kind(table: Table, roles: EdgeRoles, edges: Edges) -> None:
+    """Ask whether two columns number different things. Then a row may have one number twice."""
+    is_numbered = {table.kinds[roles.source], table.kinds[roles.target]} == {"integer"}
+    if not is_numbered or names_both_ends([table.headings[at] for at in roles[:2]]):
+        return
+    if np.any(edges.sources == edges.targets):
+        problem = "it is unclear whether a number is the same node in both columns."
+        raise table.question(
+            problem, [{"two_mode": True}, {"source": roles[0], "target": roles[1]}]
+        )
+    if np.isin(edges.sources, edges.targets).any():
+        table.source.note("a number is the same node in both columns. Else pass --two-mode.")
+
+
+def _with_lists_split(table: Table, edges: Edges, separator: str | None) -> Edges:
+    """Give each name in a cell its own edge. Without a `separator`, ask if cells may be lists."""
+    names = edges.names
+    if separator is None:
+        joined, known = "".join(names), set[str]()
+        for sign in (sign for sign in ";|," if sign in joined):
+            known = known or {*names}
+            lists = [
+                name
+                for name in names
+                if sign in name and not known.isdisjoint(parts_of(name, sign))
+            ]
+            if lists and (sign != "," or is_list(names, sign)):
+                problem = f"cells such as {lists[0][:60]!r} may be lists of nodes."
+                raise table.question(
+                    problem, [{"node_separator": sign}, {"node_separator": "none"}]
+                )
+        return edges
+    parts = [parts_of(name, NAMED_SEPARATORS.get(separator, separator)) for name in names]
+    pairs = enumerate(zip(edges.sources.tolist(), edges.targets.tolist(), strict=True))
+    listed = [(row, a, b) for row, (one, other) in pairs for a in parts[one] for b in parts[other]]
+    split, rows = (
+        edges_of_ids([end for _, *own in listed for end in own])[0],
+        [one[0] for one in listed],
+    )
+    weights, two_way = (
+        None if own is None else own[rows] for own in (edges.weights, edges.two_way)
+    )
+    return replace(split, weights=weights, directed=edges.directed, two_way=two_way)

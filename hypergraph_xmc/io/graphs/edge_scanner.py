@@ -11,12 +11,12 @@ from typing import NamedTuple
 import numpy as np
 
 from hypergraph_xmc.io.graphs.edges import Edges, edges_of_codes, first_mentions
-from hypergraph_xmc.io.tables.numbers import is_weight
+from hypergraph_xmc.io.tables.cells import is_weight
 from hypergraph_xmc.kernels.jit import inline, kernel
 from hypergraph_xmc.kernels.random_bits import random_bits
 from hypergraph_xmc.parallel.pool import open_pool
 
-_TAB, _SPACE, _ZERO, _POINT, _EXPONENT, _MINUS = b"\t 0.e-"
+_TAB, _LINE_END, _SPACE, _ZERO, _POINT, _EXPONENT, _MINUS = b"\t\n 0.e-"
 # Below this many keys, numbering them takes less time than importing pandas.
 _MANY_KEYS = 1 << 19
 # Some versions of numba round a large power of an integer.
@@ -24,10 +24,9 @@ _POWERS_OF_FIVE = 5 ** np.arange(26)
 
 
 class Layout(NamedTuple):
-    """The format of the lines: separator bytes, cells per line, and columns (−1 if absent)."""
+    """The format of the lines: their delimiter, cells per line, and columns (−1 if absent)."""
 
     delimiter: int
-    line_end: int
     width: int
     source: int = 0
     target: int = 1
@@ -37,13 +36,13 @@ class Layout(NamedTuple):
 class _Block(NamedTuple):
     """A block of whole lines, with each endpoint's key and span in `text`, and the weights."""
 
-    text: bytes | bytearray
+    text: bytes
     keys: np.ndarray
     spans: np.ndarray
     weights: np.ndarray
 
 
-def scan_edges(texts: Iterable[bytes | bytearray], layout: Layout) -> Edges | None:
+def scan_edges(texts: Iterable[bytes], layout: Layout) -> Edges | None:
     """Return the edges in blocks of whole lines, or None unless every line is plain."""
     with open_pool(None) as pool:
         parsed = pool.map(lambda text: _parse(text, layout), texts)
@@ -57,9 +56,9 @@ def scan_edges(texts: Iterable[bytes | bytearray], layout: Layout) -> Edges | No
     return edges
 
 
-def _parse(text: bytes | bytearray, layout: Layout) -> _Block | None:
+def _parse(text: bytes, layout: Layout) -> _Block | None:
     characters = np.frombuffer(text, np.uint8)
-    lines = np.count_nonzero(characters == layout.line_end)
+    lines = np.count_nonzero(characters == _LINE_END)
     keys = np.empty(2 * lines, np.int64)
     spans = np.empty((2 * lines, 2), np.int32)
     weights = np.empty(lines if layout.weight >= 0 else 0)
@@ -130,21 +129,21 @@ def _scan(
 ) -> int:
     """Fill in keys, spans and weights, and return the number of rows, or −1 if one is not plain.
 
-    A plain row has `width` cells, none empty or padded. The key of a plain integer is its value.
+    A plain row has `width` cells, none padded, and no used one empty. The key of a plain integer
+    is its value.
     """
-    delimiter, line_end, width, source, target, weight = layout
+    delimiter, width, source, target, weight = layout
     second_delimiter = _TAB if delimiter == _SPACE else delimiter
     row = column = start = value = 0
     plain = True
     for position in range(len(text)):
         character = text[position]
-        if character != delimiter and character != second_delimiter and character != line_end:
+        if character != delimiter and character != second_delimiter and character != _LINE_END:
             value = 10 * value + (character - _ZERO)
             plain &= _ZERO <= character <= _ZERO + 9
             continue
         length = position - start
-        # A NUL delimiter marks rewritten lines, in which a name may start or end with a space.
-        if not plain and delimiter and _SPACE in (text[start], text[position - 1]):
+        if not plain and _SPACE in (text[start], text[position - 1]):
             return -1
         if length and column in (source, target):
             cell = 2 * row + (column == target)
@@ -153,10 +152,12 @@ def _scan(
             spans[cell, 0], spans[cell, 1] = start, position
         elif length and column == weight:
             weights[row] = _decimal(text, start, position)
-        elif not length and delimiter != _SPACE and (column or character != line_end):
-            return -1
+        elif not length and delimiter != _SPACE and (column or character != _LINE_END):
+            if column in (source, target, weight):
+                return -1
+            column += 1
         column += length > 0
-        if character == line_end and column:
+        if character == _LINE_END and column:
             if column != width:
                 return -1
             row, column = row + 1, 0

@@ -14,7 +14,7 @@ from hypergraph_xmc.data.graph import Graph, Truth
 from hypergraph_xmc.data.hyperedges import pairs_of, too_large_to_list
 from hypergraph_xmc.data.names import checked_names, first_spellings, is_plain_integer, positions_of
 from hypergraph_xmc.data.node_table import table_of
-from hypergraph_xmc.io.tables.numbers import is_weight, weight_fault
+from hypergraph_xmc.io.tables.cells import is_weight, weight_fault
 from hypergraph_xmc.kernels.jit import kernel
 from hypergraph_xmc.parallel.pool import open_pool
 from hypergraph_xmc.runtime import limits
@@ -35,6 +35,11 @@ class GraphOptions(NamedTuple):
     weighted: bool = True
     weight: str | None = None
     two_mode: bool = False
+    source: str | int | None = None
+    target: str | int | None = None
+    time: str | int | None = None
+    layer: str | int | None = None
+    node_separator: str | None = None
 
 
 DEFAULT_OPTIONS = GraphOptions()

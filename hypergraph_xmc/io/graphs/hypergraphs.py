@@ -23,9 +23,9 @@ from hypergraph_xmc.io.graphs.edges import (
     first_mentions,
 )
 from hypergraph_xmc.io.graphs.lookalikes import note_lookalikes
-from hypergraph_xmc.io.tables.numbers import is_weight
+from hypergraph_xmc.io.tables.cells import is_weight
+from hypergraph_xmc.io.tables.grids import Dialect, grid_of
 from hypergraph_xmc.io.tables.source import Source
-from hypergraph_xmc.io.tables.table import Table
 from hypergraph_xmc.runtime.errors import InputError
 
 _BRACKETS = "{}", "[]", "()"
@@ -105,11 +105,11 @@ def hypergraph_of_incidence(edges: Edges, notes: list[str]) -> Edges:
 
 def read_hyperedges(source: Source, options: GraphOptions) -> Edges:
     """Read one group per row. A row may stand in brackets, as Python prints a set or a list."""
-    table = Table(source, ragged=True)
-    rows = [row.cells for row in table.rows(table.head[0].line)][bool(options.header) :]
+    grid = grid_of(source, Dialect(ragged=True))
+    rows = [row.cells for row in grid.rows(grid.head[0].line)][bool(options.header) :]
     if all(cells[0][:1] + cells[-1][-1:] in _BRACKETS for cells in rows):
         rows = [[cell.strip("{}[]()' ") for cell in cells] for cells in rows]
-    blank = sum(not text.strip(",;|") for text in source.stripped_lines())
+    blank = sum(not text.strip(",;|") for text in source.stripped_lines()) if grid.delimiter else 0
     groups = [[cell for cell in cells if cell] for cells in rows] + [[]] * blank
     edges = hypergraph_of_sets(groups, source.notes)
     note_lookalikes(source, edges.names)

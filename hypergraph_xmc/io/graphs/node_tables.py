@@ -2,8 +2,7 @@
 
 import os
 import re
-from collections.abc import Collection, Mapping, Sequence
-from pathlib import Path
+from collections.abc import Collection, Mapping, Sequence, Set
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -12,17 +11,36 @@ from scipy.sparse import csr_array
 
 from hypergraph_xmc.data.names import composed, is_plain_integer, positions_of
 from hypergraph_xmc.data.node_table import NodeFeatures, NodeTable, is_missing, table_of
-from hypergraph_xmc.io.graphs.objects import is_instance
 from hypergraph_xmc.io.tables.arrays import count_entries, holds_arrays, read_variables
-from hypergraph_xmc.io.tables.numbers import NO_NUMBER, NumberReader, is_number
-from hypergraph_xmc.io.tables.source import Source
-from hypergraph_xmc.io.tables.table import NODE_HEADINGS, TITLE_ROWS, Row, Table, find_column
+from hypergraph_xmc.io.tables.cells import (
+    NO_NUMBER,
+    NUMBERS,
+    column_key,
+    gaps_among,
+    kind_of,
+    plain,
+)
+from hypergraph_xmc.io.tables.grids import Dialect
+from hypergraph_xmc.io.tables.source import InMemory, Source
+from hypergraph_xmc.io.tables.table import (
+    Column,
+    Opening,
+    Table,
+    is_frame,
+    is_instance,
+    open_table,
+    table_of_frame,
+)
 from hypergraph_xmc.runtime.errors import InputError
+
+NODE_HEADINGS = "node", "nodeid", "id", "name", "vertex", "nodename", "user", "userid", "member"
 
 _MATRIX_NAMES = "x", "X", "features", "attributes"
 # A column with at least this share of numbers is numeric, and its other cells count as missing.
 _LEAST_NUMERIC_SHARE = 0.9
 _CODE = re.compile(r"0\d+")
+# Longer numbers are ids, whose last digits a float would lose.
+_MOST_DIGITS = 15
 
 
 class NodeRows(NamedTuple):
@@ -55,21 +73,20 @@ class NodeRows(NamedTuple):
         return self.values.take(rows)
 
 
-def node_rows(given: Any, nodes: Sequence[str], encoding: str, notes: list[str]) -> NodeRows:
-    """Read a file, a DataFrame, a mapping from node to its row, or a matrix."""
+def node_rows(given: Any, nodes: Sequence[str], beside: Source) -> NodeRows:
+    """Read a file `beside` the graph's, a DataFrame, a mapping from node to row, or a matrix."""
     if isinstance(given, NodeRows):
         return given
     if isinstance(given, NodeFeatures):
         return NodeRows(nodes if len(nodes) == len(given.known) else None, given)
     if isinstance(given, str | os.PathLike):
-        source = Source(Path(given), encoding, notes)
+        source = beside.sibling(given)
         if holds_arrays(source):
             with source.parsing("feature data"):
                 return NodeRows(None, _of_matrix(_stored_matrix(source)))
-        names, table = _read_columns(source, nodes)
-        return NodeRows(names, _features_of_table(table, len(names)))
-    if is_instance(given, "pandas", "DataFrame"):
-        return _rows_of_frame(given, nodes)
+        return _rows_of_table(open_node_table(source, {*map(composed, nodes)}), nodes)
+    if is_frame(given):
+        return _rows_of_table(table_of_frame(given, beside.notes), nodes)
     if isinstance(given, Mapping) or is_instance(given, "pandas", "Series"):
         return _rows_of_mapping(dict(given.items()))
     return NodeRows(None, _of_matrix(given))
@@ -147,21 +164,6 @@ def _of_matrix(given: Any) -> NodeFeatures:
     return NodeFeatures(matrix, NodeTable(), np.ones(matrix.shape[0], bool))
 
 
-def _rows_of_frame(frame: Any, nodes: Sequence[str]) -> NodeRows:
-    """Read a DataFrame indexed by node. With a default index, the first column may hold nodes."""
-    if type(frame.index).__name__ == "RangeIndex" and frame.shape[1] > 1:
-        first = frame.iloc[:, 0]
-        if first.is_unique and first.astype(str).isin(nodes).mean() > 0.5:
-            frame = frame.set_index(frame.columns[0])
-    if not frame.index.is_unique:
-        raise InputError(f"The node {frame.index[frame.index.duplicated()][0]!r} has two rows.")
-    cells = frame.astype(object).where(frame.notna(), None)
-    table = NodeTable({name: cells[name].tolist() for name in frame.columns})
-    is_unnamed = type(frame.index).__name__ == "RangeIndex" and not frame.index.start
-    names = None if is_unnamed and frame.index.name is None else list(map(str, frame.index))
-    return NodeRows(names, _features_of_table(table, len(frame)))
-
-
 def _rows_of_mapping(rows: dict[Any, Any]) -> NodeRows:
     """Read a mapping from each node to a dictionary of columns, a vector, or a single value."""
     names, values = list(map(str, rows)), list(rows.values())
@@ -174,112 +176,101 @@ def _rows_of_mapping(rows: dict[Any, Any]) -> NodeRows:
     return NodeRows(names, _features_of_table(table_of(columns, len(names)), len(names)))
 
 
-def _read_columns(source: Source, nodes: Collection[str]) -> tuple[list[str], NodeTable]:
-    """Return the node of each row, and the other columns. `nodes` are the names to expect."""
-    table = Table(source, headings=NODE_HEADINGS)
-    known = set(map(composed, nodes))
-    header, rows = _header_and_rows(table, known)
-    width = len(header)
-    for line, cells in rows:
-        if len(cells) > width:
-            raise source.error(
-                f"has {len(cells)} cells, but the table has {width} columns. Quote a cell that "
-                "holds the delimiter.",
-                line,
-            )
-        cells += [""] * (width - len(cells))
-    columns = list(zip(*(row.cells for row in rows), strict=True))
-    node = _node_column(header, columns, known)
-    lines = [row.line for row in rows]
-    _check_nodes(source, columns[node], lines)
-    # Pandas writes its row numbers under an empty heading.
-    others = [at for at in range(width) if at != node and (header[at] or at > node)]
+def open_node_table(
+    source: Source, nodes: Set[str], headings: Collection[str] = (), *, ragged: bool = False
+) -> Table:
+    """Open a table about some `nodes`, which may have further usual `headings`."""
+    usual = {*NODE_HEADINGS, *headings}
+
+    def is_standard(cells: list[str]) -> bool:
+        return (
+            not usual.isdisjoint(map(column_key, cells)) and composed(cells[0]) not in nodes - usual
+        )
+
+    def is_header(opening: Opening) -> bool:
+        top, below, shown = opening
+        if is_standard(top) or (not nodes.isdisjoint(map(composed, top)) and top[0]):
+            return is_standard(top)
+        is_even = len(top) > 1 and all(len(row) <= len(top) for row in below)
+        return is_even if shown is None else shown
+
+    return open_table(source, Dialect(is_standard, ragged=ragged), None, is_header)
+
+
+def node_column(table: Table, nodes: Set[str], others: Sequence[str] = ()) -> int | None:
+    """Return the column that names the nodes, which has none of the `others` as its heading."""
+    free = [at for at in range(len(table.headings)) if table.keys[at] not in others]
+    values = {at: {*map(composed, table.sample[at])} for at in free}
+    matches = {at: len(values[at] & nodes) for at in free}
+    headed = [at for at in table.headed((*NODE_HEADINGS, "label"), free) if matches[at]]
+    # Row numbers and measurements may equal the names of nodes by chance.
+    first = [
+        at for at in [*table.places[:1], 0] if at in free and len(values[at]) == len(table.head)
+    ]
+    worded = [at for at in free if table.kinds[at] not in NUMBERS]
+    is_sure = [at for at in headed if table.keys[at] != "label"]
+    likely = [at for at in first + worded if 2 * matches[at] > len(values[at])]
+    found = [*is_sure, *(at for at in headed + likely if not is_sure or at in worded)]
+    return max(found, key=matches.__getitem__, default=None)
+
+
+def _rows_of_table(table: Table, nodes: Collection[str]) -> NodeRows:
+    """Read a table's rows. Those of a DataFrame may have no names, and then count in order."""
+    source, node = table.source, node_column(table, {*map(composed, nodes)})
+    if not table.head:
+        raise source.error("has a header but no rows below it.", 1)
+    if node is None and (table.has_row_names or not isinstance(source, InMemory)):
+        node = 0
+    others = [at for at in table.places if at != node]
     if not others:
         raise source.error("has only one column. It needs the node, and what is known of it.")
-    headings = [header[at] or f"column {at + 1}" for at in others]
+    headings = [table.headings[at] or f"column {at + 1}" for at in others]
     if len(set(headings)) < len(headings):
         raise source.error(f"has two columns headed {max(headings, key=headings.count)!r}.")
-    typed = (_typed(table, columns[at], lines) for at in others)
-    return list(columns[node]), NodeTable(dict(zip(headings, typed, strict=True)))
+    table.tell({"node": node, "attributes": others})
+    first, *columns = table.read([node or 0, *others])
+    typed = NodeTable(
+        {name: _typed(table, own) for name, own in zip(headings, columns, strict=True)}
+    )
+    names = None if node is None else _checked_nodes(source, first)
+    return NodeRows(names, _features_of_table(typed, len(first.cells)))
 
 
-def _header_and_rows(table: Table, nodes: set[str]) -> tuple[list[str], list[Row]]:
-    """Find the first full row. It is the header, unless it starts with a node or with a number."""
-    rows = list(table.rows(table.head[0].line))
-    start = next((at for at, row in enumerate(rows[:TITLE_ROWS]) if len(row.cells) > 1), 0)
-    start += _lies_above_header(rows[start : start + 2], nodes)
-    first = rows[start].cells
-    if composed(first[0]) in nodes or is_number(first[0]) or not _could_head(rows[start:], nodes):
-        return [""] * max(len(row.cells) for row in rows), rows[start:]
-    body = [row for row in rows[start + 1 :] if row.cells != first]
-    if not body:
-        raise table.source.error("has a header but no rows below it.", rows[start].line)
-    return first, body
-
-
-def _lies_above_header(rows: list[Row], nodes: set[str]) -> bool:
-    """Tell whether the first of two rows only groups the headings of the second."""
-    upper, lower = ([cell for cell in row.cells if cell] for row in (rows[0], rows[-1]))
-    is_data = any(is_number(cell) or composed(cell) in nodes for cell in (*upper, *lower))
-    is_headed = [find_column(cells, NODE_HEADINGS) is not None for cells in (upper, lower)]
-    return len(upper) < len(lower) and is_headed == [False, True] and not is_data
-
-
-def _could_head(rows: list[Row], nodes: set[str]) -> bool:
-    """Tell whether the first row could be a header.
-
-    An unknown name followed by numbers is the data of a new node, unless the numbers just count the
-    columns.
-    """
-    first, *others = rows[0].cells
-    counting = others in ([*map(str, range(len(others)))], [*map(str, range(1, len(others) + 1))])
-    is_headed = not first or find_column([first], NODE_HEADINGS) is not None
-    return is_headed or not any(map(is_number, others)) or (counting and len(others) > 2)
-
-
-def _node_column(header: list[str], columns: list[tuple[str, ...]], nodes: set[str]) -> int:
-    """Return the first column, unless one with a heading such as `id` matches more nodes."""
-    headed = [
-        at for at, cell in enumerate(header) if find_column([cell], (*NODE_HEADINGS, "label")) == 0
-    ]
-    candidates = [0, *headed] if header[0] else [*headed[:1], 0, *headed[1:]]
-    return max(candidates, key=lambda at: len(nodes.intersection(map(composed, columns[at]))))
-
-
-def _check_nodes(source: Source, names: tuple[str, ...], lines: list[int]) -> None:
+def _checked_nodes(source: Source, column: Column) -> list[str]:
     first_line: dict[str, int] = {}
-    for name, line in zip(names, lines, strict=True):
+    for name, line in zip(names := column.texts(), column.lines, strict=True):
         if not name:
             raise source.error("names no node.", line)
         if (earlier := first_line.setdefault(composed(name), line)) != line:
             raise source.error(f"the node {name!r} has a row already, on line {earlier}.", line)
+    return names
 
 
-def _typed(table: Table, cells: tuple[str, ...], lines: list[int]) -> np.ndarray:
+def _typed(table: Table, column: Column) -> Any:
     """Return a column as numbers if it is numeric, and else as text. Codes like `007` are text."""
-    source = table.source
-    line_of = dict(zip(cells[::-1], lines[::-1], strict=True))
+    if not table.grid:
+        return [cell if plain(cell) else None for cell in np.asarray(column.cells, object)]
+    source, cells = table.source, column.cells
+    line_of = dict(zip(cells[::-1], column.lines[::-1], strict=True))
     filled = [cell for cell in line_of if cell.lower() not in NO_NUMBER]
-    words = {cell for cell in filled if not NumberReader.can_read(cell)}
+    words = {cell for cell in filled if kind_of(cell) not in NUMBERS}
     share = sum(cell in words for cell in cells) / len(cells) if words else 0
     word = min(words, key=line_of.__getitem__, default="")
     has_codes = any(map(_CODE.fullmatch, filled))
-    if share > 1 - _LEAST_NUMERIC_SHARE or words == set(filled) != set() or has_codes:
-        if 2 * len(words) < len(filled) and not has_codes:
+    is_long = any(len(cell) > _MOST_DIGITS for cell in filled) and all(map(str.isdigit, filled))
+    if share > 1 - _LEAST_NUMERIC_SHARE or words == set(filled) != set() or has_codes or is_long:
+        if 0 < 2 * len(words) < len(filled) and not has_codes:
             source.note(
                 f"a column of numbers was read as text, because of cells such as {word!r} on line "
                 f"{line_of[word]}."
             )
-        return np.array([cell or None for cell in cells], object)
+        gaps = gaps_among(line_of) - {"NA"}
+        return np.array([None if cell in gaps else cell for cell in cells], object)
     if words:
         source.note(
             f"words among numbers, such as {word!r} on line {line_of[word]}, count as missing."
         )
-    reader = NumberReader(source, table.delimiter)
-    values = {cell: reader.read(cell, line_of[cell]) for cell in filled if cell not in words}
+    numbers = column.numbers(reader := table.reader())
     reader.finish()
-    column = np.array([values.get(cell, np.nan) for cell in cells])
-    if np.abs(np.nan_to_num(column)).max() >= 2**53 and all(map(str.isdigit, values)):
-        return np.array([cell or None for cell in cells], object)
-    is_whole = np.isfinite(column).all() and all(cell.lstrip("-").isdigit() for cell in values)
-    return column.astype(np.int64) if is_whole else column
+    is_whole = np.isfinite(numbers).all() and all(cell.lstrip("-").isdigit() for cell in filled)
+    return numbers.astype(np.int64) if is_whole else np.where(np.isinf(numbers), np.nan, numbers)

@@ -1,8 +1,6 @@
 """Graphs of other libraries: networkx, igraph, pandas, torch-geometric, scipy and lists."""
 
-import sys
 from collections.abc import Callable, Mapping, Sequence, Sized
-from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -10,21 +8,11 @@ from scipy import sparse
 
 from hypergraph_xmc.data.corpus import Corpus
 from hypergraph_xmc.data.graph import Graph, Truth
-from hypergraph_xmc.data.names import positions_of
 from hypergraph_xmc.io.graphs.attributes import (
     EdgeCollector,
     chosen_weights,
     note_on_weights,
     weight_candidates,
-)
-from hypergraph_xmc.io.graphs.edge_columns import (
-    GEPHI_HEADINGS,
-    direction_column,
-    identifies_ends,
-    is_arc,
-    named_columns,
-    names_both_ends,
-    weights_look_like_nodes,
 )
 from hypergraph_xmc.io.graphs.edges import (
     DEFAULT_OPTIONS,
@@ -33,26 +21,20 @@ from hypergraph_xmc.io.graphs.edges import (
     as_weights,
     edges_of_ids,
     edges_of_matrix,
-    with_directions,
 )
 from hypergraph_xmc.io.graphs.hypergraphs import hypergraph_of_rows, hypergraph_of_sets
-from hypergraph_xmc.io.graphs.lookalikes import DECIMAL_IDS
+from hypergraph_xmc.io.graphs.matrix_tables import edges_of_matrix_table, graph_of_table
 from hypergraph_xmc.io.graphs.truth import truth_of_values
 from hypergraph_xmc.io.graphs.two_mode import (
     edges_of_biadjacency,
     with_ends_apart,
     with_marked_sides,
 )
-from hypergraph_xmc.io.tables.table import column_key
+from hypergraph_xmc.io.tables.table import is_frame, is_instance, table_of_frame
 from hypergraph_xmc.runtime import limits
 from hypergraph_xmc.runtime.errors import InputError
 
 Note = Callable[[str], None]
-
-
-def is_instance(thing: Any, module: str, class_name: str) -> bool:
-    """Test a type without importing its library, which is loaded already if an instance exists."""
-    return module in sys.modules and isinstance(thing, getattr(sys.modules[module], class_name))
 
 
 def is_matrix(thing: Any) -> bool:
@@ -75,8 +57,10 @@ def edges_of_object(thing: Any, notes: list[str], options: GraphOptions = DEFAUL
         return _edges_of_networkx(thing, options, note)
     if is_instance(thing, "igraph", "Graph"):
         return _edges_of_igraph(thing, options, note)
-    if is_instance(thing, "pandas", "DataFrame"):
-        return _edges_of_frame(thing, options, note)
+    if is_frame(thing):
+        is_pivot = getattr(thing.columns, "name", None) is not None
+        read = edges_of_matrix_table if is_pivot else graph_of_table
+        return read(table_of_frame(thing, notes), options)
     if is_instance(thing, "torch_geometric.data", "Data"):
         return _edges_of_data(thing, options, note)
     if _holds_only(thing, tuple) and not isinstance(thing, Mapping):
@@ -184,93 +168,7 @@ def _edges_of_tuples(rows: Any, options: GraphOptions, note: Note) -> Edges:
             edges.weights = as_weights([row[2] for row in rows])
         except InputError as error:
             raise InputError(f"{error} Of triples, give only the two ends. {advice}") from error
-        if weights_look_like_nodes(edges):
-            note(f"The third values were read as weights, but look like nodes. {advice}")
     return edges
-
-
-def _edges_of_frame(frame: Any, options: GraphOptions, note: Note) -> Edges:
-    import pandas as pd
-
-    two_mode = options.two_mode
-    frame = _in_plain_form(frame)
-    headings = [str(heading) for heading in frame.columns]
-    is_numeric = all(map(pd.api.types.is_numeric_dtype, frame.dtypes))
-    is_indexed = not pd.api.types.is_integer_dtype(frame.index) or frame.index.name is not None
-    is_wide = is_indexed or frame.shape[1] > 4
-    if (
-        is_numeric
-        and is_wide
-        and not names_both_ends(headings)
-        and (two_mode or _has_two_kinds(frame))
-    ):
-        return edges_of_biadjacency(as_weights(frame), frame.index.tolist(), frame.columns.tolist())
-    unnamed = isinstance(frame.columns, pd.RangeIndex)
-    square = headings == [str(name) for name in frame.index]
-    if square and not two_mode and not (unnamed and len(headings) <= 3 and np.any(np.diag(frame))):
-        return replace(edges_of_matrix(as_weights(frame), headings), ids=frame.index.tolist())
-    if len(headings) < 2:
-        raise InputError("A DataFrame of edges needs a source and a target column.")
-    *_, source, target, weight = named_columns(headings, wanted=options.weight)
-    if unnamed and len(headings) > 2 and weight is None:
-        weight = 2
-    direction = direction_column(headings, frame.head(200).itertuples(index=False))
-    if not options.weighted:
-        if unnamed and weight == 2 and not pd.api.types.is_numeric_dtype(frame.dtypes.iloc[2]):
-            note("the third column was ignored. Name those of triples head, relation and tail.")
-        weight = None
-    elif options.weight is None:
-        used = source, target, weight, direction
-        ignored = [heading for at, heading in enumerate(headings) if at not in used]
-        ignored = [heading for heading in ignored if column_key(heading) not in GEPHI_HEADINGS]
-        note_on_weights(None if weight is None or unnamed else headings[weight], ignored, note)
-    ends = frame.iloc[:, [source, target]]
-    if ends.isna().any(axis=None):
-        raise InputError(f"Row {ends.isna().any(axis=1).idxmax()!r} of the DataFrame lacks an end.")
-    kind: Any = None if ends.dtypes.nunique() == 1 else object
-    # Pandas would take 7 and 7.0 for one value, and name it by whichever comes first.
-    if {dtype.kind for dtype in ends.dtypes} == {"i", "f"} and (ends % 1 == 0).all(axis=None):
-        note(DECIMAL_IDS)
-        kind = np.int64
-    positions, values = pd.factorize(ends.to_numpy(kind).ravel())
-    edges, codes = edges_of_ids(values)
-    edges.sources, edges.targets = codes[positions[::2]], codes[positions[1::2]]
-    edges.weights = None if weight is None else as_weights(frame.iloc[:, weight])
-    if two_mode:
-        return with_ends_apart(edges, *(() if unnamed else (headings[source], headings[target])))
-    if direction is None:
-        return edges
-    return with_directions(edges, frame.iloc[:, direction].map(is_arc).to_numpy(bool))
-
-
-def _in_plain_form(frame: Any) -> Any:
-    """Move ends out of the index, and give the columns of a matrix the order of its rows."""
-    headings = list(map(str, frame.columns))
-    if len(frame) == len(headings) and frame.index.inferred_type == "string":
-        places = positions_of(headings)
-        if places.keys() == {*frame.index}:
-            return frame.iloc[:, [places[name] for name in frame.index]]
-    levels = [name for name in frame.index.names if isinstance(name, str)]
-    if (
-        frame.columns.name is None
-        and not identifies_ends(headings)
-        and identifies_ends(levels + headings)
-    ):
-        return frame.reset_index(allow_duplicates=True)
-    return frame
-
-
-def _has_two_kinds(frame: Any) -> bool:
-    """Tell whether a frame is a pivot table whose rows and columns are different nodes."""
-    if frame.columns.name is None:
-        return False
-    rows, columns = list(map(str, frame.index)), list(map(str, frame.columns))
-    if rows != columns and not {*rows}.isdisjoint(columns):
-        raise InputError(
-            "This pivot table has some names both in its rows and in its columns. Give both the "
-            "same names in the same order, or pass two_mode=True if they are two kinds of node."
-        )
-    return rows != columns
 
 
 def _edges_of_data(data: Any, options: GraphOptions, note: Note) -> Edges:

@@ -3,7 +3,7 @@
 import os
 import re
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
@@ -12,15 +12,14 @@ import numpy as np
 from hypergraph_xmc.data.graph import Graph
 from hypergraph_xmc.data.names import composed, positions_of
 from hypergraph_xmc.io.graphs.edge_columns import (
-    Columns,
-    find_columns,
-    named_columns,
-    names_both_ends,
+    ends_of,
+    is_edge_header,
+    is_unnamed,
+    open_edge_table,
 )
-from hypergraph_xmc.io.graphs.objects import is_instance
-from hypergraph_xmc.io.tables.source import Source
+from hypergraph_xmc.io.tables.source import Question, Source
 from hypergraph_xmc.io.tables.spreadsheets import as_typed
-from hypergraph_xmc.io.tables.table import Table
+from hypergraph_xmc.io.tables.table import Opening, Table, is_frame, table_of_frame
 from hypergraph_xmc.runtime import pipes
 from hypergraph_xmc.runtime.errors import InputError
 
@@ -49,19 +48,21 @@ class Pairs:
 def load_pairs(source: Any, graph: Graph, encoding: str = "utf-8") -> Pairs:
     """Find the pairs in a table's path, a DataFrame or rows of two names among a graph's nodes."""
     finder = _NodeFinder(graph)
+
+    def is_header(opening: Opening) -> bool | None:
+        return not finder.knows_pair(opening.top) and is_edge_header(opening)
+
     if isinstance(source, str | os.PathLike):
-        return _read_pairs(Source(Path(source), encoding), finder)
-    headings: Sequence[str] = ()
-    if is_instance(source, "pandas", "DataFrame") and source.shape[1] > 1:
-        columns = named_columns(list(map(str, source.columns)))
-        source = source.iloc[:, [columns.source, columns.target]]
-        headings, source = list(map(str, source.columns)), source.itertuples(index=False)
-    elif hasattr(source, "tolist"):
+        table = open_edge_table(Source(Path(source), encoding), None, is_header)
+        return _pairs_of_table(table, finder)
+    if is_frame(source):
+        return _pairs_of_table(table_of_frame(source, []), finder)
+    if hasattr(source, "tolist"):
         source = source.tolist()
     if not isinstance(source, Iterable):
         raise InputError("Give the pairs as rows of two names, as a DataFrame or as a path.")
     names = [_two_names(pair, number) for number, pair in enumerate(source)]
-    nodes = finder.nodes(names, headings)
+    nodes = finder.nodes(names)
     return Pairs(names, nodes, _note_on_unknown(names, nodes, "in pair", range(len(names))))
 
 
@@ -111,50 +112,33 @@ class _NodeFinder:
         return np.array(found, np.int64).reshape(-1, 2)
 
 
-def _read_pairs(source: Source, finder: _NodeFinder) -> Pairs:
-    table = Table(source)
-    first_line, header, *ends, _ = _find_pair_columns(table, finder)
-    names, lines = [], []
-    for line, cells in table.rows(first_line):
-        if cells == header:  # Files that were joined repeat it.
-            continue
-        if len(cells) <= max(ends) or not all(cells[end] for end in ends):
-            raise source.error(
-                f"lacks one of the two nodes of a pair: {' | '.join(cells)[:80]!r}. Complete the "
-                "row, or start it with '# ' to skip it.",
-                line,
-            )
-        names.append((cells[ends[0]], cells[ends[1]]))
-        lines.append(line)
-    nodes = finder.nodes(names, [header[end] for end in ends] if header else ())
-    if not np.all(nodes != UNKNOWN, axis=1).any():
+def _pairs_of_table(table: Table, finder: _NodeFinder) -> Pairs:
+    source = table.source
+    if not table.head:
+        raise source.error("has a header but no pairs below it.", 1)
+    try:
+        ends = (
+            (0, 1)
+            if is_unnamed(table) and table.places[1:] and not table.has_row_names
+            else ends_of(table, table.places)
+        )
+    except Question as error:
+        raise source.error("needs two columns of nodes, headed 'source' and 'target'.") from error
+    table.tell({"source": ends[0], "target": ends[1]})
+    first, second = table.read(ends)
+    names = list(zip(first.texts(), second.texts(), strict=True))
+    for pair, line in zip(names, first.lines, strict=True):
+        if not all(pair):
+            raise source.error("lacks one of the two nodes of a pair. Complete the row.", line)
+    nodes = finder.nodes(names, [first.name, second.name])
+    if table.grid and not np.all(nodes != UNKNOWN, axis=1).any():
         raise source.error(
             "neither this pair nor a later one has both its nodes in the graph, whose nodes have "
             f"names such as {finder.example!r}.",
-            first_line,
+            first.lines[0],
         )
-    note = _note_on_unknown(names, nodes, f"in {pipes.shown(source.path).name}, line", lines)
-    return Pairs(names, nodes, note, tuple(source.notes))
-
-
-def _find_pair_columns(table: Table, finder: _NodeFinder) -> Columns:
-    """Find the header and the columns. The graph's names help to tell a header from a pair."""
-    head = table.head
-    # A row is a title if it has a single cell that is not a node.
-    untitled = (row for row in head if len(row.cells) > 1 or finder.find(row.cells[0]) != UNKNOWN)
-    first = next(untitled, head[0])
-    # Discard the notes of `find_columns`, which mention weights and options that do not apply here.
-    without_notes = Table(replace(table.source, notes=[]))
-    if not finder.knows_pair(first.cells):
-        columns = find_columns(without_notes)
-        skipped = (row.cells for row in head if row.line < columns.first_line)
-        if columns.header and not any(map(finder.knows_pair, skipped)):
-            if not names_both_ends(columns.header):
-                table.source.note(f"the row {', '.join(columns.header)} was taken for a header.")
-            return columns
-    if first != head[0]:
-        table.source.note(f"the text above line {first.line} was taken for a title.")
-    return Columns(first.line, [])
+    place = f"in {pipes.shown(source.path).name}, line" if table.grid else "in pair"
+    return Pairs(names, nodes, _note_on_unknown(names, nodes, place, first.lines), (*source.notes,))
 
 
 def _note_on_unknown(

@@ -14,9 +14,9 @@ import numpy as np
 
 from hypergraph_xmc.io.graphs.edges import Edges, GraphOptions, with_directions
 from hypergraph_xmc.io.graphs.gml import unescaped
-from hypergraph_xmc.io.tables.numbers import WeightReader
+from hypergraph_xmc.io.tables.cells import NumberReader
+from hypergraph_xmc.io.tables.grids import Row
 from hypergraph_xmc.io.tables.source import Source
-from hypergraph_xmc.io.tables.table import Row
 from hypergraph_xmc.runtime import limits
 
 _TOKEN = re.compile(r'"((?:\\"(?=.*")|[^"])*)"|(\S+)')
@@ -84,7 +84,7 @@ class _Network:
     def __init__(self, source: Source, options: GraphOptions) -> None:
         self._source, self._reader, self._is_weighted = (
             source,
-            WeightReader(source),
+            NumberReader(source, what="weight"),
             options.weighted,
         )
         self.has_vertices = self._links_are_arcs = False
@@ -177,7 +177,7 @@ class _Network:
         is_option = len(cells) > 1 and cells[0].isalpha() and cells[0].lower() not in ("nan", "inf")
         if not (cells and self._is_weighted) or is_option or cells[0].startswith(("[", "#", "%")):
             return 1
-        return self._reader.read(cells[0], line)
+        return self._reader.weight(cells[0], line)
 
     def _read_matrix(self, section: _Section) -> None:
         """A two-mode matrix has the first kind in its rows, and the second in its columns."""
@@ -186,7 +186,11 @@ class _Network:
         cells = ((line, cell) for line, cells in section.rows for cell in cells)
         kind, place = "*edges" if self._second_kind_from else "*arcs", -1
         for place, (line, cell) in enumerate(cells):
-            if cell != "0" and place < height * width and (weight := self._reader.read(cell, line)):
+            if (
+                cell != "0"
+                and place < height * width
+                and (weight := self._reader.weight(cell, line))
+            ):
                 row, column = divmod(place, width)
                 self._link(kind, [str(row + 1), str(column + first)], weight, line)
         if place + 1 != height * width:

@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Iterable, Mapping, Sequence
-from itertools import chain
 from typing import Any
 
 import numpy as np
@@ -10,30 +9,24 @@ from scipy import sparse
 
 from hypergraph_xmc.data.graph import Truth
 from hypergraph_xmc.data.names import composed, positions_of, sorted_names
-from hypergraph_xmc.io.tables.numbers import is_number
+from hypergraph_xmc.io.graphs.node_tables import NODE_HEADINGS, node_column, open_node_table
+from hypergraph_xmc.io.tables.cells import gaps_among, is_number
+from hypergraph_xmc.io.tables.grids import Row
+from hypergraph_xmc.io.tables.lists import names_in, split_cells
+from hypergraph_xmc.io.tables.source import Source
 from hypergraph_xmc.io.tables.spreadsheets import as_typed
-from hypergraph_xmc.io.tables.table import (
-    NODE_HEADINGS,
-    SPACES,
-    TITLE_ROWS,
-    Row,
-    Table,
-    column_key,
-    find_column,
-)
+from hypergraph_xmc.io.tables.table import Table
+from hypergraph_xmc.runtime import pipes
 from hypergraph_xmc.runtime.checks import check_choice
-from hypergraph_xmc.runtime.errors import InputError
 
 TRUTH_FORMATS = "table", "communities", "column"
 
-_CLASS_WORDS = tuple(
-    "class classes community communities group groups cluster category truth groundtruth "
-    "department club".split()
+_CLASS_HEADINGS = tuple(
+    "class classes community communities group groups cluster module category truth".split()
 )
-# These headings have lower priority, because in Gephi `Label` is a node's name.
-_CLASS_HEADINGS = *_CLASS_WORDS, "label", "labels", "value", "target"
-_ITEM = r"""'[^']*'|"[^"]*"|\d+\b"""
-_LIST_OF_PYTHON = re.compile(rf"[\[{{]((?:(?:{_ITEM})(?:, ?)?)*)[\]}}]")
+# In Gephi, `Label` is a node's name.
+_LESSER_HEADINGS = "label", "labels", "value", "target"
+Pairs = list[tuple[str, str]]
 
 
 def truth_of_pairs(pairs: Iterable[tuple[int, str]], count: int) -> Truth:
@@ -45,18 +38,9 @@ def truth_of_pairs(pairs: Iterable[tuple[int, str]], count: int) -> Truth:
     return Truth(sparse.coo_array((np.ones(len(listed)), places), (count, len(names))), names)
 
 
-def _is_missing(value: Any) -> bool:
-    return value == "" if isinstance(value, str) else str(value) in ("None", "nan", "<NA>")
-
-
-def _classes(value: Any) -> list[str]:
-    items = value if isinstance(value, list | tuple | set | frozenset | np.ndarray) else [value]
-    return [str(item) for item in items if not _is_missing(item)]
-
-
 def truth_of_values(values: Mapping[int, Any], count: int) -> Truth:
     """Build the truth from each node's value: a class, a collection of classes, None or NaN."""
-    pairs = ((node, name) for node in values for name in _classes(values[node]))
+    pairs = ((node, name) for node in values for name in names_in(values[node]))
     return truth_of_pairs(pairs, count)
 
 
@@ -91,30 +75,6 @@ def holds_memberships(matrix: Any) -> bool:
     return not np.any((numbers < 0) | (numbers > 1))
 
 
-def classes_of_frame(
-    frame: Any, names: Sequence[str], notes: list[str]
-) -> dict[str, list[Any]] | None:
-    """Return each node's classes, or None if the DataFrame is no table of nodes and classes."""
-    if holds_memberships(frame):
-        return None
-    frame = frame if frame.index.name is None else frame.reset_index(allow_duplicates=True)
-    header, known = list(map(str, frame.columns)), set(names)
-    headed = (at for at, cell in enumerate(header) if column_key(cell) in NODE_HEADINGS)
-    node = next((at for at in headed if not known.isdisjoint(map(str, frame.iloc[:, at]))), None)
-    if node is None or len(header) < 2:
-        return None
-    rows = [Row(0, list(map(str, row))) for row in frame.itertuples(index=False)]
-    others = [at for at in range(len(header)) if at != node]
-    if (named := _class_column(header, rows, others)) is None:
-        raise InputError(f"It is unclear which of {', '.join(header)} holds the class.")
-    if len(others) > 1:
-        notes.append(f"The classes were read from the column {header[named]!r}.")
-    classes: dict[str, list[Any]] = {}
-    for row, value in zip(rows, frame.iloc[:, named], strict=True):
-        classes.setdefault(row.cells[node], []).extend(_classes(value))
-    return classes
-
-
 def notes_on_truth(truth: Truth) -> list[str]:
     """Return notes on classes that are likely not meant as they were read."""
     notes, first = [], dict[str, str]()
@@ -126,32 +86,93 @@ def notes_on_truth(truth: Truth) -> list[str]:
     return notes
 
 
-def read_truth(table: Table, names: Sequence[str], layout: str | None, *, numbered: bool) -> Truth:
+def read_truth(
+    source: Source, names: Sequence[str], layout: str | None, *, numbered: bool
+) -> Truth:
     """Read the truth of the nodes called `names`; `numbered` says that those are row numbers."""
-    source = table.source
-    names = [composed(name) for name in names]
-    position_of = positions_of(names)
-    rows = [Row(line, list(map(composed, cells))) for line, cells in table.rows(table.head[0].line)]
-    # This is our own output, in which names may have a spreadsheet apostrophe.
-    if rows[0].cells[:2] == ["node", "community"]:
-        rows = [Row(line, [as_typed(cells[0]), *cells[1:]]) for line, cells in rows]
-    if rows[0].cells[0].lower() == "*vertices" and len(rows) > 1:  # This is a Pajek partition file.
-        rows = rows[1:]
-    if _ends_in_shares(rows, position_of):
-        source.note("its third column holds fractions, and so was not read as classes.")
-        rows = [Row(line, cells[:2]) for line, cells in rows]
     if layout is not None:
         check_choice("truth_format", layout, TRUTH_FORMATS)
-    layout = layout or _layout(table, rows, position_of)
-    if layout == "column":
-        pairs = _column_pairs(table, rows, names)
-    elif layout == "communities":
-        rows = [row for row in rows if any(cell in position_of for cell in row.cells)] or rows
-        numbered_rows = enumerate(rows)
-        pairs = [(cell, str(number)) for number, row in numbered_rows for cell in row.cells if cell]
+    nodes = {*map(composed, names)}
+    table = open_node_table(source, nodes, _CLASS_HEADINGS + _LESSER_HEADINGS, ragged=True)
+    if not table.head:
+        raise source.error("has a header but no rows below it.", 1)
+    if (
+        table.is_headed
+        and layout in (None, "table")
+        and len(table.places + [0] * table.has_row_names) > 1
+    ):
+        return truth_of_table(table, names, numbered=numbered)
+    if table.grid:
+        rows = list(table.grid.rows(table.head[0].line))
     else:
-        pairs = _table_pairs(table, rows, position_of)
-    mentioned = {node for node, _ in pairs}
+        rows = [Row(line, [cell]) for line, cell in enumerate(table.read([0])[0].texts(), 1)]
+    if rows[0].cells[0].lower() == "*vertices" and len(rows) > 1:  # This is a Pajek partition file.
+        rows = rows[1:]
+    if _ends_in_shares(rows, nodes):
+        source.note("its third column holds fractions, and so was not read as classes.")
+        rows = [Row(line, cells[:2]) for line, cells in rows]
+    layout = layout or _layout(table, rows, nodes)
+    if layout == "column":
+        pairs = _column_pairs(source, rows, names)
+    elif layout == "communities":
+        rows = [row for row in rows if not nodes.isdisjoint(map(composed, row.cells))] or rows
+        pairs = [(cell, str(at)) for at, row in enumerate(rows) for cell in row.cells if cell]
+    else:
+        table.tell({"node": 0, "class": table.places[1 : max(len(row.cells) for row in rows)]})
+        pairs = _split([(cells[0], cell) for _, cells in rows for cell in cells[1:]])
+    return _matched(source, pairs, names, numbered)
+
+
+def truth_of_table(table: Table, names: Sequence[str], *, numbered: bool = False) -> Truth:
+    """Return the truth in a table with a column of nodes and one of classes, or ask which it is."""
+    node = node_column(table, {*map(composed, names)}, _CLASS_HEADINGS) or 0
+    classes = _class_columns(table, [at for at in table.places if at != node])
+    table.tell({"node": node, "class": classes})
+    owners, *columns = table.read([node, *classes])
+    # In our own output, names may have a spreadsheet's apostrophe.
+    nodes = list(map(as_typed if table.keys[:2] == ["node", "community"] else str, owners.texts()))
+    pairs = [pair for column in columns for pair in zip(nodes, column.cells, strict=True)]
+    return _matched(table.source, _split(pairs), names, numbered)
+
+
+def _class_columns(table: Table, free: list[int]) -> list[int]:
+    """Return the column of classes, and any without a heading that follow it."""
+    named = [
+        at for at in free if table.headings[at] and table.keys[at] not in NODE_HEADINGS
+    ] or free
+    filled = {at: list(filter(None, table.sample[at])) for at in named}
+    # A class repeats, unlike a name or a measurement.
+    fitting = [
+        at for at in named if len({*filled[at]}) < len(filled[at]) and table.kinds[at] != "decimal"
+    ]
+    ending = [at for at in fitting or named if table.keys[at].endswith(_CLASS_HEADINGS)]
+    readings = (
+        table.headed(_CLASS_HEADINGS, free),
+        ending,
+        table.headed(_LESSER_HEADINGS, fitting),
+        fitting,
+        named,
+    )
+    found = next(filter(None, readings), [])
+    if len(found) != 1:
+        path = str(pipes.shown(table.source.path))
+        choices = [{"nodes": path, "truth": table.headings[at]} for at in found]
+        raise table.question(
+            "it is unclear which column holds the class. Head it 'class'.", choices
+        )
+    return found + [
+        at for at in free if at > found[0] and not any(table.headings[found[0] + 1 : at + 1])
+    ]
+
+
+def _split(cells: Sequence[tuple[str, Any]]) -> Pairs:
+    split = split_cells([cell for _, cell in cells])
+    return [(node, name) for (node, _), names in zip(cells, split, strict=True) for name in names]
+
+
+def _matched(source: Source, pairs: Pairs, names: Sequence[str], numbered: bool) -> Truth:
+    pairs = [(composed(node), composed(name)) for node, name in pairs]
+    position_of, mentioned = positions_of(map(composed, names)), {node for node, _ in pairs}
     if numbered and "0" not in mentioned and str(len(names)) in mentioned:
         source.note("it counts nodes from 1, so its node 1 is the matrix's row 0.")
         position_of = {str(position + 1): position for position in range(len(names))}
@@ -167,121 +188,38 @@ def read_truth(table: Table, names: Sequence[str], layout: str | None, *, number
     return truth_of_pairs(known, len(names))
 
 
-def _ends_in_shares(rows: list[Row], nodes: dict[str, int]) -> bool:
+def _ends_in_shares(rows: list[Row], nodes: set[str]) -> bool:
     """Tell whether each node and class is followed by a share, such as Infomap's flow."""
     if not all(len(cells) == 3 and is_number(cells[2]) for _, cells in rows):
         return False
     return any(re.match(r"0\.\d*[1-9]", cells[2]) and cells[2] not in nodes for _, cells in rows)
 
 
-def _layout(table: Table, rows: list[Row], nodes: dict[str, int]) -> str:
-    widths = {len(row.cells) for row in rows}
-    is_headed = _header_position(rows, nodes) is not None
-    if ".cmty" in table.source.name.lower() and not is_headed:
+def _layout(table: Table, rows: list[Row], nodes: set[str]) -> str:
+    width = max(len(row.cells) for row in rows)
+    if ".cmty" in table.source.name.lower():
         return "communities"
-    if widths == {1}:
-        return "column"
-    if max(widths) == 2 or is_headed:
-        return "table"
-    later = [cell for row in rows for cell in row.cells[1:]]
-    firsts = {row.cells[0] for row in rows}
+    if width < 3:
+        return "column" if width == 1 else "table"
+    later = [composed(cell) for row in rows for cell in row.cells[1:]]
     if sum(cell in nodes for cell in later) < len(later) / 2:
         return "table"
     # Numeric classes look like nodes, but they have few distinct values.
     if len(set(later)) >= len(rows):
         return "communities"
-    if len(firsts) == len(rows):
+    if len({row.cells[0] for row in rows}) == len(rows):
         return "table"
-    raise table.source.error(
-        "could list a node and its classes on each line, or one community on each line. "
-        "Say which, with --truth-format table or --truth-format communities."
-    )
+    problem = "could list a node and its classes on each line, or one community on each line."
+    raise table.question(problem, [{"truth_format": "table"}, {"truth_format": "communities"}])
 
 
-def _header_position(rows: list[Row], nodes: dict[str, int]) -> int | None:
-    """Find the header: a row with no node, which has a known heading or lies above numbers."""
-    found = None
-    for position, (_, cells) in enumerate(rows[:TITLE_ROWS]):
-        if any(cell in nodes or is_number(cell) for cell in cells):
-            break
-        below = rows[position + 1 :]
-        headed = find_column(cells, NODE_HEADINGS + _CLASS_HEADINGS) is not None
-        on_numbers = any(all(is_number(row.cells[at]) for row in below) for at in (0, -1))
-        if len(cells) > 1 and (headed or on_numbers):
-            found = position
-    return found
-
-
-def _column_pairs(table: Table, rows: list[Row], names: Sequence[str]) -> list[tuple[str, str]]:
-    if len(rows) == len(names) + 1 and find_column(rows[0].cells, _CLASS_HEADINGS) is not None:
-        rows = rows[1:]
+def _column_pairs(source: Source, rows: list[Row], names: Sequence[str]) -> Pairs:
     if len(rows) != len(names):
-        raise table.source.error(
+        raise source.error(
             f"has one class per line, but {len(rows):,} lines for {len(names):,} nodes. "
             "Write a node and its class on each line."
         )
-    table.source.note(f"its lines were matched to the nodes in order: {', '.join(names[:3])}, …")
-    return [(name, " ".join(row.cells)) for name, row in zip(names, rows, strict=True)]
-
-
-def _table_pairs(table: Table, rows: list[Row], nodes: dict[str, int]) -> list[tuple[str, str]]:
-    position = _header_position(rows, nodes)
-    node = 0
-    classes = slice(1, None)
-    if position is not None:
-        header, rows = rows[position], rows[position + 1 :]
-        node, classes = _headed_columns(table, header, rows, nodes)
-        rows = [row for row in rows if row.cells != header.cells]
-    # Several classes in one cell are separated by a character other than the table's delimiter.
-    parting = re.compile(r"\s*[;|]\s*" if table.delimiter != SPACES else r"[;|,]")
-    cells = ((row[node], cell) for _, row in rows if len(row) > node for cell in row[classes])
-
-    def names(cell: str) -> list[str]:
-        if listed := _LIST_OF_PYTHON.fullmatch(cell):  # As pandas writes a column of lists.
-            return [item.strip("'\"") for item in re.findall(_ITEM, listed[1])]
-        return parting.split(cell)
-
-    return [(owner, name) for owner, cell in cells for name in names(cell) if name]
-
-
-def _headed_columns(
-    table: Table, header: Row, rows: list[Row], nodes: dict[str, int]
-) -> tuple[int, slice]:
-    cells = header.cells
-    named = find_column(cells, _CLASS_WORDS)
-
-    def matches(column: int) -> tuple[int, bool]:
-        found = {row.cells[column] for row in rows if len(row.cells) > column} & nodes.keys()
-        return len(found), column == find_column(cells, NODE_HEADINGS)
-
-    columns = [at for at, cell in enumerate(cells) if cell]
-    lesser = find_column(cells, _CLASS_HEADINGS)
-    node = max(
-        columns, key=lambda at: (matches(at)[0] > 0 and at != named, *matches(at), at != lesser)
-    )
-    others = [at for at in columns if at != node]
-    named = _class_column(cells, rows, others)
-    if named is None:
-        raise table.source.error(
-            f"it is unclear which of {', '.join(cells)} holds the class. Head it 'class'.",
-            header.line,
-        )
-    if len(others) > 1:
-        table.source.note(f"the classes were read from its column {cells[named]!r}.")
-    return node, slice(named, None if named == len(cells) - 1 else named + 1)
-
-
-def _class_column(header: list[str], rows: list[Row], columns: list[int]) -> int | None:
-    """Find the class column by its heading, preferring columns whose values repeat."""
-
-    def repeats(column: int) -> bool:
-        cells = [row.cells[column] for row in rows if any(row.cells[column:][:1])]
-        return len(set(cells)) < len(cells)
-
-    keys = {at: column_key(header[at]) for at in columns}
-    unnamed = [at for at in columns if keys[at] not in (*NODE_HEADINGS, "timeset")]
-    among = list(filter(repeats, unnamed)) or unnamed or columns
-    exact = (at for word in _CLASS_WORDS for at in columns if keys[at] == word)
-    ending = (at for word in _CLASS_WORDS for at in among if keys[at].endswith(word))
-    lesser = (at for word in _CLASS_HEADINGS for at in among if keys[at] == word)
-    return next(chain(exact, ending, lesser), among[0] if len(among) == 1 else None)
+    source.note(f"its lines were matched to the nodes in order: {', '.join(names[:3])}, …")
+    classes = [" ".join(row.cells) for row in rows]
+    gaps = gaps_among(classes)
+    return [pair for pair in zip(names, classes, strict=True) if pair[1] not in gaps]

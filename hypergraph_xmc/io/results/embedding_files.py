@@ -1,7 +1,6 @@
 """Embeddings as text: a table such as `embedding.csv`, or word2vec's format."""
 
 import re
-from collections.abc import Iterator
 from pathlib import Path
 from urllib.parse import quote, unquote
 
@@ -9,9 +8,11 @@ import numpy as np
 
 from hypergraph_xmc.data.coordinates import Coordinates
 from hypergraph_xmc.data.embedding import Embedding
+from hypergraph_xmc.io.tables.cells import NUMBERS
+from hypergraph_xmc.io.tables.grids import Dialect
 from hypergraph_xmc.io.tables.source import Source
 from hypergraph_xmc.io.tables.spreadsheets import as_typed
-from hypergraph_xmc.io.tables.table import Row, Table
+from hypergraph_xmc.io.tables.table import Table, open_table, table_of_columns
 from hypergraph_xmc.runtime.files import PathLike
 from hypergraph_xmc.runtime.publishing import writing
 
@@ -21,6 +22,7 @@ _ESCAPED = re.compile(r"\s|%(?=[0-9A-Fa-f]{2})")
 _POLAR = ("radius", "rad", "r"), ("angle", "theta", "phi", "θ", "φ")
 # Anything wider is in degrees.
 _WIDEST_ANGLE = 4 * np.pi
+_NAMES = "node", "label", "name", "vertex", "id"
 _SHAPE = re.compile(r"\s*(\d{1,18}) +(\d{1,18})\s*")
 
 
@@ -52,67 +54,55 @@ def load_embedding(
 def load_points(path: PathLike, *, geometry: str, encoding: str) -> Embedding | Coordinates:
     """Do the same as `load_embedding`, but keep polar coordinates as they are."""
     source = Source(Path(path), encoding)
-    shape = _SHAPE.fullmatch(next(source.lines(), (1, ""))[1])
-    header, rows = ([], list(_word2vec_rows(source))) if shape else _table_rows(source)
-    if shape and len(rows) != int(shape[1]):
-        raise source.error(f"announces {int(shape[1]):,} points, but holds {len(rows):,}.", 1)
-    if not rows or len(rows[0].cells) < 2:
-        raise source.error("needs a name and its coordinates on each row.")
-    width = int(shape[2]) if shape else len(rows[0].cells) - 1
-    points = np.array([_coordinates(source, row, width) for row in rows])
-    names, polar = tuple(row.cells[0] for row in rows), _polar_columns(header[-width:])
-    if polar and (geometry != "poincare" or np.abs(points[:, polar[1]]).max() > _WIDEST_ANGLE):
+    shape = None if source.is_packed else _SHAPE.fullmatch(next(source.lines(), (1, ""))[1])
+    table = (
+        _word2vec_table(source, *map(int, shape.groups()))
+        if shape
+        else open_table(source, _DIALECT)
+    )
+    # A row's name comes first, unless the first column only numbers the rows.
+    worded = [at for at in table.places if table.kinds[at] not in NUMBERS]
+    key = next(iter(table.headed(_NAMES) + (worded if table.is_headed else [])), 0)
+    polar = _polar_columns(table.headings)
+    places = polar or [
+        at for at in table.places if at != key and not (table.is_headed and at in worded)
+    ]
+    table.tell({"name": key, "coordinates": places})
+    column, points = table.matrix([key], places, float)
+    names = tuple(table.read([0])[0].cells if shape else map(as_typed, column.cells))
+    if polar and (geometry != "poincare" or np.abs(points[:, 1]).max() > _WIDEST_ANGLE):
         raise source.error(
             "has a radius and an angle. These must be in the hyperbolic plane, and in radians."
         )
     with source.parsing("coordinates"):
-        if polar:
-            return Coordinates(points[:, polar[0]], points[:, polar[1]], names)
-        return Embedding(points, names, geometry)
+        return (
+            Coordinates(points[:, 0], points[:, 1], names)
+            if polar
+            else Embedding(points, names, geometry)
+        )
 
 
-def _polar_columns(headings: list[str]) -> tuple[int, int] | None:
+def _polar_columns(headings: list[str]) -> list[int]:
     """Return the columns of the radius and of the angle, if the headings name both."""
     words = [re.findall(r"[^\W_]+", heading.casefold()) or [""] for heading in headings]
     found = [[at for at, own in enumerate(words) if own[-1] in names] for names in _POLAR]
-    return (found[0][0], found[1][0]) if all(found) else None
+    return [own[0] for own in found] if all(found) else []
 
 
-def _word2vec_rows(source: Source) -> Iterator[Row]:
-    for line, text in source.lines():
-        if line > 1 and text.strip():
-            name, _, coordinates = text.partition(" ")
-            yield Row(line, [unquote(name), *coordinates.split()])
+_DIALECT = Dialect(lambda cells: "x1" in cells[1:] or bool(_polar_columns(cells)), free_text=True)
 
 
-def _table_rows(source: Source) -> tuple[list[str], list[Row]]:
-    """Return the last row before the numbers, which is any header, and the rows of numbers."""
-    header, rows = list[str](), list[Row]()
-    # Comments are not skipped, since a name may start with `#`. Instead, all rows before the first
-    # numbers are.
-    for line, (name, *cells) in Table(source, comments=False, headings=("x1", "radius")).rows():
-        # Pandas heads unnamed columns 0, 1, 2, ….
-        numbered = cells == [str(axis) for axis in range(max(2, len(cells)))]
-        numbered &= _polar_columns(header) is None
-        if rows or (any(_number(cell) is not None for cell in cells) and not numbered):
-            rows.append(Row(line, [as_typed(name), *cells]))
-        else:
-            header = [name, *cells]
-    return header, rows
-
-
-def _number(cell: str) -> float | None:
-    try:
-        return float(cell.replace(",", "."))
-    except ValueError:
-        return None
-
-
-def _coordinates(source: Source, row: Row, width: int) -> np.ndarray:
-    point = np.array([_number(cell) for cell in row.cells[1:]], float)
-    expected = f"should hold a name and {width} finite numbers"
-    if len(point) != width:
-        raise source.error(f"{expected}, but holds {len(point)}.", row.line)
-    if not (finite := np.isfinite(point)).all():
-        raise source.error(f"{expected}, but holds {row.cells[1 + finite.argmin()]!r}.", row.line)
-    return point
+def _word2vec_table(source: Source, count: int, width: int) -> Table:
+    lines = [
+        (line, text.partition(" ")) for line, text in source.lines() if line > 1 and text.strip()
+    ]
+    rows = [[unquote(name), *numbers.split()] for _, (name, _, numbers) in lines]
+    if len(rows) != count or not count:
+        raise source.error(f"announces {count:,} points, but holds {len(rows):,}.", 1)
+    for (line, _), cells in zip(lines, rows, strict=True):
+        if len(cells) != width + 1:
+            raise source.error(
+                f"should hold a name and {width} numbers, but holds {len(cells) - 1}.", line
+            )
+    columns = [("", cells) for cells in zip(*rows, strict=True)]
+    return table_of_columns(source, columns, [line for line, _ in lines])

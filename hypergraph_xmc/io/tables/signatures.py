@@ -14,7 +14,6 @@ class Unsupported(NamedTuple):
 _AS_GRAPH = "Export it as GraphML, GEXF or an edge list."
 _UNPACK = "Unpack it, and give a file in it."
 MODEL = Unsupported("a saved model", "Give the data that it came from.")
-_SPREADSHEET = Unsupported("a spreadsheet", "Export the sheet as CSV.")
 
 # The first match counts.
 _BINARY: dict[bytes, str | Unsupported] = {
@@ -23,15 +22,15 @@ _BINARY: dict[bytes, str | Unsupported] = {
     rb"MATLAB 5\.0 MAT-file": "mat",
     rb"PK\x03\x04.{26}model\.json": MODEL,
     rb"PK\x03\x04.{26}[^\0]{1,200}?\.npy": "npz",
-    rb"PK\x03\x04.{26}(\[Content_Types|_rels/|docProps/|xl/|mimetype)": _SPREADSHEET,
-    rb"\xd0\xcf\x11\xe0": _SPREADSHEET,
+    rb"PK\x03\x04.{26}(\[Content_Types|_rels/|docProps/|xl/|mimetype)": "workbook",
+    rb"\xd0\xcf\x11\xe0": "workbook",
     rb"PK\x03\x04.{26}(Project|Workspace)": Unsupported("a Gephi project", _AS_GRAPH),
     rb"PK\x03\x04.{26}[^\0]{1,200}?/data\.pkl": Unsupported("a torch file", "Load it in Python."),
     rb"PK\x03\x04": Unsupported("a zip archive", _UNPACK),
     rb".{257}ustar *\0": Unsupported("a tar archive", _UNPACK),
     rb"\x28\xb5\x2f\xfd": Unsupported("compressed by Zstandard", "Unpack it first."),
     rb"7z\xbc\xaf|Rar!\x1a": Unsupported("an archive", _UNPACK),
-    rb"PAR1[\x00-\x08\x15]": Unsupported("a Parquet file"),
+    rb"PAR1[\x00-\x08\x15]": "parquet",
     rb"ARROW1\0": Unsupported("an Arrow or Feather file"),
     rb"\x89HDF": Unsupported("an HDF5 file"),
     rb"SQLite format 3\0": Unsupported("an SQLite database"),
@@ -78,11 +77,9 @@ _TEXT: dict[str, str | Unsupported] = {
 # These unsupported formats are recognised by file extension when there is no signature, since they
 # could be mistaken for a table.
 UNSUPPORTED_SUFFIXES = {
-    **dict.fromkeys((".xlsx", ".xls", ".ods"), _SPREADSHEET),
     ".metis": Unsupported("a METIS graph", _AS_GRAPH),
     ".tgf": Unsupported("the Trivial Graph Format", _AS_GRAPH),
     ".lgl": Unsupported("an LGL graph", _AS_GRAPH),
-    ".sif": Unsupported("Cytoscape's SIF", "Export the network as GraphML."),
     ".g6": Unsupported("graph6", _AS_GRAPH),
 }
 

@@ -6,21 +6,26 @@ import gzip
 import io
 import lzma
 import re
+import shlex
 import zlib
-from collections.abc import Callable, Generator, Iterator
+from collections.abc import Callable, Generator, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from functools import cached_property, partial
 from io import BytesIO
+from os import PathLike
 from pathlib import Path
 from typing import IO, Any
 
+from hypergraph_xmc.data.names import visible
 from hypergraph_xmc.io.tables import signatures
 from hypergraph_xmc.runtime import limits, pipes
 from hypergraph_xmc.runtime.errors import InputError, check_memory
 
 _BLOCK_CHARACTERS, _OPENING_BYTES = 1 << 22, 1 << 16
-_ARRAY_SUFFIXES = {".npy": "npy", ".npz": "npz", ".mat": "mat"}
+_BINARY_SUFFIXES = {".npy": "npy", ".npz": "npz", ".mat": "mat"}
+_BINARY_SUFFIXES |= dict.fromkeys((".xlsx", ".xlsm", ".xlsb", ".xls", ".ods"), "workbook")
+_PACKED = "workbook", "parquet"
 _COMPRESSION_SUFFIXES = ".gz", ".bz2", ".xz"
 # These guard against decompression bombs. Real data hardly ever compresses by this ratio, and a
 # small file that does could keep a machine busy for hours.
@@ -32,29 +37,99 @@ _OPENERS: dict[bytes, Callable[..., Any]] = {
     rb"\xfd7zXZ": lzma.open,
 }
 _STEP = 1 << 20
+_COLUMNS_SHOWN, _CHOICES_SHOWN, _LETTERS_SHOWN = 40, 8, 24
+_IN_PYTHON = {"source": "source_column", "target": "target_column"}
 
 
 class FileError(InputError):
     """A `problem` in the file at `path`, on a `line` if that is known."""
 
-    def __init__(self, path: Path, line: int | None, problem: str) -> None:
-        super().__init__(f"{path}{'' if line is None else f', line {line}'}: {problem}")
+    def __init__(self, path: Path, line: int | None, problem: str, unit: str = "line") -> None:
+        super().__init__(f"{path}{'' if line is None else f', {unit} {line}'}: {problem}")
         self.path = path
         self.line = line
         self.problem = problem
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return type(self), (self.path, self.line, self.problem), self.__dict__
+        return FileError, (self.path, self.line, self.problem), self.__dict__
+
+
+class Question(FileError):
+    """A table that can be read in several ways, or in none. It shows the options that decide.
+
+    `rows` are its first rows, and each of the `choices` maps options to their values.
+    """
+
+    def __init__(
+        self,
+        source: "Source",
+        problem: str,
+        rows: Sequence[Sequence[str]],
+        choices: Sequence[Mapping[str, Any]],
+    ) -> None:
+        super().__init__(pipes.shown(source.path), None, problem)
+        self.choices = choices
+        lines = [str(self), *_columns_shown(rows)]
+        if choices:
+            lines += "Add one of these:", *(f"  {_flags(one)}" for one in choices[:_CHOICES_SHOWN])
+            lines.append(f"In Python, the first is {_arguments(choices[0])}.")
+        self._lines = list(map(visible, lines))
+        self.args = ("\n".join(self._lines),)
+
+    def lines(self) -> list[str]:
+        """Return the message's lines."""
+        return self._lines
+
+
+def _columns_shown(rows: Sequence[Sequence[str]]) -> list[str]:
+    """Return a line for each column, so that a wide table fits a terminal."""
+
+    def short(cell: str) -> str:
+        cell = cell if len(cell) <= _LETTERS_SHOWN else f"{cell[: _LETTERS_SHOWN - 1]}…"
+        return visible(cell)
+
+    shown = [[short(cell) for cell in row[:_COLUMNS_SHOWN]] for row in rows]
+    shown = [[cell.ljust(max(map(len, row))) for cell in row] for row in shown]
+    columns = enumerate(zip(*shown, strict=False), 1)
+    lines = [f"{number:4}  {' | '.join(cells)}".rstrip() for number, cells in columns]
+    return ["Its columns start like this:", *lines] * bool(lines)
+
+
+def _flags(choice: Mapping[str, Any]) -> str:
+    words = []
+    for option, value in choice.items():
+        flag = f"--{option.replace('_', '-')}"
+        if isinstance(value, bool):
+            words.append(
+                flag if value else "--unweighted" if "weight" in flag else f"--no{flag[1:]}"
+            )
+        else:
+            words += (
+                f"{flag} {shlex.quote(one)}"
+                for one in ([value] if isinstance(value, str) else value)
+            )
+    return " ".join(words)
+
+
+def _arguments(choice: Mapping[str, Any]) -> str:
+    return ", ".join(f"{_IN_PYTHON.get(option, option)}={choice[option]!r}" for option in choice)
 
 
 @dataclass(frozen=True)
 class Source:
-    """A file or a pipe, perhaps compressed, and the notes that readers make about it."""
+    """A file or a pipe, perhaps compressed, and the notes that readers make about it.
+
+    A workbook is read from the first of the `sheets` that it has, apart from those that another
+    part of the input has taken. A secondary input, such as the truth, need have none of them.
+    """
 
     path: Path
     encoding: str = "utf-8"
     notes: list[str] = field(default_factory=list)
     piped: pipes.Contents = field(default_factory=pipes.known_contents, repr=False, kw_only=True)
+    sheets: Sequence[str] = field(default=(), kw_only=True)
+    sheets_taken: int = field(default=0, kw_only=True)
+    is_secondary: bool = field(default=False, kw_only=True)
 
     @property
     def name(self) -> str:
@@ -85,8 +160,28 @@ class Source:
     @cached_property
     def binary_format(self) -> str | signatures.Unsupported | None:
         """The format of a binary file, detected from its first bytes or else from its extension."""
-        by_ending = _ARRAY_SUFFIXES.get(self.suffix) if b"\0" in self.opening else None
+        by_ending = _BINARY_SUFFIXES.get(self.suffix) if b"\0" in self.opening else None
         return signatures.binary_format(self.opening) or by_ending
+
+    @property
+    def is_packed(self) -> bool:
+        """Whether the file is a workbook or a Parquet file."""
+        return not self.path.is_dir() and self.binary_format in _PACKED
+
+    @cached_property
+    def unpacked(self) -> Any:
+        """A workbook's sheets, or a Parquet file's columns."""
+        from hypergraph_xmc.io.tables.unpacking import unpacked
+
+        with self.binary() as stream:
+            content = stream.read()
+        try:
+            found = unpacked(str(self.binary_format), content)
+        except ValueError as error:
+            raise self.error(f"is not a valid {self.binary_format} file ({error}).") from error
+        if found is None:
+            raise self.error("unpacks to far more than its size. If it is real, save it as CSV.")
+        return found
 
     @cached_property
     def opening_text(self) -> str:
@@ -109,18 +204,28 @@ class Source:
             raise self.error(f"is {found.name}, which is not read. {found.advice}")
         return found
 
-    def sibling(self, path: str | Path) -> "Source":
+    def sibling(self, path: str | PathLike[str]) -> "Source":
         """Return another file that is read along with this one."""
-        return Source(Path(path), self.encoding, self.notes, piped=self.piped)
+        taken = int(Path(path).absolute() == self.path.absolute())
+        sheets: Any = {"sheets": self.sheets, "sheets_taken": taken, "is_secondary": True}
+        return Source(Path(path), self.encoding, self.notes, piped=self.piped, **sheets)
 
     def error(self, problem: str, line: int | None = None) -> FileError:
         """Return an error that names the file and the line."""
-        return FileError(pipes.shown(self.path), line, problem)
+        is_packed = vars(self).get("binary_format") in _PACKED  # This opens no file.
+        return FileError(pipes.shown(self.path), line, problem, "row" if is_packed else "line")
 
     def note(self, remark: str) -> None:
         """Record something that the user should know of how the file was read."""
         if (located := f"{pipes.shown(self.path).name}: {remark}") not in self.notes:
             self.notes.append(located)
+
+    def note_first(self, remark: str) -> None:
+        """Make a note, unless there is one that differs only in its numbers."""
+        if not any(
+            re.sub(r"\d+", "", note).endswith(re.sub(r"\d+", "", remark)) for note in self.notes
+        ):
+            self.note(remark)
 
     @contextmanager
     def binary(self) -> Iterator[IO[bytes]]:
@@ -139,7 +244,8 @@ class Source:
         """Open the file for text, with any kind of line end and without a byte-order mark."""
         codec = self.codec
         if self.refuse_unsupported(self.binary_format):
-            raise self.error("is a NumPy or MATLAB file, where text was expected.")
+            kind = self.binary_format if self.is_packed else "NumPy or MATLAB"
+            raise self.error(f"is a {kind} file, where text was expected.")
         try:
             with self.binary() as stream:
                 yield io.TextIOWrapper(stream, codec)
@@ -185,7 +291,8 @@ class Source:
         except (MemoryError, ImportError):  # A library may also fail to load for lack of memory.
             raise
         except InputError as error:
-            if isinstance(error, FileError) and error.path == pipes.shown(self.path):
+            is_own = isinstance(error, FileError) and error.path == pipes.shown(self.path)
+            if is_own or isinstance(error, Question):
                 raise
             raise self.error(str(error)) from error
         except Exception as error:
@@ -234,6 +341,17 @@ class Source:
     def _is_bomb(self) -> bool:
         with self._raw() as stream:
             return _expands_too_much(stream)
+
+
+@dataclass(frozen=True)
+class InMemory(Source):
+    """Stands for a table that is no file, in errors and notes. Its rows count from 0."""
+
+    binary_format = None
+
+    def error(self, problem: str, line: int | None = None) -> FileError:
+        """Return an error that names the row."""
+        return FileError(self.path, line, problem, "row")
 
 
 def _bounded_lines(stream: IO[str]) -> Iterator[str]:

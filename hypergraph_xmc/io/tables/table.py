@@ -1,284 +1,421 @@
-"""Delimited text as rows of cells, whatever the delimiter, comments and blank rows."""
+"""`Table`: columns with headings, from text, a workbook, Parquet, a DataFrame or records.
 
-import csv
+Every reader of tables starts here. It then gives the columns their roles: by an option, else by a
+standard heading, else by their content if only one reading fits. Otherwise it asks.
+"""
+
+import logging
 import re
-from collections import deque
-from collections.abc import Generator, Iterator
-from contextlib import closing
+import sys
+from array import array
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
 from functools import cached_property
-from itertools import islice
+from itertools import islice, pairwise
+from operator import attrgetter
+from pathlib import Path
+from statistics import mode
 from typing import Any, NamedTuple
 
-from hypergraph_xmc.io.tables.source import FileError, Source
+import numpy as np
+
+from hypergraph_xmc.io.tables.cells import (
+    NUMBERS,
+    Kind,
+    NumberReader,
+    column_key,
+    kind_of,
+    kind_of_column,
+    plain,
+)
+from hypergraph_xmc.io.tables.grids import (
+    HEAD_ROWS,
+    SPACES,
+    TITLE_ROWS,
+    Dialect,
+    Grid,
+    Row,
+    grid_of,
+)
+from hypergraph_xmc.io.tables.source import InMemory, Question, Source
 from hypergraph_xmc.runtime import pipes
 
-HEAD_ROWS = 200
-# A header lies within this many rows.
-TITLE_ROWS = 10
-SPACES = " "
-NODE_HEADINGS = "node", "nodeid", "id", "name", "vertex", "nodename", "user", "userid", "member"
-
-_DELIMITERS = "\t", ";", ",", "|"
-_EXCEL_HINT = re.compile(r'"?sep=(.)"?')
-_FENCE = re.compile(r"```+ ?\w*\s*")
-_QUOTED = re.compile(r'"[^"]*"')
-# Matches a space-delimited line that still has a comma, in networkx's attributes or a decimal
-# weight.
-_SPACED_WITH_COMMA = re.compile(r"[^\s,]+ +[^\s,]+ +(\{.*\}|\d+,\d+)\s*")
-_SPACED_CELL = re.compile(r'"((?:[^"]|"")*)"(?!\S)|(\{.*\}|\S+)')
-# Characters that rule out the fast path in `bare_blocks`: quotes, comments, braces, code fences,
-# and white space other than a space or a line end.
-_MARKS = '"#%{`' + "".join(re.findall(r"[^\S \n]", "".join(map(chr, range(0x3001)))))
+# What pandas calls the column of its row names, once it has been through a file.
+_ROW_NAMES = re.compile(r"Unnamed: 0(\.\d+)?|__index_level_\d+__")
+TOTALS = "Total", "TOTAL", "Totals", "Grand Total", "Grand total"
+_ROWS_PER_BATCH, _CELLS_PER_BATCH, _ROWS_SHOWN = 200, 20_000, 3
+_LOG = logging.getLogger("hypergraph_xmc")
 
 
-class UnclosedQuoteError(FileError):
-    """The lines ended within a quoted cell, of the row that starts on `line`."""
+class Column(NamedTuple):
+    """A column's name, its cells, and the line of each. Cells from files of text are text."""
+
+    name: str
+    cells: Any
+    lines: Sequence[int]
+
+    def texts(self) -> list[str]:
+        """Return the cells as text."""
+        return list(map(plain, self.cells))
+
+    def numbers(self, reader: NumberReader) -> np.ndarray:
+        """Return the cells as numbers, with NaN where there is none."""
+        if isinstance(self.cells, np.ndarray) and self.cells.dtype.kind in "biuf":
+            return self.cells.astype(float)
+        texts = list(map(str, self.cells))
+        first = dict(zip(texts[::-1], self.lines[::-1], strict=True))
+        value_of = {
+            cell: reader.read(cell, first[cell]) for cell in sorted(first, key=first.__getitem__)
+        }
+        return np.fromiter(map(value_of.__getitem__, texts), float, len(texts))
 
 
-class Row(NamedTuple):
-    """The cells of a row, stripped of spaces and of empty cells at the end."""
-
-    line: int
-    cells: list[str]
-
-
-def column_key(cell: str) -> str:
-    """Reduce a heading to its letters and digits, so that `Node ID` and `node_id` are alike."""
-    return re.sub(r"[\W_]", "", cell).lower()
+def numbers_of(columns: list[Column], reader: NumberReader) -> np.ndarray:
+    """Return a row of numbers for each of some columns."""
+    if not reader.doubts_points:
+        with suppress(ValueError, TypeError):
+            return np.array([column.cells for column in columns], float)
+    return np.array([column.numbers(reader) for column in columns])
 
 
-def find_column(header: list[str], names: tuple[str, ...]) -> int | None:
-    """Return the column of the first of `names` that is a heading."""
-    keys = [column_key(cell) for cell in header]
-    return next((keys.index(name) for name in names if name in keys), None)
+class Opening(NamedTuple):
+    """A file's first row, the next ones, and whether that is a header, or None if in doubt."""
+
+    top: list[str]
+    below: list[list[str]]
+    shows_header: bool | None
 
 
+@dataclass(frozen=True, eq=False)
 class Table:
-    """A delimited file.
+    """Columns with headings.
 
-    Args:
-        source: The file.
-        comments: Whether lines that start with `#` or `%` are skipped.
-        headings: Headings of which the header is expected to have at least one. The delimiter is
-            then taken from the header, since cells of free text would be misleading.
-        ragged: Whether rows may have any number of cells, so that many hold no delimiter.
-        free_text: Whether cells are free text, in which a quote that is never closed is text too.
+    Attributes:
+        headings: One for each column, which is "" if it has none.
+        head: The first rows beneath the header as text, each with a cell for every column.
+        batches: Yields the columns at some places, many rows at a time.
+        grid: The rows of a file, which has `is_headed` if one of them gave the headings.
     """
 
-    def __init__(
-        self,
-        source: Source,
-        *,
-        comments: bool = True,
-        headings: tuple[str, ...] = (),
-        ragged: bool = False,
-        free_text: bool = False,
-    ) -> None:
-        self.source = source
-        self._headings, self._ragged, self._free_text = headings, ragged, free_text
-        self._comment_marks = ("#", "%") if comments else ()
-        self._noted_comment = self._noted_quote = self._noted_join = False
+    source: Source
+    headings: list[str]
+    head: list[Row]
+    batches: Callable[[Sequence[int]], Iterator[list[Column]]]
+    grid: Grid | None = None
+    is_headed: bool = True
 
     @cached_property
-    def _sample(self) -> list[str]:
-        with closing(self.source.lines()) as lines:
-            kept = (text for _, text in lines if text.strip() and not self._is_comment(text))
-            return list(islice(kept, HEAD_ROWS))
+    def keys(self) -> list[str]:
+        """The headings, reduced to their letters and digits."""
+        return list(map(column_key, self.headings))
 
     @cached_property
-    def delimiter(self) -> str:
-        """The first delimiter that nearly all opening lines hold, or else `SPACES`."""
-        sample = self._sample
-        if sample and (hint := _EXCEL_HINT.fullmatch(sample[0])):
-            return hint[1]
-        for text in sample[:TITLE_ROWS] if self._headings else ():
-            # A header of one cell has no delimiter. NUL serves as one, since no line contains it.
-            for delimiter in [sign for sign in _DELIMITERS if sign in text] or ["\0"]:
-                if find_column(text.split(delimiter), self._headings) is not None:
-                    return delimiter
-        bare = _QUOTED.sub('""', "\n".join(sample)).split("\n")
-        if self._ragged:
-            parted = [text for text in bare if re.search(r"[\s;,|]", text.strip())]
-            held = (
-                sign
-                for sign in _DELIMITERS
-                if 2 * sum(sign in text for text in parted) > len(parted)
-            )
-            return next(held, SPACES)
-        # A few lines may be titles or notes.
-        needed = max(0.8 * (len(bare) - 3), len(bare) / 2)
-        for delimiter in _DELIMITERS:
-            holding = [text for text in bare if delimiter in text.rstrip()]
-            if delimiter == "," and all(map(_SPACED_WITH_COMMA.fullmatch, holding)):
-                continue
-            if delimiter == "\t" and _mixes_tabs_and_spaces(bare):
-                continue
-            if len(holding) >= needed:
-                return delimiter
-        return SPACES
+    def sample(self) -> list[list[str]]:
+        """The first cells of each column."""
+        return [[row.cells[at] for row in self.head] for at in range(len(self.headings))]
 
     @cached_property
-    def head(self) -> list[Row]:
-        """The opening rows, of which there is at least one."""
-        with closing(self.rows()) as rows:
-            head = list(islice(rows, HEAD_ROWS))
-        if not head:
-            raise self.source.error("is empty: it has no row of data.", 1)
-        return head
+    def kinds(self) -> list[Kind]:
+        """What each column holds."""
+        return list(map(kind_of_column, self.sample))
 
-    def rows(self, first_line: int = 1) -> Generator[Row, None, None]:
-        """Yield the rows that are neither blank nor comments, from `first_line` on."""
-        delimiter = self.delimiter
-        lines = _Lines(self.source)
-        for line, text in lines:
-            is_hint = line == 1 and _EXCEL_HINT.fullmatch(text)
-            if line < first_line or _FENCE.fullmatch(text) or is_hint:
-                continue
-            if self._is_comment(text):
-                self._note_if_data(text, line)
-                continue
-            if delimiter == SPACES:
-                cells = _spaced_cells(text.partition(" # ")[0])
-            elif '"' in text:
-                cells = [cell.strip() for cell in self._quoted_cells(text, line, lines)]
-            else:
-                cells = [cell.strip() for cell in text.split(delimiter)]
-            while cells and not cells[-1]:
-                cells.pop()
-            if cells:
-                yield Row(line, cells)
+    @cached_property
+    def has_row_names(self) -> bool:
+        """Whether the first column has no heading although the others do, as from R or pandas."""
+        return self.is_headed and len(self.headings) > 1 and not self.headings[0]
 
-    def bare_blocks(self, first_line: int) -> list[bytes] | None:
-        """Return the source's blocks if splitting at one byte can parse them, and else None."""
-        tabs_delimit = self.delimiter in (SPACES, "\t")
-        marks = [mark.encode() for mark in _MARKS if not (mark == "\t" and tabs_delimit)]
-        blocks = []
-        for text in self.source.blocks(first_line):
-            # One byte is found far faster than several.
-            if any(mark[0] in text and mark in text for mark in marks):
-                return None
-            blocks.append(text)
-        return blocks if self.delimiter.isascii() else None
+    @cached_property
+    def places(self) -> list[int]:
+        """The columns that hold anything, apart from row numbers."""
+        filled = [at for at, own in enumerate(self.headings) if own or any(self.sample[at])]
+        first = next((at for at, own in enumerate(self.headings) if own), 0)
+        return [at for at in filled if at >= first or self.kinds[at] != "integer"]
 
-    def _is_comment(self, text: str) -> bool:
-        return text.lstrip().startswith(self._comment_marks)
+    def read(self, places: Sequence[int], most: int | None = None) -> list[Column]:
+        """Return whole columns, or at least their first so many rows."""
+        if self.grid is None:
+            whole = next(self.batches(places))
+            return [Column(name, cells[:most], lines[:most]) for name, cells, lines in whole]
+        lines, seen = array("q"), dict[str, str]()
+        columns = [Column(self.headings[at], [], lines) for at in places]
+        for batch in self.batches(places) if places else ():
+            lines.extend(batch[0].lines)
+            for column, part in zip(columns, batch, strict=True):
+                # Equal cells share their memory.
+                column.cells.extend(map(seen.setdefault, part.cells, part.cells))
+            if most and len(lines) >= most:
+                break
+        return columns
 
-    def _note_if_data(self, text: str, line: int) -> None:
-        if not self._noted_comment and re.match(r"#\w", text):
-            cells = text.split(None if self.delimiter == SPACES else self.delimiter)
-            if 2 <= len(cells) <= 3:
-                self._noted_comment = True
-                self.source.note(
-                    f"lines like {line} ({cells[0]!r}) were skipped as comments. "
-                    "If that is a name, put it in double quotes."
-                )
+    def matrix(self, key: list[int], places: list[int], kind: type) -> tuple[Column, np.ndarray]:
+        """Return the names in a `key` column, if there is one, and the finite numbers in others."""
+        if not (places and self.head):
+            raise self.source.error("has no row of numbers.")
+        lines, blocks, reader = list[int](), list[np.ndarray](), self.reader()
+        names = Column("", [], lines)
+        for batch in self.batches(key + places):
+            numbers = numbers_of(columns := batch[len(key) :], reader).T
+            for row, at in np.argwhere(~np.isfinite(numbers))[:1]:
+                cell, line = str(columns[at].cells[row]), columns[at].lines[row]
+                raise self.source.error(f"{cell!r} is no finite number.", line)
+            with np.errstate(over="ignore"):
+                blocks.append(numbers.astype(kind))
+            names.cells.extend(batch[0].texts() if key else ())
+            lines.extend(batch[0].lines)
+        reader.finish()
+        return names, np.concatenate(blocks)
 
-    def _quoted_cells(self, text: str, line: int, lines: "_Lines") -> list[str]:
-        """Split a line that has quotes.
+    def headed(self, keys: Sequence[str], among: Iterable[int] | None = None) -> list[int]:
+        """Return the columns that have one of some headings, in the order of those."""
+        places = list(self.places if among is None else among)
+        return [at for key in keys for at in places if self.keys[at] == key]
 
-        A quoted cell may span several lines. But if each of those lines looks like a complete row,
-        the quote is usually a stray one, and is read as text.
-        """
-        taken: list[tuple[int, str]] = []
+    def place(self, option: str, value: str | int) -> int:
+        """Return the column that an option names, by its heading or by its number from 1."""
+        value = str(value)
+        if value in self.headings:
+            return self.headings.index(value)
+        if value.isdecimal() and 1 <= float(value) <= len(self.headings):
+            return int(value) - 1
+        if column_key(value) and self.keys.count(column_key(value)) == 1:
+            return self.keys.index(column_key(value))
+        choices = [{option: at} for at in self.places]
+        raise self.question(f"has no column {value!r} for --{option.replace('_', '-')}.", choices)
 
-        def continued() -> Iterator[str]:
-            yield text + "\n"
-            for following in lines:
-                taken.append(following)
-                yield following[1] + "\n"
-            raise UnclosedQuoteError(
-                pipes.shown(self.source.path), line, "a quote is opened and never closed."
-            )
+    def name(self, at: int) -> str:
+        """Return what an option would call a column."""
+        own = self.headings[at]
+        is_clear = own[:1].isalpha() and own.isprintable() and self.headings.count(own) == 1
+        return own if is_clear or (own and str(at + 1) in self.headings) else str(at + 1)
 
-        try:
-            cells = self._parsed(continued())
-            if not taken:
-                return cells
-            is_sound = self._is_sound(text, taken)
-            # A cell of two lines or of several paragraphs may look like rows by chance. With tabs
-            # as the delimiter that is unlikely, since prose holds none.
-            has_paragraphs = not all(following.strip() for _, following in taken)
-            is_by_chance = (len(taken) < 2 or has_paragraphs) and self.delimiter != "\t"
-            is_meant = is_sound and (self._knows_quoting or is_by_chance)
-            if is_meant or not self._are_whole_rows(text, taken):
-                if is_sound:
-                    self._note_if_rows(text, line, taken[-1])
-                    return cells
-                raise self.source.error(
-                    f"a quote is opened, and closed only within a cell on line {taken[-1][0]}. "
-                    'Remove it, or put the whole cell in quotes and write the inner ones as "".',
-                    line,
-                )
-        except UnclosedQuoteError:
-            if not (self._free_text and self._are_whole_rows(text, taken)):
-                raise
-        lines.put_back(taken)
-        if not self._noted_quote:
-            self._noted_quote = True
-            self.source.note(f"stray quotes, such as the one on line {line}, were read as text.")
-        return text.split(self.delimiter)
+    def reader(self, what: str = "number") -> NumberReader:
+        """Return a reader for some of the table's numbers."""
+        return NumberReader(self.source, self.grid.delimiter if self.grid else "", what)
 
-    def _note_if_rows(self, text: str, line: int, last: tuple[int, str]) -> None:
-        if not self._noted_join and self._are_whole_rows(text, [last]):
-            self._noted_join = True
-            self.source.note(
-                f"quotes join lines such as {line} to {last[0]} into one row. If those are rows "
-                "of their own, remove the quotes."
-            )
+    def question(self, problem: str, choices: Iterable[Mapping[str, Any]]) -> Question:
+        """Return the error that shows the first rows. An integer in the choices is a column."""
 
-    def _parsed(self, lines: Iterator[str], *, strict: bool = False) -> list[str]:
-        csv.field_size_limit(2**31 - 1)
-        options: Any = {"delimiter": self.delimiter, "skipinitialspace": True, "strict": strict}
-        return next(csv.reader(lines, **options), [])
+        def named(value: Any) -> Any:
+            if isinstance(value, list):
+                return list(map(named, value))
+            return self.name(value) if type(value) is int else value
 
-    def _are_whole_rows(self, first: str, taken: list[tuple[int, str]]) -> bool:
-        delimiter = self.delimiter
-        top = next((text for text in self._sample if delimiter in text), "")
-        width = len(self._parsed(iter([top])))
-        texts = [first, *(text for _, text in taken if text.strip())]
-        # In a sentence, a space follows each comma.
-        if delimiter != "\t" and f"{delimiter} " not in top:
-            texts = [text.replace(f"{delimiter} ", " ") for text in texts]
-        widths = ((text.count(delimiter) + 1, len(self._parsed(iter([text])))) for text in texts)
-        return width > 1 and all(width in either for either in widths)
+        rows = [self.headings] * self.is_headed + [row.cells for row in self.head[:_ROWS_SHOWN]]
+        options = [{option: named(one[option]) for option in one} for one in islice(choices, 20)]
+        return Question(self.source, problem, rows, options)
 
-    def _is_sound(self, first: str, taken: list[tuple[int, str]]) -> bool:
-        """Tell whether the lines are strictly valid CSV, with no quote that closes mid-cell."""
-        texts = first, *(text.rstrip() for _, text in taken)
-        try:
-            self._parsed((f"{text}\n" for text in texts), strict=True)
-        except csv.Error:
-            return False
+    def tell(self, roles: Mapping[str, Any]) -> None:
+        """Say which column was taken for what. A role has a column, a list of them, or None."""
+
+        def shown(columns: Sequence[int | str]) -> str:
+            names = [
+                repr(at) if isinstance(at, str) else self._shown_name(at) for at in columns[:6]
+            ]
+            return ", ".join(names) + f" and {len(columns) - 6:,} more" * (len(columns) > 6)
+
+        listed = {role: own if isinstance(own, list) else [own] for role, own in roles.items()}
+        taken = {role: own for role, own in listed.items() if own not in ([], [None])}
+        used = {at for own in taken.values() for at in own}
+        used |= {self.headings.index(at.split(".")[0]) for at in used if isinstance(at, str)}
+        taken["not used"] = [at for at in self.places if at not in used]
+        parts = "; ".join(f"{role} = {shown(own)}" for role, own in taken.items() if own)
+        _LOG.info("Columns of %s: %s.", pipes.shown(self.source.path).name, parts)
+
+    def _shown_name(self, at: int) -> str:
+        return repr(self.headings[at][:40]) if self.headings[at] else f"column {at + 1}"
+
+
+def texts_of(option: Any) -> tuple[str, ...]:
+    """Return an option that takes one value or several, or None, as texts."""
+    is_single = isinstance(option, str | int)
+    return tuple(map(str, [option] if is_single else option or ()))
+
+
+def is_instance(thing: Any, module: str, class_name: str) -> bool:
+    """Test a type without importing its library, which is loaded already if an instance exists."""
+    return module in sys.modules and isinstance(thing, getattr(sys.modules[module], class_name))
+
+
+def is_frame(thing: Any) -> bool:
+    """Tell whether something is a DataFrame of pandas or Polars, or a table of Arrow."""
+    kinds = ("pandas", "DataFrame"), ("polars", "DataFrame"), ("pyarrow", "Table")
+    return any(is_instance(thing, *kind) for kind in kinds)
+
+
+def table_of_frame(frame: Any, notes: list[str]) -> Table:
+    """Return a DataFrame's table. An index of pandas comes first, unless it only counts rows."""
+    source = InMemory(Path("The DataFrame"), notes=notes)
+    if not is_instance(frame, "pandas", "DataFrame"):
+        from hypergraph_xmc.io.tables.unpacking import arrow_columns
+
+        arrow = frame.to_arrow() if hasattr(frame, "to_arrow") else frame
+        return table_of_columns(source, arrow_columns(arrow))
+    index, is_pivot = frame.index, frame.columns.name is not None
+    counts = type(index).__name__ == "RangeIndex" and index.start == 0 and index.step == 1
+    levels = [] if counts and index.name is None and not is_pivot else enumerate(index.names)
+    columns = [("" if is_pivot else plain(name), index.get_level_values(at)) for at, name in levels]
+    is_numbered = type(frame.columns).__name__ == "RangeIndex" and not columns
+    columns += (("" if is_numbered else str(name), own) for name, own in frame.items())
+    # Whole numbers with gaps would become floats.
+    cells = [
+        own.to_numpy(None if isinstance(own.dtype, np.dtype) else object) for _, own in columns
+    ]
+    return table_of_columns(source, [*zip((name for name, _ in columns), cells, strict=True)])
+
+
+def table_of_columns(
+    source: Source, columns: list[tuple[str, Any]], lines: Sequence[int] = ()
+) -> Table:
+    """Return the table of some named columns, whose rows are on some `lines`, or count from 0."""
+    headings = ["" if _ROW_NAMES.fullmatch(name) else name for name, _ in columns]
+    lines = lines or range(len(columns[0][1]) if columns else 0)
+
+    def batches(places: Sequence[int]) -> Iterator[list[Column]]:
+        yield [Column(headings[at], columns[at][1], lines) for at in places]
+
+    texts = [map(plain, cells[:HEAD_ROWS]) for _, cells in columns]
+    head = [Row(line, cells) for line, *cells in zip(lines, *texts, strict=False)]
+    return Table(source, headings, head, batches, is_headed=any(headings))
+
+
+def open_table(
+    source: Source,
+    dialect: Dialect,
+    header: bool | None = None,
+    is_header: Callable[[Opening], bool | None] = attrgetter("shows_header"),
+) -> Table:
+    """Open a file of any kind. Unless the user has said, find out whether it has a `header`.
+
+    With `is_header`, a reader can add what it knows of its kind of table.
+    """
+    if source.binary_format == "parquet":
+        columns = source.unpacked
+        # Pandas stores its index last.
+        columns = sorted(columns, key=lambda column: not _ROW_NAMES.fullmatch(column[0]))
+        return table_of_columns(source, columns, range(1, len(columns[0][1]) + 1))
+    grid = grid_of(source, dialect)
+    start = _first_row(grid)
+    (line, top), *rest = rows = grid.head[start:]
+    below = [row.cells for row in rest if row.cells != top]
+    if header is None:
+        header = bool(is_header(Opening(top, below, _shows_header(top, below, dialect))))
+    comment = [] if header else grid.comment_above(line)
+    is_commented = len(comment) == len(top) and dialect.is_standard(comment)
+    if not header and start:
+        source.note(f"the text above line {line} was taken for a title.")
+    if not (header or is_commented):
+        widths = [len(row.cells) for row in rows]
+        width = max(widths) if dialect.ragged else max(mode(widths), len(top))
+        return _table_of_grid(grid, [""] * width, rows, None)
+    headings = top if header else comment
+    headings = [""] * _lacks_corner(grid, Row(line, headings), below) + headings
+    # A column may have cells although its heading is empty.
+    if below and (dialect.ragged or not grid.delimiter):
+        headings = headings + [""] * (max(map(len, below)) - len(headings))
+    body = [row for row in rows[header:] if row.cells != top or not header]
+    return _table_of_grid(grid, headings, body, top if header else comment)
+
+
+def _first_row(grid: Grid) -> int:
+    """Skip titles, and a row that only groups the headings beneath it."""
+    rows, width = grid.head[:TITLE_ROWS], mode(len(row.cells) for row in grid.head[::-1])
+    filled = [sum(map(bool, row.cells)) for row in rows]
+    later = {cell for row in grid.head[1:] for cell in row.cells if cell}
+    wide = (at for at in range(len(rows)) if filled[at] >= min(width, 2))
+    standard = (at for at in wide if grid.dialect.is_standard(rows[at].cells))
+    full = (at for at, row in enumerate(rows) if filled[at] >= min(width, max(width - 1, 2)))
+    first = next(full, 0)
+    # Standard headings count only above the data, whose cells recur or are numbers.
+    if (found := next(standard, None)) is not None and not any(
+        len(row.cells) >= width > 1
+        and _holds_data(row.cells, later - {*row.cells} if at else later)
+        for at, row in enumerate(rows[:found])
+    ):
+        return found
+    is_short_row = grid.dialect.ragged and (filled[0] > 1 or " " not in rows[0].cells[0])
+    if is_short_row or not later.isdisjoint(rows[0].cells):
+        return 0
+    upper, lower = rows[first].cells, rows[min(first + 1, len(rows) - 1)].cells
+    groups = len(lower) > len(list(filter(None, upper))) + 1 and not lower[0]
+    return first + (groups and not _holds_data(upper + lower, set()))
+
+
+def _holds_data(cells: list[str], recurring: set[str]) -> bool:
+    return any(cell in recurring or kind_of(cell) not in ("word", "empty") for cell in cells)
+
+
+def _shows_header(top: list[str], below: list[list[str]], dialect: Dialect) -> bool | None:
+    """Tell whether a row is a header, or return None if it could be one or not."""
+    columns = [[row[at] for row in below if at < len(row)] for at in range(len(top))]
+    if dialect.is_standard(top) or (not top[0] and below and all(columns[0]) and len(top) > 2):
         return True
-
-    @cached_property
-    def _knows_quoting(self) -> bool:
-        """Whether the opening lines double their quotes, or quote a cell that holds a delimiter."""
-        sign = re.escape(self.delimiter)
-        quoted = re.compile(rf'[^"{sign}]""|(^|{sign})"[^"{sign}]*{sign}[^"]*"({sign}|$)')
-        return any(map(quoted.search, self._sample))
-
-
-class _Lines(Iterator[tuple[int, str]]):
-    """A source's numbered lines, some of which can be put back."""
-
-    def __init__(self, source: Source) -> None:
-        self._lines, self._waiting = source.lines(), deque[tuple[int, str]]()
-
-    def put_back(self, lines: list[tuple[int, str]]) -> None:
-        self._waiting.extendleft(reversed(lines))
-
-    def __next__(self) -> tuple[int, str]:
-        return self._waiting.popleft() if self._waiting else next(self._lines)
+    if top == [*map(str, range(len(top)))] and len(top) > 1 and below:  # As pandas numbers them.
+        return all(kind_of_column(column) == "word" for column in columns[:2])
+    if _holds_data(top, {cell for row in below for cell in row if cell}):
+        return False
+    unlike = (
+        kind_of(cell) == "word" != kind_of_column(own)
+        for cell, own in zip(top, columns, strict=True)
+        if any(own)
+    )
+    return any(unlike) or None
 
 
-def _mixes_tabs_and_spaces(lines: list[str]) -> bool:
-    """Tell whether lines agree in their number of words, but not in their number of tabs."""
-    words, tabs = {len(text.split()) for text in lines}, {text.count("\t") for text in lines}
-    return len(words) == 1 < len(tabs)
+def _lacks_corner(grid: Grid, header: Row, below: list[list[str]]) -> bool:
+    """Tell whether the header is one cell short because R has put its row names first."""
+    width, side = len(header.cells) + 1, [row[0] for row in below]
+    if max(map(len, below), default=0) != width or len(set(side)) < len(side):
+        return False
+    counts = all(map(str.isdecimal, side)) and all(float(a) < float(b) for a, b in pairwise(side))
+    kinds = {kind_of_column(row[at] for row in below if at < len(row)) for at in range(1, width)}
+    is_matrix = kinds <= {*NUMBERS} and not grid.dialect.is_standard(header.cells)
+    is_full = all(len(row) == width for row in below)
+    return grid.has_quotes(header.line) or (is_full and (is_matrix or (counts and "word" in kinds)))
 
 
-def _spaced_cells(text: str) -> list[str]:
-    if '"' not in text and "{" not in text:
-        return text.split()
-    return [bare or quoted.replace('""', '"') for quoted, bare in _SPACED_CELL.findall(text)]
+def _table_of_grid(
+    grid: Grid, headings: list[str], body: list[Row], header: list[str] | None
+) -> Table:
+    source, width = grid.source, len(headings)
+    headings = ["" if _ROW_NAMES.fullmatch(heading) else heading for heading in headings]
+    may_total = header is not None and width > 1
+    # Spaces cannot show an empty cell.
+    fewest = width if grid.delimiter == SPACES and not grid.dialect.ragged else 0
+
+    def padded(row: Row) -> list[str]:
+        if not fewest <= len(row.cells) <= width:
+            raise source.error(
+                f"has {len(row.cells)} cells, but the table has {width} columns: "
+                f"{' | '.join(row.cells)[:80]!r}. Complete the row, or put double quotes around a "
+                f"cell that holds the delimiter.{grid.dialect.advice}",
+                row.line,
+            )
+        return row.cells + [""] * (width - len(row.cells))
+
+    def batches(places: Sequence[int]) -> Iterator[list[Column]]:
+        # Files that were joined repeat their header.
+        rows: Any = (row for row in grid.rows(body[0].line) if row.cells != header) if body else ()
+        rows = iter(_without_total(rows, source) if may_total else rows)
+        while batch := list(islice(rows, max(_ROWS_PER_BATCH, _CELLS_PER_BATCH // width))):
+            lines, cells = [row.line for row in batch], list(zip(*map(padded, batch), strict=True))
+            yield [Column(headings[at], cells[at], lines) for at in places]
+
+    kept = _without_total(body, source) if may_total and len(grid.head) < HEAD_ROWS else body
+    head = [Row(line, (cells + [""] * width)[:width]) for line, cells in kept]
+    return Table(source, headings, head, batches, grid, header is not None)
+
+
+def _without_total(rows: Iterable[Row], source: Source) -> Iterable[Row]:
+    """Leave out a last row that has only the word "Total" and numbers."""
+    last = None
+    for row in rows:
+        if last:
+            yield last
+        last = row
+    if last:
+        label, *sums = filter(None, last.cells)
+        if label in TOTALS and all(kind_of(cell) in NUMBERS for cell in sums):
+            source.note(f"its last row, {label!r}, was left out.")
+        else:
+            yield last

@@ -5,6 +5,7 @@ import re
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -14,10 +15,14 @@ from hypergraph_xmc.data.names import Names, positions_of
 from hypergraph_xmc.data.subjects import subjects_in, subjects_of
 from hypergraph_xmc.data.vocabulary import Vocabulary, subtags, told_apart
 from hypergraph_xmc.io.corpora.vocabularies.entries import Entry, vocabulary_of
-from hypergraph_xmc.io.corpora.vocabularies.tables import find_header, read_name_list, read_table
+from hypergraph_xmc.io.corpora.vocabularies.tables import (
+    entries_of_table,
+    read_entries,
+    read_name_list,
+)
 from hypergraph_xmc.io.tables.source import Source
+from hypergraph_xmc.io.tables.table import is_frame, table_of_frame, texts_of
 from hypergraph_xmc.runtime.errors import InputError, warn_of_notes
-from hypergraph_xmc.runtime.files import PathLike
 
 _XML_OPENING = re.compile(rb"(\xef\xbb\xbf)?\s*<(\?xml|rdf:RDF)\s")
 _TURTLE_LINE = re.compile(rb"^(\xef\xbb\xbf)?(@?(?i:prefix) +\S*: *<|<\S+> <\S+> .+\.\s*$)", re.M)
@@ -25,18 +30,29 @@ _LANGUAGE_TAG = re.compile(r"[a-zA-Z]{2,3}([-_][a-zA-Z\d]{1,8})*")
 
 
 def load_vocabulary(
-    path: PathLike, *, language: str | None = None, encoding: str = "utf-8"
+    path: Any,
+    *,
+    language: str | None = None,
+    encoding: str = "utf-8",
+    sheet: str | int | None = None,
 ) -> Vocabulary:
     """Load labels with their names, synonyms and parents. `Vocabulary.notes` says what was assumed.
 
     Args:
-        path: SKOS, Annif's TSV or CSV, a table with a header, or one name per label number.
+        path: SKOS, Annif's TSV or CSV, a table with a header, or one name per label number. A
+            table may also be a DataFrame.
         language: The language to show and to match, such as "en" or "en-GB". By default, all.
         encoding: The encoding of the file.
+        sheet: The sheet of a workbook, by name or by number from 1.
     """
-    if not isinstance(path, str | os.PathLike):
+    if is_frame(path):
+        table = table_of_frame(path, [])
+        vocabulary = vocabulary_of(entries_of_table(table), table.source)
+        vocabulary = replace(vocabulary, notes=tuple(table.source.notes))
+    elif isinstance(path, str | os.PathLike):
+        vocabulary = read_vocabulary(Source(Path(path), encoding, sheets=texts_of(sheet)))
+    else:
         raise InputError(f"A {type(path).__name__} is not the path of a vocabulary.")
-    vocabulary = read_vocabulary(Source(Path(path), encoding))
     vocabulary = in_language(vocabulary, language).without_bare_names()
     warn_of_notes(vocabulary.notes)
     return vocabulary
@@ -52,15 +68,14 @@ def read_vocabulary(source: Source, needed: Names = ()) -> Vocabulary:
 def _entries(source: Source, needed: Names) -> list[Entry]:
     if source.suffix in (".json", ".jsonld"):
         raise source.error("is JSON, which is not read. Export the vocabulary as Turtle or CSV.")
-    opening = source.opening
+    opening = b"" if source.is_packed else source.opening
     is_xml = source.suffix in (".rdf", ".xml") or bool(_XML_OPENING.match(opening))
     if is_xml or source.suffix in (".ttl", ".nt") or _TURTLE_LINE.search(opening):
         # Rdflib is slow to import, and most runs do without it.
         from hypergraph_xmc.io.corpora.vocabularies.skos import read_skos
 
         return read_skos(source, is_xml=is_xml)
-    header = find_header(source)
-    return read_table(source, header) if header else read_name_list(source, needed)
+    return read_entries(source, needed)
 
 
 def in_language(vocabulary: Vocabulary, language: str | None) -> Vocabulary:

@@ -1,16 +1,16 @@
 """Vocabularies as text: tables with a header, `id<TAB>name` lines, or one name per line."""
 
 import re
-from contextlib import closing
-from itertools import islice
-from statistics import mode
+from itertools import compress
 from typing import NamedTuple
 
 from hypergraph_xmc.data.names import Names, composed
-from hypergraph_xmc.io.corpora.labelled import split_labels
 from hypergraph_xmc.io.corpora.vocabularies.entries import Entry, Term, merged
+from hypergraph_xmc.io.tables.cells import column_key, kind_of, kind_of_column
+from hypergraph_xmc.io.tables.grids import SPACES, Dialect
+from hypergraph_xmc.io.tables.lists import parts_of, split_cells
 from hypergraph_xmc.io.tables.source import Source
-from hypergraph_xmc.io.tables.table import TITLE_ROWS, Row, Table, column_key, find_column
+from hypergraph_xmc.io.tables.table import Column, Opening, Table, open_table
 
 _IDS = tuple("uri id labelid conceptid concepturi identifier code key notation".split())
 _CHILDREN = "child", "childid", "narrower", "hyponym"
@@ -19,9 +19,6 @@ _SYNONYMS = tuple("synonyms synonym altlabels altlabel aliases alias hiddenlabel
 _PARENTS = tuple("parent parents parentid parentids parenturi parentcode broader hypernym".split())
 _WITH_LANGUAGE = re.compile(r"(.+?)[_@ .:(-]+([a-z]{2,3}(?:[-_][a-z\d]{2,8})*)\)?", re.IGNORECASE)
 _OTHER_FORMS = "Labels with ids need id<TAB>name lines, or a header such as id,name,parent."
-# A spreadsheet may have replaced the tab. Then only a URI or a number is sure to be an id.
-_ID_AND_DELIMITER = re.compile(r'"?(<\S+?://\S+?>|\w+://[^\s,;"]+|\d+(?="?[,;]))"?([,; ])')
-_URI = re.compile(r"<[^\s<>]+>|(\w+://|urn:)[^\s,;]+")
 
 
 class Columns(NamedTuple):
@@ -32,55 +29,90 @@ class Columns(NamedTuple):
     synonyms: dict[int, str]
     parents: list[int]
     has_ids: bool
+    notation: int | None
 
 
-def find_header(source: Source) -> Row | None:
-    """Return the first row of several cells, if it heads a table of labels."""
-    with closing(source.lines()) as lines:
-        for line, text in islice(lines, TITLE_ROWS):
-            cells = [cell.strip('" ') for cell in re.split(r"[\t;,|]", text)]
-            if _columns(cells):
-                return Row(line, cells)
-            if "\t" in text.strip():
-                break
-    return None
+def read_entries(source: Source, needed: Names = ()) -> list[Entry]:
+    """Read a table, or else one name per line, which must cover the `needed` ids."""
+    dialect = Dialect(lambda cells: bool(_columns(cells)), free_text=True, ragged=True)
+    table = open_table(source, dialect, None, _is_header)
+    if _columns(table.headings) or _starts_with_ids(table):
+        return entries_of_table(table)
+    if source.is_packed:
+        if len(table.places) > 1:
+            raise table.question(f"it is unclear what its columns hold. {_OTHER_FORMS}", [])
+        return _numbered(source, table.read(table.places)[0].texts(), needed)
+    return read_name_list(source, needed)
 
 
-def read_table(source: Source, header: Row) -> list[Entry]:
-    """Read the rows under a header that `find_header` found."""
-    table = Table(source, comments=False, headings=tuple(filter(None, map(column_key, header[1]))))
-    (_, headings), *rows = table.rows(header.line)
-    if (columns := _columns(headings)) is None:
-        raise source.error("the header mixes delimiters. Use one throughout.", header.line)
-    rows = [row for row in rows if row.cells != headings]
-    for line, cells in rows:
-        if len(cells) > len(headings):
-            raise source.error(
-                f"has {len(cells)} cells under {len(headings)} headings. Put double quotes around "
-                f"a cell that holds {table.delimiter!r}.",
-                line,
-            )
-        cells += [""] * (len(headings) - len(cells))
-        if not cells[columns.key]:
-            raise source.error(f"has nothing under {headings[columns.key]!r}.", line)
-    entries = _entries(rows, headings, columns)
-    if _is_annifs(headings, columns):  # Annif retires a subject by emptying its names.
-        for entry in entries:
+def _is_header(opening: Opening) -> bool:
+    """Tell a header by its headings, or by a word above numbers or URIs."""
+    top, below, _ = opening
+    are_ids = kind_of_column(row[0] for row in below) in ("integer", "uri")
+    return bool(_columns(top)) or (len(top) > 1 and are_ids and kind_of(top[0]) == "word")
+
+
+def _starts_with_ids(table: Table) -> bool:
+    """Tell whether rows have an id and a name. Between other signs than tabs, few ids are sure."""
+    ids, delimiter = table.sample[0], table.grid.delimiter if table.grid else ""
+    if len(table.headings) < 2:
+        return False
+    if delimiter in ("", "\t"):
+        return len(table.places) < 4 or table.kinds[0] != "word"
+    is_numbered = table.kinds[0] == "integer" and delimiter != SPACES
+    return (is_numbered or table.kinds[0] == "uri") and 2 * len({*ids}) > len(ids)
+
+
+def entries_of_table(table: Table) -> list[Entry]:
+    """Read a row for each label. Without usual headings, these are an id, a name and a notation."""
+    source, usual = table.source, _columns(table.headings)
+    columns = usual or Columns(0, {1: ""}, {}, [], True, 2 if table.headings[2:] else None)
+    roles = {"id": columns.key, "name": [*columns.names], "synonyms": [*columns.synonyms]}
+    table.tell(roles | {"parents": columns.parents, "notation": columns.notation})
+    cells = table.read(range(len(table.headings)))
+    if table.grid and table.grid.delimiter == SPACES and not usual:
+        typed = dict(source.lines())
+        names = ["".join(typed[line].split(None, 1)[1:]).strip() for line in cells[0].lines]
+        cells[1], columns = cells[1]._replace(cells=names), columns._replace(notation=None)
+    if (
+        usual
+        and not table.headings[-1]
+        and (over := list(compress(cells[-1].lines, cells[-1].texts())))
+    ):
+        problem = "has more cells than headings. Put double quotes around a cell with a delimiter."
+        raise source.error(problem, over[0])
+    entries = _entries(table, cells, columns)
+    # Annif retires a subject by emptying its names. Other lists may just lack a name.
+    is_annifs = _is_annifs(table.headings, columns)
+    for entry, key in zip(entries, cells[columns.key].texts(), strict=True):
+        if not key:
+            raise source.error(f"has nothing under {table.name(columns.key)!r}.", entry.line)
+        if not usual and " " in key and not entry.names[0].text:
+            raise source.error(f"has no tab, unlike most lines. {_OTHER_FORMS}", entry.line)
+        if not usual and key.endswith('"') and key.count('"') == 1:
+            raise source.error("goes on with a name from the line before. Join them.", entry.line)
+        if is_annifs or (not usual and kind_of(key) == "uri"):
             entry.is_retired = not any(term.text for term in entry.names)
     return entries if columns.has_ids else _with_parents_as_labels(merged(entries)[0], columns)
 
 
+def _find(headings: list[str], names: tuple[str, ...]) -> int | None:
+    keys = list(map(column_key, headings))
+    return next((keys.index(name) for name in names if name in keys), None)
+
+
 def _columns(headings: list[str]) -> Columns | None:
     """Find each column's role, or return None unless there is a key and one more known column."""
-    identifier = find_column(headings, _IDS)
+    identifier = _find(headings, _IDS)
     names, synonyms = (_by_language(headings, kind, identifier) for kind in (_NAMES, _SYNONYMS))
     parents = [at for at, cell in enumerate(headings) if column_key(cell) in _PARENTS]
-    keys = identifier, find_column(headings, _CHILDREN), find_column(headings, ("label",)), *names
+    keys = identifier, _find(headings, _CHILDREN), _find(headings, ("label",)), *names
     key = next((at for at in keys if at is not None), None)
     if key is None or not {*names, *synonyms, *parents} - {key}:
         return None
+    has_ids = bool(names) and identifier is not None
     return Columns(
-        key, names or {key: ""}, synonyms, parents, bool(names) and identifier is not None
+        key, names or {key: ""}, synonyms, parents, has_ids, _find(headings, ("notation",))
     )
 
 
@@ -95,30 +127,46 @@ def _by_language(
     }
     if kind is _SYNONYMS:
         return tagged | {at: "" for at, cell in enumerate(headings) if column_key(cell) in kind}
-    best = find_column(headings, kind[:-2] if tagged else kind)
+    best = _find(headings, kind[:-2] if tagged else kind)
     return tagged if best is None else tagged | {best: ""}
 
 
-def _entries(rows: list[Row], headings: list[str], columns: Columns) -> list[Entry]:
-    def lists(column: int) -> list[list[str]]:
-        # Under a singular heading, a comma belongs to the name, as in "Cooking, French".
-        plural = re.match(r"(?i)(synonym|alt.?label|aliase|parent(.?id)?)s", headings[column])
-        return split_labels([row.cells[column] for row in rows], spaces=False, commas=bool(plural))
-
-    entries = [Entry(cells[columns.key].strip("<>"), line) for line, cells in rows]
-    if (notations := find_column(headings, ("notation",))) is not None:
-        for entry, row in zip(entries, rows, strict=True):
-            entry.notation = row.cells[notations]
-    for column, tag in columns.names.items():
-        for entry, row in zip(entries, rows, strict=True):
-            entry.names.append(Term(tag, row.cells[column]))
-    for column, tag in columns.synonyms.items():
-        for entry, texts in zip(entries, lists(column), strict=True):
+def _entries(table: Table, cells: list[Column], columns: Columns) -> list[Entry]:
+    keys, lines = cells[columns.key].texts(), cells[0].lines
+    entries = [Entry(key.strip("<> "), line) for key, line in zip(keys, lines, strict=True)]
+    notations = () if columns.notation is None else cells[columns.notation].texts()
+    for entry, notation in zip(entries, notations, strict=False):
+        entry.notation = notation
+    for at, tag in columns.names.items():
+        for entry, name in zip(entries, cells[at].texts(), strict=True):
+            entry.names.append(Term(tag, name))
+    for at, tag in columns.synonyms.items():
+        for entry, texts in zip(entries, _lists(cells[at]), strict=True):
             entry.synonyms += (Term(tag, text) for text in texts)
-    for column in columns.parents:
-        for entry, keys in zip(entries, lists(column), strict=True):
-            entry.parents += (key.strip("<>") for key in keys)
+        if with_comma := next(
+            (one.text for own in entries for one in own.synonyms if "," in one.text), None
+        ):
+            table.source.note(
+                f"{with_comma[:60]!r} is one synonym. Only ';' and '|' separate them."
+            )
+    known = {text for entry in entries for text in (entry.id, *(one.text for one in entry.names))}
+    for at in columns.parents:
+        for entry, parents in zip(entries, _lists(cells[at]), strict=True):
+            for key in parents:
+                is_list = key not in known and known.issuperset(parts_of(key, ","))
+                entry.parents += (
+                    one.strip("<>") for one in (parts_of(key, ",") if is_list else [key])
+                )
     return entries
+
+
+def _lists(column: Column) -> list[list[str]]:
+    """Split cells, but not at commas, which many names have."""
+    texts = [cell for cell in column.cells if isinstance(cell, str)]
+    if all(text.startswith("[") for text in texts if text):
+        return split_cells(column.cells)
+    sign = max("|;", key=lambda sign: sum(sign in text for text in texts))
+    return split_cells(column.cells, sign)
 
 
 def _is_annifs(headings: list[str], columns: Columns) -> bool:
@@ -141,56 +189,15 @@ def _with_parents_as_labels(entries: list[Entry], columns: Columns) -> list[Entr
 
 
 def read_name_list(source: Source, needed: Names = ()) -> list[Entry]:
-    """Read either form. One name per line must cover the `needed` ids."""
-    lines = source.stripped_lines()
-    filled = [(line, text) for line, text in enumerate(lines, 1) if text]
-    filled = [(line, text) for line, text in filled if not text.startswith("```")]
-    if delimiter := _delimiter([text for _, text in filled]):
-        return _entries_with_ids(source, filled, delimiter)
-    entries = [Entry(str(at), at + 1, [Term("", text)]) for at, text in enumerate(lines)]
+    """Read one name per line, for the labels that are numbered from 0."""
+    return _numbered(source, source.stripped_lines(), needed)
+
+
+def _numbered(source: Source, names: list[str], needed: Names) -> list[Entry]:
+    entries = [Entry(str(at), at + 1, [Term("", text)]) for at, text in enumerate(names)]
     if not {entry.id for entry in entries}.issuperset(needed):
         raise source.error(
-            f"has {len(lines):,} names, one for each label number from 0, which does not cover "
+            f"has {len(names):,} names, one for each label number from 0, which does not cover "
             f"the corpus's {len(needed):,} labels. {_OTHER_FORMS}"
-        )
-    return entries
-
-
-def _delimiter(texts: list[str]) -> str | None:
-    """Return the delimiter between the id and the name, if most lines have both."""
-    texts = [text for text in texts if not _URI.fullmatch(text)]  # Retired subjects have no name.
-    if 2 * sum("\t" in text for text in texts) > len(texts):
-        return "\t"
-    delimiter_of = {found[1]: found[2] for found in map(_ID_AND_DELIMITER.match, texts) if found}
-    return mode(delimiter_of.values()) if 2 * len(delimiter_of) > len(texts) else None
-
-
-def _entries_with_ids(source: Source, lines: list[tuple[int, str]], delimiter: str) -> list[Entry]:
-    start = next(at for at, (_, text) in enumerate(lines) if delimiter in text)
-    if titles := [text for _, text in lines[:start] if " " in text or text.startswith("sep=")]:
-        source.note(f"the text above line {lines[start][0]} was taken for a title.")
-    # Quotes may be part of a name, so they count only where they enclose a whole cell.
-    quoted, bare = rf' *"((?:[^"]|"")*)" *(?={delimiter}|$)', f"([^{delimiter}]*)"
-    bare_name = "(.*)" if delimiter == " " else bare
-    further = f"(?:{delimiter}(?:{quoted}|{bare_name}))?"
-    row = re.compile(f"(?:{quoted}|{bare}){further}{further}")
-    entries: list[Entry] = []
-    for line, text in lines:
-        if text in titles or not text.strip(delimiter):
-            continue
-        if delimiter not in text and " " in text:
-            sign = "tab" if delimiter == "\t" else repr(delimiter)
-            raise source.error(f"has no {sign}, unlike most lines. {_OTHER_FORMS}", line)
-        cells = next(row.finditer(text)).groups("")
-        key, name, notation = (
-            (cells[at + 1] or cells[at].replace('""', '"')).strip() for at in (0, 2, 4)
-        )
-        if entries and key.endswith('"') and entries[-1].names[0].text.startswith('"'):
-            raise source.error("goes on with a name from the line above. Join the two.", line)
-        # Annif retires a subject by emptying its name. Other lists may just lack a name.
-        is_retired = not name and bool(_URI.fullmatch(key))
-        names = [Term("", name)]
-        entries.append(
-            Entry(key.strip("<> "), line, names, notation=notation, is_retired=is_retired)
         )
     return entries
