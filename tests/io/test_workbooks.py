@@ -52,7 +52,13 @@ def with_sheet(rows):
     [
         EDGES,
         EDGES[1:],
-        [[], [None, "Calls in May"], [], *([None, *row] for row in EDGES), [None, "Total", None, 9]],
+        [
+            [],
+            [None, "Calls in May"],
+            [],
+            *([None, *row] for row in EDGES),
+            [None, "Total", None, 9],
+        ],
         [["when", *EDGES[0]], *([datetime(2020, 1, 1), *row] for row in EDGES[1:])],
     ],
 )
