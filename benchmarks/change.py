@@ -16,7 +16,7 @@ from scipy import sparse
 
 import hypergraph_xmc as hx
 from hypergraph_xmc.communities.baselines import leiden
-from hypergraph_xmc.communities.changes import inherited_ids
+from hypergraph_xmc.communities.time.changes import inherited_ids
 from hypergraph_xmc.plots.scene import scene_of
 
 SEEDS = range(3)

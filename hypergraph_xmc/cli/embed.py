@@ -41,7 +41,6 @@ def embed(
     /,
     *,
     objective: Literal["walks", "ranking"] = "walks",
-    directed: bool = False,
     hold_out: float | None = None,
     reading: GraphReading = GraphReading(),
     training: _EmbeddingFlags = _EmbeddingFlags(),
@@ -53,7 +52,7 @@ def embed(
     Args:
         graph: A file, or the name of a data set such as karate or dblp.
         objective: Learn from random walks, or rank each node's neighbours before other nodes.
-        directed: Read each edge as going from a node to its ancestor. Requires --objective ranking.
+            In the ranking, --directed reads each edge as going from a node to its ancestor.
         hold_out: The share of edges to set aside for link prediction, such as 0.1.
     """
     from hypergraph_xmc.communities.scoring import graph_counts
@@ -63,14 +62,18 @@ def embed(
     from hypergraph_xmc.metrics.reconstruction import score_links
 
     model = WalkEmbedding() if objective == "walks" else RankingEmbedding()
-    if directed and objective == "ranking":
+    is_hierarchy = bool(reading.directed) and objective == "ranking"
+    if is_hierarchy:
         model.set_params(directed=True)
-    if foreign := training.apply(model) + ["directed"] * (directed and objective == "walks"):
+    if foreign := training.apply(model):
         other = "ranking" if objective == "walks" else "walks"
         raise InputError(f"--{foreign[0].replace('_', '-')} needs --objective {other}.")
     with start_job("embed", output, graph, *reading.files) as job:
         job.claim(*_point_files(output), METRICS, model=model)
-        network = job.read(reading.graph, graph, directed=directed)
+        network = job.read(reading.graph, graph)
+        # The scores take directions for a hierarchy, and an arc would give its hidden twin away.
+        if not is_hierarchy and (hold_out or objective == "ranking"):
+            network = network.undirected()
         held = None
         scores: dict[str, Any] = graph_counts(network)
         if hold_out:
@@ -91,7 +94,6 @@ def score(
     /,
     *,
     geometry: GeometryName = "poincare",
-    directed: bool = False,
     threads: ThreadsFlag = None,
     reading: AnyReading = AnyReading(),
     printing: Printing = Printing(),
@@ -101,9 +103,9 @@ def score(
     Args:
         embedding: Word2vec text, or a table with a name and its coordinates on each row. Columns
             headed radius and angle are polar coordinates in the hyperbolic plane.
-        source: The graph, or the corpus whose labels were embedded.
+        source: The graph, or the corpus whose labels were embedded. With --directed, each edge
+            goes from a node to its ancestor.
         geometry: The space that the points lie in.
-        directed: Read each edge as going from a node to its ancestor.
     """
     from hypergraph_xmc.communities.scoring import graph_counts
     from hypergraph_xmc.io.results.embedding_files import load_points
@@ -116,7 +118,7 @@ def score(
         if reading.names_corpus(source):
             graph = label_graph(reading.corpus(source))
         else:
-            graph = reading.graph(source, directed=directed)
+            graph = reading.graph(source, directed=bool(reading.directed))
         show_notes(graph.notes, printing)
         # Other tools learn from edges, so they know nothing of isolated nodes.
         embedded = set(points.names)

@@ -21,7 +21,7 @@ def info(
     if reading.names_corpus(source):
         description = describing.describe_corpus(reading.corpus(source))
     else:
-        description = describing.describe_graph(reading.graph(source, directed=None))
+        description = describing.describe_graph(reading.graph(source))
     if printing.json:
         print(as_json(description))
         return

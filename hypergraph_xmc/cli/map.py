@@ -40,7 +40,7 @@ def map(
         network = job.read(reading.graph_or_labels, graph)
         job.check_shown(network)
         if hold_out is not None:
-            network, held = split_edges(network, hold_out, seed)
+            network, held = split_edges(network.undirected(), hold_out, seed)
         report = write_scored_map(job, model.fit(network), held, seed)
     report()
 
@@ -64,7 +64,7 @@ def write_scored_map(
     from hypergraph_xmc.metrics.reconstruction import score_links
     from hypergraph_xmc.metrics.routing import greedy_routing
 
-    graph, points, remarks = model.graph_, model.coordinates_, model.remarks()
+    graph, points, remarks = model.graph_.undirected(), model.coordinates_, model.remarks()
     scores: dict[str, Any] = graph_counts(graph)
     if graph.n_edges:
         scores |= score_links(graph, points, held, model.n_jobs)

@@ -81,17 +81,19 @@ class EdgeReading(Reading):
     target_column: Annotated[str | None, Parameter(name="--target")] = None
     """The column in which it ends."""
     time: str | None = None
-    """The column of the edges' times. All times are merged."""
+    """The column or attribute that holds the edges' times."""
     layer: str | None = None
-    """The column of the edges' kinds. All kinds are merged."""
+    """The column or attribute that holds the edges' kinds. Each counts for as much as it tells."""
+    directed: Annotated[bool | None, Parameter(negative="--undirected")] = None
+    """Whether edges have directions. By default, only if the input declares them."""
     node_separator: str | None = None
     """The sign between several nodes in one cell, or the word none."""
     unweighted: bool = False
-    """Ignore edge weights."""
+    """Ignore edge weights, apart from their signs."""
     weight: str | None = None
     """The column or attribute that holds the edge weights. By default, found by its name."""
-    duplicates: Literal["max", "sum"] = "max"
-    """Whether a repeated edge gets the largest of its weights, or their sum."""
+    duplicates: Literal["sum", "max"] | None = None
+    """Whether a repeated edge gets the sum of its weights, or the largest. By default, the sum."""
     two_mode: bool = False
     """Read a two-mode (bipartite) network: the two columns, or a matrix's rows and columns, are
     different kinds of node."""
@@ -101,8 +103,8 @@ class EdgeReading(Reading):
     nodes: str | None = None
     """A table of node names and attributes, used to describe the results and never for training."""
 
-    def graph(self, source: "str | Corpus", *, directed: bool | None = False) -> "Graph":
-        """Read the graph."""
+    def graph(self, source: "str | Corpus", *, directed: bool | None = None) -> "Graph":
+        """Read the graph. `directed` overrides the option."""
         from hypergraph_xmc.io.graph_loading import load_graph
 
         shared = "format encoding header weight duplicates two_mode features nodes".split()
@@ -110,6 +112,7 @@ class EdgeReading(Reading):
             "truth truth_format source_column target_column time layer node_separator sheet".split()
         )
         options = {name: value for name, value in vars(self).items() if name in shared}
+        directed = self.directed if directed is None else directed
         return load_graph(source, directed=directed, weighted=not self.unweighted, **options)
 
 

@@ -9,14 +9,15 @@ from scipy.sparse import csr_array
 from hypergraph_xmc.communities.assignment import late_memberships
 from hypergraph_xmc.communities.consensus import adopted
 from hypergraph_xmc.communities.ensemble import scaled_network
-from hypergraph_xmc.communities.following import Scale, State, with_newcomers
 from hypergraph_xmc.communities.memberships import Memberships
 from hypergraph_xmc.communities.shares import held_by_edges, led_by
+from hypergraph_xmc.communities.time.changes import LEAST_SHARE, Plurality
+from hypergraph_xmc.communities.time.following import followed
 from hypergraph_xmc.data.embedding import Embedding
 from hypergraph_xmc.data.graph import Graph
+from hypergraph_xmc.data.linked import Linked
 from hypergraph_xmc.data.matrices import with_values
 from hypergraph_xmc.data.partitions import of_groups
-from hypergraph_xmc.embedding.linked import linked_adjacency
 from hypergraph_xmc.partitioning.network import INNER, VOLUME, Network
 from hypergraph_xmc.runtime.errors import warn
 
@@ -39,8 +40,8 @@ def with_arrivals(
     placed = _fitting(graph, groups, embedding.placed & (np.arange(graph.n_nodes) >= first))
     labels, shares = groups[placed], known.shares[placed[:first]]
     count, hosts = shares.shape[0], np.full(graph.n_nodes - first, -1)
-    adjacency = linked_adjacency(graph.subgraph(placed))
-    network = scaled_network(adjacency)[0]
+    linked = Linked.of(graph.subgraph(placed))
+    network, adjacency = scaled_network(linked)[0], linked.adjacency
     if placed[first:].any():
         if placement == "edges":
             arrived = _arriving_shares(network, labels, shares)
@@ -62,9 +63,7 @@ def _fitting(trained: Graph, groups: np.ndarray, has_arrived: np.ndarray) -> np.
     old, grown = trained.subgraph(was_assigned), trained.subgraph(reached)
     fitting = reached.copy()
     fitting[reached] = grown.linked
-    fitting[fitting] = ~_misfits_of(
-        State.of(old, groups[was_assigned]), State.of(grown, groups[reached])
-    )
+    fitting[fitting] = ~_misfits_of(Linked.of(old), Linked.of(grown), groups[fitting])
     if len(misfits := np.flatnonzero(reached & ~fitting)):
         warn(
             f"New nodes that fit none of the communities, such as "
@@ -74,25 +73,27 @@ def _fitting(trained: Graph, groups: np.ndarray, has_arrived: np.ndarray) -> np.
     return fitting
 
 
-def _misfits_of(old: State, grown: State) -> np.ndarray:
-    """Tell which new nodes fit no existing community.
+def _misfits_of(old: Linked, grown: Linked, known: np.ndarray) -> np.ndarray:
+    """Tell which new nodes, whose `known` label is −1, fit no existing community.
 
     Such a node either belongs to a separate group of new nodes, or has edges that look random.
     """
-    labels = with_newcomers(grown, Scale.of(old), np.random.default_rng(0))
-    is_misfit = (labels < 0) | (labels > old.labels.max())
-    is_misfit |= (grown.labels < 0) & _are_scattered(
-        old, grown.network, labels.clip(0, old.labels.max())
-    )
+    is_new, network = known < 0, scaled_network(grown)[0]
+    rows = np.where(is_new, -1, np.cumsum(~is_new) - 1)
+    groups = followed(old, known[~is_new], grown, rows, np.random.default_rng(0))
+    hosts = Plurality.of(groups, known)
+    is_born = hosts.counts < LEAST_SHARE * np.mean(~is_new) * np.bincount(groups)
+    labels = np.where(is_new, hosts.values[groups].clip(0), known)
+    totals = scaled_network(old)[0].group_totals(known[~is_new])
+    is_misfit = is_new & (is_born[groups] | _are_scattered(totals, network, labels))
     # Those that are linked to the known nodes only through misfits fit nowhere either.
     kept = np.flatnonzero(~is_misfit)
-    is_misfit[kept] = adopted(grown.network.adjacency[kept][:, kept], grown.labels[kept]) < 0
+    is_misfit[kept] = adopted(network.adjacency[kept][:, kept], known[kept]) < 0
     return is_misfit
 
 
-def _are_scattered(old: State, network: Network, labels: np.ndarray) -> np.ndarray:
+def _are_scattered(totals: np.ndarray, network: Network, labels: np.ndarray) -> np.ndarray:
     """Tell which nodes have edges that fit a random graph far better than their community."""
-    totals = old.network.group_totals(old.labels)
     # A pseudo-count for each kind of edge keeps the share of inner edges strictly between 0 and 1.
     usual = ((totals[:, INNER] + 1) / (totals[:, VOLUME] + 2))[labels]
     chance = (totals[:, VOLUME] / (totals[:, VOLUME].sum() + 1))[labels]

@@ -10,8 +10,8 @@ import numpy as np
 from scipy import sparse
 
 from hypergraph_xmc.data.graph import Graph
+from hypergraph_xmc.data.linked import linked_adjacency
 from hypergraph_xmc.data.partitions import by_size
-from hypergraph_xmc.embedding.linked import linked_adjacency
 from hypergraph_xmc.partitioning import moves
 from hypergraph_xmc.partitioning.network import Network
 from hypergraph_xmc.partitioning.objective import Objective

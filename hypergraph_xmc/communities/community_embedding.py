@@ -13,7 +13,6 @@ from scipy.sparse import csr_array
 from sklearn.utils.validation import check_is_fitted
 
 from hypergraph_xmc.communities.arrivals import Placement, with_arrivals
-from hypergraph_xmc.communities.changes import Change, inherited_ids
 from hypergraph_xmc.communities.choosing import (
     Choice,
     by_points_alone,
@@ -24,23 +23,33 @@ from hypergraph_xmc.communities.choosing import (
 from hypergraph_xmc.communities.clustering import Clusterer
 from hypergraph_xmc.communities.dividing import divided, without_small_components
 from hypergraph_xmc.communities.ensemble import Ensemble
-from hypergraph_xmc.communities.following import State, followed_choice
 from hypergraph_xmc.communities.joint_training import JointTraining
 from hypergraph_xmc.communities.ladder import Ladder
+from hypergraph_xmc.communities.layers import (
+    LayerSummary,
+    has_layers,
+    layer_weights_of,
+    summarise_layers,
+    with_layer_weights,
+)
 from hypergraph_xmc.communities.levels import family_order, hierarchy_of
 from hypergraph_xmc.communities.memberships import Memberships, by_edges, by_mixture
 from hypergraph_xmc.communities.merge_trees import ladder_of_model, with_merge_trees
 from hypergraph_xmc.communities.runs import Run, consensus_of, stability_of
 from hypergraph_xmc.communities.settings import CommunitySettings
+from hypergraph_xmc.communities.signs import BrokenTie, broken_ties
 from hypergraph_xmc.communities.summary import CommunitySummary, remarks_on, summarise
+from hypergraph_xmc.communities.time.changes import Change
+from hypergraph_xmc.communities.time.following import choice_of, followed, ids_and_changes
+from hypergraph_xmc.communities.time.timeline import Log, Timeline, timeline_of
 from hypergraph_xmc.communities.verdict import Verdict, has_clear_borders, verdict_of
 from hypergraph_xmc.communities.weights import weight_power_of, with_weight_power
 from hypergraph_xmc.data.graph import Graph
 from hypergraph_xmc.data.hierarchy import Hierarchy, check_count
+from hypergraph_xmc.data.linked import Linked
 from hypergraph_xmc.data.partitions import divides
 from hypergraph_xmc.embedding.base import GraphEstimator
-from hypergraph_xmc.embedding.linked import Linked
-from hypergraph_xmc.embedding.newcomers import earlier_rows, with_what_was_known
+from hypergraph_xmc.embedding.newcomers import earlier_rows, read_alike, with_what_was_known
 from hypergraph_xmc.embedding.settings import WalkSettings
 from hypergraph_xmc.embedding.walks.refining import refined_points
 from hypergraph_xmc.geometry.protocol import geometry_named
@@ -54,6 +63,8 @@ from hypergraph_xmc.persistence.schema import (
     integers,
     matrix,
     maybe,
+    named,
+    optional,
     part,
     plain,
     size,
@@ -97,6 +108,8 @@ def _is_consistent(model: "CommunityEmbedding") -> bool:
     cover=maybe(matrix("nodes", "ids")),
     changes=maybe(plain(list)),
     family_order=maybe(integers("first_communities")),
+    layer_weights=optional(maybe(named(plain(float)))),
+    timeline=optional(maybe(part(Timeline, "nodes"))),
     rule=_is_consistent,
 )
 @with_settings
@@ -131,9 +144,11 @@ class CommunityEmbedding(CommunitySettings, GraphEstimator):
             NaN for a node that was placed later.
         placement_: What assigns a node that is placed later: its "edges", its "points" or "both".
         weight_power_: The power to which the weights were raised for training.
+        layer_weights_: For a graph with layers, how much each counted in training.
+        timeline_: With `every`, the `Timeline` of the communities in each slice of time.
         mixture_: A `HyperbolicGaussianMixture` with one component per community, in order.
         embedding_: An `Embedding` of every node.
-        graph_: The undirected `Graph` that was fitted.
+        graph_: The `Graph` that was fitted.
         likeness_: The edges added between nodes with similar features, or None if there are none.
         settings_: The settings that were used, with defaults filled in.
 
@@ -143,14 +158,21 @@ class CommunityEmbedding(CommunitySettings, GraphEstimator):
         (True, 4)
     """
 
+    layer_weights_: dict[str, float] | None = None
+    timeline_: Timeline | None = None
+
     def fit(self, X: Any, y: Any = None, *, features: Any = None) -> Self:
         """Find the communities of the graph X. It and the `features` are as in `load_graph`."""
-        graph = load_graph(X, features=features).undirected()
+        graph = load_graph(X, features=features)
         own, random = checked(CommunitySettings, self), generator(self.random_state)
-        # Even out very uneven weights: weights.py.
+        log = None if own.every is None else Log.of(graph, own.every)
+        # Even out very uneven weights, and weigh any layers: weights.py, layers.py.
         self.settings_ = {"min_size": own.min_size}
         self.weight_power_ = (
             weight_power_of(graph) if own.weight_power is None else own.weight_power
+        )
+        self.layer_weights_ = (
+            layer_weights_of(graph, self.weight_power_) if has_layers(graph) else None
         )
         with open_pool(self.n_jobs) as pool:
             # Add edges between nodes with similar features: embedding/likeness.py.
@@ -166,6 +188,8 @@ class CommunityEmbedding(CommunitySettings, GraphEstimator):
             found = self._keep_levels(ladder, choice, verdict, trained.linked, random, pool)
             # Let the communities overlap, if that was asked for: overlap/.
             self._keep_memberships(self._covered(found, ladder.ensemble.network, random, pool))
+        # Follow them through the slices of a log: time/.
+        self.timeline_ = self._timeline(log, random)
         self.placement_: Placement = "edges" if own.edge_aware else "points"
         self.family_order_: np.ndarray | None = None
         self.changes_: list[Change] | None = None
@@ -223,6 +247,9 @@ class CommunityEmbedding(CommunitySettings, GraphEstimator):
         other.level_ = hierarchy.level_of(labels) if within is None else None
         other.stability_ = other.family_order_ = other.changes_ = None
         other.settings_ = self.settings_ | {"n_communities": other.n_communities_}
+        if self.timeline_ is not None:
+            fitted = self.graph_.subgraph(np.arange(self.n_fitted_ or graph.n_nodes))
+            other.timeline_ = other._timeline(Log.of(fitted, self.settings_["every"]), random)
         return other
 
     def update(self, graph: Any, *, features: Any = None, random_state: Any = 0) -> Self:
@@ -234,7 +261,9 @@ class CommunityEmbedding(CommunitySettings, GraphEstimator):
         check_is_fitted(self)
         if self.settings_.get("method") == "come":
             raise InputError("A model that ComE found cannot be updated. Fit the new graph anew.")
-        given = with_what_was_known(load_graph(graph, features=features).undirected(), self.graph_)
+        if self.timeline_ is not None:
+            raise InputError("A model with a timeline cannot be updated. Fit the longer log anew.")
+        given = with_what_was_known(read_alike(graph, features, self.graph_), self.graph_)
         newer, random, was_linked = copy.copy(self), generator(random_state), self.labels_ >= 0
         used = {name: self.settings_[name] for name in ("window", "curvature")}
         walks = replace(checked(WalkSettings, self), **used)
@@ -245,16 +274,15 @@ class CommunityEmbedding(CommunitySettings, GraphEstimator):
             known = np.pad(self.embedding_.points[was_linked], ((0, 1), (0, 0)))[rows]
             newer._keep(trained, *refined_points(linked, known, walks, random, pool))
             newer.settings_ = self.settings_
-            # Follow the communities, and find their levels anew: following.py.
+            # Follow the communities, and find their levels anew: time/following.py.
             ladder, _ = ladder_of_model(trained, newer.embedding_, trained.linked, random, pool)
             with progress.stage("assigning"):
-                verdict = verdict_of(ladder, linked.hyperedges, random, pool)
+                verdict = verdict_of(ladder, random, pool)
                 choice = self._followed(ladder, verdict, rows, random)
             found = newer._keep_levels(ladder, choice, verdict, trained.linked, random, pool)
             found = self._covered(found, ladder.ensemble.network, random, pool)
-        # Pass the ids on: changes.py.
         groups, n_ids = found.labels[trained.linked], self.shares_.shape[1]
-        ids, newer.changes_ = inherited_ids(self.labels_[was_linked], rows, groups, n_ids)
+        ids, newer.changes_ = ids_and_changes(self.labels_[was_linked], rows, groups, n_ids)
         newer._keep_memberships(found.with_ids(ids, max(n_ids, ids.max() + 1)))
         count = newer.n_communities_ if self._has_count() else None
         newer.settings_ = self.settings_ | {"n_communities": count, "edge_aware": True}
@@ -276,6 +304,18 @@ class CommunityEmbedding(CommunitySettings, GraphEstimator):
         check_is_fitted(self)
         found = zip(summarise(self.graph_, self._groups), self._ids.tolist(), strict=True)
         return [summary._replace(community=community) for summary, community in found]
+
+    def layers(self) -> list[LayerSummary]:
+        """Return what each layer tells, the weightiest first. Without layers the list is empty."""
+        check_is_fitted(self)
+        if self.layer_weights_ is None:
+            return []
+        return summarise_layers(self.graph_, self.weight_power_, self.layer_weights_, self.labels_)
+
+    def broken_ties(self) -> list[BrokenTie]:
+        """Return a signed graph's negative edges inside communities, and positive ones between."""
+        check_is_fitted(self)
+        return [] if self.graph_.repulsion is None else broken_ties(self.graph_, self.labels_)
 
     def remarks(self) -> list[str]:
         """Return any caveats about the result, as sentences to show to the user."""
@@ -306,8 +346,17 @@ class CommunityEmbedding(CommunitySettings, GraphEstimator):
         return np.where(self.labels_ < 0, -1, np.searchsorted(self._ids, self.labels_))
 
     def _weighed_graph(self) -> Graph:
-        graph = without_small_components(self.graph_, self._min_size)
-        return with_weight_power(graph, self.weight_power_)
+        if self.layer_weights_ is None:
+            graph = with_weight_power(self.graph_, self.weight_power_)
+        else:
+            graph = with_layer_weights(self.graph_, self.weight_power_, self.layer_weights_)
+        return without_small_components(graph, self._min_size)
+
+    def _timeline(self, log: Log | None, random: Generator) -> Timeline | None:
+        if log is None:
+            return None
+        with progress.stage("following"):
+            return timeline_of(log, self.weight_power_, self.layer_weights_, self.labels_, random)
 
     @property
     def _min_size(self) -> int:
@@ -352,7 +401,7 @@ class CommunityEmbedding(CommunitySettings, GraphEstimator):
                 found = by_edges(labels, ladder, choice.rivals, points, self.shared_sigma, pool)
             else:
                 found = by_mixture(labels, choice.groups, choice.mixture, self.embedding_)
-        if self.likeness_ is not None or self.weight_power_ != 1 or self._min_size > 1:
+        if self._trained_graph() is not self.graph_ or self.graph_.repulsion is not None:
             # Users compare modularity between tools, so it is that of their own graph.
             levels = map(hierarchy.level, range(1, len(hierarchy.levels) + 1))
             modularities = np.array([modularity(self.graph_, labels) for labels in levels])
@@ -389,9 +438,9 @@ class CommunityEmbedding(CommunitySettings, GraphEstimator):
         if not (self.significant_ or is_divided or self._has_count()):
             return choose(ladder, verdict, random)
         assigned = self.labels_ >= 0
-        old = State.of(self._trained_graph().subgraph(assigned), self._groups[assigned])
-        new = State(*ladder.ensemble[:2], np.append(old.labels, -1)[rows])
-        return followed_choice(old, new, rows, self._has_count(), random)
+        old, before = Linked.of(self._trained_graph().subgraph(assigned)), self._groups[assigned]
+        labels = followed(old, before, ladder.ensemble.linked, rows, random)
+        return choice_of(labels, before, rows, ladder.ensemble.components, self._has_count())
 
     def _has_count(self) -> bool:
         """Tell whether the number of communities was asked for, in the fit or in a cut."""
@@ -418,7 +467,7 @@ def _run(linked: Linked, own: CommunitySettings, random: Generator, pool: Pool) 
     clusterer = Clusterer(space, own.method, own.shared_sigma, choosing, pool)
     # Search the edges at many resolutions, for a ladder of candidates: ensemble.py, ladder.py.
     with progress.stage("searching"):
-        ladder = Ladder.of(Ensemble.of(linked.adjacency, choosing, pool), choosing)
+        ladder = Ladder.of(Ensemble.of(linked, choosing, pool), choosing)
     # Embed the nodes, pulled towards the best of those: joint_training.py.
     embedded = JointTraining(linked, ladder, own, clusterer, random, pool).run()
     with progress.stage("assigning"):
@@ -428,7 +477,7 @@ def _run(linked: Linked, own: CommunitySettings, random: Generator, pool: Pool) 
         splits = [count - ladder.ensemble.components.max() - 1] if count else []
         ladder = with_merge_trees(ladder, coordinates, choosing, pool, splits)
         # Test the graph against chance, and choose: verdict.py, choosing.py.
-        verdict = verdict_of(ladder, linked.hyperedges, choosing, pool)
+        verdict = verdict_of(ladder, choosing, pool)
         if embedded.labels is not None:
             rule = "Each node is in the likeliest component of ComE's mixture."
             choice = Choice.of(embedded.labels, rule)

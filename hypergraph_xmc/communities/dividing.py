@@ -1,7 +1,5 @@
 """Working on part of a graph: dividing one community further, and leaving out small components."""
 
-from dataclasses import replace
-
 import numpy as np
 from numpy.random import Generator
 from scipy.sparse.csgraph import connected_components
@@ -14,9 +12,9 @@ from hypergraph_xmc.communities.verdict import verdict_of
 from hypergraph_xmc.data.embedding import Embedding
 from hypergraph_xmc.data.graph import Graph
 from hypergraph_xmc.data.hierarchy import check_count
+from hypergraph_xmc.data.linked import Linked
 from hypergraph_xmc.data.packing import packed
 from hypergraph_xmc.data.partitions import by_size, renumbered
-from hypergraph_xmc.embedding.linked import Linked
 from hypergraph_xmc.parallel.pool import Pool
 from hypergraph_xmc.runtime.checks import check_integer
 from hypergraph_xmc.runtime.errors import InputError, warn
@@ -58,9 +56,9 @@ def divided(
 def _parts_of(
     linked: Linked, coordinates: np.ndarray, count: int | None, random: Generator, pool: Pool
 ) -> np.ndarray:
-    ladder = Ladder.of(Ensemble.of(linked.adjacency, random, pool), random)
+    ladder = Ladder.of(Ensemble.of(linked, random, pool), random)
     ladder = with_merge_trees(ladder, coordinates, random, pool)
-    verdict = verdict_of(ladder, linked.hyperedges, random, pool)
+    verdict = verdict_of(ladder, random, pool)
     if not verdict.significant or verdict.continuum:
         warn("This community has no clear communities within it, so its parts are arbitrary.")
     best = next((one for one in ladder.ranked if one.fit.modularity > 1e-9), None)
@@ -87,4 +85,4 @@ def without_small_components(graph: Graph, least: int) -> Graph:
     (adjacency := adjacency.tocsr()).eliminate_zeros()
     if hyperedges is not None:
         hyperedges = hyperedges[is_kept[hyperedges.indices[hyperedges.indptr[:-1]]]]
-    return replace(graph, adjacency=adjacency, hyperedges=hyperedges)
+    return graph._with_checked_parts(adjacency=adjacency, hyperedges=hyperedges)

@@ -8,9 +8,10 @@ import numpy as np
 from numpy.random import Generator
 from scipy.sparse import csr_array
 
+from hypergraph_xmc.data.linked import Linked
 from hypergraph_xmc.data.matrices import entry_rows, with_values
 from hypergraph_xmc.data.partitions import intersection, of_groups
-from hypergraph_xmc.data.rows import Rows
+from hypergraph_xmc.data.rows import Rows, rows_of
 from hypergraph_xmc.kernels.jit import kernel
 from hypergraph_xmc.kernels.random_bits import fraction, random_bits
 from hypergraph_xmc.parallel.pool import Pool
@@ -62,12 +63,13 @@ class Ensemble(NamedTuple):
     as in the Bayesian bootstrap, and so show which borders depend on a few edges.
 
     Attributes:
-        network: The graph, with its weights rescaled by `scaled_network`.
+        network: The graph, with its weights rescaled by `scaled`.
         components: The connected component of each node.
         searches: The searches.
         cells: Groups from which an embedding can start: the finest communities, or parts of them.
         resolutions: Those at which the searches ran, highest first.
         stride: 1 if the resolutions lie a factor of √2 apart, and 2 if every other is left out.
+        linked: The edges of the network.
     """
 
     network: Network
@@ -76,23 +78,25 @@ class Ensemble(NamedTuple):
     cells: np.ndarray
     resolutions: np.ndarray
     stride: int
+    linked: Linked
 
     @classmethod
-    def of(cls, adjacency: csr_array, random: Generator, pool: Pool, brief: bool = False) -> Self:
+    def of(cls, linked: Linked, random: Generator, pool: Pool, brief: bool = False) -> Self:
         """Search the graph. A `brief` ensemble, like a large graph's, has one pair of searches."""
-        network, components = scaled_network(adjacency)
-        affordable = 0 if brief else _LINKS_TO_SEARCH // (2 * adjacency.nnz)
+        linked, components = scaled(linked)
+        network = Network.of_linked(linked)
+        affordable = 0 if brief else _LINKS_TO_SEARCH // (2 * linked.adjacency.nnz)
         pairs = 1 if brief or network.is_large else int(np.clip(affordable, 2, _MOST_PAIRS))
         stride = 1 if affordable >= 2 else 2
         jobs = zip([False] * pairs + [True] * pairs, random.spawn(2 * pairs), strict=True)
-        starts = pool.map(lambda job: _start(network, *job), jobs)
+        starts = pool.map(lambda job: _start(network, linked, *job), jobs)
         highest = _HEADROOM * np.median([start.resolution for start in starts[:pairs]])
         top, bottom = np.ceil(2 * np.log2([highest, _LOWEST_RESOLUTION]))
         resolutions = 2 ** (np.arange(top, bottom - 1, -stride) / 2)
         searches = pool.map(partial(_search, resolutions, components.max() + 1), starts)
         finest = searches[0].partitions[0].labels
         cells = finest if network.is_large else intersection(starts[0].cells, finest)
-        return cls(network, components, searches, cells, resolutions, stride)
+        return cls(network, components, searches, cells, resolutions, stride, linked)
 
     def rungs(self) -> Iterator[tuple[Partition, ...]]:
         """Yield all searches' partitions at each resolution, and last the components."""
@@ -104,19 +108,30 @@ class Ensemble(NamedTuple):
         yield tuple(Partition(own, of_groups(self.components, own)) for own in groups)
 
 
-def scaled_network(adjacency: csr_array) -> tuple[Network, np.ndarray]:
-    """Return the network and its components, with weights rescaled to behave like edge counts.
+def scaled(linked: Linked) -> tuple[Linked, np.ndarray]:
+    """Rescale the weights to behave like edge counts, and return the components too.
 
     Equal weights become 1, and a few very heavy edges do not count as many observations.
     """
-    if adjacency.data.min() == adjacency.data.max():
-        network = Network.of(with_values(adjacency, np.ones(adjacency.nnz, np.float32)))
-        return network, network.components()
-    components = Network.of(adjacency).components()
-    owners = components[entry_rows(adjacency)]
-    scales = np.bincount(owners, adjacency.data) / np.bincount(owners, adjacency.data**2)
-    weights = (adjacency.data * scales[owners]).clip(1e-20)
-    return Network.of(with_values(adjacency, weights)), components
+    adjacency, repulsion = linked.adjacency, linked.repulsion
+    components, weights = Network.of(adjacency).components(), adjacency.data
+    if repulsion is not None:
+        # Edges that repel span the components, which so need one scale.
+        scale = weights.sum() / (weights @ weights)
+        return linked._replace(adjacency=scale * adjacency, repulsion=scale * repulsion), components
+    if weights.min() == weights.max():
+        weights = np.ones(adjacency.nnz, np.float32)
+    else:
+        owners = components[entry_rows(adjacency)]
+        scales = np.bincount(owners, weights) / np.bincount(owners, weights**2).clip(1e-300)
+        weights = (weights * scales[owners]).clip(1e-20).astype(np.float32)
+    return linked._replace(adjacency=with_values(adjacency, weights)), components
+
+
+def scaled_network(linked: Linked) -> tuple[Network, np.ndarray]:
+    """Return the network of the rescaled weights, and its components."""
+    linked, components = scaled(linked)
+    return Network.of_linked(linked), components
 
 
 class _Start(NamedTuple):
@@ -129,12 +144,13 @@ class _Start(NamedTuple):
     random: Generator
 
 
-def _start(network: Network, is_reweighted: bool, random: Generator) -> _Start:
+def _start(network: Network, linked: Linked, is_reweighted: bool, random: Generator) -> _Start:
     """Find the resolution that belongs to the shortest description, by iteration (Newman, 2016)."""
     if is_reweighted:
-        values = np.empty_like(network.links.values)
-        _reweight(network.links, random.integers(2**63, dtype=np.uint64), values)
-        network = Network.of_links(network.links._replace(values=values))
+        adjacency, _, forward, repulsion = linked
+        adjacency = _reweighted(adjacency, random)
+        repulsion = None if repulsion is None else _reweighted(repulsion, random)
+        network = Network.of_linked(Linked(adjacency, None, forward, repulsion))
     cells, labels, best = _phases(network, 1.0, random)
     while not (network.is_large or is_reweighted):
         other = _phases(network, best.resolution, random)[2]
@@ -177,6 +193,12 @@ def _search(resolutions: np.ndarray, roots: int, start: _Start) -> Search:
         if count == roots or (coarse.is_large and count < coarse.size):
             coarse, within = coarse.contracted(labels), found[-1]
     return Search(network, [Partition(groups, labels) for labels in found])
+
+
+def _reweighted(matrix: csr_array, random: Generator) -> csr_array:
+    values = np.empty(matrix.nnz, np.float32)
+    _reweight(rows_of(matrix), random.integers(2**63, dtype=np.uint64), values)
+    return with_values(matrix, values)
 
 
 @kernel

@@ -11,10 +11,10 @@ from hypergraph_xmc.communities.choosing import cuts_at
 from hypergraph_xmc.communities.clustering import Clusterer
 from hypergraph_xmc.communities.ladder import Ladder
 from hypergraph_xmc.communities.settings import CommunitySettings
+from hypergraph_xmc.data.linked import Linked
 from hypergraph_xmc.data.packing import packed
 from hypergraph_xmc.data.partitions import one_hot, renumbered
 from hypergraph_xmc.embedding.engines.protocol import scale_of
-from hypergraph_xmc.embedding.linked import Linked
 from hypergraph_xmc.embedding.settings import WalkSettings
 from hypergraph_xmc.embedding.walks.defaults import with_defaults
 from hypergraph_xmc.embedding.walks.multilevel import BRISK, PATIENT, Multilevel, is_multilevel

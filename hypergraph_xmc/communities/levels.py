@@ -92,7 +92,7 @@ def hierarchy_around(
     """Return the hierarchy of given communities, and the verdict on the graph."""
     ladder, coordinates = ladder_of_model(graph, embedding, labels >= 0, random, pool)
     saved = Choice.of(renumbered(labels[labels >= 0]), "These are the saved communities.")
-    verdict = verdict_of(ladder, None, random, pool)
+    verdict = verdict_of(ladder, random, pool)
     return hierarchy_of(ladder, saved, verdict, coordinates, labels >= 0, random, pool), verdict
 
 

@@ -12,8 +12,8 @@ from hypergraph_xmc.communities.ladder import Ladder
 from hypergraph_xmc.communities.merging import merge_tree
 from hypergraph_xmc.data.embedding import Embedding
 from hypergraph_xmc.data.graph import Graph
+from hypergraph_xmc.data.linked import Linked
 from hypergraph_xmc.data.partitions import group_sums, joined
-from hypergraph_xmc.embedding.linked import linked_adjacency
 from hypergraph_xmc.parallel.pool import Pool
 from hypergraph_xmc.partitioning.moves import moved
 from hypergraph_xmc.partitioning.network import Network
@@ -87,7 +87,7 @@ def ladder_of_model(
     """Search briefly, since a model keeps no ladder. Also return the `linked` nodes' points."""
     with progress.stage("searching"):
         own = graph if np.array_equal(linked, graph.linked) else graph.subgraph(linked)
-        ladder = Ladder.of(Ensemble.of(linked_adjacency(own), random, pool, brief=True), random)
+        ladder = Ladder.of(Ensemble.of(Linked.of(own), random, pool, brief=True), random)
         coordinates = embedding.space.to_tangent(embedding.points[linked])
         return with_merge_trees(ladder, coordinates, random, pool, splits), coordinates
 

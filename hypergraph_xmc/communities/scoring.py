@@ -4,13 +4,18 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from hypergraph_xmc import metrics
+from hypergraph_xmc.communities.signs import broken_edges
 from hypergraph_xmc.data.graph import Graph, Truth
 from hypergraph_xmc.metrics.partition import Volumes
 
 
 def graph_counts(graph: Graph) -> dict[str, int]:
-    """Count the nodes, edges, any hyperedges, and isolated nodes."""
+    """Count the nodes, edges, any hyperedges, arcs or negative ties, and isolated nodes."""
     groups = {} if graph.hyperedges is None else {"hyperedges": graph.hyperedges.shape[0]}
+    if graph.directed:
+        groups["arcs"] = abs(graph.signed).nnz
+    if graph.repulsion is not None:
+        groups["negative_ties"] = graph.repulsion.nnz // (1 if graph.directed else 2)
     return {
         "nodes": graph.n_nodes,
         "edges": graph.n_edges,
@@ -27,6 +32,9 @@ def score_partition(graph: Graph, labels: np.ndarray) -> dict[str, float]:
         if scores["scored_nodes"]:
             scores["matched_precision"] = metrics.matched_precision(truth, labels)
             scores |= _information_scores(truth, labels)
+    if graph.repulsion is not None:
+        broken = broken_edges(graph, labels).weights
+        scores |= {"broken_ties": len(broken), "negative_ties_inside": int(np.sum(broken < 0))}
     volumes = Volumes.of(graph, labels)
     return scores | {
         "conductance": float(volumes.conductances.mean()),

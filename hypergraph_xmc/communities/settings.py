@@ -63,6 +63,12 @@ class CommunitySettings:
         "them. By default it is chosen.",
         flag="--weight-power",
     )
+    every: str | Positive | None = setting(
+        None,
+        "Also find the communities in each slice of time of this span, such as 1h, 7d or a plain "
+        "number.",
+        flag="--every",
+    )
     shared_sigma: bool = setting(True, "Whether the mixture's components have one σ.")
     community_weight: Weight = setting(0.1, "γ, the weight of the loss on communities, O3.")
     n_runs: AtLeastOne = setting(

@@ -42,7 +42,7 @@ def summarise(graph: Graph, labels: np.ndarray) -> list[CommunitySummary]:
 
 def inner_strengths(graph: Graph, labels: np.ndarray) -> np.ndarray:
     """Return the weight of each node's edges inside its community."""
-    return inner_and_whole_degrees(graph.adjacency, labels)[0]
+    return inner_and_whole_degrees(graph.undirected().adjacency, labels)[0]
 
 
 def central_members(labels: np.ndarray, merits: np.ndarray, count: int) -> list[np.ndarray]:
@@ -60,7 +60,7 @@ def central_members(labels: np.ndarray, merits: np.ndarray, count: int) -> list[
 def remarks_on(graph: Graph, labels: np.ndarray, significant: bool, continuum: bool) -> list[str]:
     """Return remarks if the communities are chance or arbitrary, or if some are not connected."""
     remarks = [_NOISE] * (not significant) + [_CONTINUUM] * continuum
-    owners = of_groups(labels, Network.of(graph.adjacency).pieces(labels))
+    owners = of_groups(labels, Network.of(graph.undirected().adjacency).pieces(labels))
     counts = np.bincount(owners[owners >= 0])
     if len(broken := np.flatnonzero(counts > 1)):
         listed = ", ".join(f"{number} ({counts[number]:,} pieces)" for number in broken[:_LISTED])

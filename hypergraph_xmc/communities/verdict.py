@@ -44,12 +44,9 @@ class Verdict(NamedTuple):
         return self.p_value < SIGNIFICANCE
 
 
-def verdict_of(
-    ladder: Ladder, hyperedges: csr_array | None, random: Generator, pool: Pool
-) -> Verdict:
-    """Test a graph, or the `hyperedges` that its edges come from, against random ones."""
-    adjacency, labels = ladder.ensemble.network.adjacency, ladder.shortest.partition.labels
-    p_value = p_value_of(adjacency, hyperedges, labels, random, pool)
+def verdict_of(ladder: Ladder, random: Generator, pool: Pool) -> Verdict:
+    """Test a graph against random ones of its own kind."""
+    p_value = p_value_of(ladder.ensemble.linked, ladder.shortest.partition.labels, random, pool)
     return Verdict(p_value, Verdict(p_value).significant and _is_continuum(ladder, random))
 
 

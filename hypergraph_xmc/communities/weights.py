@@ -5,15 +5,14 @@ edges then outweigh all the others. Raising the weights to a power below 1 evens
 their order.
 """
 
-from collections.abc import Iterator, Sequence
-
 import numpy as np
 from scipy.sparse import csr_array
 
 from hypergraph_xmc.communities.ensemble import scaled_network
+from hypergraph_xmc.communities.layers import has_layers, weighed_edges
 from hypergraph_xmc.data.graph import Graph
+from hypergraph_xmc.data.linked import Linked
 from hypergraph_xmc.data.matrices import with_values
-from hypergraph_xmc.embedding.linked import linked_adjacency
 from hypergraph_xmc.partitioning.moves import louvain
 from hypergraph_xmc.partitioning.network import Network
 from hypergraph_xmc.partitioning.objective import Objective
@@ -32,15 +31,14 @@ def weight_power_of(graph: Graph) -> float:
     seed is fixed, so that every fit of a graph uses the same power.
     """
     weights = graph.adjacency.data
+    if has_layers(graph):
+        weights = np.abs(weighed_edges(graph, 1, {})[0].weights).round(9)
     # The pairs of a large hyperedge are light on purpose, since together they are one observation.
     if graph.hyperedges is not None or np.all(weights == weights[:1]):
         return 1.0
-    adjacency = linked_adjacency(graph)
-    middle = scaled_network(_raised(adjacency, _POWERS[1]))[0]
-    labels = louvain(middle, Objective.modularity(middle), generator(0))
-    supports = np.array(
-        [PlantedPartition.of(version, labels).gain for version in _versions(adjacency, _POWERS)]
-    )
+    versions = [scaled_network(Linked.of(with_weight_power(graph, one)))[0] for one in _POWERS]
+    labels = louvain(versions[1], Objective.modularity(versions[1]), generator(0))
+    supports = np.array([PlantedPartition.of(version, labels).gain for version in versions])
     return _POWERS[np.argmax(supports >= _NEARLY * supports.max())]
 
 
@@ -48,22 +46,19 @@ def with_weight_power(graph: Graph, power: float) -> Graph:
     """Return the graph with the weights of its edges and hyperedges raised to a power."""
     if power == 1:
         return graph
-    hyperedges = None if graph.hyperedges is None else _raised(graph.hyperedges, power)
-    raised = {"adjacency": _raised(graph.adjacency, power), "hyperedges": hyperedges}
-    return Graph._of_checked_parts(**vars(graph) | raised)
+    parts = {name: getattr(graph, name) for name in ("adjacency", "hyperedges", "repulsion")}
+    raised = {name: _raised(part, power) for name, part in parts.items() if part is not None}
+    return graph._with_checked_parts(**raised)
 
 
 def most_telling(network: Network, labels: np.ndarray) -> Network:
     """Raise the weights to the power under which they support a partition best, which may be 0."""
     if np.ptp(network.adjacency.data) == 0:
         return network
-    versions = _versions(network.adjacency, (*_POWERS, 0.0))
+    raised = (_raised(network.adjacency, power) for power in (*_POWERS, 0.0))
+    versions = (scaled_network(Linked(adjacency))[0] for adjacency in raised)
     return max(versions, key=lambda version: PlantedPartition.of(version, labels).gain)
 
 
 def _raised(matrix: csr_array, power: float) -> csr_array:
     return with_values(matrix, matrix.data**power)
-
-
-def _versions(adjacency: csr_array, powers: Sequence[float]) -> Iterator[Network]:
-    return (scaled_network(_raised(adjacency, power))[0] for power in powers)

@@ -1,14 +1,15 @@
 """`Graph`, and the ground truth that may come with one."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, fields, replace
 from functools import cached_property
 from typing import Any, Self
 
 import numpy as np
 from scipy.sparse import csr_array
 
+from hypergraph_xmc.data.edge_list import EdgeList
 from hypergraph_xmc.data.hyperedges import among
-from hypergraph_xmc.data.matrices import binary, canonical
+from hypergraph_xmc.data.matrices import binary, canonical, is_symmetric
 from hypergraph_xmc.data.names import Names, checked_names
 from hypergraph_xmc.data.node_table import NodeFeatures, NodeTable, is_missing
 from hypergraph_xmc.runtime import limits
@@ -73,6 +74,8 @@ class Graph:
         sides: For a two-mode (bipartite) network, whether each node is of the second kind.
         ids: Each node's original id in the input, such as a number, if the ids differ from the
             names.
+        repulsion: The sizes of the negative weights, in a matrix like `adjacency`, or None.
+        edges: The `EdgeList` of the input, if its edges have attributes such as a time or a layer.
 
     Example:
         >>> import hypergraph_xmc as hx
@@ -94,22 +97,19 @@ class Graph:
     hyperedges: csr_array | None = None
     sides: np.ndarray | None = None
     ids: tuple[Any, ...] | None = None
+    repulsion: csr_array | None = None
+    edges: EdgeList | None = None
 
     def __post_init__(self) -> None:
         limits.check_size("nodes", max(np.shape(self.adjacency), default=0), limits.NODES)
-        adjacency = canonical(self.adjacency, np.float64, "adjacency matrix")
-        rows, columns = adjacency.shape
-        if rows != columns:
-            raise InputError(f"An adjacency matrix must be square, not {rows:,} × {columns:,}.")
-        if np.any(adjacency.data < 0):
-            raise InputError("Edge weights cannot be negative.")
-        if adjacency.diagonal().any() or not (self.directed or _is_symmetric(adjacency)):
-            raise InputError(
-                "A Graph has no self-loops, and is symmetric unless directed. "
-                "Pass the matrix to load_graph, which makes it so."
-            )
+        adjacency = _checked(self.adjacency, directed=self.directed)
         object.__setattr__(self, "adjacency", adjacency)
-        object.__setattr__(self, "names", checked_names(self.names, rows, "node"))
+        if self.repulsion is not None:
+            repulsion = _checked(self.repulsion, directed=self.directed)
+            if repulsion.shape != adjacency.shape:
+                raise InputError("The repulsion needs the shape of the adjacency matrix.")
+            object.__setattr__(self, "repulsion", repulsion if repulsion.nnz else None)
+        object.__setattr__(self, "names", checked_names(self.names, adjacency.shape[0], "node"))
         object.__setattr__(self, "attributes", NodeTable(dict(self.attributes.items())))
         self._check_rows()
 
@@ -120,6 +120,11 @@ class Graph:
         vars(graph).update(parts)
         graph._check_rows()
         return graph
+
+    def _with_checked_parts(self, **parts: Any) -> Self:
+        """Do as `replace` does, for parts that are known to be valid."""
+        own = {one.name: getattr(self, one.name) for one in fields(self)}
+        return self._of_checked_parts(**own | parts)
 
     def _check_rows(self) -> None:
         if self.truth is not None and self.truth.membership.shape[0] != self.n_nodes:
@@ -143,12 +148,19 @@ class Graph:
 
     @property
     def n_edges(self) -> int:
-        """The number of distinct undirected pairs."""
-        return int(self.undirected().adjacency.nnz // 2)
+        """The number of distinct undirected pairs, whether they attract or repel."""
+        graph = self.undirected()
+        pairs = graph.adjacency if graph.repulsion is None else graph.adjacency + graph.repulsion
+        return int(pairs.nnz // 2)
+
+    @property
+    def signed(self) -> csr_array:
+        """The adjacency matrix less the repulsion."""
+        return self.adjacency if self.repulsion is None else self.adjacency - self.repulsion
 
     @cached_property
     def linked(self) -> np.ndarray:
-        """Whether each node has an edge."""
+        """Whether each node has an edge that attracts."""
         return np.diff(self.undirected().adjacency.indptr) > 0
 
     @property
@@ -168,14 +180,30 @@ class Graph:
         return tuple(name if is_absent else str(title) for name, title, is_absent in given)
 
     def undirected(self) -> "Graph":
-        """Return the graph without directions; opposite arcs keep the larger weight."""
-        if not self.directed:
-            return self
-        return replace(self, adjacency=self.adjacency.maximum(self.adjacency.T), directed=False)
+        """Return the graph without directions. Opposite arcs add up, unless all are equal."""
+        return self._undirected if self.directed else self
+
+    @cached_property
+    def _undirected(self) -> "Graph":
+        parts = [one for one in (self.adjacency, self.repulsion) if one is not None]
+        if not all(map(is_symmetric, parts)):
+            parts = [2 * one for one in parts]
+        adjacency, repulsion = (*(csr_array(one / 2 + one.T / 2) for one in parts), None)[:2]
+        return replace(self, adjacency=adjacency, repulsion=repulsion, directed=False)
+
+    def edge_list(self) -> EdgeList:
+        """Return the edges as they came if those were kept, and else the matrices' entries."""
+        if self.edges is not None:
+            return self.edges
+        edges = EdgeList.of(self.adjacency, directed=self.directed)
+        if self.repulsion is None:
+            return edges
+        return edges.followed_by(EdgeList.of(-self.repulsion, directed=self.directed))
 
     def subgraph(self, nodes: np.ndarray) -> "Graph":
         """Return the graph on the nodes that an index array or a mask picks."""
-        kept = np.arange(self.n_nodes)[nodes]
+        kept, positions = np.arange(self.n_nodes)[nodes], np.full(self.n_nodes, -1)
+        positions[kept] = np.arange(len(kept))
         return replace(
             self,
             adjacency=self.adjacency[kept][:, kept],
@@ -186,10 +214,13 @@ class Graph:
             hyperedges=None if self.hyperedges is None else among(self.hyperedges, kept),
             sides=None if self.sides is None else self.sides[kept],
             ids=self.ids and tuple(self.ids[node] for node in kept),
+            repulsion=None if self.repulsion is None else self.repulsion[kept][:, kept],
+            edges=None if self.edges is None else self.edges.moved(positions),
         )
 
     def __repr__(self) -> str:
-        kind = ", directed" * self.directed + ", two-mode" * (self.sides is not None)
+        kind = ", directed" * self.directed + ", signed" * (self.repulsion is not None)
+        kind += ", two-mode" * (self.sides is not None)
         if self.hyperedges is not None:
             kind += f" from {self.hyperedges.shape[0]:,} hyperedges"
         truth = f", {len(self.truth.names):,} classes" if self.truth else ""
@@ -210,7 +241,14 @@ def check_columns(names: Names, *graphs: Graph | None) -> None:
             raise InputError(f"There is no column {name!r} to show. {choice}")
 
 
-def _is_symmetric(matrix: csr_array) -> bool:
-    """Compare A x with Aᵀ x for a random x, which costs far less than transposing."""
-    probe = np.random.default_rng(0).uniform(1e-12, 2e-12, matrix.shape[0])
-    return np.allclose(matrix @ probe, matrix.T @ probe, rtol=1e-12, atol=0)
+def _checked(given: Any, *, directed: bool) -> csr_array:
+    matrix = canonical(given, np.float64, "adjacency matrix")
+    rows, columns = matrix.shape
+    if rows != columns:
+        raise InputError(f"An adjacency matrix must be square, not {rows:,} × {columns:,}.")
+    if np.any(matrix.data < 0) or matrix.diagonal().any() or not (directed or is_symmetric(matrix)):
+        raise InputError(
+            "A Graph's matrix has no negative weights and no self-loops, and is symmetric unless "
+            "directed. Pass the matrix to load_graph, which makes it so."
+        )
+    return matrix

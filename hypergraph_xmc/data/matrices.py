@@ -52,6 +52,12 @@ def checked_vectors(given: Any) -> np.ndarray:
     return vectors
 
 
+def is_symmetric(matrix: Any, tolerance: float = 1e-12) -> bool:
+    """Compare A x with Aᵀ x for a random x, which costs far less than transposing. A is ≥ 0."""
+    probe = np.random.default_rng(0).uniform(1e-12, 2e-12, matrix.shape[0])
+    return np.allclose(matrix @ probe, matrix.T @ probe, rtol=tolerance, atol=0)
+
+
 def entry_rows(matrix: csr_array) -> np.ndarray:
     """Return the row of each stored entry."""
     return np.repeat(np.arange(matrix.shape[0], dtype=matrix.indices.dtype), np.diff(matrix.indptr))

@@ -42,8 +42,8 @@ def split_edges(
             "No edge can be held out: the graph is too sparse, or the share too small."
         )
     return (
-        replace(graph, adjacency=rest, hyperedges=hyperedges),
-        replace(graph, adjacency=test, hyperedges=None),
+        replace(graph, adjacency=rest, hyperedges=hyperedges, edges=None),
+        replace(graph, adjacency=test, hyperedges=None, edges=None),
     )
 
 

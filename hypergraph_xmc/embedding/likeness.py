@@ -71,7 +71,8 @@ def with_likeness(graph: Graph, likeness: csr_array | None) -> Graph:
         return graph
     if (hyperedges := graph.hyperedges) is not None:
         hyperedges = sparse.vstack([hyperedges, as_hyperedges(likeness)], format="csr")
-    return replace(graph, adjacency=graph.adjacency + likeness, hyperedges=hyperedges, sides=None)
+    added = likeness / 2 if graph.directed else likeness
+    return replace(graph, adjacency=graph.adjacency + added, hyperedges=hyperedges, sides=None)
 
 
 def _typical_weight(adjacency: csr_array) -> float:

@@ -1,5 +1,6 @@
 """Adding nodes and edges that arrive later to a fitted model's graph, and finding their points."""
 
+from collections.abc import Iterator
 from dataclasses import replace
 from itertools import compress
 from pathlib import Path
@@ -11,7 +12,7 @@ from scipy.sparse import csr_array
 
 from hypergraph_xmc.data.graph import Graph, Truth
 from hypergraph_xmc.data.hyperedges import as_hyperedges
-from hypergraph_xmc.data.matrices import entry_rows, with_width
+from hypergraph_xmc.data.matrices import with_width
 from hypergraph_xmc.data.names import is_plain_integer, positions_of
 from hypergraph_xmc.data.node_table import NodeTable
 from hypergraph_xmc.geometry.barycenters import group_barycenters
@@ -22,11 +23,17 @@ from hypergraph_xmc.io.tables.source import Source
 from hypergraph_xmc.runtime.errors import InputError, warn, warn_of_notes
 
 
+def read_alike(given: Any, features: Any, old: Graph) -> Graph:
+    """Load a graph with directions and layers only if an earlier one has them."""
+    layer = None if old.edges is None else old.edges.layer
+    if isinstance(given, Graph) and given.edges is not None and given.edges.layer:
+        layer = None
+    return load_graph(given, features=features, directed=old.directed, layer=layer)
+
+
 def with_new_nodes(old: Graph, edges: Any, features: Any) -> Graph:
     """Append the nodes that `old` lacks. Old nodes keep their features and mutual edges."""
-    arriving = (
-        Graph(csr_array((0, 0))) if edges is None else load_graph(edges, directed=old.directed)
-    )
+    arriving = Graph(csr_array((0, 0))) if edges is None else read_alike(edges, None, old)
     position_of = positions_of(old.names)
     positions = np.array(
         [position_of.setdefault(name, len(position_of)) for name in arriving.names], int
@@ -39,7 +46,7 @@ def with_new_nodes(old: Graph, edges: Any, features: Any) -> Graph:
 
     sources = np.full(count - first, -1)
     sources[positions[positions >= first] - first] = np.flatnonzero(positions >= first)
-    added = _edges_of_new_nodes(arriving, positions, first, count)
+    added, repelling = _edges_of_new_nodes(arriving, positions, first, count)
     padding = csr_array((count - first,) * 2)
     grown = Graph(
         sparse.block_diag([old.adjacency, padding]) + added,
@@ -51,7 +58,12 @@ def with_new_nodes(old: Graph, edges: Any, features: Any) -> Graph:
         old.attributes.followed_by(first, arriving.attributes.take(sources), count - first),
         old.described_by,
     )
-    more: dict[str, Any] = {}
+    more: dict[str, Any] = {"repulsion": repelling}
+    if old.repulsion is not None:
+        more["repulsion"] = sparse.block_diag([old.repulsion, padding]) + repelling
+    if old.edges is not None:
+        listed = arriving.edge_list().moved(positions)
+        more["edges"] = old.edges.followed_by(listed.take(listed.ends.max(axis=1) >= first))
     if old.features:
         unknown = old.features.take(np.full(count - first, -1))
         row_of = positions_of(rows.names or ()) if rows else {}
@@ -127,11 +139,13 @@ def _feature_rows(old: Graph, arriving: Graph, given: Any, names: list[str]) -> 
 
 def _edges_of_new_nodes(
     arriving: Graph, positions: np.ndarray, first: int, count: int
-) -> csr_array:
-    rows, columns = positions[entry_rows(arriving.adjacency)], positions[arriving.adjacency.indices]
-    is_new = np.maximum(rows, columns) >= first
-    ends = rows[is_new], columns[is_new]
-    return csr_array((arriving.adjacency.data[is_new], ends), (count, count))
+) -> Iterator[csr_array]:
+    """Yield the edges that attract, and then those that repel."""
+    for matrix in (arriving.adjacency, arriving.repulsion):
+        entries = sparse.coo_array(arriving.adjacency.shape if matrix is None else matrix)
+        ends = positions[np.array(entries.coords)]
+        is_new = ends.max(axis=0) >= first
+        yield csr_array((entries.data[is_new], ends[:, is_new]), (count, count))
 
 
 def _sides(known: np.ndarray, adjacency: csr_array) -> np.ndarray:

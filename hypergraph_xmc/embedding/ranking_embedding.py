@@ -9,10 +9,10 @@ import numpy as np
 from numpy.random import Generator
 from scipy.sparse import csr_array
 
+from hypergraph_xmc.data.linked import Linked
 from hypergraph_xmc.data.matrices import entry_rows
 from hypergraph_xmc.embedding.base import GraphEstimator
 from hypergraph_xmc.embedding.engines.ranking_engine import descend_by_blocks
-from hypergraph_xmc.embedding.linked import linked_adjacency
 from hypergraph_xmc.embedding.loss_curves import RankingLosses, is_due
 from hypergraph_xmc.embedding.projection import dimension_at, principal_projection
 from hypergraph_xmc.embedding.sampling.edges import EdgeSampler
@@ -68,7 +68,7 @@ class RankingEmbedding(RankingSettings, GraphEstimator):
         graph = load_graph(X, directed=self.directed)
         if graph.features:
             warn("The ranking loss ignores the nodes' features. An embedding by walks uses them.")
-        adjacency = linked_adjacency(graph)
+        adjacency = Linked.of(graph).arcs
         settings = self._with_defaults(adjacency.shape[0], graph.directed)
         with open_pool(self.n_jobs) as pool:
             points, losses = _train(adjacency, settings, generator(self.random_state), pool)

@@ -55,7 +55,7 @@ def load_graph(
     features: Any = None,
     nodes: Any = None,
     weight: str | None = None,
-    duplicates: str = "max",
+    duplicates: str | None = None,
     source_column: str | int | None = None,
     target_column: str | int | None = None,
     time: str | int | None = None,
@@ -63,7 +63,7 @@ def load_graph(
     node_separator: str | None = None,
     sheet: str | int | Sequence[str | int] = (),
 ) -> Graph:
-    """Load a graph. Self-loops are dropped, and repeated edges are merged.
+    """Load a graph. Self-loops are dropped, repeated edges add up, and negative ones repel.
 
     Whatever is merged, dropped or assumed gives a warning, and stays in `Graph.notes`.
 
@@ -74,7 +74,7 @@ def load_graph(
         truth: A path; the name of a node attribute; a mapping from node to class or classes; one
             class per node; a list of sets of nodes; or a nodes × classes matrix.
         directed: Whether to keep directions. By default, only if the input declares them.
-        weighted: Whether to keep weights.
+        weighted: Whether to keep weights. Signs are always kept.
         format: The file's format. By default, it is detected from the name and the content. With
             "hyperedges", each line, item or row is a group of nodes. With "incidence", each column
             of a matrix is a group of nodes.
@@ -88,9 +88,11 @@ def load_graph(
             a `Data`. False uses no features, and omits the note about unused ones.
         nodes: Names and attributes that only describe the nodes: a path, a DataFrame or a mapping.
         weight: The column or attribute that holds the weights. By default, it is found by name.
-        duplicates: Whether a repeated edge gets the "max" or the "sum" of its weights.
-        source_column, target_column, time, layer: The columns that hold these parts of an edge, by
-            heading or by number from 1. By default, they are found by their headings or content.
+        duplicates: Whether a repeated edge gets the "sum" or the "max" of its weights. By default
+            it is the sum, unless weights are not kept.
+        source_column, target_column, time: The columns that hold these parts of an edge, by heading
+            or by number from 1. By default, they are found by their headings or content.
+        layer: The column or attribute that gives each edge's kind. By default, all are of one kind.
         node_separator: The sign between several nodes in one cell, or "none".
         sheet: The sheet of a workbook, by name or by number from 1. Further ones are for the
             workbooks of `nodes`, `features` and `truth`.
@@ -99,11 +101,13 @@ def load_graph(
         >>> load_graph([("ann", "bob"), ("bob", "ann"), ("bob", "eve")])
         Graph(3 nodes, 2 edges)
     """
-    check_choice("duplicates", duplicates, DUPLICATES)
+    check_choice("duplicates", duplicates or "sum", DUPLICATES)
     notes: list[str] = []
     more: dict[str, Any] = {}
     if isinstance(source, Graph):
-        is_plain = truth is None and features is None and nodes is None and not two_mode
+        is_plain = not two_mode and all(
+            option is None for option in (truth, features, nodes, time, layer)
+        )
         if is_plain and weighted and directed in (None, source.directed):
             return source
         notes = [note for note in source.notes if features is None or note != UNUSED_FEATURES]
@@ -121,7 +125,8 @@ def load_graph(
         edges = read_graph_file(file, format, options)
         checking = partial(file.parsing, "graph data")
     elif (name := str(source).lower()) in GRAPHS:
-        edges = GRAPHS[name].read()
+        # These graphs are published, and studied, without repeats.
+        edges, duplicates = GRAPHS[name].read(), duplicates or "max"
     else:
         raise unknown_name(str(source), GRAPHS)
     with checking():
@@ -145,9 +150,14 @@ def load_graph(
         edges.truth = _truth_of_object(truth, edges, notes)
     if truth is not None and edges.truth:
         notes += notes_on_truth(edges.truth)
-    directed = edges.directed if directed is None else directed
+    _check_roles(edges, directed, options)
+    merging = Merging(
+        edges.directed if directed is None else directed,
+        weighted,
+        duplicates or ("sum" if weighted else "max"),
+    )
     with checking():
-        graph = build_graph(edges, Merging(directed, weighted, duplicates), notes, **more)
+        graph = build_graph(edges, merging, notes, **more)
     if name is not None and not all(map(has_checksum, GRAPHS[name].files)):
         published = {"nodes": GRAPHS[name].nodes, "edges": GRAPHS[name].edges}
         check_counts(name, published, {"nodes": graph.n_nodes, "edges": graph.n_edges})
@@ -161,6 +171,16 @@ def _edges_of_object(
     if format == "hyperedges":
         return hypergraph_of_object(thing, notes)
     return edges_of_object(thing, notes, options)
+
+
+def _check_roles(edges: Edges, directed: bool | None, options: GraphOptions) -> None:
+    """Refuse an option that this kind of input cannot follow."""
+    kind = "This input" if edges.hyperedges is None else "A hypergraph"
+    for role in ("time", "layer"):
+        if getattr(options, role) is not None and getattr(edges, role) is None:
+            raise InputError(f"{kind} has no {role}s. --{role} needs edges with attributes.")
+    if directed and edges.hyperedges is not None:
+        raise InputError("A hypergraph has no directions. Drop --directed.")
 
 
 def _describe(edges: Edges, nodes: Any, file: Source) -> tuple[str, ...]:

@@ -11,8 +11,8 @@ from sklearn.utils.validation import check_is_fitted
 from hypergraph_xmc.data.coordinates import Coordinates
 from hypergraph_xmc.data.embedding import Embedding
 from hypergraph_xmc.data.graph import Graph
+from hypergraph_xmc.data.linked import Linked
 from hypergraph_xmc.embedding.base import GraphEstimator
-from hypergraph_xmc.embedding.linked import Linked
 from hypergraph_xmc.embedding.newcomers import earlier_rows, with_what_was_known
 from hypergraph_xmc.io.graph_loading import load_graph
 from hypergraph_xmc.maps.charting import Chart, chart_of, extended
@@ -127,7 +127,7 @@ class HyperbolicMap(RunSettings, GraphEstimator):
 
     def _fit(self, graph: Graph, random: Generator, earlier: Self | None) -> Self:
         with open_pool(self.n_jobs) as pool:
-            trained = self._take(graph.undirected(), random, pool)
+            trained = self._take(graph, random, pool)
             linked, bearings = Linked.of(trained), None
             if earlier is not None:
                 rows = earlier_rows(earlier.graph_, was_mapped := earlier.sectors_ >= 0, trained)
@@ -135,7 +135,7 @@ class HyperbolicMap(RunSettings, GraphEstimator):
             chart = chart_of(linked.adjacency, random, pool, bearings=bearings)
             with progress.stage("testing"):
                 self.beta_ = clustering_beta(linked.adjacency, random)
-                self.p_value_ = p_value_of(*linked, chart.sectors, random, pool)
+                self.p_value_ = p_value_of(linked, chart.sectors, random, pool)
         self.settings_, self.losses_ = {"method": "map", "dimension": 2}, {}
         self._keep_chart(chart.among(trained.linked))
         return self
@@ -154,5 +154,5 @@ class HyperbolicMap(RunSettings, GraphEstimator):
 
     def _place_new(self, known: Self, pool: Pool) -> None:
         self._keep_chart(
-            extended(known._chart, self._trained_graph().adjacency, generator(0), pool)
+            extended(known._chart, self._trained_graph().undirected().adjacency, generator(0), pool)
         )

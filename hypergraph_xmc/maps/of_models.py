@@ -3,8 +3,8 @@
 import numpy as np
 from scipy.sparse import csr_array
 
+from hypergraph_xmc.data.linked import linked_adjacency
 from hypergraph_xmc.embedding.base import GraphEstimator
-from hypergraph_xmc.embedding.linked import linked_adjacency
 from hypergraph_xmc.maps.charting import Chart, bearings_of, chart_of, extended
 from hypergraph_xmc.maps.hyperbolic_map import HyperbolicMap
 from hypergraph_xmc.parallel.pool import Pool

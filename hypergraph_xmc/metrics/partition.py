@@ -234,25 +234,34 @@ def _codes(communities: Any) -> tuple[np.ndarray, int]:
 
 
 class Volumes(NamedTuple):
-    """Each community's inner weight (counted from both ends) and volume, and the total volume."""
+    """Each community's inner weight (counted from both ends) and volume, and the total volume.
+
+    A community's surplus is the weight of the arcs that leave its nodes, less that of those that
+    enter them. `repelling` has the same sums for a signed graph's negative edges.
+    """
 
     inner: np.ndarray
     volumes: np.ndarray
+    surpluses: np.ndarray
     total: float
+    repelling: "Volumes | None" = None
 
     @classmethod
     def of(cls, graph: Any, communities: Any) -> "Volumes":
         """Sum the weights of a `Graph` or an adjacency matrix."""
         if isinstance(graph, Graph):
-            adjacency = graph.undirected().adjacency
-        else:
-            adjacency = canonical(graph, np.float64, "adjacency matrix")
-        codes, count = _codes(communities)
-        if len(codes) != adjacency.shape[0]:
-            raise InputError(f"The graph has {adjacency.shape[0]:,} nodes, not {len(codes):,}.")
-        inner, degrees = inner_and_whole_degrees(adjacency, codes)
-        inner, volumes = (np.bincount(codes + 1, part, count + 1)[1:] for part in (inner, degrees))
-        return cls(inner, volumes, degrees.sum())
+            own = cls.of(graph.adjacency, communities)
+            if graph.repulsion is None:
+                return own
+            return own._replace(repelling=cls.of(graph.repulsion, communities))
+        arcs, (codes, count) = canonical(graph, np.float64, "adjacency matrix"), _codes(communities)
+        if len(codes) != arcs.shape[0]:
+            raise InputError(f"The graph has {arcs.shape[0]:,} nodes, not {len(codes):,}.")
+        inner, leaving = inner_and_whole_degrees(arcs, codes)
+        entering = arcs.T @ np.ones(len(codes))
+        parts = inner, (leaving + entering) / 2, (leaving - entering) / 2
+        inner, volumes, surpluses = (np.bincount(codes + 1, one, count + 1)[1:] for one in parts)
+        return cls(inner, volumes, surpluses, leaving.sum())
 
     @property
     def conductances(self) -> np.ndarray:
@@ -264,7 +273,11 @@ class Volumes(NamedTuple):
     @property
     def modularity(self) -> float:
         """The share of the weight inside communities, less what chance would put there."""
-        return float(np.sum(self.inner / self.total - (self.volumes / self.total) ** 2))
+        chances = (self.volumes / self.total) ** 2 - (self.surpluses / self.total) ** 2
+        own = float(np.sum(self.inner / self.total - chances))
+        if (other := self.repelling) is None:
+            return own
+        return (own * self.total - other.modularity * other.total) / (self.total + other.total)
 
 
 def inner_and_whole_degrees(adjacency: csr_array, labels: np.ndarray) -> np.ndarray:

@@ -120,6 +120,15 @@ def _gather_ties(links: Rows, node: int, work: _Work) -> np.uint64:
 
 
 @inline
+def _repel(repulsion: Rows, node: int, work: _Work, keep: int) -> None:
+    """Subtract a node's negative edges from its ties. If `keep` is 0, clear those ties instead."""
+    if len(repulsion.values):
+        for link in range(repulsion.bounds[node], repulsion.bounds[node + 1]):
+            group = work.labels[repulsion.columns[link]]
+            work.groups[group, 0] = keep * (work.groups[group, 0] - repulsion.values[link])
+
+
+@inline
 def _gain(rates: np.ndarray, group: np.ndarray) -> float:
     gain = group[0] - rates[0] * group[1]
     for column in range(1, len(rates)):
@@ -132,12 +141,14 @@ def _move_if_better(network: Network, objective: Objective, node: int, work: _Wo
     masses, rates, groups = objective.masses[node], objective.rates[node], work.groups
     candidates = work.candidates[: _gather_ties(network.links, node, work)]
     best = old = work.labels[node]
+    _repel(network.repulsion, node, work, 1)
     for column, mass in enumerate(masses):
         groups[old, 1 + column] -= mass
     best_gain = _gain(rates, groups[old]) + _LEAST_GAIN * (1 + abs(network.totals[node, VOLUME]))
     for group in candidates:
         gain = _gain(rates, groups[group])
         best, best_gain = group if gain > best_gain else best, max(gain, best_gain)
+    _repel(network.repulsion, node, work, 0)
     for group in candidates:
         groups[group, 0] = 0
     for column, mass in enumerate(masses):
@@ -154,6 +165,12 @@ def _wake_neighbours(links: Rows, node: int, work: _Work) -> None:
         work.is_waiting[other] |= work.labels[other] != own
 
 
+@inline
+def _wake_enemies(repulsion: Rows, node: int, work: _Work) -> None:
+    for link in range(repulsion.bounds[node], repulsion.bounds[node + 1]):
+        work.is_waiting[repulsion.columns[link]] = True
+
+
 @kernel
 def _move_nodes(network: Network, objective: Objective, order: np.ndarray, work: _Work) -> None:
     """Sweep over the waiting nodes in this order until none moves."""
@@ -164,6 +181,8 @@ def _move_nodes(network: Network, objective: Objective, order: np.ndarray, work:
                 work.is_waiting[node] = False
                 if _move_if_better(network, objective, node, work):
                     _wake_neighbours(network.links, node, work)
+                    if len(network.repulsion.values):
+                        _wake_enemies(network.repulsion, node, work)
                     moves += 1
         if not moves:
             return

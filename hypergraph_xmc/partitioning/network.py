@@ -5,6 +5,8 @@ from typing import NamedTuple, Self
 import numpy as np
 from scipy.sparse import csr_array
 
+from hypergraph_xmc.data.linked import Linked
+from hypergraph_xmc.data.matrices import with_values
 from hypergraph_xmc.data.partitions import number_trees, unite
 from hypergraph_xmc.data.rows import Rows, matrix_of, rows_of
 from hypergraph_xmc.kernels.jit import inline, kernel
@@ -13,16 +15,24 @@ from hypergraph_xmc.kernels.tiles import prefetch
 # The columns of `Network.totals`: the weight inside a group counted from both ends, the sum of its
 # nodes' degrees, the sum of their squares, and the number of its nodes.
 INNER, VOLUME, SQUARES, SIZE = range(4)
+# A directed or signed network has three more: the weight that leaves less the weight that enters,
+# and the like of `INNER` and `VOLUME` for the edges that repel.
+SURPLUS, REPELLED, ENMITY = range(4, 7)
+_NO_LINKS = Rows(np.zeros(1, np.uint64), np.empty(0, np.uint32), np.empty(0, np.float32))
 _MANY_LINKS = 400_000
 _LINKS_AHEAD = 32
 _LINKS_PER_PORTION = 500_000
 
 
 class Network(NamedTuple):
-    """Symmetric links without self-loops, and each node's totals. Kernels accept it directly."""
+    """Symmetric links without self-loops, and each node's totals. Kernels accept it directly.
+
+    Only `links` connect the nodes. Those of `repulsion` merely count against being together.
+    """
 
     links: Rows
     totals: np.ndarray
+    repulsion: Rows = _NO_LINKS
 
     @classmethod
     def of(cls, adjacency: csr_array) -> Self:
@@ -35,6 +45,32 @@ class Network(NamedTuple):
         network = cls(links, np.zeros((len(links.bounds) - 1, 4)))
         _count_degrees(network)
         return network
+
+    @classmethod
+    def of_linked(cls, linked: Linked) -> Self:
+        """Do the same as `of`, with any directions and signs."""
+        adjacency, _, forward, repulsion = linked
+        network = cls.of(adjacency)
+        if forward is None and repulsion is None:
+            return network
+        totals = np.pad(network.totals, ((0, 0), (0, 3)))
+        if forward is not None:
+            totals[:, SURPLUS] = with_values(adjacency, adjacency.data * (2 * forward - 1)).sum(1)
+            totals[:, SQUARES] -= totals[:, SURPLUS] ** 2
+        if repulsion is None:
+            return cls(network.links, totals)
+        totals[:, ENMITY] = repulsion.sum(axis=1)
+        return cls(network.links, totals, rows_of(repulsion))
+
+    @property
+    def _enemies(self) -> "Network":
+        """The network of the edges that repel."""
+        return Network(self.repulsion, np.zeros((self.size, 1)))
+
+    @property
+    def is_signed(self) -> bool:
+        """Whether some links repel."""
+        return len(self.repulsion.values) > 0
 
     @property
     def size(self) -> int:
@@ -56,10 +92,17 @@ class Network(NamedTuple):
         """The links as a matrix."""
         return matrix_of(self.links, self.size)
 
+    @property
+    def signed(self) -> csr_array:
+        """The links less those that repel, as a matrix."""
+        return self.adjacency - self._enemies.adjacency if self.is_signed else self.adjacency
+
     def group_totals(self, labels: np.ndarray) -> np.ndarray:
         """Return the totals of each group of a partition."""
         totals = np.zeros((labels.max() + 1, self.totals.shape[1]))
         _add_totals(self, labels.astype(np.int32), totals)
+        if self.is_signed:
+            totals[:, REPELLED] += self._enemies.group_totals(labels)[:, INNER]
         return totals
 
     def contracted(self, labels: np.ndarray) -> "Network":
@@ -74,13 +117,18 @@ class Network(NamedTuple):
         work = np.zeros(count), np.empty(self.most_links, np.uint32)
         _contract(self, labels.astype(np.uint32), order, *work, Network(links, totals))
         used = slice(links.bounds[-1])
-        return Network(Rows(links.bounds, links.columns[used], links.values[used]), totals)
+        network = Network(Rows(links.bounds, links.columns[used], links.values[used]), totals)
+        if not self.is_signed:
+            return network
+        enemies = self._enemies.contracted(labels)
+        totals[:, REPELLED] += enemies.totals[:, INNER]
+        return network._replace(repulsion=enemies.links)
 
     def within(self, labels: np.ndarray) -> "Network":
         """Return the network without the links between groups. The nodes keep their totals."""
         bounds, columns, values = kept = Rows(*map(np.empty_like, self.links))
         _keep_inside(self.links, labels.astype(np.int32), kept)
-        return Network(Rows(bounds, columns[: bounds[-1]], values[: bounds[-1]]), self.totals)
+        return self._replace(links=Rows(bounds, columns[: bounds[-1]], values[: bounds[-1]]))
 
     def components(self) -> np.ndarray:
         """Return the connected component of each node."""

@@ -1,45 +1,44 @@
-"""The objective of every search: modularity, over any number of layers of edges."""
+"""The objective of every search: modularity, with directions, signs and slices of time."""
 
 from typing import NamedTuple, Self
 
 import numpy as np
 
 from hypergraph_xmc.data.partitions import group_sums
-from hypergraph_xmc.partitioning.network import INNER, VOLUME, Network
+from hypergraph_xmc.partitioning.network import INNER, REPELLED, SURPLUS, VOLUME, Network
 
 
 class Objective(NamedTuple):
     """The weight inside communities, less the weight that chance would put there.
 
     By chance, nodes i and j share the weight `rates[i] @ masses[j]`. The null model is thus data:
-    resolutions, directions, signs and layers change these two arrays, and not the search.
+    resolutions, directions and slices change these two arrays, and not the search. An edge that
+    repels counts as a negative weight, and a layer as a factor on its edges' weights.
     """
 
     masses: np.ndarray
     rates: np.ndarray
 
     @classmethod
-    def of_layers(cls, outgoing: np.ndarray, incoming: np.ndarray) -> Self:
-        """Return the modularity of Leicht and Newman (2008), summed over layers.
-
-        The arguments are nodes × layers: the weight that leaves and that enters each node. A layer
-        of negative edges has negative weights. The network that is searched holds the sum of all
-        layers, with each directed edge's weight shared between its two directions.
-        """
-        # outᵢ inⱼ + inᵢ outⱼ is a difference of two products. Undirected layers need only one.
-        masses = np.hstack([outgoing + incoming, outgoing - incoming]) / 2
-        totals = np.where(outgoing.any(axis=0), outgoing.sum(axis=0), 1)
-        needed = masses.any(axis=0) | (np.arange(masses.shape[1]) == 0)
-        masses = np.ascontiguousarray(masses[:, needed])
-        return cls(masses, masses / np.append(totals, -totals)[needed])
+    def modularity(cls, network: Network, parts: np.ndarray | None = None) -> Self:
+        """Return the modularity of a network, or of each of its `parts` on its own."""
+        return cls.of_totals(network.totals, parts)
 
     @classmethod
-    def modularity(cls, network: Network, parts: np.ndarray | None = None) -> Self:
-        """Return the modularity of an undirected network, or of each of its `parts` on its own."""
-        degrees = network.totals[:, [VOLUME]]
-        if parts is None:
-            return cls.of_layers(degrees, degrees)
-        return cls(degrees, degrees / group_sums(degrees, parts).clip(1e-30)[parts])
+    def of_totals(cls, totals: np.ndarray, parts: np.ndarray | None = None) -> Self:
+        """Do the same for rows of `Network.totals`, with directions as Leicht and Newman (2008)."""
+        volumes = totals[:, [VOLUME]]
+        wholes = volumes.sum() if parts is None else group_sums(volumes, parts)[parts]
+        if not (surpluses := totals[:, SURPLUS : SURPLUS + 1]).any():
+            return cls(volumes, volumes / np.maximum(wholes, 1e-30))
+        # outᵢ inⱼ + inᵢ outⱼ is a difference of two products.
+        masses = np.hstack([volumes, surpluses])
+        return cls(masses, masses * [1, -1] / np.maximum(wholes, 1e-30))
+
+    @property
+    def chances(self) -> np.ndarray:
+        """The weight that chance puts inside each node or group."""
+        return np.sum(self.masses * self.rates, axis=1)
 
     def at(self, resolution: float) -> Self:
         """Weigh chance by a resolution. A higher one gives smaller communities."""
@@ -47,9 +46,8 @@ class Objective(NamedTuple):
 
     def within(self, network: Network, labels: np.ndarray) -> Self:
         """Raise each community's resolution, to what it would be if that were the whole graph."""
-        masses, rates = self.of_groups(labels)
         volumes = np.bincount(labels, network.totals[:, VOLUME])
-        factors = volumes / np.sum(masses * rates, axis=1).clip(1e-30)
+        factors = volumes / self.of_groups(labels).chances.clip(1e-30)
         return self._replace(rates=self.rates * factors.clip(1)[labels, None])
 
     def of_groups(self, labels: np.ndarray) -> "Objective":
@@ -58,5 +56,6 @@ class Objective(NamedTuple):
 
     def worths(self, network: Network, labels: np.ndarray) -> np.ndarray:
         """Return what each community adds to the objective."""
-        masses, rates = self.of_groups(labels)
-        return network.group_totals(labels)[:, INNER] - np.sum(masses * rates, axis=1)
+        totals = network.group_totals(labels)
+        repelled = totals[:, REPELLED : REPELLED + 1].sum(axis=1)
+        return totals[:, INNER] - repelled - self.of_groups(labels).chances

@@ -9,15 +9,29 @@ from typing import NamedTuple, Self
 import numpy as np
 from scipy.special import gammaln, rel_entr
 
-from hypergraph_xmc.partitioning.network import INNER, SIZE, SQUARES, VOLUME, Network
+from hypergraph_xmc.partitioning.network import (
+    ENMITY,
+    INNER,
+    REPELLED,
+    SIZE,
+    SQUARES,
+    VOLUME,
+    Network,
+)
+from hypergraph_xmc.partitioning.objective import Objective
 
 _TINY = 1e-12
 
 
 class PlantedPartition(NamedTuple):
-    """The model, fitted to a partition. `totals` has a row of `Network.totals` for each group."""
+    """The model, fitted to a partition. `totals` has a row of `Network.totals` for each group.
+
+    If the network has `parts` that cannot share an edge, such as slices of time, each group's part
+    is given too.
+    """
 
     totals: np.ndarray
+    parts: np.ndarray | None = None
 
     @classmethod
     def of(cls, network: Network, labels: np.ndarray) -> Self:
@@ -26,25 +40,23 @@ class PlantedPartition(NamedTuple):
 
     @property
     def modularity(self) -> float:
-        """The share of the weight inside communities, less the share that chance puts there."""
-        volume, inner, chance = self._weights
-        return (inner - chance) / volume
+        """The share of the weight inside communities, less the share that chance puts there.
+
+        Edges that repel count the other way round (Gómez et al., 2009).
+        """
+        (volume, inner, chance), (enmity, repelled, expected) = self._weights, self._repelling
+        return (inner - chance + expected - repelled) / (volume + enmity)
 
     @property
     def gain(self) -> float:
         """The log-likelihood that the two densities gain over one, if the inner one is higher."""
-        volume, inner, chance = self._weights
-        if chance >= min(inner, volume):
-            return 0.0
-        return (
-            float(rel_entr(inner, chance) + rel_entr(max(volume - inner, 0), volume - chance)) / 2
-        )
+        return _gain(*self._weights) + self._gain_of_repulsion
 
     @property
     def resolution(self) -> float:
         """The resolution at which modularity prefers the same partitions as this likelihood."""
         volume, inner, chance = self._weights
-        loops = self.totals[:, SQUARES].sum() / volume
+        loops = self._loops.sum()
         # One more edge of each kind keeps the densities finite.
         between = (max(volume - inner, 0) + 2) / (volume - chance + 2)
         inside = max((inner + 2) / (chance - loops + 2), 1.001 * between)
@@ -69,13 +81,13 @@ class PlantedPartition(NamedTuple):
         Each community has its own density here, as in Zhang and Peixoto (2020). They integrate the
         densities out. We take the likeliest, and charge half the logarithm of its edges for each.
         """
-        inner, volumes, squares = self.totals[:, [INNER, VOLUME, SQUARES]].T
-        if len(inner) == 1:
+        if len(inner := self.totals[:, INNER]) == 1:
             return 0.0
         volume, _, chance = self._weights
         observed = np.append(inner, max(volume - inner.sum(), 0)) / 2
-        expected = np.append((volumes**2 - squares) / volume, volume - chance).clip(_TINY)
+        expected = np.append(self._chances - self._loops, volume - chance).clip(_TINY)
         gain = rel_entr(observed, expected * volume / (2 * expected.sum())).sum()
+        gain += self._gain_of_repulsion
         return float(gain - self._naming_cost - np.log1p(inner / 2).sum() / 2)
 
     @property
@@ -89,6 +101,37 @@ class PlantedPartition(NamedTuple):
     @property
     def _weights(self) -> tuple[float, float, float]:
         """The whole weight, the weight inside communities, and what chance would put there."""
-        volumes = self.totals[:, VOLUME]
-        volume = max(float(volumes.sum()), _TINY)
-        return volume, float(self.totals[:, INNER].sum()), float(volumes @ volumes) / volume
+        volume = max(float(self.totals[:, VOLUME].sum()), _TINY)
+        return volume, float(self.totals[:, INNER].sum()), float(self._chances.sum())
+
+    @property
+    def _chances(self) -> np.ndarray:
+        return Objective.of_totals(self.totals, self.parts).chances
+
+    @property
+    def _loops(self) -> np.ndarray:
+        """The part of each group's chance that pairs a node with itself."""
+        volumes, parts = self.totals[:, VOLUME], self.parts
+        wholes = volumes.sum() if parts is None else np.bincount(parts, volumes)[parts]
+        return self.totals[:, SQUARES] / np.maximum(wholes, _TINY)
+
+    @property
+    def _repelling(self) -> tuple[float, float, float]:
+        """The like of `_weights` for the edges that repel."""
+        if not (enmities := self.totals[:, ENMITY : ENMITY + 1].ravel()).any():
+            return 0.0, 0.0, 0.0
+        enmity = float(enmities.sum())
+        return enmity, float(self.totals[:, REPELLED].sum()), float(enmities @ enmities) / enmity
+
+    @property
+    def _gain_of_repulsion(self) -> float:
+        enmity, repelled, expected = self._repelling
+        return _gain(enmity, enmity - repelled, enmity - expected)
+
+
+def _gain(whole: float, observed: float, expected: float) -> float:
+    """Return the log-likelihood ratio of a share of the edges, if it exceeds the expected one."""
+    if expected >= min(observed, whole) or expected <= 0:
+        return 0.0
+    rest = rel_entr(max(whole - observed, 0), whole - expected)
+    return float(rel_entr(observed, expected) + rest) / 2

@@ -2,10 +2,10 @@
 
 import numpy as np
 from numpy.random import Generator
-from scipy.sparse import csr_array
 from scipy.special import ndtr
 
 from hypergraph_xmc.data.hyperedges import pairs_of
+from hypergraph_xmc.data.linked import Linked
 from hypergraph_xmc.data.matrices import with_values
 from hypergraph_xmc.parallel.pool import Pool
 from hypergraph_xmc.partitioning.moves import louvain
@@ -23,58 +23,55 @@ _FEWEST_COPIES, _MOST_COPIES, _LINKS_TO_REWIRE = 3, 30, 600_000
 _BIAS, _LEAST_BIAS = 0.015, 0.002
 
 
-def p_value_of(
-    weighted: csr_array,
-    hyperedges: csr_array | None,
-    labels: np.ndarray,
-    random: Generator,
-    pool: Pool,
-) -> float:
-    """Test a graph, or the `hyperedges` that its edges come from. `labels` is a good partition.
+def p_value_of(linked: Linked, labels: np.ndarray, random: Generator, pool: Pool) -> float:
+    """Test a graph, or the hyperedges that its edges come from. `labels` is a good partition.
 
-    The edges are tested alone first, and then with their weights. Random weights can shorten a
-    description, and heavy ones on hubs can hide real communities.
+    The edges are tested alone first, then with their weights, and then with their signs. Random
+    weights can shorten a description, and heavy ones on hubs can hide real communities.
     """
-    if hyperedges is not None:
+    if (hyperedges := linked.hyperedges) is not None:
         # The pairs of a hyperedge are not independent, so their description proves nothing.
-        return _by_rewiring(pairs_of(hyperedges), hyperedges, random, pool)
-    plain = with_values(weighted, np.ones(weighted.nnz, np.float32))
+        return _by_rewiring(Linked(pairs_of(hyperedges), hyperedges), random, pool)
+    weighted = linked._replace(repulsion=None)
+    ones = np.ones(linked.adjacency.nnz, np.float32)
+    plain = weighted._replace(adjacency=with_values(linked.adjacency, ones))
     if (bound := _by_description(plain, labels)) < SIGNIFICANCE:
         return bound
-    versions = [plain] if np.ptp(weighted.data) == 0 else [plain, weighted]
-    return min(1.0, len(versions) * min(_by_rewiring(one, None, random, pool) for one in versions))
+    versions = [plain, *[weighted] * bool(np.ptp(linked.adjacency.data))]
+    if linked.repulsion is not None and ((linked.adjacency - linked.repulsion).data > 0).any():
+        versions.append(linked._replace(forward=None))
+    return min(1.0, len(versions) * min(_by_rewiring(one, random, pool) for one in versions))
 
 
-def _by_description(adjacency: csr_array, labels: np.ndarray) -> float:
+def _by_description(linked: Linked, labels: np.ndarray) -> float:
     """Bound the p-value: a random graph's description gets s nats shorter with chance exp(−s)."""
-    fit = PlantedPartition.of(Network.of(adjacency), labels)
+    fit = PlantedPartition.of(Network.of_linked(linked), labels)
     # A nearly tree-like graph saves up to a nat per node merely by being connected.
-    saving = fit.saving - len(labels) * (adjacency.nnz < 3 * len(labels))
+    saving = fit.saving - len(labels) * (linked.adjacency.nnz < 3 * len(labels))
     return float(np.exp(-max(saving, 0))) if fit.modularity > 0 else 1.0
 
 
-def _by_rewiring(
-    adjacency: csr_array, hyperedges: csr_array | None, random: Generator, pool: Pool
-) -> float:
+def _by_rewiring(linked: Linked, random: Generator, pool: Pool) -> float:
     """Compare the modularity with that of random copies, which is taken to be normal."""
 
-    def modularity(edges: csr_array, own: Generator) -> float:
-        network = Network.of(edges)
+    def modularity(edges: Linked, own: Generator) -> float:
+        network = Network.of_linked(edges)
         labels = louvain(network, Objective.modularity(network), own)
         return PlantedPartition.of(network, labels).modularity
 
     def of_copy(own: Generator) -> float:
-        if hyperedges is None:
-            return modularity(rewired(adjacency, own), own)
-        copy = random_hyperedges(hyperedges, own)
+        if linked.hyperedges is None:
+            return modularity(rewired(linked, own), own)
+        copy = random_hyperedges(linked.hyperedges, own)
         # Hubs often make the same hyperedge twice, and the readers merge such repeats.
         marks = (copy != 0) @ own.integers(2**40, size=copy.shape[1])
-        return modularity(pairs_of(copy[np.unique(marks, return_index=True)[1]]), own)
+        return modularity(Linked(pairs_of(copy[np.unique(marks, return_index=True)[1]])), own)
 
-    count = np.clip(_LINKS_TO_REWIRE // adjacency.nnz, _FEWEST_COPIES, _MOST_COPIES)
-    found = np.mean(pool.map(lambda own: modularity(adjacency, own), random.spawn(_FEWEST_COPIES)))
+    links = linked.adjacency.nnz + (0 if linked.repulsion is None else linked.repulsion.nnz)
+    count = np.clip(_LINKS_TO_REWIRE // links, _FEWEST_COPIES, _MOST_COPIES)
+    found = np.mean(pool.map(lambda own: modularity(linked, own), random.spawn(_FEWEST_COPIES)))
     chance = np.array(pool.map(of_copy, random.spawn(count)))
     bias = max(_BIAS * min(chance.mean(), 1 - chance.mean()), _LEAST_BIAS)
     p_value = ndtr((chance.mean() - found) / np.hypot(chance.std(ddof=1), bias))
     # A tiny graph has few copies, whose tail is far from normal. An edge is worth a bit at most.
-    return float(max(p_value, 0.5 ** (adjacency.nnz / 2)))
+    return float(max(p_value, 0.5 ** (links / 2)))

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from hypergraph_xmc.data.edge_list import EdgeList
 from hypergraph_xmc.data.embedding import Embedding
 from hypergraph_xmc.data.graph import Graph, Truth
 from hypergraph_xmc.data.hierarchy import Hierarchy
@@ -52,6 +53,16 @@ def declare_shared_types() -> None:
         known=mask("nodes"),
     )(NodeFeatures)
     stored(
+        "edge-list",
+        ends=integers("edges", 2, below="nodes"),
+        weights=floats("edges"),
+        attributes=part(NodeTable, nodes="edges"),
+        time=maybe(plain(str)),
+        layer=maybe(plain(str)),
+        adds_up=plain(bool),
+        rule=lambda edges: {edges.time, edges.layer} <= {None, *edges.attributes},
+    )(EdgeList)
+    stored(
         "graph",
         adjacency=matrix("nodes", "nodes"),
         names=texts("nodes"),
@@ -64,6 +75,8 @@ def declare_shared_types() -> None:
         hyperedges=maybe(matrix("hyperedges", "nodes")),
         sides=maybe(mask("nodes")),
         ids=maybe(plain(tuple)),
+        repulsion=optional(maybe(matrix("nodes", "nodes"))),
+        edges=optional(maybe(part(EdgeList, "nodes"))),
         rule=_has_sound_parts,
     )(Graph)
     stored(

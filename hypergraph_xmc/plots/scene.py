@@ -149,7 +149,8 @@ def layouts_of(model: Any) -> tuple[str, ...]:
     has_map = isinstance(model, GraphEstimator) or (is_of_labels and bool(model.coordinates_))
     found = ["hyperbolic"] * has_map + ["taxonomy"] * is_of_labels + ["neighbors"]
     is_tree = is_of_labels and np.any(model.taxonomy_.parents >= 0)
-    if _is_map(model) or (has_map and embedding.shape[1] > 2 and embedding.space.CURVED):
+    wants_map = has_map and embedding.shape[1] > 2 and embedding.space.CURVED
+    if _is_map(model) or wants_map:
         usual = "hyperbolic"
     else:
         usual = "taxonomy" if is_tree and embedding.shape[1] > 2 else "neighbors"

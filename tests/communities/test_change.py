@@ -4,7 +4,7 @@ import pytest
 from scipy import sparse
 
 import hypergraph_xmc as hx
-from hypergraph_xmc.communities.changes import Change, inherited_ids
+from hypergraph_xmc.communities.time.changes import Change, inherited_ids
 from hypergraph_xmc.plots.scene import scene_of
 from tests.fixtures.models import FOLDER
 

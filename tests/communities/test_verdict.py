@@ -12,7 +12,7 @@ import hypergraph_xmc as hx
 from hypergraph_xmc.communities.ensemble import Ensemble
 from hypergraph_xmc.communities.ladder import Ladder
 from hypergraph_xmc.communities.verdict import verdict_of
-from hypergraph_xmc.embedding.linked import Linked
+from hypergraph_xmc.data.linked import Linked
 from hypergraph_xmc.parallel.pool import Pool
 from hypergraph_xmc.partitioning.rewiring import random_hyperedges, rewired
 

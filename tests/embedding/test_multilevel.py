@@ -8,7 +8,7 @@ import pytest
 from sklearn.neighbors import KNeighborsClassifier
 
 import hypergraph_xmc as hx
-from hypergraph_xmc.embedding.linked import Linked
+from hypergraph_xmc.data.linked import Linked
 from hypergraph_xmc.embedding.walks import multilevel
 from hypergraph_xmc.embedding.walks.defaults import with_defaults
 from hypergraph_xmc.embedding.walks.multilevel import Multilevel, Patience

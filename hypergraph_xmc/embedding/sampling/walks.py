@@ -28,7 +28,7 @@ class _Choices(NamedTuple):
 
 
 class WalkSampler:
-    """Samples random walks from a symmetric adjacency matrix, giving nodes as rows of `blocks`.
+    """Samples random walks from an adjacency matrix, giving nodes as rows of `blocks`.
 
     With `hyperedges`, each step goes to one of the node's hyperedges and on to another member.
     """

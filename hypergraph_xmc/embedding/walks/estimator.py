@@ -2,8 +2,8 @@
 
 from typing import Any, Self
 
+from hypergraph_xmc.data.linked import Linked
 from hypergraph_xmc.embedding.base import GraphEstimator
-from hypergraph_xmc.embedding.linked import Linked
 from hypergraph_xmc.embedding.settings import WalkSettings
 from hypergraph_xmc.embedding.walks.defaults import with_defaults
 from hypergraph_xmc.embedding.walks.multilevel import PATIENT, Multilevel, is_multilevel
@@ -23,7 +23,7 @@ class WalkEmbedding(WalkSettings, GraphEstimator):
 
     O1, the first-order loss, pulls the ends of an edge together. O2, the second-order loss, pulls a
     node towards the contexts that it meets on random walks, and pushes it away from negative
-    samples drawn in proportion to degree^(3/4). Edge directions are ignored.
+    samples drawn in proportion to degree^(3/4). Walks prefer to follow an arc's direction.
 
     It departs from the thesis in several ways. It steps by retraction, with a linearly decaying
     learning rate. It samples the edges for O1, and shares negatives among pairs. For few
@@ -32,7 +32,7 @@ class WalkEmbedding(WalkSettings, GraphEstimator):
 
     Attributes:
         embedding_: An `Embedding` of every node; isolated ones lie at the origin.
-        graph_: The undirected `Graph` that was fitted.
+        graph_: The `Graph` that was fitted.
         likeness_: The edges added between nodes with similar features, or None if there are none.
         settings_: The settings that were used, with defaults filled in.
         losses_: For each loss, rows of (share of training done, mean loss on a fixed sample).
@@ -44,7 +44,7 @@ class WalkEmbedding(WalkSettings, GraphEstimator):
 
     def fit(self, X: Any, y: Any = None, *, features: Any = None) -> Self:
         """Embed the graph X. It and the nodes' `features` are as in `load_graph`."""
-        graph = load_graph(X, features=features).undirected()
+        graph = load_graph(X, features=features)
         random = generator(self.random_state)
         with open_pool(self.n_jobs) as pool:
             trained = self._take(graph, random, pool)

@@ -16,9 +16,9 @@ import numpy as np
 from numpy.random import Generator
 from scipy.sparse import csr_array
 
+from hypergraph_xmc.data.linked import Linked
 from hypergraph_xmc.data.partitions import of_groups, one_hot
 from hypergraph_xmc.data.rows import Rows, row_range, rows_of
-from hypergraph_xmc.embedding.linked import Linked
 from hypergraph_xmc.embedding.loss_curves import Probes
 from hypergraph_xmc.embedding.sampling.pairs import Pairing
 from hypergraph_xmc.embedding.sampling.schedule import deal_blocks

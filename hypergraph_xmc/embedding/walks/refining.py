@@ -7,7 +7,7 @@ import numpy as np
 import scipy
 from numpy.random import Generator
 
-from hypergraph_xmc.embedding.linked import Linked
+from hypergraph_xmc.data.linked import Linked
 from hypergraph_xmc.embedding.newcomers import place_points
 from hypergraph_xmc.embedding.sampling.pairs import Pairing
 from hypergraph_xmc.embedding.settings import WalkSettings

@@ -8,10 +8,10 @@ from typing import Any, Self
 import numpy as np
 from numpy.random import Generator
 
+from hypergraph_xmc.data.linked import Linked
 from hypergraph_xmc.embedding.engines.cluster_engine import ClusterEngine
 from hypergraph_xmc.embedding.engines.numba_engine import NumbaEngine
 from hypergraph_xmc.embedding.engines.protocol import Engine, Glimpse, scale_of
-from hypergraph_xmc.embedding.linked import Linked
 from hypergraph_xmc.embedding.loss_curves import LossCurves, Probes, is_due
 from hypergraph_xmc.embedding.projection import dimension_at, principal_projection
 from hypergraph_xmc.embedding.sampling.pairs import Chunk, Pairing
@@ -34,6 +34,8 @@ _USUAL_CHUNKS, _FEWEST_CHUNKS, _FEWEST_PAIRS_PER_BUCKET = 20, 3, 2000
 # O1 runs on every few chunks, and sees this many edges for each pair that O2 sees.
 _FIRST_ORDER_PERIOD = 4
 _FIRST_ORDER_SHARE = 0.01
+# Walks follow the arcs, and go against one at this share of its weight.
+_BACKWARD = 0.5
 LONGEST_COMMUNITY_STEP = 0.25
 _DRIFT_CHECKS, _DRIFT_ALLOWED = 10, 0.5
 
@@ -41,7 +43,7 @@ _DRIFT_CHECKS, _DRIFT_ALLOWED = 10, 0.5
 def sampler_of(linked: Linked, random: Generator) -> WalkSampler:
     """Deal a graph's nodes into blocks, and prepare its walks."""
     strengths = linked.adjacency @ np.ones(linked.adjacency.shape[0])
-    return WalkSampler(linked.adjacency, deal_blocks(strengths, random), linked.hyperedges)
+    return WalkSampler(linked.steps(_BACKWARD), deal_blocks(strengths, random), linked.hyperedges)
 
 
 class WalkTraining:

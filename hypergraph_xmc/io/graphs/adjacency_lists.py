@@ -47,5 +47,4 @@ def _edges(rows: Iterable[list[str]], options: GraphOptions) -> Edges:
         for neighbour in filter(None, neighbours):
             ends.extend((code, codes.setdefault(neighbour, len(codes))))
     edges = edges_of_codes(np.asarray(ends), list(codes))
-    edges.mirrored = True
     return with_ends_apart(edges) if options.two_mode else edges

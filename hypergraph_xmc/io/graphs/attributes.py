@@ -1,23 +1,28 @@
-"""Collecting nodes and edges with their attributes, and choosing which one is the weight."""
+"""Collecting nodes and edges with their attributes, and giving those their roles."""
 
 import re
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Mapping, Sequence
+from dataclasses import replace
+from itertools import compress
 from typing import Any
 
 import numpy as np
 
+from hypergraph_xmc.data.node_table import table_of
 from hypergraph_xmc.io.graphs.edges import Edges, GraphOptions, as_weights, with_directions
 from hypergraph_xmc.io.graphs.two_mode import with_marked_sides
-from hypergraph_xmc.io.tables.cells import column_key, is_weight
+from hypergraph_xmc.io.tables.cells import column_key, signs_of
 from hypergraph_xmc.io.tables.source import Source
 from hypergraph_xmc.runtime.errors import InputError
 
 Values = Mapping[Any, Any]
 WEIGHT_HEADINGS = tuple(
-    "weight weights edgeweight value count strength score combinedscore frequency freq rating sign "
-    "w wt".split()
+    "weight weights edgeweight value count strength score combinedscore frequency freq rating w wt "
+    "correlation".split()
 )
+SIGN_HEADINGS = "sign", "signs"
+TIME_HEADINGS = tuple("time timestamp date datetime t ts year month week day timeset".split())
 # Other programs write these for their own use.
 _BOOKKEEPING = "", "id", "edgeid", "key", "networkxkey", "suid", "rootindex"
 
@@ -55,9 +60,9 @@ class EdgeCollector:
     def edges(self) -> Edges:
         """Return all that was listed, with the nodes named by their ids."""
         ends = np.array(list(map(self.position, self._ends)), np.int32)
-        weights = chosen_weights(self._edge_values, len(self._is_arc), self._options, self._note)
         ids = list(self._positions)
-        edges = Edges(list(map(str, ids)), ends[::2], ends[1::2], weights, self._directed, ids=ids)
+        edges = Edges(list(map(str, ids)), ends[::2], ends[1::2], None, self._directed, ids=ids)
+        edges = with_edge_values(edges, self._edge_values, self._options, self._note)
         edges.attributes = dict(self._node_values)
         return with_marked_sides(with_directions(edges, np.array(self._is_arc, bool)))
 
@@ -101,44 +106,73 @@ def note_on_weights(
         note(f"the weights were read from {chosen!r}.")
     if others := [name for name in ignored if column_key(name) not in _BOOKKEEPING]:
         note(
-            f"these values of the edges were ignored: {', '.join(others)}. To weigh the edges by "
+            f"these values of the edges were not used: {', '.join(others)}. To weigh the edges by "
             "one, name it with --weight."
         )
 
 
-def chosen_weights(
+def with_edge_values(
+    edges: Edges,
     columns: Mapping[str, Mapping[int, Any]],
-    count: int,
     options: GraphOptions,
     note: Callable[[str], None],
-) -> np.ndarray | None:
-    """Return the weights among some attributes, each of which holds its values by edge."""
-    if not options.weighted:
-        return None
+) -> Edges:
+    """Give roles to the edges' attributes, each of which holds its values by edge."""
+    count, names = len(edges.sources), list(columns)
+    time, layer = (
+        None if wanted is None else names[weight_candidates(names, str(wanted))[0]]
+        for wanted in (options.time, options.layer)
+    )
+    time = time or next((name for name in names if column_key(name) in TIME_HEADINGS), None)
+    sign = next((name for name in names if column_key(name) in SIGN_HEADINGS), None)
+    others = {name: columns[name] for name in names if name not in (time, layer, sign)}
+    weight = options.weight or _weight_among(others, note if options.weighted else id)
+    weights = None
+    if weight is not None:
+        own = columns[names[weight_candidates(names, weight)[0]]]
+        weights = _weights(own, count, note) if options.weighted else _signs(own, count)
+    if sign not in (None, weight):
+        signs = _signs(columns[str(sign)], count)
+        weights = signs if weights is None else np.abs(weights) * signs
+    is_kept = (name != weight and column_key(name) != "networkxkey" for name in names)
+    values = table_of(dict(compress(columns.items(), is_kept)), count)
+    for role in {options.time and time, layer} - {None, *values}:
+        raise InputError(f"An edge's {role!r} must be one value, and not also its weight.")
+    time = time if time in values else None
+    return replace(edges, weights=weights, values=values, time=time, layer=layer)
+
+
+def _weight_among(columns: Mapping[str, Mapping[int, Any]], note: Callable[[str], Any]) -> Any:
+    """Return the attribute that holds the weights. One like `score` must hold finite numbers."""
     names = list(columns)
     numbers = {name: _numbers(columns[name]) for name in names}
 
     def is_meant(name: str) -> bool:
-        """Tell whether to use a column. One like `score` is skipped if its values are invalid."""
-        if options.weight or column_key(name) == "weight":
-            return True
-        values = numbers[name]
-        return values is not None and (name == "value" or bool(is_weight(values).all()))
+        own = numbers[name]
+        is_valid = own is not None and (name == "value" or bool(np.isfinite(own).all()))
+        return is_valid or column_key(name) == "weight"
 
-    candidates = [names[at] for at in weight_candidates(names, options.weight)]
+    candidates = [names[at] for at in weight_candidates(names)]
     chosen = next(filter(is_meant, candidates), None)
-    if not options.weight:
-        likely = [name for name in names if numbers[name] is not None or name in candidates]
-        note_on_weights(chosen, [name for name in likely if name != chosen], note)
-    if chosen is None:
-        return None
-    if lacking := count - len(columns[chosen]):
+    likely = [name for name in names if numbers[name] is not None or name in candidates]
+    note_on_weights(chosen, [name for name in likely if name != chosen], note)
+    return chosen
+
+
+def _weights(column: Mapping[int, Any], count: int, note: Callable[[str], None]) -> np.ndarray:
+    if lacking := count - len(column):
         note(f"edges without a weight, which count as 1: {lacking:,}.")
-    weights, given = np.ones(count), as_weights(list(columns[chosen].values()))
+    weights, given = np.ones(count), as_weights(list(column.values()))
     if given.ndim != 1:
-        raise InputError(f"An edge's {chosen!r} must be one number, and not a list.")
-    weights[list(columns[chosen])] = given
+        raise InputError("An edge's weight must be one number, and not a list.")
+    weights[list(column)] = given
     return weights
+
+
+def _signs(column: Mapping[int, Any], count: int) -> np.ndarray:
+    signs = np.ones(count)
+    signs[list(column)] = signs_of(column.values())
+    return signs
 
 
 def _numbers(column: Mapping[int, Any]) -> np.ndarray | None:

@@ -5,9 +5,9 @@ from collections.abc import Callable, Iterator, Sequence
 from itertools import combinations, pairwise
 from typing import Any, NamedTuple
 
-from hypergraph_xmc.io.graphs.attributes import weight_candidates
+from hypergraph_xmc.io.graphs.attributes import SIGN_HEADINGS, TIME_HEADINGS, weight_candidates
 from hypergraph_xmc.io.graphs.edges import GraphOptions
-from hypergraph_xmc.io.tables.cells import NUMBERS, column_key, is_number, kind_of
+from hypergraph_xmc.io.tables.cells import NUMBERS, column_key, is_number, kind_of, signs_of
 from hypergraph_xmc.io.tables.grids import Dialect
 from hypergraph_xmc.io.tables.source import Source
 from hypergraph_xmc.io.tables.table import Opening, Table, open_table
@@ -27,7 +27,6 @@ _END_HEADINGS = [
 ]
 # The marks that tell twin headings apart, as in `node1` and `node2`, or `u` and `v`.
 _TWIN_MARKS = ("1", "2"), ("a", "b"), ("u", "v"), ("h", "t"), ("s", "t"), ("i", "j")
-_TIME_HEADINGS = tuple("time timestamp date datetime t ts year month week day timeset".split())
 _LAYER_HEADINGS = tuple("layer relation predicate relationship interaction type".split())
 _DIRECTIONS = {"directed": True, "undirected": False, "mutual": False, "true": True, "false": False}
 # The seconds from 1970 to about 1980, and the first year that a network may have.
@@ -46,6 +45,7 @@ class EdgeRoles(NamedTuple):
     time: int | None = None
     layer: int | None = None
     direction: int | None = None
+    sign: int | None = None
 
 
 def _words(heading: str) -> list[str]:
@@ -146,17 +146,19 @@ def edge_roles(table: Table, options: GraphOptions) -> EdgeRoles:
     ends = ends_of(table, free, given.get("source"), given.get("target"))
     free = [at for at in free if at not in ends]
     direction = next((at for at in free if _holds_directions(table, at)), None)
-    free = [at for at in free if at != direction]
-    times = table.headed(_TIME_HEADINGS, free) + [at for at in free if _holds_times(table, at)]
+    sign = next(iter(table.headed(SIGN_HEADINGS, free)), None)
+    free = [at for at in free if at not in (direction, sign)]
+    times = table.headed(TIME_HEADINGS, free) + [at for at in free if _holds_times(table, at)]
     layers = table.headed(_LAYER_HEADINGS, free)
     weight = given.get("weight")
-    if weight is None and options.weighted:
-        weight = _weight(table, [at for at in free if at not in times + layers], ends)
+    if weight is None:
+        free = [at for at in free if at not in times + layers]
+        weight = _weight(table, free, ends) if options.weighted else _signed_weight(table, free)
     time, layer = (
         given.get("time", next(iter(times), None)),
         given.get("layer", next(iter(layers), None)),
     )
-    return EdgeRoles(*ends, weight if options.weighted else None, time, layer, direction)
+    return EdgeRoles(*ends, weight, time, layer, direction, sign)
 
 
 def ends_of(
@@ -192,7 +194,8 @@ def _readings(table: Table, free: list[int]) -> Iterator[tuple[list[Pair], bool]
         varied = [(a, b) for a, b in fitting if len({*table.sample[a], *table.sample[b]}) > 1]
         fitting = varied or fitting
         yield [pair for pair in fitting if {*pair} <= {*nodal}] or fitting * (len(free) == 2), True
-    others = table.headed(_TIME_HEADINGS + _LAYER_HEADINGS) + weight_candidates(table.headings)
+    others = table.headed(TIME_HEADINGS + _LAYER_HEADINGS + SIGN_HEADINGS)
+    others += weight_candidates(table.headings)
     named = [at for at in free if table.headings[at]]
     left = [at for at in (named if len(named) > 1 else free) if at not in others]
     if len(left) > 2:
@@ -269,6 +272,14 @@ def _weight(table: Table, free: list[int], ends: Pair) -> int | None:
         return None
     problem = "it is unclear whether a column of numbers holds the weights."
     raise table.question(problem, [*({"weight": at} for at in found[:6]), {"weighted": False}])
+
+
+def _signed_weight(table: Table, free: list[int]) -> int | None:
+    """Return the column of weights if some are negative, for their signs alone."""
+    likely = free[:1] if is_unnamed(table) else weight_candidates(table.headings)
+    places = [at for at in likely if at in free and table.kinds[at] in NUMBERS]
+    signed = (at for at in places if -1 in signs_of({*table.read([at])[0].cells}))
+    return next(signed, None)
 
 
 def _may_weigh(table: Table, at: int) -> bool:

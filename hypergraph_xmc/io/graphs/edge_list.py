@@ -5,11 +5,13 @@ columns.
 """
 
 import re
+from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
+from hypergraph_xmc.data.node_table import NodeTable
 from hypergraph_xmc.io.graphs.edge_columns import (
     FEW_ROWS,
     EdgeRoles,
@@ -36,9 +38,9 @@ from hypergraph_xmc.io.tables.cells import (
     NUMBERS,
     NumberReader,
     could_be_thousands,
-    is_weight,
     kind_of,
     plain,
+    signs_of,
 )
 from hypergraph_xmc.io.tables.lists import NAMED_SEPARATORS, is_list, parts_of
 from hypergraph_xmc.io.tables.source import Source
@@ -47,6 +49,8 @@ from hypergraph_xmc.io.tables.table import TOTALS, Column, Table, table_of_colum
 _NETWORKX_WEIGHT = re.compile(r"""['"]weight['"]: *(?:np\.\w+\()?([^,})]+)""")
 _NETWORKX_NUMBER = re.compile(r"'([^']+)': *(?:np\.\w+\()?[-\d]")
 _KONECT = re.compile(r'(?m)^\s*"?% *(a?sym|bip)(?:[ \t]+([a-z]+))?[" \t,;]*$')
+_NO_VALUE = "None", "nan", "<NA>", "NaT"
+_NO_PLAIN_NUMBER = re.compile(r"(?ma)^(?!-?(0|[1-9]\d{0,14})(\.\d+)?([eE][-+]?\d\d?)?$).")
 _WHOLE_EDGE = re.compile(r"(.+?) (?:\([^()]+\)|-+>|--|→) (.+)")
 
 
@@ -70,8 +74,6 @@ def read_konect(source: Source, options: GraphOptions) -> Edges:
             "exist at one time.",
             1,
         )
-    if not options.weighted and {"signed", "multisigned"} & {*words}:
-        source.note("it is a signed network, and its negative edges now count as positive ones.")
     usual: Any = dict(
         zip(("source", "target", "weight", "time"), "1234"[: len(table.headings)], strict=False)
     )
@@ -89,7 +91,8 @@ def edges_of_table(table: Table, options: GraphOptions) -> Edges:
         raise table.source.error("has a header but no edges below it.", 1 if table.grid else None)
     table = _with_ends_unpacked(table) if options.source is None else table
     roles, source = edge_roles(table, options), table.source
-    edges = _scanned(table, roles) or _read(table, roles)
+    edges = _scanned(table, *roles[:3]) if roles.direction is None else None
+    edges = edges or _read(table, roles, weighted=options.weighted)
     if options.header is None and table.grid and not table.is_headed:
         _check_first_row(table, edges)
     is_by_custom = is_unnamed(table) and options.source is None is options.target is options.weight
@@ -97,11 +100,11 @@ def edges_of_table(table: Table, options: GraphOptions) -> Edges:
         return edges_of_table(table, options._replace(**better))
     if not (options.two_mode or options.source or is_unnamed(table)):
         _check_one_kind(table, roles, edges)
+    edges = _with_other_columns(table, roles, edges, options)
     edges = _with_lists_split(table, edges, options.node_separator)
     table.tell(roles._asdict())
-    for role in ("time", "layer"):
-        if (at := getattr(roles, role)) is not None and len({*table.sample[at]}) > 1:
-            source.note(f"the edges of all its {role}s were merged.")
+    if options.layer is None and (at := roles.layer) is not None and len({*table.sample[at]}) > 1:
+        source.note(f"its layers were merged. To weigh each, pass --layer {table.name(at)!r}.")
     edges = edges if options.two_mode else with_whole_numbers(edges, source.note)
     note_lookalikes(source, edges.names)
     headings = () if is_unnamed(table) else (table.headings[at] for at in roles[:2])
@@ -123,11 +126,11 @@ def _with_ends_unpacked(table: Table) -> Table:
     return table_of_columns(table.source, [*(one[:2] for one in columns), *more], columns[0].lines)
 
 
-def _scanned(table: Table, roles: EdgeRoles) -> Edges | None:
-    if not (grid := table.grid) or roles.direction is not None:
+def _scanned(table: Table, source: int, target: int, weight: int | None = None) -> Edges | None:
+    if not (grid := table.grid):
         return None
     # In a file delimited by `;`, only a cell such as `0.5` proves that the point is decimal.
-    weights = [] if roles.weight is None else table.sample[roles.weight]
+    weights = [] if weight is None else table.sample[weight]
     if (
         weights
         and grid.delimiter == ";"
@@ -136,14 +139,14 @@ def _scanned(table: Table, roles: EdgeRoles) -> Edges | None:
         return None
     if not (blocks := grid.bare_blocks(table.head[0].line)):
         return None
-    places = *roles[:2], -1 if roles.weight is None else roles.weight
+    places = source, target, -1 if weight is None else weight
     edges = scan_edges(blocks, Layout(ord(grid.delimiter), len(table.headings), *places))
     # A heading among the names may come from a repeated header.
-    suspects = {table.headings[roles.source], *TOTALS} if table.is_headed else set()
+    suspects = {table.headings[source], *TOTALS} if table.is_headed else set()
     return edges if edges and suspects.isdisjoint(edges.names) else None
 
 
-def _read(table: Table, roles: EdgeRoles) -> Edges:
+def _read(table: Table, roles: EdgeRoles, *, weighted: bool) -> Edges:
     places = [at for at in (*roles[:3], roles.direction) if at is not None]
     columns = dict(zip(places, table.read(places), strict=True))
     first, second = columns[roles.source], columns[roles.target]
@@ -157,7 +160,9 @@ def _read(table: Table, roles: EdgeRoles) -> Edges:
         lacking = edges.names.index("")
         row = ((edges.sources == lacking) | (edges.targets == lacking)).argmax()
         raise table.source.error("lacks an end of its edge. Complete the row.", first.lines[row])
-    if roles.weight is not None:
+    if roles.weight is not None and not weighted:
+        edges.weights = np.array(signs_of(columns[roles.weight].cells))
+    elif roles.weight is not None:
         column, reader = _without_attributes(table, columns[roles.weight]), table.reader("weight")
         edges.weights = checked_weights(column.numbers(reader)[None], [column], reader)[0]
         reader.finish()
@@ -165,6 +170,47 @@ def _read(table: Table, roles: EdgeRoles) -> Edges:
         return edges
     codes, words = first_mentions(columns[roles.direction].texts())
     return with_directions(edges, np.array(list(map(is_arc, words)))[codes])
+
+
+def _with_other_columns(
+    table: Table, roles: EdgeRoles, edges: Edges, options: GraphOptions
+) -> Edges:
+    """Apply any signs, and keep the columns that an edge has beside its ends and its weight."""
+    if roles.sign is not None:
+        names, codes = _coded(table, roles.sign, len(edges.sources))
+        signs = np.array(signs_of(names))[codes]
+        for row in np.flatnonzero(np.isnan(signs))[:1]:
+            problem = f"the sign {names[codes[row]]!r} is no number, and neither + nor -."
+            raise table.source.error(problem, table.read([roles.sign])[0].lines[row])
+        edges.weights = signs if edges.weights is None else np.abs(edges.weights) * signs
+    unnamed = {roles.time: "time", roles.layer: "layer"}
+    name_of, values = dict[int | None, str](), dict[str, np.ndarray]()
+    for at in sorted({*table.places} - {*roles[:3], roles.direction}):
+        name = table.headings[at] if table.name(at) == table.headings[at] else None
+        name_of[at] = name or unnamed.get(at, f"column {at + 1}")
+        names, codes = _coded(table, at, len(edges.sources))
+        values[name_of[at]] = _typed(names)[codes]
+    # Signs that only repeat the weights need no column.
+    values.pop(name_of.get(roles.sign, ""), None)
+    layer = None if options.layer is None else name_of[roles.layer]
+    return replace(edges, values=NodeTable(values), time=name_of.get(roles.time), layer=layer)
+
+
+def _coded(table: Table, at: int, count: int) -> tuple[Sequence[str], np.ndarray]:
+    """Return a column's distinct texts, and which of them each of its `count` rows has."""
+    if (scanned := _scanned(table, at, at)) and len(scanned.sources) == count:
+        return scanned.names, scanned.sources
+    codes, values = first_mentions(map(str, table.read([at])[0].cells))
+    return [text * (text not in _NO_VALUE) for text in values], codes
+
+
+def _typed(texts: Sequence[str]) -> np.ndarray:
+    """Return numbers if they keep all that the texts say, as a code like `007` would not."""
+    joined = "\n".join(filter(None, texts)) + "\n"
+    if joined.count("\n") > len(texts) or _NO_PLAIN_NUMBER.search(joined):
+        return np.array([plain(text) or None for text in texts], object)
+    numbers = np.array([text or "nan" for text in texts], float)
+    return numbers.astype(np.int64) if all(texts) and {*".eE"}.isdisjoint(joined) else numbers
 
 
 def _edges_of_values(table: Table, first: np.ndarray, second: np.ndarray) -> Edges:
@@ -201,7 +247,7 @@ def checked_weights(
     weights: np.ndarray, columns: list[Column], reader: NumberReader, *, blanks: bool = False
 ) -> np.ndarray:
     """Refuse a cell that is no weight, given a row of numbers per column. `blanks` count as 0."""
-    for row, at in np.argwhere(~is_weight(weights.T)).tolist():
+    for row, at in np.argwhere(~np.isfinite(weights.T)).tolist():
         cell, line = columns[at].cells[row], columns[at].lines[row]
         weights[at, row] = 0 if blanks and not plain(cell) else reader.weight(str(cell), line)
     return weights
@@ -290,11 +336,7 @@ def _with_lists_split(table: Table, edges: Edges, separator: str | None) -> Edge
     parts = [parts_of(name, NAMED_SEPARATORS.get(separator, separator)) for name in names]
     pairs = enumerate(zip(edges.sources.tolist(), edges.targets.tolist(), strict=True))
     listed = [(row, a, b) for row, (one, other) in pairs for a in parts[one] for b in parts[other]]
-    split, rows = (
-        edges_of_ids([end for _, *own in listed for end in own])[0],
-        [one[0] for one in listed],
-    )
-    weights, two_way = (
-        None if own is None else own[rows] for own in (edges.weights, edges.two_way)
-    )
-    return replace(split, weights=weights, directed=edges.directed, two_way=two_way)
+    split = edges_of_ids([end for _, *own in listed for end in own])[0]
+    taken = edges.take(np.array([one[0] for one in listed], int))
+    ends = {"sources": split.sources, "targets": split.targets}
+    return replace(taken, names=split.names, ids=split.ids, **ends)

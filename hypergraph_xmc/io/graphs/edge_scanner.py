@@ -11,7 +11,6 @@ from typing import NamedTuple
 import numpy as np
 
 from hypergraph_xmc.io.graphs.edges import Edges, edges_of_codes, first_mentions
-from hypergraph_xmc.io.tables.cells import is_weight
 from hypergraph_xmc.kernels.jit import inline, kernel
 from hypergraph_xmc.kernels.random_bits import random_bits
 from hypergraph_xmc.parallel.pool import open_pool
@@ -72,7 +71,7 @@ def _parse(text: bytes, layout: Layout) -> _Block | None:
             weights = np.loadtxt(texts, delimiter=delimiter, usecols=layout.weight, ndmin=1)
         except ValueError:
             return None
-    return _Block(text, keys[: 2 * rows], spans, weights) if is_weight(weights).all() else None
+    return _Block(text, keys[: 2 * rows], spans, weights) if np.isfinite(weights).all() else None
 
 
 @inline
@@ -107,6 +106,8 @@ def _quotient(whole: int, places: int) -> float:
 def _decimal(text: np.ndarray, start: int, stop: int) -> float:
     """Return a number such as 12.5 or 3.1e-05, or NaN if it is left to NumPy's slower reader."""
     whole = places = points = 0
+    sign = -1 if text[start] == _MINUS else 1
+    start += sign < 0
     if stop - start > 4 and text[stop - 4] == _EXPONENT and text[stop - 3] == _MINUS:
         stop -= 4
         places = text[stop + 3] - _ZERO
@@ -120,7 +121,7 @@ def _decimal(text: np.ndarray, start: int, stop: int) -> float:
             places += points
         else:
             return np.nan
-    return _quotient(whole, places) if points <= 1 and stop - start > points else np.nan
+    return sign * _quotient(whole, places) if points <= 1 and stop - start > points else np.nan
 
 
 @kernel
@@ -146,10 +147,11 @@ def _scan(
         if not plain and _SPACE in (text[start], text[position - 1]):
             return -1
         if length and column in (source, target):
-            cell = 2 * row + (column == target)
             plain &= length <= 18 and (length == 1 or text[start] != _ZERO)
-            keys[cell] = value if plain else _hash(text, start, position)
-            spans[cell, 0], spans[cell, 1] = start, position
+            key = value if plain else _hash(text, start, position)
+            # To read one column alone, it is named as both ends.
+            for cell in 2 * row + (column != source), 2 * row + (column == target):
+                keys[cell], spans[cell, 0], spans[cell, 1] = key, start, position
         elif length and column == weight:
             weights[row] = _decimal(text, start, position)
         elif not length and delimiter != _SPACE and (column or character != _LINE_END):

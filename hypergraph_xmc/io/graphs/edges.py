@@ -3,29 +3,32 @@
 import math
 from collections.abc import Hashable, Iterable, Sequence
 from dataclasses import dataclass, field, replace
-from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
 from scipy import sparse
 from scipy.sparse import csr_array
 
+from hypergraph_xmc.data.edge_list import EdgeList
 from hypergraph_xmc.data.graph import Graph, Truth
 from hypergraph_xmc.data.hyperedges import pairs_of, too_large_to_list
+from hypergraph_xmc.data.matrices import is_symmetric
 from hypergraph_xmc.data.names import checked_names, first_spellings, is_plain_integer, positions_of
-from hypergraph_xmc.data.node_table import table_of
-from hypergraph_xmc.io.tables.cells import is_weight, weight_fault
+from hypergraph_xmc.data.node_table import NodeTable, table_of
+from hypergraph_xmc.io.tables.cells import BAD_WEIGHT
 from hypergraph_xmc.kernels.jit import kernel
 from hypergraph_xmc.parallel.pool import open_pool
 from hypergraph_xmc.runtime import limits
 from hypergraph_xmc.runtime.errors import InputError
 
 _REPEATS = {
-    "max": "without --duplicates sum, repeated edges are merged, keeping the largest weight",
     "sum": "repeated edges added up",
+    "max": "repeated edges merged, keeping the largest weight",
 }
 DUPLICATES = tuple(_REPEATS)
 _EDGES_PER_THREAD = 1_000_000
+# The halves of a symmetric matrix may have been rounded differently.
+_ROUNDING = 1e-6
 
 
 class GraphOptions(NamedTuple):
@@ -53,9 +56,9 @@ class Edges:
         directed: Whether the input says that it is directed.
         two_way: In a directed graph, the edges that have no direction, and so go both ways.
         numbered: Whether the input has no names, so that `names` are row numbers from 0.
-        mirrored: Whether the format lists each undirected edge in both directions.
         distinct: Whether the reader has made sure that the names differ.
         attributes: For each node attribute, its value at the nodes that have it.
+        values, time, layer: The edges' attributes, and which of them have these roles.
         hyperedges, sides, ids: As in `Graph`. A hypergraph lists no edges.
         unused_features: A matrix that came with the input, and is trained on only if asked for.
     """
@@ -66,7 +69,6 @@ class Edges:
     weights: np.ndarray | None = None
     directed: bool = False
     numbered: bool = False
-    mirrored: bool = False
     distinct: bool = False
     truth: Truth | None = None
     attributes: dict[str, dict[int, Any]] = field(default_factory=dict)
@@ -75,6 +77,15 @@ class Edges:
     ids: Sequence[Any] | None = None
     unused_features: Any = None
     two_way: np.ndarray | None = None
+    values: NodeTable = field(default_factory=NodeTable)
+    time: str | None = None
+    layer: str | None = None
+
+    def take(self, rows: np.ndarray) -> "Edges":
+        """Return the edges at some positions, with all nodes."""
+        parts = {name: getattr(self, name) for name in ("sources", "targets", "weights", "two_way")}
+        taken: Any = {name: part[rows] for name, part in parts.items() if part is not None}
+        return replace(self, values=self.values.take(rows), **taken)
 
     def attributes_of(self, nodes: Sequence[int]) -> dict[str, dict[int, Any]]:
         """Return the attributes of some nodes, which are renumbered from 0."""
@@ -89,7 +100,7 @@ class Merging(NamedTuple):
 
     directed: bool
     weighted: bool = True
-    duplicates: str = "max"
+    duplicates: str = "sum"
 
 
 def with_directions(edges: Edges, is_arc: np.ndarray) -> Edges:
@@ -104,7 +115,10 @@ def build_graph(edges: Edges, merging: Merging, notes: list[str], **more: Any) -
     """Return the graph, with a note on each kind of thing dropped. `more` are further fields."""
     count, hyperedges, directed = len(edges.names), edges.hyperedges, merging.directed
     if hyperedges is None:
-        adjacency, remarks = _merged(edges, merging)
+        edges, remarks = _without_void(edges, merging)
+        adjacency, more["repulsion"], repeats = _merged(edges, merging)
+        remarks += counted({_REPEATS[merging.duplicates]: repeats})
+        more["edges"] = _listed(edges, merging) if edges.values else None
     else:
         hyperedges = hyperedges if merging.weighted else (hyperedges > 0).astype(np.float64)
         adjacency, directed = pairs_of(hyperedges), False
@@ -142,54 +156,65 @@ def _storable(ids: Sequence[Any] | None, names: Sequence[str]) -> tuple[Any, ...
     return plain if plain and is_informative and all(map(is_plain, plain)) else None
 
 
-def _merged(edges: Edges, merging: Merging) -> tuple[csr_array, list[str]]:
-    """Drop self-loops and edges of weight 0, and merge each edge's repeats."""
+def _without_void(edges: Edges, merging: Merging) -> tuple[Edges, list[str]]:
+    """Drop self-loops and edges of weight 0. In a directed graph, give two-way edges two arcs."""
     limits.check_size("edges", len(edges.sources), limits.EDGES)
-    sources, targets = edges.sources, edges.targets
-    weights = edges.weights if merging.weighted else None
-    kept = sources != targets
+    kept, weights = edges.sources != edges.targets, edges.weights
     dropped = {"self-loops dropped": len(kept) - np.count_nonzero(kept)}
-    if weights is not None:
+    if weights is not None and not merging.weighted:
+        # Without its weight, an enemy is still no friend.
+        edges = replace(edges, weights=np.where(weights < 0, -1.0, 1.0))
+    elif weights is not None:
         check_weights(edges, weights)
         dropped["edges of weight 0 dropped"] = np.count_nonzero(kept & (weights == 0))
-        kept &= weights > 0
+        kept &= weights != 0
+    edges = edges if kept.all() else edges.take(np.flatnonzero(kept))
     if merging.directed and edges.two_way is not None:
-        back = edges.two_way
-        sources, targets = np.append(sources, targets[back]), np.append(targets, sources[back])
-        kept = np.append(kept, kept[back])
-        weights = None if weights is None else np.append(weights, weights[back])
-    if not kept.all():
-        sources, targets = sources[kept], targets[kept]
-        weights = None if weights is None else weights[kept]
-    adds_up = merging.duplicates == "sum"
-    merge = partial(_adjacency_of, sources, targets, weights, len(edges.names), adds_up=adds_up)
-    if edges.mirrored and not merging.directed:
-        adjacency, repeats = _symmetrised(merge(directed=True), adds_up)
-    else:
-        adjacency = merge(directed=merging.directed)
-        repeats = len(sources) - (adjacency.nnz if merging.directed else adjacency.nnz // 2)
-    if not np.isfinite(adjacency.data).all():
+        count = len(edges.sources)
+        edges = edges.take(np.append(np.arange(count), np.flatnonzero(edges.two_way)))
+        back = edges.sources[count:].copy()
+        edges.sources[count:], edges.targets[count:] = edges.targets[count:], back
+    return edges, counted(dropped)
+
+
+def _merged(edges: Edges, merging: Merging) -> tuple[csr_array, csr_array | None, int]:
+    """Return the attracting edges, the repelling ones or None, and the number of repeats."""
+    parts = [(edges.sources, edges.targets, edges.weights)]
+    if (weights := edges.weights) is not None and np.any(weights < 0):
+        masks = weights > 0, weights < 0
+        parts = [(edges.sources[own], edges.targets[own], abs(weights[own])) for own in masks]
+    size, adds_up, directed = len(edges.names), merging.duplicates == "sum", merging.directed
+    matrices = [_adjacency_of(*part, size, directed=directed, adds_up=adds_up) for part in parts]
+    rows, pairs = len(edges.sources), sum(one.nnz for one in matrices) // (1 if directed else 2)
+    # A list that gives each edge once in each direction is one symmetric graph.
+    if not directed and 2 * pairs <= rows and all(_is_mirrored(*part, size) for part in parts):
+        matrices, rows = [one / 2 if adds_up else one for one in matrices], rows // 2
+    if not all(np.isfinite(one.data).all() for one in matrices):
         raise InputError("The weights of a repeated edge add up to more than a number can hold.")
-    return adjacency, counted(dropped | {_REPEATS[merging.duplicates]: repeats})
+    return matrices[0], matrices[1] if matrices[1:] else None, rows - pairs
 
 
-def _symmetrised(arcs: csr_array, adds_up: bool) -> tuple[csr_array, int]:
-    """Symmetrise a matrix, and count the edges whose two directions have different weights."""
-    back = csr_array(arcs.T)
-    if not (unequal := arcs != back).nnz:
-        return arcs, 0
-    both_ways = (unequal * arcs.minimum(back)).count_nonzero() // 2
-    return csr_array(arcs + back if adds_up else arcs.maximum(back)), int(both_ways)
+def _is_mirrored(
+    sources: np.ndarray, targets: np.ndarray, weights: np.ndarray | None, size: int
+) -> bool:
+    weights = np.ones(len(sources)) if weights is None else weights
+    return is_symmetric(sparse.coo_array((weights, (sources, targets)), (size, size)), _ROUNDING)
+
+
+def _listed(edges: Edges, merging: Merging) -> EdgeList:
+    ends = np.stack([edges.sources, edges.targets], axis=1, dtype=np.int32)
+    weights = np.ones(len(ends)) if edges.weights is None else edges.weights
+    return EdgeList(
+        ends, weights, edges.values, edges.time, edges.layer, merging.duplicates == "sum"
+    )
 
 
 def check_weights(edges: Edges, weights: np.ndarray) -> None:
-    """Refuse a weight that is negative or not finite."""
-    wrong = np.flatnonzero(~is_weight(weights))
-    if len(wrong):
-        ends = edges.names[edges.sources[wrong[0]]], edges.names[edges.targets[wrong[0]]]
+    """Refuse a weight that is not finite."""
+    for at in np.flatnonzero(~np.isfinite(weights))[:1]:
+        source, target = edges.names[edges.sources[at]], edges.names[edges.targets[at]]
         raise InputError(
-            f"The edge from {ends[0]!r} to {ends[1]!r} has weight {weights[wrong[0]]}, which "
-            + weight_fault(weights[wrong[0]])
+            f"The edge from {source!r} to {target!r} has weight {weights[at]}, which {BAD_WEIGHT}"
         )
 
 
@@ -205,7 +230,7 @@ def edges_of_matrix(matrix: Any, names: Sequence[str] | None = None) -> Edges:
     numbered = names is None
     sources, targets, weights = entries_of(matrix)
     names = tuple(map(str, range(shape[0]))) if names is None else names
-    return Edges(names, sources, targets, weights, numbered=numbered, mirrored=True)
+    return Edges(names, sources, targets, weights, numbered=numbered)
 
 
 def entries_of(matrix: Any) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
@@ -268,7 +293,7 @@ def _adjacency_of(
     count: int,
     *,
     directed: bool,
-    adds_up: bool = False,
+    adds_up: bool,
 ) -> csr_array:
     """Return the adjacency matrix of edges that have no self-loops.
 
@@ -276,7 +301,6 @@ def _adjacency_of(
     """
     ends = np.ascontiguousarray(sources, np.int32), np.ascontiguousarray(targets, np.int32)
     sides = [ends] if directed else [ends, ends[::-1]]
-    weights = np.ones(len(sources)) if weights is None and adds_up else weights
     given = np.empty(0) if weights is None else np.require(weights, np.float64, ["C", "W"])
 
     def rows_between(limits: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
@@ -290,9 +314,10 @@ def _adjacency_of(
             _scatter(*side, given, first, cursors, columns, values)
         data = values[:-1] if len(given) else np.ones(bounds[-1], bool)
         rows = csr_array((data, columns[:-1], bounds), (height, count))
-        rows.sum_duplicates() if adds_up else rows.sort_indices()
-        size = _merge_repeats(rows.indptr, rows.indices, rows.data if len(given) else given)
-        return rows.data[:size], rows.indices[:size], np.diff(rows.indptr)
+        rows.sort_indices()
+        data = rows.data.astype(np.float64, copy=False)
+        size = _merge_repeats(rows.indptr, rows.indices, data, adds_up)
+        return data[:size], rows.indices[:size], np.diff(rows.indptr)
 
     with open_pool(None) as pool:
         sizes = np.sum(pool.map(lambda side: np.bincount(side[0], minlength=count), sides), axis=0)
@@ -326,7 +351,9 @@ def _scatter(
 
 
 @kernel
-def _merge_repeats(bounds: np.ndarray, columns: np.ndarray, values: np.ndarray) -> int:
+def _merge_repeats(
+    bounds: np.ndarray, columns: np.ndarray, values: np.ndarray, adds_up: bool
+) -> int:
     """Merge repeated columns of sorted rows in place, and return the new number of entries."""
     size = start = 0
     for row in range(len(bounds) - 1):
@@ -334,7 +361,7 @@ def _merge_repeats(bounds: np.ndarray, columns: np.ndarray, values: np.ndarray) 
             repeat = size > bounds[row] and columns[entry] == columns[size - 1]
             size += not repeat
             columns[size - 1] = columns[entry]
-            if len(values):
-                values[size - 1] = max(values[size - 1], values[entry]) if repeat else values[entry]
+            own, earlier = values[entry], values[size - 1] if repeat else 0.0
+            values[size - 1] = own + earlier if adds_up else max(own, earlier)
         start, bounds[row + 1] = bounds[row + 1], size
     return size

@@ -23,7 +23,6 @@ from hypergraph_xmc.io.graphs.edges import (
     first_mentions,
 )
 from hypergraph_xmc.io.graphs.lookalikes import note_lookalikes
-from hypergraph_xmc.io.tables.cells import is_weight
 from hypergraph_xmc.io.tables.grids import Dialect, grid_of
 from hypergraph_xmc.io.tables.source import Source
 from hypergraph_xmc.runtime.errors import InputError
@@ -85,6 +84,8 @@ def hypergraph_of_incidence(edges: Edges, notes: list[str]) -> Edges:
     sides, is_present = edges.sides, np.ones(len(edges.sources), bool)
     if edges.weights is not None:
         check_weights(edges, edges.weights)
+        if np.any(edges.weights < 0):
+            raise InputError("A hypergraph cannot have negative weights. Try --two-mode.")
         is_present = edges.weights > 0
         if np.any(edges.weights[is_present] != 1):
             notes.append("An incidence has a value other than 1. Any such value was read as 1.")
@@ -178,7 +179,7 @@ def _hif_weight(record: Record, source: Source) -> float:
         raise source.error(
             f"the weight {weight!r} of edge {record['edge']!r} is text. Write it without quotes."
         )
-    if not (isinstance(weight, int | float) and is_weight(weight)):
+    if not (isinstance(weight, int | float) and 0 <= weight < np.inf):
         raise source.error(
             f"the weight {weight!r} of edge {record['edge']!r} is not a finite number of 0 or more."
         )

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
-from hypergraph_xmc.io.graphs.attributes import weight_candidates
+from hypergraph_xmc.io.graphs.attributes import SIGN_HEADINGS, weight_candidates
 from hypergraph_xmc.io.graphs.edge_columns import is_unnamed, names_both_ends, open_edge_table
 from hypergraph_xmc.io.graphs.edge_list import checked_weights, edges_of_table
 from hypergraph_xmc.io.graphs.edges import Edges, GraphOptions, edges_of_matrix
@@ -58,7 +58,8 @@ def is_matrix_table(table: Table, *, two_mode: bool) -> bool:
     is_named = first and table.kinds[0] not in NUMBERS
     if is_named and {*map(_as_heading, side)} <= {*map(_as_heading, headings)}:
         return True
-    if names_both_ends(headings) or weight_candidates(headings)[: width < _SURELY_A_MATRIX]:
+    of_edges = weight_candidates(headings) + table.headed(SIGN_HEADINGS)
+    if names_both_ends(headings) or of_edges[: width < _SURELY_A_MATRIX]:
         return False
     is_square = width == height or HEAD_ROWS - TITLE_ROWS < height <= width
     is_zero = np.array([[not cell.strip("0.,") for cell in column] for column in values])

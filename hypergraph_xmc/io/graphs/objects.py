@@ -10,9 +10,9 @@ from hypergraph_xmc.data.corpus import Corpus
 from hypergraph_xmc.data.graph import Graph, Truth
 from hypergraph_xmc.io.graphs.attributes import (
     EdgeCollector,
-    chosen_weights,
     note_on_weights,
     weight_candidates,
+    with_edge_values,
 )
 from hypergraph_xmc.io.graphs.edges import (
     DEFAULT_OPTIONS,
@@ -50,7 +50,7 @@ def edges_of_object(thing: Any, notes: list[str], options: GraphOptions = DEFAUL
 
     two_mode = options.two_mode
     if isinstance(thing, Graph):
-        return _edges_of_graph(thing)
+        return _edges_of_graph(thing, options)
     if isinstance(thing, Corpus):
         return _edges_of_corpus(thing, notes)
     if is_instance(thing, "networkx", "Graph"):
@@ -99,8 +99,14 @@ def _holds_only(thing: Any, kind: Any) -> bool:
     return is_filled and all(isinstance(item, kind) for item in items)
 
 
-def _edges_of_graph(graph: Graph) -> Edges:
-    edges = edges_of_matrix(graph.adjacency, graph.names)
+def _edges_of_graph(graph: Graph, options: GraphOptions) -> Edges:
+    rows = graph.edge_list()
+    edges = Edges(graph.names, rows.ends[:, 0], rows.ends[:, 1], rows.weights, distinct=True)
+    edges.values, edges.two_way = rows.attributes, None if graph.directed else rows.weights != 0
+    edges.time, edges.layer = (
+        own if given is None else [*edges.values][weight_candidates([*edges.values], str(given))[0]]
+        for own, given in ((rows.time, options.time), (rows.layer, options.layer))
+    )
     edges.directed, edges.truth = graph.directed, graph.truth
     edges.hyperedges, edges.sides, edges.ids = graph.hyperedges, graph.sides, graph.ids
     edges.attributes = {name: dict(enumerate(own)) for name, own in graph.attributes.items()}
@@ -146,8 +152,7 @@ def _edges_of_igraph(graph: Any, options: GraphOptions, note: Note) -> Edges:
         name: {edge: value for edge, value in enumerate(graph.es[name]) if value is not None}
         for name in graph.es.attributes()
     }
-    edges.weights = chosen_weights(columns, graph.ecount(), options, note)
-    return with_marked_sides(edges)
+    return with_marked_sides(with_edge_values(edges, columns, options, note))
 
 
 def _edges_of_tuples(rows: Any, options: GraphOptions, note: Note) -> Edges:
@@ -162,7 +167,7 @@ def _edges_of_tuples(rows: Any, options: GraphOptions, note: Note) -> Edges:
             str(name): {at: row[-1][name] for at, row in enumerate(rows) if name in row[-1]}
             for name in dict.fromkeys(name for row in rows for name in row[-1])
         }
-        edges.weights = chosen_weights(columns, len(rows), options, note)
+        edges = with_edge_values(edges, columns, options, note)
     elif len(rows[0]) > 2:
         try:
             edges.weights = as_weights([row[2] for row in rows])
@@ -185,7 +190,7 @@ def _edges_of_data(data: Any, options: GraphOptions, note: Note) -> Edges:
         raise InputError("The Data needs an edge_index whose entries are below num_nodes.")
     limits.check_size("nodes", count, limits.NODES)
     names = data["names"] if "names" in data else range(count)
-    edges = Edges([str(name) for name in names], pairs[0], pairs[1], mirrored=True, ids=names)
+    edges = Edges([str(name) for name in names], pairs[0], pairs[1], ids=names)
     edges.unused_features = getattr(data, "x", None)
     edges.weights = None if weights is None else as_weights(weights).ravel()
     if len(edges.names) != count or (weights is not None and weights.size != pairs.shape[1]):

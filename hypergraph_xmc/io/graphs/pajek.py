@@ -175,8 +175,10 @@ class _Network:
         if any(cell.startswith("[") for cell in cells):
             self._source.note("its times were ignored, so it has every edge.")
         is_option = len(cells) > 1 and cells[0].isalpha() and cells[0].lower() not in ("nan", "inf")
-        if not (cells and self._is_weighted) or is_option or cells[0].startswith(("[", "#", "%")):
+        if not cells or is_option or cells[0].startswith(("[", "#", "%")):
             return 1
+        if not self._is_weighted:
+            return self._reader.read(cells[0], line)
         return self._reader.weight(cells[0], line)
 
     def _read_matrix(self, section: _Section) -> None:

@@ -33,7 +33,8 @@ def with_ends_apart(edges: Edges, *headings: str) -> Edges:
     second, targets = np.unique(edges.targets, return_inverse=True)
     ids = edges.names if edges.ids is None else edges.ids
     first_ids, second_ids = [ids[node] for node in first], [ids[node] for node in second]
-    return _between(first_ids, second_ids, kinds, sources, targets, edges.weights)
+    apart = _between(first_ids, second_ids, kinds, sources, targets, edges.weights)
+    return replace(apart, values=edges.values, time=edges.time, layer=edges.layer)
 
 
 def with_marked_sides(edges: Edges) -> Edges:

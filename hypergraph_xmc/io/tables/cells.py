@@ -34,6 +34,9 @@ _SPACE_IN_THOUSANDS = re.compile(r"(?<=\d)[\xa0\u2009\u202f](?=\d{3}(?!\d))")
 _FULL_WIDTH = re.compile(r"[\uff0b-\uff19]+")
 _FLAG_WORDS = dict.fromkeys(("true", "yes", "y", "x"), True)
 _FLAG_WORDS |= dict.fromkeys(("false", "no", "n"), False)
+_SIGN_WORDS = dict.fromkeys(("+", "pos", "positive"), 1.0)
+_SIGN_WORDS |= dict.fromkeys(("-", "−", "neg", "negative"), -1.0)
+BAD_WEIGHT = "is not a finite number. Correct it, or drop the edge."
 _FLAG_NUMBERS = {1.0: True, 0.0: False, -1.0: False}
 
 
@@ -95,20 +98,12 @@ def could_be_thousands(cell: str) -> bool:
     return _POINT_GROUPS.fullmatch(cell.lstrip("-+−")) is not None
 
 
-def weight_fault(weight: float) -> str:
-    """Say what is wrong with a weight.
-
-    It does not suggest ignoring the weights, since that would turn a negative edge into a positive
-    one.
-    """
-    if weight < 0:
-        return "is negative. Edges can only attract, so drop the rows with negative weights."
-    return "is not a finite number of 0 or more. Correct it, or drop the edge."
-
-
-def is_weight(values: Any) -> Any:
-    """Tell whether a number, or each in an array, is finite and not negative."""
-    return (values >= 0) & (values < math.inf)
+def signs_of(cells: Iterable[Any]) -> list[float]:
+    """Return 1, 0 or −1 for each cell, which is a number or a word such as `+`. Else it is NaN."""
+    texts = [str(cell).strip().lower() for cell in cells]
+    values = {text: _SIGN_WORDS.get(text) or _value(_in_ascii(text)) for text in {*texts}}
+    signs = {text: one and one / abs(one) for text, one in values.items()}
+    return list(map(signs.__getitem__, texts))
 
 
 class NumberReader:
@@ -145,8 +140,8 @@ class NumberReader:
 
     def weight(self, cell: str, line: int) -> float:
         """Return the weight in a cell."""
-        if not is_weight(weight := self.read(cell, line)):
-            raise self._source.error(f"the weight {cell!r} {weight_fault(weight)}", line)
+        if not math.isfinite(weight := self.read(cell, line)):
+            raise self._source.error(f"the weight {cell!r} {BAD_WEIGHT}", line)
         return weight
 
     def finish(self) -> None:

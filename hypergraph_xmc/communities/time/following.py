@@ -1,0 +1,106 @@
+"""Following communities to a later state of their graph, as a timeline of two slices."""
+
+import numpy as np
+from numpy.random import Generator
+
+from hypergraph_xmc.communities.choosing import Choice
+from hypergraph_xmc.communities.consensus import connected
+from hypergraph_xmc.communities.ensemble import scaled_network
+from hypergraph_xmc.communities.time.changes import Change, Plurality, changes_of, inherited_ids
+from hypergraph_xmc.communities.time.slices import Slices
+from hypergraph_xmc.communities.time.tracking import tracked
+from hypergraph_xmc.data.edge_list import EdgeList
+from hypergraph_xmc.data.linked import Linked
+from hypergraph_xmc.data.partitions import are_divided, chosen, intersection, renumbered
+from hypergraph_xmc.partitioning.moves import louvain, moved
+from hypergraph_xmc.partitioning.network import Network
+from hypergraph_xmc.partitioning.objective import Objective
+from hypergraph_xmc.partitioning.planted import PlantedPartition
+
+
+def followed(
+    old: Linked, before: np.ndarray, new: Linked, rows: np.ndarray, random: Generator
+) -> np.ndarray:
+    """Return the communities of the new graph, given those of the old one.
+
+    Node i was the old node `rows[i]`, or is new if that is −1.
+    """
+    (network, components), size = scaled_network(new), len(rows)
+    resolution = _resolution(*scaled_network(old), before)
+    labels = _with_newcomers(network, np.append(before, -1)[rows], resolution, random)
+    positions = np.full(len(before), -1)
+    positions[rows[rows >= 0]] = np.flatnonzero(rows >= 0)
+    earlier, later = _edges_of(old).moved(positions), _edges_of(new)
+    times = np.repeat([0, 1], [len(earlier), len(later)])
+    slices = Slices.of(earlier.followed_by(later), times, directed=True)
+    found = tracked(slices, labels[slices.nodes], resolution, random, anchored=True)
+    labels = renumbered(found[slices.times == 1][:size])
+    return intersection(connected(network, components, labels), components)
+
+
+def _edges_of(linked: Linked) -> EdgeList:
+    edges = EdgeList.of(linked.arcs, directed=True)
+    if linked.repulsion is None:
+        return edges
+    repulsion = linked.repulsion / (1 if linked.forward is None else 2)
+    return edges.followed_by(EdgeList.of(-repulsion, directed=True))
+
+
+def _resolution(network: Network, components: np.ndarray, labels: np.ndarray) -> float:
+    """Return the scale of the communities in the largest component."""
+    is_main = components == np.bincount(components).argmax()
+    totals = network.group_totals(chosen(is_main, labels, 0 * labels))
+    return PlantedPartition(totals[: len(totals) - (not is_main.all())]).resolution
+
+
+def _with_newcomers(
+    network: Network, labels: np.ndarray, resolution: float, random: Generator
+) -> np.ndarray:
+    """Let the nodes of label −1 form groups, and those join an old community if that gains.
+
+    If the nodes were assigned one by one, all would join old communities.
+    """
+    if not (is_new := labels < 0).any():
+        return labels
+    objective, alone = Objective.modularity(network).at(resolution), np.arange(network.size)
+    groups = louvain(network.within(np.where(is_new, 0, 1 + alone)), objective, random)
+    groups = chosen(is_new, groups, labels)
+    coarse = network.contracted(groups)
+    waiting = np.bincount(groups, is_new) > 0
+    found = moved(coarse, alone[: coarse.size], objective.of_groups(groups), random, waiting)[
+        groups
+    ]
+    hosts = Plurality.of(found, labels).values[found]
+    return np.where(is_new, np.where(hosts < 0, labels.max() + 1 + found, hosts), labels)
+
+
+def choice_of(
+    labels: np.ndarray,
+    before: np.ndarray,
+    rows: np.ndarray,
+    components: np.ndarray,
+    has_count: bool,
+) -> Choice:
+    """Report followed communities. If their number was given, small components add none."""
+    count = labels.max() + 1
+    if has_count:
+        sizes, old_sizes = np.bincount(labels)[labels], np.bincount(before)
+        is_small = ~are_divided(components, labels) & (2 * sizes < np.median(old_sizes))
+        # A small component keeps a community only if it has had one to itself.
+        had_one = 2 * sizes > np.append(old_sizes[before], np.inf)[rows]
+        count -= len(np.setdiff1d(labels[is_small], labels[had_one]))
+    return Choice(
+        labels, max(1, int(count)), "These communities follow those of the earlier model."
+    )
+
+
+def ids_and_changes(
+    before: np.ndarray, rows: np.ndarray, groups: np.ndarray, next_id: int
+) -> tuple[np.ndarray, list[Change]]:
+    """Return the id of each group, and the changes. An id that has vanished is never used again."""
+    earlier, later = np.append(before, -1)[rows], np.full(len(before), -1)
+    ids = inherited_ids(earlier, groups, next_id)
+    later[rows[rows >= 0]] = ids[groups][rows >= 0]
+    none, times = np.full(len(before) + len(rows), -1), np.repeat([0, 1], [len(before), len(rows)])
+    beside = np.append(none[: len(before)], earlier), np.append(later, none[len(before) :])
+    return ids, [change for _, change in changes_of(times, np.append(before, ids[groups]), *beside)]
