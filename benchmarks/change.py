@@ -24,7 +24,7 @@ NAMES = "football", "polblogs", "email-eu-core", "cora", "dblp", "ppi", "amazon"
 
 
 def graphs() -> Iterator[tuple[str, hx.Graph]]:
-    yield from ((name, GRAPHS[name]().undirected()) for name in NAMES)
+    yield from ((name, GRAPHS[name]()) for name in NAMES)
     yield "LFR, mixing 0.4", lfr_graph(5000, 0.4)
 
 
@@ -36,14 +36,14 @@ def leiden_followed(graph: hx.Graph, is_old: np.ndarray, seed: int) -> float:
     """Start Leiden from its earlier result, and hand its ids on as we do ours."""
     before, start = leiden(graph.subgraph(is_old), seed), np.full(graph.n_nodes, -1)
     start[is_old] = before
-    rows = np.where(start >= 0, np.cumsum(start >= 0) - 1, -1)
+    earlier = start.copy()
     start[start < 0] = before.max() + 1 + np.arange(np.sum(start < 0))
     edges = sparse.triu(graph.adjacency, format="coo")
     network = igraph.Graph(graph.n_nodes, np.column_stack(edges.coords).tolist())
     random.seed(seed)
     found = network.community_leiden("modularity", edges.data, initial_membership=start.tolist())
     groups = np.array(found.membership)
-    ids = inherited_ids(before[before >= 0], rows, groups, before.max() + 1)[0]
+    ids = inherited_ids(earlier, groups, before.max() + 1)
     return kept_share(before, ids[groups][is_old])
 
 

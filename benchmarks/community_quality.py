@@ -87,7 +87,7 @@ UNSEEN = {
 CONSTANTS = {"_STABLE_ENOUGH": (0.75, 0.85, 1), "TIE": (0, 0.03), "_WEIGHT_OF_POINTS": (0, 0.25, 1)}
 NAMED = "karate polbooks football polblogs email-eu-core cora dblp wikipedia blogcatalog ppi"
 GRAPHS = {
-    **{name: partial(hx.load_graph, name) for name in NAMED.split()},
+    **{name: partial(hx.load_graph, name, directed=False) for name in NAMED.split()},
     **{f"facebook-{ego}": partial(ego_network, ego) for ego in (348, 414, 1684)},
     "dblp_prone": partial(from_files, "dblp_prone/dblp.ungraph", "dblp_prone/dblp.cmty"),
     "amazon": partial(

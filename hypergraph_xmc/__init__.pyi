@@ -39,10 +39,12 @@ from .nodes.node_classifier import NodeClassifier as NodeClassifier
 from .parallel.cluster import use_cluster as use_cluster
 from .persistence.checkpointing import checkpoints as checkpoints
 from .persistence.model_file import load as load
+from .plots.annotating import annotate as annotate
 from .plots.disk import plot_disk as plot_disk
 from .plots.export import export as export
 from .plots.export import to_networkx as to_networkx
 from .plots.page import explore as explore
+from .plots.timeline import plot_timeline as plot_timeline
 from .points.hyperplanes import HyperbolicLogisticRegression as HyperbolicLogisticRegression
 from .points.hyperplanes import HyperbolicSVM as HyperbolicSVM
 from .points.kernel import KernelClassifier as KernelClassifier

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 from cyclopts import Parameter
 
 from hypergraph_xmc.cli import terminal
-from hypergraph_xmc.cli.job import DISK_FILES, METRICS, Job, start_job
+from hypergraph_xmc.cli.job import DISK_FILES, METRICS, Job, show_notes, start_job
 from hypergraph_xmc.cli.options import (
     AnyReading,
     NodeOutput,
@@ -20,6 +20,7 @@ from hypergraph_xmc.cli.options import (
     flags_of,
 )
 from hypergraph_xmc.communities.settings import CommunitySettings
+from hypergraph_xmc.io.results.reports import rounded
 from hypergraph_xmc.runtime.errors import InputError
 from hypergraph_xmc.runtime.progress import stage
 
@@ -29,6 +30,8 @@ if TYPE_CHECKING:
 
 
 _PLAUSIBLE_SHARE = 0.15
+_ALL_TIMES = "The edges of all times were merged. To follow them through time, pass --every SPAN."
+_SHOWN_ROWS = 10
 _HEADER = "node", "community", "probability"
 
 
@@ -60,6 +63,9 @@ def communities(
     with start_job("communities", output, graph, *reading.files) as job:
         claim_communities(job, model)
         network = job.read(reading.graph_or_labels, graph)
+        claim_communities(job, model, network)
+        if network.edges is not None and network.edges.time and model.every is None:
+            show_notes([_ALL_TIMES], output)
         job.check_shown(network)
         with job.fitting(running, model, network):
             model.fit(network)
@@ -127,11 +133,21 @@ def _baselines(graph: "Graph", seed: int) -> dict[str, dict[str, float]]:
         }
 
 
-def claim_communities(job: Job, model: "CommunityEmbedding", *, changes: bool = False) -> None:
-    """Claim the files of a model of communities, which may have changes."""
+def claim_communities(
+    job: Job, model: "CommunityEmbedding", graph: "Graph | None" = None, *, changes: bool = False
+) -> None:
+    """Claim the files of a model of communities. Some depend on its `graph`, or on `changes`."""
+    from hypergraph_xmc.communities.layers import has_layers
+
+    graph, has_time = graph or getattr(model, "graph_", None), model.every is not None
     names = ["communities.csv", "memberships.csv", "summary.csv", "hierarchy.csv"]
-    names += ["embedding.csv", METRICS, *["changes.csv"] * changes]
-    job.claim(*names, figures=[*DISK_FILES, "levels.png"], model=model)
+    names += ["embedding.csv", METRICS, *["changes.csv"] * (changes or has_time)]
+    names += ["timeline.csv"] * has_time
+    if graph is not None:
+        names += ["layers.csv"] * has_layers(graph)
+        names += ["broken_ties.csv"] * (graph.repulsion is not None)
+    figures = [*DISK_FILES, "levels.png", *["timeline.png"] * has_time]
+    job.claim(*names, figures=figures, model=model)
 
 
 def write_communities(job: Job, model: "CommunityEmbedding") -> None:
@@ -139,10 +155,12 @@ def write_communities(job: Job, model: "CommunityEmbedding") -> None:
     job.write_model(model, meanwhile=partial(_write_tables, job, model))
     job.draw(model, threads=model.n_jobs)
     if not job.output.no_plot:
-        from hypergraph_xmc.plots.figures import save_levels
+        from hypergraph_xmc.plots.figures import save_levels, save_timeline
 
         with stage("drawing"):
             save_levels(model, job.path("levels.png"))
+            if model.timeline_ is not None:
+                save_timeline(model, job.path("timeline.png"))
 
 
 def _write_tables(job: Job, model: "CommunityEmbedding") -> None:
@@ -160,10 +178,34 @@ def _write_tables(job: Job, model: "CommunityEmbedding") -> None:
     levels = model.labels_by_level()
     header = ["node", *(f"level{number + 1}" for number in range(len(levels)))]
     job.write_columns("hierarchy.csv", header, names, *levels)
-    if model.changes_ is not None:
-        rows = map(astuple, model.changes_)
-        job.write_table("changes.csv", ("event", "community", "other", "size"), rows)
+    _write_changes(job, model)
+    if layers := model.layers():
+        job.write_table(
+            "layers.csv", layers[0]._fields, ((*one[:2], *map(rounded, one[2:])) for one in layers)
+        )
+    if model.graph_.repulsion is not None:
+        header = ["source", "target", "weight", "source_community", "target_community"]
+        job.write_table("broken_ties.csv", header, model.broken_ties())
     job.write_embedding(model.embedding_)
+
+
+def _write_changes(job: Job, model: "CommunityEmbedding") -> None:
+    header = "event", "community", "other", "size"
+    if (timeline := model.timeline_) is not None:
+        order = timeline.slices.argsort(kind="stable")
+        nodes, slices, labels = (
+            one[order].tolist() for one in (timeline.nodes, timeline.slices, timeline.labels)
+        )
+        columns = (
+            map(model.graph_.names.__getitem__, nodes),
+            map(timeline.times.__getitem__, slices),
+        )
+        job.write_table(
+            "timeline.csv", ("node", "time", "community"), zip(*columns, labels, strict=True)
+        )
+        job.write_table("changes.csv", (*header, "time"), map(astuple, timeline.changes))
+    elif model.changes_ is not None:
+        job.write_table("changes.csv", header, (astuple(one)[:4] for one in model.changes_))
 
 
 def _write_summary(job: Job, model: "CommunityEmbedding") -> None:
@@ -199,8 +241,12 @@ def write_result(
         scores |= {"significant": bool(model.significant_), "p_value": model.p_value_}
         scores |= {"continuum": bool(model.continuum_), **more}
         found = _level_report(model)
-    if model.changes_ is not None:
-        counts = Counter(change.event for change in model.changes_)
+    changes = model.changes_
+    if (timeline := model.timeline_) is not None:
+        scores |= {"slices": len(timeline.times), "kept_community": timeline.kept_share}
+        changes, found["timeline_p_value"] = timeline.changes, timeline.p_value
+    if changes is not None:
+        counts = Counter(change.event for change in changes)
         scores |= {f"{event}s": counts[event] for event in ("birth", "death", "split", "merge")}
     write_communities(job, model)
     baseline_scores = {
@@ -209,7 +255,7 @@ def write_result(
         for key, value in baselines[name].items()
     }
     job.write_metrics(scores | found | baseline_scores, model.settings_ | {"seed": seed})
-    return partial(job.report, {"hxmc": scores} | baselines, partial(_print_levels, found))
+    return partial(job.report, {"hxmc": scores} | baselines, partial(_print_details, model, found))
 
 
 def _level_report(model: "CommunityEmbedding") -> dict[str, Any]:
@@ -227,6 +273,17 @@ def _level_report(model: "CommunityEmbedding") -> dict[str, Any]:
         "level_supports": supports,
         "remarks": model.remarks(),
     }
+
+
+def _print_details(model: "CommunityEmbedding", found: dict[str, Any]) -> None:
+    if layers := model.layers():
+        rows = (
+            (name, f"{edges:,}", f"{weight:.2f}", f"{agreement:.0%}", f"{by_chance:.0%}")
+            for name, edges, weight, agreement, by_chance in layers[:_SHOWN_ROWS]
+        )
+        print()
+        terminal.print_table(["Layer", "Edges", "Weight", "Agreement", "By chance"], rows)
+    _print_levels(found)
 
 
 def _print_levels(found: dict[str, Any]) -> None:

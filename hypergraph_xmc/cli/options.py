@@ -97,6 +97,8 @@ class EdgeReading(Reading):
     two_mode: bool = False
     """Read a two-mode (bipartite) network: the two columns, or a matrix's rows and columns, are
     different kinds of node."""
+    neighbors: OneOrMore | None = None
+    """With --format points or an .h5ad file, the number of nearest that each point is linked to."""
     features: str | None = None
     """Node features to train on: a table whose first column is the node, a .npz or .npy matrix with
     row i for node i, or the names of node attributes."""
@@ -107,7 +109,9 @@ class EdgeReading(Reading):
         """Read the graph. `directed` overrides the option."""
         from hypergraph_xmc.io.graph_loading import load_graph
 
-        shared = "format encoding header weight duplicates two_mode features nodes".split()
+        shared = (
+            "format encoding header weight duplicates two_mode features nodes neighbors".split()
+        )
         shared += (
             "truth truth_format source_column target_column time layer node_separator sheet".split()
         )

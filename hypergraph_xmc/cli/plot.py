@@ -14,7 +14,9 @@ def plot(
     model: str,
     /,
     *more: str,
-    figure: Literal["disk", "levels", "mixture", "regions", "tree", "losses", "mean-rank"] = "disk",
+    figure: Literal[
+        "disk", "levels", "timeline", "mixture", "regions", "tree", "losses", "mean-rank"
+    ] = "disk",
     format: Literal["png", "svg", "pdf"] = "png",
     color: Literal["community", "class", "branch", "frequency", "degree", "none"] | None = None,
     color_by: str | None = None,
@@ -39,7 +41,7 @@ def plot(
     """
     from hypergraph_xmc.persistence.model_file import load
     from hypergraph_xmc.plots.colouring import Attribute
-    from hypergraph_xmc.plots.figures import save_curves, save_levels
+    from hypergraph_xmc.plots.figures import save_curves, save_levels, save_timeline
 
     if more and figure != "mean-rank":
         raise InputError("Only --figure mean-rank takes several models.")
@@ -52,7 +54,7 @@ def plot(
             raise InputError("Only the disk comes as a page.")
         files = [named := output.out.name]
     with start_addition("plot", output, named, model, *more) as job:
-        if figure in ("losses", "mean-rank", "levels"):
+        if figure in ("losses", "mean-rank", "levels", "timeline"):
             job.claim(*files)
         else:
             job.claim(figures=files)
@@ -61,8 +63,8 @@ def plot(
         job.check_shown(getattr(models[0], "graph_", None))
         if figure in ("losses", "mean-rank"):
             save_curves(figure, models, job.path(files[0]))
-        elif figure == "levels":
-            save_levels(models[0], job.path(files[0]))
+        elif figure in ("levels", "timeline"):
+            (save_levels if figure == "levels" else save_timeline)(models[0], job.path(files[0]))
         else:
             options = {
                 "color": Attribute(color_by) if color_by else color,

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, TypeVar
 
 from hypergraph_xmc.cli.classify import CLASS_FIGURES, write_unlabelled
 from hypergraph_xmc.cli.communities import claim_communities, write_communities, write_result
@@ -27,6 +27,8 @@ if TYPE_CHECKING:
     from hypergraph_xmc.communities.community_embedding import CommunityEmbedding
     from hypergraph_xmc.data.corpus import Corpus
     from hypergraph_xmc.data.graph import Graph
+
+Reading = TypeVar("Reading", bound=EdgeReading)
 
 
 def update(
@@ -59,7 +61,9 @@ def update(
         elif hasattr(fitted, "update"):
             is_map = hasattr(fitted, "route")
             (claim_map if is_map else partial(claim_communities, changes=True))(job, fitted)
-            graph = job.read(reading.graph_or_labels, data)
+            graph = job.read(_alike(reading, fitted.graph_).graph_or_labels, data)
+            if not is_map:
+                claim_communities(job, fitted, graph, changes=True)
             job.check_shown(graph, None if graph.described_by else fitted.graph_)
             updated = fitted.update(graph, random_state=seed)
             if is_map:
@@ -72,6 +76,15 @@ def update(
                 "Models of communities and maps can, and so can the classifiers label-tree and plt."
             )
     report()
+
+
+def _alike(reading: Reading, known: "Graph") -> Reading:
+    """Read directions and layers as they were read for a model's graph."""
+    if reading.directed not in (None, known.directed):
+        kind = "directed" if known.directed else "undirected"
+        raise InputError(f"The model's graph is {kind}, so this one must be too.")
+    layer = None if known.edges is None else known.edges.layer
+    return replace(reading, directed=bool(known.directed), layer=reading.layer or layer)
 
 
 def _update_classifier(job: Job, model: Any, corpus: "Corpus", seed: int) -> Callable[[], None]:
@@ -128,12 +141,12 @@ def place(
             fitted = load_embedded(model)
             if not isinstance(fitted, GraphEstimator):
                 raise InputError(f"{model} is a model of labels. Only a graph's model takes nodes.")
-            write = _claim_results(job, fitted)
+            _claim_results(job, fitted)
             new_graph, features = _read_new_nodes(fitted.graph_, graph, reading, output)
         job.check_shown(fitted.graph_, new_graph)
         with stage("placing"):
             grown = fitted.place(new_graph, features)
-        write(grown)
+        _claim_results(job, grown)(grown)
         first, more = fitted.graph_.n_nodes, {}
         if isinstance(grown, CommunityEmbedding):
             more["misfit_nodes"] = int(
@@ -191,7 +204,7 @@ def _read_new_nodes(
 
     is_separate = bool(reading.features) and (path is None or is_readable(reading.features or ""))
     edges = replace(reading, features=None) if is_separate else reading
-    new_graph = edges.graph(path, directed=known.directed) if path else None
+    new_graph = _alike(edges, known).graph(path) if path else None
     notes, names = (
         list(new_graph.notes if new_graph else ()),
         known.names + (new_graph.names if new_graph else ()),

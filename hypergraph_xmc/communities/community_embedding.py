@@ -80,6 +80,11 @@ from hypergraph_xmc.runtime.settings import checked, with_settings
 _USELESS_FEATURES = (
     "The features were not used: neighbours agree in them no more than any two nodes do."
 )
+_OF_SLICES = (
+    "The slices are too sparse to show communities of their own, so each has the overall ones.",
+    "That is the verdict on all times together. The slices do have significant communities, which "
+    "change too much to show in their sum.",
+)
 _EVENED_WEIGHTS = (
     "The weights were evened out by raising them to the power {:g}, because the communities are "
     "clearer so. Set --weight-power (weight_power in Python) to 1 to take them as they are."
@@ -157,6 +162,8 @@ class CommunityEmbedding(CommunitySettings, GraphEstimator):
         >>> model.significant_, model.cut(4).n_communities_
         (True, 4)
     """
+
+    _WEIGHS_LAYERS = True
 
     layer_weights_: dict[str, float] | None = None
     timeline_: Timeline | None = None
@@ -326,6 +333,14 @@ class CommunityEmbedding(CommunitySettings, GraphEstimator):
         )
         if self.significant_ and self.weight_power is None and self.weight_power_ != 1:
             remarks.append(_EVENED_WEIGHTS.format(self.weight_power_))
+        if self.graph_.repulsion is not None:
+            has_enemy = np.diff(self.graph_.undirected().repulsion.indptr) > 0
+            if loners := np.sum(has_enemy & ~self.graph_.linked):
+                remarks.append(
+                    f"Nodes with only negative ties, which get community −1: {loners:,}."
+                )
+        if self.timeline_ is not None and self.timeline_.significant != self.significant_:
+            remarks.append(_OF_SLICES[self.timeline_.significant])
         return [_USELESS_FEATURES] * is_useless + remarks
 
     def labels_by_level(self) -> list[np.ndarray]:

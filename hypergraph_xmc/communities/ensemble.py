@@ -117,14 +117,14 @@ def scaled(linked: Linked) -> tuple[Linked, np.ndarray]:
     components, weights = Network.of(adjacency).components(), adjacency.data
     if repulsion is not None:
         # Edges that repel span the components, which so need one scale.
-        scale = weights.sum() / (weights @ weights)
+        scale = linked.repeats * weights.sum() / (weights @ weights)
         return linked._replace(adjacency=scale * adjacency, repulsion=scale * repulsion), components
     if weights.min() == weights.max():
-        weights = np.ones(adjacency.nnz, np.float32)
+        weights = np.full(adjacency.nnz, linked.repeats, np.float32)
     else:
         owners = components[entry_rows(adjacency)]
         scales = np.bincount(owners, weights) / np.bincount(owners, weights**2).clip(1e-300)
-        weights = (weights * scales[owners]).clip(1e-20).astype(np.float32)
+        weights = (linked.repeats * weights * scales[owners]).clip(1e-20).astype(np.float32)
     return linked._replace(adjacency=with_values(adjacency, weights)), components
 
 
@@ -147,10 +147,9 @@ class _Start(NamedTuple):
 def _start(network: Network, linked: Linked, is_reweighted: bool, random: Generator) -> _Start:
     """Find the resolution that belongs to the shortest description, by iteration (Newman, 2016)."""
     if is_reweighted:
-        adjacency, _, forward, repulsion = linked
-        adjacency = _reweighted(adjacency, random)
+        adjacency, repulsion = _reweighted(linked.adjacency, random), linked.repulsion
         repulsion = None if repulsion is None else _reweighted(repulsion, random)
-        network = Network.of_linked(Linked(adjacency, None, forward, repulsion))
+        network = Network.of_linked(linked._replace(adjacency=adjacency, repulsion=repulsion))
     cells, labels, best = _phases(network, 1.0, random)
     while not (network.is_large or is_reweighted):
         other = _phases(network, best.resolution, random)[2]

@@ -15,7 +15,7 @@ from hypergraph_xmc.communities.ensemble import scaled_network
 from hypergraph_xmc.data.edge_list import EdgeList
 from hypergraph_xmc.data.graph import Graph
 from hypergraph_xmc.data.linked import Linked
-from hypergraph_xmc.data.node_table import is_missing
+from hypergraph_xmc.data.node_table import NodeTable, is_missing
 from hypergraph_xmc.partitioning.moves import searched
 from hypergraph_xmc.partitioning.network import VOLUME
 from hypergraph_xmc.partitioning.objective import Objective
@@ -81,7 +81,7 @@ def weighed_edges(
     factors = np.array([(weights or {}).get(name, usual) for name in names])
     scales = np.bincount(layers, sizes) / np.bincount(layers, sizes**2).clip(1e-300)
     weighed = np.copysign(sizes * scales[layers] * factors[layers], edges.weights)
-    return replace(edges, weights=weighed), layers, times
+    return EdgeList(edges.ends, weighed, NodeTable({"layer": layers}), layer="layer"), layers, times
 
 
 def with_layer_weights(graph: Graph, power: float, weights: dict[str, float]) -> Graph:
@@ -126,7 +126,7 @@ def summarise_layers(
 
 def _of_edges(graph: Graph, edges: EdgeList) -> Graph:
     adjacency, repulsion = edges.matrices(graph.n_nodes, directed=graph.directed)
-    return graph._with_checked_parts(adjacency=adjacency, repulsion=repulsion, edges=None)
+    return graph._with_checked_parts(adjacency=adjacency, repulsion=repulsion, edges=edges)
 
 
 def _agreements(

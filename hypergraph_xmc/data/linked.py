@@ -18,12 +18,14 @@ class Linked(NamedTuple):
         hyperedges: In a hypergraph, the hyperedges that those come from.
         forward: In a directed graph, the share of each entry that goes from its row to its column.
         repulsion: In a signed graph, the symmetric weights of the edges that repel.
+        repeats: In a graph with layers, the number of their edges that an entry stands for.
     """
 
     adjacency: csr_array
     hyperedges: csr_array | None = None
     forward: np.ndarray | None = None
     repulsion: csr_array | None = None
+    repeats: float = 1.0
 
     @classmethod
     def of(cls, graph: Graph) -> "Linked":
@@ -40,6 +42,10 @@ class Linked(NamedTuple):
 
         edges = among(graph.adjacency), among(graph.repulsion)
         linked = cls.of_edges(*edges, directed=graph.directed)
+        if graph.edges is not None and graph.edges.layer is not None:
+            pairs, rows = graph.undirected().adjacency.data, graph.edges.weights.clip(0)
+            repeats = _effective_count(rows) / (_effective_count(pairs) / 2)
+            linked = linked._replace(repeats=max(1.0, repeats))
         if graph.hyperedges is None:
             return linked
         return linked._replace(hyperedges=near_one(graph.hyperedges[:, graph.linked]))
@@ -84,6 +90,11 @@ class Linked(NamedTuple):
 def linked_adjacency(graph: Graph) -> csr_array:
     """Return the symmetric adjacency among the nodes that have an edge, with weights near 1."""
     return Linked.of(graph.undirected()).adjacency
+
+
+def _effective_count(weights: np.ndarray) -> float:
+    shares = weights / weights.max()
+    return float(shares.sum() ** 2 / (shares @ shares))
 
 
 def near_one(matrix: csr_array, unit: csr_array | None = None) -> csr_array:

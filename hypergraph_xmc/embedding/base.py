@@ -48,6 +48,8 @@ from hypergraph_xmc.runtime.errors import warn
 class GraphEstimator(Estimator):
     """An estimator whose `fit` takes whatever `load_graph` takes, and sets `embedding_`."""
 
+    _WEIGHS_LAYERS = False
+
     graph_: Graph
     embedding_: Embedding
     settings_: dict[str, Any]
@@ -127,6 +129,8 @@ class GraphEstimator(Estimator):
     def _take(self, graph: Graph, random: Generator, pool: Pool) -> Graph:
         """Store the user's graph, and return the one to train on."""
         self.graph_, self.likeness_ = graph, None
+        if graph.edges is not None and graph.edges.layer is not None and not self._WEIGHS_LAYERS:
+            warn("The layers were summed. Only the search for communities weighs them.")
         if graph.features:
             with progress.stage("comparing features"):
                 self.likeness_ = likeness_of(self._weighed_graph(), random.spawn(1)[0], pool)

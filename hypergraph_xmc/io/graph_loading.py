@@ -19,6 +19,7 @@ from hypergraph_xmc.io.graphs.formats import read_graph_file
 from hypergraph_xmc.io.graphs.hypergraphs import hypergraph_of_incidence
 from hypergraph_xmc.io.graphs.node_tables import count_missing, features_of_attributes, node_rows
 from hypergraph_xmc.io.graphs.objects import edges_of_object, hypergraph_of_object, is_matrix
+from hypergraph_xmc.io.graphs.points import edges_of_anndata, edges_of_points
 from hypergraph_xmc.io.graphs.truth import (
     are_communities,
     holds_memberships,
@@ -62,6 +63,7 @@ def load_graph(
     layer: str | int | None = None,
     node_separator: str | None = None,
     sheet: str | int | Sequence[str | int] = (),
+    neighbors: int | None = None,
 ) -> Graph:
     """Load a graph. Self-loops are dropped, repeated edges add up, and negative ones repel.
 
@@ -69,15 +71,16 @@ def load_graph(
 
     Args:
         source: A path; a data set's name; a networkx or igraph graph; a matrix; a table of pandas,
-            Polars or Arrow; a list of edge tuples; a torch-geometric `Data`; or a `Graph`. A list
-            of sets gives a hypergraph, and so do the labels of a `Corpus`.
+            Polars or Arrow; a list of edge tuples; a torch-geometric `Data`; an `AnnData`; or a
+            `Graph`. A list of sets gives a hypergraph, and so do the labels of a `Corpus`.
         truth: A path; the name of a node attribute; a mapping from node to class or classes; one
             class per node; a list of sets of nodes; or a nodes × classes matrix.
         directed: Whether to keep directions. By default, only if the input declares them.
         weighted: Whether to keep weights. Signs are always kept.
         format: The file's format. By default, it is detected from the name and the content. With
             "hyperedges", each line, item or row is a group of nodes. With "incidence", each column
-            of a matrix is a group of nodes.
+            of a matrix is a group of nodes. With "points", each row is a point, which is linked to
+            its nearest.
         truth_format: "table", "communities" or "column". By default, it is detected.
         header: Whether an edge list has a header. By default, it is detected.
         encoding: The encoding of text files.
@@ -96,6 +99,8 @@ def load_graph(
         node_separator: The sign between several nodes in one cell, or "none".
         sheet: The sheet of a workbook, by name or by number from 1. Further ones are for the
             workbooks of `nodes`, `features` and `truth`.
+        neighbors: The number of nearest points that each is linked to. By default it is 15, and an
+            `AnnData` keeps its own graph.
 
     Example:
         >>> load_graph([("ann", "bob"), ("bob", "ann"), ("bob", "eve")])
@@ -117,8 +122,12 @@ def load_graph(
     checking: Callable[[], AbstractContextManager[None]] = nullcontext
     columns = source_column, target_column, time, layer
     name, options = None, GraphOptions(header, weighted, weight, two_mode, *columns, node_separator)
+    options = options._replace(neighbors=neighbors, truth=truth if isinstance(truth, str) else None)
     is_path = isinstance(source, str | os.PathLike)
     file = Source(Path(source if is_path else ""), encoding, notes, sheets=texts_of(sheet))
+    has_points = format in ("points", "h5ad") or file.suffix == ".h5ad" or _is_anndata(source)
+    if neighbors is not None and not has_points:
+        raise InputError("--neighbors is for points. Pass --format points too.")
     if not is_path:
         edges = _edges_of_object(source, format, options, notes)
     elif is_readable(source):
@@ -165,9 +174,17 @@ def load_graph(
     return graph
 
 
+def _is_anndata(thing: Any) -> bool:
+    return is_instance(thing, "anndata", "AnnData")
+
+
 def _edges_of_object(
     thing: Any, format: str | None, options: GraphOptions, notes: list[str]
 ) -> Edges:
+    if _is_anndata(thing):
+        return edges_of_anndata(thing, options, notes)
+    if format == "points":
+        return edges_of_points(thing, options, notes)
     if format == "hyperedges":
         return hypergraph_of_object(thing, notes)
     return edges_of_object(thing, notes, options)

@@ -49,7 +49,7 @@ class Network(NamedTuple):
     @classmethod
     def of_linked(cls, linked: Linked) -> Self:
         """Do the same as `of`, with any directions and signs."""
-        adjacency, _, forward, repulsion = linked
+        adjacency, forward, repulsion = linked.adjacency, linked.forward, linked.repulsion
         network = cls.of(adjacency)
         if forward is None and repulsion is None:
             return network

@@ -18,7 +18,7 @@ def rewired(linked: Linked, random: Generator) -> Linked:
 
     Each node keeps its numbers of arcs in, out and both ways. Signs are shuffled with the weights.
     """
-    matrix, _, forward, repulsion = linked
+    matrix, forward, repulsion = linked.adjacency, linked.forward, linked.repulsion
     if repulsion is not None:
         matrix, forward = csr_array(matrix - repulsion), None
     size, ends = matrix.shape[0], np.stack([entry_rows(matrix), matrix.indices], 1, dtype=np.int64)

@@ -2,11 +2,11 @@
 
 import math
 import re
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
 import numpy as np
-from scipy import sparse
 
 from hypergraph_xmc.communities.community_embedding import CommunityEmbedding
 from hypergraph_xmc.data.graph import Graph
@@ -27,14 +27,17 @@ ENDINGS = ".gexf", ".graphml"
 # Gephi's nodes have a size of 10 by default, so the disk's radius grows with √(number of nodes).
 _RADIUS_PER_ROOT, _SIZE = 40.0, 10.0
 _RING_OF_UNDRAWN = 1.1
+# Networkx gives these attributes of an edge a meaning of their own in GEXF.
+_IN_GEXF = {"id", "key", "type", "start", "end", "spells", "viz"}
 _NOT_IN_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
 
 Columns = dict[str, list[Any]]
 
 
 def to_networkx(graph: Any) -> Any:
-    """Return a `Graph` or a fitted model of one as a networkx graph, with `weight` on its edges.
+    """Return a `Graph` or a fitted model of one as a networkx graph, with every edge as it came.
 
+    Edges have their `weight` and the input's attributes. Parallel ones make it a multigraph.
     For a `Graph`, the nodes are its names, with the attribute `classes` where those are known. For
     a model, the nodes have the input's own ids and attributes, plus the model's results. A
     community model adds `community`, `probability`, `level1` and so on, and `communities` if it has
@@ -68,7 +71,7 @@ def export(
 def _write(model: Any, path: Path, ending: str, n_jobs: int | None) -> None:
     import networkx as nx
 
-    graph, look = _graph_of(model), _look(model, n_jobs)
+    graph, look = _graph_of(model), look_of(model, n_jobs)
     added = _findings(model) | (look if ending == ".graphml" else {})
     columns = _with_own_attributes(
         graph,
@@ -83,10 +86,15 @@ def _write(model: Any, path: Path, ending: str, n_jobs: int | None) -> None:
     ]
     ids = list(map(_for_xml, map(str, graph.ids or graph.names)))
     plain = {_for_xml(name): list(map(_for_xml, column)) for name, column in columns.items()}
-    network = _network(graph, ids if len(set(ids)) == len(ids) else range(len(ids)), plain)
+    network = _network(
+        graph, ids if len(set(ids)) == len(ids) else range(len(ids)), plain, _for_xml
+    )
     if ending == ".graphml":
         nx.write_graphml_xml(network, path)
         return
+    for *_, values in network.edges(data=True):
+        for name in _IN_GEXF & values.keys():
+            values[f"input_{name}"] = values.pop(name)
     for node, (x, y, size, *colour) in zip(network, zip(*look.values(), strict=True), strict=True):
         position, parts = {"x": x, "y": y, "z": 0.0}, dict(zip("rgb", colour, strict=True))
         network.nodes[node]["viz"] = {"position": position, "size": size, "color": parts}
@@ -131,24 +139,17 @@ def _with_own_attributes(graph: Graph, added: Columns, reserved: tuple[str, ...]
     return columns | added
 
 
-def _network(graph: Graph, ids: Any, columns: Columns) -> Any:
-    import networkx as nx
-
-    network = nx.DiGraph() if graph.directed else nx.Graph()
+def _network(
+    graph: Graph, ids: Any, columns: Columns, clean: Callable[[Any], Any] | None = None
+) -> Any:
+    network = conversions.networkx_of(graph, ids, clean)
     for row, node in enumerate(ids):
         values = ((name, column[row]) for name, column in columns.items())
-        network.add_nodes_from(
-            [(node, {name: value for name, value in values if value is not None})]
-        )
-    edges = (graph.adjacency if graph.directed else sparse.triu(graph.adjacency)).tocoo()
-    entries = zip(edges.row.tolist(), edges.col.tolist(), edges.data.tolist(), strict=True)
-    network.add_weighted_edges_from(
-        (ids[source], ids[target], weight) for source, target, weight in entries
-    )
+        network.nodes[node].update({name: value for name, value in values if value is not None})
     return network
 
 
-def _look(model: GraphEstimator, n_jobs: int | None) -> Columns:
+def look_of(model: GraphEstimator, n_jobs: int | None) -> Columns:
     """Return each node's place, size and colour, under the names that Gephi reads."""
     scene = scene_of(model, n_jobs=n_jobs)
     points = np.full((model.graph_.n_nodes, 2), np.nan)

@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from hypergraph_xmc.classifiers.trees.base import TreeClassifier
-from hypergraph_xmc.plots import curves
+from hypergraph_xmc.plots import curves, timeline
 from hypergraph_xmc.plots.canvas import saved_figure
 from hypergraph_xmc.plots.disk import plot_disk
 from hypergraph_xmc.plots.icicle import plot_levels, size_of
@@ -64,3 +64,9 @@ def save_levels(model: Any, path: PathLike) -> None:
     """Write the levels of a fitted `CommunityEmbedding`."""
     with saved_figure(path, size_of(model)) as figure:
         plot_levels(model, ax=figure.add_axes((0, 0, 1, 1)))
+
+
+def save_timeline(model: Any, path: PathLike) -> None:
+    """Write the alluvial figure of a `CommunityEmbedding` that has a timeline."""
+    with saved_figure(path, timeline.SIZE) as figure:
+        timeline.plot_timeline(model, ax=figure.subplots())

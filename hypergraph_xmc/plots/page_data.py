@@ -17,10 +17,11 @@ from hypergraph_xmc.maps.hyperbolic_map import HyperbolicMap
 from hypergraph_xmc.plots.atlas import Atlas, Level, atlas_naming
 from hypergraph_xmc.plots.canvas import View, view_of
 from hypergraph_xmc.plots.colouring import colouring_of, other_colourings, with_blanks
-from hypergraph_xmc.plots.palette import Colouring
+from hypergraph_xmc.plots.palette import GREY, Colouring, as_text
 from hypergraph_xmc.plots.regions import Raster, Regions
 from hypergraph_xmc.plots.scene import LAYOUTS, Scene, embedding_of, frequencies_of, graph_of
 from hypergraph_xmc.plots.sectors import Arcs, nested_arcs
+from hypergraph_xmc.plots.timeline import colours_of_ids
 
 # Positions are 32-bit fixed-point numbers, since 32-bit floats are too coarse near the rim.
 _UNIT = 2**30
@@ -75,7 +76,7 @@ def page_data(
     about |= {"titled": "titles" in nodes, "level": atlas.shown, "colouring": first}
     about["title"] = title or _usual_title(about, atlas)
     early: dict[str, Any] = {"about": about, "colourings": _legends(colourings, atlas)}
-    late: dict[str, Any] = {}
+    early["timeline"], late = _timeline_blocks(scene)
     layouts = []
     for one in chain([scene], other_scenes):
         places, shapes = _layout_blocks(one, atlas.levels, center, is_own=one is scene)
@@ -150,6 +151,21 @@ def _node_blocks(scene: Scene, columns: Mapping[str, np.ndarray]) -> dict[str, A
     for at, column in enumerate(columns.values()):
         blocks[f"attribute-{at}"] = _cells(column[order])
     return blocks
+
+
+def _timeline_blocks(scene: Scene) -> tuple[dict[str, Any], dict[str, Any]]:
+    """Return the slices' times and legend, and the nodes and groups of one slice after another."""
+    if (timeline := getattr(scene.model, "timeline_", None)) is None:
+        return {"times": []}, {}
+    places = np.full(scene.model.graph_.n_nodes, -1)
+    places[scene.rows] = np.arange(len(scene.rows))
+    order = np.argsort(timeline.slices, kind="stable")
+    ids, groups = np.unique(timeline.labels[order], return_inverse=True)
+    colours = [*as_text(colours_of_ids(scene.model, ids)), GREY, GREY]
+    legend = {"times": timeline.times, "names": [*map(str, ids), "Absent"], "colours": colours}
+    bounds = np.append(0, np.cumsum(np.bincount(timeline.slices)))
+    nodes = places[timeline.nodes[order]]
+    return legend, {"slice-bounds": bounds, "slice-nodes": nodes, "slice-groups": groups}
 
 
 def _cells(column: np.ndarray) -> list[Any]:

@@ -4,7 +4,8 @@ import pytest
 from scipy import sparse
 
 import hypergraph_xmc as hx
-from hypergraph_xmc.communities.time.changes import Change, inherited_ids
+from hypergraph_xmc.communities.time.changes import Change
+from hypergraph_xmc.communities.time.following import ids_and_changes
 from hypergraph_xmc.plots.scene import scene_of
 from tests.fixtures.models import FOLDER
 
@@ -111,7 +112,7 @@ def test_a_dead_id_leaves_a_gap_that_everything_respects(five, tmp_path):
 
 def test_a_few_old_nodes_do_not_lend_their_id_to_a_new_community():
     before, rows = np.repeat([0, 1], [50, 2]), np.append(np.arange(52), np.full(48, -1))
-    ids, changes = inherited_ids(before, rows, np.repeat([0, 1], 50), 2)
+    ids, changes = ids_and_changes(before, rows, np.repeat([0, 1], 50), 2)
     assert ids.tolist() == [0, 2]
     assert changes == [Change("birth", 2, None, 50), Change("merge", 1, 2, 2)]
 

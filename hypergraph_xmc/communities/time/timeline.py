@@ -18,6 +18,9 @@ from hypergraph_xmc.partitioning.significance import SIGNIFICANCE
 from hypergraph_xmc.persistence.schema import integers, plain, stored, texts
 from hypergraph_xmc.runtime.errors import InputError
 
+# Well above a half, so that neither half of an overall community passes for it by chance.
+_MOSTLY = 0.75
+
 
 @stored(
     "timeline",
@@ -121,7 +124,7 @@ def _ids(slices: Slices, labels: np.ndarray, homes: np.ndarray) -> np.ndarray:
         groups = np.unique(labels[states], return_inverse=True)[1]
         present, own = np.unique(homes[states], return_inverse=True)
         nearest, shared = Plurality.of(groups, own)
-        is_home = 2 * shared > np.maximum(np.bincount(groups), np.bincount(own)[nearest])
+        is_home = shared > _MOSTLY * np.maximum(np.bincount(groups), np.bincount(own)[nearest])
         before = np.where(has_past[states], ids[states - 1], homes[states])
         found = inherited_ids(before, groups, next_id, np.where(is_home, present[nearest], -1))
         ids[states], next_id = found[groups], max(next_id, found.max() + 1)

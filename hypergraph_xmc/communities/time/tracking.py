@@ -34,6 +34,8 @@ _GROUP = 0.2
 # Against a fixed first slice, a move must gain this many times what it would have gained there.
 # What was as good a move before is no change, but another choice of scale.
 _MARGIN = 2
+# The nats that it costs to have a label that no other node in the slice has.
+_PRICE_OF_SOLITUDE = 5
 
 
 def windows_of(slices: Slices) -> Iterator[np.ndarray]:
@@ -215,6 +217,7 @@ class _Search(NamedTuple):
             chances = np.sum(objective.rates[states, None] * others, axis=2)
             held = ties[np.arange(len(states)).repeat(options.shape[1]), options.ravel()]
             gains = model.evidence * (held.reshape(options.shape) - model.resolution * chances)
+            gains -= _PRICE_OF_SOLITUDE * (others[..., 0] < 1e-6)
             return gains - gains[:, :1]
 
         if not self.anchored:

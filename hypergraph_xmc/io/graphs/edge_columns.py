@@ -177,6 +177,8 @@ def ends_of(
     choices: list[dict[str, Any]] = [{"source": one, "target": other} for one, other in pairs]
     if len(free) > 2 and all(table.kinds[at] in NUMBERS for at in free[1:]):
         choices.append({"two_mode": True, "format": "matrix"})
+    if sum(table.kinds[at] == "decimal" for at in free) > 1:
+        choices.append({"format": "points"})
     if len(free) > 2 and len({table.kinds[at] for at in free}) == 1:
         choices.append({"format": "hyperedges"} | ({"header": True} if table.is_headed else {}))
     if not choices:

@@ -43,6 +43,8 @@ class GraphOptions(NamedTuple):
     time: str | int | None = None
     layer: str | int | None = None
     node_separator: str | None = None
+    neighbors: int | None = None
+    truth: str | None = None
 
 
 DEFAULT_OPTIONS = GraphOptions()
@@ -224,7 +226,8 @@ def edges_of_matrix(matrix: Any, names: Sequence[str] | None = None) -> Edges:
     if len(shape) != 2 or shape[0] != shape[1]:
         raise InputError(
             f"An adjacency matrix must be square, but this one has shape {shape}. "
-            "If its rows and columns are different kinds of node, pass --two-mode. "
+            "If its rows and columns are different kinds of node, pass --two-mode. If its rows "
+            'are points, pass format="points". '
             "Give an edge list as a list of tuples, a DataFrame or a file."
         )
     numbered = names is None

@@ -12,6 +12,7 @@ from hypergraph_xmc.io.graphs.gml import read_gml
 from hypergraph_xmc.io.graphs.hypergraphs import read_hif, read_hyperedges
 from hypergraph_xmc.io.graphs.matrix_tables import graph_of_table, is_matrix_table, read_matrix
 from hypergraph_xmc.io.graphs.pajek import read_pajek
+from hypergraph_xmc.io.graphs.points import read_anndata, read_points
 from hypergraph_xmc.io.graphs.xml_files import read_gexf, read_graphml
 from hypergraph_xmc.io.tables.source import Source
 from hypergraph_xmc.runtime.checks import check_choice
@@ -31,6 +32,8 @@ _READERS: dict[str, Callable[[Source, GraphOptions], Edges]] = {
     "mat": matrix_files.read_stored_matrix,
     "npz": matrix_files.read_stored_matrix,
     "hyperedges": read_hyperedges,
+    "points": read_points,
+    "h5ad": read_anndata,
 }
 GRAPH_FORMATS = (*_READERS, "incidence")
 

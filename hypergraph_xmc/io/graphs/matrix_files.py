@@ -73,8 +73,8 @@ def read_stored_matrix(source: Source, options: GraphOptions) -> Edges:
     if not known and len(squares) != 1:
         raise source.error(
             f"should hold one square matrix, or one named 'network', but holds {shapes}. If a "
-            "matrix's rows and columns are different kinds of node, pass --two-mode. Save a list "
-            "of edges as text."
+            "matrix's rows and columns are different kinds of node, pass --two-mode. If its "
+            "rows are points, pass --format points. Save a list of edges as text."
         )
     matrix = variables[chosen := (known or squares)[0]]
     if others := [name for name in variables if name not in (chosen, *_TRUTH_NAMES)]:

@@ -230,13 +230,13 @@ def _rows_of_table(table: Table, nodes: Collection[str]) -> NodeRows:
     table.tell({"node": node, "attributes": others})
     first, *columns = table.read([node or 0, *others])
     typed = NodeTable(
-        {name: _typed(table, own) for name, own in zip(headings, columns, strict=True)}
+        {name: typed_column(table, own) for name, own in zip(headings, columns, strict=True)}
     )
-    names = None if node is None else _checked_nodes(source, first)
+    names = None if node is None else checked_nodes(source, first)
     return NodeRows(names, _features_of_table(typed, len(first.cells)))
 
 
-def _checked_nodes(source: Source, column: Column) -> list[str]:
+def checked_nodes(source: Source, column: Column) -> list[str]:
     first_line: dict[str, int] = {}
     for name, line in zip(names := column.texts(), column.lines, strict=True):
         if not name:
@@ -246,7 +246,7 @@ def _checked_nodes(source: Source, column: Column) -> list[str]:
     return names
 
 
-def _typed(table: Table, column: Column) -> Any:
+def typed_column(table: Table, column: Column) -> Any:
     """Return a column as numbers if it is numeric, and else as text. Codes like `007` are text."""
     if not table.grid:
         return [cell if plain(cell) else None for cell in np.asarray(column.cells, object)]

@@ -21,11 +21,11 @@ from hypergraph_xmc.runtime.checks import check_choice
 
 TRUTH_FORMATS = "table", "communities", "column"
 
-_CLASS_HEADINGS = tuple(
+CLASS_HEADINGS = tuple(
     "class classes community communities group groups cluster module category truth".split()
 )
 # In Gephi, `Label` is a node's name.
-_LESSER_HEADINGS = "label", "labels", "value", "target"
+LESSER_HEADINGS = "label", "labels", "value", "target"
 Pairs = list[tuple[str, str]]
 
 
@@ -93,7 +93,7 @@ def read_truth(
     if layout is not None:
         check_choice("truth_format", layout, TRUTH_FORMATS)
     nodes = {*map(composed, names)}
-    table = open_node_table(source, nodes, _CLASS_HEADINGS + _LESSER_HEADINGS, ragged=True)
+    table = open_node_table(source, nodes, CLASS_HEADINGS + LESSER_HEADINGS, ragged=True)
     if not table.head:
         raise source.error("has a header but no rows below it.", 1)
     if (
@@ -125,7 +125,7 @@ def read_truth(
 
 def truth_of_table(table: Table, names: Sequence[str], *, numbered: bool = False) -> Truth:
     """Return the truth in a table with a column of nodes and one of classes, or ask which it is."""
-    node = node_column(table, {*map(composed, names)}, _CLASS_HEADINGS) or 0
+    node = node_column(table, {*map(composed, names)}, CLASS_HEADINGS) or 0
     classes = _class_columns(table, [at for at in table.places if at != node])
     table.tell({"node": node, "class": classes})
     owners, *columns = table.read([node, *classes])
@@ -145,11 +145,11 @@ def _class_columns(table: Table, free: list[int]) -> list[int]:
     fitting = [
         at for at in named if len({*filled[at]}) < len(filled[at]) and table.kinds[at] != "decimal"
     ]
-    ending = [at for at in fitting or named if table.keys[at].endswith(_CLASS_HEADINGS)]
+    ending = [at for at in fitting or named if table.keys[at].endswith(CLASS_HEADINGS)]
     readings = (
-        table.headed(_CLASS_HEADINGS, free),
+        table.headed(CLASS_HEADINGS, free),
         ending,
-        table.headed(_LESSER_HEADINGS, fitting),
+        table.headed(LESSER_HEADINGS, fitting),
         fitting,
         named,
     )

@@ -32,7 +32,7 @@ _BINARY: dict[bytes, str | Unsupported] = {
     rb"7z\xbc\xaf|Rar!\x1a": Unsupported("an archive", _UNPACK),
     rb"PAR1[\x00-\x08\x15]": "parquet",
     rb"ARROW1\0": Unsupported("an Arrow or Feather file"),
-    rb"\x89HDF": Unsupported("an HDF5 file"),
+    rb"\x89HDF": Unsupported("an HDF5 file", "Only AnnData's are, and their names end in .h5ad."),
     rb"SQLite format 3\0": Unsupported("an SQLite database"),
     rb"RD[XA][23]\n|X\n\0\0\0[\x02\x03]": Unsupported("saved R data"),
     rb"\x80[\x02-\x05]": Unsupported("a Python pickle", "Load it in Python, if you trust it."),

@@ -160,6 +160,8 @@ class Source:
     @cached_property
     def binary_format(self) -> str | signatures.Unsupported | None:
         """The format of a binary file, detected from its first bytes or else from its extension."""
+        if self.suffix == ".h5ad":
+            return "h5ad"
         by_ending = _BINARY_SUFFIXES.get(self.suffix) if b"\0" in self.opening else None
         return signatures.binary_format(self.opening) or by_ending
 

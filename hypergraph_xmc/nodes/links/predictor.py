@@ -18,13 +18,13 @@ from hypergraph_xmc.embedding.walks.estimator import WalkEmbedding
 from hypergraph_xmc.features.node_vectors import vectors_of
 from hypergraph_xmc.io.graph_loading import load_graph
 from hypergraph_xmc.io.graphs.pairs import UNKNOWN, Pairs, load_pairs
-from hypergraph_xmc.nodes.links import holdouts
+from hypergraph_xmc.nodes.links import directions, holdouts
 from hypergraph_xmc.nodes.links.candidates import BREADTH, find_candidates
 from hypergraph_xmc.nodes.links.features import Columns, PairFeatures, Spectrum, spectrum_of
 from hypergraph_xmc.nodes.links.pairs import OpenPairs, among, best_first, distinct, keys_of
 from hypergraph_xmc.nodes.links.settings import LinkSettings
 from hypergraph_xmc.parallel.pool import Pool, open_pool
-from hypergraph_xmc.persistence.schema import floats, maybe, part, plain, stored
+from hypergraph_xmc.persistence.schema import floats, maybe, optional, part, plain, stored
 from hypergraph_xmc.runtime import limits, progress
 from hypergraph_xmc.runtime.checks import check_integer
 from hypergraph_xmc.runtime.errors import warn, warn_of_notes
@@ -52,6 +52,7 @@ class Link(NamedTuple):
     spectrum=part(Spectrum, "nodes"),
     vectors=maybe(floats("nodes", "directions")),
     scores=plain(dict),
+    pointer=optional(maybe(part(BoostedTrees))),
 )
 @with_settings
 class LinkPredictor(LinkSettings, GraphEstimator):
@@ -59,8 +60,9 @@ class LinkPredictor(LinkSettings, GraphEstimator):
 
     It hides a tenth of the edges, embeds the rest, and trains boosted trees to recover the hidden
     ones. The trees then score pairs in the whole graph. A score estimates the probability that a
-    pair is an edge, assuming that a tenth of the edges are missing at random. Edge directions are
-    ignored. In a hypergraph, whole hyperedges are hidden.
+    pair is an edge, assuming that a tenth of the edges are missing at random. In a directed graph,
+    further trees tell which way it points, and which arcs lack their answer. In a hypergraph, whole
+    hyperedges are hidden. Negative edges are not learned from, and their pairs are never suggested.
 
     Attributes:
         scores_: Held-out scores, averaged over the rounds. `auc` is measured against random
@@ -68,6 +70,7 @@ class LinkPredictor(LinkSettings, GraphEstimator):
             `hidden_edges`. `adamic_adar_auc` and `adamic_adar_top_hits` score the baseline. It is
             empty if the graph is too small to hide edges.
         ranker_: The trees, or None if the graph is too small.
+        pointer_: In a directed graph, the trees that tell the directions.
         spectrum_: The leading eigenpairs of the graph, which give some of the trees' inputs.
         vectors_: The nodes' features as dense rows, or None.
         embedding_, graph_, settings_: As for `WalkEmbedding`.
@@ -78,13 +81,16 @@ class LinkPredictor(LinkSettings, GraphEstimator):
         (5, [1.0, 0.0])
     """
 
+    pointer_: BoostedTrees | None = None
+
     def fit(self, X: Any, y: Any = None, *, features: Any = None) -> Self:
         """Learn from the graph X. It and the nodes' `features` are as in `load_graph`."""
         settings = checked(LinkSettings, self)
-        graph, random = load_graph(X, features=features).undirected(), generator(self.random_state)
+        given, random = load_graph(X, features=features), generator(self.random_state)
+        graph, self.pointer_ = given.undirected(), None
         whole = self._embed(graph.adjacency, random)
         self.__dict__.pop("_pair_features", None)
-        self.graph_, self.embedding_ = graph, replace(whole.embedding_, names=graph.names)
+        self.graph_, self.embedding_ = given, replace(whole.embedding_, names=graph.names)
         self.ranker_: BoostedTrees | None = None
         self.scores_: dict[str, float] = {}
         rounds = settings.rounds or holdouts.default_rounds(graph.n_edges)
@@ -100,6 +106,9 @@ class LinkPredictor(LinkSettings, GraphEstimator):
                     f"Learning needs {_FEWEST_PAIRS} edges and as many pairs without one. "
                     f"{_UNTRAINED}"
                 )
+            if given.directed:
+                self.pointer_, scores = directions.fit_directions(given.adjacency, random, pool)
+                self.scores_ |= scores
         return self
 
     def suggest(self, count: int = 100) -> list[Link]:
@@ -109,7 +118,10 @@ class LinkPredictor(LinkSettings, GraphEstimator):
         """
         check_is_fitted(self)
         open_pairs, names = self._pair_features.open_pairs, self.graph_.names
-        count = min(check_integer("count", count, 1), open_pairs.count)
+        wanted, graph = check_integer("count", count, 1), self.graph_
+        # Some of the best pairs may be enemies.
+        enemies = 0 if graph.repulsion is None else min(graph.repulsion.nnz, 10 * wanted)
+        count = min(wanted + enemies, open_pairs.count)
         limits.check_size("suggestions", count, limits.EDGES)
         breadth = max(BREADTH, math.ceil(_CANDIDATES_PER_SUGGESTION * count / len(names)))
         with open_pool(self.n_jobs) as pool, progress.stage("suggesting"):
@@ -117,15 +129,23 @@ class LinkPredictor(LinkSettings, GraphEstimator):
             if len(keys) < count:
                 keys = distinct(np.append(keys, open_pairs.sample(count, generator(0))))
             scores = self._chances(keys, pool)
-        best = best_first(keys, scores, count)
-        found = zip(*open_pairs.ends_by_side(keys[best]), scores[best].tolist(), strict=True)
+        ends = np.array(open_pairs.ends_by_side(keys))
+        if graph.directed:
+            answers = directions.unanswered(graph.adjacency)
+            ends = np.hstack([ends, ends[::-1], answers])
+            scores = np.concatenate([scores, scores, np.ones(answers.shape[1])])
+        scores = self._of_ordered_pairs(ends, scores)
+        best = best_first(keys_of(*ends), scores, wanted)
+        best = best[scores[best] > 0]
+        found = zip(*ends[:, best], scores[best].tolist(), strict=True)
         return [Link(names[source], names[target], score) for source, target, score in found]
 
     def score_pairs(self, pairs: Any) -> np.ndarray:
         """Return a score for each pair of named nodes, in order.
 
-        An edge scores 1, and a pair that cannot be one scores 0: a node with itself, or two nodes
-        on one side of a two-mode network. A pair with an unknown node gets NaN, and a warning.
+        An edge scores 1, and a pair that cannot be one scores 0: a node with itself, two enemies,
+        or two nodes on one side of a two-mode network. A pair with an unknown node gets NaN, and a
+        warning. In a directed graph, a pair stands for the arc from its first node to its second.
 
         Args:
             pairs: Rows of two names, a DataFrame, or the path of a table.
@@ -140,8 +160,18 @@ class LinkPredictor(LinkSettings, GraphEstimator):
         with open_pool(self.n_jobs) as pool, progress.stage("scoring"):
             found[is_open] = self._chances(keys[is_open], pool)
         scores = np.full(len(known), np.nan)
-        scores[known] = found
+        scores[known] = self._of_ordered_pairs(pairs.nodes[known].T, found)
         return scores
+
+    def _of_ordered_pairs(self, ends: np.ndarray, chances: np.ndarray) -> np.ndarray:
+        """Turn the chances that pairs are linked into those of a positive edge from row 0 to 1."""
+        graph = self.graph_
+        is_edge = directions.entries_at(graph.adjacency, *ends) > 0
+        if graph.directed and len(chances):
+            chances = chances * directions.chances_of_arcs(self.pointer_, graph.adjacency, *ends)
+        if graph.repulsion is not None:
+            chances = chances * (directions.entries_at(graph.repulsion, *ends) == 0)
+        return np.where(is_edge, 1.0, chances)
 
     def _embed(self, adjacency: csr_array, random: Generator) -> WalkEmbedding:
         """Embed the edges alone. The trees get the node features apart, and may ignore them."""
@@ -149,7 +179,7 @@ class LinkPredictor(LinkSettings, GraphEstimator):
         return embedder.set_params(random_state=random.spawn(1)[0]).fit(Graph(adjacency))
 
     def _learn(self, rounds: int, non_edges: OpenPairs, random: Generator, pool: Pool) -> None:
-        held_out, adjacency = [], self.graph_.adjacency
+        held_out, adjacency = [], self.graph_.undirected().adjacency
         if (hyperedges := self.graph_.hyperedges) is None:
             splits = holdouts.hide_in_turn(adjacency, rounds, random)
         else:
@@ -172,7 +202,7 @@ class LinkPredictor(LinkSettings, GraphEstimator):
 
     @cached_property
     def _pair_features(self) -> PairFeatures:
-        graph, learnt = self.graph_, (self.embedding_, self.spectrum_, self.vectors_)
+        graph, learnt = self.graph_.undirected(), (self.embedding_, self.spectrum_, self.vectors_)
         with open_pool(self.n_jobs) as pool:
             return PairFeatures(graph.adjacency, graph.sides, *learnt, pool)
 
@@ -189,7 +219,7 @@ class LinkPredictor(LinkSettings, GraphEstimator):
     def _assign_placed(self, first: int) -> None:
         """Keep the trees, and work out their inputs for the larger graph."""
         self.__dict__.pop("_pair_features", None)
-        self.spectrum_ = spectrum_of(self.graph_.adjacency)
+        self.spectrum_ = spectrum_of(self.graph_.undirected().adjacency)
         if self.vectors_ is None:
             return
         features = self.graph_.features

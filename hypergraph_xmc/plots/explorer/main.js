@@ -11,6 +11,7 @@ import { startLegend } from "./panel/legend.js";
 import { startMenus } from "./panel/menus.js";
 import { startRouting } from "./panel/route_details.js";
 import { startSearch } from "./panel/search_box.js";
+import { startSlider } from "./panel/slider.js";
 import { startSaving } from "./saving/buttons.js";
 import { followAddress } from "./state/address.js";
 
@@ -29,6 +30,7 @@ function start() {
   startDetails();
   startRouting();
   startMenus();
+  startSlider();
   startLegend();
   startSaving();
   guardDoubleClicks();

@@ -15,6 +15,7 @@ import { lazy, readIntegers, readJson } from "./blocks.js";
  * @property {number} level Its depth among the levels of communities, or −1.
  * @property {string[]} titles Readable names, which only communities have.
  * @property {number[]} parents Each community's place in the level before.
+ * @property {string} [time] When the slice starts, if the groups are the communities of one.
  */
 
 /**
@@ -27,11 +28,11 @@ import { lazy, readIntegers, readJson } from "./blocks.js";
 
 /**
  * @param {StoredColouring} stored
- * @param {number} index
+ * @param {() => import("./blocks.js").Integers} read
  * @returns {Colouring}
  */
-function withGroups(stored, index) {
-  const groups = lazy(() => readIntegers(`groups-${index}`));
+function withGroups(stored, read) {
+  const groups = lazy(read);
   const sizes = lazy(() => {
     const counts = new Int32Array(stored.names.length);
     for (const group of groups()) if (group >= 0) counts[group]++;
@@ -41,16 +42,38 @@ function withGroups(stored, index) {
   return { ...stored, groups, sizes, children };
 }
 
+/** @type {{times: string[], names: string[], colours: string[]}} */
+const timeline = readJson("timeline");
+const states = lazy(() => ["bounds", "nodes", "groups"].map((one) => readIntegers(`slice-${one}`)));
+
+/** @param {number} slice */
+function groupsInSlice(slice) {
+  const [bounds, nodes, groups] = states();
+  const found = new Int32Array(about.placed).fill(timeline.names.length - 1);
+  for (let at = bounds[slice]; at < bounds[slice + 1]; at++) found[nodes[at]] = groups[at];
+  return found;
+}
+
+/** The communities of each slice of time, if the model has a timeline. */
+export const slices = timeline.times.map((time, slice) => {
+  const { names, colours } = timeline;
+  const plain = { ordered: false, attribute: null, level: -1, titles: [], parents: [] };
+  const own = { key: `time-${time}`, title: `Community at ${time}`, blank: names.length - 1 };
+  return withGroups({ ...plain, ...own, names, colours, time }, () => groupsInSlice(slice));
+});
+
 /** @type {Colouring[]} */
-export const colourings = readJson("colourings").map(withGroups);
+export const colourings = /** @type {StoredColouring[]} */ (readJson("colourings"))
+  .map((stored, index) => withGroups(stored, () => readIntegers(`groups-${index}`)))
+  .concat(slices);
 
 /** The levels of communities, coarsest first. */
 export const levels = colourings.filter(({ level }) => level >= 0);
 
 /** The colourings that tell what no attribute or amount does, such as the known classes. */
 export const classifications = colourings.filter(
-  ({ level, ordered, attribute, names }) =>
-    level < 0 && !ordered && attribute === null && names.some(Boolean),
+  ({ level, ordered, attribute, names, time }) =>
+    level < 0 && time === undefined && !ordered && attribute === null && names.some(Boolean),
 );
 
 /**

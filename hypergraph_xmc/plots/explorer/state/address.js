@@ -179,7 +179,8 @@ export function followAddress() {
     clearTimeout(timer);
     if (restoring) return;
     // A new selection adds an entry to the history, while a move only replaces the last entry.
-    const unmoved = { view: HOME, centred: true };
+    const slides = state.colouring.time !== undefined && previous.colouring.time !== undefined;
+    const unmoved = { view: HOME, centred: true, ...(slides && { colouring: state.colouring }) };
     if (fragmentOf({ ...state, ...unmoved }) === fragmentOf({ ...previous, ...unmoved })) {
       timer = setTimeout(() => record("replaceState", current()), SETTLING_MILLISECONDS);
     } else {
