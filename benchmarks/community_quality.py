@@ -29,8 +29,8 @@ import hypergraph_xmc as hx
 from hypergraph_xmc.communities import community_embedding, ladder
 from hypergraph_xmc.communities.baselines import leiden
 from hypergraph_xmc.data.graph import Truth
-from hypergraph_xmc.data.partitions import one_hot, renumbered
 from hypergraph_xmc.data.linked import linked_adjacency
+from hypergraph_xmc.data.partitions import one_hot, renumbered
 from hypergraph_xmc.io.datasets.downloads import data_folder
 
 DATA = data_folder() / "graphs"

@@ -243,7 +243,7 @@ def write_result(
         found = _level_report(model)
     changes = model.changes_
     if (timeline := model.timeline_) is not None:
-        scores |= {"slices": len(timeline.times), "kept_community": timeline.kept_share}
+        scores |= {"slices": len(timeline.times), "staying_share": timeline.kept_share}
         changes, found["timeline_p_value"] = timeline.changes, timeline.p_value
     if changes is not None:
         counts = Counter(change.event for change in changes)

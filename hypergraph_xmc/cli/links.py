@@ -125,7 +125,7 @@ def _scored(job: Job, model: "LinkPredictor", pairs: "Pairs") -> Sequence[Row]:
         notes.append(f"Pairs that are already edges: {edges:,}. They score 1.")
     if barred := scores.count(0):
         notes.append(
-            f"Pairs of a node with itself, of enemies, or within one side: {barred:,}. They score 0."
+            f"Pairs of enemies, of one node, or within one side: {barred:,}. They score 0."
         )
     show_notes(filter(None, notes), job.output)
     return [(*names, score) for names, score in zip(pairs.names, scores, strict=True)]

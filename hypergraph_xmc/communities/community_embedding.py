@@ -333,8 +333,8 @@ class CommunityEmbedding(CommunitySettings, GraphEstimator):
         )
         if self.significant_ and self.weight_power is None and self.weight_power_ != 1:
             remarks.append(_EVENED_WEIGHTS.format(self.weight_power_))
-        if self.graph_.repulsion is not None:
-            has_enemy = np.diff(self.graph_.undirected().repulsion.indptr) > 0
+        if (repulsion := self.graph_.undirected().repulsion) is not None:
+            has_enemy = np.diff(repulsion.indptr) > 0
             if loners := np.sum(has_enemy & ~self.graph_.linked):
                 remarks.append(
                     f"Nodes with only negative ties, which get community −1: {loners:,}."

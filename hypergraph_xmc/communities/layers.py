@@ -36,7 +36,7 @@ class LayerSummary(NamedTuple):
         layer: Its name.
         edges: Its number of distinct edges.
         weight: How much one of its edges counts, where those of the most telling layer count 1.
-        agreement: The share of its weight that lies inside communities, or between them if negative.
+        agreement: The share of its weight that lies inside communities or, if negative, between.
         by_chance: That share if its edges had their other ends at random.
     """
 
@@ -132,7 +132,7 @@ def _of_edges(graph: Graph, edges: EdgeList) -> Graph:
 def _agreements(
     edges: EdgeList, layers: np.ndarray, labels: np.ndarray, volumes: np.ndarray
 ) -> np.ndarray:
-    """Return three rows: each layer's weight, what agrees with the labels, and what would by chance."""
+    """Return each layer's weight, what of it agrees with the labels, and what would by chance."""
     ends, repels = labels[edges.ends], edges.weights < 0
     is_inside = (ends[:, 0] == ends[:, 1]) & (ends[:, 0] >= 0)
     chances = np.append(volumes / volumes.sum(), 0)[ends].mean(axis=1)

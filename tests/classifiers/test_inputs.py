@@ -123,10 +123,10 @@ def test_a_large_column_does_not_drown_out_the_others(name):
 
 
 def test_fitting_a_file_warns_of_what_its_reader_assumed(write, hxmc):
-    corpus = write("text,labels,author\nred wine,drink,ann\nrye bread,food,bob\n", "a.csv")
+    corpus = write("text,labels\nred wine,drink\nrye bread,food\n,food\n", "a.csv")
     edges = write("a b\nb c\nc c\nc a\n")
     for model, path, note in (
-        (make_classifier("plt"), corpus, "author"),
+        (make_classifier("plt"), corpus, "text"),
         (hx.WalkEmbedding(2, num_walks=1), edges, "Self-loops"),
     ):
         with pytest.warns(hx.InputWarning, match=note) as told:

@@ -54,8 +54,8 @@ def test_the_examples_load(hxmc):
 
 
 def test_names_reach_the_terminal_as_text(hxmc, write):
-    out = hxmc("info", write("[red],\x1b[2J\na,b\nb,c\n")).out
-    assert "[red], \\x1b[2J" in out
+    said = hxmc("info", write("[red],\x1b[2J\na,b\nb,c\n"), "--header").err
+    assert "'[red]'; target = '\\x1b[2J'" in said
 
 
 def test_datasets_says_what_is_here(hxmc):

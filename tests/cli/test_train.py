@@ -105,7 +105,7 @@ def test_a_tree_is_printed_and_exported(hxmc, model):
         ("train train.txt --set n_trees", "NAME=VALUE"),
         ("train train.txt --set C=-1", "C must"),
         ("train train.txt --model popular --dim 3", "has no setting"),
-        ("predict model other.csv", "no column headed 'text'"),
+        ("predict model other.csv", "which column"),
         ("predict model wordnet-animals", "trained on text"),
         ("predict model train.txt --threshold 50", "from 0 to 1"),
         ("predict train.txt train.txt", "not a whole"),
@@ -114,7 +114,7 @@ def test_a_tree_is_printed_and_exported(hxmc, model):
     ],
 )
 def test_mistakes_are_named(hxmc, write, model, arguments, message):
-    write("id,review\n1,fine wine\n", "other.csv")
+    write("review,reply\nfine wine here,thank you kindly\n", "other.csv")
     run = hxmc(*arguments.split())
     assert (run.status, message in run.err) == (2, True), run.err
 

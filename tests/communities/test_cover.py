@@ -13,6 +13,7 @@ from hypergraph_xmc.communities.overlap import estimation
 from hypergraph_xmc.communities.overlap.cover import cover_of, decided
 from hypergraph_xmc.communities.overlap.model import MOST_MEMBERSHIPS, Nodes, Prior, Rates
 from hypergraph_xmc.communities.overlap.redrawing import HOME_BONUS, redraw
+from hypergraph_xmc.data.linked import Linked
 from hypergraph_xmc.parallel.pool import open_pool
 from hypergraph_xmc.partitioning.network import Network
 
@@ -24,7 +25,9 @@ def symmetric(weights):
 
 def cover(adjacency, labels, seed=0, threads=1):
     with open_pool(threads) as pool:
-        return cover_of(scaled_network(adjacency)[0], labels, np.random.default_rng(seed), pool)
+        return cover_of(
+            scaled_network(Linked(adjacency))[0], labels, np.random.default_rng(seed), pool
+        )
 
 
 def planted(overlap, outside=0.0):

@@ -3,6 +3,7 @@ import numpy as np
 import pytest
 
 import hypergraph_xmc as hx
+from hypergraph_xmc.data.linked import Linked
 from hypergraph_xmc.embedding.sampling.schedule import Blocks
 from hypergraph_xmc.embedding.sampling.walks import WalkSampler
 from hypergraph_xmc.partitioning.rewiring import rewired
@@ -45,7 +46,7 @@ def test_the_sample_of_a_huge_hyperedge_shows_no_communities():
 
 def test_two_mode_networks_are_tested_against_two_mode_chance():
     women = hx.load_graph(nx.davis_southern_women_graph())
-    random = rewired(women.adjacency, np.random.default_rng(0)).tocoo()
+    random = rewired(Linked.of(women), np.random.default_rng(0)).adjacency.tocoo()
     assert np.all(women.sides[random.row] != women.sides[random.col])
     assert (random != women.adjacency).nnz > 40
     assert hx.CommunityEmbedding(random_state=0).fit(women).significant_

@@ -17,6 +17,7 @@ from hypergraph_xmc.communities.ladder import TIE, Ladder
 from hypergraph_xmc.communities.merging import merge_tree
 from hypergraph_xmc.communities.runs import Run, consensus_of, stability_of
 from hypergraph_xmc.communities.shares import shares_of
+from hypergraph_xmc.data.linked import Linked
 from hypergraph_xmc.data.partitions import joined, renumbered
 from hypergraph_xmc.parallel.pool import Pool
 from hypergraph_xmc.partitioning.moves import louvain, moved, optimised, searched
@@ -55,30 +56,30 @@ def test_the_gain_is_the_ratio_of_two_poisson_likelihoods():
     assert PlantedPartition.of(Network.of(csr_array(edges)), labels).gain == pytest.approx(expected)
 
 
-def signed_directed_layers(random):
-    """Return the layers' matrices, the network of their sum, and their objective."""
-    layers = (random.random((3, 24, 24)) < 0.2) * (1 - np.eye(24)) * random.random((3, 24, 24))
-    layers[1], layers[2] = layers[1] + layers[1].T, -layers[2]
-    whole = layers.sum(axis=0)
-    objective = Objective.of_layers(layers.sum(axis=2).T, layers.sum(axis=1).T)
-    return layers, Network.of(csr_array(whole + whole.T) / 2), objective
+def signed_and_directed(random):
+    """Return the arcs that attract and that repel, their network, and its objective."""
+    layers = (random.random((2, 24, 24)) < 0.2) * (1 - np.eye(24)) * random.random((2, 24, 24))
+    layers /= layers[0][layers[0] > 0].mean()
+    network = Network.of_linked(Linked.of_edges(*map(csr_array, layers), directed=True))
+    return layers, network, Objective.modularity(network)
 
 
 @pytest.mark.parametrize("seed", range(3))
-def test_layers_add_up_their_directed_modularities(seed):
-    layers, network, objective = signed_directed_layers(random := np.random.default_rng(seed))
+def test_the_objective_is_directed_modularity_less_the_enmity_inside(seed):
+    (arcs, enmity), network, objective = signed_and_directed(random := np.random.default_rng(seed))
     labels = random.permutation(24) % 4
     groups = [np.flatnonzero(labels == label) for label in range(4)]
-    expected = sum(
-        layer.sum() * nx.community.modularity(nx.DiGraph(abs(layer)), groups, resolution=1.5)
-        for layer in layers
-    )
-    assert objective.at(1.5).worths(network, labels).sum() == pytest.approx(expected, abs=1e-4)
+    expected = arcs.sum() * nx.community.modularity(nx.DiGraph(arcs), groups, resolution=1.5)
+    expected -= enmity[labels[:, None] == labels].sum()
+    assert objective.at(1.5).worths(network, labels).sum() == pytest.approx(2 * expected, abs=1e-4)
+    coarse = network.contracted(labels)
+    worths = Objective.modularity(coarse).at(1.5).worths(coarse, np.arange(4))
+    assert worths.sum() == pytest.approx(2 * expected, abs=1e-4)
 
 
 @pytest.mark.parametrize("seed", range(3))
 def test_moves_end_where_no_single_one_gains(seed):
-    _, network, objective = signed_directed_layers(random := np.random.default_rng(seed))
+    _, network, objective = signed_and_directed(random := np.random.default_rng(seed))
     labels = np.arange(24)
     for _ in range(5):
         labels = moved(network, labels, objective, random)
@@ -161,7 +162,7 @@ def test_a_node_is_in_doubt_beside_one_that_other_searches_move():
 
 def ladder_of(network):
     random = np.random.default_rng(0)
-    return Ladder.of(Ensemble.of(adjacency_of(network), random, Pool()), random)
+    return Ladder.of(Ensemble.of(Linked(adjacency_of(network)), random, Pool()), random)
 
 
 def test_the_first_candidate_has_the_least_expected_loss():

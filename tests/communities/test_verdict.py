@@ -23,14 +23,14 @@ def adjacency_of(network):
 
 def verdict(network, seed=0):
     linked, random = Linked.of(hx.load_graph(network).undirected()), np.random.default_rng(seed)
-    ladder = Ladder.of(Ensemble.of(linked.adjacency, random, Pool()), random)
-    return verdict_of(ladder, linked.hyperedges, random, Pool())
+    ladder = Ladder.of(Ensemble.of(linked, random, Pool()), random)
+    return verdict_of(ladder, random, Pool())
 
 
 def test_rewiring_keeps_the_degrees_and_few_edges():
     parts = [nx.random_labeled_tree(200, seed=0), nx.ring_of_cliques(10, 5), nx.path_graph(2)]
     edges = adjacency_of(nx.disjoint_union_all(parts))
-    other = rewired(edges, np.random.default_rng(0))
+    other = rewired(Linked(edges), np.random.default_rng(0)).adjacency
     assert_array_equal(other.sum(axis=1), edges.sum(axis=1))
     assert set(other.data) == {1}
     assert (other * edges).nnz < 0.1 * edges.nnz

@@ -11,7 +11,7 @@ from hypergraph_xmc.communities.time.slices import Slices
 from hypergraph_xmc.communities.time.tracking import tracked
 from hypergraph_xmc.data.edge_list import EdgeList
 from hypergraph_xmc.data.linked import Linked
-from hypergraph_xmc.data.partitions import are_divided, chosen, intersection, renumbered
+from hypergraph_xmc.data.partitions import are_divided, chosen, intersection, of_groups, renumbered
 from hypergraph_xmc.partitioning.moves import louvain, moved
 from hypergraph_xmc.partitioning.network import Network
 from hypergraph_xmc.partitioning.objective import Objective
@@ -25,16 +25,19 @@ def followed(
 
     Node i was the old node `rows[i]`, or is new if that is −1.
     """
-    (network, components), size = scaled_network(new), len(rows)
-    resolution = _resolution(*scaled_network(old), before)
-    labels = _with_newcomers(network, np.append(before, -1)[rows], resolution, random)
+    (network, components), (old_network, old_components) = map(scaled_network, (new, old))
+    before = intersection(before, old_components)
+    resolution = _resolution(old_network, old_components, before)
+    # That a whole component was a community is no reason to keep it apart once it is linked.
+    is_free = np.append(~are_divided(old_components, before), True)[rows]
+    labels = _with_newcomers(network, np.append(before, -1)[rows], is_free, resolution, random)
     positions = np.full(len(before), -1)
     positions[rows[rows >= 0]] = np.flatnonzero(rows >= 0)
     earlier, later = _edges_of(old).moved(positions), _edges_of(new)
     times = np.repeat([0, 1], [len(earlier), len(later)])
     slices = Slices.of(earlier.followed_by(later), times, directed=True)
     found = tracked(slices, labels[slices.nodes], resolution, random, anchored=True)
-    labels = renumbered(found[slices.times == 1][:size])
+    labels = renumbered(found[slices.times == 1])
     return intersection(connected(network, components, labels), components)
 
 
@@ -54,24 +57,21 @@ def _resolution(network: Network, components: np.ndarray, labels: np.ndarray) ->
 
 
 def _with_newcomers(
-    network: Network, labels: np.ndarray, resolution: float, random: Generator
+    network: Network, labels: np.ndarray, is_free: np.ndarray, resolution: float, random: Generator
 ) -> np.ndarray:
-    """Let the nodes of label −1 form groups, and those join an old community if that gains.
+    """Let the nodes of label −1 form groups, and the free groups join others if that gains.
 
     If the nodes were assigned one by one, all would join old communities.
     """
-    if not (is_new := labels < 0).any():
-        return labels
     objective, alone = Objective.modularity(network).at(resolution), np.arange(network.size)
-    groups = louvain(network.within(np.where(is_new, 0, 1 + alone)), objective, random)
-    groups = chosen(is_new, groups, labels)
-    coarse = network.contracted(groups)
-    waiting = np.bincount(groups, is_new) > 0
+    groups = louvain(network.within(np.where(labels < 0, 0, 1 + alone)), objective, random)
+    groups = chosen(labels < 0, groups, labels)
+    coarse, waiting = network.contracted(groups), of_groups(is_free, groups)
     found = moved(coarse, alone[: coarse.size], objective.of_groups(groups), random, waiting)[
         groups
     ]
-    hosts = Plurality.of(found, labels).values[found]
-    return np.where(is_new, np.where(hosts < 0, labels.max() + 1 + found, hosts), labels)
+    hosts = Plurality.of(found, np.where(is_free, -1, groups)).values[found]
+    return renumbered(np.where(is_free, np.where(hosts < 0, coarse.size + found, hosts), groups))
 
 
 def choice_of(

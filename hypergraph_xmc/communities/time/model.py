@@ -18,6 +18,8 @@ from hypergraph_xmc.metrics.partition import inner_and_whole_degrees
 
 # The prior is worth this many nodes.
 _CONCENTRATION = 2.0
+# A step is priced as if this share of the others had strayed, or no node would be the first to.
+_STRAYING = 0.02
 _RESTLESSNESS = np.geomspace(1e-3, 0.9, 10)
 
 
@@ -107,9 +109,8 @@ class Model(NamedTuple):
             flow = cohort * width + options
             others = cohorts.at(cohort) - (cohort == own_cohorts[states, None])
             alike = flows.at(flow) - (flow == own_flows[states, None])
-            costs[:, place] = np.log(
-                (others + _CONCENTRATION) / (alike + self.prior(before, options))
-            )
+            alike = alike + self.prior(before, options) + _STRAYING * others / self.choices
+            costs[:, place] = np.log((others * (1 + _STRAYING) + _CONCENTRATION) / alike)
         return costs
 
     def _flows(self, labels: np.ndarray) -> tuple[np.ndarray, ...]:

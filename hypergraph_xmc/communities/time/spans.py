@@ -49,8 +49,8 @@ class Span(NamedTuple):
         if not np.isfinite(times).all():
             raise InputError("A time is infinite.")
         if self.unit in _MONTHS:
-            step = int(self.length) * _MONTHS[self.unit]
-            months = times.astype("M8[s]").astype("M8[M]").astype(np.int64) // step * step
+            count = int(self.length) * _MONTHS[self.unit]
+            months = times.astype("M8[s]").astype("M8[M]").astype(np.int64) // count * count
             starts = months.astype("M8[M]").astype("M8[s]").astype(float)
         else:
             step, day = self.length * _SECONDS.get(self.unit, 1), _SECONDS["d"]

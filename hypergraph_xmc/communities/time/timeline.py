@@ -13,7 +13,7 @@ from hypergraph_xmc.communities.time.slices import Slices
 from hypergraph_xmc.communities.time.spans import Span
 from hypergraph_xmc.communities.time.tracking import found_anew, tracked, windows_of
 from hypergraph_xmc.data.graph import Graph
-from hypergraph_xmc.data.partitions import renumbered
+from hypergraph_xmc.data.partitions import of_groups, renumbered
 from hypergraph_xmc.partitioning.significance import SIGNIFICANCE
 from hypergraph_xmc.persistence.schema import integers, plain, stored, texts
 from hypergraph_xmc.runtime.errors import InputError
@@ -109,23 +109,35 @@ def timeline_of(
     ids = _ids(slices, labels, homes) if p_value < SIGNIFICANCE else homes
     found = changes_of(slices.times, ids, slices.before(ids), slices.after(ids))
     changes = [replace(change, time=names[at]) for at, change in found]
-    parts = (part.astype(np.int32) for part in (slices.nodes, slices.times, ids))
-    return Timeline(names, *parts, changes, p_value)
+    nodes, times, ids = np.array([slices.nodes, slices.times, ids], np.int32)
+    return Timeline(names, nodes, times, ids, changes, p_value)
 
 
 def _ids(slices: Slices, labels: np.ndarray, homes: np.ndarray) -> np.ndarray:
     """Give each slice's communities their ids.
 
-    One that mostly is an overall community has that one's id, and so gets it back after a break.
+    One that mostly is an overall community has that one's id. Another gets back the id that its
+    members have usually had, as after a break. The rest inherit theirs from the slice before.
     """
     ids, next_id, has_past = np.full(len(labels), -1), int(homes.max()) + 1, slices.has_past
+    habits, leads = of_groups(homes, slices.nodes), np.zeros(slices.nodes.max() + 1, int)
     order = np.argsort(slices.times, kind="stable")
     for states in np.split(order, np.cumsum(np.bincount(slices.times))[:-1]):
-        groups = np.unique(labels[states], return_inverse=True)[1]
-        present, own = np.unique(homes[states], return_inverse=True)
-        nearest, shared = Plurality.of(groups, own)
-        is_home = shared > _MOSTLY * np.maximum(np.bincount(groups), np.bincount(own)[nearest])
+        groups, nodes = np.unique(labels[states], return_inverse=True)[1], slices.nodes[states]
+        given, usual = _matched(groups, homes[states]), _matched(groups, habits[nodes])
+        given = np.where((given < 0) & ~np.isin(usual, given), usual, given)
         before = np.where(has_past[states], ids[states - 1], homes[states])
-        found = inherited_ids(before, groups, next_id, np.where(is_home, present[nearest], -1))
-        ids[states], next_id = found[groups], max(next_id, found.max() + 1)
+        ids[states] = own = inherited_ids(before, groups, next_id, given)[groups]
+        next_id = max(next_id, own.max() + 1)
+        # The majority vote of Boyer and Moore (1991).
+        habits[nodes] = np.where(leads[nodes] == 0, own, habits[nodes])
+        leads[nodes] += np.where(habits[nodes] == own, 1, -1)
     return ids
+
+
+def _matched(groups: np.ndarray, ids: np.ndarray) -> np.ndarray:
+    """Return for each group the id whose nodes are mostly the same as its own, or −1."""
+    present, places = np.unique(ids, return_inverse=True)
+    nearest, shared = Plurality.of(groups, places)
+    sizes = np.maximum(np.bincount(groups), np.bincount(places)[nearest])
+    return np.where(shared > _MOSTLY * sizes, present[nearest], -1)

@@ -1,4 +1,4 @@
-"""Improving the labels of all slices: by the paths of single nodes, and by moves of whole groups."""
+"""Improving the labels of all slices: by the paths of single nodes, and by moves of groups."""
 
 from collections.abc import Iterator
 from typing import NamedTuple
@@ -58,7 +58,7 @@ def found_anew(
 def tracked(
     slices: Slices, labels: np.ndarray, resolution: float, random: Generator, *, anchored: bool
 ) -> np.ndarray:
-    """Improve the labels of the states. If `anchored`, there are two slices, and the first stays."""
+    """Improve the labels of the states. If `anchored`, the first of two slices stays as it is."""
     lengths = [np.inf]
     for turn in range(_MOST_ROUNDS):
         model = Model.of(slices, labels, resolution)

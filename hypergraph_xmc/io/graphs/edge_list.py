@@ -338,5 +338,6 @@ def _with_lists_split(table: Table, edges: Edges, separator: str | None) -> Edge
     listed = [(row, a, b) for row, (one, other) in pairs for a in parts[one] for b in parts[other]]
     split = edges_of_ids([end for _, *own in listed for end in own])[0]
     taken = edges.take(np.array([one[0] for one in listed], int))
-    ends = {"sources": split.sources, "targets": split.targets}
-    return replace(taken, names=split.names, ids=split.ids, **ends)
+    return replace(
+        taken, names=split.names, ids=split.ids, sources=split.sources, targets=split.targets
+    )

@@ -237,6 +237,7 @@ def _rows_of_table(table: Table, nodes: Collection[str]) -> NodeRows:
 
 
 def checked_nodes(source: Source, column: Column) -> list[str]:
+    """Return the names in a column, of which none may be empty or repeated."""
     first_line: dict[str, int] = {}
     for name, line in zip(names := column.texts(), column.lines, strict=True):
         if not name:

@@ -23,7 +23,7 @@ def entries_at(matrix: csr_array, sources: np.ndarray, targets: np.ndarray) -> n
 def unanswered(arcs: csr_array) -> np.ndarray:
     """Return, as two rows, the ends of each missing arc whose opposite exists."""
     present = arcs.astype(bool)
-    return np.array((present.T > present).nonzero())
+    return np.array((present < present.T).nonzero())
 
 
 def _rows(arcs: csr_array, sources: np.ndarray, targets: np.ndarray) -> np.ndarray:
