@@ -288,6 +288,7 @@ class CommunityEmbedding(CommunitySettings, GraphEstimator):
                 choice = self._followed(ladder, verdict, rows, random)
             found = newer._keep_levels(ladder, choice, verdict, trained.linked, random, pool)
             found = self._covered(found, ladder.ensemble.network, random, pool)
+            bearings = bearings_of_model(self, pool)[was_linked]
         groups, n_ids = found.labels[trained.linked], self.shares_.shape[1]
         ids, newer.changes_ = ids_and_changes(self.labels_[was_linked], rows, groups, n_ids)
         newer._keep_memberships(found.with_ids(ids, max(n_ids, ids.max() + 1)))
@@ -295,7 +296,6 @@ class CommunityEmbedding(CommunitySettings, GraphEstimator):
         newer.settings_ = self.settings_ | {"n_communities": count, "edge_aware": True}
         newer.placement_, newer.stability_ = "edges", None
         newer.map_axes_, newer.family_order_ = self._map_axes(), self._family_order()
-        bearings = bearings_of_model(self)[was_linked]
         newer.bearings_ = np.full(trained.n_nodes, np.nan)
         newer.bearings_[trained.linked] = np.append(bearings, np.nan)[rows]
         return newer

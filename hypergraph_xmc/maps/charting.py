@@ -84,19 +84,6 @@ def chart_of(
     return Chart(radius, angles_of(turns, bearings), threshold, beta, sectors)
 
 
-def bearings_of(
-    adjacency: csr_array,
-    random: Generator,
-    levels: Sequence[np.ndarray],
-    bearings: np.ndarray | None,
-) -> np.ndarray:
-    """Return the angles at which `chart_of` would put the finest of these communities."""
-    dividing, ordering = random.spawn(2)
-    network = Network.of_links(Ties.of(backbone(adjacency)).links)
-    blocks = given_blocks(network, levels, dividing)
-    return angles_of(ordered_turns(network, blocks, ordering, bearings), bearings)
-
-
 def extended(chart: Chart, adjacency: csr_array, random: Generator, pool: Pool) -> Chart:
     """Add the nodes of a graph's further rows. Those with no path to a mapped node are isolated."""
     known, size = len(chart.radius), adjacency.shape[0]

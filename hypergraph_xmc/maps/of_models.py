@@ -5,7 +5,7 @@ from scipy.sparse import csr_array
 
 from hypergraph_xmc.data.linked import linked_adjacency
 from hypergraph_xmc.embedding.base import GraphEstimator
-from hypergraph_xmc.maps.charting import Chart, bearings_of, chart_of, extended
+from hypergraph_xmc.maps.charting import Chart, chart_of, extended
 from hypergraph_xmc.maps.hyperbolic_map import HyperbolicMap
 from hypergraph_xmc.parallel.pool import Pool
 from hypergraph_xmc.runtime.seeds import generator
@@ -26,12 +26,10 @@ def map_of(model: GraphEstimator, pool: Pool) -> Chart:
     return extended(chart, model._trained_graph().undirected().adjacency, generator(0), pool)
 
 
-def bearings_of_model(model: GraphEstimator) -> np.ndarray:
-    """Return the angle of each node's community on that map, or NaN, at a part of its cost."""
-    is_mapped, adjacency, levels, earlier = _as_fitted(model)
-    bearings = np.full(len(is_mapped), np.nan)
-    bearings[is_mapped] = bearings_of(adjacency, generator(0), levels, earlier)
-    return bearings
+def bearings_of_model(model: GraphEstimator, pool: Pool) -> np.ndarray:
+    """Return each node's angle on that map, or NaN."""
+    chart = map_of(model, pool)
+    return np.where(chart.sectors >= 0, chart.angle, np.nan)
 
 
 def _as_fitted(
