@@ -14,7 +14,7 @@ import infomap
 import leidenalg
 import numpy as np
 import pandas as pd
-from common import THREADS, percent, print_table, run_parts, timed
+from common import percent, print_table, run_parts, timed
 from community_quality import fit
 from sklearn.metrics import adjusted_mutual_info_score as ami
 

@@ -66,3 +66,13 @@ def topical(examples=240, labels=12, seed=0, words_per_label=6):
     own = truth.repeat(words_per_label, axis=1)
     features = random.random(own.shape) < 0.6 * own + 0.2 / labels
     return sparse.csr_array(features, dtype=np.float32), sparse.csr_array(truth)
+
+
+def planted_log(groups, inside=0.1, outside=0.008, seed=0):
+    """Draw edges for slices × nodes of groups, where a node of group −1 is absent."""
+    import pandas as pd
+
+    chances = np.where(groups[:, :, None] == groups[:, None], inside, outside)
+    chances = np.triu(chances * (groups[:, :, None] >= 0) * (groups[:, None] >= 0), 1)
+    rows = np.argwhere(np.random.default_rng(seed).random(chances.shape) < chances)
+    return pd.DataFrame(rows, columns=["time", "source", "target"])

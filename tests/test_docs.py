@@ -134,6 +134,11 @@ def test_the_tutorial_on_labels_finds_what_it_tells(hxmc, capsys):
     assert 2 * ball < flat
 
 
+def test_the_tutorial_on_cells_finds_what_it_tells(hxmc, capsys):
+    _, found, finer = followed("cells.md", hxmc, capsys)
+    assert (found, finer) == ("[300, 150, 100, 50] True False\n", "8\n")
+
+
 def test_the_tutorials_files_do_not_replace_a_users_own(hxmc, write):
     own = write("mine", "miserables.csv")
     assert "other content" in hxmc("datasets", "--tutorials", ".").err

@@ -21,6 +21,7 @@ CLASSES = np.digitize(POINTS[:, 0] + POINTS[::-1, 1] / 2, [-0.2, 0.3])
 IDLE = {
     "n_jobs": "Threads must not change a result.",
     "device": "Only a CPU is always there.",
+    "every": "It needs a log. The tests of timelines cover it.",
     "encoder": "It needs files. The re-ranker's tests cover it.",
     "keep_records": "It changes what is stored. The tests of privacy cover it.",
     "match_names": "These labels have no names. The re-ranker's tests cover it.",
