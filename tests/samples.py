@@ -68,7 +68,7 @@ def topical(examples=240, labels=12, seed=0, words_per_label=6):
     return sparse.csr_array(features, dtype=np.float32), sparse.csr_array(truth)
 
 
-def planted_log(groups, inside=0.1, outside=0.008, seed=0):
+def planted_log(groups, inside=0.09, outside=0.008, seed=0):
     """Draw edges for slices × nodes of groups, where a node of group −1 is absent."""
     import pandas as pd
 

@@ -52,7 +52,7 @@ def test_repeats_and_signs_are_read(write, rows, options, weights):
 
 
 def test_a_word_that_is_no_sign_is_refused(write):
-    with pytest.raises(hx.InputError, match="line 3.*'foe'"):
+    with pytest.raises(hx.InputError, match=r"line 3.*'foe'"):
         hx.load_graph(write("source,target,sign\na,b,+\nb,c,foe\n"))
 
 

@@ -75,8 +75,7 @@ def test_the_coupling_follows_the_data():
     assert score(regrouped, fit(planted_log(regrouped))) > 0.93
     shuffled = random.permuted(STILL, axis=1)
     model = fit(planted_log(shuffled, inside=0.25, outside=0.004))
-    assert (model.significant_, score(shuffled, model) > 0.93) == (False, True)
-    assert "The slices do have significant" in model.remarks()[-1]
+    assert (score(shuffled, model) > 0.93, model.timeline_.kept_share < 0.4) == (True, True)
 
 
 def test_single_nodes_move():

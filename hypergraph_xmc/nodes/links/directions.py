@@ -7,6 +7,7 @@ from scipy.special import expit
 from sklearn.metrics import roc_auc_score
 
 from hypergraph_xmc.data.matrices import entries_where, entry_rows, with_values
+from hypergraph_xmc.nodes.links.pairs import hashes_of, keys_of
 from hypergraph_xmc.nodes.links.settings import PARTS
 from hypergraph_xmc.parallel.pool import Pool
 from hypergraph_xmc.solvers.boosting import BoostedTrees, Boosting, boost
@@ -57,7 +58,7 @@ def fit_directions(
         ends = np.hstack([[entry_rows(lost), lost.indices], unanswered(rest)])
         ends = random.permutation(ends, axis=1)[:, : _MOST_EXAMPLES // 2]
         is_arc, is_answered = (entries_at(arcs, *own) > 0 for own in (ends, ends[::-1]))
-        pairs = ends.min(axis=0) + ends.max(axis=0)
+        pairs = hashes_of(keys_of(*ends))
         found.append((_rows(rest, *ends), is_arc, is_arc != is_answered, pairs % 4 == 0))
     rows, is_arc, is_one_way, is_held = map(np.concatenate, zip(*found, strict=True))
     tested, scores = is_held & is_one_way & (rows[:, -1] == 0), {}
