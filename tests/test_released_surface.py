@@ -10,6 +10,8 @@ from tests.fixtures.models import FOLDER
 
 RELEASED = json.loads((FOLDER / "surface-0.2.0.json").read_text())
 NAMES = surface.names()
+# The changelog gives the upgrade step for each of these defaults.
+CHANGED = {"duplicates keyword_only 'max'": "duplicates keyword_only None"}
 
 
 def assert_accepts(now, released):
@@ -21,6 +23,7 @@ def assert_accepts(now, released):
     # A parameter that was required may have gained a default.
     as_released = {one.rpartition(" ")[0]: one for one in released if one.endswith(" required")}
     now = [as_released.get(" ".join(one.split()[:2]), one) for one in now]
+    released = [CHANGED.get(one, one) for one in released]
     assert set(released) <= set(now)
     assert positional(now)[: len(positional(released))] == positional(released)
     assert not [one for one in set(now) - set(released) if one.endswith(" required")]

@@ -5,6 +5,7 @@ from typing import Literal
 import numpy as np
 from scipy import sparse
 from scipy.sparse import csr_array
+from scipy.special import gammaln
 
 from hypergraph_xmc.communities.assignment import late_memberships
 from hypergraph_xmc.communities.consensus import adopted
@@ -17,7 +18,7 @@ from hypergraph_xmc.data.embedding import Embedding
 from hypergraph_xmc.data.graph import Graph
 from hypergraph_xmc.data.linked import Linked
 from hypergraph_xmc.data.matrices import with_values
-from hypergraph_xmc.data.partitions import of_groups
+from hypergraph_xmc.data.partitions import of_groups, one_hot
 from hypergraph_xmc.partitioning.network import INNER, VOLUME, Network
 from hypergraph_xmc.runtime.errors import warn
 
@@ -100,7 +101,18 @@ def _are_scattered(totals: np.ndarray, network: Network, labels: np.ndarray) -> 
     inside = network.within(labels).adjacency.sum(axis=1)
     outside = network.totals[:, VOLUME] - inside
     odds = inside * np.log(usual / chance) + outside * np.log((1 - usual) / (1 - chance))
-    return (usual > chance) & (odds < -np.log(_SCATTERED))
+    return (usual > chance) & (odds < -np.log(_SCATTERED)) & ~_are_choosy(totals, network, labels)
+
+
+def _are_choosy(totals: np.ndarray, network: Network, labels: np.ndarray) -> np.ndarray:
+    """Tell which nodes favour some communities, as one on the border between two does.
+
+    Their edges are likelier under a Dirichlet prior of strength 1 than in a random graph.
+    """
+    ties = csr_array(network.adjacency @ one_hot(labels, len(totals)).T)
+    chance = ((totals[:, VOLUME] + 1) / (totals[:, VOLUME] + 1).sum())[ties.indices]
+    odds = gammaln(ties.data + chance) - gammaln(chance) - ties.data * np.log(chance)
+    return with_values(ties, odds).sum(axis=1) > gammaln(ties.sum(axis=1) + 1)
 
 
 def _arriving_shares(network: Network, labels: np.ndarray, known: csr_array) -> csr_array:

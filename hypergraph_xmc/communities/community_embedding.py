@@ -165,8 +165,9 @@ class CommunityEmbedding(CommunitySettings, GraphEstimator):
 
     _WEIGHS_LAYERS = True
 
-    layer_weights_: dict[str, float] | None = None
-    timeline_: Timeline | None = None
+    # Older files lack these two. An annotation would make them settings.
+    layer_weights_ = cast(dict[str, float] | None, None)
+    timeline_ = cast(Timeline | None, None)
 
     def fit(self, X: Any, y: Any = None, *, features: Any = None) -> Self:
         """Find the communities of the graph X. It and the `features` are as in `load_graph`."""

@@ -194,8 +194,8 @@ def _check_roles(edges: Edges, directed: bool | None, options: GraphOptions) -> 
     """Refuse an option that this kind of input cannot follow."""
     kind = "This input" if edges.hyperedges is None else "A hypergraph"
     for role in ("time", "layer"):
-        if getattr(options, role) is not None and getattr(edges, role) is None:
-            raise InputError(f"{kind} has no {role}s. --{role} needs edges with attributes.")
+        if (name := getattr(options, role)) is not None and getattr(edges, role) is None:
+            raise InputError(f"{kind} has no {role}s. Its edges need the attribute {name!r}.")
     if directed and edges.hyperedges is not None:
         raise InputError("A hypergraph has no directions. Drop --directed.")
 

@@ -132,7 +132,7 @@ def test_fitting_a_file_warns_of_what_its_reader_assumed(write, hxmc):
         with pytest.warns(hx.InputWarning, match=note) as told:
             model.fit(path)
         assert len(told) == 1
-    assert hxmc("train", corpus, "--model", "plt").err.count("author") == 1
+    assert hxmc("train", corpus, "--model", "plt").err.count("no text") == 1
 
 
 def test_the_test_rows_of_a_file_with_both_splits_are_not_trained_on():

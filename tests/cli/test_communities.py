@@ -86,7 +86,7 @@ def test_names_stay_text(hxmc, write, flags, first):
     ],
 )
 def test_a_mistake_gets_one_message_and_no_files(hxmc, write, arguments, message):
-    write("a b 1\nb c -1\n")
+    write("a b 1\nb c inf\n")
     run = hxmc("communities", *arguments)
     assert (run.status, run.out, run.err.count("\n")) == (2, "", 1), run.err
     assert message in run.err

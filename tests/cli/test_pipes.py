@@ -80,4 +80,4 @@ def test_a_pipe_is_read_like_its_file(hxmc, monkeypatch, command, kind):
 def test_python_reads_a_pipe_too_and_names_it(write, monkeypatch, kind):
     assert hx.load_graph(piped(write(EDGES), kind, monkeypatch)).n_edges == 7
     with pytest.raises(hx.InputError, match=r"^standard input, line 2"):
-        hx.load_graph(piped(write("a,b,1\nb,c,-1\n"), "-", monkeypatch))
+        hx.load_graph(piped(write("a,b,1\nb,c,inf\n"), "-", monkeypatch))

@@ -150,3 +150,10 @@ def test_placing_flags_a_new_community_and_a_scattered_node_but_no_ordinary_one(
     assert events(grown.update(graph))[0] == ("birth", 5, None)
     with pytest.warns(hx.InputWarning, match="fit none"):
         assert grown.place([("later", "299")]).labels_[-1] == -1
+
+
+def test_a_chain_of_newcomers_is_no_new_community():
+    model = hx.CommunityEmbedding(2, random_state=0).fit("karate")
+    network = nx.karate_club_graph()
+    nx.add_path(network, [32, 34, 35, 36])
+    assert set(model.update(network).labels_[34:]) == {model.labels_[32]}

@@ -37,8 +37,8 @@ SAVED_AS = {
     "pandas index": ",u,v,weight\n0,alice,007,1.5\n1,007,NA,2\n2,NA,alice,0.25\n",
     "unknown headings": "who,whom,count\n" + BARE,
     "quoted": '"source","target","weight"\n"alice","007","1,5"\n"007","NA","2"\n"NA","alice","0,25"\n',
-    "two files joined": CLEAN + CLEAN,
-    "both ways and a loop": CLEAN + "007,alice,1\nNA,NA,9\n",
+    "two files joined": CLEAN.replace("2\n", "2\nsource,target,weight\n"),
+    "in two parts and with a loop": CLEAN.replace("1.5", "0.5") + "007,alice,1\nNA,NA,9\n",
     "networkx": "alice 007 {'weight': 1.5, 'a': 1}\n007 NA {'weight': 2}\nNA alice {'weight': 0.25}\n",
 }
 
@@ -87,15 +87,15 @@ def test_a_doubtful_header_is_asked_about_and_doubtful_names_are_noted(write):
 
 
 def test_what_was_merged_is_counted(write):
-    graph = hx.load_graph(write("a b 1\nb a 3\na b 2\nc c 1\nb d 0\n"))
-    assert (edge_weights(graph), graph.n_nodes) == ({("a", "b"): 3}, 4)
+    graph = hx.load_graph(write("a b 1\nb a 4\na b 2\nc c 1\nb d 0\n"))
+    assert (edge_weights(graph), graph.n_nodes) == ({("a", "b"): 7}, 4)
     assert [note[-2] for note in graph.notes] == ["1", "1", "2"]
 
 
 @pytest.mark.parametrize(
     ("content", "message"),
     [
-        ("a b 1\nb c -2\n", "line 2: the weight '-2'"),
+        ("a b 1\nb c inf\n", "line 2: the weight 'inf'"),
         ("# note\na b nan\nb c 1\n", "line 2: the weight 'nan'"),
         ("source,target,weight\na,b,heavy\n", "line 2: the weight 'heavy'"),
         ("a;b;1,234\nb;c;2\n", "line 1: .* decimals or thousands"),

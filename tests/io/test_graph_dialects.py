@@ -101,7 +101,7 @@ def test_a_matrix_counts_an_edge_once_unless_its_two_weights_differ():
     assert hx.load_graph(np.array([[0, 2], [2, 0]]), duplicates="sum").adjacency[0, 1] == 2
     uneven = np.array([[0, 2], [5, 0]])
     assert hx.load_graph(uneven, duplicates="sum").adjacency[0, 1] == 7
-    assert "--duplicates sum" in hx.load_graph(uneven).notes[0]
+    assert "added up: 1" in hx.load_graph(uneven).notes[0]
     assert not hx.load_graph(np.triu(uneven)).notes
 
 
@@ -112,20 +112,23 @@ def test_the_command_adds_up_and_weighs(hxmc, write):
 
 
 @pytest.mark.parametrize(
-    ("content", "advice"),
+    "content",
     [
-        ("cat\tis\tpet\ndog\tis\tpet\n", "--source 1 --target 3"),
-        ("a,b,1\nb,c,-2\n", "drop the rows"),
-        (VERTICES + "*Edges\n1 2 -1\n", "drop the rows"),
-        (
-            "graph [ node [ id 0 ] node [ id 1 ] edge [ source 0 target 1 weight -1 ] ]",
-            "drop the rows",
-        ),
+        "a,b,1\nb,c,-2\n",
+        VERTICES + "*Edges\n1 2 1\n2 3 -2\n",
+        "graph [ node [ id 0 ] node [ id 1 ] node [ id 2 ] edge [ source 0 target 1 weight 1 ]"
+        " edge [ source 1 target 2 weight -2 ] ]",
+        "%%MatrixMarket matrix coordinate real symmetric\n3 3 2\n2 1 1\n3 2 -2\n",
     ],
 )
-def test_no_error_advises_a_false_graph(write, content, advice):
-    with pytest.raises(hx.InputError, match=advice) as caught:
-        hx.load_graph(write(content))
+def test_a_negative_weight_repels_in_every_format(write, content):
+    graph = hx.load_graph(write(content))
+    assert (graph.adjacency[0, 1], graph.adjacency[1, 2], graph.repulsion[1, 2]) == (1, 0, 2)
+
+
+def test_no_error_advises_a_false_graph(write):
+    with pytest.raises(hx.InputError, match="--source 1 --target 3") as caught:
+        hx.load_graph(write("cat\tis\tpet\ndog\tis\tpet\n"))
     assert "--unweighted" not in str(caught.value)
 
 
@@ -233,7 +236,7 @@ def test_the_weights_of_a_geometric_data():
     assert loaded(weight=[3.0]) == (3, "")
     assert loaded(edge_attr=[[3.0]])[0] == 3
     assert loaded(edge_attr=[[3.0, 4.0]])[0] == 1
-    assert "ignored: edge_attr" in loaded(edge_attr=[[3.0, 4.0]])[1]
+    assert "not used: edge_attr" in loaded(edge_attr=[[3.0, 4.0]])[1]
 
 
 def test_matrix_market_with_one_percent_sign_and_any_comment(write):
@@ -263,8 +266,6 @@ def test_the_ends_and_the_weight_are_found(write, content):
 @pytest.mark.parametrize(
     ("content", "note"),
     [
-        ("1 2 1100000000\n2 3 1100000060\n", "times were merged"),
-        ("# source target year\n1 2 1990\n2 3 1991\n", "times were merged"),
         ("a b {'count': 4}\nb c {}\n", "and not: count"),
         ("userId,movieId\n1,2\n2,3\n", "pass --two-mode"),
         ("%%MatrixMarket matrix coordinate pattern general\n2 2 1\n1 2 5\n", "values were ignored"),
@@ -272,6 +273,13 @@ def test_the_ends_and_the_weight_are_found(write, content):
 )
 def test_a_doubtful_reading_is_noted(write, content, note):
     assert note in " ".join(hx.load_graph(write(content, "g.txt")).notes)
+
+
+@pytest.mark.parametrize(
+    "content", ["1 2 1100000000\n2 3 1100000060\n", "# source target year\n1 2 1990\n2 3 1991\n"]
+)
+def test_times_are_no_weights(write, content):
+    assert set(arcs(hx.load_graph(write(content, "g.txt"))).values()) == {1}
 
 
 def test_infomaps_directed_links(write):

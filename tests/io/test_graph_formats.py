@@ -76,7 +76,7 @@ def test_adjacency_lists_read_back(seed):
         ("*Vertices 2\n*Matrix\n0 2\n0 0\n", {("1", "2"): 2}),
         (
             "graph [ directed 1 node [ id 1 ] node [ id 2 ] edge [ source 1 target 2 ] edge [ source 1 target 2 ] ]",
-            {("1", "2"): 1},
+            {("1", "2"): 2},
         ),
     ],
 )
@@ -92,7 +92,7 @@ def test_the_format_is_told_from_the_content(write, content, edges):
             "%%MatrixMarket matrix coordinate real general\n1000000000000 1000000000000 1\n1 2 1\n",
             "limit",
         ),
-        ("a.mtx", "%%MatrixMarket matrix coordinate real general\n2 2 1\n1 2 -1\n", "weight -1"),
+        ("a.mtx", "%%MatrixMarket matrix coordinate real general\n2 2 1\n1 2 inf\n", "weight inf"),
         ("a.mtx", "%%MatrixMarket matrix coordinate real general\n2 3 1\n1 2 1\n", "square"),
         ("a.net", "*Vertices 1000000000000\n", "limit"),
         ("a.net", "*Vertices 2\n*Edges\n1 3\n", "line 3"),

@@ -189,9 +189,9 @@ def test_what_looks_like_a_weight_is_used_or_noted(kind):
     assert loaded({"flow": 3, "year": 1999}, weight="flow") == (3, "")
     for values, weight, words in [
         ({"count": 5}, 5, "read from 'count'"),
-        ({"flow": 3}, 1, "ignored: flow"),
-        ({"score": -3}, 1, "ignored: score"),
-        ({"weight": 2, "count": 5}, 2, "ignored: count"),
+        ({"flow": 3}, 1, "not used: flow"),
+        ({"score": -3}, 1, "not used: score"),
+        ({"weight": 2, "count": 5}, 2, "not used: count"),
     ]:
         assert loaded(values)[0] == weight
         assert words in loaded(values)[1]
@@ -230,7 +230,7 @@ def test_unused_text_that_could_be_a_weight_is_noted(write, name, values):
     content = graphml(two_edges(*values), f'<key id="k" for="edge" attr.name="{name}"/>')
     graph = hx.load_graph(write(content, "g.graphml"))
     assert set(arcs(graph).values()) == {1}
-    assert f"were ignored: {name}." in graph.notes[0]
+    assert f"were not used: {name}." in graph.notes[0]
 
 
 def test_gexf_weights_that_vary_in_time_have_a_title(write):

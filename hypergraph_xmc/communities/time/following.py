@@ -4,7 +4,7 @@ import numpy as np
 from numpy.random import Generator
 
 from hypergraph_xmc.communities.choosing import Choice
-from hypergraph_xmc.communities.consensus import connected
+from hypergraph_xmc.communities.consensus import adopted, connected
 from hypergraph_xmc.communities.ensemble import scaled_network
 from hypergraph_xmc.communities.time.changes import Change, Plurality, changes_of, inherited_ids
 from hypergraph_xmc.communities.time.slices import Slices
@@ -71,7 +71,12 @@ def _with_newcomers(
         groups
     ]
     hosts = Plurality.of(found, np.where(is_free, -1, groups)).values[found]
-    return renumbered(np.where(is_free, np.where(hosts < 0, coarse.size + found, hosts), groups))
+    labels = renumbered(np.where(is_free, np.where(hosts < 0, coarse.size + found, hosts), groups))
+    # Every newcomer needs one edge to be there at all, so a group without a cycle shows nothing.
+    degrees = np.diff(network.within(labels).adjacency.indptr)
+    is_twig = is_free & (hosts < 0) & (np.bincount(labels, degrees - 2)[labels] < 0)
+    joined = adopted(network.adjacency, np.where(is_twig, -1, labels))
+    return renumbered(np.where(joined < 0, labels, joined))
 
 
 def choice_of(

@@ -3,7 +3,7 @@
 import math
 from dataclasses import replace
 from functools import cached_property
-from typing import Any, NamedTuple, Self
+from typing import Any, NamedTuple, Self, cast
 
 import numpy as np
 from numpy.random import Generator
@@ -81,7 +81,8 @@ class LinkPredictor(LinkSettings, GraphEstimator):
         (5, [1.0, 0.0])
     """
 
-    pointer_: BoostedTrees | None = None
+    # Older files lack this. An annotation would make it a setting.
+    pointer_ = cast(BoostedTrees | None, None)
 
     def fit(self, X: Any, y: Any = None, *, features: Any = None) -> Self:
         """Learn from the graph X. It and the nodes' `features` are as in `load_graph`."""

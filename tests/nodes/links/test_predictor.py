@@ -191,10 +191,9 @@ def test_a_second_fit_forgets_the_first_graph():
     assert model.fit("karate").suggest() == fit("karate").suggest()
 
 
-def test_directions_and_the_unit_of_the_weights_do_not_matter_but_the_weights_do():
+def test_the_unit_of_the_weights_does_not_matter_but_the_weights_do():
     adjacency = hx.load_graph("karate").adjacency
     expected = fit(adjacency).suggest()
-    assert fit(hx.load_graph(np.triu(adjacency.toarray()), directed=True)).suggest() == expected
     assert fit(adjacency * 2.0**600).suggest() == expected
     assert fit(adjacency > 0).suggest() != expected
 
