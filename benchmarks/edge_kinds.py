@@ -7,6 +7,7 @@ the seeds.
 
 import warnings
 from collections.abc import Iterator
+from functools import partial
 from itertools import product
 
 import igraph
@@ -16,7 +17,9 @@ import numpy as np
 import pandas as pd
 from common import percent, print_table, run_parts, timed
 from community_quality import fit
+from sklearn.datasets import make_blobs
 from sklearn.metrics import adjusted_mutual_info_score as ami
+from sklearn.metrics import adjusted_rand_score as ari
 
 import hypergraph_xmc as hx
 from hypergraph_xmc.communities.signs import broken_edges
@@ -278,6 +281,33 @@ def growth() -> None:
     )
 
 
+def scanpy_labels(points: np.ndarray, seed: int) -> np.ndarray:
+    import scanpy
+
+    cells = scanpy.AnnData(obsm={"X_pca": points}, shape=(len(points), 0))
+    scanpy.pp.neighbors(cells, use_rep="X_pca", random_state=seed)
+    scanpy.tl.leiden(cells, flavor="igraph", n_iterations=2, random_state=seed)
+    return cells.obs["leiden"].cat.codes.to_numpy()
+
+
+def points() -> None:
+    """The clouds are 30 Gaussians. A first run on a sample compiles the code of both tools."""
+    searches = (
+        lambda points, seed: fit(hx.load_graph(points, format="points"), seed).labels_,
+        scanpy_labels,
+    )
+    cells, types = np.load(NETWORKS / "pbmc/pca.npy"), pd.read_csv(NETWORKS / "pbmc/truth.csv")
+    scores = ([ari(types.iloc[:, 1], one(cells, seed)) for seed in SEEDS] for one in searches)
+    rows = [["pbmc, ARI", *(percent(np.mean(one)) for one in scores)]]
+    clouds, classes = make_blobs(100_000, 50, centers=30, cluster_std=8, random_state=0)
+    for search in searches:
+        search(clouds[:10_000], 0)
+    found, times = zip(*(timed(partial(one, clouds, 0)) for one in searches), strict=True)
+    rows.append(["100,000 points of 50 dimensions, ARI", *(percent(ari(classes, x)) for x in found)])
+    rows.append(["Their seconds", *(f"{one:.1f}" for one in times)])
+    print_table(["Points", "hxmc", "scanpy"], rows)
+
+
 if __name__ == "__main__":
     warnings.simplefilter("ignore", hx.InputWarning)
-    run_parts(__doc__, directed, signed, layered, planted, school, growth)
+    run_parts(__doc__, directed, signed, layered, planted, school, growth, points)
