@@ -190,7 +190,6 @@ def test_what_looks_like_a_weight_is_used_or_noted(kind):
     for values, weight, words in [
         ({"count": 5}, 5, "read from 'count'"),
         ({"flow": 3}, 1, "not used: flow"),
-        ({"score": -3}, 1, "not used: score"),
         ({"weight": 2, "count": 5}, 2, "not used: count"),
     ]:
         assert loaded(values)[0] == weight

@@ -37,7 +37,7 @@ def followed(
     times = np.repeat([0, 1], [len(earlier), len(later)])
     slices = Slices.of(earlier.followed_by(later), times, directed=True)
     found = tracked(slices, labels[slices.nodes], resolution, random, anchored=True)
-    labels = renumbered(found[slices.times == 1])
+    labels = _without_twigs(network, renumbered(found[slices.times == 1]), is_free)
     return intersection(connected(network, components, labels), components)
 
 
@@ -71,11 +71,17 @@ def _with_newcomers(
         groups
     ]
     hosts = Plurality.of(found, np.where(is_free, -1, groups)).values[found]
-    labels = renumbered(np.where(is_free, np.where(hosts < 0, coarse.size + found, hosts), groups))
-    # Every newcomer needs one edge to be there at all, so a group without a cycle shows nothing.
+    return renumbered(np.where(is_free, np.where(hosts < 0, coarse.size + found, hosts), groups))
+
+
+def _without_twigs(network: Network, labels: np.ndarray, is_free: np.ndarray) -> np.ndarray:
+    """Join each group of free nodes that has no cycle to its neighbours.
+
+    Every newcomer needs one edge to be there at all, so such a group shows no community.
+    """
     degrees = np.diff(network.within(labels).adjacency.indptr)
-    is_twig = is_free & (hosts < 0) & (np.bincount(labels, degrees - 2)[labels] < 0)
-    joined = adopted(network.adjacency, np.where(is_twig, -1, labels))
+    is_twig = (np.bincount(labels, ~is_free) == 0) & (np.bincount(labels, degrees - 2) < 0)
+    joined = adopted(network.adjacency, np.where(is_twig[labels], -1, labels))
     return renumbered(np.where(joined < 0, labels, joined))
 
 

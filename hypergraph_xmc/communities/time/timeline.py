@@ -30,7 +30,11 @@ _MOSTLY = 0.75
     labels=integers("states"),
     changes=plain(list),
     p_value=plain(float),
-    rule=lambda timeline: all(isinstance(change, Change) for change in timeline.changes),
+    # An id is that of an overall community or a new one, and neither kind outnumbers the states.
+    rule=lambda timeline: (
+        all(isinstance(change, Change) for change in timeline.changes)
+        and timeline.labels.max(initial=0) <= 2 * len(timeline.labels)
+    ),
 )
 @dataclass(frozen=True, eq=False, repr=False)
 class Timeline:
