@@ -303,7 +303,7 @@ def points() -> None:
     for search in searches:
         search(clouds[:10_000], 0)
     found, times = zip(*(timed(partial(one, clouds, 0)) for one in searches), strict=True)
-    rows.append(["100,000 points of 50 dimensions, ARI", *(percent(ari(classes, x)) for x in found)])
+    rows.append(["100,000 × 50, ARI", *(percent(ari(classes, x)) for x in found)])
     rows.append(["Their seconds", *(f"{one:.1f}" for one in times)])
     print_table(["Points", "hxmc", "scanpy"], rows)
 
