@@ -1,6 +1,6 @@
 """What every multi-label classifier shares: input, batches, thresholds and saving."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import replace
 from functools import cached_property
@@ -15,6 +15,7 @@ from sklearn.exceptions import NotFittedError
 from sklearn.utils import Tags
 from sklearn.utils.metaestimators import available_if
 
+from hypergraph_xmc.classifiers.copies import fingerprints_of
 from hypergraph_xmc.classifiers.inputs import (
     aligned_labels,
     examples_in,
@@ -23,6 +24,7 @@ from hypergraph_xmc.classifiers.inputs import (
     labelled,
     loaded,
     training_set,
+    type_of_labels,
     warn_of_other_columns,
     without_labels,
 )
@@ -76,6 +78,7 @@ from hypergraph_xmc.runtime.settings import check_settings, shared, with_setting
 from hypergraph_xmc.search.inner_products import Best, largest_entries
 
 _ROWS_PER_BATCH, _CELLS_PER_BATCH = 256, 1 << 22
+_LABEL_TYPES: dict[str, Callable[[str], Any]] = {"b": "True".__eq__, "i": int, "f": float, "O": str}
 
 
 @stored(
@@ -88,6 +91,10 @@ _ROWS_PER_BATCH, _CELLS_PER_BATCH = 256, 1 << 22
     vocabulary=optional(maybe(part(Vocabulary, "labels"))),
     threshold=optional(maybe(plain(float))),
     thresholds=maybe(floats("labels")),
+    one_label=optional(plain(bool)),
+    label_type=optional(maybe(plain(str))),
+    fingerprints=optional(maybe(integers("fingerprints", least=None))),
+    rule=lambda model: model.label_type_ in (None, *_LABEL_TYPES),
 )
 @with_settings
 class MultiLabelClassifier(ClassifierMixin, Estimator):
@@ -108,6 +115,9 @@ class MultiLabelClassifier(ClassifierMixin, Estimator):
         threshold_: The global threshold with the best micro-F1 on validation examples, or None if
             there were none.
         thresholds_: One threshold per label after `tune_thresholds`, and None before.
+        one_label_: Whether every training example had exactly one label. The model then picks one.
+        label_type_: If `y` was one-dimensional too, NumPy's letter for the type of its labels.
+        fingerprints_: A one-way hash of each training example, or None if the model is private.
 
     Example:
         >>> class Centroids(MultiLabelClassifier):
@@ -136,8 +146,11 @@ class MultiLabelClassifier(ClassifierMixin, Estimator):
     _multiplies_dense_matrices = True
     _takes_dense = False
     vocabulary_ = None
-    # A type annotation would turn this attribute into a constructor setting.
+    one_label_ = False
+    # Type annotations would turn these attributes into constructor settings.
     threshold_ = cast(float | None, None)
+    label_type_ = cast(str | None, None)
+    fingerprints_ = cast(np.ndarray | None, None)
 
     def _fit(self, features: csr_array, labels: csr_array, random: Generator, pool: Pool) -> None:
         raise NotImplementedError
@@ -167,6 +180,9 @@ class MultiLabelClassifier(ClassifierMixin, Estimator):
     @cached_property
     def classes_(self) -> np.ndarray:
         """The label of each column of a prediction, as an integer if all names are integers."""
+        if kind := self.label_type_:
+            labels = list(map(_LABEL_TYPES[kind], self.label_names_))
+            return np.array(labels, object if kind == "O" else None)
         numbered = all(is_plain_integer(name) and len(name) < 19 for name in self.label_names_)
         return np.array(self.label_names_, dtype=np.int64 if numbered else object)
 
@@ -180,9 +196,9 @@ class MultiLabelClassifier(ClassifierMixin, Estimator):
         content, corpus = training_set(X, y, vectors)
         self._warn_of_vectors(corpus)
         with self._fitting() as pool:
-            features = self._learn_inputs(
-                content, corpus, Privacy.of(keep_records=self.keep_records)
-            )
+            privacy = Privacy.of(keep_records=self.keep_records)
+            features = self._learn_inputs(content, corpus, privacy)
+            self._learn_records(content, corpus.labels, y, privacy)
             self._fit(features, corpus.labels, generator(self.random_state), pool)
         return self
 
@@ -224,6 +240,19 @@ class MultiLabelClassifier(ClassifierMixin, Estimator):
         self.thresholds_: np.ndarray | None = None
         return self._matrix(self._scaled(features))
 
+    def _learn_records(self, content: Content, labels: csr_array, y: Any, privacy: Privacy) -> None:
+        """Note the form of the labels, and the examples' fingerprints, beside any earlier ones."""
+        are_single = bool(labels.nnz and np.all(np.diff(labels.indptr) == 1))
+        kind, known = type_of_labels(y), self.fingerprints_
+        if self.n_examples_ > labels.shape[0]:
+            are_single &= self.one_label_
+            # A later batch may bring labels that are not of the earlier type.
+            kind = self.label_type_ and (kind if kind == self.label_type_ else "O")
+        self.one_label_, self.label_type_ = are_single, kind if are_single else None
+        if privacy.link == 1:
+            own = fingerprints_of(content)
+            self.fingerprints_ = np.union1d(own, own[:0] if known is None else known)
+
     def rank(self, X: Any, top_k: int = 5, *, vectors: Any = None) -> Ranking:
         """Return the `top_k` best labels of each example. A lone string is one text."""
         return self._ranking(self._queries(loaded(X, vectors)), check_integer("top_k", top_k, 1))
@@ -253,8 +282,9 @@ class MultiLabelClassifier(ClassifierMixin, Estimator):
         """Return the scores of the labels that apply, as an examples × labels matrix.
 
         A label applies if its probability reaches `threshold`. If that is not given, the model uses
-        `thresholds_`, or else `threshold_`, or else 0.5. A model that gives no probabilities and
-        has no tuned thresholds picks as many labels as a training example has on average.
+        `thresholds_`, or else `threshold_`, or else 0.5. Without tuned thresholds, a model picks
+        one label if each training example had one. If it gives no probabilities, it picks as many
+        as they had on average.
         """
         self._check_columns(X)
         queries = self._queries(loaded(X, vectors))
@@ -263,16 +293,21 @@ class MultiLabelClassifier(ClassifierMixin, Estimator):
             self._check_threshold(threshold)
         elif self.thresholds_ is not None:
             return self._reaching(queries, self.thresholds_)
-        elif not self.gives_probabilities:
+        elif self.one_label_ or not self.gives_probabilities:
             ranking = self._ranking(queries, max(1, round(self._labels_per_example)))
             return _chosen(ranking, np.ones(ranking.labels.shape, bool), count)
         else:
             threshold = self.threshold_ or 0.5
         return self._reaching(queries, np.full(count, threshold))
 
-    def predict(self, X: Any, threshold: float | None = None, *, vectors: Any = None) -> csr_array:
-        """Return the labels that `select` picks, as a 0/1 matrix to compare with `truth`."""
+    def predict(self, X: Any, threshold: float | None = None, *, vectors: Any = None) -> Any:
+        """Return the labels that `select` picks, as a 0/1 matrix to compare with `truth`.
+
+        If `y` was a plain list of one label per example, and no threshold applies, so is this.
+        """
         self._check_columns(X)
+        if self.label_type_ and threshold is None and self.thresholds_ is None:
+            return self.classes_[self.rank(X, 1, vectors=vectors).labels[:, 0]]
         chosen = self.select(without_labels(loaded(X, vectors)), threshold)
         return with_values(chosen, np.ones(chosen.nnz, np.int32))
 
@@ -283,7 +318,7 @@ class MultiLabelClassifier(ClassifierMixin, Estimator):
         """
         corpus = labelled(X, y)[1]
         truth = self.truth(corpus)
-        ranking = self.rank(examples_in(X, y, corpus), candidate_depth(self._labels_per_example))
+        ranking = self.rank(examples_in(X, corpus), candidate_depth(self._labels_per_example))
         self.thresholds_ = macro_f1_thresholds(truth, ranking, self.label_counts_)
         if self.gives_probabilities:
             right = hits(truth, ranking, ranking.labels.shape[1])
@@ -293,7 +328,7 @@ class MultiLabelClassifier(ClassifierMixin, Estimator):
     def score(self, X: Any, y: Any = None) -> float:
         """Return P@1."""
         corpus = labelled(X, y)[1]
-        return precision_at_k(self.truth(corpus), self.rank(examples_in(X, y, corpus), 1), 1)
+        return precision_at_k(self.truth(corpus), self.rank(examples_in(X, corpus), 1), 1)
 
     def truth(self, corpus: Corpus) -> csr_array:
         """Return a corpus's labels in the model's columns, with extra columns for unknown ones."""
@@ -322,7 +357,7 @@ class MultiLabelClassifier(ClassifierMixin, Estimator):
 
     @property
     def _labels_per_example(self) -> float:
-        return float(self.label_counts_.sum() / self.n_examples_)
+        return float(self.label_counts_.sum() / max(1, self.n_examples_))
 
     def _check_fitted(self) -> None:
         if "features_" not in vars(self):

@@ -8,12 +8,14 @@ import numpy as np
 from scipy.sparse import csr_array, eye_array
 
 from hypergraph_xmc.classifiers.base import MultiLabelClassifier
+from hypergraph_xmc.classifiers.copies import fingerprints_of
 from hypergraph_xmc.classifiers.inputs import aligned_labels, examples_in, labelled, without_labels
 from hypergraph_xmc.classifiers.matching import matched
 from hypergraph_xmc.classifiers.thresholds import Outcomes, candidate_depth, macro_f1_of
 from hypergraph_xmc.data.corpus import Corpus
-from hypergraph_xmc.data.matrices import with_width
+from hypergraph_xmc.data.matrices import with_values, with_width
 from hypergraph_xmc.data.ranking import Ranking
+from hypergraph_xmc.features.content import Content
 from hypergraph_xmc.features.encoder import remembering
 from hypergraph_xmc.io.corpora.labelled import matrix_of_lists
 from hypergraph_xmc.metrics import ranking as measures
@@ -22,10 +24,13 @@ from hypergraph_xmc.metrics.hierarchy import HierarchicalScores, hierarchical_sc
 from hypergraph_xmc.metrics.sets import Tally, tally
 from hypergraph_xmc.runtime import progress
 from hypergraph_xmc.runtime.checks import check_integer, check_real
+from hypergraph_xmc.runtime.errors import warn
 
 _USUAL_DEPTHS = 1, 3, 5
 _THRESHOLDS = np.arange(2, 100, 2) / 100
 _WORST_EXAMPLES, _CHARACTERS_SHOWN = 100, 200
+# A few equal examples in both sets are usual.
+_FLATTERING_SHARE = 0.05
 
 
 @dataclass(frozen=True)
@@ -38,12 +43,14 @@ class Evaluation:
         by_threshold: The columns of `by_threshold.csv`. It is empty if the model gives no
             probabilities.
         worst_examples: The columns of `worst_examples.csv`, with the lowest F1 first.
+        confusions: The columns of `confusions.csv`, with the most frequent mistake first.
     """
 
     scores: dict[str, Any]
     per_label: dict[str, list[Any]]
     by_threshold: dict[str, list[Any]] = field(default_factory=dict)
     worst_examples: dict[str, list[Any]] = field(default_factory=dict)
+    confusions: dict[str, list[Any]] = field(default_factory=dict)
 
 
 def evaluate(
@@ -67,14 +74,15 @@ def evaluate(
         propensity: The parameters A and B of the propensity model of Jain et al. (2016).
     """
     content, corpus = labelled(X, y)
-    examples = without_labels(examples_in(X, y, corpus))
+    examples = without_labels(examples_in(X, corpus))
     model._check_fitted()
     model, corpus = matched(model, corpus)
     truth = model.truth(corpus)
     depths = sorted({*_USUAL_DEPTHS, check_integer("top_k", top_k, 1)})
     a, b = (check_real("propensity", value, positive=True) for value in propensity)
     with remembering():
-        chosen = model.predict(examples, threshold)
+        chosen = model.select(examples, threshold)
+        chosen = with_values(chosen, np.ones(chosen.nnz, np.int32))
         ranking = model.rank(examples, depths[-1])
         used, by_threshold = _threshold_in_use(model, threshold), {}
         sizes = np.diff(chosen.indptr)
@@ -85,6 +93,8 @@ def evaluate(
         counts = np.pad(model.label_counts_, (0, truth.shape[1] - len(model.label_ids_)))
         weights = measures.inverse_propensities(counts, model.n_examples_, a, b)
         scores: dict[str, Any] = {"examples": corpus.n_examples, "labels": len(model.label_ids_)}
+        if np.all(np.diff(truth.indptr) == 1):
+            scores["accuracy"] = measures.precision_at_k(truth, ranking, 1)
         scores |= ranking_scores(truth, ranking, depths, weights) | {
             "micro_f1": sets.micro_f1(truth, chosen),
             "macro_f1": sets.macro_f1(truth, chosen),
@@ -100,19 +110,34 @@ def evaluate(
         names = np.array([*model.label_names_, *(corpus.label_names[at] for at in unknown)], object)
         ids = examples.example_ids if isinstance(examples, Corpus) else None
         texts = content if isinstance(content, tuple) else corpus.texts
+        confusions = _confusions(truth, ranking)
         return Evaluation(
-            scores,
-            _per_label(truth, ranking, top_k, chosen, names, counts),
+            scores | _familiar(model, content),
+            _per_label(truth, ranking, top_k, chosen, names, counts, confusions),
             by_threshold,
             _worst_examples(truth, chosen, names, ids, texts),
+            _listed(confusions, names, truth.sum(axis=0)),
         )
+
+
+def _familiar(model: MultiLabelClassifier, content: Content) -> dict[str, int]:
+    """Count the examples that the model was trained on, and warn if they flatter it."""
+    if model.fingerprints_ is None:
+        return {}
+    is_known = np.isin(fingerprints_of(content), model.fingerprints_)
+    if is_known.mean() >= _FLATTERING_SHARE:
+        warn(
+            f"The model was trained on {is_known.sum():,} of these {len(is_known):,} examples, so "
+            "it scores better here than it will on new ones."
+        )
+    return {"trained_on": int(is_known.sum())}
 
 
 def _threshold_in_use(model: MultiLabelClassifier, given: float | None) -> float | None:
     """Return the one threshold that `select` applies to all labels, if it applies one."""
     if given is not None:
         return float(given)
-    is_single = model.gives_probabilities and model.thresholds_ is None
+    is_single = model.gives_probabilities and model.thresholds_ is None and not model.one_label_
     return (model.threshold_ or 0.5) if is_single else None
 
 
@@ -177,11 +202,12 @@ def _per_label(
     chosen: csr_array,
     names: np.ndarray,
     counts: np.ndarray,
+    confusions: csr_array,
 ) -> dict[str, list[Any]]:
     ranked = matrix_of_lists(ranking.labels[:, :top_k].tolist(), len(names))
     in_top, in_set = sets.tally(truth, ranked), sets.tally(truth, chosen)
     misses = in_top.true - in_top.both
-    confusions = _confusions(truth, ranked, ranking, top_k)
+    rivals = np.where(np.diff(confusions.indptr) > 0, confusions.argmax(axis=1), -1)
     columns = {
         "label": names,
         "train_examples": counts,
@@ -192,20 +218,40 @@ def _per_label(
         "precision": (in_set.both / in_set.predicted.clip(1)).round(4),
         "recall": (in_set.both / in_set.true.clip(1)).round(4),
         "f1": in_set.f1.round(4),
-        "mistaken_for": np.append(names, "")[confusions],
+        "mistaken_for": np.append(names, "")[rivals],
     }
     order = np.lexsort((-in_top.true, -misses))
     return {name: values[order].tolist() for name, values in columns.items()}
 
 
-def _confusions(truth: csr_array, ranked: csr_array, ranking: Ranking, top_k: int) -> np.ndarray:
-    """For each label, return the most frequent top wrong label where it is missed, or −1."""
-    wrong = ~measures.hits(truth, ranking, top_k)
+def _confusions(truth: csr_array, ranking: Ranking) -> csr_array:
+    """Count, as true labels × others, how often a label was missed and which stood in its place.
+
+    An example with r labels is judged by its top r, and the best wrong one of these is to blame.
+    """
+    depth = ranking.labels.shape[1]
+    right = measures.hits(truth, ranking, depth)
+    is_top = np.arange(depth) < np.diff(truth.indptr)[:, None]
+    wrong, (found_rows, found_places) = is_top & ~right, np.nonzero(is_top & right)
     rows = np.flatnonzero(wrong.any(axis=1))
-    places = rows, ranking.labels[rows, wrong[rows].argmax(axis=1)]
-    first_wrong = csr_array((np.ones(len(rows)), places), truth.shape)
-    confusions = ((truth - truth * ranked).T @ first_wrong).tocsr()
-    return np.where(np.diff(confusions.indptr) > 0, confusions.argmax(axis=1), -1)
+
+    def marked(rows: np.ndarray, places: np.ndarray) -> csr_array:
+        return csr_array((np.ones(len(rows)), (rows, ranking.labels[rows, places])), truth.shape)
+
+    missed = truth - marked(found_rows, found_places)
+    return csr_array(missed.T @ marked(rows, wrong[rows].argmax(axis=1)))
+
+
+def _listed(confusions: csr_array, names: np.ndarray, uses: np.ndarray) -> dict[str, list[Any]]:
+    pairs = confusions.tocoo()
+    columns = {
+        "label": names[pairs.row],
+        "mistaken_for": names[pairs.col],
+        "examples": pairs.data.astype(int),
+        "share": (pairs.data / uses[pairs.row]).round(4),
+    }
+    order = np.lexsort((pairs.col, pairs.row, -pairs.data))
+    return {name: values[order].tolist() for name, values in columns.items()}
 
 
 def _by_threshold(truth: csr_array, ranking: Ranking, used: float | None) -> dict[str, list[Any]]:

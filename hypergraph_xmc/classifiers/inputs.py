@@ -6,7 +6,7 @@ from dataclasses import replace
 from typing import Any
 
 import numpy as np
-from scipy.sparse import csr_array
+from scipy.sparse import csr_array, issparse
 
 from hypergraph_xmc.data.corpus import Corpus
 from hypergraph_xmc.data.matrices import binary, entry_rows
@@ -14,7 +14,7 @@ from hypergraph_xmc.data.names import Names, column_names, composed, positions_o
 from hypergraph_xmc.features.content import Content, content_of
 from hypergraph_xmc.io.corpora.labelled import NO_LABELS, label_matrix
 from hypergraph_xmc.io.corpus_loading import load_corpus
-from hypergraph_xmc.runtime.errors import InputError, InputWarning, warn
+from hypergraph_xmc.runtime.errors import InputError, InputWarning, warn, warn_of_notes
 
 
 def loaded(examples: Any, vectors: Any = None) -> Any:
@@ -35,7 +35,31 @@ def loaded(examples: Any, vectors: Any = None) -> Any:
 
 
 def labelled(examples: Any, labels: Any) -> tuple[Content, Corpus]:
-    """Return the examples that `fit(corpus)` or `fit(X, y)` stands for, and their labels."""
+    """Return the examples that `fit(corpus)` or `fit(X, y)` stands for, and their labels.
+
+    Unlabelled examples are left out, with a note.
+    """
+    content, corpus = _with_labels(examples, labels)
+    if not (is_unlabelled := corpus.unlabelled).any():
+        return content, corpus
+    warn_of_notes(
+        [
+            f"Examples without a label were left out: {is_unlabelled.sum():,}. If no label applies "
+            "to them, give them one such as 'other'."
+        ]
+    )
+    corpus = with_content(corpus, content).subset(~is_unlabelled)
+    return content_of(corpus), corpus
+
+
+def with_content(corpus: Corpus, content: Content) -> Corpus:
+    """Return a corpus that holds these texts or features, so that subsets of it can be taken."""
+    if isinstance(content, tuple):
+        return replace(corpus, features=None, texts=content)
+    return replace(corpus, features=content)
+
+
+def _with_labels(examples: Any, labels: Any) -> tuple[Content, Corpus]:
     if labels is None:
         first = examples[0] if isinstance(examples, list | tuple) and examples else None
         are_files = isinstance(first, str | os.PathLike) and os.path.exists(first)
@@ -46,7 +70,9 @@ def labelled(examples: Any, labels: Any) -> tuple[Content, Corpus]:
             )
         return content_of(corpus := load_corpus(examples)), corpus
     examples = loaded(examples)
-    content, corpus = content_of(examples), Corpus(None, *label_matrix(labels))
+    content, (matrix, names) = content_of(examples), label_matrix(labels)
+    are_flags = not names or names == column_names(labels)
+    corpus = Corpus(None, matrix, names, lists_labels=not are_flags)
     kind = "texts" if isinstance(content, tuple) else "features"
     count = len(content) if isinstance(content, tuple) else content.shape[0]
     if count != corpus.n_examples:
@@ -75,6 +101,17 @@ def training_set(examples: Any, labels: Any, vectors: Any) -> tuple[Content, Cor
     return content, loaded(corpus, vectors)
 
 
+def type_of_labels(labels: Any) -> str | None:
+    """Return NumPy's letter for the type of a `y` that has one plain label for each example."""
+    if labels is None or issparse(labels) or getattr(labels, "ndim", 1) != 1:
+        return None
+    given = [label for label in labels if label is not None and label == label]
+    if not all(map(np.isscalar, given)):
+        return None
+    kind = np.array(given).dtype.kind
+    return kind if kind in "bif" else "i" if kind == "u" else "O"
+
+
 def feature_names(examples: Any) -> Names:
     """Return the headings of the examples' features, if they have any."""
     return examples.feature_names if isinstance(examples, Corpus) else column_names(examples)
@@ -101,9 +138,9 @@ def in_training_order(table: Any, given: Names, known: Names) -> tuple[Any, Name
     return table[:, [column_of[name] for name in names]], names
 
 
-def examples_in(examples: Any, labels: Any, corpus: Corpus) -> Any:
-    """Return the examples to predict for, given the arguments of `labelled` and its corpus."""
-    return corpus if labels is None else examples
+def examples_in(examples: Any, corpus: Corpus) -> Any:
+    """Return the examples to predict for, given those of `labelled` and its corpus."""
+    return examples if corpus.texts is None and corpus.features is None else corpus
 
 
 def without_labels(examples: Any) -> Any:
@@ -143,24 +180,3 @@ def aligned_labels(corpus: Corpus, ids: Names, names: Names) -> tuple[csr_array,
     places = entry_rows(corpus.labels), columns[corpus.labels.indices]
     shape = corpus.n_examples, len(ids) + len(unknown)
     return binary(csr_array((corpus.labels.data, places), shape), "label matrix"), unknown
-
-
-def first_copies(content: Content | None, count: int) -> np.ndarray:
-    """Return for each of `count` examples the first row that has the same text.
-
-    A held-out text whose copy stays in training makes a model look far surer than it is. Rows of
-    numbers stand for themselves, since unrelated examples often have equal features.
-
-    Example:
-        >>> first_copies(("tea", "wine", "tea"), 3).tolist()
-        [0, 1, 0]
-    """
-    if not isinstance(content, tuple):
-        return np.arange(count)
-    first: dict[str, int] = {}
-    return np.array([first.setdefault(text, row) for row, text in enumerate(content)])
-
-
-def distinct_rows(firsts: np.ndarray) -> np.ndarray:
-    """Return the rows that are not copies of earlier ones, given the result of `first_copies`."""
-    return np.flatnonzero(firsts == np.arange(len(firsts)))

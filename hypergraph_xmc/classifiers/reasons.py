@@ -12,7 +12,7 @@ from hypergraph_xmc.features.text import TextFeatures
 _TERMS_SHOWN = 5
 
 
-Kind = Literal["term", "name", "related", "record"]
+Kind = Literal["term", "name", "related", "record", "passage"]
 
 
 class Reason(NamedTuple):
@@ -20,8 +20,10 @@ class Reason(NamedTuple):
 
     Attributes:
         kind: A "term" of the example, a "name" of the label that the text holds, a "related"
-            label that is likely too, or a similar training "record" that has the label.
-        evidence: The word or the feature's number, the name, the other label, or the record's id.
+            label that is likely too, a similar training "record" that has the label, or the
+            "passage" of a long text that speaks most for it.
+        evidence: The word or the feature's number, the name, the other label, the record's id, or
+            the passage's text.
         weight: How strong it is. It is always positive.
     """
 

@@ -9,6 +9,7 @@ from cyclopts import Group, Parameter, validators
 if TYPE_CHECKING:
     from hypergraph_xmc.data.corpus import Corpus
     from hypergraph_xmc.data.graph import Graph
+    from hypergraph_xmc.data.vocabulary import Vocabulary
     from hypergraph_xmc.io.tables.source import Source
 from collections.abc import Callable
 from dataclasses import Field
@@ -162,6 +163,13 @@ class CorpusReading(Reading):
         shared = "format encoding labels label_separator label_names language vectors".split()
         shared += "text", "label_column", "id_column", "header", "sheet"
         return load_corpus(source, split=split, **{name: getattr(self, name) for name in shared})
+
+    def vocabulary(self, sources: list[str]) -> "Vocabulary":
+        """Read a vocabulary in the place of a corpus."""
+        from hypergraph_xmc.io.corpora.vocabularies.loading import load_vocabulary
+
+        options: dict[str, Any] = {"language": self.language, "encoding": self.encoding}
+        return load_vocabulary(sources[0], sheet=self.sheet[0] if self.sheet else None, **options)
 
 
 @dataclass(frozen=True, kw_only=True)

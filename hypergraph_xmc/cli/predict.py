@@ -48,7 +48,8 @@ def predict(
     Args:
         model: A model.hxmc file, or the folder that holds it.
         data: A file, labelled or not; the name of a data set; or - for standard input.
-        top_k: The most labels per example. By default 5, or no limit with thresholds.
+        top_k: The most labels per example. By default 5, or 1 if each training example had one,
+            or no limit with thresholds.
         threshold: Keep the labels whose probability reaches this.
         tuned: Keep the labels that reach the thresholds stored in the model, such as those from
             train --tune-thresholds.
@@ -57,8 +58,6 @@ def predict(
     """
     if tuned and threshold is not None:
         raise InputError("--tuned uses the model's own thresholds, so it takes no --threshold.")
-    if threshold is None and not tuned:
-        top_k = top_k or 5
     from hypergraph_xmc.cli.tagging import (
         Tagger,
         load_classifier,
@@ -68,7 +67,9 @@ def predict(
     )
 
     def prepared() -> Tagger:
-        tagger = Tagger(load_classifier(model, threads), top_k, threshold, tuned, explain)
+        classifier = load_classifier(model, threads)
+        usual = None if threshold is not None or tuned else 1 if classifier.one_label_ else 5
+        tagger = Tagger(classifier, top_k or usual, threshold, tuned, explain)
         show_notes([*tagger.notes, *rename_labels(tagger.model, reading)], output)
         return tagger
 
@@ -88,7 +89,7 @@ def predict(
         _write_answers(job, tagger, answers, ids)
         count = sum(len(answer.tags) for answer in answers)
         scores = {"examples": corpus.n_examples, "predictions": count}
-        job.keep_metrics(scores, {"top_k": top_k, "threshold": threshold, "tuned": tuned})
+        job.keep_metrics(scores, {"top_k": tagger.top_k, "threshold": threshold, "tuned": tuned})
         if output.json:
             job.metrics["results"] = [answer.as_record() for answer in answers]
     rows = (
@@ -181,7 +182,7 @@ def evaluate(
     with start_job("evaluate", output, data, model, *reading.files, model=model) as job:
         with stage("reading"):
             classifier = load_classifier(model, threads)
-            job.claim("per_label.csv", "worst_examples.csv", METRICS)
+            job.claim("per_label.csv", "confusions.csv", "worst_examples.csv", METRICS)
             if classifier.gives_probabilities:
                 job.claim("by_threshold.csv", figures=["by_threshold.png"])
             corpus = read_whole(data, reading, classifier)
@@ -192,7 +193,7 @@ def evaluate(
             "propensity": propensity,
         }
         result = evaluation.evaluate(classifier, corpus, **settings)
-        for name in ("per_label", "by_threshold", "worst_examples"):
+        for name in ("per_label", "by_threshold", "worst_examples", "confusions"):
             if columns := getattr(result, name):
                 job.write_table(f"{name}.csv", list(columns), zip(*columns.values(), strict=True))
         if result.by_threshold and not output.no_plot:

@@ -42,6 +42,16 @@ def load_classifier(path: str, threads: int | None) -> MultiLabelClassifier:
     return model.set_params(n_jobs=threads)
 
 
+def caveats(model: MultiLabelClassifier) -> list[str]:
+    """Return what anyone who uses a model's scores should know of them."""
+    if model.n_examples_:
+        return []
+    return [
+        "This model has only the labels' names, so its scores are unchecked: they order the "
+        "labels, but are no probabilities. Give it some labelled examples with hxmc update."
+    ]
+
+
 def read_whole(data: str, reading: CorpusReading, model: MultiLabelClassifier) -> Corpus:
     """Read all examples from a data set's test split, a file or standard input.
 
@@ -137,7 +147,8 @@ class Tagger:
 
     def __post_init__(self) -> None:
         model = self.model
-        if self.tuned and model.thresholds_ is None and model.threshold_ is None:
+        has_rule = model.thresholds_ is not None or model.threshold_ is not None or model.one_label_
+        if self.tuned and not has_rule:
             raise InputError(
                 "This model has no threshold of its own, so --tuned needs one from train "
                 "--tune-thresholds."
@@ -151,11 +162,12 @@ class Tagger:
     @property
     def notes(self) -> list[str]:
         """What the user should know of how labels are picked."""
-        if not self.tuned or self.model.thresholds_ is not None:
-            return []
+        if not self.tuned or self.model.thresholds_ is not None or self.model.one_label_:
+            return caveats(self.model)
         return [
+            *caveats(self.model),
             f"The model has no threshold per label, so its own {self.model.threshold_:.3g} applies "
-            "to all."
+            "to all.",
         ]
 
     def answers(self, corpus: Corpus, first_row: int = 0) -> list[Answer]:

@@ -1,6 +1,7 @@
 """The commands that train classifiers: `hxmc train` and `compare`."""
 
 import os
+from collections.abc import Callable
 from dataclasses import replace
 from typing import Annotated, Any
 
@@ -29,7 +30,7 @@ class ClassifierFlags(SettingFlags):
 
 
 def train(
-    data: str,
+    data: str | None = None,
     /,
     *more: str,
     model: ModelName = "label-tree",
@@ -42,11 +43,13 @@ def train(
     """Train a multi-label classifier on features or on raw text.
 
     Args:
-        data: A file, or the name of a data set such as wordnet-animals.
+        data: A file, or the name of a data set such as wordnet-animals. Without it, the names in
+            --label-names give a tagger by themselves.
         more: Further files, which are read along with the first.
         tune_thresholds: Also tune each label's threshold for macro-F1. This takes one more fit.
     """
     from hypergraph_xmc.classifiers.tuning import fit_with_thresholds, plain_settings
+    from hypergraph_xmc.cli.tagging import caveats
 
     foreign = training.apply(classifier := make_classifier(model))
     if vars(training)["device"] == "cpu" and "device" in foreign:
@@ -54,14 +57,21 @@ def train(
     if foreign:
         known = ", ".join(classifier.get_params(deep=False))
         raise InputError(f"{model} has no setting {foreign[0]}. It has {known}.")
-    with start_job("train", output, data, *more, *reading.files) as job:
+    if data is None and not (reading.label_names and model == "label-tree" and not tune_thresholds):
+        raise InputError(
+            "Give a file of examples. The default model can also start from --label-names alone, "
+            "but has no thresholds to tune then."
+        )
+    sources = [data, *more] if data else [str(reading.label_names)]
+    with start_job("train", output, *sources, *reading.files) as job:
         job.claim(METRICS, model=classifier)
-        corpus = job.read(reading.corpus, [data, *more])
+        reader: Callable[..., Any] = reading.corpus if data else reading.vocabulary
+        corpus = job.read(reader, sources)
         with job.fitting(running, classifier, corpus, tune_thresholds):
             fit_with_thresholds(classifier, corpus) if tune_thresholds else classifier.fit(corpus)
         job.write_model(classifier)
         scores: dict[str, Any] = {
-            "examples": corpus.n_examples,
+            "examples": classifier.n_examples_,
             "features": classifier.n_features_in_,
             "labels": len(classifier.label_ids_),
             "model_megabytes": job.path("model.hxmc").stat().st_size / 1e6,
@@ -70,6 +80,7 @@ def train(
             scores["analyzer"] = text.analyzer_
         job.write_metrics(scores, {"model": model} | plain_settings(classifier))
     job.report({model: scores})
+    show_notes(caveats(classifier), output)
 
 
 def compare(

@@ -30,6 +30,8 @@ class Corpus:
         vocabulary: The labels' names, synonyms and parents, in the order of `label_ids`, if known.
         vectors: The user's own dense vector for each example, beside its text or features.
         feature_names, vector_names: The headings of those columns, if they came as a DataFrame.
+        lists_labels: Whether the input listed each example's labels by name. An example without
+            any is then unlabelled, whereas a row of flags that are all 0 says that none applies.
 
     Example:
         >>> import hypergraph_xmc as hx
@@ -52,6 +54,7 @@ class Corpus:
     vectors: np.ndarray | None = None
     feature_names: Names = ()
     vector_names: Names = ()
+    lists_labels: bool = False
 
     def __post_init__(self) -> None:
         labels = binary(self.labels, "label matrix")
@@ -99,6 +102,13 @@ class Corpus:
     def n_labels(self) -> int:
         """The number of labels."""
         return len(self.label_names)
+
+    @property
+    def unlabelled(self) -> np.ndarray:
+        """Which examples have yet to get their labels. With only one label, its absence is a no."""
+        is_empty = np.diff(self.labels.indptr) == 0
+        are_several = len(np.unique(self.labels.indices)) > 1 if is_empty.any() else False
+        return is_empty & (self.lists_labels and are_several)
 
     def subset(self, examples: Any) -> "Corpus":
         """Return the examples that an index array, a mask or a slice picks."""

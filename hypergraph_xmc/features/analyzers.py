@@ -56,9 +56,13 @@ class Analyzer:
             parts["language"], int(parts["length"] or 0), name == _CLASSIC, saved_stems or {}
         )
 
+    def words(self, text: str) -> list[str]:
+        """Return a text's words, folded."""
+        return _CLASSIC_WORD.findall(composed(text).lower()) if self.is_classic else words_of(text)
+
     def phrases(self, text: str, longest: int = 1) -> list[str]:
         """Return a text's words, its runs of up to `longest` words joined by spaces, and signs."""
-        words = _CLASSIC_WORD.findall(composed(text).lower()) if self.is_classic else words_of(text)
+        words = self.words(text)
         runs = [
             " ".join(words[start : start + length])
             for length in range(2, longest + 1)

@@ -3,10 +3,12 @@
 import unicodedata
 from collections import Counter, defaultdict
 from collections.abc import Sequence
+from itertools import chain
 
 import numpy as np
 
 from hypergraph_xmc.features.analyzers import languages, stem
+from hypergraph_xmc.features.passages import sentences_of
 from hypergraph_xmc.features.words import words_of
 from hypergraph_xmc.runtime.errors import InputError
 
@@ -68,10 +70,12 @@ def chosen_analyzer(wish: str | None, texts: Sequence[str], *, are_labelled: boo
 
 
 def _for_tagging(texts: Sequence[str]) -> str:
-    if len(texts) < _FEWEST_TEXTS:
-        return "words"
     sample = _sample(texts)
-    language = language_of(sample) if len(texts) >= _FEWEST_FOR_LANGUAGE else None
+    # A few long documents tell as much of their language as many short ones.
+    parts = sample if len(texts) >= _FEWEST_FOR_LANGUAGE else [*chain(*map(sentences_of, sample))]
+    if len(parts) < _FEWEST_TEXTS:
+        return "words"
+    language = language_of(parts[:_SAMPLE_TEXTS]) if len(parts) >= _FEWEST_FOR_LANGUAGE else None
     name = f"{language}-stems" if language else "words"
     # Character n-grams make the features six times as large. They pay off when related texts share
     # few whole words: in short texts, and in languages that keep forming new words.

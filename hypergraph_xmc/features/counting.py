@@ -11,14 +11,14 @@ from scipy.sparse import csr_array
 def count_all(rows: Iterable[Iterable[str]]) -> tuple[csr_array, list[str]]:
     """Return how often each row holds each string, and the string of each column."""
     column_of: dict[str, int] = defaultdict(count().__next__)
-    columns, bounds = _joined(map(column_of.__getitem__, row) for row in rows)
+    columns, bounds = joined_rows(map(column_of.__getitem__, row) for row in rows)
     return _counts(columns, bounds, len(column_of)), list(column_of)
 
 
 def count_known(rows: Iterable[Iterable[str]], column_of: Mapping[str, int]) -> csr_array:
     """Return how often each row holds each of the strings that have a column."""
     known = ([column_of[string] for string in row if string in column_of] for row in rows)
-    return _counts(*_joined(known), len(column_of))
+    return _counts(*joined_rows(known), len(column_of))
 
 
 def rows_with(counts: csr_array) -> np.ndarray:
@@ -26,7 +26,8 @@ def rows_with(counts: csr_array) -> np.ndarray:
     return np.bincount(counts.indices, minlength=counts.shape[1])
 
 
-def _joined(rows: Iterable[Iterable[int]]) -> tuple[np.ndarray, np.ndarray]:
+def joined_rows(rows: Iterable[Iterable[int]]) -> tuple[np.ndarray, np.ndarray]:
+    """Return the numbers of all rows in one array, and where each row starts and the last ends."""
     columns, bounds = list[int](), [0]
     for row in rows:
         columns += row

@@ -88,8 +88,13 @@ class FeatureSpace:
         """Return the features of any examples, with all their columns."""
         return self.read(content)[0]
 
-    def read(self, content: Content) -> tuple[Features, np.ndarray | None]:
-        """Return what `extract` does, and for texts how familiar each is, from 0 to 1."""
+    def read(
+        self, content: Content, warns: np.ndarray | bool = True
+    ) -> tuple[Features, np.ndarray | None]:
+        """Return what `extract` does, and for texts how familiar each is, from 0 to 1.
+
+        `warns` marks the texts that get a warning if they are unfamiliar.
+        """
         if not isinstance(content, tuple):
             if self.text is not None and content.shape[1] != self.width:
                 raise InputError("This model was trained on text, so give it text, not features.")
@@ -99,7 +104,7 @@ class FeatureSpace:
         if self.text is None:
             raise InputError("This model was trained on numeric features, so it cannot read text.")
         features, familiarity = self.text.with_familiarity(content)
-        if unknown := np.count_nonzero(familiarity < 1):
+        if unknown := np.count_nonzero((familiarity < 1) & warns):
             warn(
                 "Texts that are empty or have few words that the model knows, so that their labels "
                 f"may be mere guesses: {unknown:,} of {len(content):,}.",

@@ -143,6 +143,14 @@ class TextFeatures(TransformerMixin, TextSettings, Estimator):
         shares = _known_shares(uses, phrases, known.sum(axis=1), sizes)
         return features, np.minimum(2 * shares / self.known_share_, 1).astype(np.float32)
 
+    def words_with_rates(self, texts: Iterable[str]) -> tuple[csr_array, np.ndarray]:
+        """Return which stems each text has, and the share of the training texts that had each."""
+        analyzer, column_of = self._reader
+        uses, words = count_all(map(analyzer.words, texts))
+        stems_of_words, stems = count_all([analyzer.stem(word)] for word in words)
+        rates = count_known(zip(self._keys(stems)), column_of) @ np.exp(1 - self.idf_)
+        return (uses @ stems_of_words).sign(), rates
+
     def words_with_terms(self, text: str, columns: np.ndarray) -> tuple[list[str], csr_array]:
         """Return a text's distinct words and signs, and how often each has some columns' terms."""
         analyzer = self._reader[0]
@@ -151,6 +159,11 @@ class TextFeatures(TransformerMixin, TextSettings, Estimator):
             terms_of[spelling(phrase)] += self._keys(analyzer.terms(phrase))
         column_of = positions_of(self.terms_[column] for column in columns)
         return list(terms_of), count_known(terms_of.values(), column_of)
+
+    @property
+    def language(self) -> str | None:
+        """The language in which words are stemmed, if they are."""
+        return self._reader[0].language
 
     def get_feature_names_out(self, input_features: Any = None) -> np.ndarray:
         """Return the term of each column."""

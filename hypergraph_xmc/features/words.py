@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from itertools import pairwise
+from itertools import chain, pairwise
 
 import regex
 
@@ -29,6 +29,7 @@ _UNSPACED_CHARACTER = regex.compile(rf"{_UNSPACED_LETTER}\p{{M}}*", regex.V1)
 _NEEDS_CARE = re.compile(r"[^\0-\xac\xae-\u02ff\u0370-\u0482\u048a-\u052f\u2010-\u2027]")
 _PLAIN_WORD = re.compile(rf"\w+{_SIGNS}")
 _SIGN_IN_CONTEXT = regex.compile(r".[\p{P}\p{S}].")
+_LONG_TEXT, _CHUNK = 600, re.compile(r".{1,200}[^ \n]*", re.DOTALL)
 _ASCII_PUNCTUATION_TO_SPACES = re.sub(r"\W", " ", "".join(map(chr, range(128))))
 
 
@@ -55,6 +56,13 @@ def words_of(text: str) -> list[str]:
         >>> words_of("A list in C++, 绿茶好")
         ['a', 'list', 'in', 'c++', '绿茶', '茶好']
     """
+    if len(text) < _LONG_TEXT or text.isascii():
+        return _words_in(text)
+    # One odd character would send a whole document down the slow path.
+    return [*chain.from_iterable(map(_words_in, _CHUNK.findall(text)))]
+
+
+def _words_in(text: str) -> list[str]:
     text = folded(text)
     if text.isascii() and "#" not in text and "++" not in text:
         return text.translate(_ASCII_PUNCTUATION_TO_SPACES).split()

@@ -79,7 +79,7 @@ def inverse_propensities(
         >>> inverse_propensities([1, 1000], 10_000).round(2)
         array([9.21, 1.3 ])
     """
-    factor = max(0, np.log(n_examples) - 1) * (b + 1) ** a
+    factor = max(0, np.log(max(1, n_examples)) - 1) * (b + 1) ** a
     return 1 + factor * (np.asarray(counts, np.float64) + b) ** -a
 
 

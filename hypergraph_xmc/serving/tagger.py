@@ -117,17 +117,19 @@ class Tagger:
                 if explained:
                     reasons = ranked.reasons.get(self._model.label_names_[label], ())
                     result["reasons"] = [reason._asdict() for reason in reasons]
-                    result["selected"] = self._reaches_own_threshold(label, score)
+                    result["selected"] = self._is_picked(label, score, label == ranked.labels[0])
                 found.append(result)
         return found
 
     def _names_in(self, language: str) -> list[Names]:
         return self._vocabulary.names_for(language or self._language)
 
-    def _reaches_own_threshold(self, label: int, score: float) -> bool | None:
+    def _is_picked(self, label: int, score: float, is_best: bool) -> bool | None:
         model = self._model
         if model.thresholds_ is not None:
             return bool(score >= model.thresholds_[label])
+        if model.one_label_:
+            return is_best
         return score >= (model.threshold_ or 0.5) if model.gives_probabilities else None
 
     def _warm_up(self) -> None:

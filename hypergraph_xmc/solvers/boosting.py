@@ -74,14 +74,25 @@ class BoostedTrees:
         return totals
 
 
-def averaged(members: Sequence[BoostedTrees]) -> BoostedTrees:
-    """Return an ensemble that averages the log-odds of the members, which must share a depth."""
+def no_trees(n_features: int, depth: int) -> BoostedTrees:
+    """Return an ensemble whose log-odds are always 0."""
+    tests, leaves = np.empty((0, depth), np.float32), np.empty((0, 2**depth), np.float32)
+    return BoostedTrees(n_features, tests.astype(np.int32), tests, leaves)
+
+
+def summed(members: Sequence[BoostedTrees], divisor: int = 1) -> BoostedTrees:
+    """Return an ensemble that adds up the log-odds of the members, which must share a depth."""
     return BoostedTrees(
         members[0].n_features,
         np.concatenate([member.columns for member in members]),
         np.concatenate([member.thresholds for member in members]),
-        np.concatenate([member.leaves for member in members]) / len(members),
+        np.concatenate([member.leaves for member in members]) / divisor,
     )
+
+
+def averaged(members: Sequence[BoostedTrees]) -> BoostedTrees:
+    """Return an ensemble that averages the log-odds of the members."""
+    return summed(members, len(members))
 
 
 @inline

@@ -6,23 +6,36 @@ from functools import cache, cached_property
 from typing import NamedTuple
 
 import numpy as np
+from scipy.linalg import block_diag
 from scipy.sparse import csr_array
 
 from hypergraph_xmc.classifiers.queries import Examples
 from hypergraph_xmc.classifiers.trees.forest import CANDIDATES
 from hypergraph_xmc.data.rows import Rows, rows_of
+from hypergraph_xmc.data.vocabulary import Wordings
 from hypergraph_xmc.kernels import heap
 from hypergraph_xmc.kernels.jit import inline, kernel
-from hypergraph_xmc.persistence.schema import either, integers, matrix, maybe, part, size, stored
+from hypergraph_xmc.persistence.schema import (
+    either,
+    integers,
+    matrix,
+    maybe,
+    optional,
+    part,
+    size,
+    stored,
+)
 from hypergraph_xmc.search.inner_products import Best
 from hypergraph_xmc.tagging.evidence.names import Mentions
+from hypergraph_xmc.tagging.evidence.phrases import Phrases
 from hypergraph_xmc.tagging.evidence.relations import Relations
 from hypergraph_xmc.tagging.evidence.source import Source
 from hypergraph_xmc.tagging.evidence.vectors import Prototypes
 from hypergraph_xmc.tagging.evidence.votes import RecordVotes, TermVotes
 
 # These come from the forest's score, the label's centroid and frequency, and the first vote.
-_BASIC_FEATURES = 12
+_BASIC_PRIOR = (8.0, *[0.0] * 11)
+_BASIC_FEATURES, _FIRST_VOTE = len(_BASIC_PRIOR), 6
 
 
 class Candidates(NamedTuple):
@@ -43,6 +56,7 @@ class Candidates(NamedTuple):
     vectors=maybe(part(Prototypes, "labels")),
     relations=maybe(part(Relations, "labels")),
     room=size("room"),
+    phrases=optional(maybe(part(Phrases, "labels"))),
 )
 @dataclass(frozen=True, eq=False)
 class Evidence:
@@ -55,7 +69,8 @@ class Evidence:
         centroids: Labels × features: the heaviest features of each label's mean example.
         counts: The number of examples of each label.
         votes: From the example's terms, or from the nearest records.
-        mentions: From the labels' names in the text.
+        mentions: From the letters of the labels' names in the text's opening.
+        phrases: From those names as phrases, anywhere in the text.
         encodings, vectors: From a sentence encoder's vectors, and from the user's own.
         relations: From the label graph.
         room: How many candidates the sources may add to the forest's best.
@@ -69,16 +84,37 @@ class Evidence:
     vectors: Prototypes | None
     relations: Relations | None
     room: int
+    phrases: Phrases | None = None
 
     @property
     def n_features(self) -> int:
         """The number of features of a candidate."""
-        return _BASIC_FEATURES - 1 + sum(source.n_features for source in self._sources)
+        return _BASIC_FEATURES - 1 + sum(len(source.prior) for source in self._sources)
+
+    @property
+    def priors(self) -> np.ndarray:
+        """The prior weights of all features, with a row for the forest and one for each source."""
+        *others, (vote, *votes) = (source.prior for source in self._sources)
+        priors = block_diag(_BASIC_PRIOR, *others, [votes])
+        priors[-1, _FIRST_VOTE] = vote
+        return priors
+
+    @property
+    def naming(self) -> tuple[Mentions | Phrases, ...]:
+        """The sources that look for names."""
+        return tuple(filter(None, [self.mentions, self.phrases]))
 
     @property
     def _sources(self) -> list[Source]:
-        sources = self.mentions, self.encodings, self.vectors, self.relations, self.votes
+        sources = *self.naming, self.encodings, self.vectors, self.relations, self.votes
         return [source for source in sources if source]
+
+    @cached_property
+    def shown_phrases(self) -> Phrases | None:
+        """The phrases for reasons. A model of format 2 has none, so they come from its names."""
+        if self.phrases or not (own := self.mentions):
+            return self.phrases
+        return Phrases.of(Wordings(own.labels, own.index.names, own.is_synonym), None, own.n_labels)
 
     @cached_property
     def _tables(self) -> tuple[Rows, np.ndarray]:
@@ -94,6 +130,8 @@ class Evidence:
         `leading` holds the forest's candidates and scores. The number of candidates stays the same,
         and at least the first `count` are kept.
         """
+        if self.phrases:  # Then the re-ranker has learned to expect no score without an example.
+            leading = leading[0], leading[1] * (self.counts[leading[0]] > 0)
         proposals = [source.propose(examples, leading) for source in self._sources]
         proposed = np.concatenate([one.labels for one in proposals], axis=1, dtype=np.int32)
         proposed = proposed.take(_interleaving(*(one.labels.shape[1] for one in proposals)), axis=1)
@@ -116,9 +154,11 @@ class Evidence:
 
     def chances_by_name(self, candidates: Candidates) -> np.ndarray:
         """Return the rough probability of each candidate from the mentions of its names alone."""
-        if self.mentions:
-            return candidates.features[..., _BASIC_FEATURES]
-        return np.zeros_like(candidates.chances)
+        chances, place = np.zeros_like(candidates.chances), _BASIC_FEATURES
+        for source in self.naming:
+            chances = np.maximum(chances, candidates.features[..., place])
+            place += len(source.prior)
+        return chances
 
 
 @cache

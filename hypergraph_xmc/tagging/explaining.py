@@ -1,12 +1,16 @@
 """The names, related labels and training records that support an example's predicted labels."""
 
+import re
+
 import numpy as np
 
 from hypergraph_xmc.classifiers.reasons import Reason, strongest
 from hypergraph_xmc.data.names import Names
 from hypergraph_xmc.data.rows import Rows
 from hypergraph_xmc.search.inner_products import Best
+from hypergraph_xmc.tagging.evidence.name_index import bare
 from hypergraph_xmc.tagging.evidence.names import Mentions
+from hypergraph_xmc.tagging.evidence.phrases import Phrases
 from hypergraph_xmc.tagging.evidence.relations import LEADING, Relations
 from hypergraph_xmc.tagging.evidence.votes import RecordVotes
 
@@ -15,13 +19,27 @@ _SHOWN = 3
 _LEAST_SHARE_OF_NAME, _LEAST_SUPPORT = 0.7, 0.02
 
 
-def name_reasons(mentions: Mentions, text: str, labels: np.ndarray) -> list[list[Reason]]:
-    """Return each label's best-matching name, weighted by the share of it found in the text."""
-    found = mentions.matches(mentions.index.read((text,)), labels[None])
-    return [
-        [Reason("name", mentions.index.names[name], share)] if share >= _LEAST_SHARE_OF_NAME else []
-        for name, share in zip(found.names[0].tolist(), found.pieces[0].tolist(), strict=True)
-    ]
+def name_reasons(
+    mentions: Mentions, phrases: Phrases, text: str, labels: np.ndarray
+) -> list[list[Reason]]:
+    """Return a name of each label that stands in the text, weighted by how much of it does.
+
+    A name of one word may also be inflected or be part of a compound, so its letters are enough.
+    """
+    found, names = (
+        mentions.matches(mentions.index.read((text,)), labels[None]),
+        mentions.index.names,
+    )
+    columns = labels.tolist(), found.names[0].tolist(), found.pieces[0].tolist()
+    reason_of = {
+        label: Reason("name", names[name], share)
+        for label, name, share in zip(*columns, strict=True)
+        if share >= _LEAST_SHARE_OF_NAME and len(re.split(r"[-_\s]+", bare((names[name],))[0])) == 1
+    }
+    hits = phrases.hits((text,))[0]
+    for at in np.flatnonzero(hits.counts):
+        reason_of[int(hits.labels[at])] = Reason("name", names[hits.names[at]], 1.0)
+    return [[reason_of[label]] if label in reason_of else [] for label in labels.tolist()]
 
 
 def related_reasons(

@@ -1,6 +1,8 @@
 """Gathering `Evidence` from training examples, at the first fit and in an update."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 from scipy import sparse
@@ -19,6 +21,7 @@ from hypergraph_xmc.parallel.pool import Pool
 from hypergraph_xmc.search.sparse_products import heaviest_per_row
 from hypergraph_xmc.tagging.candidates import Evidence
 from hypergraph_xmc.tagging.evidence.names import Mentions
+from hypergraph_xmc.tagging.evidence.phrases import Phrases
 from hypergraph_xmc.tagging.evidence.relations import Relations
 from hypergraph_xmc.tagging.evidence.vectors import Prototypes
 from hypergraph_xmc.tagging.evidence.votes import RecordVotes, TermVotes
@@ -27,6 +30,10 @@ _FEATURES_PER_CENTROID = 80
 # The typical cosine between two examples of a label, from which the length of their sum follows.
 _TYPICAL_COSINE = 0.1
 _ROOM_FOR_GRAPH, _ROOM_FOR_NAMES, _ROOM_FOR_VECTORS = 16, 16, 32
+# The trees cannot propose a label without an example, so names get more room if many lack one.
+_ROOM_FOR_UNSEEN = 48
+
+Naming = tuple[Mentions | Phrases, ...]
 
 
 @dataclass(frozen=True)
@@ -40,6 +47,7 @@ class TrainingSet:
         names: The encoded name of each label, if any. In an update, those of the new labels.
         parents, embedding: The vocabulary's links to parents, and the labels' points, if any.
         relates_labels: Whether to use the label graph.
+        language: The language of the texts, if it is known.
     """
 
     examples: Examples
@@ -52,6 +60,7 @@ class TrainingSet:
     parents: csr_array | None
     embedding: Embedding | None
     relates_labels: bool
+    language: str | None
 
     def take(self, rows: np.ndarray) -> "TrainingSet":
         """Return some of the examples, without their ids."""
@@ -64,23 +73,27 @@ class TrainingSet:
         return matrix_of(self.examples.rows, self.width)
 
 
-def uncounted_mentions(data: TrainingSet) -> Mentions | None:
+def uncounted_naming(data: TrainingSet) -> Naming:
     """Index the labels' names, if there are names and texts."""
-    if not (data.wordings and data.examples.texts):
-        return None
-    return Mentions.of(data.wordings, data.examples.texts, data.labels.shape[1], data.privacy.link)
+    if not data.wordings or (texts := data.examples.texts) is None:
+        return ()
+    mentions = Mentions.of(data.wordings, texts, data.labels.shape[1], data.privacy.link)
+    return mentions, Phrases.of(data.wordings, data.language, data.labels.shape[1])
 
 
-def counted(mentions: Mentions | None, data: TrainingSet, pool: Pool) -> Mentions | None:
-    """Add the mentions in these examples to the counts."""
-    if not (mentions and data.examples.texts):
-        return mentions
-    mentions = mentions.counting(data.examples.texts, data.labels, pool)
-    return mentions.without_rare(data.privacy.link) if data.privacy.link > 1 else mentions
+def tallies_of(naming: Naming, data: TrainingSet, pool: Pool) -> list[np.ndarray]:
+    """Count the names in these examples, for each source."""
+    return [one.tally(data.examples.texts or (), data.labels, pool) for one in naming]
 
 
-def gathered(data: TrainingSet, mentions: Mentions | None, pool: Pool) -> Evidence:
-    """Return the evidence of these examples, whose mentions have been counted."""
+def counted(naming: Naming, parts: Sequence[list[np.ndarray]], privacy: Privacy) -> Naming:
+    """Add the tallies of some parts of the examples to the counts."""
+    naming = tuple(one.plus(sum(own)) for one, *own in zip(naming, *parts, strict=True))
+    return tuple(one.without_rare(privacy.link) for one in naming) if privacy.link > 1 else naming
+
+
+def gathered(data: TrainingSet, naming: Naming, pool: Pool) -> Evidence:
+    """Return the evidence of these examples, whose names have been counted."""
     counts, privacy = frequencies(data.labels), data.privacy
     votes: TermVotes | RecordVotes
     if privacy.keeps_records:
@@ -95,10 +108,13 @@ def gathered(data: TrainingSet, mentions: Mentions | None, pool: Pool) -> Eviden
         ]
     )
     relations = _relations(data, counts, pool) if data.relates_labels else None
-    room = _ROOM_FOR_GRAPH + _ROOM_FOR_NAMES * bool(mentions)
+    room = _ROOM_FOR_GRAPH + _ROOM_FOR_NAMES * bool(naming)
+    room += int(_ROOM_FOR_UNSEEN * np.mean(counts == 0)) * bool(naming)
     room += _ROOM_FOR_VECTORS * bool(encodings or vectors)
     centroids = _centroids(data, pool)
-    return Evidence(centroids, counts, votes, mentions, encodings, vectors, relations, room)
+    return Evidence(
+        centroids, counts, votes, *_in_order(naming, encodings, vectors, relations, room)
+    )
 
 
 def extended(
@@ -127,15 +143,22 @@ def extended(
         each_label = sparse.eye_array(n_labels, dtype="f4", format="csr")
         votes = known.votes.extended(RecordVotes.of(own[seen], each_label[seen], None), places)
 
-    mentions, relations = known.mentions, known.relations
-    if mentions:
-        mentions = counted(mentions.renamed(batch.wordings, n_labels), batch, pool)
+    naming = tuple(one.renamed(batch.wordings, n_labels) for one in known.naming)
+    naming = counted(naming, [tallies_of(naming, batch, pool)], batch.privacy)
+    relations = known.relations
     relations = relations and _relations(batch, counts, pool).after(relations, before, counts)
     encodings, vectors = (
         source and source.extended(batch.examples, batch.labels, names, batch.privacy)
         for source, names in [(known.encodings, batch.names), (known.vectors, None)]
     )
-    return Evidence(centroids, counts, votes, mentions, encodings, vectors, relations, known.room)
+    others = encodings, vectors, relations, known.room
+    return Evidence(centroids, counts, votes, *_in_order(naming, *others))
+
+
+def _in_order(naming: Naming, *others: Any) -> tuple[Any, ...]:
+    """Put the sources of names where `Evidence` takes them: the first before the others."""
+    mentions, phrases = (*naming, None, None)[:2]
+    return mentions, *others, phrases
 
 
 def _centroids(data: TrainingSet, pool: Pool) -> csr_array:

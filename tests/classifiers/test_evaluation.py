@@ -41,7 +41,8 @@ def test_there_is_no_threshold_without_probabilities_or_with_one_per_label():
 
 @pytest.mark.parametrize("options", [[], ["--no-plot"]])
 def test_the_command_lists_the_worst_examples_and_draws_unless_told_not_to(hxmc, write, options):
-    Parabel(n_trees=1).fit(["rye", "grape"] * 9, ["bread", "wine"] * 9).save("m.hxmc")
+    texts, labels = ["rye", "grape"] * 9, [["bread"], ["wine"]] * 9
+    Parabel(n_trees=1).fit([*texts, "rye grape"], [*labels, ["bread", "wine"]]).save("m.hxmc")
     run = hxmc("evaluate", "m.hxmc", write(TEST, "test.csv"), "--out", "e", "--json", *options)
     assert (run.json["threshold"], run.json["empty_share"]) == (0.5, 0.25)
     assert [tuple(row.values()) for row in run.table("e/worst_examples.csv")] == [

@@ -50,9 +50,9 @@ def test_scattered_feature_ids_change_nothing():
 def test_test_labels_are_matched_by_name_and_unseen_ones_are_misses():
     model = Parabel().fit(["red wine", "rye bread", "cafe noir"], ["b", "c", "café"])
     result = hx.evaluate(
-        model, ["wine", "noir", "wine", "bread"], [["b"], ["cafe\u0301"], ["a"], []]
+        model, ["wine", "noir", "wine", "bread"], [["b"], ["cafe\u0301"], ["a"], ["b"]]
     )
-    assert (result.scores["p@1"], result.scores["unseen_share"]) == (0.5, pytest.approx(1 / 3))
+    assert (result.scores["p@1"], result.scores["unseen_share"]) == (0.5, 0.25)
     assert [result.per_label[key][0] for key in ("label", "missed@5", "mistaken_for")] == [
         "a",
         1,

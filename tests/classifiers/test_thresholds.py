@@ -76,7 +76,7 @@ def test_nothing_is_said_where_columns_cannot_be_mistaken(load, write):
     with warnings.catch_warnings(action="error"):
         for examples in (train, narrow, load("__label__a hops\n"), moved.texts):
             model.predict(examples)
-        model.rank(moved), model.score(moved), hx.evaluate(model, moved)
+        model.rank(moved), model.score(moved), hx.evaluate(model, load("__label__b rye rye\n"))
         model.tune_thresholds(moved)
 
 

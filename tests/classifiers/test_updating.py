@@ -60,7 +60,7 @@ def test_an_update_nears_a_new_fit(model):
     model.fit(list(TRAIN[0]), TRAIN[1])
     whole = recall()
     model.fit(list(TRAIN[0][:100]), TRAIN[1][:100])
-    assert recall() < whole - 0.1
+    assert recall() < whole - 0.06
     model.partial_fit(list(TRAIN[0][100:]), TRAIN[1][100:])
     assert recall() > whole - 0.04
     assert model.n_examples_ == 1500

@@ -9,6 +9,7 @@ from types import SimpleNamespace
 
 import huggingface_hub
 import numpy as np
+import onnx
 import pytest
 import torch
 from safetensors.torch import load_file, save_file
@@ -89,17 +90,92 @@ def test_empty_texts_are_zero_and_broken_ones_are_read(folder):
     assert encode(encoder, []).shape == (0, 5)
 
 
-def test_a_text_is_cut_before_tokenising_and_computed_once(folder, monkeypatch):
-    encoder, seen, tokens = SentenceEncoder.named(folder, max_tokens=4), [], Network.tokens
+def test_a_long_text_is_read_in_a_few_passages_from_all_over_it(folder, monkeypatch):
+    encoder, seen, tokens = SentenceEncoder.named(folder, max_tokens=6), [], Network.tokens
     monkeypatch.setattr(
         Network, "tokens", lambda self, text: seen.append(text) or tokens(self, text)
     )
+    text = "wine wine wine wine\n" * 5000 + "bread bread bread bread\n" * 5000
     with show_progress(quiet=True) as seconds:
-        vectors = encode(encoder, [" " * 999 + "wine bread" + " salt" * 10_000] * 2)
-    np.testing.assert_allclose(vectors, [expected_vector("wine bread")] * 2, atol=1e-6)
-    assert len(seen) == 1
-    assert len(seen[0]) < 100
+        vectors = encode(encoder, [text] * 2)
+    total = expected_vector("wine " * 4) + expected_vector("bread " * 4)
+    np.testing.assert_allclose(vectors, [total / np.linalg.norm(total)] * 2, atol=1e-6)
+    assert sum(map(len, seen)) < 1000
     assert "encoding texts" in seconds
+
+
+@pytest.mark.parametrize(
+    ("pooling", "prompt"),
+    [
+        *((mode, None) for mode in ("cls", "max", "lasttoken", "weightedmean")),
+        ("mean", "pooled"),
+        ("mean", "skipped"),
+    ],
+)
+def test_vectors_equal_those_of_sentence_transformers(tmp_path, write, pooling, prompt):
+    from sentence_transformers import SentenceTransformer
+
+    write_transformer(tmp_path / "tiny", "bert")
+    steps = {"Transformer": "", "Pooling": "2_Pooling"}
+    files = {
+        "modules.json": [
+            {"idx": at, "name": str(at), "path": path, "type": f"sentence_transformers.models.{x}"}
+            for at, (x, path) in enumerate(steps.items())
+        ],
+        "2_Pooling/config.json": {
+            "word_embedding_dimension": 8,
+            "pooling_mode": pooling,
+            "include_prompt": prompt != "skipped",
+        },
+        "sentence_bert_config.json": {"do_lower_case": True},
+        "tokenizer_config.json": {
+            "tokenizer_class": "PreTrainedTokenizerFast",
+            "model_max_length": 90,
+            "pad_token": "[UNK]",
+            "sep_token": "[SEP]",
+        },
+        "config_sentence_transformers.json": {
+            "prompts": {"own": "a salt "},
+            "default_prompt_name": prompt and "own",
+        },
+    }
+    for name, content in files.items():
+        write(json.dumps(content), f"tiny/{name}")
+    texts, encoder = (
+        ["WINE bread", "wine " * 70 + "cheese"],
+        reopened(SentenceEncoder.named("tiny")),
+    )
+    library = SentenceTransformer("tiny", device="cpu", model_kwargs={"dtype": torch.float32})
+    expected = library.encode(texts, normalize_embeddings=True)
+    np.testing.assert_allclose(encode(encoder, texts), expected, atol=1e-4)
+    assert encoder.max_tokens == 90
+
+
+def test_weights_in_a_further_file_are_run_and_checked(folder):
+    path = folder / "onnx/model.onnx"
+    options = {"location": "model.onnx_data", "size_threshold": 0}
+    onnx.save(onnx.load(path), path, save_as_external_data=True, **options)
+    encoder = SentenceEncoder.named(folder)
+    assert encode(encoder, ["wine"])[0] == pytest.approx(expected_vector("wine"), abs=1e-6)
+    (folder / "onnx/model.onnx_data").write_bytes((-TABLE).tobytes())
+    with pytest.raises(InputError, match="differs"):
+        encode(reopened(encoder), ["wine"])
+
+
+def test_a_cache_that_transformers_filled_is_completed(hub):
+    SentenceEncoder.named("maker/tiny")
+    (hub.snapshot / "onnx/model.onnx").rename(hub.snapshot / "model.safetensors")
+    hub.asked.clear()
+    SentenceEncoder.named("maker/tiny")
+    assert "modules.json" in hub.asked
+
+
+@pytest.mark.parametrize(("error", "file"), [(0.01, "model_quantized.onnx"), (1, "model.onnx")])
+def test_the_quantised_network_is_run_only_if_it_agrees(folder, tmp_path, error, file):
+    noise = np.random.default_rng(1).normal(0, error, TABLE.shape).astype(np.float32)
+    other = write_encoder(tmp_path / "other", TABLE + noise) / "onnx/model.onnx"
+    other.rename(folder / "onnx/model_quantized.onnx")
+    assert SentenceEncoder.named(folder).file == f"onnx/{file}"
 
 
 def test_texts_do_not_sway_each_other_in_eight_bits(tmp_path):
@@ -121,7 +197,7 @@ def test_the_encoder_s_own_pooling_and_limit_are_used(folder, write, pooling):
     [
         ("modules.json", '[{"type": "modeling.Own"}]', "uses Own"),
         ("modules.json", "[1]", "damaged"),
-        ("1_Pooling/config.json", '{"pooling_mode_max_tokens": true}', "uses pooling_mode_max"),
+        ("1_Pooling/config.json", '{"pooling_mode_new": true}', "uses pooling_mode_new"),
         ("tokenizer.json", "{", "damaged"),
         ("onnx/model.onnx", "no network", "cannot be run"),
     ],
@@ -194,7 +270,7 @@ def test_only_encoding_needs_the_packages(hub, monkeypatch, package):
         encode(encoder, ["wine"])
 
 
-@pytest.mark.parametrize("change", [{"file": "../other"}, {"pooling": "max"}, {"max_tokens": 0}])
+@pytest.mark.parametrize("change", [{"file": "../other"}, {"pooling": "new"}, {"max_tokens": 0}])
 def test_a_damaged_record_does_not_open(folder, change):
     with pytest.raises(InputError, match="do not fit"):
         reopened(replace(SentenceEncoder.named(folder), **change))
@@ -222,7 +298,8 @@ def test_a_name_is_fetched_once_with_a_note_and_without_code(hub, capsys):
         encoder = SentenceEncoder.named("maker/tiny")
     assert "Fetching the encoder maker/tiny" in capsys.readouterr().err
     assert (encoder.revision, encoder.file) == (REVISION, "onnx/model.onnx")
-    assert {file for file in hub.asked if "json" not in file} == {"maker/tiny", "onnx/model.onnx"}
+    others = {file for file in hub.asked if "json" not in file}
+    assert others == {"maker/tiny", "onnx/model.onnx", "onnx/model.onnx?data*"}
     hub.asked.clear()
     assert SentenceEncoder.named("maker/tiny") == encoder
     assert not hub.asked

@@ -80,6 +80,7 @@ def test_an_array_that_is_a_row_short_is_refused(path):
     free = {
         "losses",
         "family_order",
+        "fingerprints",
         "calibration",  # Format 2 had one that was never read, in a model without a re-ranker.
         {"PopularLabels": "columns", "HyperbolicKMeans": "labels"}.get(path.stem.partition("-")[0]),
     }
@@ -95,7 +96,8 @@ def test_an_index_out_of_range_is_refused(path, index):
         array.flat[array.size // 2] = index
         return array
 
-    assert accepted_after(path, change) <= (UNBOUNDED if index > 0 else {"classes", "attributes"})
+    accepted = accepted_after(path, change) - {"fingerprints"}
+    assert accepted <= (UNBOUNDED if index > 0 else {"classes", "attributes"})
 
 
 @pytest.mark.parametrize("name", ["LabelTreeClassifier", "FastXML", "SLEEC"])

@@ -16,6 +16,7 @@ from hypergraph_xmc.tagging.evidence.name_index import NameIndex
 from hypergraph_xmc.tagging.evidence.relations import Relations
 from hypergraph_xmc.tagging.evidence.votes import TermVotes
 from hypergraph_xmc.tagging.reranker import Reranker
+from hypergraph_xmc.tagging.validation import Validation
 from tests.features.tiny_encoder import write_encoder
 from tests.samples import label_lists, topical, worded
 
@@ -172,10 +173,14 @@ def test_a_feature_that_hardly_varied_in_training_cannot_outweigh_the_others():
         Candidates(np.zeros(right.shape, int), features, np.ones(right.shape)),
         np.zeros(1),
     )
+    held = Validation.of(found, sparse.csr_array((100, 1)), boosts, np.ones(1, bool))
+    held, priors = held._replace(right=right.ravel()), np.zeros((1, 2))
     with open_pool(1) as pool:
-        reranker = Reranker.fit(found, right, boosts, random, pool)
+        reranker = Reranker.of_priors(priors, is_exclusive=False).trained(
+            held, priors, random, pool
+        )
     shifted = found._replace(features=features + np.float32([0, 0.05]))
-    assert reranker.log_odds(shifted, boosts).mean() < -1
+    assert reranker.chances(shifted, boosts).mean() < 0.15
 
 
 def test_the_votes_of_terms_equal_their_formulas_also_after_an_update():

@@ -1,6 +1,6 @@
 """What the classifiers on label trees share."""
 
-from typing import TYPE_CHECKING, Annotated, Any, Literal, cast
+from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 import numpy as np
 from numpy.random import Generator
@@ -8,13 +8,13 @@ from scipy.sparse import csr_array
 
 from hypergraph_xmc.classifiers.base import Best, MultiLabelClassifier
 from hypergraph_xmc.classifiers.inputs import loaded
-from hypergraph_xmc.classifiers.queries import Examples
+from hypergraph_xmc.classifiers.queries import some_of
 from hypergraph_xmc.classifiers.reasons import Explanation, Reason, term_reasons
 from hypergraph_xmc.classifiers.trees.forest import Forest
 from hypergraph_xmc.classifiers.trees.training import Trainer
 from hypergraph_xmc.data.corpus import Corpus
 from hypergraph_xmc.data.label_tree import LabelTree
-from hypergraph_xmc.data.rows import Rows, row_range
+from hypergraph_xmc.data.rows import Rows
 from hypergraph_xmc.features.content import content_of
 from hypergraph_xmc.labels.tree_builder import TreeBuilder, TreeSource
 from hypergraph_xmc.parallel.pool import Pool
@@ -97,11 +97,10 @@ class TreeClassifier(MultiLabelClassifier):
         examples = loaded(X, vectors)
         content, queries = content_of(examples), self._queries(examples)
         ranking = self._ranking(queries, check_integer("top_k", top_k, 1))
-        rows = queries.rows if isinstance(queries, Examples) else cast(Rows, queries)
         explanations = []
         for row, labels in enumerate(ranking.labels):
             text = content[row] if isinstance(content, tuple) else None
-            reasons = self._reasons(row_range(rows, slice(row, row + 1)), text, labels)
+            reasons = self._reasons(some_of(queries, slice(row, row + 1)), text, labels)
             names = (self.label_names_[label] for label in labels)
             explanations.append(dict(zip(names, reasons, strict=True)))
         return explanations

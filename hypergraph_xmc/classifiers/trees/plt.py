@@ -6,6 +6,7 @@ import numpy as np
 from numpy.random import Generator
 from scipy.sparse import csr_array
 
+from hypergraph_xmc.classifiers.privacy import Privacy
 from hypergraph_xmc.classifiers.trees.base import ForestSettings, TreeClassifier
 from hypergraph_xmc.classifiers.trees.training import Trainer, node_counts
 from hypergraph_xmc.classifiers.trees.updating import matched_batch, updated_trees
@@ -62,6 +63,8 @@ class ProbabilisticLabelTree(TreeClassifier):
             update = updated_trees(old, content, corpus, None, Trainer(self._solver), random, pool)
         tree = self.trees_[0]
         new_leaves = tree.child_bounds[tree.parents[tree.leaves[update.siblings]] + 1]
+        privacy = Privacy.of(keep_records=self.keep_records)
+        update.model._learn_records(content, corpus.labels, y, privacy)
         self._become(update.model)
         self.visits_ = np.insert(self.visits_, new_leaves, 0) + _visits(
             self.trees_[0], update.labels

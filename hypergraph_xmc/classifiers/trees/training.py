@@ -26,6 +26,7 @@ _CHILDREN_PER_TASK = 128
 _LEAVES_AT_ONCE = 400_000
 _MANY_LABELS = 200_000
 _FEWEST_ANCHORS, _ANCHORS_PER_EXAMPLE = 300, 4
+_NEVER = -5
 
 
 class Earlier(NamedTuple):
@@ -105,6 +106,12 @@ class Trainer:
             parts.append((self._packed(weights, trees[group]), trees[group]))
             del weights
         return Forest(trees, NodeWeights.joined(parts), np.concatenate(biases), self._link)
+
+    def untrained(self, trees: list[LabelTree], width: int) -> Forest:
+        """Return a forest that gives every label a probability near 0."""
+        count = sum(len(tree.parents) for tree in trees)
+        weights = self._packed(csr_array((width, count), dtype=np.float32), trees)
+        return Forest(trees, weights, np.full(count, _NEVER, np.float32), self._link)
 
     def correct(
         self,

@@ -4,7 +4,15 @@ import re
 import shlex
 from pathlib import Path
 
-from hypergraph_xmc.features.encoding.folders import DESCRIPTIONS, NETWORK_FILES, TOKENIZER
+from hypergraph_xmc.features.encoding.folders import (
+    DESCRIPTIONS,
+    MODULES,
+    NETWORK_FILES,
+    QUANTISED,
+    SAFETENSORS,
+    TOKENIZER,
+    further_weights,
+)
 from hypergraph_xmc.features.encoding.packages import require
 from hypergraph_xmc.runtime import progress
 from hypergraph_xmc.runtime.errors import InputError
@@ -27,7 +35,9 @@ def cached_or_fetched(name: str) -> Path:
             "sentence-transformers/all-MiniLM-L6-v2."
         )
     folder = cached(name)
-    if folder and any((folder / file).is_file() for file in NETWORK_FILES):
+    found = [file for file in NETWORK_FILES if folder and (folder / file).is_file()]
+    # transformers fetches safetensors without the files that say how to pool them.
+    if folder and found and (SAFETENSORS not in found[0] or (folder / MODULES).is_file()):
         return folder
     progress.note_once(f"Fetching the encoder {name} from Hugging Face. It is kept for later runs.")
     return _fetch(name)
@@ -41,9 +51,10 @@ def _fetch(name: str) -> Path:
         networks = [file for file in NETWORK_FILES if file in offered]
         with require("huggingface_hub.utils").disable_progress_bars():
             # The network comes last, so that a folder which has it is complete.
-            client.snapshot_download(name, allow_patterns=list(DESCRIPTIONS))
-            everything = [*DESCRIPTIONS, *networks[:1]]
-            return Path(client.snapshot_download(name, allow_patterns=everything))
+            others = [*DESCRIPTIONS, *map(further_weights, networks[:1])]
+            networks = [*dict.fromkeys([*networks[:1], *{QUANTISED} & offered])]
+            client.snapshot_download(name, allow_patterns=others)
+            return Path(client.snapshot_download(name, allow_patterns=[*others, *networks]))
     except Exception as error:  # The client's errors have no common base across its versions.
         reason = str(error).strip().partition("\n")[0] or type(error).__name__
         raise InputError(
@@ -54,5 +65,7 @@ def _fetch(name: str) -> Path:
 
 def fetch_command(name: str, revision: str, file: str) -> str:
     """Return the shell command that downloads a revision, replacing any damaged copy."""
+    patterns = file, further_weights(file), *DESCRIPTIONS
+    wanted = [word for pattern in patterns for word in ("--include", pattern)]
     options = "--revision", revision, "--force-download"
-    return shlex.join(["hf", "download", name, file, *DESCRIPTIONS, *options])
+    return shlex.join(["hf", "download", name, *wanted, *options])

@@ -13,38 +13,49 @@ from hypergraph_xmc.features.encoding.packages import require
 from hypergraph_xmc.runtime.errors import InputError
 
 Transform = Callable[[np.ndarray], np.ndarray]
+# Vectors are scaled to length 1, so a sum serves for a mean.
 POOLINGS: dict[str, Transform] = {
     "mean": lambda states: states.mean(axis=1, dtype=np.float32),
+    "mean_sqrt_len_tokens": lambda states: states.sum(axis=1, dtype=np.float32),
+    "weightedmean": lambda states: np.arange(1, states.shape[1] + 1, dtype=np.float32) @ states,
+    "max": lambda states: states.max(axis=1).astype(np.float32),
     "cls": lambda states: states[:, 0].astype(np.float32),
+    "lasttoken": lambda states: states[:, -1].astype(np.float32),
 }
 
 
 class Network:
     """A tokenizer, a transformer and a pooling. Several threads may use it at once."""
 
-    def __init__(self, folder: Path, file: str, pooling: str, max_tokens: int) -> None:
-        self._tokenizer = _tokenizer(folder / folders.TOKENIZER, max_tokens)
-        self._transformer = _transformer(folder, file)
-        self._pooling = POOLINGS[pooling]
+    def __init__(self, folder: Path, file: str, recipe: folders.Recipe) -> None:
+        self._tokenizer = _tokenizer(folder / folders.TOKENIZER, recipe.max_tokens)
+        self._transformer, self._recipe = _transformer(folder, file), recipe
         _, _, self.dimension = self._transformer(self.tokens("a")[None]).shape
+        # The prompt's tokens are followed by a special one that belongs to the text.
+        is_skipped = recipe.prompt and not recipe.pools_prompt
+        self._skipped = len(self.tokens("")) - 1 if is_skipped else 0
 
     def tokens(self, text: str) -> np.ndarray:
         """Return the numbers of a text's first tokens."""
+        text = (self._recipe.prompt + text).strip()
+        text = text.lower() if self._recipe.lower_case else text
         return np.array(self._tokenizer.encode(text).ids, np.int64)
 
     def vectors(self, tokens: np.ndarray) -> np.ndarray:
         """Return a vector of length 1 for each row of tokens."""
-        vectors = self._pooling(self._transformer(tokens))
+        states = self._transformer(tokens)[:, min(self._skipped, tokens.shape[1] - 1) :]
+        vectors = POOLINGS[self._recipe.pooling](states)
         return vectors / np.linalg.norm(vectors, axis=1, keepdims=True).clip(min=1e-12)
 
 
 @lru_cache(maxsize=4)
-def load_network(folder: Path, file: str, checksum: str, pooling: str, max_tokens: int) -> Network:
+def load_network(folder: Path, file: str, checksum: str, recipe: folders.Recipe) -> Network:
     """Load the files in a folder, if they have this checksum."""
-    if folders.checksum(folder, file) != checksum:
+    # A model of format 2 has a checksum that leaves out any further weights.
+    if checksum not in folders.checksums(folder, file):
         raise folders.ChangedError(f"The encoder in {folder} has changed.")
     try:
-        return Network(folder, file, pooling, max_tokens)
+        return Network(folder, file, recipe)
     except InputError:
         raise
     except Exception as error:  # Each library has its own errors for a file that it cannot use.
@@ -60,7 +71,7 @@ def _tokenizer(file: Path, max_tokens: int) -> Any:
 
 
 def _transformer(folder: Path, file: str) -> Transform:
-    if file != folders.SAFETENSORS:
+    if folders.SAFETENSORS not in file:
         return _Onnx(folder / file)
     from hypergraph_xmc.features.encoding.pytorch import Pytorch  # Importing torch takes seconds.
 

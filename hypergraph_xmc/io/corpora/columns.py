@@ -242,14 +242,14 @@ def corpus_of_table(table: Table, options: CorpusOptions, *, has_text: bool = Tr
     table.tell({"text": texts, "labels": labels, "id": ids, "verdict": verdict})
     note_lookalikes(source, names, "labels")
     own_ids = tuple(map(text_of, fields[ids[0]].cells)) if ids else None
-    corpus = Corpus(None, matrix, names, texts=joined, example_ids=own_ids)
+    is_listed = bool(names) and not isinstance(matrix, np.ndarray)
+    corpus = Corpus(None, matrix, names, texts=joined, example_ids=own_ids, lists_labels=is_listed)
     if verdict is None:
         return corpus
     is_kept = np.array([verdict_of(cell) is not False for cell in fields[verdict].cells])
     source.note(f"rows that {table.name(verdict)!r} rejects were left out: {np.sum(~is_kept):,}.")
     used = np.flatnonzero((kept := corpus.subset(np.flatnonzero(is_kept))).labels.sum(axis=0))
-    names = tuple(corpus.label_names[at] for at in used)
-    return Corpus(None, kept.labels[:, used], names, texts=kept.texts, example_ids=kept.example_ids)
+    return kept.with_labels(used)
 
 
 def _text_columns(fields: _Fields, free: list[int]) -> list[Key]:

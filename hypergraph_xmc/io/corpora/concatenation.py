@@ -45,4 +45,5 @@ def concatenated(parts: Sequence[Corpus]) -> Corpus:
         None if first.texts is None else tuple(chain(*(part.texts or () for part in parts))),
         tuple(chain(*(part.example_ids or () for part in parts))) if have_ids else None,
         tuple(chain(*(part.notes for part in parts))),
+        lists_labels=all(part.lists_labels or not part.n_labels for part in parts),
     )

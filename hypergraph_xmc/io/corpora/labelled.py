@@ -131,7 +131,9 @@ def text_corpus(
     """Return the corpus of raw texts with named labels."""
     matrix, names = matrix_of_names(labels)
     example_ids = None if ids is None else tuple(ids)
-    return Corpus(None, matrix, names, texts=tuple(texts), example_ids=example_ids)
+    return Corpus(
+        None, matrix, names, texts=tuple(texts), example_ids=example_ids, lists_labels=True
+    )
 
 
 def checked_separator(given: str | None) -> str | None:

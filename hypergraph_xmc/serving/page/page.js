@@ -6,6 +6,7 @@ const KINDS = {
   name: "Named as",
   related: "Related labels",
   record: "Similar records",
+  passage: "Passage",
 };
 
 const form = /** @type {HTMLFormElement} */ (document.querySelector("form"));

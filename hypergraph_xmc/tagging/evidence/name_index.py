@@ -89,7 +89,9 @@ class NameIndex:
         hashes = _hashes_in(names)
         columns, sample = columns_for(hashes), texts[:: 1 + len(texts) // _TEXTS_FOR_RARITY]
         parts = (grams_of(sample[part], columns) for part in batches(len(sample), 1, 256))
-        seen = sum(np.bincount(part.rows.columns, minlength=len(hashes)) for part in parts)
+        seen = np.zeros(len(hashes), int)
+        for part in parts:
+            seen += np.bincount(part.rows.columns, minlength=len(hashes))
         seen = np.where(seen >= fewest, seen, 0)
         return cls(names, hashes, np.log((len(sample) + 2) / (seen + 1), dtype=np.float32))
 
@@ -104,7 +106,7 @@ class NameIndex:
     @cached_property
     def _tables(self) -> _Tables:
         columns = columns_for(self.hashes)
-        grams = matrix_of(grams_of(_bare(self.names), columns).rows, len(self.hashes))
+        grams = matrix_of(grams_of(bare(self.names), columns).rows, len(self.hashes))
         weights, is_piece = self.weights[grams.indices], self.hashes[grams.indices] < PIECES
         pieces, rarities = _shares(grams, weights * is_piece)
         phrases, _ = _shares(grams, weights * ~is_piece)
@@ -135,14 +137,14 @@ class NameIndex:
         return found
 
 
-def _bare(names: Names) -> list[str]:
+def bare(names: Names) -> list[str]:
     """Strip qualifiers, as in "Python (programming language)", since texts do not repeat them."""
     return [_QUALIFIER.sub("", name) for name in names]
 
 
 def _hashes_in(names: Names) -> np.ndarray:
     every_hash = columns_for(np.arange(2 * PIECES))
-    return np.unique(grams_of(_bare(names), every_hash).rows.columns).astype(np.int32)
+    return np.unique(grams_of(bare(names), every_hash).rows.columns).astype(np.int32)
 
 
 def _shares(places: csr_array, weights: np.ndarray) -> tuple[csr_array, np.ndarray]:

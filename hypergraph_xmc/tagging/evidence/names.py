@@ -54,7 +54,7 @@ class Mentions:
     mentions: np.ndarray
     right: np.ndarray
 
-    n_features = 12
+    prior = (0.0, 1.0, 1.4, 0.0, 2.0, 0.2, 0.0, 0.0, 0.0, 0.0, 0.5, 0.0)
 
     @classmethod
     def of(cls, wordings: Wordings, texts: tuple[str, ...], n_labels: int, fewest: int) -> Self:
@@ -62,8 +62,8 @@ class Mentions:
         index, none = NameIndex.of(wordings.texts, texts, fewest), np.zeros(len(wordings.texts))
         return cls(n_labels, index, wordings.labels, wordings.is_synonym, none, none)
 
-    def counting(self, texts: tuple[str, ...], labels: csr_array, pool: Pool) -> Self:
-        """Return a copy whose counts include these training texts."""
+    def tally(self, texts: tuple[str, ...], labels: csr_array, pool: Pool) -> np.ndarray:
+        """Return the counts of some training texts."""
 
         def tally(rows: slice) -> np.ndarray:
             found = self._mentioned(self.index.read(texts[rows]))
@@ -73,8 +73,11 @@ class Mentions:
             return np.array([count(weights.ravel()), count((weights * is_right).ravel())])
 
         parts = batches(len(texts), 1, max(_TEXTS_PER_TASK, len(texts) // 256))
-        mentions, right = sum(pool.map(tally, parts), np.array([self.mentions, self.right]))
-        return replace(self, mentions=mentions, right=right)
+        return sum(pool.map(tally, parts), np.zeros((2, len(self.labels))))
+
+    def plus(self, tally: np.ndarray) -> Self:
+        """Return a copy with further counts."""
+        return replace(self, mentions=self.mentions + tally[0], right=self.right + tally[1])
 
     def renamed(self, wordings: Wordings | None, n_labels: int) -> Self:
         """Return a copy for a new list of names. The names that were known keep their counts."""

@@ -91,9 +91,9 @@ class Relations:
         return type(self)(links[: len(earlier.links)], self.points)
 
     @property
-    def n_features(self) -> int:
-        """The number of features that it gives a candidate."""
-        return 3 + len(self.links) + (self.points is not None)
+    def prior(self) -> tuple[float, ...]:
+        """Relations count only as far as the examples show that they help."""
+        return (0.0,) * (3 + len(self.links) + (self.points is not None))
 
     @cached_property
     def _links(self) -> list[Rows]:

@@ -33,8 +33,8 @@ class Source(Protocol):
     """A source of candidate labels, and of features that describe them."""
 
     @property
-    def n_features(self) -> int:
-        """The number of features that it gives a candidate."""
+    def prior(self) -> tuple[float, ...]:
+        """The weight of each of its features in the log-odds, before any example has been seen."""
 
     def propose(self, examples: Examples, leading: Best) -> Proposal:
         """Answer for some examples, given the forest's best labels."""

@@ -12,9 +12,10 @@ from scipy.special import softmax
 from hypergraph_xmc.classifiers.privacy import Privacy
 from hypergraph_xmc.classifiers.queries import Examples
 from hypergraph_xmc.data.matrices import with_width
+from hypergraph_xmc.data.partitions import one_hot
 from hypergraph_xmc.data.rows import Rows, rows_of
 from hypergraph_xmc.labels.cooccurrence import frequencies
-from hypergraph_xmc.persistence.schema import floats, matrix, maybe, plain, stored, values
+from hypergraph_xmc.persistence.schema import floats, matrix, maybe, optional, plain, stored, values
 from hypergraph_xmc.search.inner_products import Best, largest_products
 from hypergraph_xmc.search.sparse_products import best_products
 from hypergraph_xmc.tagging.evidence.source import Features, Proposal, as_rows, products_at
@@ -25,6 +26,10 @@ _SHARPNESS = 15.0
 # unit is examples per dimension.
 _RIDGE = 3.0
 _POWER_STEPS = 5
+# Both are in the unit of a prototype, which usually stands for three examples.
+_WEIGHT_OF_A_NAME, _SHRINKAGE = 0.4, 0.5
+# The names' mean counts as this many examples in the examples' mean.
+_NAMES_IN_THE_MEAN = 5
 _HALF = (np.float16,)
 
 
@@ -37,6 +42,7 @@ _HALF = (np.float16,)
     names=maybe(values("labels", "dimensions", types=_HALF)),
     names_mean=floats("dimensions"),
     bridge=maybe(floats("dimensions", "dimensions")),
+    discriminates=optional(plain(bool)),
     rule=lambda own: (
         own.form in ("encodings", "vectors") and (own.names is None) == (own.bridge is None)
     ),
@@ -52,6 +58,7 @@ class Prototypes:
         names: The vector of each label's name, or 0 if it has none. Only an encoder gives them.
         names_mean: The mean that is subtracted from each name's vector.
         bridge: The ridge regression from an example's vector to the mean of its labels' names.
+        discriminates: Whether linear discriminant analysis gives further features.
     """
 
     form: str
@@ -61,6 +68,7 @@ class Prototypes:
     names: np.ndarray | None
     names_mean: np.ndarray
     bridge: np.ndarray | None
+    discriminates: bool = False
 
     @classmethod
     def of(
@@ -73,19 +81,24 @@ class Prototypes:
     ) -> Self:
         """Keep what may be kept of some training examples."""
         # The mean of a single record's vector would give that record away.
-        mean = _unit(vectors).mean(axis=0) * (vectors.any(axis=1).sum() > 1)
-        points, names_mean, bridge = _centred(vectors, mean), mean, None
+        count = vectors.any(axis=1).sum()
+        mean = _unit(vectors).sum(axis=0) * (count > 1) / max(1, len(vectors))
+        names_mean = mean
+        if names is not None:
+            names_mean = names[names.any(axis=1)].mean(axis=0)
+            mean = (count * mean + _NAMES_IN_THE_MEAN * names_mean) / (count + _NAMES_IN_THE_MEAN)
+        mean = mean.astype(np.float32)
+        points, bridge = _centred(vectors, mean), None
         if not privacy.keeps_records:
             groups = _group_sums(points, labels, privacy.readable)
             points, labels = _prototypes(*groups, labels.shape[1], privacy)
         if names is not None:
-            names_mean = names[names.any(axis=1)].mean(axis=0)
             names = _centred(names, names_mean)
             penalty = _RIDGE * np.eye(len(mean), dtype=np.float32)
             targets = points.T @ _unit(labels @ names)
             bridge = np.linalg.solve(points.T @ points + penalty, targets + penalty)
             names = names.astype(np.float16)
-        return cls(form, mean, points.astype(np.float16), labels, names, names_mean, bridge)
+        return cls(form, mean, points.astype(np.float16), labels, names, names_mean, bridge, True)
 
     def extended(
         self, examples: Examples, labels: csr_array, names: np.ndarray | None, privacy: Privacy
@@ -119,14 +132,17 @@ class Prototypes:
         return replace(grown, names=all_names)
 
     @property
-    def n_features(self) -> int:
-        """The number of features that it gives a candidate."""
-        return 6 if self.bridge is None else 10
+    def prior(self) -> tuple[float, ...]:
+        """The rough probability counts, and how far a label trails the nearest one."""
+        gaps = [0.0, *[0.0, 1.5] * (self.bridge is not None), *[15.0] * self.discriminates]
+        return (5.0, *[0.0] * (3 + len(gaps)), *gaps)
 
     @cached_property
     def _tables(self) -> tuple[np.ndarray, np.ndarray, Rows]:
-        points = self.points.astype(np.float32)
-        return points, _unit(self.labels.T @ points), rows_of(self.labels)
+        points, labels = self.points.astype(np.float32), self.labels
+        if not len(points):  # A search needs something to find.
+            points, labels = np.zeros((1, len(self.mean)), "f4"), csr_array((1, labels.shape[1]))
+        return points, _unit(labels.T @ points), rows_of(labels)
 
     @cached_property
     def _names(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
@@ -134,6 +150,26 @@ class Prototypes:
         names = np.asarray(self.names, np.float32)
         unseen = np.flatnonzero((frequencies(self.labels) == 0) & names.any(axis=1))
         return names, unseen.astype(np.int32), names[unseen]
+
+    @cached_property
+    def _discriminants(self) -> np.ndarray:
+        """Each label's direction in linear discriminant analysis, with its name as an example.
+
+        It discounts the directions in which the prototypes of one label differ.
+        """
+        members = self.labels.tocoo()
+        points, labels, weights = self._tables[0][members.row], members.col, members.data
+        if self.names is not None:
+            names = self._names[0]
+            labels = np.append(labels, np.arange(len(names)))
+            weights = np.append(weights, _WEIGHT_OF_A_NAME * names.any(axis=1))
+            points = np.vstack([points, names])
+        groups = one_hot(labels, self.labels.shape[1]) * weights.astype(np.float32)
+        means = groups @ points / groups.sum(axis=1).clip(1e-9)[:, None]
+        strays = (points - means[labels]) * np.sqrt(weights, dtype=np.float32)[:, None]
+        scatter, means = strays.T @ strays, _unit(means)
+        scatter += (_SHRINKAGE + np.trace(scatter) / len(scatter) / 2) * np.eye(len(scatter))
+        return _unit_under(means, np.linalg.inv(scatter).astype(np.float32))
 
     def propose(self, examples: Examples, leading: Best) -> Proposal:
         """Propose the labels of the nearest prototypes, centroids and names."""
@@ -145,11 +181,13 @@ class Prototypes:
         if self.bridge is not None:
             names, unseen, unseen_names = self._names
             searches += [(queries, names), (_unit(queries @ self.bridge), names)]
+        if self.discriminates:
+            searches.append((queries, self._discriminants))
         nearest = [largest_products(*pair, min(_PROPOSED, len(centroids))) for pair in searches]
         voted = best_products(votes, labels, len(centroids), _PROPOSED)[0]
         proposed = [voted, *(found for found, _ in nearest)]
         if self.bridge is not None and len(unseen):
-            both, count = queries + searches[-1][0], min(_PROPOSED // 2, len(unseen))
+            both, count = queries + searches[2][0], min(_PROPOSED // 2, len(unseen))
             proposed.append(unseen[largest_products(both, unseen_names, count)[0]])
 
         def features(candidates: np.ndarray) -> Features:
@@ -167,7 +205,7 @@ def _group_sums(
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """Divide each label's examples into small groups, and return their sums, labels and sizes."""
     # With many labels per example, larger groups keep the prototypes fewer than the examples.
-    least, members = max(fewest, labels.nnz // labels.shape[0]), csr_array(labels.T)
+    least, members = max(fewest, labels.nnz // max(1, labels.shape[0])), csr_array(labels.T)
     has_vector = np.count_nonzero(points, axis=1) > 0
     groups = [
         (label, group)
@@ -175,9 +213,9 @@ def _group_sums(
         if len(rows)
         for group in _bisected(points, rows[has_vector[rows]], least)
     ]
-    sums = np.array([points[group].sum(axis=0) for _, group in groups]).reshape(-1, points.shape[1])
+    sums = np.array([points[group].sum(axis=0) for _, group in groups], np.float32)
     owners, sizes = [label for label, _ in groups], [len(group) for _, group in groups]
-    return sums, np.array(owners, np.int32), np.array(sizes)
+    return sums.reshape(-1, points.shape[1]), np.array(owners, np.int32), np.array(sizes)
 
 
 def _bisected(points: np.ndarray, rows: np.ndarray, least: int) -> list[np.ndarray]:
@@ -210,6 +248,12 @@ def _prototypes(
 def _unit(vectors: np.ndarray) -> np.ndarray:
     lengths = np.sqrt(np.einsum("ij,ij->i", vectors, vectors, dtype=np.float64)).clip(1e-30)
     return (vectors / lengths[:, None]).astype(np.float32)
+
+
+def _unit_under(means: np.ndarray, metric: np.ndarray) -> np.ndarray:
+    """Return the directions that give a vector's likeness to each mean, in a metric."""
+    directions = means @ metric / (np.trace(metric) / len(metric))
+    return directions / np.sqrt(np.einsum("ij,ij->i", directions, means).clip(1e-30))[:, None]
 
 
 def _centred(vectors: np.ndarray, mean: np.ndarray) -> np.ndarray:

@@ -56,7 +56,7 @@ class TermVotes:
     masses: np.ndarray
     priors: np.ndarray
 
-    n_features = 8
+    prior = (0.0, 0.0, 0.0, 0.0, 0.5, 0.0, 0.0, 0.0)
 
     @classmethod
     def of(cls, features: csr_array, labels: csr_array, privacy: Privacy, pool: Pool) -> Self:
@@ -70,7 +70,7 @@ class TermVotes:
         parts = batches(terms.shape[0], 1, max(1024, labels.shape[1] // 64))
         sums = sparse.vstack(pool.map(summed, parts), format="csr")
         masses = abs(terms).sum(axis=1) * (1 + 1 / np.diff(terms.indptr).clip(1))
-        return cls._of_sums(sums, masses, labels.mean(axis=0))
+        return cls._of_sums(sums, masses, labels.sum(axis=0) / max(1, labels.shape[0]))
 
     @classmethod
     def _of_sums(cls, sums: csr_array, masses: np.ndarray, priors: np.ndarray) -> Self:
@@ -158,7 +158,7 @@ class RecordVotes:
     labels: csr_array
     ids: Names | None
 
-    n_features = 1
+    prior = (0.0,)
 
     @classmethod
     def of(cls, features: csr_array, labels: csr_array, ids: Names | None) -> Self:
