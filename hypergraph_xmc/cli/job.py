@@ -31,7 +31,7 @@ from contextlib import ExitStack, suppress
 from itertools import chain, count
 
 from hypergraph_xmc.runtime import pipes
-from hypergraph_xmc.runtime.files import locked, replacing
+from hypergraph_xmc.runtime.files import locked, remove_unused, replacing
 from hypergraph_xmc.runtime.publishing import read_ledger
 
 Input = TypeVar("Input", "Graph", "Corpus")
@@ -301,7 +301,7 @@ def _created(folder: Path) -> Iterator[Path]:
     except BaseException:
         with suppress(OSError):
             for path in upward[: upward.index(existing)]:
-                path.rmdir()
+                remove_unused(path)
         raise
 
 

@@ -43,6 +43,13 @@ def locked(folder: Path, *, wait: bool = True) -> Iterator[bool]:
                     (folder / _LOCK).unlink()
 
 
+def remove_unused(folder: Path) -> None:
+    """Remove an empty folder. A signal during `locked` may have left the lock's file in it."""
+    if os.listdir(folder) == [_LOCK]:
+        (folder / _LOCK).unlink()
+    folder.rmdir()
+
+
 def keep_mode(old: Path, new: Path) -> None:
     """Give `new` the permissions of `old`, plus read and write permission for its owner."""
     with suppress(OSError):

@@ -182,6 +182,16 @@ def test_a_stopped_run_leaves_nothing_or_is_cleared_by_the_next(hxmc, write, sen
     assert contents("run").keys() == {"model.hxmc", "metrics.json"}
 
 
+def test_a_run_that_is_stopped_while_it_locks_leaves_no_folder(hxmc, write, monkeypatch):
+    def interrupted(draft, claims):
+        (draft.folder / ".hxmc-lock").touch()
+        raise KeyboardInterrupt
+
+    monkeypatch.setattr("hypergraph_xmc.runtime.publishing.Draft.claim", interrupted)
+    assert hxmc("train", write(CORPUS), "--out", "run").status == 130
+    assert not Path("run").exists()
+
+
 def test_two_inputs_never_share_a_default_folder(hxmc, write):
     names = (
         "net.2023.txt",
