@@ -105,10 +105,10 @@ def type_of_labels(labels: Any) -> str | None:
     """Return NumPy's letter for the type of a `y` that has one plain label for each example."""
     if labels is None or issparse(labels) or getattr(labels, "ndim", 1) != 1:
         return None
-    given = [label for label in labels if label is not None and label == label]
-    if not all(map(np.isscalar, given)):
+    given = [label for label in labels if label is not None]
+    if not given or not all(map(np.isscalar, given)):
         return None
-    kind = np.array(given).dtype.kind
+    kind = np.array([label for label in given if label == label]).dtype.kind
     return kind if kind in "bif" else "i" if kind == "u" else "O"
 
 

@@ -90,7 +90,9 @@ def _alike(reading: Reading, known: "Graph") -> Reading:
 def _update_classifier(job: Job, model: Any, corpus: "Corpus", seed: int) -> Callable[[], None]:
     from hypergraph_xmc.classifiers.tuning import plain_settings
 
-    labels, features = len(model.label_ids_), len(model.features_.columns)
+    labels = len(model.label_ids_)
+    # A model without examples is trained anew, and keeps none of its features.
+    features = len(model.features_.columns) * bool(model.n_examples_)
     job.write_model(model.set_params(random_state=seed).partial_fit(corpus))
     scores = {
         "examples": model.n_examples_,

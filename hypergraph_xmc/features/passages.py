@@ -69,4 +69,4 @@ def without(texts: tuple[str, ...], boilerplate: Sequence[str]) -> tuple[str, ..
     if not (unwanted := {*boilerplate}):
         return texts
     kept = ([one for one in sentences_of(text) if one not in unwanted] for text in texts)
-    return tuple(" ".join(own) or text for own, text in zip(kept, texts, strict=True))
+    return tuple("\n".join(own) or text for own, text in zip(kept, texts, strict=True))

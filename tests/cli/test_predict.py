@@ -17,7 +17,7 @@ from hypergraph_xmc.classifiers import Parabel, PopularLabels
 from hypergraph_xmc.cli.main import main
 
 TRAIN = "__label__w red grape wine\n__label__b rye loaf\n__label__c goat milk\n" * 8
-TRAIN += "__label__b __label__c loaf milk\n"
+TRAIN += "__label__w __label__c wine milk\n"
 NAMES = "uri,label_en,label_de\nw,=wine,Wein\nb,bread,Brot\nc,cheese,Käse\n"
 
 

@@ -173,3 +173,9 @@ def test_near_copies_are_found_and_others_are_not():
     firsts = first_copies(hx.TextFeatures().fit_transform(texts + copies))
     assert firsts[:300].tolist() == list(range(300))
     assert np.mean(firsts[300:] == np.arange(300)) > 0.97
+
+
+@pytest.mark.parametrize("form", [iter, lambda labels: [np.array([one, one]) for one in labels]])
+def test_other_forms_of_y_give_a_matrix(form):
+    model = hx.classifiers.Parabel().fit(["red wine", "rye bread"], form(["drink", "food"]))
+    assert model.predict(["wine"]).toarray().tolist() == [[1, 0]]
