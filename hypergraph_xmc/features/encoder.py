@@ -106,7 +106,9 @@ class SentenceEncoder:
         if max_tokens is not None:
             limit = check_integer("max_tokens", max_tokens, _FEWEST_TOKENS)
             recipe = recipe._replace(max_tokens=min(limit, recipe.max_tokens))
-        file, checksum, dimension = _quickest(folder, file, recipe)
+        file = _quickest(folder, file, recipe)
+        checksum = folders.checksums(folder, file)[-1]
+        dimension = load_network(folder, file, checksum, recipe).dimension
         most = int(np.clip(_TOKENS_PER_TEXT // recipe.max_tokens, 2, _MOST_PASSAGES))
         return cls(
             name, revision, checksum, file, dimension=dimension, passages=most, **recipe._asdict()
@@ -175,23 +177,17 @@ class SentenceEncoder:
             yield folder
 
 
-def _quickest(folder: Path, file: str, recipe: folders.Recipe) -> tuple[str, str, int]:
-    """Choose the quantised network if its vectors are nearly those of `file`.
+def _quickest(folder: Path, file: str, recipe: folders.Recipe) -> str:
+    """Choose the quantised network if its vectors are nearly those of `file`."""
+    if file == folders.QUANTISED or not (folder / folders.QUANTISED).is_file():
+        return file
 
-    Returns the chosen file with its checksum, and the vectors' dimension.
-    """
+    def probed(file: str) -> np.ndarray:
+        network = load_network(folder, file, folders.checksums(folder, file)[-1], recipe)
+        return np.array([network.vectors(network.tokens(text)[None])[0] for text in _PROBES])
 
-    def tried(file: str) -> tuple[tuple[str, str, int], np.ndarray]:
-        checksum = folders.checksums(folder, file)[-1]
-        network = load_network(folder, file, checksum, recipe)
-        vectors = [network.vectors(network.tokens(text)[None])[0] for text in _PROBES]
-        return (file, checksum, network.dimension), np.array(vectors)
-
-    full, expected = tried(file)
-    if not (folder / folders.QUANTISED).is_file():
-        return full
-    quantised, found = tried(folders.QUANTISED)
-    return quantised if np.sum(found * expected) / len(_PROBES) >= _LEAST_COSINE else full
+    cosine = np.sum(probed(file) * probed(folders.QUANTISED)) / len(_PROBES)
+    return folders.QUANTISED if cosine >= _LEAST_COSINE else file
 
 
 def _batches(tokenised: Iterable[tuple[str, np.ndarray]]) -> Iterator[list[tuple[str, np.ndarray]]]:

@@ -26,10 +26,8 @@ def name_reasons(
 
     A name of one word may also be inflected or be part of a compound, so its letters are enough.
     """
-    found, names = (
-        mentions.matches(mentions.index.read((text,)), labels[None]),
-        mentions.index.names,
-    )
+    names = mentions.index.names
+    found = mentions.matches(mentions.index.read((text,)), labels[None])
     columns = labels.tolist(), found.names[0].tolist(), found.pieces[0].tolist()
     reason_of = {
         label: Reason("name", names[name], share)

@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import Any
 
 import numpy as np
 from scipy import sparse
@@ -112,9 +111,9 @@ def gathered(data: TrainingSet, naming: Naming, pool: Pool) -> Evidence:
     room += int(_ROOM_FOR_UNSEEN * np.mean(counts == 0)) * bool(naming)
     room += _ROOM_FOR_VECTORS * bool(encodings or vectors)
     centroids = _centroids(data, pool)
-    return Evidence(
-        centroids, counts, votes, *_in_order(naming, encodings, vectors, relations, room)
-    )
+    mentions, phrases = _by_kind(naming)
+    sources = votes, mentions, encodings, vectors, relations
+    return Evidence(centroids, counts, *sources, room, phrases)
 
 
 def extended(
@@ -151,14 +150,14 @@ def extended(
         source and source.extended(batch.examples, batch.labels, names, batch.privacy)
         for source, names in [(known.encodings, batch.names), (known.vectors, None)]
     )
-    others = encodings, vectors, relations, known.room
-    return Evidence(centroids, counts, votes, *_in_order(naming, *others))
+    mentions, phrases = _by_kind(naming)
+    sources = votes, mentions, encodings, vectors, relations
+    return Evidence(centroids, counts, *sources, known.room, phrases)
 
 
-def _in_order(naming: Naming, *others: Any) -> tuple[Any, ...]:
-    """Put the sources of names where `Evidence` takes them: the first before the others."""
-    mentions, phrases = (*naming, None, None)[:2]
-    return mentions, *others, phrases
+def _by_kind(naming: Naming) -> tuple[Mentions | None, Phrases | None]:
+    mentions = next((one for one in naming if isinstance(one, Mentions)), None)
+    return mentions, next((one for one in naming if isinstance(one, Phrases)), None)
 
 
 def _centroids(data: TrainingSet, pool: Pool) -> csr_array:

@@ -54,11 +54,14 @@ class Ranker:
 
     def rank(self, queries: Examples, count: int) -> Best:
         """Return each example's best labels. A long text's come from its passages."""
-        labels, scores = self._rank_whole(queries, count)
-        for row, text in enumerate(queries.texts or ()):
-            if documents.is_long(text, self.passage_length):
-                found = self._rank_long(text, some_of(queries, slice(row, row + 1)), count)[1]
-                labels[row], scores[row] = documents.pooled(found, count)
+        texts = queries.texts or ()
+        are_long = [documents.is_long(text, self.passage_length) for text in texts]
+        # Searching a whole long text for names would be wasted.
+        short = tuple("" if is_long else one for one, is_long in zip(texts, are_long, strict=True))
+        labels, scores = self._rank_whole(queries._replace(texts=short or None), count)
+        for row in np.flatnonzero(are_long).tolist():
+            found = self._rank_long(texts[row], some_of(queries, slice(row, row + 1)), count)[1]
+            labels[row], scores[row] = documents.pooled(found, count)
         return labels, scores
 
     def reasons(self, query: Examples, labels: np.ndarray) -> Reasons:
