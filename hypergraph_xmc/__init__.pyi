@@ -58,6 +58,9 @@ from .runtime.errors import InputWarning as InputWarning
 from .runtime.progress import show_progress as show_progress
 from .serving.entry import create_app as create_app
 from .serving.entry import serve as serve
+from .tagging.auditing import audit as audit
 from .tagging.classifier import LabelTreeClassifier as LabelTreeClassifier
+from .tagging.triage import drift as drift
+from .tagging.triage import triage as triage
 
 __version__: str

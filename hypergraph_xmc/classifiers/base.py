@@ -1,6 +1,6 @@
 """What every multi-label classifier shares: input, batches, thresholds and saving."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import replace
 from functools import cached_property
@@ -31,6 +31,7 @@ from hypergraph_xmc.classifiers.inputs import (
 from hypergraph_xmc.classifiers.matching import (
     Successors,
     matched,
+    relabelled,
     successor_columns,
     without_retired,
 )
@@ -39,6 +40,7 @@ from hypergraph_xmc.classifiers.queries import Queries, count_of, some_of
 from hypergraph_xmc.classifiers.settings import ClassifierSettings
 from hypergraph_xmc.classifiers.thresholds import (
     FIRST_DEPTH,
+    Rule,
     candidate_depth,
     macro_f1_thresholds,
     micro_f1_threshold,
@@ -75,7 +77,7 @@ from hypergraph_xmc.runtime.errors import InputError, warn
 from hypergraph_xmc.runtime.seeds import generator
 from hypergraph_xmc.runtime.setting_types import AtLeastOne, Buckets, Seed, Threads
 from hypergraph_xmc.runtime.settings import check_settings, shared, with_settings
-from hypergraph_xmc.search.inner_products import Best, largest_entries
+from hypergraph_xmc.search.inner_products import largest_entries
 
 _ROWS_PER_BATCH, _CELLS_PER_BATCH = 256, 1 << 22
 _LABEL_TYPES: dict[str, Callable[[str], Any]] = {"b": "True".__eq__, "i": int, "f": float, "O": str}
@@ -158,7 +160,7 @@ class MultiLabelClassifier(ClassifierMixin, Estimator):
     def _scores(self, queries: csr_array) -> np.ndarray:
         raise NotImplementedError
 
-    def _rank(self, queries: Rows, count: int) -> Best:
+    def _rank(self, queries: Rows, count: int) -> tuple[np.ndarray, ...]:
         return largest_entries(self._scores(self._matrix(queries)), count)
 
     def _scores_per_example(self) -> int:
@@ -287,18 +289,7 @@ class MultiLabelClassifier(ClassifierMixin, Estimator):
         as they had on average.
         """
         self._check_columns(X)
-        queries = self._queries(loaded(X, vectors))
-        count = len(self.label_ids_)
-        if threshold is not None:
-            self._check_threshold(threshold)
-        elif self.thresholds_ is not None:
-            return self._reaching(queries, self.thresholds_)
-        elif self.one_label_ or not self.gives_probabilities:
-            ranking = self._ranking(queries, max(1, round(self._labels_per_example)))
-            return _chosen(ranking, np.ones(ranking.labels.shape, bool), count)
-        else:
-            threshold = self.threshold_ or 0.5
-        return self._reaching(queries, np.full(count, threshold))
+        return self._select(self._queries(loaded(X, vectors)), self._rule(threshold))[0]
 
     def predict(self, X: Any, threshold: float | None = None, *, vectors: Any = None) -> Any:
         """Return the labels that `select` picks, as a 0/1 matrix to compare with `truth`.
@@ -343,6 +334,32 @@ class MultiLabelClassifier(ClassifierMixin, Estimator):
                 f"look like {self.label_ids_[0]!r}. Name the labels as in training."
             )
         return truth
+
+    def change_labels(
+        self, *, retire: str | Iterable[str] = (), merge: Mapping[str, str] | None = None
+    ) -> Self:
+        """Stop suggesting some labels. Each is given by its id or its name.
+
+        Args:
+            retire: The labels to drop.
+            merge: For each old label, the one that gets its scores and its later examples. If the
+                model has no such label, the old one is renamed.
+
+        Example:
+            >>> from hypergraph_xmc.classifiers import Parabel
+            >>> model = Parabel().fit(["red wine", "dark ale", "rye"], ["wine", "beer", "food"])
+            >>> model.change_labels(merge={"wine": "drink", "beer": "drink"}).predict(["ale"])
+            array(['drink'], dtype=object)
+        """
+        self._check_fitted()
+        dropped = [retire] if isinstance(retire, str) else retire
+        changed = relabelled(
+            self, map(str, dropped), {str(a): str(b) for a, b in (merge or {}).items()}
+        )
+        if self.label_type_ and changed.label_ids_ != self.label_ids_:
+            changed.label_type_ = "O"
+        self._become(changed)
+        return self
 
     def set_params(self, **params: Any) -> Self:
         """Change settings. Those that concern prediction take effect without a new fit."""
@@ -399,8 +416,12 @@ class MultiLabelClassifier(ClassifierMixin, Estimator):
         return successor_columns(self.vocabulary_)
 
     def _ranking(self, queries: Queries, top_k: int) -> Ranking:
-        ranking = self._ranked_columns(queries, top_k + len(self._successors))
-        return without_retired(ranking, self._successors, top_k) if self._successors else ranking
+        if not self._successors:
+            return self._ranked_columns(queries, top_k)
+        # Where labels exclude each other, a successor's probability is a sum, of low ones too.
+        adds = self.one_label_ and self.gives_probabilities
+        depth = max(top_k + len(self._successors), FIRST_DEPTH * adds)
+        return without_retired(self._ranked_columns(queries, depth), self._successors, top_k, adds)
 
     def _ranked_columns(self, queries: Queries, top_k: int) -> Ranking:
         rows = count_of(queries)
@@ -408,37 +429,49 @@ class MultiLabelClassifier(ClassifierMixin, Estimator):
         if not rows:
             return Ranking(np.empty((0, count)), np.empty((0, count), "f4"), self.label_names_)
         if rows == 1 and not self._multiplies_dense_matrices:
-            return Ranking(*self._rank(queries, count), self.label_names_)
+            labels, scores, *more = self._rank(queries, count)
+            return Ranking(labels, scores, self.label_names_, *more)
         width = max(count, self._scores_per_example(), _CELLS_PER_BATCH // _ROWS_PER_BATCH)
         parts = batches(rows, width, _CELLS_PER_BATCH)
         threads = self.n_jobs if len(parts) > 1 else 1
         with open_pool(threads) as pool, progress.stage("predicting", len(parts)) as report:
 
-            def rank(part: slice) -> Best:
+            def rank(part: slice) -> tuple[np.ndarray, ...]:
                 best = self._rank(some_of(queries, part), count)
                 report(1)
                 return best
 
-            labels, scores = map(np.concatenate, zip(*pool.map(rank, parts), strict=True))
-        return Ranking(labels, scores, self.label_names_)
+            labels, scores, *more = map(np.concatenate, zip(*pool.map(rank, parts), strict=True))
+        return Ranking(labels, scores, self.label_names_, *more)
 
-    def _reaching(
-        self, queries: Queries, thresholds: np.ndarray, depth: int = FIRST_DEPTH
-    ) -> csr_array:
-        """Return the scores of the labels that reach their thresholds.
+    def _rule(self, threshold: float | None = None) -> Rule:
+        """Return the rule that `select` describes."""
+        if threshold is not None:
+            self._check_threshold(threshold)
+            return Rule(float(threshold))
+        if self.thresholds_ is not None:
+            return Rule(own=self.thresholds_)
+        if self.one_label_ or not self.gives_probabilities:
+            return Rule(best=max(1, round(self._labels_per_example)))
+        return Rule(self.threshold_ or 0.5)
+
+    def _select(
+        self, queries: Queries, rule: Rule, depth: int = FIRST_DEPTH
+    ) -> tuple[csr_array, Ranking]:
+        """Return the scores of the labels that apply, and the first ranking that it took.
 
         Only the top `depth` labels are ranked. If one in the last quarter of them still reaches its
         threshold, more may follow, so that example is ranked again to four times the depth.
         """
-        ranking = self._ranking(queries, depth)
-        chosen = ranking.scores >= thresholds[ranking.labels]
-        open_ended = chosen[:, -depth // 4 :].any(axis=1) & (depth < len(thresholds))
+        ranking, width = self._ranking(queries, rule.best or depth), len(self.label_ids_)
+        chosen = rule.picks(ranking.labels, ranking.scores)
+        found = _chosen(ranking, chosen, width)
+        open_ended = chosen[:, -depth // 4 :].any(axis=1) & (depth < width and not rule.best)
         if not open_ended.any():
-            return _chosen(ranking, chosen, len(thresholds))
-        found = _chosen(ranking, chosen, len(thresholds))[~open_ended]
-        deeper = self._reaching(some_of(queries, np.flatnonzero(open_ended)), thresholds, 4 * depth)
+            return found, ranking
+        deeper = self._select(some_of(queries, np.flatnonzero(open_ended)), rule, 4 * depth)[0]
         places = np.argsort(np.argsort(open_ended, kind="stable"))
-        return sparse.vstack([found, deeper], format="csr")[places]
+        return sparse.vstack([found[~open_ended], deeper], format="csr")[places], ranking
 
     def _forget(self, *, fitted: bool) -> None:
         """Drop what is cached and, if asked, what was fitted."""

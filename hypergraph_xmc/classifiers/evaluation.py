@@ -2,18 +2,20 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from scipy.sparse import csr_array, eye_array
 
 from hypergraph_xmc.classifiers.base import MultiLabelClassifier
 from hypergraph_xmc.classifiers.copies import fingerprints_of
+from hypergraph_xmc.classifiers.differences import Paired, differences, paired_f1, paired_means
 from hypergraph_xmc.classifiers.inputs import aligned_labels, examples_in, labelled, without_labels
-from hypergraph_xmc.classifiers.matching import matched
+from hypergraph_xmc.classifiers.matching import following, matched
 from hypergraph_xmc.classifiers.thresholds import Outcomes, candidate_depth, macro_f1_of
 from hypergraph_xmc.data.corpus import Corpus
 from hypergraph_xmc.data.matrices import with_values, with_width
+from hypergraph_xmc.data.names import Names
 from hypergraph_xmc.data.ranking import Ranking
 from hypergraph_xmc.features.content import Content
 from hypergraph_xmc.features.encoder import remembering
@@ -44,6 +46,7 @@ class Evaluation:
             probabilities.
         worst_examples: The columns of `worst_examples.csv`, with the lowest F1 first.
         confusions: The columns of `confusions.csv`, with the most frequent mistake first.
+        differences: The columns of `differences.csv`, if there was a model to compare against.
     """
 
     scores: dict[str, Any]
@@ -51,6 +54,7 @@ class Evaluation:
     by_threshold: dict[str, list[Any]] = field(default_factory=dict)
     worst_examples: dict[str, list[Any]] = field(default_factory=dict)
     confusions: dict[str, list[Any]] = field(default_factory=dict)
+    differences: dict[str, list[Any]] = field(default_factory=dict)
 
 
 def evaluate(
@@ -61,6 +65,7 @@ def evaluate(
     top_k: int = 5,
     threshold: float | None = None,
     propensity: tuple[float, float] = (0.55, 1.5),
+    against: MultiLabelClassifier | None = None,
 ) -> Evaluation:
     """Score a classifier on the corpus X, or on X and y. Labels that it lacks count as misses.
 
@@ -72,10 +77,11 @@ def evaluate(
         top_k: Rankings are scored at 1, 3, 5 and this depth, which `per_label` uses.
         threshold: The threshold passed to the model's `predict`, for F1 and Hamming loss.
         propensity: The parameters A and B of the propensity model of Jain et al. (2016).
+        against: An older model. The result then says whether `model` is better, and where worse.
     """
+    model._check_fitted()
     content, corpus = labelled(X, y)
     examples = without_labels(examples_in(X, corpus))
-    model._check_fitted()
     model, corpus = matched(model, corpus)
     truth = model.truth(corpus)
     depths = sorted({*_USUAL_DEPTHS, check_integer("top_k", top_k, 1)})
@@ -84,7 +90,7 @@ def evaluate(
         chosen = model.select(examples, threshold)
         chosen = with_values(chosen, np.ones(chosen.nnz, np.int32))
         ranking = model.rank(examples, depths[-1])
-        used, by_threshold = _threshold_in_use(model, threshold), {}
+        used, by_threshold = model._rule(threshold).common, {}
         sizes = np.diff(chosen.indptr)
         if model.gives_probabilities:
             depth = max(candidate_depth(truth.nnz / corpus.n_examples), int(sizes.max()))
@@ -111,34 +117,94 @@ def evaluate(
         ids = examples.example_ids if isinstance(examples, Corpus) else None
         texts = content if isinstance(content, tuple) else corpus.texts
         confusions = _confusions(truth, ranking)
+        compared: dict[str, list[Any]] = {}
+        if against is not None:
+            ours = _Answers(truth, chosen, ranking)
+            ids_of_all = (*model.label_ids_, *(corpus.label_ids[at] for at in unknown))
+            old = _alike(against, model)
+            theirs = _answers_of(old, examples, corpus, depths[-1], threshold)
+            compared = _compared(ours, theirs, old, ids_of_all, tuple(names), depths)
+            scores["verdict"] = compared["verdict"][0]
+            _familiar(old, content, "The old model")
         return Evaluation(
             scores | _familiar(model, content),
             _per_label(truth, ranking, top_k, chosen, names, counts, confusions),
             by_threshold,
             _worst_examples(truth, chosen, names, ids, texts),
             _listed(confusions, names, truth.sum(axis=0)),
+            compared,
         )
 
 
-def _familiar(model: MultiLabelClassifier, content: Content) -> dict[str, int]:
+class _Answers(NamedTuple):
+    """The true, the picked and the ranked labels of some examples, in one model's columns."""
+
+    truth: csr_array
+    chosen: csr_array
+    ranking: Ranking
+
+    def shares(self, depths: list[int]) -> np.ndarray:
+        """Return each example's P@k and then its recall@k, at each depth."""
+        right = measures.hits(self.truth, self.ranking, depths[-1])
+        found = np.column_stack([right[:, :k].sum(axis=1) for k in depths])
+        return np.hstack([found / depths, found / np.diff(self.truth.indptr).clip(1)[:, None]])
+
+
+def _alike(old: MultiLabelClassifier, new: MultiLabelClassifier) -> MultiLabelClassifier:
+    """Retire and merge the old model's labels as the new one's are, so that this is no gain."""
+    old._check_fitted()
+    labels = csr_array((0, len(new.label_ids_)))
+    named = Corpus(None, labels, new.label_names_, new.label_ids_, vocabulary=new.vocabulary_)
+    return following(old, named).set_params()
+
+
+def _answers_of(
+    model: MultiLabelClassifier, examples: Any, corpus: Corpus, depth: int, threshold: float | None
+) -> _Answers:
+    with remembering():
+        chosen = model.select(examples, threshold)
+        return _Answers(model.truth(corpus), chosen, model.rank(examples, depth))
+
+
+def _compared(
+    ours: _Answers,
+    theirs: _Answers,
+    old: MultiLabelClassifier,
+    ids: Names,
+    names: Names,
+    depths: list[int],
+) -> dict[str, list[Any]]:
+    """Compare two models' answers. `ids` and `names` are those of the columns of our truth."""
+    picked = with_values(theirs.chosen, np.ones(theirs.chosen.nnz))
+    before, extra = aligned_labels(
+        Corpus(None, picked, old.label_names_, old.label_ids_), ids, names
+    )
+    truth, after = (with_width(one, before.shape[1]) for one in (ours.truth, ours.chosen))
+    f1, by_label = paired_f1(truth, before, after)
+    ranked = paired_means(theirs.shares(depths), ours.shares(depths))
+    overall = Paired(*map(np.concatenate, zip(f1, ranked, strict=True)))
+    headings = [
+        "micro_f1",
+        "macro_f1",
+        *(f"{name}@{k}" for name in ("p", "recall") for k in depths),
+    ]
+    every_name = np.array([*names, *(old.label_names_[at] for at in extra)], object)
+    return differences(headings, overall, every_name, by_label)
+
+
+def _familiar(
+    model: MultiLabelClassifier, content: Content, who: str = "The model"
+) -> dict[str, int]:
     """Count the examples that the model was trained on, and warn if they flatter it."""
     if model.fingerprints_ is None:
         return {}
     is_known = np.isin(fingerprints_of(content), model.fingerprints_)
     if is_known.mean() >= _FLATTERING_SHARE:
         warn(
-            f"The model was trained on {is_known.sum():,} of these {len(is_known):,} examples, so "
+            f"{who} was trained on {is_known.sum():,} of these {len(is_known):,} examples, so "
             "it scores better here than it will on new ones."
         )
     return {"trained_on": int(is_known.sum())}
-
-
-def _threshold_in_use(model: MultiLabelClassifier, given: float | None) -> float | None:
-    """Return the one threshold that `select` applies to all labels, if it applies one."""
-    if given is not None:
-        return float(given)
-    is_single = model.gives_probabilities and model.thresholds_ is None and not model.one_label_
-    return (model.threshold_ or 0.5) if is_single else None
 
 
 def ranking_scores(
@@ -292,12 +358,13 @@ def _worst_examples(
     return {
         "example": [ids[row] for row in rows] if ids else rows,
         "f1": counts.f1[rows].round(4).tolist(),
-        "text": [_opening(texts[row]) if texts else "" for row in rows],
+        "text": [opening(texts[row]) if texts else "" for row in rows],
         "missed": only_in(truth, chosen),
         "wrong": only_in(chosen, truth),
     }
 
 
-def _opening(text: str) -> str:
+def opening(text: str) -> str:
+    """Return the start of a text, on one line."""
     line = " ".join(text.split())
     return line if len(line) <= _CHARACTERS_SHOWN else f"{line[: _CHARACTERS_SHOWN - 1]}…"

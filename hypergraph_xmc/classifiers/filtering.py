@@ -7,7 +7,7 @@ from typing import Literal
 import numpy as np
 from scipy.sparse import csr_array
 
-from hypergraph_xmc.classifiers.base import Best, MultiLabelClassifier
+from hypergraph_xmc.classifiers.base import MultiLabelClassifier
 from hypergraph_xmc.data.rows import Rows
 from hypergraph_xmc.geometry import flat
 from hypergraph_xmc.geometry.neighbours import closest
@@ -15,7 +15,7 @@ from hypergraph_xmc.geometry.vectors import norm
 from hypergraph_xmc.runtime.setting_types import Count
 from hypergraph_xmc.runtime.settings import setting, with_settings
 from hypergraph_xmc.search.hamming import SignIndex
-from hypergraph_xmc.search.inner_products import CellIndex, largest_products
+from hypergraph_xmc.search.inner_products import Best, CellIndex, largest_products
 from hypergraph_xmc.search.neighbours import cell_centres
 
 

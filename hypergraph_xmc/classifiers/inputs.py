@@ -2,6 +2,7 @@
 
 import os
 import warnings
+from collections.abc import Set
 from dataclasses import replace
 from typing import Any
 
@@ -34,13 +35,15 @@ def loaded(examples: Any, vectors: Any = None) -> Any:
     return Corpus(content, unlabelled, vectors=vectors, feature_names=column_names(examples))
 
 
-def labelled(examples: Any, labels: Any) -> tuple[Content, Corpus]:
+def labelled(examples: Any, labels: Any, known: Set[str] = frozenset()) -> tuple[Content, Corpus]:
     """Return the examples that `fit(corpus)` or `fit(X, y)` stands for, and their labels.
 
-    Unlabelled examples are left out, with a note.
+    Unlabelled examples are left out, with a note. `known` has the labels of a fitted model.
     """
-    content, corpus = _with_labels(examples, labels)
-    if not (is_unlabelled := corpus.unlabelled).any():
+    content, corpus = _with_labels(examples, labels, known)
+    is_empty = (np.diff(corpus.labels.indptr) == 0) & corpus.lists_labels
+    is_unlabelled = is_empty if len(known) > 1 and corpus.labels.nnz else corpus.unlabelled
+    if not is_unlabelled.any():
         return content, corpus
     warn_of_notes(
         [
@@ -59,7 +62,7 @@ def with_content(corpus: Corpus, content: Content) -> Corpus:
     return replace(corpus, features=content)
 
 
-def _with_labels(examples: Any, labels: Any) -> tuple[Content, Corpus]:
+def _with_labels(examples: Any, labels: Any, known: Set[str]) -> tuple[Content, Corpus]:
     if labels is None:
         first = examples[0] if isinstance(examples, list | tuple) and examples else None
         are_files = isinstance(first, str | os.PathLike) and os.path.exists(first)
@@ -68,7 +71,7 @@ def _with_labels(examples: Any, labels: Any) -> tuple[Content, Corpus]:
                 "The labels are missing: give a corpus, or both X and y. A classifier requires y "
                 "to be passed, but the target y is None."
             )
-        return content_of(corpus := load_corpus(examples)), corpus
+        return content_of(corpus := load_corpus(examples, known_labels=known)), corpus
     examples = loaded(examples)
     content, (matrix, names) = content_of(examples), label_matrix(labels)
     are_flags = not names or names == column_names(labels)
@@ -84,9 +87,11 @@ def _with_labels(examples: Any, labels: Any) -> tuple[Content, Corpus]:
     return content, replace(corpus, feature_names=feature_names(examples))
 
 
-def training_set(examples: Any, labels: Any, vectors: Any) -> tuple[Content, Corpus]:
+def training_set(
+    examples: Any, labels: Any, vectors: Any, known: Set[str] = frozenset()
+) -> tuple[Content, Corpus]:
     """Return what `labelled` does, with the vectors, if there is something to learn from."""
-    content, corpus = labelled(examples, labels)
+    content, corpus = labelled(examples, labels, known)
     if (
         isinstance(examples, Corpus)
         and examples.features is not None

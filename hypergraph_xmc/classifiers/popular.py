@@ -4,10 +4,11 @@ from typing import Any
 
 import numpy as np
 
-from hypergraph_xmc.classifiers.base import Best, MultiLabelClassifier
+from hypergraph_xmc.classifiers.base import MultiLabelClassifier
 from hypergraph_xmc.data.rows import Rows
 from hypergraph_xmc.persistence.schema import integers, stored
 from hypergraph_xmc.runtime.settings import with_settings
+from hypergraph_xmc.search.inner_products import Best
 
 
 @stored("popular", order=integers("labels", below="labels"))

@@ -22,6 +22,20 @@ _SPREAD, _WEIGHT_OF_A_POSITIVE = 6, 2
 _ROUNDS = 3
 
 
+class Rule(NamedTuple):
+    """Which labels apply: those that reach a threshold, common or their own, or the best few."""
+
+    common: float | None = None
+    own: np.ndarray | None = None
+    best: int | None = None
+
+    def picks(self, labels: np.ndarray, scores: np.ndarray) -> np.ndarray:
+        """Mark the ranked labels that apply."""
+        if self.best is not None:
+            return np.broadcast_to(np.arange(labels.shape[-1]) < self.best, labels.shape)
+        return scores >= (np.float64(self.common) if self.own is None else self.own[labels])
+
+
 class Outcomes(NamedTuple):
     """Each label's positive examples and, at each cut, its predictions and true positives."""
 

@@ -23,8 +23,12 @@ COMMANDS = {
     "train": ("train", "Train a multi-label classifier on features or on raw text."),
     "predict": ("predict", "Rank the labels of new examples."),
     "evaluate": (
-        "predict",
+        "evaluate",
         "Score a classifier, and list the labels and examples that it gets wrong.",
+    ),
+    "audit": (
+        "audit",
+        "Find the examples that are probably mislabelled, and the labels that are probably one.",
     ),
     "serve": ("serve", "Suggest labels over HTTP, with Annif's REST API and a page to try a text."),
     "compare": ("train", "Train several classifiers, and compare their precision, time and size."),

@@ -128,6 +128,10 @@ class Job:
         with progress.stage("writing"):
             reports.write_csv(self.path(name), header, rows, raw_names=self.output.raw_names)
 
+    def write_named_columns(self, name: str, columns: Mapping[str, Sequence[Any]]) -> None:
+        """Write a CSV file from the cells under each heading."""
+        self.write_table(name, list(columns), zip(*columns.values(), strict=True))
+
     def write_columns(
         self, name: str, header: Sequence[str], names: Sequence[str], *numbers: "np.ndarray"
     ) -> None:

@@ -11,7 +11,7 @@ if TYPE_CHECKING:
     from hypergraph_xmc.data.graph import Graph
     from hypergraph_xmc.data.vocabulary import Vocabulary
     from hypergraph_xmc.io.tables.source import Source
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import Field
 from typing import Any
 
@@ -156,13 +156,16 @@ class CorpusReading(Reading):
     vectors: str | None = None
     """Your own dense vectors, one row per example: .npy, .npz or a table of numbers."""
 
-    def corpus(self, source: str | list[str], split: str = "train") -> "Corpus":
-        """Read the corpus."""
+    def corpus(
+        self, source: str | list[str], split: str = "train", known: Iterable[str] = ()
+    ) -> "Corpus":
+        """Read the corpus. `known` holds the labels of a model that it is for."""
         from hypergraph_xmc.io.corpus_loading import load_corpus
 
         shared = "format encoding labels label_separator label_names language vectors".split()
         shared += "text", "label_column", "id_column", "header", "sheet"
-        return load_corpus(source, split=split, **{name: getattr(self, name) for name in shared})
+        options = {name: getattr(self, name) for name in shared}
+        return load_corpus(source, split=split, known_labels=known, **options)
 
     def vocabulary(self, sources: list[str]) -> "Vocabulary":
         """Read a vocabulary in the place of a corpus."""

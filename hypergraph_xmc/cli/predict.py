@@ -1,7 +1,8 @@
-"""The commands that apply a saved classifier: `hxmc predict` and `evaluate`."""
+"""`hxmc predict`."""
 
 import json
 import sys
+from array import array
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from functools import partial
@@ -20,11 +21,10 @@ if TYPE_CHECKING:
     from hypergraph_xmc.cli.tagging import Answer, Tag, Tagger
     from hypergraph_xmc.data.corpus import Corpus
 
-from hypergraph_xmc.cli.job import METRICS
-from hypergraph_xmc.cli.options import TopK
-
 _EXAMPLES_SHOWN, _LABELS_SHOWN = 10, 10
 _EXAMPLES_EXPLAINED, _LABELS_EXPLAINED, _REASONS_PER_KIND = 3, 3, 3
+# A stream may be endless, so only its start is tested for drift.
+_MOST_TESTED = 1_000_000
 
 
 def predict(
@@ -35,6 +35,7 @@ def predict(
     top_k: Annotated[OneOrMore | None, Parameter(name=["--top-k", "-k"])] = None,
     threshold: float | None = None,
     tuned: bool = False,
+    precision: float | None = None,
     ids: bool = False,
     explain: bool = False,
     threads: ThreadsFlag = None,
@@ -53,11 +54,16 @@ def predict(
         threshold: Keep the labels whose probability reaches this.
         tuned: Keep the labels that reach the thresholds stored in the model, such as those from
             train --tune-thresholds.
+        precision: Accept as many labels as can be promised this precision, such as 0.95, in
+            accepted.csv. The other examples go to review.csv, for a person to label.
         ids: Give each label's id beside its name.
         explain: Give the reasons for each label, in explanations.csv or in the JSON.
     """
     if tuned and threshold is not None:
         raise InputError("--tuned uses the model's own thresholds, so it takes no --threshold.")
+    if precision is not None and (tuned or threshold is not None):
+        raise InputError("--precision finds its own threshold, so it takes no other.")
+    from hypergraph_xmc.cli import reviewing
     from hypergraph_xmc.cli.tagging import (
         Tagger,
         load_classifier,
@@ -68,8 +74,9 @@ def predict(
 
     def prepared() -> Tagger:
         classifier = load_classifier(model, threads)
-        usual = None if threshold is not None or tuned else 1 if classifier.one_label_ else 5
-        tagger = Tagger(classifier, top_k or usual, threshold, tuned, explain)
+        is_cut = tuned or threshold is not None or precision is not None
+        usual = None if is_cut else 1 if classifier.one_label_ else 5
+        tagger = Tagger(classifier, top_k or usual, threshold, tuned, explain, precision)
         show_notes([*tagger.notes, *rename_labels(tagger.model, reading)], output)
         return tagger
 
@@ -80,52 +87,76 @@ def predict(
         _stream(tagger, read_parts(data, unnamed, tagger.model), output)
         return
     with start_job("predict", output, data, model, *reading.files, model=model) as job:
-        job.claim("predictions.csv", *["explanations.csv"] * explain)
+        job.claim(*(["predictions.csv"] if precision is None else reviewing.FILES))
+        job.claim(*["explanations.csv"] * explain)
         with stage("reading"):
             tagger = prepared()
+            job.claim(*[reviewing.MISFITS] * bool(tagger.record))
             corpus = read_whole(data, unnamed, tagger.model)
         show_notes(corpus.notes, output)
-        answers = tagger.answers(corpus)
-        _write_answers(job, tagger, answers, ids)
-        count = sum(len(answer.tags) for answer in answers)
-        scores = {"examples": corpus.n_examples, "predictions": count}
-        job.keep_metrics(scores, {"top_k": tagger.top_k, "threshold": threshold, "tuned": tuned})
+        answers, ranking = tagger.answers(corpus)
+        scores: dict[str, Any] = {"examples": corpus.n_examples}
+        settings = {"top_k": tagger.top_k, "threshold": threshold, "tuned": tuned}
+        if precision is None:
+            scores["predictions"] = _write_predictions(job, tagger, answers, ids)
+        else:
+            scores |= reviewing.write_triage(job, tagger, corpus, answers, ranking, ids)
+            settings["precision"] = precision
+        if tagger.explains:
+            _write_reasons(job, answers)
+        if tagger.record:
+            scores |= reviewing.write_misfits(job, tagger.record, corpus, answers, ranking)
+        job.keep_metrics(scores, settings)
         if output.json:
             job.metrics["results"] = [answer.as_record() for answer in answers]
+    more = partial(_print_reasons, answers) if explain else None
+    if precision is not None:
+        job.report({"": {key: value for key, value in scores.items() if value is not None}}, more)
+        return
     rows = (
         (example, ", ".join(_shown(tag, ids) for tag in tags[:_LABELS_SHOWN]))
-        for example, tags in answers[:_EXAMPLES_SHOWN]
+        for example, tags, _ in answers[:_EXAMPLES_SHOWN]
     )
-    more = partial(_print_reasons, answers) if explain else None
     job.report_table(["Example", "Labels"], rows, more)
 
 
 def _stream(tagger: "Tagger", parts: Iterable["Corpus"], output: Output) -> None:
-    done = 0
+    import numpy as np
+
+    from hypergraph_xmc.tagging.triage import warn_of_drift
+
+    done, supports = 0, array("f")
     for part in parts:
         show_notes(part.notes, output)
-        for answer in tagger.answers(part, done):
+        answers, ranking = tagger.answers(part, done)
+        for answer in answers:
             sys.stdout.write(json.dumps(answer.as_record(), allow_nan=False) + "\n")
         sys.stdout.flush()
         done += part.n_examples
+        if ranking.supports is not None:
+            supports.extend(ranking.supports[: _MOST_TESTED - len(supports)].tolist())
+    if tagger.record:
+        warn_of_drift(tagger.record.drift(np.asarray(supports)))
 
 
-def _write_answers(job: Job, tagger: "Tagger", answers: list["Answer"], ids: bool) -> None:
+def _write_predictions(job: Job, tagger: "Tagger", answers: list["Answer"], ids: bool) -> int:
     model = tagger.model
     job.write_predictions(
         (answer.example for answer in answers),
         ([(tag.name, tag.score) for tag in answer.tags] for answer in answers),
         dict(zip(model.label_names_, model.label_ids_, strict=True)) if ids else None,
     )
-    if tagger.explains:
-        rows = (
-            (example, tag.name, kind, evidence, rounded(weight))
-            for example, tags in answers
-            for tag in tags
-            for kind, evidence, weight in tag.reasons or ()
-        )
-        header = "example", "label", "kind", "evidence", "weight"
-        job.write_table("explanations.csv", header, rows)
+    return sum(len(answer.tags) for answer in answers)
+
+
+def _write_reasons(job: Job, answers: list["Answer"]) -> None:
+    rows = (
+        (example, tag.name, kind, evidence, rounded(weight))
+        for example, tags, _ in answers
+        for tag in tags
+        for kind, evidence, weight in tag.reasons or ()
+    )
+    job.write_table("explanations.csv", ("example", "label", "kind", "evidence", "weight"), rows)
 
 
 def _shown(tag: "Tag", with_id: bool) -> str:
@@ -140,7 +171,7 @@ def _print_reasons(answers: list["Answer"]) -> None:
 
 
 def _reason_rows(answers: list["Answer"]) -> Iterator[tuple[Any, ...]]:
-    for example, tags in [answer for answer in answers if answer.tags][:_EXAMPLES_EXPLAINED]:
+    for example, tags, _ in [answer for answer in answers if answer.tags][:_EXAMPLES_EXPLAINED]:
         for tag in tags[:_LABELS_EXPLAINED]:
             by_kind: dict[str, list[str]] = {}
             for reason in tag.reasons or ():
@@ -148,69 +179,3 @@ def _reason_rows(answers: list["Answer"]) -> Iterator[tuple[Any, ...]]:
             for place, (kind, evidence) in enumerate(by_kind.items()):
                 heading = ("", "") if place else (example, tag.name)
                 yield *heading, kind, ", ".join(evidence[:_REASONS_PER_KIND])
-
-
-def evaluate(
-    model: str,
-    data: Data,
-    /,
-    *,
-    top_k: TopK = 5,
-    threshold: float | None = None,
-    propensity: tuple[float, float] = (0.55, 1.5),
-    threads: ThreadsFlag = None,
-    reading: CorpusReading = CorpusReading(),
-    output: Output = Output(),
-) -> None:
-    """Score a classifier, and list the labels and examples that it gets wrong.
-
-    If the model's vocabulary or the one in --label-names has parents, hierarchical measures are
-    reported too. They give partial credit for a related label.
-
-    Args:
-        model: A model.hxmc file, or the folder that holds it.
-        data: A labelled file, the name of a data set, or - for standard input.
-        top_k: Score rankings at this depth, besides 1, 3 and 5.
-        threshold: The probability from which a label counts as predicted, for F1 and Hamming loss.
-            By default the model's own, or 0.5.
-        propensity: The parameters A and B of the propensity model (Jain et al., 2016), for PSP@k
-            and PSnDCG@k.
-    """
-    from hypergraph_xmc.classifiers import evaluation
-    from hypergraph_xmc.cli.tagging import load_classifier, read_whole
-
-    with start_job("evaluate", output, data, model, *reading.files, model=model) as job:
-        with stage("reading"):
-            classifier = load_classifier(model, threads)
-            job.claim("per_label.csv", "confusions.csv", "worst_examples.csv", METRICS)
-            if classifier.gives_probabilities:
-                job.claim("by_threshold.csv", figures=["by_threshold.png"])
-            corpus = read_whole(data, reading, classifier)
-        show_notes(corpus.notes, output)
-        settings: dict[str, Any] = {
-            "top_k": top_k,
-            "threshold": threshold,
-            "propensity": propensity,
-        }
-        result = evaluation.evaluate(classifier, corpus, **settings)
-        for name in ("per_label", "by_threshold", "worst_examples", "confusions"):
-            if columns := getattr(result, name):
-                job.write_table(f"{name}.csv", list(columns), zip(*columns.values(), strict=True))
-        if result.by_threshold and not output.no_plot:
-            from hypergraph_xmc.plots.curves import save_thresholds
-
-            with stage("drawing"):
-                path = job.path("by_threshold.png")
-                save_thresholds(result.by_threshold, result.scores["threshold"], path)
-        job.write_metrics(result.scores, settings)
-    job.report(_by_depth(result.scores))
-
-
-def _by_depth(scores: dict[str, Any]) -> dict[str, dict[str, Any]]:
-    columns: dict[str, dict[str, Any]] = {}
-    for key, value in scores.items():
-        if value is not None:
-            measure, _, depth = key.partition("@")
-            column = columns.setdefault(f"k = {depth}" if depth else "", {})
-            column[f"{measure}@k" if depth else key] = value
-    return columns

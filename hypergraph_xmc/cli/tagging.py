@@ -2,18 +2,19 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
-from functools import partial
+from functools import cached_property, partial
 from itertools import chain, pairwise
 from typing import Any, NamedTuple
 
+import numpy as np
 from scipy.sparse import csr_array
 
 from hypergraph_xmc.classifiers.base import MultiLabelClassifier
-from hypergraph_xmc.classifiers.inputs import without_labels
-from hypergraph_xmc.classifiers.matching import following, successor_columns
+from hypergraph_xmc.classifiers.matching import following, spellings_of, successor_columns
 from hypergraph_xmc.classifiers.reasons import Explanation, Reason
 from hypergraph_xmc.cli.options import CorpusReading
 from hypergraph_xmc.data.corpus import Corpus
+from hypergraph_xmc.data.ranking import Ranking
 from hypergraph_xmc.data.vocabulary import told_apart
 from hypergraph_xmc.features.encoder import remembering
 from hypergraph_xmc.io.corpora import streams
@@ -28,9 +29,12 @@ from hypergraph_xmc.io.tables.source import is_compressed
 from hypergraph_xmc.persistence.model_file import load
 from hypergraph_xmc.runtime import pipes
 from hypergraph_xmc.runtime.errors import InputError
+from hypergraph_xmc.tagging.track_record import TrackRecord
+from hypergraph_xmc.tagging.triage import Promise, are_misfits, record_of
 
 # Each example's (label number, score) pairs, best first.
 Picks = list[list[tuple[int, float]]]
+_SUGGESTIONS_TO_REVIEW = 5
 
 
 def load_classifier(path: str, threads: int | None) -> MultiLabelClassifier:
@@ -61,7 +65,7 @@ def read_whole(data: str, reading: CorpusReading, model: MultiLabelClassifier) -
         name = format_for_text_model(reading.opened(data), _options(reading))
         reading = replace(reading, format=name)
     if reading.label_names is None:
-        return spelled_like(reading.corpus(data, "test"), model.label_ids_)
+        return spelled_like(reading.corpus(data, "test", spellings_of(model)), model.label_ids_)
     corpus = replace(reading, label_names=None, language=None).corpus(data, "test")
     if corpus.label_ids == model.label_ids_[: corpus.n_labels]:
         # A table of parents may call labels by names that only the model knows.
@@ -118,17 +122,18 @@ class Tag(NamedTuple):
 
 
 class Answer(NamedTuple):
-    """An example's own id or its row, and its labels, best first."""
+    """An example's own id or its row, its labels, and whether it is `accepted` or a `misfit`."""
 
     example: str | int
     tags: list[Tag]
+    marks: dict[str, bool]
 
     def as_record(self) -> dict[str, Any]:
         """Return the answer as it is written in JSON."""
-        return {"example": self.example, "labels": list(map(_record_of, self.tags))}
+        return {"example": self.example, "labels": list(map(_as_record, self.tags))} | self.marks
 
 
-def _record_of(tag: Tag) -> dict[str, Any]:
+def _as_record(tag: Tag) -> dict[str, Any]:
     record: dict[str, Any] = {"id": tag.id, "name": tag.name, "score": rounded(tag.score)}
     if tag.reasons is not None:
         record["reasons"] = [one._asdict() | {"weight": rounded(one.weight)} for one in tag.reasons]
@@ -144,6 +149,7 @@ class Tagger:
     threshold: float | None
     tuned: bool
     explains: bool
+    precision: float | None
 
     def __post_init__(self) -> None:
         model = self.model
@@ -159,6 +165,16 @@ class Tagger:
                 "label trees, such as the default one."
             )
 
+    @cached_property
+    def promise(self) -> Promise | None:
+        """What keeps the precision, if one was asked for."""
+        return None if self.precision is None else Promise.of(self.model, self.precision)
+
+    @property
+    def record(self) -> TrackRecord | None:
+        """What drift and misfits are judged by, if the model has it."""
+        return record_of(self.model)
+
     @property
     def notes(self) -> list[str]:
         """What the user should know of how labels are picked."""
@@ -170,31 +186,38 @@ class Tagger:
             "to all.",
         ]
 
-    def answers(self, corpus: Corpus, first_row: int = 0) -> list[Answer]:
+    def answers(self, corpus: Corpus, first_row: int = 0) -> tuple[list[Answer], Ranking]:
         """Tag the examples of a corpus. `first_row` is its offset within a longer input."""
         ids, names = self.model.label_ids_, self.model.label_names_
         examples: Any = corpus.example_ids or range(first_row, first_row + corpus.n_examples)
         with remembering():
-            picks = self._picks(corpus)
+            picks, ranking = self._picks(corpus)
+            marks = [{"accepted": bool(row)} if self.promise else {} for row in picks]
+            if self.promise:
+                likeliest = _pairs(ranking.cut(self.top_k or _SUGGESTIONS_TO_REVIEW))
+                picks = [own or other for own, other in zip(picks, likeliest, strict=True)]
             explanations = self._explanations(corpus, picks) if self.explains else [{}] * len(picks)
-        return [
-            Answer(
-                example, [Tag(ids[at], names[at], score, why.get(names[at])) for at, score in row]
-            )
-            for example, row, why in zip(examples, picks, explanations, strict=True)
-        ]
+        for row in np.flatnonzero(are_misfits(self.record, ranking)) if self.record else ():
+            marks[row]["misfit"] = True
+        tags = (
+            [Tag(ids[at], names[at], score, why.get(names[at])) for at, score in row]
+            for row, why in zip(picks, explanations, strict=True)
+        )
+        return list(map(Answer, examples, tags, marks)), ranking
 
-    def _picks(self, corpus: Corpus) -> Picks:
-        if self.top_k and self.threshold is None and not self.tuned:
-            ranking = self.model.rank(corpus, self.top_k)
-            rows = zip(ranking.labels.tolist(), ranking.scores.tolist(), strict=True)
-            return [list(zip(*row, strict=True)) for row in rows]
-        chosen = self.model.select(without_labels(corpus), self.threshold)
+    def _picks(self, corpus: Corpus) -> tuple[Picks, Ranking]:
+        model = self.model
+        if self.promise:
+            chosen, ranking = self.promise.accepted(corpus)
+        elif self.top_k and self.threshold is None and not self.tuned:
+            return _pairs(ranking := model.rank(corpus, self.top_k)), ranking
+        else:
+            chosen, ranking = model._select(model._queries(corpus), model._rule(self.threshold))
         pairs = list(zip(chosen.indices.tolist(), chosen.data.tolist(), strict=True))
         return [
             sorted(pairs[start:stop], key=lambda pair: -pair[1])[: self.top_k]
             for start, stop in pairwise(chosen.indptr.tolist())
-        ]
+        ], ranking
 
     def _explanations(self, corpus: Corpus, picks: Picks) -> list[Explanation]:
         """Explain each example's picked labels.
@@ -214,6 +237,11 @@ class Tagger:
             rows = [row for row in rows if any(names[at] not in found[row] for at, _ in picks[row])]
             depth *= 2
         return found
+
+
+def _pairs(ranking: Ranking) -> Picks:
+    rows = zip(ranking.labels.tolist(), ranking.scores.tolist(), strict=True)
+    return [list(zip(*row, strict=True)) for row in rows]
 
 
 def rename_labels(model: MultiLabelClassifier, reading: CorpusReading) -> tuple[str, ...]:

@@ -16,6 +16,7 @@ from hypergraph_xmc.cli.options import (
     EdgeReading,
     NodeOutput,
     Printing,
+    Several,
     ThreadsFlag,
     ZeroOrMore,
 )
@@ -25,7 +26,6 @@ from hypergraph_xmc.runtime.progress import stage
 
 if TYPE_CHECKING:
     from hypergraph_xmc.communities.community_embedding import CommunityEmbedding
-    from hypergraph_xmc.data.corpus import Corpus
     from hypergraph_xmc.data.graph import Graph
 
 Reading = TypeVar("Reading", bound=EdgeReading)
@@ -33,9 +33,11 @@ Reading = TypeVar("Reading", bound=EdgeReading)
 
 def update(
     model: str,
-    data: str,
+    data: str | None = None,
     /,
     *,
+    retire: Several = None,
+    merge: Several = None,
     seed: ZeroOrMore = 0,
     threads: ThreadsFlag = None,
     reading: AnyReading = AnyReading(),
@@ -50,14 +52,21 @@ def update(
         model: A model.hxmc file, or the folder that holds it.
         data: For communities or a map, the whole graph as it is now, whose nodes are matched by
             name. For a classifier, only the new examples.
+        retire: A label that the classifier should no longer suggest. It can be repeated.
+        merge: OLD=NEW gives a label's scores and later examples to another, or renames it. It can
+            be repeated.
         seed: The random seed. The same seed gives the same result.
     """
-    with start_job("update", output, data, *reading.files) as job:
+    if not (data or retire or merge):
+        raise InputError("Give the new data, or for a classifier --retire or --merge.")
+    with start_job("update", output, data or model, *reading.files) as job:
         fitted = job.read_model(model).set_params(n_jobs=threads)
-        if hasattr(fitted, "partial_fit"):
+        if (retire or merge) and not hasattr(fitted, "change_labels"):
+            raise InputError(f"{model} is no classifier, so it has no labels to retire or merge.")
+        if not data or hasattr(fitted, "partial_fit"):
             job.claim(METRICS, model=fitted)
             job.check_shown()
-            report = _update_classifier(job, fitted, job.read(reading.corpus, data), seed)
+            report = _update_classifier(job, fitted, data, reading, retire or [], merge or [], seed)
         elif hasattr(fitted, "update"):
             is_map = hasattr(fitted, "route")
             (claim_map if is_map else partial(claim_communities, changes=True))(job, fitted)
@@ -87,22 +96,55 @@ def _alike(reading: Reading, known: "Graph") -> Reading:
     return replace(reading, directed=bool(known.directed), layer=reading.layer or layer)
 
 
-def _update_classifier(job: Job, model: Any, corpus: "Corpus", seed: int) -> Callable[[], None]:
+def _update_classifier(
+    job: Job,
+    model: Any,
+    data: str | None,
+    reading: AnyReading,
+    retire: list[str],
+    merge: list[str],
+    seed: int,
+) -> Callable[[], None]:
+    from hypergraph_xmc.classifiers.matching import spellings_of, successor_columns
     from hypergraph_xmc.classifiers.tuning import plain_settings
 
-    labels = len(model.label_ids_)
+    labels, examples, known = len(model.label_ids_), model.n_examples_, spellings_of(model)
     # A model without examples is trained anew, and keeps none of its features.
-    features = len(model.features_.columns) * bool(model.n_examples_)
-    job.write_model(model.set_params(random_state=seed).partial_fit(corpus))
+    features = len(model.features_.columns) * bool(examples or not data)
+    # The labels change first, so that the examples of an old one teach its successor.
+    if retire or merge:
+        model.change_labels(retire=retire, merge=_merges(merge, known))
+    if data:
+        model.set_params(random_state=seed).partial_fit(job.read(reading.corpus, data, known=known))
+    job.write_model(model)
+    retired = len(successor_columns(model.vocabulary_))
     scores = {
         "examples": model.n_examples_,
-        "new_examples": corpus.n_examples,
-        "labels": len(model.label_ids_),
+        "new_examples": model.n_examples_ - examples,
+        "labels": len(model.label_ids_) - retired,
         "new_labels": len(model.label_ids_) - labels,
+        **({"retired_labels": retired} if retired else {}),
         "new_features": len(model.features_.columns) - features,
     }
     job.write_metrics(scores, plain_settings(model))
     return partial(job.report, {"": scores})
+
+
+def _merges(pairs: list[str], known: frozenset[str]) -> dict[str, str]:
+    """Read each OLD=NEW. A label may hold that sign too, as in a URI."""
+    merges: dict[str, str] = {}
+    for pair in pairs:
+        cuts = [
+            (pair[:at].strip(), pair[at + 1 :].strip())
+            for at in range(len(pair))
+            if pair[at] == "="
+        ]
+        if not (cuts := list(filter(all, cuts))):
+            raise InputError(f"--merge takes OLD=NEW, such as colour=color, not {pair!r}.")
+        old, new = max(cuts, key=lambda cut: (cut[0] in known, cut[1] in known))
+        if merges.setdefault(old, new) != new:
+            raise InputError(f"The label {old!r} can be merged into only one other.")
+    return merges
 
 
 def _node_changes(old: "CommunityEmbedding", new: "CommunityEmbedding") -> dict[str, int]:

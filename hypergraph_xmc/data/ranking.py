@@ -1,6 +1,6 @@
 """`Ranking`: the best labels of each example."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
@@ -20,6 +20,8 @@ class Ranking:
         labels: The label numbers.
         scores: Their scores.
         label_names: The name of each label number, if known.
+        supports: From the default tagger, the log-odds of each example's best label against none.
+            They are low if no label fits, and NaN for a text that was read in passages.
 
     Example:
         >>> import numpy as np
@@ -32,6 +34,7 @@ class Ranking:
     labels: np.ndarray
     scores: np.ndarray
     label_names: Names = ()
+    supports: np.ndarray | None = None
 
     def __post_init__(self) -> None:
         labels, scores = np.asarray(self.labels, np.int32), np.asarray(self.scores)
@@ -48,6 +51,10 @@ class Ranking:
         """Rank a dense examples × labels matrix of scores."""
         labels = np.argsort(-scores, axis=1, kind="stable")[:, :top_k]
         return cls(labels, np.take_along_axis(scores, labels, axis=1), label_names)
+
+    def cut(self, top_k: int) -> Self:
+        """Keep each example's best `top_k` labels."""
+        return replace(self, labels=self.labels[:, :top_k], scores=self.scores[:, :top_k])
 
     def named(self) -> list[list[tuple[str, float]]]:
         """Return each example's (label name, score) pairs."""

@@ -1,7 +1,7 @@
 """`load_corpus`: the entry point for corpus files and named corpora."""
 
 import os
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -44,6 +44,7 @@ def load_corpus(
     id_column: str | int | None = None,
     header: bool | None = None,
     sheet: str | int | Sequence[str | int] = (),
+    known_labels: Iterable[str] = (),
 ) -> Corpus:
     """Load a multi-label corpus. What is assumed gives a warning, and stays in `Corpus.notes`.
 
@@ -66,6 +67,7 @@ def load_corpus(
         header: Whether a table has a header. By default, it is detected.
         sheet: The sheet of a workbook, by name or by number from 1. Further ones are for the
             workbooks of `labels`, `vectors` and `label_names`.
+        known_labels: Labels to expect, such as a model's. They show what separates those in a cell.
 
     Example:
         >>> load_corpus("wordnet-animals").label_names[:2]
@@ -85,6 +87,7 @@ def load_corpus(
         texts_of(label_column),
         None if id_column is None else str(id_column),
         header,
+        frozenset(known_labels),
     )
 
     def read(part: Any) -> Corpus:

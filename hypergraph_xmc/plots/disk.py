@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from hypergraph_xmc.communities.community_embedding import CommunityEmbedding
+from hypergraph_xmc.data.confusions import Confusions
 from hypergraph_xmc.embedding.base import GraphEstimator
 from hypergraph_xmc.labels.label_embedding import LabelEmbedding
 from hypergraph_xmc.maps.hyperbolic_map import HyperbolicMap
@@ -15,7 +16,13 @@ from hypergraph_xmc.plots.atlas import Atlas, Level, atlas_of
 from hypergraph_xmc.plots.canvas import Lettering, draw_legend
 from hypergraph_xmc.plots.colouring import colouring_of, with_blanks
 from hypergraph_xmc.plots.fonts import font_note, shortened
-from hypergraph_xmc.plots.overlays import Stage, draw_overlay, draw_own_taxonomy, layout_for
+from hypergraph_xmc.plots.overlays import (
+    Stage,
+    draw_overlay,
+    draw_own_taxonomy,
+    layout_for,
+    strongest_confusions,
+)
 from hypergraph_xmc.plots.palette import DISTINCT, Colouring, rgba
 from hypergraph_xmc.plots.rings import MARGIN, draw_rings
 from hypergraph_xmc.plots.scene import Scene, scene_of
@@ -61,7 +68,7 @@ def plot_disk(
         center: The name of the point to move to the middle, by a hyperbolic translation.
         edges: Whether to draw the graph's edges, or a label model's taxonomy.
         overlay: "mixture"; the regions of "barycenter", "gaussian" or "logistic"; "taxonomy" or
-            "tree"; or a `Taxonomy` or a `LabelTree`.
+            "tree"; a `Taxonomy` or a `LabelTree`; or the `confusions` of an `audit`.
         legend: Whether to list the colours, unless the names round a map already do.
         layout: "hyperbolic", "neighbors" or "taxonomy", as in `scene_of`. A mixture or a
             classifier is drawn among the neighbours by default, since it belongs to the embedding.
@@ -100,7 +107,10 @@ def plot_disk(
     if edges and isinstance(scene.model, GraphEstimator):
         notes += _draw_edges(stage, colouring)
     areas = _draw_points(stage, colouring)
-    _write_names(stage, colouring, level, areas, names, center)
+    first = [] if center is None else scene.embedding.rows([center])
+    if isinstance(overlay, Confusions):
+        first += strongest_confusions(scene, overlay)[0].ravel().tolist()
+    _write_names(stage, colouring, level, areas, names, first, is_centred=center is not None)
     if len(areas) > _MOST_POINTS:
         notes.append(f"Of {len(areas):,} points, {_MOST_POINTS:,} are drawn.")
     listed = colouring if level else with_blanks(colouring)
@@ -205,19 +215,20 @@ def _write_names(
     level: Level | None,
     areas: np.ndarray,
     count: int,
-    center: object,
+    first: list[int],
+    *,
+    is_centred: bool,
 ) -> None:
     ax, scene, view = stage
     lettering, titles = Lettering(ax, within_disk=scene.layout == "hyperbolic"), scene.titles
     if level and scene.layout == "neighbors" and len(level.titles) > _MOST_UNMARKED_GROUPS:
         # If many points are named, the communities' titles would only repeat those names.
         _name_areas(stage, level, lettering, with_titles=count < min(len(titles), _NAMES_OF_LABELS))
-    rows = [] if center is None else scene.embedding.rows([center])
     # Each group's most important point comes early, so that no group goes unnamed.
     leaders = np.sort(np.unique(colouring.groups, return_index=True)[1])[: count // 2]
-    rows += [*range(count // 10), *([] if colouring.ordered else leaders.tolist())]
+    rows = [*first, *range(count // 10), *([] if colouring.ordered else leaders.tolist())]
     if scene.layout == "hyperbolic" and len(titles) > _FEW_POINTS:
-        rows += _spread_out(scene.embedding.points, count, is_centred=center is not None)
+        rows += _spread_out(scene.embedding.points, count, is_centred=is_centred)
     lettering.avoid(view(scene.embedding.points[:count]), np.sqrt(areas[:count]) / 2)
     sizes = (6 + 0.2 * np.sqrt(areas)).clip(6.5, 9) + 1.5 * (len(titles) <= _FEW_POINTS / 3)
     for row in dict.fromkeys([*rows, *range(8 * count)]):

@@ -7,6 +7,7 @@ import numpy as np
 
 from hypergraph_xmc.classifiers.trees.base import TreeClassifier
 from hypergraph_xmc.communities.community_embedding import CommunityEmbedding
+from hypergraph_xmc.data.confusions import Confusions
 from hypergraph_xmc.data.graph import Truth
 from hypergraph_xmc.data.label_tree import LabelTree, Taxonomy
 from hypergraph_xmc.data.partitions import one_hot
@@ -28,7 +29,8 @@ if TYPE_CHECKING:
 CLASSIFIERS = "barycenter", "gaussian", "logistic"
 OVERLAYS = "mixture", *CLASSIFIERS, "taxonomy", "tree"
 _PIXELS = 360
-_MOST_LINES = 3000
+_MOST_LINES, _MOST_CONFUSIONS = 3000, 60
+_WARNING_RED = "#c62828"
 _MOST_BOUNDARIES = 12
 _MOST_TRAINING_CELLS = 60_000
 
@@ -53,6 +55,8 @@ def draw_overlay(stage: Stage, overlay: Any) -> str:
     model = stage.scene.model
     if isinstance(overlay, Taxonomy):
         return _taxonomy(stage, overlay)
+    if isinstance(overlay, Confusions):
+        return _confusions(stage, overlay)
     if isinstance(overlay, LabelTree):
         return _tree(stage, overlay)
     check_choice("overlay", overlay, OVERLAYS)
@@ -165,6 +169,29 @@ def _family_lines(stage: Stage, ends: np.ndarray) -> str:
     style = {"linewidths": 0.4 + 2.5 * weights, "colors": colours}
     draw_edges(ax, view(scene.embedding.points)[ends], view.geometry, **style)
     return "Lines join labels to their parents."
+
+
+def strongest_confusions(scene: Scene, confusions: Confusions) -> tuple[np.ndarray, np.ndarray]:
+    """Return the pairs of drawn points that overlap most, the strongest first, and by how much."""
+    point_of = np.full(len(confusions.names), -1)
+    point_of[_label_rows(scene, confusions.names)] = np.arange(len(scene.rows))
+    ends, order = point_of[confusions.pairs], np.argsort(-confusions.overlaps, kind="stable")
+    order = order[(ends[order] >= 0).all(axis=1)][:_MOST_CONFUSIONS]
+    return ends[order], confusions.overlaps[order]
+
+
+def _confusions(stage: Stage, confusions: Confusions) -> str:
+    ax, scene, view = stage
+    ends, overlaps = strongest_confusions(scene, confusions)
+    if not len(ends):
+        return "No two labels are confused."
+    shares = overlaps / overlaps[0]
+    style = {"colors": _WARNING_RED, "linewidths": 0.5 + 4 * shares, "alpha": 0.3 + 0.6 * shares}
+    draw_edges(ax, view(scene.embedding.points)[ends], view.geometry, capstyle="round", **style)
+    return (
+        f"Red lines join the {len(ends)} most confused pairs of labels. The widest stands for an "
+        f"overlap of {overlaps[0]:.0%}."
+    )
 
 
 def _tree(stage: Stage, tree: LabelTree) -> str:

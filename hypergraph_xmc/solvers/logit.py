@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 from scipy.sparse import csr_array
@@ -58,25 +59,33 @@ class Outcomes:
         return weighed.T @ features - means.T @ means
 
 
+class Logit(NamedTuple):
+    """The coefficients, and for each example how they would change if it were left out."""
+
+    coefficients: np.ndarray
+    steps: np.ndarray
+
+
 def fit_logit(
     features: np.ndarray, offsets: np.ndarray, outcomes: Outcomes, priors: Sequence[np.ndarray]
-) -> np.ndarray:
-    """Return the coefficients of a correction to the log-odds `offsets`.
+) -> Logit:
+    """Fit a correction to the log-odds `offsets`.
 
     The `priors` are covariances of Gaussians around 0, from narrow to wide. The one is used that
     predicts each example best when it is left out, which one Newton step approximates.
     """
-    found, best = np.zeros(features.shape[1]), (np.inf, np.zeros(features.shape[1]))
+    found, least = np.zeros(features.shape[1]), np.inf
+    best = Logit(found, np.zeros((outcomes.members.shape[0], len(found))))
     for prior in priors:
         found, curvature = _minimum(features, offsets, outcomes, np.linalg.inv(prior), found)
         log_odds = offsets + features @ found
         errors = outcomes.weights * outcomes.loss_and_chances(log_odds)[1] - outcomes.right
         steps = (outcomes.members * errors) @ features @ np.linalg.inv(curvature)
         left_out = log_odds + np.einsum("ij,ij->i", features, steps[outcomes.examples])
-        if (loss := outcomes.loss_and_chances(left_out)[0]) > best[0] - _LEAST_SUPPORT:
+        if (loss := outcomes.loss_and_chances(left_out)[0]) > least - _LEAST_SUPPORT:
             break
-        best = loss, found
-    return best[1]
+        best, least = Logit(found, steps), loss
+    return best
 
 
 def _minimum(

@@ -10,8 +10,7 @@ import numpy as np
 from numpy.random import Generator
 from scipy.sparse import csr_array
 
-from hypergraph_xmc.classifiers.base import Best
-from hypergraph_xmc.classifiers.copies import first_copies
+from hypergraph_xmc.classifiers.copies import distinct_rows, fingerprints_of, first_copies
 from hypergraph_xmc.classifiers.inputs import (
     aligned_labels,
     feature_names,
@@ -28,7 +27,12 @@ from hypergraph_xmc.classifiers.settings import EvidenceSettings, SpaceSettings
 from hypergraph_xmc.classifiers.trees.base import ForestSettings, Loss, TreeClassifier
 from hypergraph_xmc.classifiers.trees.forest import CANDIDATES, Forest
 from hypergraph_xmc.classifiers.trees.training import Trainer
-from hypergraph_xmc.classifiers.trees.updating import Anchors, matched_batch, updated_trees
+from hypergraph_xmc.classifiers.trees.updating import (
+    Anchors,
+    matched_batch,
+    updated_trees,
+    with_known_labels,
+)
 from hypergraph_xmc.data.corpus import Corpus
 from hypergraph_xmc.data.embedding import Embedding
 from hypergraph_xmc.data.label_tree import LabelTree
@@ -40,7 +44,7 @@ from hypergraph_xmc.features.encoder import SentenceEncoder, encoded, rememberin
 from hypergraph_xmc.features.passages import boilerplate_of, without
 from hypergraph_xmc.io.corpus_loading import load_corpus
 from hypergraph_xmc.labels.tree_builder import TreeBuilder, TreeSource
-from hypergraph_xmc.metrics.ranking import inverse_propensities
+from hypergraph_xmc.metrics.ranking import hits, inverse_propensities
 from hypergraph_xmc.parallel.pool import Pool, open_pool
 from hypergraph_xmc.persistence.schema import maybe, optional, part, plain, stored, texts
 from hypergraph_xmc.runtime import progress
@@ -53,8 +57,10 @@ from hypergraph_xmc.tagging.candidates import Evidence
 from hypergraph_xmc.tagging.evidence.votes import RecordVotes
 from hypergraph_xmc.tagging.gathering import TrainingSet, extended, gathered, uncounted_naming
 from hypergraph_xmc.tagging.ranking import Ranker
-from hypergraph_xmc.tagging.reranker import Reranker
+from hypergraph_xmc.tagging.reranker import FIRST_THRESHOLD, Reranker
+from hypergraph_xmc.tagging.track_record import TrackRecord
 from hypergraph_xmc.tagging.validation import (
+    ENOUGH_EXAMPLES,
     Trial,
     Validation,
     evidence_and_validation,
@@ -77,6 +83,7 @@ def _reads_its_evidence(model: "LabelTreeClassifier") -> bool:
     reranker=maybe(part(Reranker)),
     boilerplate=optional(texts()),
     passage_length=optional(maybe(plain(int))),
+    track_record=optional(maybe(part(TrackRecord))),
     rule=_reads_its_evidence,
 )
 @with_settings
@@ -94,6 +101,7 @@ class LabelTreeClassifier(TreeClassifier):
         encoder_: The `SentenceEncoder` that the model needs, if any.
         boilerplate_: The sentences that many training texts shared, which are ignored.
         passage_length_: A text many times longer than this is tagged in passages of this length.
+        track_record_: How it fared on held-out examples, which `triage` and `drift` rest on.
 
     Example:
         >>> texts = ["red wine", "white wine", "rye bread", "white bread"]
@@ -119,9 +127,10 @@ class LabelTreeClassifier(TreeClassifier):
         True, "Whether re-ranking uses label co-occurrence, parents and embedding distances."
     )
 
-    # Older files lack these two. An annotation would make them settings.
+    # Older files lack these. An annotation would make them settings.
     boilerplate_ = cast(Names, ())
     passage_length_ = cast(int | None, None)
+    track_record_ = cast(TrackRecord | None, None)
 
     def fit(self, X: Any, y: Any = None, *, vectors: Any = None) -> Self:
         """Train on the corpus X, on the examples X with the labels y, or on a `Vocabulary` alone.
@@ -228,9 +237,18 @@ class LabelTreeClassifier(TreeClassifier):
     def _learn_reranker(self, held: Validation | None, random: Generator, pool: Pool) -> None:
         """Move the re-ranker, or the prior if there is none, towards some held-out examples."""
         priors = cast(Evidence, self.evidence_).priors
-        reranker = self.reranker_ or Reranker.of_priors(priors, is_exclusive=self.one_label_)
-        self.reranker_ = reranker.trained(held, priors, random, pool) if held else reranker
-        self.threshold_ = self.reranker_.threshold(held, self.threshold_)
+        self.reranker_ = self.reranker_ or Reranker.of_priors(priors, is_exclusive=self.one_label_)
+        if held is None:
+            self.threshold_ = self.threshold_ or FIRST_THRESHOLD
+            return
+        self.reranker_, log_odds = self.reranker_.trained(held, priors, random, pool)
+        chances, supports = held.judged(log_odds, is_exclusive=self.reranker_.is_exclusive)
+        self.threshold_ = self.reranker_.threshold(held, chances, self.threshold_)
+        self._record(chances, held.right, held.examples, supports)
+
+    def _record(self, *outcomes: np.ndarray) -> None:
+        own = TrackRecord.of(*outcomes, is_exclusive=self.one_label_)
+        self.track_record_ = self.track_record_.extended(own) if self.track_record_ else own
 
     def partial_fit(self, X: Any, y: Any = None, *, vectors: Any = None) -> Self:
         """Learn from one more batch, which may bring new terms, features and labels.
@@ -248,7 +266,7 @@ class LabelTreeClassifier(TreeClassifier):
         old, given, corpus = matched_batch(self, X, y, vectors)
         corpus = with_content(corpus, given)
         if not old.n_examples_:
-            old.fit(load_corpus(corpus, label_names=corpus.vocabulary or old.vocabulary_))
+            old.fit(with_known_labels(corpus, old))
             old.label_type_ = type_of_labels(y) if old.one_label_ else None
             self._become(old)
             return self
@@ -257,11 +275,13 @@ class LabelTreeClassifier(TreeClassifier):
             model, features = old._updated(corpus, random, pool)
             model._learn_records(given, corpus.labels, y, self._privacy)
             if model.reranker_ and model.reranker_.is_exclusive and not model.one_label_:
-                model.reranker_ = None
+                model.reranker_ = model.track_record_ = None
             if model.evidence_ and (not model.reranker_ or model.reranker_.learns_from(features)):
                 folds = folds_of(firsts := self._first_copies(features), self.n_trees, random)
                 held = [old._tried(corpus, fold, firsts, random, pool) for fold in folds]
                 model._learn_reranker(Validation.joined([*filter(None, held)]), random, pool)
+            elif model.evidence_ and (seen := old._foreseen(corpus, features, random)):
+                model._record(*seen)
         self._become(model)
         return self
 
@@ -303,6 +323,26 @@ class LabelTreeClassifier(TreeClassifier):
             found = model._ranker.candidates(model._queries(held), CANDIDATES)
         truth = aligned_labels(held, model.label_ids_, model.label_names_)[0]
         return Validation.of(found, truth, model._boosts, np.ones(len(model.label_ids_), bool))
+
+    def _foreseen(
+        self, batch: Corpus, features: csr_array, random: Generator
+    ) -> tuple[np.ndarray, ...] | None:
+        """Try the model on some of a batch before it learns them, and return the outcomes.
+
+        Examples of new labels are left out, as the updated model will know these.
+        """
+        truth = aligned_labels(batch, self.label_ids_, self.label_names_)[0]
+        is_new = truth[:, len(self.label_ids_) :].sum(axis=1) > 0
+        if self.fingerprints_ is not None:
+            is_new |= np.isin(fingerprints_of(content_of(batch)), self.fingerprints_)
+        rows = np.setdiff1d(distinct_rows(self._first_copies(features)), np.flatnonzero(is_new))
+        if not len(rows := np.sort(random.permutation(rows)[:ENOUGH_EXAMPLES])):
+            return None
+        with warnings.catch_warnings(action="ignore", category=InputWarning):
+            ranking = self.set_params().rank(batch.subset(rows), CANDIDATES)
+        right = hits(truth[rows], ranking, CANDIDATES)
+        examples = np.indices(right.shape)[0]
+        return ranking.scores.ravel(), right.ravel(), examples.ravel(), cast(Any, ranking.supports)
 
     @property
     def _privacy(self) -> Privacy:
@@ -423,7 +463,7 @@ class LabelTreeClassifier(TreeClassifier):
             super()._reasons,
         )
 
-    def _rank(self, queries: Any, count: int) -> Best:
+    def _rank(self, queries: Any, count: int) -> tuple[np.ndarray, ...]:
         return self._ranker.rank(queries, count)
 
     def _reasons(self, query: Any, text: str | None, labels: np.ndarray) -> list[list[Reason]]:

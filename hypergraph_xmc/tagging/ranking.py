@@ -7,7 +7,7 @@ from typing import Any, cast
 
 import numpy as np
 
-from hypergraph_xmc.classifiers.queries import Examples, some_of
+from hypergraph_xmc.classifiers.queries import Examples, count_of, some_of
 from hypergraph_xmc.classifiers.reasons import Reason
 from hypergraph_xmc.classifiers.trees.forest import CANDIDATES, Forest
 from hypergraph_xmc.data.names import Names
@@ -52,17 +52,18 @@ class Ranker:
         leading = self._leading(queries.rows, count)
         return cast(Evidence, self.evidence).candidates(queries, leading, count)
 
-    def rank(self, queries: Examples, count: int) -> Best:
-        """Return each example's best labels. A long text's come from its passages."""
+    def rank(self, queries: Examples, count: int) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """Return the arrays of a `Ranking`. A long text's labels come from its passages."""
         texts = queries.texts or ()
         are_long = [documents.is_long(text, self.passage_length) for text in texts]
         # Searching a whole long text for names would be wasted.
         short = tuple("" if is_long else one for one, is_long in zip(texts, are_long, strict=True))
-        labels, scores = self._rank_whole(queries._replace(texts=short or None), count)
+        (labels, scores), supports = self._rank_whole(queries._replace(texts=short or None), count)
         for row in np.flatnonzero(are_long).tolist():
             found = self._rank_long(texts[row], some_of(queries, slice(row, row + 1)), count)[1]
             labels[row], scores[row] = documents.pooled(found, count)
-        return labels, scores
+            supports[row] = np.nan
+        return labels, scores, supports
 
     def reasons(self, query: Examples, labels: np.ndarray) -> Reasons:
         """Return the reasons for each of one example's labels."""
@@ -88,17 +89,23 @@ class Ranker:
         width = cast(Evidence, self.evidence).width(count)
         return self.forest.candidates(queries, width, self.beam_width)
 
-    def _rank_whole(self, queries: Examples, count: int) -> Best:
+    def _rank_whole(self, queries: Examples, count: int) -> tuple[Best, np.ndarray]:
+        # An unfamiliar text's few known terms are scaled up to a full row, so a chance match looks
+        # like strong evidence.
+        known = np.ones(count_of(queries), "f4") if (own := queries.familiarity) is None else own
+        known, supports = np.maximum(known, _LEAST_FAMILIARITY), np.full(len(known), np.nan, "f4")
         if not self.evidence:
             labels, chances = self.forest.rank(queries.rows, count, self.beam_width)
-            return best_first(labels, _discounted(chances, queries.familiarity), count)
+            return best_first(labels, chances * known[:, None], count), supports
         found = self.candidates(queries, count)
-        # Only a small model of an earlier format has no re-ranker.
-        chances = self.reranker.chances(found, self.boosts) if self.reranker else found.chances
-        # A label's name can be evidence though no training text holds it.
-        by_name = np.minimum(chances, self.evidence.chances_by_name(found))
-        chances = np.maximum(_discounted(chances, queries.familiarity), by_name)
-        return best_first(found.labels, chances, count)
+        chances = found.chances
+        if self.reranker:  # Only a small model of an earlier format has none.
+            chances, supports = self.reranker.chances(found, self.boosts)
+        if known.min() < 1:
+            # A label's name can be evidence though no training text holds it.
+            by_name = np.minimum(chances, self.evidence.chances_by_name(found))
+            chances = np.maximum(chances * known[:, None], by_name)
+        return best_first(found.labels, chances, count), supports + np.log(known)
 
     def _rank_long(self, text: str, whole: Examples, count: int) -> tuple[tuple[str, ...], Best]:
         """Return the passages of a long text that count, and their labels with weighted scores."""
@@ -109,7 +116,7 @@ class Ranker:
 
     def _rank_passages(self, passages: tuple[str, ...], whole: Examples, count: int) -> Best:
         vectors = None if whole.vectors is None else whole.vectors.repeat(len(passages), axis=0)
-        return self._rank_whole(self.read(passages, vectors), count)
+        return self._rank_whole(self.read(passages, vectors), count)[0]
 
     def _reasons_in(self, query: Examples, labels: np.ndarray) -> Reasons:
         text, evidence = query.texts[0] if query.texts else None, self.evidence
@@ -126,13 +133,3 @@ class Ranker:
             if isinstance(votes, RecordVotes) and votes.labels.shape[0] == self.n_examples:
                 kinds.append(explaining.record_reasons(votes, query.rows, labels))
         return [list(chain(*reasons)) for reasons in zip(*kinds, strict=True)]
-
-
-def _discounted(chances: np.ndarray, familiarity: np.ndarray | None) -> np.ndarray:
-    """Lower the probabilities of unfamiliar texts.
-
-    Their few known terms are scaled up to a full row, so a chance match looks like strong evidence.
-    """
-    if familiarity is None:
-        return chances
-    return chances * np.maximum(familiarity, _LEAST_FAMILIARITY)[:, None]

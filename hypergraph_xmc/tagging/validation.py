@@ -17,6 +17,7 @@ from hypergraph_xmc.features.counting import rows_with
 from hypergraph_xmc.labels.cooccurrence import frequencies
 from hypergraph_xmc.parallel.batches import batches
 from hypergraph_xmc.parallel.pool import Pool
+from hypergraph_xmc.solvers.logit import Outcomes
 from hypergraph_xmc.tagging.candidates import Candidates, Evidence
 from hypergraph_xmc.tagging.evidence.source import are_right, best_first
 from hypergraph_xmc.tagging.gathering import (
@@ -77,6 +78,13 @@ class Validation(NamedTuple):
         if not any(part.right.any() for part in parts):
             return None
         return cls(*map(np.concatenate, zip(*moved, strict=True)))
+
+    def judged(self, log_odds: np.ndarray, *, is_exclusive: bool) -> tuple[np.ndarray, np.ndarray]:
+        """Return the candidates' probabilities, and each example's highest log-odds."""
+        outcomes = Outcomes(self.right, self.examples, np.ones(len(self.right)), is_exclusive)
+        supports = np.full(len(self.positives), -np.inf)
+        np.maximum.at(supports, self.examples, log_odds)
+        return outcomes.loss_and_chances(log_odds)[1], supports
 
 
 def folds_of(firsts: np.ndarray, n_trees: int, random: Generator) -> list[np.ndarray]:

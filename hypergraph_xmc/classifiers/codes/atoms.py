@@ -8,7 +8,7 @@ from numpy.random import Generator
 from scipy.sparse import csr_array
 from scipy.special import expit
 
-from hypergraph_xmc.classifiers.base import Best, MultiLabelClassifier
+from hypergraph_xmc.classifiers.base import MultiLabelClassifier
 from hypergraph_xmc.classifiers.settings import DescentSettings
 from hypergraph_xmc.data.matrices import with_values
 from hypergraph_xmc.data.rows import Rows
@@ -17,6 +17,7 @@ from hypergraph_xmc.persistence.schema import each, floats, matrix, part, stored
 from hypergraph_xmc.runtime.checks import check_integer
 from hypergraph_xmc.runtime.setting_types import Count, Dimension, Members, Share, Weight
 from hypergraph_xmc.runtime.settings import setting, with_settings
+from hypergraph_xmc.search.inner_products import Best
 from hypergraph_xmc.search.sparse_products import UsualScores
 from hypergraph_xmc.solvers.ridge import affine
 

@@ -8,7 +8,6 @@ import numpy as np
 from numpy.random import Generator
 from scipy.sparse import csr_array
 
-from hypergraph_xmc.classifiers.base import Best
 from hypergraph_xmc.classifiers.codes.base import EncoderDecoder
 from hypergraph_xmc.classifiers.voting import sparse_votes
 from hypergraph_xmc.data.rows import Rows
@@ -19,7 +18,7 @@ from hypergraph_xmc.runtime.errors import InputError
 from hypergraph_xmc.runtime.setting_types import Count, Dimension, Weight
 from hypergraph_xmc.runtime.settings import setting, with_settings
 from hypergraph_xmc.search.hamming import HammingIndex
-from hypergraph_xmc.search.inner_products import largest_entries
+from hypergraph_xmc.search.inner_products import Best, largest_entries
 from hypergraph_xmc.search.sparse_products import UsualScores
 from hypergraph_xmc.solvers.ridge import affine
 

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.random import Generator
 from scipy.sparse import csr_array
 
-from hypergraph_xmc.classifiers.base import Best, MultiLabelClassifier
+from hypergraph_xmc.classifiers.base import MultiLabelClassifier
 from hypergraph_xmc.classifiers.example_trees.tree import ExampleTree, mean_labels
 from hypergraph_xmc.data.rows import Rows, rows_of
 from hypergraph_xmc.kernels.jit import inline, kernel
@@ -19,6 +19,7 @@ from hypergraph_xmc.persistence.schema import part, stored
 from hypergraph_xmc.runtime import progress
 from hypergraph_xmc.runtime.setting_types import Count, Positive
 from hypergraph_xmc.runtime.settings import setting, with_settings
+from hypergraph_xmc.search.inner_products import Best
 from hypergraph_xmc.search.sparse_products import UsualScores
 from hypergraph_xmc.solvers.ridge import with_constant
 

@@ -9,7 +9,7 @@ from scipy import sparse
 from scipy.sparse import csr_array
 from scipy.special import expit
 
-from hypergraph_xmc.classifiers.base import Best, MultiLabelClassifier
+from hypergraph_xmc.classifiers.base import MultiLabelClassifier
 from hypergraph_xmc.classifiers.example_trees.tree import ExampleTree
 from hypergraph_xmc.classifiers.one_vs_all.dismec import one_vs_all
 from hypergraph_xmc.data.matrices import entries_where, with_values
@@ -19,7 +19,7 @@ from hypergraph_xmc.parallel.pool import Pool
 from hypergraph_xmc.persistence.schema import floats, matrix, part, stored
 from hypergraph_xmc.runtime.setting_types import Count, Positive
 from hypergraph_xmc.runtime.settings import setting, with_settings
-from hypergraph_xmc.search.inner_products import largest_entries
+from hypergraph_xmc.search.inner_products import Best, largest_entries
 from hypergraph_xmc.search.sparse_products import UsualScores, chosen_products
 from hypergraph_xmc.solvers.linear import LinearSolver
 

@@ -5,12 +5,11 @@ from functools import cached_property
 import numpy as np
 from scipy.sparse import csr_array
 
-from hypergraph_xmc.classifiers.base import Best
 from hypergraph_xmc.classifiers.filtering import ProductClassifier
 from hypergraph_xmc.data.rows import Rows
 from hypergraph_xmc.persistence.schema import floats, matrix, stored
 from hypergraph_xmc.runtime.errors import warn
-from hypergraph_xmc.search.inner_products import largest_entries
+from hypergraph_xmc.search.inner_products import Best, largest_entries
 
 _MOST_DENSE_WEIGHTS = 1 << 27
 # A batch of queries is dense too, and so are the planes of hashing. Each has this many rows.

@@ -6,7 +6,7 @@ import numpy as np
 from numpy.random import Generator
 from scipy.sparse import csr_array
 
-from hypergraph_xmc.classifiers.base import Best, MultiLabelClassifier
+from hypergraph_xmc.classifiers.base import MultiLabelClassifier
 from hypergraph_xmc.classifiers.inputs import loaded
 from hypergraph_xmc.classifiers.queries import some_of
 from hypergraph_xmc.classifiers.reasons import Explanation, Reason, term_reasons
@@ -127,5 +127,5 @@ class TreeClassifier(MultiLabelClassifier):
     def _scores_per_example(self) -> int:
         return 0
 
-    def _rank(self, queries: Rows, count: int) -> Best:
+    def _rank(self, queries: Rows, count: int) -> tuple[np.ndarray, ...]:
         return self.forest_.rank(queries, count, self.beam_width)

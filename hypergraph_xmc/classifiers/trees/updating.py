@@ -10,7 +10,12 @@ from scipy import sparse
 from scipy.sparse import csr_array
 
 from hypergraph_xmc.classifiers.inputs import aligned_labels, in_training_order, training_set
-from hypergraph_xmc.classifiers.matching import matched, own_vocabulary
+from hypergraph_xmc.classifiers.matching import (
+    matched,
+    own_vocabulary,
+    spellings_of,
+    warn_of_misspellings,
+)
 from hypergraph_xmc.classifiers.privacy import Privacy
 from hypergraph_xmc.classifiers.trees.base import TreeClassifier
 from hypergraph_xmc.classifiers.trees.forest import Forest
@@ -71,12 +76,24 @@ class Update(NamedTuple):
 
 def matched_batch(model: Model, X: Any, y: Any, vectors: Any) -> tuple[Model, Content, Corpus]:
     """Return a copy of the model, and a batch whose subjects and columns are named as its own."""
-    content, corpus = training_set(X, y, vectors)
+    content, corpus = training_set(X, y, vectors, spellings_of(model))
     model, corpus = matched(model, corpus)
+    unknown = aligned_labels(corpus, model.label_ids_, model.label_names_)[1]
+    if corpus.vocabulary:  # A label that it names is meant.
+        unknown = np.setdiff1d(unknown, corpus.vocabulary.wordings().labels)
+    warn_of_misspellings(tuple(corpus.label_names[at] for at in unknown), model.label_names_)
     if not corpus.labels.nnz:
         raise InputError("All labels of these examples are retired, so there is nothing to learn.")
     content, names = in_training_order(content, corpus.feature_names, model.features_.names)
     return model, content, replace(corpus, feature_names=names)
+
+
+def with_known_labels(corpus: Corpus, old: TreeClassifier) -> Corpus:
+    """Return a batch that has the model's labels and vocabulary, followed by its own."""
+    model = copy(old)
+    labels = _add_labels(model, corpus)
+    named: dict[str, Any] = {"label_names": model.label_names_, "label_ids": model.label_ids_}
+    return replace(corpus, labels=labels, vocabulary=model.vocabulary_, **named)
 
 
 def updated_trees(

@@ -238,7 +238,7 @@ def corpus_of_table(table: Table, options: CorpusOptions, *, has_text: bool = Tr
     verdict = _verdict_column(fields, free(), joined) if labels and joined else None
     if not (labels or is_unlabelled) and free():
         source.note("no column holds labels, so the examples have none. Else give --label-column.")
-    matrix, names = _label_matrix(fields, labels, options.separator)
+    matrix, names = _label_matrix(fields, labels, options)
     table.tell({"text": texts, "labels": labels, "id": ids, "verdict": verdict})
     note_lookalikes(source, names, "labels")
     own_ids = tuple(map(text_of, fields[ids[0]].cells)) if ids else None
@@ -391,7 +391,7 @@ def _are_scores(cells: set[str]) -> bool:
     )
 
 
-def _label_matrix(fields: _Fields, keys: list[Key], separator: str | None) -> tuple[Any, Any]:
+def _label_matrix(fields: _Fields, keys: list[Key], options: CorpusOptions) -> tuple[Any, Any]:
     columns, table = [fields[key] for key in keys], fields.table
     is_listing = len(keys) == 1 and (
         not columns[0].name or column_key(columns[0].name) in LABEL_HEADINGS
@@ -402,7 +402,7 @@ def _label_matrix(fields: _Fields, keys: list[Key], separator: str | None) -> tu
         return np.array(chosen, bool).T, tuple(column.name for column in columns)
     rows: list[list[str]] = [[] for _ in fields.lines]
     for column in columns:
-        for row, labels in zip(rows, labels_of_cells(table, column, separator), strict=True):
+        for row, labels in zip(rows, labels_of_cells(table, column, options), strict=True):
             row += labels
     if (flags := indicator_matrix(rows)) is None:
         return matrix_of_names(rows)
@@ -410,7 +410,7 @@ def _label_matrix(fields: _Fields, keys: list[Key], separator: str | None) -> tu
     return flags, ()
 
 
-def labels_of_cells(table: Table, column: Column, separator: str | None) -> list[list[str]]:
+def labels_of_cells(table: Table, column: Column, options: CorpusOptions) -> list[list[str]]:
     """Return the labels in each cell of a column, or ask what separates them."""
 
     def doubt(cell: str, signs: str) -> None:
@@ -420,12 +420,12 @@ def labels_of_cells(table: Table, column: Column, separator: str | None) -> list
 
     if gaps := gaps_among(column.texts()) - {""}:
         table.source.note(f"cells such as {min(gaps)!r} were read as having no label.")
+    separator, plural = options.separator, _is_plural(column)
     # The formats that have no header put spaces between their labels.
     is_spaced = not (column.name or separator or re.search(r"[,;|\t\[<]", "".join(column.texts())))
     try:
-        return split_cells(
-            column.cells, " " if is_spaced else separator, plural=_is_plural(column), doubt=doubt
-        )
+        sign = " " if is_spaced else separator
+        return split_cells(column.cells, sign, plural=plural, doubt=doubt, known=options.known)
     except UnclearObjectError as error:
         choices = [{"label_column": f"{column.name}.{field}"} for field in error.fields]
         raise table.question(

@@ -33,6 +33,7 @@ class CorpusOptions(NamedTuple):
     label_column: Names = ()
     id_column: str | None = None
     header: bool | None = None
+    known: frozenset[str] = frozenset()
 
 
 DEFAULT_OPTIONS = CorpusOptions()

@@ -79,7 +79,7 @@ def read_label_lines(source: Source, options: CorpusOptions) -> Corpus:
         source.note(f"its first line ({lines[0]}) was taken for a header.")
     lines = list(map(_unquoted, lines[skipped:]))
     table = table_of_columns(source, [(heading if skipped else "", lines)])
-    rows = labels_of_cells(table, table.read([0])[0], options.separator)
+    rows = labels_of_cells(table, table.read([0])[0], options)
     for names, body in ((), rows), (rows[0] if rows else (), rows[1:]):
         if (flags := indicator_matrix(body)) is not None and len(names) in (0, flags.shape[1]):
             source.note("its rows of 0 and 1 were read as flags, with a place for each label.")

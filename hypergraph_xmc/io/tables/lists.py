@@ -8,7 +8,7 @@ import json
 import re
 import warnings
 from collections import defaultdict
-from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence, Set
 from contextlib import suppress
 from typing import Any
 
@@ -55,19 +55,23 @@ def split_cells(
     *,
     plural: bool = False,
     doubt: Doubt | None = None,
+    known: Set[str] = frozenset(),
 ) -> list[list[str]]:
-    """Return the names in each cell of a column. A `plural` heading suggests that it is a list."""
+    """Return the names in each cell of a column.
+
+    A `plural` heading suggests that it is a list, and `known` names show what separates them.
+    """
     texts = dict.fromkeys(cell for cell in cells if isinstance(cell, str))
     gaps = gaps_among(map(str.strip, texts))
     filled = [text for text in texts if text.strip() not in gaps]
-    names = _split(filled, separator, plural, doubt or (lambda *_: None))
+    names = _split(filled, separator, plural, doubt or (lambda *_: None), known)
     return [
         list(names.get(cell, ())) if isinstance(cell, str) else names_in(cell) for cell in cells
     ]
 
 
 def _split(
-    cells: list[str], separator: str | None, plural: bool, doubt: Doubt
+    cells: list[str], separator: str | None, plural: bool, doubt: Doubt, known: Set[str]
 ) -> dict[str, list[str]]:
     if separator is None:
         if _are_printed(cells):
@@ -76,7 +80,7 @@ def _split(
             return {cell: re.findall(r"<([^<>]+)>", cell) for cell in cells}
         if all(_URI.fullmatch(word) for cell in cells for word in uris_in(cell) or [cell]):
             return {cell: uris_in(cell) for cell in cells}
-        separator = _separator(cells, plural, doubt)
+        separator = _separator(cells, plural, doubt, known)
     return {cell: parts_of(cell, separator) for cell in cells}
 
 
@@ -90,23 +94,37 @@ def uris_in(cell: str) -> list[str]:
     return re.findall(r'[^<>\s"]+', re.sub(r"[,;|](?=[\s<]|https?://|$)", " ", cell))
 
 
-def _separator(cells: list[str], plural: bool, doubt: Doubt) -> str:
+def _separator(cells: list[str], plural: bool, doubt: Doubt, known: Set[str]) -> str:
     """Return the sign that the distinct cells of a column show to be their separator."""
+
+    def votes(sign: str) -> int:
+        """Count the cells whose parts are known, less those that are known as a whole."""
+        split = ((cell, parts_of(cell, sign)) for cell in (cells if known else ()))
+        return sum(({*own} <= known) - (plain(cell) in known) for cell, own in split if own[1:])
+
     holding = {sign: [cell for cell in cells if sign in cell] for sign in _SURE_SIGNS + ","}
     is_bare = 2 * sum(bool(_BARE_COMMA.search(cell)) for cell in holding[","]) > len(holding[","])
-    sure = [sign for sign in _SURE_SIGNS + "," * is_bare if holding[sign]]
+    sure = [sign for sign in _SURE_SIGNS + "," * is_bare if holding[sign] and votes(sign) >= 0]
     if sure:
         sign = max(sure, key=lambda sign: len(holding[sign]))
         names = {part for cell in cells for part in parts_of(cell, sign)}
+        found = names | known
         for other in {*sure, ","} - {sign}:
             # A few names may hold another sign, but not names that are found elsewhere too.
-            lists = [name for name in names if other in name and {*parts_of(name, other)} <= names]
+            lists = [
+                one for one in names - known if other in one and {*parts_of(one, other)} <= found
+            ]
             if lists and 2 * len(lists) >= sum(other in name for name in names):
                 doubt(min(lists), other + sign + WHOLE)
         return sign
     for sign in _DOUBTFUL_SIGNS:
         split = [parts for cell in cells if len(parts := parts_of(cell, sign)) > 1]
-        if not split:
+        if not split or (count := votes(sign)) < 0:
+            continue
+        if count:
+            return sign
+        # Among cells that each hold one known name, wholly unknown words are one new name.
+        if 2 * len(known & {*cells}) > len(cells) and all(map(known.isdisjoint, split)):
             continue
         is_numbered = all(part.isdecimal() for parts in split for part in parts)
         is_shown = is_numbered or is_list(cells, sign)
