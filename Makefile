@@ -34,6 +34,8 @@ encoder: $(READY)
 $(READY): pyproject.toml constraints.txt
 	$(PYTHON) -m venv .venv
 	$(BIN)/pip install --quiet --no-compile --constraint constraints.txt --editable ".[dev]"
+	# The tests read only Annif's OpenAPI file, so it comes without its dependencies.
+	$(BIN)/pip install --quiet --no-compile --no-deps --ignore-requires-python --upgrade --target .venv/annif annif==1.5.0
 	touch $@
 
 # The versions in package.json are exact, and these tools depend on nothing but their own binaries.

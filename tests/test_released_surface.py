@@ -11,7 +11,10 @@ from tests.fixtures.models import FOLDER
 RELEASED = json.loads((FOLDER / "surface-0.2.0.json").read_text())
 NAMES = surface.names()
 # The changelog gives the upgrade step for each of these defaults.
-CHANGED = {"duplicates keyword_only 'max'": "duplicates keyword_only None"}
+CHANGED = {
+    "duplicates keyword_only 'max'": "duplicates keyword_only None",
+    "max_request_bytes keyword_only 2000000": "max_request_bytes keyword_only 20000000",
+}
 
 
 def assert_accepts(now, released):

@@ -19,6 +19,7 @@ from hypergraph_xmc.data.names import Names
 from hypergraph_xmc.data.ranking import Ranking
 from hypergraph_xmc.features.content import Content
 from hypergraph_xmc.features.encoder import remembering
+from hypergraph_xmc.features.passages import opening
 from hypergraph_xmc.io.corpora.labelled import matrix_of_lists
 from hypergraph_xmc.metrics import ranking as measures
 from hypergraph_xmc.metrics import sets
@@ -30,7 +31,7 @@ from hypergraph_xmc.runtime.errors import warn
 
 _USUAL_DEPTHS = 1, 3, 5
 _THRESHOLDS = np.arange(2, 100, 2) / 100
-_WORST_EXAMPLES, _CHARACTERS_SHOWN = 100, 200
+_WORST_EXAMPLES = 100
 # A few equal examples in both sets are usual.
 _FLATTERING_SHARE = 0.05
 
@@ -362,9 +363,3 @@ def _worst_examples(
         "missed": only_in(truth, chosen),
         "wrong": only_in(chosen, truth),
     }
-
-
-def opening(text: str) -> str:
-    """Return the start of a text, on one line."""
-    line = " ".join(text.split())
-    return line if len(line) <= _CHARACTERS_SHOWN else f"{line[: _CHARACTERS_SHOWN - 1]}…"

@@ -15,7 +15,7 @@ from hypergraph_xmc.data.names import Names, column_names, composed, positions_o
 from hypergraph_xmc.features.content import Content, content_of
 from hypergraph_xmc.io.corpora.labelled import NO_LABELS, label_matrix
 from hypergraph_xmc.io.corpus_loading import load_corpus
-from hypergraph_xmc.runtime.errors import InputError, InputWarning, warn, warn_of_notes
+from hypergraph_xmc.runtime.errors import InputError, InputWarning, warn
 
 
 def loaded(examples: Any, vectors: Any = None) -> Any:
@@ -45,12 +45,8 @@ def labelled(examples: Any, labels: Any, known: Set[str] = frozenset()) -> tuple
     is_unlabelled = is_empty if len(known) > 1 and corpus.labels.nnz else corpus.unlabelled
     if not is_unlabelled.any():
         return content, corpus
-    warn_of_notes(
-        [
-            f"Examples without a label were left out: {is_unlabelled.sum():,}. If no label applies "
-            "to them, give them one such as 'other'."
-        ]
-    )
+    advice = "" if known else " If no label applies to them, give them one such as 'other'."
+    warn(f"Examples without a label were left out: {is_unlabelled.sum():,}.{advice}")
     corpus = with_content(corpus, content).subset(~is_unlabelled)
     return content_of(corpus), corpus
 

@@ -9,6 +9,7 @@ from hypergraph_xmc.classifiers.settings import ClassifierSettings, EvidenceSett
 from hypergraph_xmc.cli import terminal
 from hypergraph_xmc.cli.job import METRICS, Job, show_notes, start_job
 from hypergraph_xmc.cli.options import CorpusReading, Output, SettingFlags, flags_of
+from hypergraph_xmc.features.passages import opening
 from hypergraph_xmc.runtime.errors import InputError, InputWarning
 from hypergraph_xmc.runtime.progress import stage
 
@@ -88,8 +89,8 @@ def _print_first_rows(result: "Audit") -> None:
 
 
 def _shown(key: str, value: Any) -> str:
-    if key == "text" and len(value) > _CHARACTERS_SHOWN:
-        return f"{value[: _CHARACTERS_SHOWN - 1]}…"
+    if key == "text":
+        return opening(value, _CHARACTERS_SHOWN)
     if key == "score":
         return f"{value:.2f}"
     return str(value) if key == "example" else terminal.formatted(key, value)

@@ -30,7 +30,10 @@ COMMANDS = {
         "audit",
         "Find the examples that are probably mislabelled, and the labels that are probably one.",
     ),
-    "serve": ("serve", "Suggest labels over HTTP, with Annif's REST API and a page to try a text."),
+    "serve": (
+        "serve",
+        "Suggest labels over HTTP, with Annif's REST API and a page to label texts.",
+    ),
     "compare": ("train", "Train several classifiers, and compare their precision, time and size."),
     "tree": ("plot", "Print a model's label tree, to read or to export."),
     "plot": ("plot", "Draw a saved model."),

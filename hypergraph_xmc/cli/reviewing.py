@@ -4,11 +4,11 @@ from typing import Any, cast
 
 import numpy as np
 
-from hypergraph_xmc.classifiers.evaluation import opening
 from hypergraph_xmc.cli.job import Job, show_notes
 from hypergraph_xmc.cli.tagging import Answer, Tagger
 from hypergraph_xmc.data.corpus import Corpus
 from hypergraph_xmc.data.ranking import Ranking
+from hypergraph_xmc.features.passages import opening
 from hypergraph_xmc.io.results.reports import rounded
 from hypergraph_xmc.tagging.track_record import TrackRecord
 from hypergraph_xmc.tagging.triage import Drift, Promise, examples_needed, warn_of_drift

@@ -22,10 +22,12 @@ def _showing_the_log(quiet: bool) -> Iterator[None]:
     log, handler = logging.getLogger(entry.__package__), _TerminalHandler()
     log.setLevel(logging.WARNING if quiet else logging.INFO)
     log.addHandler(handler)
+    log.propagate = False  # The command's own handler would print each line again.
     try:
         yield
     finally:
         log.removeHandler(handler)
+        log.propagate = True
 
 
 def serve(
@@ -34,11 +36,12 @@ def serve(
     port: int = entry.PORT,
     allow_origin: list[str] | None = None,
     allow_host: list[str] | None = None,
+    feedback: str | None = None,
     max_request_bytes: OneOrMore = entry.REQUEST_BYTES,
     threads: ThreadsFlag = None,
     printing: Printing = Printing(),
 ) -> None:
-    """Suggest labels over HTTP, with Annif's REST API and a page to try a text.
+    """Suggest labels over HTTP, with Annif's REST API and a page to label texts.
 
     Args:
         models: Folders that hold a classifier of texts. A folder's name is its project's id.
@@ -48,6 +51,8 @@ def serve(
             or * for all. It can be repeated.
         allow_host: A name to answer under besides localhost, IP addresses and --host, or * for
             all. It can be repeated.
+        feedback: A corpus to append the corrections to, from the page and from Annif's learn
+            route: a .csv or .tsv file, or else JSON lines. Without it, nothing is written.
         max_request_bytes: Larger requests are refused.
     """
 
@@ -64,6 +69,7 @@ def serve(
             port=port,
             allow_origin=allow_origin or (),
             allow_host=allow_host or (),
+            feedback=feedback,
             max_request_bytes=max_request_bytes,
             n_jobs=threads,
             on_ready=announce,

@@ -127,6 +127,11 @@ def language_of(texts: Sequence[str]) -> str | None:
     return leading[0] if len(leading) == 1 else None
 
 
+def common_words(language: str | None) -> frozenset[str]:
+    """Return the articles, conjunctions and prepositions of a language."""
+    return frozenset(words_of(_COMMON_WORDS.get(language or "", "")))
+
+
 def _in_main_script(words: list[str]) -> list[str]:
     """Return the words in the script of at least half of them.
 

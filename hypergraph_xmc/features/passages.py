@@ -49,6 +49,12 @@ def passages_of(text: str, length: int, joined: int | None = None) -> Iterator[s
         yield run
 
 
+def opening(text: str, length: int = 200) -> str:
+    """Return the start of a text, on one line."""
+    line = " ".join(text.split(maxsplit=length)[:length])
+    return line if len(line) <= length else f"{line[: length - 1]}…"
+
+
 def boilerplate_of(texts: Sequence[str], labels: csr_array) -> tuple[str, ...]:
     """Return the sentences that many texts share, and that say nothing of their labels."""
     sample = dict.fromkeys(texts[:: 1 + len(texts) // _SAMPLE])

@@ -161,6 +161,11 @@ class TextFeatures(TransformerMixin, TextSettings, Estimator):
         return list(terms_of), count_known(terms_of.values(), column_of)
 
     @property
+    def analysis(self) -> Analyzer:
+        """What splits a text into words and terms."""
+        return self._reader[0]
+
+    @property
     def language(self) -> str | None:
         """The language in which words are stemmed, if they are."""
         return self._reader[0].language

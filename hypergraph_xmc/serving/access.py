@@ -1,4 +1,4 @@
-"""Under which names the server answers, and which other sites may read its answers."""
+"""What the server lets in: under which names, from which other sites, and how much at once."""
 
 import re
 from collections.abc import Iterable
@@ -8,10 +8,10 @@ from typing import Self
 from urllib.parse import urlsplit
 
 from starlette.requests import Request
-from starlette.types import ASGIApp, Receive, Scope, Send
+from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from hypergraph_xmc.runtime.errors import InputError
-from hypergraph_xmc.serving.messages import Problem, report
+from hypergraph_xmc.serving.messages import Problem, report, unavailable
 
 _ANY = "*"
 _USUAL_PORTS = {"http": 80, "https": 443}
@@ -42,9 +42,9 @@ class Access:
             )
         if origin is None or origin in self.origins or _is_own_page(request, origin):
             return None
-        # Reasons can name training records, so only a site that is named may read them.
+        # Only a site that is named may write feedback, or read reasons, which can name records.
         path = request.scope["path"].removeprefix(request.scope.get("root_path", ""))
-        if _ANY in self.origins and path.startswith("/v1"):
+        if _ANY in self.origins and path.startswith("/v1") and not path.endswith("/learn"):
             return None
         return (
             f"This server does not answer the pages of {origin!r:.200}. "
@@ -69,6 +69,31 @@ class AccessMiddleware:
         if scope["type"] == "http" and (refusal := self.access.refusal(request := Request(scope))):
             answer = await report(request, Problem(403, refusal))
         await answer(scope, receive, send)
+
+
+@dataclass
+class BudgetMiddleware:
+    """Middleware that bounds the bytes of all the requests that are being read or answered."""
+
+    app: ASGIApp
+    left: int
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        """Pass a request on. Reading its body fails with status 503 once the budget is spent."""
+        taken = 0
+
+        async def counted() -> Message:
+            nonlocal taken
+            message = await receive()
+            if (size := len(message.get("body", b""))) > self.left:
+                raise unavailable("Too many long requests are waiting. Try again soon.")
+            self.left, taken = self.left - size, taken + size
+            return message
+
+        try:
+            await self.app(scope, counted, send)
+        finally:
+            self.left += taken
 
 
 def _is_own_page(request: Request, origin: str) -> bool:

@@ -1,9 +1,11 @@
-"""The web application: Annif's API under /v1, and our own /explain, /health and page.
+"""The web application: Annif's API under /v1, and our own routes and page.
 
 The handlers take the raw request, because FastAPI's argument injection costs as much as a
 prediction.
 """
 
+import asyncio
+import logging
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from importlib.resources import files
@@ -19,23 +21,33 @@ from starlette.responses import Response
 from starlette.routing import Route
 
 from hypergraph_xmc import __version__
-from hypergraph_xmc.serving.access import Access, AccessMiddleware
+from hypergraph_xmc.runtime.errors import InputError
+from hypergraph_xmc.serving import openapi
+from hypergraph_xmc.serving.access import Access, AccessMiddleware, BudgetMiddleware
 from hypergraph_xmc.serving.messages import (
     REPORTED,
     Problem,
     read_batch,
+    read_corrections,
     read_form,
+    read_search,
     report,
     unavailable,
 )
 from hypergraph_xmc.serving.projects import Project, watching
 
+_SCRIPTS = "page", "asking", "dom", "results", "search"
 _PAGE_FILES = {
     "/": ("page.html", "text/html"),
     "/page.css": ("page.css", "text/css"),
-    "/page.js": ("page.js", "text/javascript"),
+    **{f"/{name}.js": (f"{name}.js", "text/javascript") for name in _SCRIPTS},
 }
-_PAGE_HEADERS = {"Content-Security-Policy": "default-src 'self'; img-src data:"}
+_PAGE_HEADERS = {
+    "Content-Security-Policy": "default-src 'self'; img-src data:; frame-ancestors 'self'"
+}
+_BYTES_AT_ONCE = 400_000_000
+
+_log = logging.getLogger(__name__)
 
 
 def _json(content: Any) -> Response:
@@ -68,18 +80,30 @@ async def _suggest_batch(request: Request) -> Response:
 
 
 async def _explain(request: Request) -> Response:
-    project, form = _project(request), await read_form(request)
-    (results,) = await project.suggest([form.text], form, explained=True)
-    return _json({"results": results})
+    return _json(await _project(request).explain(await read_form(request)))
+
+
+async def _find_labels(request: Request) -> Response:
+    return _json({"results": await _project(request).find(read_search(request))})
 
 
 async def _learn(request: Request) -> Response:
-    _project(request)
-    raise unavailable("This server does not learn. Replace the project's model file instead.")
+    if (feedback := _project(request).feedback) is None:
+        raise unavailable("This server keeps no corrections. Start it with --feedback FILE.")
+    try:
+        await asyncio.to_thread(feedback.append, await read_corrections(request))
+    except (OSError, InputError) as error:
+        _log.warning("Corrections could not be saved. %s", error)
+        raise unavailable("The corrections could not be saved. The log says why.") from None
+    return Response(status_code=204, media_type="application/json")
+
+
+async def _describe_api(_: Request) -> Response:
+    return _json(openapi.description())
 
 
 async def _about(_: Request) -> Response:
-    return _json({"title": "hypergraph_xmc REST API", "version": __version__})
+    return _json({"title": openapi.TITLE, "version": __version__})
 
 
 async def _list_projects(request: Request) -> Response:
@@ -97,7 +121,8 @@ async def _list_vocabularies(request: Request) -> Response:
 
 async def _health(request: Request) -> Response:
     stale = [name for name, project in _projects(request).items() if project.is_stale]
-    return _json({"status": "ok", "stale": stale})
+    learns = any(project.feedback for project in _projects(request).values())
+    return _json({"status": "ok", "stale": stale} | ({"feedback": True} if learns else {}))
 
 
 # Routes are tried in order, so the busiest come first.
@@ -108,8 +133,10 @@ _ROUTES = [
     Route("/v1/projects/{project_id}", _describe_project),
     Route("/v1/projects", _list_projects),
     Route("/v1/vocabs", _list_vocabularies),
+    Route("/v1/openapi.json", _describe_api),
     Route("/v1/", _about),
     Route("/explain/{project_id}", _explain, methods=["POST"]),
+    Route("/labels/{project_id}", _find_labels),
     Route("/health", _health),
 ]
 
@@ -143,6 +170,7 @@ def application(projects: dict[str, Project], max_request_bytes: int, access: Ac
                 allow_private_network=True,
             ),
             Middleware(RequestBodyLimitMiddleware, max_body_size=max_request_bytes),
+            Middleware(BudgetMiddleware, max(_BYTES_AT_ONCE, 2 * max_request_bytes)),
         ],
         exception_handlers=dict.fromkeys(REPORTED, report),
         lifespan=lifespan,

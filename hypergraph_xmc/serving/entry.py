@@ -12,7 +12,7 @@ from hypergraph_xmc.runtime.files import PathLike
 if TYPE_CHECKING:
     from fastapi import FastAPI
 
-HOST, PORT, REQUEST_BYTES = "127.0.0.1", 5000, 2_000_000
+HOST, PORT, REQUEST_BYTES = "127.0.0.1", 5000, 20_000_000
 
 
 def create_app(
@@ -20,6 +20,7 @@ def create_app(
     *,
     allow_origin: str | Iterable[str] = (),
     allow_host: str | Iterable[str] = (),
+    feedback: PathLike | None = None,
     max_request_bytes: int = REQUEST_BYTES,
     n_jobs: int | None = None,
 ) -> "FastAPI":
@@ -29,6 +30,7 @@ def create_app(
         models: One or more folders that hold a `model.hxmc`. A folder's name is its project's id.
         allow_origin: The other sites whose pages may read the answers, as URLs, or "*" for all.
         allow_host: The names to answer under besides localhost and IP addresses, or "*" for all.
+        feedback: A corpus to append corrections to. Without it, nothing is written.
         max_request_bytes: Larger requests are refused.
         n_jobs: The threads that each model may use. By default, all.
     """
@@ -39,7 +41,8 @@ def create_app(
 
     check_integer("max_request_bytes", max_request_bytes, 1)
     access = Access.of(map(str, _listed(allow_host)), map(str, _listed(allow_origin)))
-    return application(open_projects(_listed(models), n_jobs), max_request_bytes, access)
+    projects = open_projects(_listed(models), n_jobs, feedback)
+    return application(projects, max_request_bytes, access)
 
 
 def serve(
@@ -49,6 +52,7 @@ def serve(
     port: int = PORT,
     allow_origin: str | Iterable[str] = (),
     allow_host: str | Iterable[str] = (),
+    feedback: PathLike | None = None,
     max_request_bytes: int = REQUEST_BYTES,
     n_jobs: int | None = None,
     on_ready: Callable[[str, list[str]], object] | None = None,
@@ -70,6 +74,7 @@ def serve(
             models,
             allow_origin=allow_origin,
             allow_host=[host, *_listed(allow_host)],
+            feedback=feedback,
             max_request_bytes=max_request_bytes,
             n_jobs=n_jobs,
         )

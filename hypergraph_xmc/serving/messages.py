@@ -8,7 +8,7 @@ from http import HTTPStatus
 from typing import Annotated, Any, Self
 from urllib.parse import parse_qsl
 
-from pydantic import BaseModel, FailFast, Field, ValidationError, model_validator
+from pydantic import BaseModel, FailFast, Field, TypeAdapter, ValidationError, model_validator
 from starlette.exceptions import HTTPException
 from starlette.requests import ClientDisconnect, Request
 from starlette.responses import PlainTextResponse, Response
@@ -18,7 +18,7 @@ from hypergraph_xmc.io.corpora.json_records import text_fields, with_metadata
 # Starlette logs and re-raises any error that only the `Exception` handler catches, so the expected
 # errors are listed separately.
 REPORTED: tuple[type[Exception], ...] = HTTPException, ClientDisconnect, Exception
-_MOST_DOCUMENTS, _MOST_FIELDS = 32, 200
+MOST_DOCUMENTS, _MOST_FIELDS = 32, 200
 _SHORT_FORM_BYTES = 20_000
 
 
@@ -53,7 +53,7 @@ async def report(_: Request, error: Exception) -> Response:
 class Options(BaseModel):
     """Which suggestions are wanted. The ranges and the defaults are Annif's."""
 
-    limit: int = Field(default=10, ge=0, lt=2**31)
+    limit: int = Field(default=10, ge=0, le=2**31 - 1)
     threshold: float = Field(default=0.0, ge=0, le=1)
     language: str = Field(default="", max_length=100)
 
@@ -87,7 +87,45 @@ class Document(_Text):
 
 
 class _Batch(BaseModel):
-    documents: Annotated[list[Document], Field(max_length=_MOST_DOCUMENTS), FailFast()]
+    documents: Annotated[list[Document], Field(max_length=MOST_DOCUMENTS), FailFast()]
+
+
+class _Subject(BaseModel):
+    uri: str = Field(pattern=r"\S")
+
+
+class _Indexed(BaseModel):
+    text: str = ""
+    metadata: dict[str, Any] | None = None
+    subjects: list[_Subject] | None = Field(default=None, fail_fast=True)
+
+
+class Search(BaseModel):
+    """What to look for among the labels."""
+
+    query: str = Field(max_length=1000)
+    language: str = Field(default="", max_length=100)
+
+
+_CORRECTIONS = TypeAdapter[list[_Indexed]](Annotated[list[_Indexed], FailFast()])
+
+
+async def read_corrections(request: Request) -> list[tuple[str, list[str]]]:
+    """Read texts with their subjects. As in Annif, a document that lacks either is skipped."""
+    body = await _body(request, "application/json")
+    with _refusing_mistakes():
+        documents = await asyncio.to_thread(_CORRECTIONS.validate_json, body)
+    return [
+        (text, list(dict.fromkeys(subject.uri.strip() for subject in one.subjects)))
+        for one in documents
+        if one.subjects is not None and (text := with_metadata(one.text, one.metadata)).strip()
+    ]
+
+
+def read_search(request: Request) -> Search:
+    """Read a search from the URL."""
+    with _refusing_mistakes():
+        return Search.model_validate(dict(request.query_params))
 
 
 async def read_form(request: Request) -> Form:

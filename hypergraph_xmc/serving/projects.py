@@ -1,5 +1,6 @@
 """`Project`: a served model with its id, which is reloaded when its file changes."""
 
+import asyncio
 import gc
 import logging
 import os
@@ -12,7 +13,8 @@ from typing import Any
 from hypergraph_xmc.runtime.errors import InputError
 from hypergraph_xmc.runtime.files import MODEL_FILE, PathLike, model_path
 from hypergraph_xmc.serving.batching import Batcher, Task
-from hypergraph_xmc.serving.messages import Options
+from hypergraph_xmc.serving.feedback import Feedback, feedback_files
+from hypergraph_xmc.serving.messages import Form, Options, Search
 from hypergraph_xmc.serving.tagger import MOST_EXPLAINED, MOST_SUGGESTIONS, Tagger
 
 _SECONDS_BETWEEN_LOOKS = 0.5
@@ -25,29 +27,41 @@ class Project:
 
     Attributes:
         is_stale: Whether the file has changed to something that cannot be served.
+        feedback: Where its corrections go, if anywhere.
     """
 
-    def __init__(self, project_id: str, file: Path, n_jobs: int | None) -> None:
+    def __init__(
+        self, project_id: str, file: Path, n_jobs: int | None, feedback: Feedback | None
+    ) -> None:
         self._id, self._file, self._n_jobs = project_id, file, n_jobs
         self._seen = self._tried = self._stamp()
         self._tagger = Tagger(file, n_jobs)
         self._batcher = Batcher()
-        self.is_stale = False
+        self.is_stale, self.feedback = False, feedback
 
     def description(self) -> dict[str, Any]:
         """Return the project's details."""
         return self._tagger.description(self._id)
 
-    async def suggest(
-        self, texts: Sequence[str], options: Options, *, explained: bool = False
-    ) -> list[list[dict[str, Any]]]:
+    async def suggest(self, texts: Sequence[str], options: Options) -> list[list[dict[str, Any]]]:
         """Return the suggestions for each text."""
         # Keep this model for the whole request: after a reload, label numbers may differ.
         tagger = self._tagger
         tagger.check(options)
-        limit = min(options.limit, MOST_EXPLAINED if explained else MOST_SUGGESTIONS)
-        rows = await self._batcher.rank(Task(tagger, limit, explained), texts)
-        return [tagger.results(row, options, explained) for row in rows]
+        task = Task(tagger, min(options.limit, MOST_SUGGESTIONS), explained=False)
+        return [tagger.results(row, options) for row in await self._batcher.rank(task, texts)]
+
+    async def explain(self, form: Form) -> dict[str, Any]:
+        """Return one text's suggestions with their reasons, and how labels are picked."""
+        tagger = self._tagger
+        tagger.check(form)
+        task = Task(tagger, min(form.limit, MOST_EXPLAINED), explained=True)
+        (row,) = await self._batcher.rank(task, [form.text])
+        return await asyncio.to_thread(tagger.explanation, row, form)
+
+    async def find(self, search: Search) -> list[dict[str, Any]]:
+        """Return the labels that match a query."""
+        return await asyncio.to_thread(self._tagger.find, search)
 
     def refresh(self) -> None:
         """Reload the file if it has changed and has then stayed the same since the last call."""
@@ -74,7 +88,9 @@ class Project:
         return status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns
 
 
-def open_projects(paths: Sequence[PathLike], n_jobs: int | None) -> dict[str, Project]:
+def open_projects(
+    paths: Sequence[PathLike], n_jobs: int | None, feedback: PathLike | None = None
+) -> dict[str, Project]:
     """Load models, and name each after its folder."""
     if not paths:
         raise InputError("Give at least one model to serve.")
@@ -92,9 +108,12 @@ def open_projects(paths: Sequence[PathLike], n_jobs: int | None) -> dict[str, Pr
                 "Rename one of their folders, or link to it under another name."
             )
         files[name] = file
+    corpora = {} if feedback is None else feedback_files(Path(feedback), list(files))
     for name, file in files.items():
         _log.info("Loading %s from %s.", name, file)
-    return {name: Project(name, file, n_jobs) for name, file in files.items()}
+    for name, corpus in corpora.items():
+        _log.info("Corrections for %s go to %s.", name, corpus.file)
+    return {name: Project(name, file, n_jobs, corpora.get(name)) for name, file in files.items()}
 
 
 @contextmanager

@@ -4,21 +4,28 @@ import math
 import warnings
 from collections.abc import Sequence
 from datetime import UTC, datetime
+from functools import cached_property
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, cast
+
+import numpy as np
 
 from hypergraph_xmc.classifiers.base import MultiLabelClassifier
 from hypergraph_xmc.classifiers.catalogue import MODELS
 from hypergraph_xmc.classifiers.matching import successor_columns
-from hypergraph_xmc.classifiers.reasons import Explanation
-from hypergraph_xmc.data.names import Names
+from hypergraph_xmc.classifiers.reasons import Explanation, Reason
+from hypergraph_xmc.data.names import Names, positions_of
 from hypergraph_xmc.data.vocabulary import Vocabulary
+from hypergraph_xmc.features.text import TextFeatures
 from hypergraph_xmc.io.corpora.columns import TEXT_HEADINGS
 from hypergraph_xmc.persistence.model_file import load
 from hypergraph_xmc.runtime.errors import InputError, UnknownTextWarning
-from hypergraph_xmc.serving.messages import Options, Problem
+from hypergraph_xmc.serving.label_search import LabelSearch
+from hypergraph_xmc.serving.marking import Marker
+from hypergraph_xmc.serving.messages import Form, Options, Problem, Search
+from hypergraph_xmc.tagging.triage import are_misfits, record_of
 
-MOST_SUGGESTIONS, MOST_EXPLAINED = 1000, 50
+MOST_SUGGESTIONS, MOST_EXPLAINED, _MOST_FOUND = 1000, 50, 10
 _UNDETERMINED = "und"
 
 _NAMES_AND_CODES = """
@@ -36,6 +43,10 @@ class Ranked(NamedTuple):
     labels: list[int]
     scores: list[float]
     reasons: Explanation
+    is_misfit: bool
+
+
+_NOTHING = Ranked([], [], {}, is_misfit=False)
 
 
 class Tagger:
@@ -89,48 +100,81 @@ class Tagger:
     def rank(self, texts: Sequence[str], limit: int, explained: bool) -> list[Ranked]:
         """Rank texts in one call of the model."""
         if not limit:
-            return [Ranked([], [], {}) for _ in texts]
+            return [_NOTHING] * len(texts)
         ranking = self._model.rank(texts, limit)
         explain = getattr(self._model, "explain", None) if explained else None
         reasons = explain(texts, top_k=limit) if explain else [{}] * len(texts)
-        rows = map(Ranked, ranking.labels.tolist(), ranking.scores.tolist(), reasons)
+        record = record_of(self._model) if explained else None
+        misfits = are_misfits(record, ranking).tolist() if record else [False] * len(texts)
+        rows = map(Ranked, ranking.labels.tolist(), ranking.scores.tolist(), reasons, misfits)
         # A model gives the commonest labels to a blank text, and Annif gives none.
+        return [row if text.strip() else _NOTHING for text, row in zip(texts, rows, strict=True)]
+
+    def results(self, ranked: Ranked, options: Options) -> list[dict[str, Any]]:
+        """Return the suggestions that reach the threshold. They are the start of the ranking."""
+        names = self._names_in(options.language)
+        least = options.threshold if self._model.gives_probabilities else -math.inf
         return [
-            row if text.strip() else Ranked([], [], {})
-            for text, row in zip(texts, rows, strict=True)
+            self._subject(label, names) | {"score": score}
+            for label, score in zip(ranked.labels, ranked.scores, strict=True)
+            if score >= least and math.isfinite(score)
         ]
 
-    def results(self, ranked: Ranked, options: Options, explained: bool) -> list[dict[str, Any]]:
-        """Return the suggestions that reach the threshold."""
-        ids, notations = self._model.label_ids_, self._vocabulary.notations
-        names = [*self._names_in(options.language), self._model.label_names_]
-        least = options.threshold if self._model.gives_probabilities else -math.inf
-        found = []
-        for label, score in zip(ranked.labels, ranked.scores, strict=True):
-            if score >= least and math.isfinite(score):
-                result: dict[str, Any] = {
-                    "uri": ids[label],
-                    "label": next(filter(None, (column[label] for column in names)), ""),
-                    "notation": (notations[label] if notations else "") or None,
-                    "score": score,
-                }
-                if explained:
-                    reasons = ranked.reasons.get(self._model.label_names_[label], ())
-                    result["reasons"] = [reason._asdict() for reason in reasons]
-                    result["selected"] = self._is_picked(label, score, label == ranked.labels[0])
-                found.append(result)
-        return found
+    def explanation(self, ranked: Ranked, form: Form) -> dict[str, Any]:
+        """Return the suggestions with their reasons, the rule that picks some, and any warnings."""
+        model, names = self._model, self._names_in(form.language)
+        rule, text = model._rule(), cast(TextFeatures, model.features_.text)
+        picks = rule.picks(np.array(ranked.labels, int), np.array(ranked.scores)).tolist()
+        marker, results = Marker(form.text, text.analysis), self.results(ranked, form)
+        for result, label, is_picked in zip(results, ranked.labels, picks, strict=False):
+            reasons = ranked.reasons.get(model.label_names_[label], [])
+            result["reasons"] = [self._shown(reason, names) for reason in reasons]
+            result["marks"], result["selected"] = marker.spans(reasons), is_picked
+            result["threshold"] = rule.common if rule.own is None else float(rule.own[label])
+        doubts = []
+        if model.n_examples_ and text.with_familiarity([form.text])[1][0] < 1:
+            doubts.append("The model knows few of these words, so its labels may be mere guesses.")
+        elif ranked.is_misfit:
+            doubts.append("This text fits no label well. It may be on a subject that is new.")
+        if not model.n_examples_:
+            doubts.append("This model has only the labels' names, so its scores are unchecked.")
+        described = {"threshold": rule.common, "best": rule.best}
+        described["probabilities"] = model.gives_probabilities
+        return {"results": results, "rule": described, "warnings": doubts}
+
+    def find(self, search: Search) -> list[dict[str, Any]]:
+        """Return the labels that match a query."""
+        names = self._names_in(search.language)
+        return [
+            self._subject(label, names) for label in self._search.find(search.query, _MOST_FOUND)
+        ]
+
+    @cached_property
+    def _search(self) -> LabelSearch:
+        model, retired = self._model, successor_columns(self._vocabulary)
+        return LabelSearch(self._vocabulary, model.label_names_, model.label_counts_, retired)
+
+    @cached_property
+    def _label_of(self) -> dict[str, int]:
+        return positions_of(self._model.label_names_)
 
     def _names_in(self, language: str) -> list[Names]:
         return self._vocabulary.names_for(language or self._language)
 
-    def _is_picked(self, label: int, score: float, is_best: bool) -> bool | None:
-        model = self._model
-        if model.thresholds_ is not None:
-            return bool(score >= model.thresholds_[label])
-        if model.one_label_:
-            return is_best
-        return score >= (model.threshold_ or 0.5) if model.gives_probabilities else None
+    def _subject(self, label: int, names: list[Names]) -> dict[str, Any]:
+        notations = self._vocabulary.notations
+        name = next(filter(None, (column[label] for column in names)), "")
+        return {
+            "uri": self._model.label_ids_[label],
+            "label": name or self._model.label_names_[label],
+            "notation": (notations[label] if notations else "") or None,
+        }
+
+    def _shown(self, reason: Reason, names: list[Names]) -> dict[str, Any]:
+        if reason.kind != "related":
+            return reason._asdict()
+        other = self._subject(self._label_of[reason.evidence], names)
+        return reason._replace(evidence=other["label"])._asdict()
 
     def _warm_up(self) -> None:
         """Load the encoder, and compile the kernels for each shape of array that requests bring."""

@@ -11,7 +11,6 @@ from sklearn.base import clone
 
 from hypergraph_xmc.classifiers.base import MultiLabelClassifier
 from hypergraph_xmc.classifiers.copies import distinct_rows, first_copies
-from hypergraph_xmc.classifiers.evaluation import opening
 from hypergraph_xmc.classifiers.inputs import training_set, with_content
 from hypergraph_xmc.classifiers.spelling import spelt_alike
 from hypergraph_xmc.data.confusions import Confusions
@@ -19,6 +18,7 @@ from hypergraph_xmc.data.corpus import Corpus
 from hypergraph_xmc.data.matrices import entry_rows
 from hypergraph_xmc.data.names import positions_of
 from hypergraph_xmc.features.encoder import remembering
+from hypergraph_xmc.features.passages import opening
 from hypergraph_xmc.features.text import TextFeatures
 from hypergraph_xmc.io.results.reports import rounded
 from hypergraph_xmc.labels.cooccurrence import frequencies

@@ -14,6 +14,7 @@ from hypergraph_xmc.data.matrices import with_columns_at, with_rows_at
 from hypergraph_xmc.data.names import Names
 from hypergraph_xmc.data.rows import matrix_of, unit_rows
 from hypergraph_xmc.data.vocabulary import Wordings
+from hypergraph_xmc.features.passages import opening
 from hypergraph_xmc.labels.centroids import label_centroids
 from hypergraph_xmc.labels.cooccurrence import frequencies
 from hypergraph_xmc.parallel.pool import Pool
@@ -25,6 +26,7 @@ from hypergraph_xmc.tagging.evidence.relations import Relations
 from hypergraph_xmc.tagging.evidence.vectors import Prototypes
 from hypergraph_xmc.tagging.evidence.votes import RecordVotes, TermVotes
 
+_LONGEST_OPENING = 60
 _FEATURES_PER_CENTROID = 80
 # The typical cosine between two examples of a label, from which the length of their sum follows.
 _TYPICAL_COSINE = 0.1
@@ -67,6 +69,12 @@ class TrainingSet:
         return replace(self, examples=examples, labels=self.labels[rows], ids=None)
 
     @property
+    def record_names(self) -> Names | None:
+        """What a model that keeps its records calls them: their ids, or else their openings."""
+        texts = self.examples.texts
+        return self.ids or (texts and tuple(opening(text, _LONGEST_OPENING) for text in texts))
+
+    @property
     def features(self) -> csr_array:
         """The examples' features as a matrix."""
         return matrix_of(self.examples.rows, self.width)
@@ -96,7 +104,7 @@ def gathered(data: TrainingSet, naming: Naming, pool: Pool) -> Evidence:
     counts, privacy = frequencies(data.labels), data.privacy
     votes: TermVotes | RecordVotes
     if privacy.keeps_records:
-        votes = RecordVotes.of(data.features, data.labels, data.ids)
+        votes = RecordVotes.of(data.features, data.labels, data.record_names)
     else:
         votes = TermVotes.of(data.features, data.labels, privacy, pool)
     encodings, vectors = (
@@ -134,7 +142,7 @@ def extended(
         votes = known.votes.extended(terms, places, counts / n_examples)
     elif batch.privacy.keeps_records:
         votes = known.votes.extended(
-            RecordVotes.of(batch.features, batch.labels, batch.ids), places
+            RecordVotes.of(batch.features, batch.labels, batch.record_names), places
         )
     else:
         # The re-ranker was trained on the votes of records, so centroids stand in for the batch's.

@@ -14,6 +14,7 @@ RISK, FALSE_ALARMS = 0.1, 0.05
 # No suggestion below this is ever accepted, so none needs to be kept.
 _LEAST_SCORE = 0.1
 _MOST_CUTS, _FEWEST_FOR_DRIFT = 400, 20
+_LOW_SHARE = 0.1
 _GROWTHS = 2 ** np.arange(0.25, 10, 0.25)
 
 
@@ -39,7 +40,7 @@ class _Cuts(NamedTuple):
     "track-record",
     scores=floats("suggestions"),
     right=mask("suggestions"),
-    places=integers("suggestions"),
+    places=integers("suggestions", below="suggestions"),
     supports=floats("texts"),
     n_examples=plain(int),
 )
@@ -159,7 +160,7 @@ class TrackRecord:
     def drift(self, supports: np.ndarray) -> float:
         """Return the p-value of a batch having no less support than the held-out examples.
 
-        This is the rank test of Savage (1956), which weighs the least supported examples most.
+        It is a rank test. New subjects gather at the lowest ranks, so those weigh most.
         """
         own = supports[np.isfinite(supports)]
         if min(len(own), len(self.supports)) < _FEWEST_FOR_DRIFT:
@@ -168,7 +169,7 @@ class TrackRecord:
 
         def surprises(values: np.ndarray) -> np.ndarray:
             ranks = np.searchsorted(both, values) + np.searchsorted(both, values, "right")
-            return -np.log(ranks / (2 * len(both)))
+            return np.exp(-ranks / (2 * len(both)) / _LOW_SHARE)
 
         usual = surprises(both)
         spread = usual.std() * np.sqrt(1 / len(own) - 1 / len(both))

@@ -158,6 +158,9 @@ def _validated(
     labels = entries_where(rest.labels, ~unseen[rest.labels.indices])
     naming = tuple(one.forgetting(unseen) for one in naming)
     evidence = gathered(replace(rest, labels=labels), naming, pool)
+    # The final model counts the fold too, which would shift all its scores.
+    growth = data.labels.shape[0] / rest.labels.shape[0]
+    evidence = replace(evidence, counts=growth * evidence.counts)
     is_known = rows_with(rest.features) > 0
     # The trees were built with the fold, so where they put a label without examples gives it away.
     shuffled = np.arange(len(known), dtype=np.int32)

@@ -81,6 +81,7 @@ def test_an_array_that_is_a_row_short_is_refused(path):
         "losses",
         "family_order",
         "fingerprints",
+        "supports",
         "calibration",  # Format 2 had one that was never read, in a model without a re-ranker.
         {"PopularLabels": "columns", "HyperbolicKMeans": "labels"}.get(path.stem.partition("-")[0]),
     }

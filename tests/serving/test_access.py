@@ -1,10 +1,13 @@
 """Which names the server answers under, and which sites may read its answers."""
 
+import asyncio
 from contextlib import nullcontext
 
 import pytest
 
 import hypergraph_xmc as hx
+from hypergraph_xmc.serving.access import BudgetMiddleware
+from hypergraph_xmc.serving.messages import Problem
 
 SUGGEST, EXPLAIN = "v1/projects/recipes/suggest", "explain/recipes"
 READER = "Access-Control-Allow-Origin"
@@ -77,3 +80,27 @@ def test_the_name_that_it_listens_on_is_allowed(monkeypatch):
     monkeypatch.setattr("hypergraph_xmc.serving.entry.create_app", lambda _, **kw: given.update(kw))
     hx.serve("model", host="tags.example", allow_host="other.example")
     assert given["allow_host"] == ["tags.example", "other.example"]
+
+
+def test_bodies_beyond_the_budget_are_refused_until_others_are_answered():
+    async def run():
+        release = asyncio.Event()
+
+        async def app(scope, receive, send):
+            await receive()
+            await release.wait()
+
+        async def receive():
+            return {"body": b"x" * 60}
+
+        guarded = BudgetMiddleware(app, 100)
+        first = asyncio.create_task(guarded({}, receive, None))
+        await asyncio.sleep(0)
+        with pytest.raises(Problem, match="503"):
+            await guarded({}, receive, None)
+        release.set()
+        await first
+        await guarded({}, receive, None)
+        return guarded.left
+
+    assert asyncio.run(run()) == 100

@@ -13,6 +13,7 @@ import hypergraph_xmc as hx
 
 SUGGEST, BATCH = "v1/projects/recipes/suggest", "v1/projects/recipes/suggest-batch"
 TEXTS = "Sear the steak", "Crème brûlée & a gentle oven", "Fry the eggs", "unheard of"
+TEXT = "Fry the eggs in a pan, with butter"
 JSON = {"Content-Type": "application/json"}
 
 
@@ -201,3 +202,27 @@ def test_notations_and_the_best_match_of_a_language_tag(start_server, write):
             ]
             assert found == [("x:a", name, "625.6"), ("x:b", "Bus", None)], tag
         assert "zh-Hant" in server.get("v1/vocabs").json()["vocabs"][0]["languages"]
+
+
+def test_reasons_are_words_that_matter_and_labels_in_the_chosen_language(server):
+    def reasons(kind, **options):
+        found = server.post("explain/recipes", data={"text": TEXT, **options}).json()["results"]
+        return {one["evidence"] for own in found for one in own["reasons"] if one["kind"] == kind}
+
+    assert {"fry", "eggs"} <= reasons("term")
+    assert reasons("term").isdisjoint({"the", "in", "a", ",", "with"})
+    assert "eggs" in reasons("related")
+    assert "Eier" in reasons("related", language="de")
+
+
+def test_labels_are_found_by_any_name_or_their_id(server):
+    def found(query, project="recipes", **options):
+        answer = server.get(f"labels/{project}", params={"query": query, **options})
+        return [one["label"] for one in answer.json()["results"]]
+
+    uri = server.get("labels/recipes?query=meat").json()["results"][0]["uri"]
+    assert uri.startswith("http")
+    assert found("FLEIS") == found(uri) == ["meat"]
+    assert found("meat", language="de") == ["Fleisch"]
+    assert found("http") == found(" ") == []
+    assert found("label 10", "crème%20%231")[:2] == ["label 10", "label 100"]

@@ -178,9 +178,9 @@ def test_a_feature_that_hardly_varied_in_training_cannot_outweigh_the_others():
     with open_pool(1) as pool:
         reranker = Reranker.of_priors(priors, is_exclusive=False).trained(
             held, priors, random, pool
-        )
+        )[0]
     shifted = found._replace(features=features + np.float32([0, 0.05]))
-    assert reranker.chances(shifted, boosts).mean() < 0.15
+    assert reranker.chances(shifted, boosts)[0].mean() < 0.15
 
 
 def test_the_votes_of_terms_equal_their_formulas_also_after_an_update():

@@ -34,7 +34,7 @@ def test_the_regression_equals_scikit_learn_s():
     right = features @ [1, -2, 0, 0.5] + random.logistic(size=600) > 0
     weights = np.where(right, 1, random.uniform(1, 3, 600))
     outcomes = Outcomes(right, np.arange(600) // 6, weights, is_exclusive=False)
-    found = fit_logit(features, np.zeros(600), outcomes, [0.1 * np.eye(4)])
+    found = fit_logit(features, np.zeros(600), outcomes, [0.1 * np.eye(4)]).coefficients
     expected = LogisticRegression(C=0.1, fit_intercept=False, tol=1e-8).fit(
         features, right, weights
     )
@@ -55,7 +55,7 @@ def test_exclusive_candidates_minimise_the_conditional_logit():
         return totals.sum() - odds[right].sum() + place @ place / 2
 
     outcomes = Outcomes(right.ravel(), np.arange(500) // 5, np.ones(500), is_exclusive=True)
-    found = fit_logit(features.reshape(500, 3), offsets.ravel(), outcomes, [np.eye(3)])
+    found = fit_logit(features.reshape(500, 3), offsets.ravel(), outcomes, [np.eye(3)]).coefficients
     np.testing.assert_allclose(found, minimize(loss, np.zeros(3)).x, atol=0.02)
 
 
@@ -65,7 +65,9 @@ def test_the_wider_prior_is_taken_only_if_it_predicts_better(slope, is_wide):
     features = random.normal(size=(400, 60))
     right = slope * features[:, 0] + random.logistic(size=400) > 0
     outcomes = Outcomes(right, np.arange(400), np.ones(400), is_exclusive=False)
-    found = fit_logit(features, np.zeros(400), outcomes, [1e-4 * np.eye(60), 0.1 * np.eye(60)])
+    found = fit_logit(
+        features, np.zeros(400), outcomes, [1e-4 * np.eye(60), 0.1 * np.eye(60)]
+    ).coefficients
     assert (np.abs(found).max() > 0.1) == is_wide
 
 

@@ -38,6 +38,7 @@ from hypergraph_xmc.io.tables.lists import (
     verdict_of,
 )
 from hypergraph_xmc.io.tables.source import FileError, Source
+from hypergraph_xmc.io.tables.spreadsheets import as_typed
 from hypergraph_xmc.io.tables.table import Column, Opening, Table, open_table
 from hypergraph_xmc.runtime.errors import InputError
 
@@ -234,7 +235,7 @@ def corpus_of_table(table: Table, options: CorpusOptions, *, has_text: bool = Tr
     if not (labels or is_unlabelled):
         labels = _label_columns(fields, free(), texts)
     parts = zip(*(map(text_of, fields[key].cells) for key in texts), strict=True)
-    joined = tuple(" ".join(filter(None, own)) for own in parts) if has_text else None
+    joined = tuple(as_typed(" ".join(filter(None, own))) for own in parts) if has_text else None
     verdict = _verdict_column(fields, free(), joined) if labels and joined else None
     if not (labels or is_unlabelled) and free():
         source.note("no column holds labels, so the examples have none. Else give --label-column.")
@@ -425,7 +426,9 @@ def labels_of_cells(table: Table, column: Column, options: CorpusOptions) -> lis
     is_spaced = not (column.name or separator or re.search(r"[,;|\t\[<]", "".join(column.texts())))
     try:
         sign = " " if is_spaced else separator
-        return split_cells(column.cells, sign, plural=plural, doubt=doubt, known=options.known)
+        rows = split_cells(column.cells, sign, plural=plural, doubt=doubt, known=options.known)
+        # A name may have been copied from one of our tables, which guard it against spreadsheets.
+        return [list(map(as_typed, row)) for row in rows] if options.known else rows
     except UnclearObjectError as error:
         choices = [{"label_column": f"{column.name}.{field}"} for field in error.fields]
         raise table.question(

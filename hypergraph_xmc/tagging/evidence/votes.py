@@ -151,7 +151,7 @@ class RecordVotes:
     Attributes:
         postings: Terms × records: the records in which each term weighs most.
         labels: Records × labels.
-        ids: The records' own ids, if they had any.
+        ids: The records' own ids or openings, if they had any.
     """
 
     postings: csr_array
