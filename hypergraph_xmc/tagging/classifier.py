@@ -111,7 +111,8 @@ class LabelTreeClassifier(TreeClassifier):
     """
 
     tree: TreeSource = shared(ForestSettings, "embedding")
-    n_trees: Members = shared(ForestSettings, 4)
+    n_trees: Members = shared(ForestSettings)
+    beam_width = 5
     loss: Loss = shared(ForestSettings)
     n_components: Dimension = shared(SpaceSettings)
     geometry: GeometryName = shared(SpaceSettings)
