@@ -116,7 +116,11 @@ def test_the_tutorial_on_communities_finds_what_it_tells(hxmc, capsys):
 
 
 def test_the_tutorial_on_tagging_finds_what_it_tells(hxmc, capsys):
-    _, trained, scores, _, reasons, served, _ = followed("tagger.md", hxmc, capsys)
+    printed = followed("tagger.md", hxmc, capsys)
+    _, trained, scores, _, reasons, _, triaged, _, compared, audited, served, _ = printed
+    assert 24 <= int(re.search(r"To review +(\d+)", triaged)[1]) < 120
+    assert "do not show which model is better. Labels that are clearly worse: 0." in compared
+    assert re.search(r"Suspects +[1-9]", audited)
     assert "english-stems+4grams" in trained
     assert float(re.search(r"P@k +([\d.]+)%", scores)[1]) == pytest.approx(86.2, abs=2)
     assert re.search(r"0 +beverage \(", reasons)

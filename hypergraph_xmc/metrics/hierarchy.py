@@ -60,14 +60,15 @@ def hierarchical_scores_at_k(
         raise InputError("The matrix of parents needs a row and a column for every label.")
     places = np.arange(len(labels)).repeat(labels.shape[1]), labels.ravel()
     ranked = csr_array((np.ones(labels.size, np.float32), places), (len(labels), count))
-    counts = tally(*(_with_ancestors(one, parents) for one in (with_width(true, count), ranked)))
+    counts = tally(*(with_ancestors(one, parents) for one in (with_width(true, count), ranked)))
     wanted, given, both = np.sum(counts, axis=1).tolist()
     return HierarchicalScores(
         both / max(given, 1), both / max(wanted, 1), 2 * both / max(given + wanted, 1)
     )
 
 
-def _with_ancestors(labels: csr_array, parents: csr_array) -> csr_array:
+def with_ancestors(labels: csr_array, parents: csr_array) -> csr_array:
+    """Add to each row's labels all of their ancestors."""
     newest = labels
     while newest.nnz:
         newest = (binary(newest @ parents, "ancestors") > labels).astype(np.float32)

@@ -1,8 +1,6 @@
 """Exporting a model as a networkx graph, or as a Gephi file with the disk's layout and colours."""
 
 import math
-import re
-from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
@@ -10,9 +8,9 @@ import numpy as np
 
 from hypergraph_xmc.communities.community_embedding import CommunityEmbedding
 from hypergraph_xmc.data.graph import Graph
-from hypergraph_xmc.data.node_table import is_missing
 from hypergraph_xmc.embedding.base import GraphEstimator
 from hypergraph_xmc.io.results import conversions
+from hypergraph_xmc.io.results.xml_graphs import Columns, Network, gexf, graphml
 from hypergraph_xmc.nodes.node_classifier import NodeClassifier
 from hypergraph_xmc.plots.colouring import colouring_of
 from hypergraph_xmc.plots.disk import point_sizes
@@ -27,11 +25,9 @@ ENDINGS = ".gexf", ".graphml"
 # Gephi's nodes have a size of 10 by default, so the disk's radius grows with √(number of nodes).
 _RADIUS_PER_ROOT, _SIZE = 40.0, 10.0
 _RING_OF_UNDRAWN = 1.1
-# Networkx gives these attributes of an edge a meaning of their own in GEXF.
-_IN_GEXF = {"id", "key", "type", "start", "end", "spells", "viz"}
-_NOT_IN_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
-
-Columns = dict[str, list[Any]]
+# Readers of GEXF give these attributes a meaning of their own.
+_OF_NODES_IN_GEXF = "id", "pid", "viz", "parents", "spells", "start", "end"
+_OF_EDGES_IN_GEXF = "id", "key", "type", "start", "end", "spells", "viz"
 
 
 def to_networkx(graph: Any) -> Any:
@@ -51,7 +47,12 @@ def to_networkx(graph: Any) -> Any:
     if isinstance(graph, Graph):
         return conversions.to_networkx(graph)
     own = _graph_of(graph)
-    return _network(own, own.ids or own.names, _with_own_attributes(own, _findings(graph)))
+    network = conversions.networkx_of(own, ids := own.ids or own.names)
+    for name, column in _with_own_attributes(own, _findings(graph)).items():
+        for node, value in zip(ids, column, strict=True):
+            if value is not None:
+                network.nodes[node][name] = value
+    return network
 
 
 def export(
@@ -69,36 +70,16 @@ def export(
 
 
 def _write(model: Any, path: Path, ending: str, n_jobs: int | None) -> None:
-    import networkx as nx
-
-    graph, look = _graph_of(model), look_of(model, n_jobs)
-    added = _findings(model) | (look if ending == ".graphml" else {})
-    columns = _with_own_attributes(
-        graph,
-        added,
-        reserved=("id", "pid", "viz", "parents", "spells", "start", "end") * (ending == ".gexf"),
-    )
-    columns["label"] = [
-        title if own is None else own
-        for own, title in zip(
-            columns.get("label", [None] * graph.n_nodes), graph.titles, strict=True
-        )
-    ]
-    ids = list(map(_for_xml, map(str, graph.ids or graph.names)))
-    plain = {_for_xml(name): list(map(_for_xml, column)) for name, column in columns.items()}
-    network = _network(
-        graph, ids if len(set(ids)) == len(ids) else range(len(ids)), plain, _for_xml
-    )
-    if ending == ".graphml":
-        nx.write_graphml_xml(network, path)
-        return
-    for *_, values in network.edges(data=True):
-        for name in _IN_GEXF & values.keys():
-            values[f"input_{name}"] = values.pop(name)
-    for node, (x, y, size, *colour) in zip(network, zip(*look.values(), strict=True), strict=True):
-        position, parts = {"x": x, "y": y, "z": 0.0}, dict(zip("rgb", colour, strict=True))
-        network.nodes[node]["viz"] = {"position": position, "size": size, "color": parts}
-    nx.write_gexf(network, path)
+    graph, look, is_gexf = _graph_of(model), look_of(model, n_jobs), ending == ".gexf"
+    added = _findings(model) | ({} if is_gexf else look)
+    nodes = _with_own_attributes(graph, added, reserved=_OF_NODES_IN_GEXF * is_gexf)
+    labels = zip(nodes.get("label", [None] * graph.n_nodes), graph.titles, strict=True)
+    nodes["label"] = [title if own is None else own for own, title in labels]
+    edges = graph.edge_list()
+    columns = conversions.edge_columns(edges, _OF_EDGES_IN_GEXF * is_gexf)
+    network = Network(graph.ids or graph.names, nodes, edges.ends, columns, bool(graph.directed))
+    with path.open("w", encoding="utf-8") as stream:
+        stream.writelines(gexf(network, look) if is_gexf else graphml(network))
 
 
 def _graph_of(model: Any) -> Graph:
@@ -135,18 +116,8 @@ def _with_own_attributes(graph: Graph, added: Columns, reserved: tuple[str, ...]
             free = f"input_{free}"
         if free != name:
             warn(f"The attribute {name!r} is exported as {free!r}, because its name is taken.")
-        columns[free] = np.where(is_missing(column), np.array(None), column).tolist()
+        columns[free] = conversions.cells_of(column)
     return columns | added
-
-
-def _network(
-    graph: Graph, ids: Any, columns: Columns, clean: Callable[[Any], Any] | None = None
-) -> Any:
-    network = conversions.networkx_of(graph, ids, clean)
-    for row, node in enumerate(ids):
-        values = ((name, column[row]) for name, column in columns.items())
-        network.nodes[node].update({name: value for name, value in values if value is not None})
-    return network
 
 
 def look_of(model: GraphEstimator, n_jobs: int | None) -> Columns:
@@ -164,14 +135,3 @@ def look_of(model: GraphEstimator, n_jobs: int | None) -> Columns:
     x, y = (points * _RADIUS_PER_ROOT * math.sqrt(len(points))).round(3).T.tolist()
     r, g, b = as_bytes(colouring.colours)[groups].T.tolist()
     return {"x": x, "y": y, "size": (_SIZE * sizes).round(2).tolist(), "r": r, "g": g, "b": b}
-
-
-def _for_xml(value: Any) -> Any:
-    """Join lists, which neither format supports, and escape the characters that XML forbids."""
-    if isinstance(value, list):
-        value = ";".join(map(str, value))
-    return (
-        _NOT_IN_XML.sub(lambda found: repr(found[0])[1:-1], value)
-        if isinstance(value, str)
-        else value
-    )

@@ -17,18 +17,21 @@ from hypergraph_xmc.data.confusions import Confusions
 from hypergraph_xmc.data.corpus import Corpus
 from hypergraph_xmc.data.matrices import entry_rows
 from hypergraph_xmc.data.names import positions_of
+from hypergraph_xmc.data.rows import rows_of
 from hypergraph_xmc.features.encoder import remembering
 from hypergraph_xmc.features.passages import opening
 from hypergraph_xmc.features.text import TextFeatures
 from hypergraph_xmc.io.results.reports import rounded
 from hypergraph_xmc.labels.cooccurrence import frequencies
+from hypergraph_xmc.metrics.hierarchy import with_ancestors
 from hypergraph_xmc.runtime import progress
 from hypergraph_xmc.runtime.errors import InputError, InputWarning
 from hypergraph_xmc.runtime.seeds import generator
+from hypergraph_xmc.search.sparse_products import chosen_products, largest_per_row
 from hypergraph_xmc.tagging.classifier import LabelTreeClassifier
 
-_FOLDS, _DEPTH, _LEAST_CHANCE = 5, 100, 1e-6
-_PRIOR_ODDS, _LEAST_ODDS = 0.05, 0.005
+_FOLDS, _DEPTH, _LIKELIEST, _LEAST_CHANCE = 5, 100, 10, 1e-6
+_PRIOR_ODDS, _LEAST_ODDS = 0.05, 0.002
 _LEAST_LISTED, _LEAST_DRAWN = 0.3, 0.01
 
 
@@ -73,9 +76,12 @@ def audit(
     # For each label, the probabilities of all labels, summed over its examples.
     sums, counts = csr_array(corpus.labels.T @ chances), frequencies(corpus.labels)
     overlaps = _overlaps(sums)
+    if corpus.vocabulary:  # A label is meant to overlap with its ancestors.
+        above = with_ancestors(corpus.vocabulary.parents, corpus.vocabulary.parents)
+        overlaps -= overlaps * (above + above.T > 0)
     strong = sparse.triu(overlaps * (overlaps >= _LEAST_DRAWN), 1, "coo")
     return Audit(
-        _suspects(corpus, chances, sums.diagonal() / (counts + 1)),
+        _suspects(corpus, chances, sums, counts),
         _similar_labels(corpus, overlaps, counts),
         Confusions(corpus.label_names, np.stack(strong.coords, axis=1), strong.data),
     )
@@ -106,18 +112,32 @@ def _out_of_fold(model: MultiLabelClassifier, corpus: Corpus) -> csr_array:
     return csr_array((scores.astype(float), (rows, columns)), corpus.labels.shape)
 
 
-def _suspects(corpus: Corpus, chances: csr_array, usual: np.ndarray) -> dict[str, list[Any]]:
+def _by_confusion(
+    truth: csr_array, chances: csr_array, sums: csr_array, counts: np.ndarray
+) -> np.ndarray:
+    """Return how often each given label is exchanged with its example's likeliest ones."""
+    likeliest = largest_per_row(chances, _LIKELIEST)
+    shares = sparse.diags_array(1 / likeliest.sum(axis=1).clip(_LEAST_CHANCE)) @ likeliest
+    exchanges = sparse.diags_array(1 / (counts + chances.sum(axis=0) + 1)) @ (sums + sums.T)
+    return chosen_products(rows_of(shares), rows_of(exchanges.sorted_indices()), truth)
+
+
+def _suspects(
+    corpus: Corpus, chances: csr_array, sums: csr_array, counts: np.ndarray
+) -> dict[str, list[Any]]:
     """List the examples in which another label is likelier than one of their own.
 
-    The odds of a mistake are the ratio of the two probabilities, times the `usual` probability of
+    The odds of a mistake are the ratio of the two probabilities, times the usual probability of
     the given label in its own examples. So a label that is hard to learn is not blamed for it.
     Their prior is that a mistake is rare, and falls on any label alike.
     """
-    truth = corpus.labels
+    truth, usual = corpus.labels, sums.diagonal() / (counts + 1)
     rows, others = entry_rows(truth), chances - chances * truth
     rivals, suggested = others.max(axis=1).toarray().ravel()[rows], others.argmax(axis=1)
     own = np.maximum(chances[rows, truth.indices], _LEAST_CHANCE)
-    odds = rivals / own * usual[truth.indices] * _PRIOR_ODDS / max(1, corpus.n_labels - 1)
+    # A model is often too sure between labels that are alike, so it gets a second opinion.
+    tempered = np.sqrt(own * _by_confusion(truth, chances, sums, counts).clip(_LEAST_CHANCE))
+    odds = rivals / tempered * usual[truth.indices] * _PRIOR_ODDS / max(1, corpus.n_labels - 1)
     order = np.argsort(-odds, kind="stable")
     order = order[((rivals > own) & (odds >= _LEAST_ODDS))[order]]
     order = order[np.sort(np.unique(rows[order], return_index=True)[1])]

@@ -50,7 +50,7 @@ from hypergraph_xmc.persistence.schema import maybe, optional, part, plain, stor
 from hypergraph_xmc.runtime import progress
 from hypergraph_xmc.runtime.errors import InputError, InputWarning, warn
 from hypergraph_xmc.runtime.seeds import generator
-from hypergraph_xmc.runtime.setting_types import Dimension, GeometryName, Members, Weight
+from hypergraph_xmc.runtime.setting_types import Count, Dimension, GeometryName, Members, Weight
 from hypergraph_xmc.runtime.settings import check_settings, setting, shared, with_settings
 from hypergraph_xmc.tagging import documents
 from hypergraph_xmc.tagging.candidates import Evidence
@@ -112,7 +112,7 @@ class LabelTreeClassifier(TreeClassifier):
 
     tree: TreeSource = shared(ForestSettings, "embedding")
     n_trees: Members = shared(ForestSettings)
-    beam_width = 5
+    beam_width: Count = 5
     loss: Loss = shared(ForestSettings)
     n_components: Dimension = shared(SpaceSettings)
     geometry: GeometryName = shared(SpaceSettings)

@@ -46,6 +46,7 @@ class Validation(NamedTuple):
         right, boosts: Whether each is right, and what is added to the log-odds of its label.
         examples: The number of its example.
         positives: The number of labels of each example, among the candidates or not.
+        is_staged: Whether each example has only labels whose other examples were set aside.
     """
 
     features: np.ndarray
@@ -54,6 +55,7 @@ class Validation(NamedTuple):
     boosts: np.ndarray
     examples: np.ndarray
     positives: np.ndarray
+    is_staged: np.ndarray
 
     @classmethod
     def of(
@@ -63,9 +65,8 @@ class Validation(NamedTuple):
         places = np.nonzero(is_offered[found.labels])
         columns = found.features, found.chances, are_right(truth, found.labels)
         features, chances, right = (column[places] for column in columns)
-        return cls(
-            features, chances, right, boosts[found.labels[places]], places[0], np.diff(truth.indptr)
-        )
+        by_example = np.diff(truth.indptr), np.zeros(truth.shape[0], bool)
+        return cls(features, chances, right, boosts[found.labels[places]], places[0], *by_example)
 
     @classmethod
     def joined(cls, parts: Sequence[Self]) -> Self | None:
@@ -84,6 +85,7 @@ class Validation(NamedTuple):
         outcomes = Outcomes(self.right, self.examples, np.ones(len(self.right)), is_exclusive)
         supports = np.full(len(self.positives), -np.inf)
         np.maximum.at(supports, self.examples, log_odds)
+        supports[self.is_staged] = np.nan  # They would pass for new subjects, and so hide drift.
         return outcomes.loss_and_chances(log_odds)[1], supports
 
 
@@ -179,7 +181,8 @@ def _validated(
         scores[evidence.counts[labels] == 0] = 0
         leading = best_first(shuffled[labels], scores, labels.shape[1])
         found = evidence.candidates(examples, leading, CANDIDATES)
-        return Validation.of(found, truth[rows], boosts, is_offered)
+        own = Validation.of(found, truth[rows], boosts, is_offered)
+        return own._replace(is_staged=truth[rows] @ unseen >= own.positives.clip(1))
 
     trees = trial.held_out[trial.fold]
     by_tree = (np.sort(trial.fold[trees == tree]) for tree in range(trees.max() + 1))

@@ -110,7 +110,7 @@ def test_a_tree_is_printed_and_exported(hxmc, model):
         ("predict model train.txt --threshold 50", "from 0 to 1"),
         ("predict train.txt train.txt", "not a whole"),
         ("evaluate model train.txt --format text", "No example has a label"),
-        ("tree model --member 9", "below 4"),
+        ("tree model --member 9", "below 3"),
     ],
 )
 def test_mistakes_are_named(hxmc, write, model, arguments, message):

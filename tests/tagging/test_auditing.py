@@ -1,7 +1,10 @@
 """Finding wrong labels, and labels that are one."""
 
+from dataclasses import replace
+
 import numpy as np
 import pytest
+from scipy import sparse
 
 import hypergraph_xmc as hx
 from hypergraph_xmc.classifiers.spelling import spelt_alike
@@ -16,7 +19,7 @@ def test_changed_intents_come_first_and_a_second_name_is_found(data):
     labels[np.flatnonzero(labels == "age_limit")[::3]] = "how old"
     result = hx.audit(corpus.texts, labels)
     first = result.suspects["example"][:40]
-    assert np.isin(first, changed).sum() >= 32
+    assert np.isin(first, changed).sum() >= 30
     assert result.suspects["label"][:40] == labels[first].tolist()
     true = np.array(corpus.label_names)[corpus.labels.indices[first]]
     assert np.mean(true == result.suspects["suggested"][:40]) > 0.7
@@ -58,3 +61,13 @@ def test_an_audit_needs_examples_and_probabilities():
 )
 def test_a_slip_of_the_keyboard_is_told_from_another_label(first, second, alike):
     assert bool(list(spelt_alike((first,), (second,)))) == alike
+
+
+def test_a_label_and_its_ancestor_are_not_one():
+    features, labels = topical(300, 4)
+    labels = sparse.hstack([labels, labels[:, [0]]], "csr")
+    corpus = hx.Corpus(features, labels, label_ids=tuple("abcde"))
+    assert {*next(zip(*hx.audit(corpus).similar_labels.values(), strict=True))[:2]} == {"a", "e"}
+    parents = sparse.csr_array(([1], ([0], [4])), (5, 5))
+    vocabulary = hx.Vocabulary(corpus.label_ids, parents=parents)
+    assert "e" not in hx.audit(replace(corpus, vocabulary=vocabulary)).similar_labels["other"]

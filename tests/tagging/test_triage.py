@@ -123,7 +123,8 @@ def test_withheld_intents_are_drift_and_fill_the_misfits(data):
         corpus.subset(corpus.labels.indices >= 10),
         corpus.subset(corpus.labels.indices < 10),
     )
-    model = hx.LabelTreeClassifier(random_state=0).fit(known.subset(slice(2000, None)))
+    train = known.subset(slice(2000, None)).with_labels(np.arange(10, corpus.n_labels))
+    model = hx.LabelTreeClassifier(random_state=0).fit(train)
     assert not hx.drift(model, known.texts[:2000]).found
     with pytest.warns(hx.InputWarning, match="has drifted"):
         result = hx.triage(model, batch := known.texts[:1800] + new.texts[:200], 0.95)

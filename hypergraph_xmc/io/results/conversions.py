@@ -1,21 +1,32 @@
 """A `Graph` as an object of another library."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Container, Sequence
 from typing import Any
 
 import numpy as np
 
+from hypergraph_xmc.data.edge_list import EdgeList
 from hypergraph_xmc.data.graph import Graph
 from hypergraph_xmc.data.matrices import entry_rows
 from hypergraph_xmc.data.node_table import is_missing
 from hypergraph_xmc.data.partitions import intersection
 
 
-def networkx_of(graph: Graph, ids: Sequence[Any], clean: Callable[[Any], Any] | None = None) -> Any:
-    """Return the nodes and every edge as it came. Parallel edges make it a multigraph.
+def cells_of(column: np.ndarray) -> list[Any]:
+    """Return a column of attributes as plain values, with None where one is missing."""
+    return np.where(is_missing(column), np.array(None), column).tolist()
 
-    `clean` is applied to the names and the values of the edges' attributes.
-    """
+
+def edge_columns(edges: EdgeList, taken: Container[str] = ()) -> dict[str, list[Any]]:
+    """Return the weights and the attributes. A name that is `taken` gets the prefix `input_`."""
+    return {"weight": edges.weights.tolist()} | {
+        f"input_{name}" if name == "weight" or name in taken else name: cells_of(column)
+        for name, column in edges.attributes.items()
+    }
+
+
+def networkx_of(graph: Graph, ids: Sequence[Any]) -> Any:
+    """Return the nodes and every edge as it came. Parallel edges make it a multigraph."""
     import networkx as nx
 
     edges = graph.edge_list()
@@ -24,13 +35,15 @@ def networkx_of(graph: Graph, ids: Sequence[Any], clean: Callable[[Any], Any] | 
     kinds = (nx.Graph, nx.MultiGraph), (nx.DiGraph, nx.MultiDiGraph)
     result = kinds[bool(graph.directed)][bool(is_parallel)]()
     result.add_nodes_from(ids)
-    values = [{"weight": weight} for weight in edges.weights.tolist()]
-    for name, column in edges.attributes.items():
-        name = "input_weight" if name == "weight" else clean(name) if clean else name
-        for own, cell, lacks in zip(values, column.tolist(), is_missing(column), strict=True):
-            own |= {} if lacks else {name: clean(cell) if clean else cell}
-    ends = edges.ends.tolist()
-    result.add_edges_from((ids[a], ids[b], own) for (a, b), own in zip(ends, values, strict=True))
+    columns = edge_columns(edges)
+    result.add_edges_from(
+        (
+            ids[a],
+            ids[b],
+            {name: cell for name, cell in zip(columns, row, strict=True) if cell is not None},
+        )
+        for (a, b), *row in zip(edges.ends.tolist(), *columns.values(), strict=True)
+    )
     return result
 
 
