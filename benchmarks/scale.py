@@ -5,7 +5,6 @@ import tempfile
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from statistics import median
 
 import numpy as np
 import orjson
@@ -16,7 +15,7 @@ from scipy import sparse
 
 import hypergraph_xmc as hx
 
-LEIDEN = Path(__file__).with_name("run_leiden.py")
+PEERS = [Path(__file__).with_name(f"run_{name}.py") for name in ("networkit", "leiden")]
 TEST_EXAMPLES = 10_000
 
 
@@ -63,29 +62,30 @@ def nmi_of(path: Path, classes: np.ndarray) -> float:
 
 def beside_leiden(name: str, graph: hx.Graph, runs: int) -> list[str]:
     with new_folder() as folder:
-        classes, ours, theirs = write_edges(graph, edges := folder / "edges.txt"), [], []
+        classes, times = write_edges(graph, edges := folder / "edges.txt"), []
+        results = [folder / f"{script.stem}.csv" for script in PEERS]
         for run in range(runs):
-            ours.append(measured(own := folder / str(run), "communities", edges, "--no-plot"))
-            theirs.append(run_python(str(LEIDEN), str(edges), str(folder / "leiden.csv"))[0])
-        scores = (
-            nmi_of(path, classes) for path in (own / "communities.csv", folder / "leiden.csv")
-        )
-        times = median(run["costs"]["all"] for run in ours), median(theirs)
-        cells = *(f"{time:.1f}" for time in times), f"{times[0] / times[1]:.2f}"
-        return [name, *cells, *(f"{100 * score:.2f}" for score in scores)]
+            own = measured(ours := folder / str(run), "communities", edges, "--no-plot")
+            theirs = (
+                run_python(*map(str, (script, edges, result)))[0]
+                for script, result in zip(PEERS, results, strict=True)
+            )
+            times.append([own["costs"]["all"], *theirs])
+        scores = (nmi_of(path, classes) for path in (ours / "communities.csv", *results))
+        pairs = zip(np.median(times, axis=0), scores, strict=True)
+        return [name, *(f"{time:.1f} s, {percent(score)}" for time, score in pairs)]
 
 
 def leiden():
     run_hxmc("communities", "dblp", "--no-plot")
 
     def rows() -> Iterator[list[str]]:
-        for nodes, runs in (200_000, 3), (1_000_000, 1):
-            yield beside_leiden(
-                f"Planted, {nodes:,}", hx.planted_graph(nodes, 10 * nodes, 100), runs
-            )
+        for nodes, runs in (10_000, 3), (200_000, 3), (1_000_000, 1):
+            planted = hx.planted_graph(nodes, 10 * nodes, 100)
+            yield beside_leiden(f"Planted, {nodes:,}", planted, runs)
             yield beside_leiden(f"LFR, {nodes:,}", lfr_graph(nodes, 0.3), runs)
 
-    print_table(["Graph and nodes", "hxmc, s", "Leiden, s", "Ratio", "NMI", "Leiden's NMI"], rows())
+    print_table(["Graph and nodes", "hxmc", "NetworKit", "igraph"], rows())
 
 
 def find_communities(nodes: int) -> dict:

@@ -455,15 +455,14 @@ class MultiLabelClassifier(ClassifierMixin, Estimator):
             return Rule(best=max(1, round(self._labels_per_example)))
         return Rule(self.threshold_ or 0.5)
 
-    def _select(
-        self, queries: Queries, rule: Rule, depth: int = FIRST_DEPTH
-    ) -> tuple[csr_array, Ranking]:
+    def _select(self, queries: Queries, rule: Rule, depth: int = 0) -> tuple[csr_array, Ranking]:
         """Return the scores of the labels that apply, and the first ranking that it took.
 
         Only the top `depth` labels are ranked. If one in the last quarter of them still reaches its
         threshold, more may follow, so that example is ranked again to four times the depth.
         """
-        ranking, width = self._ranking(queries, rule.best or depth), len(self.label_ids_)
+        depth = max(depth, rule.best) if rule.best else depth or FIRST_DEPTH
+        ranking, width = self._ranking(queries, depth), len(self.label_ids_)
         chosen = rule.picks(ranking.labels, ranking.scores)
         found = _chosen(ranking, chosen, width)
         open_ended = chosen[:, -depth // 4 :].any(axis=1) & (depth < width and not rule.best)

@@ -1,6 +1,6 @@
 """`evaluate`: every measure of a multi-label classifier, and where it fails."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
@@ -10,15 +10,26 @@ from scipy.sparse import csr_array, eye_array
 from hypergraph_xmc.classifiers.base import MultiLabelClassifier
 from hypergraph_xmc.classifiers.copies import fingerprints_of
 from hypergraph_xmc.classifiers.differences import Paired, differences, paired_f1, paired_means
-from hypergraph_xmc.classifiers.inputs import aligned_labels, examples_in, labelled, without_labels
+from hypergraph_xmc.classifiers.inputs import (
+    aligned_labels,
+    examples_in,
+    labelled,
+    loaded,
+    without_labels,
+)
 from hypergraph_xmc.classifiers.matching import following, matched
-from hypergraph_xmc.classifiers.thresholds import Outcomes, candidate_depth, macro_f1_of
+from hypergraph_xmc.classifiers.thresholds import (
+    FIRST_DEPTH,
+    Outcomes,
+    Rule,
+    candidate_depth,
+    macro_f1_of,
+)
 from hypergraph_xmc.data.corpus import Corpus
 from hypergraph_xmc.data.matrices import with_values, with_width
 from hypergraph_xmc.data.names import Names
 from hypergraph_xmc.data.ranking import Ranking
 from hypergraph_xmc.features.content import Content
-from hypergraph_xmc.features.encoder import remembering
 from hypergraph_xmc.features.passages import opening
 from hypergraph_xmc.io.corpora.labelled import matrix_of_lists
 from hypergraph_xmc.metrics import ranking as measures
@@ -87,15 +98,12 @@ def evaluate(
     truth = model.truth(corpus)
     depths = sorted({*_USUAL_DEPTHS, check_integer("top_k", top_k, 1)})
     a, b = (check_real("propensity", value, positive=True) for value in propensity)
-    with remembering():
-        chosen = model.select(examples, threshold)
-        chosen = with_values(chosen, np.ones(chosen.nnz, np.int32))
-        ranking = model.rank(examples, depths[-1])
-        used, by_threshold = model._rule(threshold).common, {}
-        sizes = np.diff(chosen.indptr)
-        if model.gives_probabilities:
-            depth = max(candidate_depth(truth.nnz / corpus.n_examples), int(sizes.max()))
-            by_threshold = _by_threshold(truth, model.rank(examples, depth), used)
+    rule, by_threshold = model._rule(threshold), {}
+    chosen, ranked = _selected(model, examples, rule)
+    ranking, used, sizes = ranked(depths[-1]), rule.common, np.diff(chosen.indptr)
+    if model.gives_probabilities:
+        depth = max(candidate_depth(truth.nnz / corpus.n_examples), int(sizes.max()))
+        by_threshold = _by_threshold(truth, ranked(depth), used)
     with progress.stage("scoring"):
         counts = np.pad(model.label_counts_, (0, truth.shape[1] - len(model.label_ids_)))
         weights = measures.inverse_propensities(counts, model.n_examples_, a, b)
@@ -137,6 +145,19 @@ def evaluate(
         )
 
 
+def _selected(
+    model: MultiLabelClassifier, examples: Any, rule: Rule
+) -> tuple[csr_array, Callable[[int], Ranking]]:
+    """Return the picked labels, and a source of rankings that seldom has to ask the model again."""
+    queries = model._queries(loaded(examples))
+    chosen, first = model._select(queries, rule, FIRST_DEPTH)
+
+    def ranked(depth: int) -> Ranking:
+        return first.cut(depth) if depth <= FIRST_DEPTH else model._ranking(queries, depth)
+
+    return with_values(chosen, np.ones(chosen.nnz, np.int32)), ranked
+
+
 class _Answers(NamedTuple):
     """The true, the picked and the ranked labels of some examples, in one model's columns."""
 
@@ -162,9 +183,8 @@ def _alike(old: MultiLabelClassifier, new: MultiLabelClassifier) -> MultiLabelCl
 def _answers_of(
     model: MultiLabelClassifier, examples: Any, corpus: Corpus, depth: int, threshold: float | None
 ) -> _Answers:
-    with remembering():
-        chosen = model.select(examples, threshold)
-        return _Answers(model.truth(corpus), chosen, model.rank(examples, depth))
+    chosen, ranked = _selected(model, examples, model._rule(threshold))
+    return _Answers(model.truth(corpus), chosen, ranked(depth))
 
 
 def _compared(
@@ -176,9 +196,8 @@ def _compared(
     depths: list[int],
 ) -> dict[str, list[Any]]:
     """Compare two models' answers. `ids` and `names` are those of the columns of our truth."""
-    picked = with_values(theirs.chosen, np.ones(theirs.chosen.nnz))
     before, extra = aligned_labels(
-        Corpus(None, picked, old.label_names_, old.label_ids_), ids, names
+        Corpus(None, theirs.chosen, old.label_names_, old.label_ids_), ids, names
     )
     truth, after = (with_width(one, before.shape[1]) for one in (ours.truth, ours.chosen))
     f1, by_label = paired_f1(truth, before, after)

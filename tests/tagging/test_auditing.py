@@ -70,4 +70,5 @@ def test_a_label_and_its_ancestor_are_not_one():
     assert {*next(zip(*hx.audit(corpus).similar_labels.values(), strict=True))[:2]} == {"a", "e"}
     parents = sparse.csr_array(([1], ([0], [4])), (5, 5))
     vocabulary = hx.Vocabulary(corpus.label_ids, parents=parents)
-    assert "e" not in hx.audit(replace(corpus, vocabulary=vocabulary)).similar_labels["other"]
+    found = hx.audit(replace(corpus, vocabulary=vocabulary)).similar_labels
+    assert {"a", "e"} not in map(set, zip(found["label"], found["other"], strict=True))

@@ -7,13 +7,16 @@ where to go next, under a Dirichlet prior. So moving a whole group costs little 
 node, and a strong coupling does not hide a merge.
 """
 
-from typing import NamedTuple, Self
+import math
+from typing import Any, NamedTuple, Self, cast
 
 import numpy as np
 from scipy.special import gammaln
 
 from hypergraph_xmc.communities.time.slices import Slices
 from hypergraph_xmc.data.partitions import group_sums, intersection, of_groups
+from hypergraph_xmc.kernels.bisection import first_not_below
+from hypergraph_xmc.kernels.jit import inline, kernel
 from hypergraph_xmc.metrics.partition import inner_and_whole_degrees
 
 # The prior is worth this many nodes.
@@ -38,6 +41,11 @@ class Tally(NamedTuple):
 
     def at(self, keys: np.ndarray) -> np.ndarray:
         """Look some keys up."""
+        if (largest := keys.max(initial=0)) < keys.size:  # Then a table is quicker than a search.
+            return self._found(np.arange(largest + 1)).take(keys, axis=0)
+        return self._found(keys)
+
+    def _found(self, keys: np.ndarray) -> np.ndarray:
         places = np.searchsorted(self.keys[:-1], keys)
         return self.sums[np.where(self.keys[places] == keys, places, -1)]
 
@@ -90,8 +98,7 @@ class Model(NamedTuple):
 
     def prior(self, before: np.ndarray, labels: np.ndarray) -> np.ndarray:
         """Return the prior's count of nodes that go from one label, or from −1, to another."""
-        anew = np.where(before < 0, 1, self.restlessness)
-        return _CONCENTRATION * (anew / self.choices + (1 - anew) * (before == labels))
+        return cast(Any, _prior).py_func(self.restlessness, self.choices, before, labels)
 
     def step_costs(self, labels: np.ndarray, states: np.ndarray, options: np.ndarray) -> np.ndarray:
         """Return the cost of going from each option of the state before to each of a state's own.
@@ -99,18 +106,13 @@ class Model(NamedTuple):
         The result is states × options × options. It is predicted from the other nodes' steps.
         """
         slices, width = self.slices, max(labels.max(), options.max()) + 2
-        own_cohorts = slices.times.astype(np.int64) * width + slices.before(labels) + 1
+        times = slices.times.astype(np.int64)
+        own_cohorts = times * width + slices.before(labels) + 1
         own_flows = own_cohorts * width + labels
-        cohorts, flows = Tally.of(own_cohorts), Tally.of(own_flows)
+        steps = _Steps(Tally.of(own_cohorts), Tally.of(own_flows), int(width))
         costs = np.empty((*options.shape, options.shape[1]), np.float32)
-        for place, column in enumerate(options.T):
-            before = np.where(slices.has_past[states], np.roll(column, 1), -1)[:, None]
-            cohort = slices.times[states, None].astype(np.int64) * width + before + 1
-            flow = cohort * width + options
-            others = cohorts.at(cohort) - (cohort == own_cohorts[states, None])
-            alike = flows.at(flow) - (flow == own_flows[states, None])
-            alike = alike + self.prior(before, options) + _STRAYING * others / self.choices
-            costs[:, place] = np.log((others * (1 + _STRAYING) + _CONCENTRATION) / alike)
+        odds, has_past = (float(self.restlessness), float(self.choices)), slices.has_past[states]
+        _price_steps(steps, odds, own_flows[states], has_past, options.astype(np.int64), costs)
         return costs
 
     def _flows(self, labels: np.ndarray) -> tuple[np.ndarray, ...]:
@@ -122,3 +124,68 @@ class Model(NamedTuple):
     def _flow_costs(self, sizes: np.ndarray, before: np.ndarray, labels: np.ndarray) -> np.ndarray:
         prior = self.prior(before, labels)
         return gammaln(prior) - gammaln(sizes + prior)
+
+
+class _Steps(NamedTuple):
+    """The counts of states by slice and previous label, and by their own label too.
+
+    Each key holds these as its digits in the base `width`.
+    """
+
+    cohorts: Tally
+    flows: Tally
+    width: int
+
+
+@inline
+def _prior(restlessness: float, choices: float, before: Any, label: Any) -> Any:
+    anew = restlessness + (1 - restlessness) * (before < 0)
+    return _CONCENTRATION * (anew / choices + (1 - anew) * (before == label))
+
+
+@inline
+def _count(tally: Tally, key: int) -> int:
+    place = first_not_below(tally.keys[:-1], key)
+    return tally.sums[place] * (tally.keys[place] == key)
+
+
+@inline
+def _first_place(row: np.ndarray, place: int) -> int:
+    first = 0
+    while row[first] != row[place]:
+        first += 1
+    return first
+
+
+@kernel
+def _price_steps(
+    steps: _Steps,
+    odds: tuple[float, float],
+    own_flows: np.ndarray,
+    has_past: np.ndarray,
+    options: np.ndarray,
+    costs: np.ndarray,
+) -> None:
+    """Fill in `Model.step_costs`. Most of a state's options are equal, and are priced once."""
+    width = steps.width
+    restlessness, choices = odds
+    for state, own in enumerate(own_flows):
+        for place in range(options.shape[1]):
+            first = _first_place(options[state - 1], place) if has_past[state] else 0
+            if first < place:
+                for onward in range(options.shape[1]):
+                    costs[state, place, onward] = costs[state, first, onward]
+                continue
+            before = options[state - 1, place] if has_past[state] else -1
+            cohort = own // width**2 * width + before + 1
+            others = _count(steps.cohorts, cohort) - (cohort == own // width)
+            for onward, label in enumerate(options[state]):
+                same = _first_place(options[state], onward)
+                if same < onward:
+                    costs[state, place, onward] = costs[state, place, same]
+                    continue
+                flow = cohort * width + label
+                prior = _prior(restlessness, choices, before, label) + _STRAYING * others / choices
+                alike = _count(steps.flows, flow) - (flow == own) + prior
+                total = others * (1 + _STRAYING) + _CONCENTRATION
+                costs[state, place, onward] = math.log(total / alike)
