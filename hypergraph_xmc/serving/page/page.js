@@ -28,6 +28,8 @@ let projects = [];
 let staleProjects = [];
 /** The text on show, with its labels. `choices` holds the user's own ticks, by id. */
 let work = newWork();
+/** @type {Subject | null} */
+let pointed = null;
 
 function newWork() {
   return {
@@ -71,6 +73,13 @@ function refresh() {
   saving.disabled = !(isSameText() && ticked().length) || work.saved === tickedIds().join("\n");
 }
 
+/** @param {Subject | null} subject */
+function pointAt(subject) {
+  if (subject === pointed) return;
+  pointed = subject;
+  markEvidence(work.characters, subject ? [subject] : ticked());
+}
+
 function showSubjects() {
   const items = work.subjects.map((subject) => {
     const item = subjectItem(subject, isTicked(subject), work.showsThresholds);
@@ -78,15 +87,14 @@ function showSubjects() {
       work.choices.set(subject.uri, /** @type {HTMLInputElement} */ (target).checked);
       refresh();
     });
-    for (const kind of ["pointerenter", "focusin"]) {
-      item.addEventListener(kind, () => markEvidence(work.characters, [subject]));
-    }
-    for (const kind of ["pointerleave", "focusout"]) {
-      item.addEventListener(kind, () => markEvidence(work.characters, ticked()));
+    // Scrolling also makes the pointer enter and leave items, so only its movement counts.
+    for (const kind of ["pointermove", "focusin"]) {
+      item.addEventListener(kind, () => pointAt(subject));
     }
     return item;
   });
   byId("results").replaceChildren(...items);
+  pointed = null;
   markEvidence(work.characters, ticked());
   refresh();
 }
@@ -175,6 +183,11 @@ form.addEventListener("keydown", (event) => {
 });
 form.addEventListener("input", refresh);
 project.addEventListener("change", showLanguages);
+byId("results").addEventListener("focusout", () => pointAt(null));
+byId("results").addEventListener("pointerleave", () => {
+  const items = [...byId("results").children];
+  pointAt(work.subjects[items.findIndex((item) => item.matches(":focus-within"))] ?? null);
+});
 saving.addEventListener("click", save);
 for (const [id, field] of /** @type {const} */ ([
   ["names", "label"],
