@@ -7,8 +7,10 @@ from itertools import pairwise
 import numpy as np
 from scipy.sparse import csr_array
 
+from hypergraph_xmc.data.corpus import Corpus
 from hypergraph_xmc.data.partitions import joined
 from hypergraph_xmc.features.content import Content
+from hypergraph_xmc.features.text import TextFeatures
 
 _LEAST_COSINE = 0.9
 _BANDS, _HASHES_PER_BAND = 3, 2
@@ -38,6 +40,13 @@ def first_copies(terms: csr_array) -> np.ndarray:
         pairs.append(pair[:, (terms[pair[0]] * terms[pair[1]]).sum(axis=1) >= _LEAST_COSINE])
     groups = joined(terms.shape[0], np.hstack(pairs).T)
     return np.unique(groups, return_index=True)[1][groups]
+
+
+def first_copies_in(corpus: Corpus) -> np.ndarray:
+    """Return the `first_copies` of a corpus's texts. Numeric examples are no copies."""
+    if not corpus.texts:
+        return np.arange(corpus.n_examples)
+    return first_copies(TextFeatures().fit_transform(corpus.texts))
 
 
 def distinct_rows(firsts: np.ndarray) -> np.ndarray:

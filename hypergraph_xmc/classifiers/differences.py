@@ -7,6 +7,7 @@ from scipy import sparse
 from scipy.sparse import csr_array
 from scipy.special import ndtr, ndtri
 
+from hypergraph_xmc.classifiers.thresholds import macro_f1_of
 from hypergraph_xmc.metrics.sets import Tally, tally
 
 _RISK = 0.05
@@ -49,7 +50,7 @@ def paired_f1(truth: csr_array, old: csr_array, new: csr_array) -> tuple[Paired,
     micro = effects(gains @ together, changes @ together, totals)
     used = np.count_nonzero(counts[:, 0] + counts[:, 1], axis=1).clip(1)
     f1 = [Tally(*own).f1 for own in counts]
-    overall = [np.append(Tally(*totals[at]).f1, f1[at].sum() / used[at]) for at in range(2)]
+    overall = [np.append(Tally(*totals[at]).f1, macro_f1_of(Tally(*counts[at]))) for at in range(2)]
     spreads = np.append(errors(micro), errors(by_label @ together) / used.mean())
     return Paired(overall[0], overall[1], spreads), Paired(f1[0], f1[1], errors(by_label))
 

@@ -7,11 +7,10 @@ import numpy as np
 from numpy.random import Generator
 
 from hypergraph_xmc.classifiers.base import MultiLabelClassifier
-from hypergraph_xmc.classifiers.copies import distinct_rows, first_copies
+from hypergraph_xmc.classifiers.copies import distinct_rows, first_copies_in
 from hypergraph_xmc.data.corpus import Corpus
 from hypergraph_xmc.data.names import positions_of
 from hypergraph_xmc.features.encoder import remembering
-from hypergraph_xmc.features.text import TextFeatures
 from hypergraph_xmc.persistence.values import stored_settings
 from hypergraph_xmc.runtime.errors import InputError, UnknownTextWarning
 from hypergraph_xmc.runtime.seeds import generator
@@ -39,9 +38,7 @@ def fit_with_thresholds(model: MultiLabelClassifier, corpus: Corpus) -> MultiLab
 def _held_out(corpus: Corpus, random: Generator) -> np.ndarray:
     """Mark a fifth of the labelled examples, with their copies if enough texts are distinct."""
     labelled = np.flatnonzero(np.diff(corpus.labels.indptr))
-    alone = np.arange(corpus.n_examples)
-    copies = first_copies(TextFeatures().fit_transform(corpus.texts)) if corpus.texts else alone
-    for firsts in copies, alone:
+    for firsts in first_copies_in(corpus), np.arange(corpus.n_examples):
         rows = np.intersect1d(labelled, distinct_rows(firsts))
         if count := min(int(_VALIDATION_SHARE * len(rows)), _MOST_VALIDATION_EXAMPLES):
             return np.isin(firsts, random.choice(rows, count, replace=False))

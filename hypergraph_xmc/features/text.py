@@ -153,7 +153,7 @@ class TextFeatures(TransformerMixin, TextSettings, Estimator):
 
     def words_with_terms(self, text: str, columns: np.ndarray) -> tuple[list[str], csr_array]:
         """Return a text's distinct words and signs, and how often each has some columns' terms."""
-        analyzer = self._reader[0]
+        analyzer = self.analysis
         terms_of = defaultdict[str, list[str]](list)
         for phrase in dict.fromkeys(analyzer.phrases(text, self.ngrams)):
             terms_of[spelling(phrase)] += self._keys(analyzer.terms(phrase))
@@ -168,7 +168,7 @@ class TextFeatures(TransformerMixin, TextSettings, Estimator):
     @property
     def language(self) -> str | None:
         """The language in which words are stemmed, if they are."""
-        return self._reader[0].language
+        return self.analysis.language
 
     def get_feature_names_out(self, input_features: Any = None) -> np.ndarray:
         """Return the term of each column."""

@@ -10,7 +10,7 @@ from scipy.sparse import csr_array
 from sklearn.base import clone
 
 from hypergraph_xmc.classifiers.base import MultiLabelClassifier
-from hypergraph_xmc.classifiers.copies import distinct_rows, first_copies
+from hypergraph_xmc.classifiers.copies import distinct_rows, first_copies_in
 from hypergraph_xmc.classifiers.inputs import training_set, with_content
 from hypergraph_xmc.classifiers.spelling import spelt_alike
 from hypergraph_xmc.data.confusions import Confusions
@@ -20,7 +20,6 @@ from hypergraph_xmc.data.names import positions_of
 from hypergraph_xmc.data.rows import rows_of
 from hypergraph_xmc.features.encoder import remembering
 from hypergraph_xmc.features.passages import opening
-from hypergraph_xmc.features.text import TextFeatures
 from hypergraph_xmc.io.results.reports import rounded
 from hypergraph_xmc.labels.cooccurrence import frequencies
 from hypergraph_xmc.metrics.hierarchy import with_ancestors
@@ -89,9 +88,7 @@ def audit(
 
 def _out_of_fold(model: MultiLabelClassifier, corpus: Corpus) -> csr_array:
     """Score each example by a model that has seen neither it nor its near copies."""
-    firsts = np.arange(corpus.n_examples)
-    if corpus.texts:
-        firsts = first_copies(TextFeatures().fit_transform(corpus.texts))
+    firsts = first_copies_in(corpus)
     if len(distinct := distinct_rows(firsts)) < 2 * _FOLDS:
         raise InputError(f"An audit needs at least {2 * _FOLDS} distinct labelled examples.")
     folds = np.zeros(len(firsts), int)
