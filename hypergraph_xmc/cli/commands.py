@@ -1,6 +1,7 @@
 """The list of commands. Only the one that is run gets imported."""
 
 PURPOSE = "Communities, label taxonomies and label trees in the Poincaré ball."
+HELP = "--help", "-h"
 # Each command's module, and the first line of its help.
 COMMANDS = {
     "communities": ("communities", "Find the communities of a graph, at several levels."),

@@ -152,7 +152,8 @@ def claim_communities(
 
 def write_communities(job: Job, model: "CommunityEmbedding") -> None:
     """Write the model, its tables and its figures."""
-    job.write_model(model, meanwhile=partial(_write_tables, job, model))
+    points = partial(job.write_embedding, model.embedding_)
+    job.write_model(model, points, partial(_write_tables, job, model))
     job.draw(model, threads=model.n_jobs)
     if not job.output.no_plot:
         from hypergraph_xmc.plots.figures import save_levels, save_timeline
@@ -186,7 +187,6 @@ def _write_tables(job: Job, model: "CommunityEmbedding") -> None:
     if model.graph_.repulsion is not None:
         header = ["source", "target", "weight", "source_community", "target_community"]
         job.write_table("broken_ties.csv", header, model.broken_ties())
-    job.write_embedding(model.embedding_)
 
 
 def _write_changes(job: Job, model: "CommunityEmbedding") -> None:

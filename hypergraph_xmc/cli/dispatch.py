@@ -16,7 +16,8 @@ from cyclopts import App, CycloptsError, Parameter
 
 from hypergraph_xmc import __version__
 from hypergraph_xmc.cli import terminal
-from hypergraph_xmc.cli.commands import COMMANDS, PURPOSE
+from hypergraph_xmc.cli.commands import COMMANDS, HELP, PURPOSE
+from hypergraph_xmc.cli.importing import import_scikit_learn
 from hypergraph_xmc.runtime import pipes
 from hypergraph_xmc.runtime.errors import InputError, NoteWarning
 
@@ -55,6 +56,8 @@ def run(words: list[str]) -> int:
                 f"Warning: {message}"
             )
             app = app_of(words[:1] if words[0] in COMMANDS else COMMANDS)
+            if set(HELP).isdisjoint(words):
+                import_scikit_learn()
             with _telling_columns(quiet="--quiet" in words):
                 app(_with_standard_input(words), exit_on_error=False, print_error=False)
     except CycloptsError as error:

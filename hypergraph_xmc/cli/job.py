@@ -3,9 +3,9 @@
 import json
 import os
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, nullcontext
 from dataclasses import dataclass, field, replace
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar
 
@@ -136,9 +136,10 @@ class Job:
         self, name: str, header: Sequence[str], names: Sequence[str], *numbers: "np.ndarray"
     ) -> None:
         """Write a CSV file that has a name and then some numbers on each row."""
+        from hypergraph_xmc.io.results.columns import write_columns
+
         with progress.stage("writing"):
-            raw = self.output.raw_names
-            reports.write_columns(self.path(name), header, names, *numbers, raw_names=raw)
+            write_columns(self.path(name), header, names, *numbers, raw_names=self.output.raw_names)
 
     def write_embedding(self, embedding: "Embedding") -> None:
         """Write `embedding.csv`."""
@@ -165,15 +166,13 @@ class Job:
         header = "example", "rank", "label", "score", *(["id"] if ids else [])
         self.write_table("predictions.csv", header, rows)
 
-    def write_model(self, model: Any, meanwhile: Callable[[], None] = lambda: None) -> None:
-        """Write `model.hxmc` in a thread and call `meanwhile`, as saving mostly waits for I/O."""
+    def write_model(self, model: Any, *meanwhile: Callable[[], None]) -> None:
+        """Write `model.hxmc`, side by side with any calls that write other files."""
+        from hypergraph_xmc.parallel.pool import open_pool
         from hypergraph_xmc.persistence.model_file import write_model
 
-        with ThreadPoolExecutor(1) as thread:
-            saved = thread.submit(write_model, model, self.path(MODEL_FILE))
-            meanwhile()
-            with progress.stage("writing"):
-                saved.result()
+        with progress.stage("writing"), open_pool(model.n_jobs) as pool:
+            pool.together(*meanwhile, partial(write_model, model, self.path(MODEL_FILE)))
 
     def draw(
         self,

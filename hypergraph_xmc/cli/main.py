@@ -6,9 +6,7 @@ import sys
 from collections.abc import Sequence
 
 from hypergraph_xmc import __version__
-from hypergraph_xmc.cli.commands import overview
-
-_HELP = "--help", "-h"
+from hypergraph_xmc.cli.commands import HELP, overview
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
@@ -17,7 +15,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
     words = shlex.split(given) if isinstance(given, str) else list(given)
     if words == ["--version"]:
         print(__version__)
-    elif not words or (len(words) == 1 and words[0] in _HELP):
+    elif not words or (len(words) == 1 and words[0] in HELP):
         encoding = sys.stdout.encoding or "utf-8"
         print(overview().encode(encoding, "replace").decode(encoding))
     else:

@@ -52,7 +52,7 @@ def claim_map(job: Job, model: "HyperbolicMap") -> None:
 
 def write_map(job: Job, model: "HyperbolicMap") -> None:
     """Write the model, its coordinates and its figures."""
-    job.write_model(model, meanwhile=partial(job.write_coordinates, model.coordinates_))
+    job.write_model(model, partial(job.write_coordinates, model.coordinates_))
     job.draw(model, threads=model.n_jobs)
 
 

@@ -3,7 +3,7 @@
 import copy
 import math
 from dataclasses import replace
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any, Self, cast
 
 import numpy as np
@@ -47,16 +47,17 @@ from hypergraph_xmc.communities.weights import weight_power_of, with_weight_powe
 from hypergraph_xmc.data.graph import Graph
 from hypergraph_xmc.data.hierarchy import Hierarchy, check_count
 from hypergraph_xmc.data.linked import Linked
-from hypergraph_xmc.data.partitions import divides
+from hypergraph_xmc.data.partitions import divides, renumbered
 from hypergraph_xmc.embedding.base import GraphEstimator
 from hypergraph_xmc.embedding.newcomers import earlier_rows, read_alike, with_what_was_known
 from hypergraph_xmc.embedding.settings import WalkSettings
+from hypergraph_xmc.embedding.walks.defaults import with_defaults
 from hypergraph_xmc.embedding.walks.refining import refined_points
 from hypergraph_xmc.geometry.protocol import geometry_named
 from hypergraph_xmc.io.graph_loading import load_graph
 from hypergraph_xmc.maps.of_models import bearings_of_model
 from hypergraph_xmc.metrics.partition import modularity
-from hypergraph_xmc.parallel.pool import Pool, open_pool
+from hypergraph_xmc.parallel.pool import ALONE, Pool, open_pool
 from hypergraph_xmc.partitioning.network import Network
 from hypergraph_xmc.persistence.schema import (
     floats,
@@ -359,7 +360,7 @@ class CommunityEmbedding(CommunitySettings, GraphEstimator):
 
     @property
     def _groups(self) -> np.ndarray:
-        return np.where(self.labels_ < 0, -1, np.searchsorted(self._ids, self.labels_))
+        return renumbered(np.append(self.labels_ + 1, 0))[:-1] - 1
 
     def _weighed_graph(self) -> Graph:
         if self.layer_weights_ is None:
@@ -410,7 +411,7 @@ class CommunityEmbedding(CommunitySettings, GraphEstimator):
             if self._min_size > 1:
                 choice = with_min_size(choice, ladder.ensemble.network, self._min_size)
             points = self.embedding_
-            coordinates = points.space.to_tangent(points.points[linked])
+            coordinates = pool.by_rows(points.space.to_tangent, points.points[linked])
             hierarchy = hierarchy_of(ladder, choice, verdict, coordinates, linked, random, pool)
             labels = hierarchy.level(hierarchy.default)
             if choice.mixture is None:
@@ -466,7 +467,7 @@ class CommunityEmbedding(CommunitySettings, GraphEstimator):
         ids, graph = self._ids, self._trained_graph()
         known = Memberships(self._groups, self.shares_[:, ids], self.mixture_._mixture)
         found, network, hosts = with_arrivals(known, graph, self.embedding_, self.placement_)
-        found = self._covered(found, network, generator(0), Pool()).with_ids(
+        found = self._covered(found, network, generator(0), ALONE).with_ids(
             ids, self.shares_.shape[1]
         )
         if self.cover_ is not None and found.cover is not None:
@@ -483,13 +484,17 @@ def _run(linked: Linked, own: CommunitySettings, random: Generator, pool: Pool) 
     clusterer = Clusterer(space, own.method, own.shared_sigma, choosing, pool)
     # Search the edges at many resolutions, for a ladder of candidates: ensemble.py, ladder.py.
     with progress.stage("searching"):
-        ladder = Ladder.of(Ensemble.of(linked, choosing, pool), choosing)
+        ensemble, settings = pool.together(
+            partial(Ensemble.of, linked, choosing, pool),
+            partial(with_defaults, checked(WalkSettings, own), linked.adjacency, random),
+        )
+        ladder = Ladder.of(ensemble, choosing)
     # Embed the nodes, pulled towards the best of those: joint_training.py.
-    embedded = JointTraining(linked, ladder, own, clusterer, random, pool).run()
+    embedded = JointTraining(linked, ladder, own, clusterer, random, pool).run(settings)
     with progress.stage("assigning"):
         # Add candidates from the points: merge_trees.py.
         points, count = embedded.points, own.n_communities
-        coordinates = points if own.method == "come" else space.to_tangent(points)
+        coordinates = points if own.method == "come" else pool.by_rows(space.to_tangent, points)
         splits = [count - ladder.ensemble.components.max() - 1] if count else []
         ladder = with_merge_trees(ladder, coordinates, choosing, pool, splits)
         # Test the graph against chance, and choose: verdict.py, choosing.py.

@@ -93,10 +93,16 @@ class Ensemble(NamedTuple):
         highest = _HEADROOM * np.median([start.resolution for start in starts[:pairs]])
         top, bottom = np.ceil(2 * np.log2([highest, _LOWEST_RESOLUTION]))
         resolutions = 2 ** (np.arange(top, bottom - 1, -stride) / 2)
-        searches = pool.map(partial(_search, resolutions, components.max() + 1), starts)
+        searches = pool.map(partial(_search, resolutions, components.max() + 1, pool), starts)
         finest = searches[0].partitions[0].labels
         cells = finest if network.is_large else intersection(starts[0].cells, finest)
         return cls(network, components, searches, cells, resolutions, stride, linked)
+
+    @property
+    def of_cells(self) -> Network:
+        """The network that has a node for each cell."""
+        network = self.network
+        return self.searches[0].network if network.is_large else network.contracted(self.cells)
 
     def rungs(self) -> Iterator[tuple[Partition, ...]]:
         """Yield all searches' partitions at each resolution, and last the components."""
@@ -172,13 +178,13 @@ def _phases(
     return phases[0], reduce(lambda inner, outer: outer[inner], phases[: best + 1]), fits[best]
 
 
-def _search(resolutions: np.ndarray, roots: int, start: _Start) -> Search:
+def _search(resolutions: np.ndarray, roots: int, pool: Pool, start: _Start) -> Search:
     """Search at each resolution. While the network is large, each starts from the last result."""
     network, random = start.network, start.random
     groups, found = np.arange(network.size), list[np.ndarray]()
     if network.is_large:
         objective = Objective.modularity(network).at(resolutions[0])
-        groups = searched(network, objective, random, start.labels)
+        groups = searched(network, objective, random, start.labels, pool)
         network, found = network.contracted(groups), [np.arange(groups.max() + 1)]
     coarse, within = network, np.arange(network.size)
     for resolution in resolutions[len(found) :]:

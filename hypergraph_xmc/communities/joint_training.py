@@ -16,7 +16,6 @@ from hypergraph_xmc.data.packing import packed
 from hypergraph_xmc.data.partitions import one_hot, renumbered
 from hypergraph_xmc.embedding.engines.protocol import scale_of
 from hypergraph_xmc.embedding.settings import WalkSettings
-from hypergraph_xmc.embedding.walks.defaults import with_defaults
 from hypergraph_xmc.embedding.walks.multilevel import BRISK, PATIENT, Multilevel, is_multilevel
 from hypergraph_xmc.embedding.walks.training import LONGEST_COMMUNITY_STEP, WalkTraining
 from hypergraph_xmc.parallel.pool import Pool
@@ -56,11 +55,10 @@ class JointTraining:
     random: Generator
     pool: Pool
 
-    def run(self) -> Embedded:
+    def run(self, settings: WalkSettings) -> Embedded:
         """Train by the thesis's loop or, on a large graph, from coarse to fine."""
         given = checked(WalkSettings, self.own)
         with progress.stage("embedding", 1) as report:
-            settings = with_defaults(given, self.linked.adjacency, self.random)
             if self.own.method == "come":
                 return self._by_come(given, settings, report)
             if is_multilevel(given, self.linked):
@@ -98,12 +96,13 @@ class JointTraining:
         is_sparse = self.linked.adjacency.nnz < _FEW_EDGES * self.linked.adjacency.shape[0]
         is_faint = is_sparse and self.ladder.shortest.fit.saving <= 0
         patience = PATIENT if is_faint or not self.own.edge_aware else BRISK
-        return levels.trained(levels.coarse_start(self.ladder.ensemble.cells), patience, report)
+        start = levels.coarse_start(self.ladder.ensemble.cells, self.ladder.ensemble.of_cells)
+        return levels.trained(start, patience, report)
 
     def _drawn_together(self, points: np.ndarray, settings: WalkSettings) -> np.ndarray:
         """Approximate all the steps on O3 by one, which pulls each point to its group's mean."""
         space, groups = self.clusterer.geometry, self.ladder.ranked[0].partition.labels
-        lifted = space.lift(points)
+        lifted = self.pool.by_rows(space.lift, points)
         if not self.own.edge_aware:
             groups = renumbered(self.clusterer.cells(points, min(self._count, _MOST_PULLING)))
         means = space.lower(one_hot(groups, groups.max() + 1) @ lifted)
@@ -114,7 +113,10 @@ class JointTraining:
         rates = _JOINT_ROUNDS * settings.learning_rate * (1 - _WARM_UP) / 2
         step = self.own.community_weight * rates * points.shape[1] / max(square, 1e-9)
         step = min(step, LONGEST_COMMUNITY_STEP)
-        return space.lower((1 - step) * lifted + (step * space.lift(means))[groups])
+        pulls = step * space.lift(means)
+        return self.pool.by_rows(
+            lambda rows, own: space.lower((1 - step) * rows + pulls[own]), lifted, groups
+        )
 
     @property
     def _count(self) -> int:

@@ -1,6 +1,5 @@
 """`Memberships`: each node's community and probabilities, and a Gaussian for each community."""
 
-import operator
 from collections.abc import Sequence
 from functools import partial
 from typing import NamedTuple
@@ -78,10 +77,10 @@ def by_edges(
     rung = ladder.nearest_rung(labels[linked])[0]
     others = [*rivals, *(one.labels for one in rung[min(len(rivals), len(rung) - 1) :])]
     jobs = (
-        partial(shares_of, ladder.ensemble.network, labels[linked], others),
+        partial(shares_of, ladder.ensemble.network, labels[linked], others, pool),
         partial(_mixture_of, embedding, linked, labels[linked], shared_sigma),
     )
-    return Memberships.of_linked(linked, labels[linked], *pool.map(operator.call, jobs))
+    return Memberships.of_linked(linked, labels[linked], *pool.together(*jobs))
 
 
 def by_mixture(

@@ -9,6 +9,8 @@ tree takes few passes over the links.
 
 import math
 from collections.abc import Sequence
+from functools import partial
+from itertools import pairwise
 
 import numpy as np
 
@@ -16,7 +18,7 @@ from hypergraph_xmc.data.partitions import joined, of_groups, one_hot, united
 from hypergraph_xmc.data.rows import Rows
 from hypergraph_xmc.kernels.jit import kernel
 from hypergraph_xmc.kernels.tiles import prefetch
-from hypergraph_xmc.parallel.pool import Pool
+from hypergraph_xmc.parallel.pool import ALONE, Pool
 from hypergraph_xmc.partitioning.network import SIZE, VOLUME, Network, Portions
 
 # Around a hub, only one pair is mutual in each pass. So when there are many groups, this share of
@@ -31,7 +33,7 @@ def merge_tree(
     coordinates: np.ndarray,
     start: np.ndarray,
     stages: Sequence[np.ndarray] = (),
-    pool: Pool | None = None,
+    pool: Pool = ALONE,
 ) -> np.ndarray:
     """Return the merges in order. Each is a pair of nodes, one from each of the two groups.
 
@@ -42,11 +44,17 @@ def merge_tree(
         stages: Ever coarser partitions, each of which is completed before any merge beyond it.
         pool: Threads among which a stage's groups are shared.
     """
-    merges = []
-    for labels, stage in zip([start, *stages], stages, strict=False):
-        merges.append(_ward_within(network, coordinates, labels, stage, pool or Pool()))
-        merges.append(_joins(united(network.pieces(stage), labels), stage))
-    return np.concatenate([*merges, _ward(network, coordinates, [start, *stages][-1])[0]])
+
+    def complete(labels: np.ndarray, stage: np.ndarray) -> np.ndarray:
+        within = _ward_within(network, coordinates, labels, stage, pool)
+        return np.concatenate([within, _joins(united(network.pieces(stage), labels), stage)])
+
+    starts = [start, *stages]
+    completions = (partial(complete, *pair) for pair in pairwise(starts))
+    (last, _), *merges = pool.together(
+        partial(_ward, network, coordinates, starts[-1]), *completions
+    )
+    return np.concatenate([*merges, last])
 
 
 def _ward_within(

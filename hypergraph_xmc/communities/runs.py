@@ -23,8 +23,10 @@ class Run(NamedTuple):
 
 def consensus_of(runs: Sequence[Run]) -> Run:
     """Return the most typical run, with each node given the community that most runs vote for."""
+    if len(runs) == 1:
+        return runs[0]
     typical = runs[most_typical([run.choice.groups for run in runs])]
-    if len(runs) == 1 or typical.choice.mixture is not None:
+    if typical.choice.mixture is not None:
         return typical
     others = [run.choice.groups for run in runs if run is not typical]
     groups = connected(*typical.ladder.ensemble[:2], plurality(typical.choice.groups, others))

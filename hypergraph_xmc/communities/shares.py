@@ -7,6 +7,7 @@ unstable across the replicates.
 
 import math
 from collections.abc import Sequence
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -17,6 +18,7 @@ from hypergraph_xmc.data.matrices import entry_rows, with_values
 from hypergraph_xmc.data.partitions import leaders, one_hot, renumbered
 from hypergraph_xmc.data.rows import Rows, matrix_of
 from hypergraph_xmc.kernels.jit import kernel
+from hypergraph_xmc.parallel.pool import Pool
 from hypergraph_xmc.partitioning.network import VOLUME, Network, look_ahead
 from hypergraph_xmc.partitioning.planted import PlantedPartition
 
@@ -28,21 +30,32 @@ _SMALLEST_SHARE = 1e-4
 _LEAST_LOG_SHARE = math.log(_SMALLEST_SHARE)
 
 
-def shares_of(network: Network, labels: np.ndarray, others: Sequence[np.ndarray]) -> csr_array:
+def shares_of(
+    network: Network, labels: np.ndarray, others: Sequence[np.ndarray], pool: Pool
+) -> csr_array:
     """Return nodes × communities probabilities, given the partitions of other searches."""
-    count = int(labels.max()) + 1
+    (votes, doubt), rivals, held = pool.together(
+        partial(_votes_and_doubt, network, labels, others),
+        partial(_rivals, network, labels),
+        partial(held_by_edges, network, labels),
+    )
+    shares = (votes + held) * (0.5 - 0.5 * doubt[:, None])
+    doubted = one_hot(rivals[labels], len(rivals)).T * doubt[:, None]
+    return led_by(csr_array(shares + doubted), labels)
+
+
+def _votes_and_doubt(
+    network: Network, labels: np.ndarray, others: Sequence[np.ndarray]
+) -> tuple[csr_array, np.ndarray]:
     places, matches = zip(*(translated(labels, other) for other in others), strict=True)
-    votes, held = votes_of(places, count), held_by_edges(network, labels)
-    shares = (votes + held) / 2
+    votes = votes_of(places, int(labels.max()) + 1)
     # If a replicate splits a community, its votes stay, but the smaller pieces become less certain.
     broken = np.mean((np.array(places) == labels) & ~np.array(matches), axis=0)
     unsteady = 1 - _own(votes, labels) + broken
-    doubt = broken / 2 + _OF_NEIGHBOURS * (network.adjacency @ unsteady) / network.totals[:, VOLUME]
+    around = network.adjacency @ unsteady.astype(np.float32) / network.totals[:, VOLUME]
+    doubt = broken / 2 + _OF_NEIGHBOURS * around
     doubt += _OF_COMMUNITY * (np.bincount(labels, unsteady) / np.bincount(labels))[labels]
-    rivals = one_hot(
-        (_rivals(network, labels) if doubt.any() else np.arange(count))[labels], count
-    ).T
-    return led_by(csr_array(shares * (1 - doubt[:, None]) + rivals * doubt[:, None]), labels)
+    return votes, doubt
 
 
 def held_by_edges(network: Network, labels: np.ndarray) -> csr_array:

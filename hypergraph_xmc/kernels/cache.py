@@ -42,7 +42,6 @@ class KernelCache(caching.FunctionCache):
 
     def load_overload(self, signature: Any, context: Any) -> Any:
         """Return the compiled code for these argument types, or None."""
-        context.refresh()
         try:
             content = self._file(signature, context.codegen()).read_bytes()
         except OSError:

@@ -6,8 +6,8 @@ as the graph does. It needs no angles.
 """
 
 import numpy as np
+import scipy
 from numpy.random import Generator
-from scipy.optimize import brentq
 from scipy.sparse import csr_array
 from scipy.special import expit
 
@@ -45,7 +45,7 @@ def clustering_beta(adjacency: csr_array, random: Generator) -> float:
         return LEAST_BETA
     if excess(MOST_BETA) <= 0:
         return MOST_BETA
-    return float(brentq(excess, LEAST_BETA, MOST_BETA, rtol=0.01))
+    return float(scipy.optimize.brentq(excess, LEAST_BETA, MOST_BETA, rtol=0.01))
 
 
 def _wedges(adjacency: csr_array, random: Generator) -> np.ndarray:

@@ -8,7 +8,7 @@ from numpy.random import Generator
 from scipy.sparse import csr_array
 
 from hypergraph_xmc.metrics.ranking import hits
-from hypergraph_xmc.parallel.pool import Pool
+from hypergraph_xmc.parallel.pool import ALONE, Pool
 from hypergraph_xmc.points.classifier import PointClassifier
 from hypergraph_xmc.points.hyperplanes import HyperbolicLogisticRegression, HyperbolicSVM
 from hypergraph_xmc.points.kernel import KernelClassifier
@@ -103,7 +103,7 @@ class CrossValidation:
             vectors = None if self.vectors is None else self.vectors[rest]
             inner = CrossValidation(self.points[rest], membership, self.geometry, folds, vectors)
             return best_method(
-                {method: inner.hits(method, Pool()) for method in found if method != BASELINE}
+                {method: inner.hits(method, ALONE) for method in found if method != BASELINE}
             )
 
         chosen = pool.map(choose, enumerate(random.spawn(self.folds.max() + 1)))

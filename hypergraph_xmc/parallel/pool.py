@@ -1,6 +1,7 @@
 """One pool of threads for independent tasks."""
 
 import contextvars
+import operator
 import threading
 from collections import deque
 from collections.abc import Callable, Hashable, Iterable, Iterator
@@ -9,16 +10,20 @@ from contextlib import closing, contextmanager
 from functools import cache, partial
 from typing import Any, NamedTuple, TypeVar
 
+import numpy as np
 from joblib import cpu_count
 from threadpoolctl import ThreadpoolController
 
 from hypergraph_xmc.parallel import cluster, journal
+from hypergraph_xmc.parallel.batches import batches
 from hypergraph_xmc.runtime import limits, progress
 from hypergraph_xmc.runtime.checks import check_integer
 from hypergraph_xmc.runtime.errors import InputError
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
+
+_CELLS_IN_CACHE = 1 << 16
 
 
 def thread_count(n_jobs: int | None) -> int:
@@ -57,11 +62,16 @@ def _next_job(queue: deque[_Job]) -> _Job | None:
 
 
 class Pool:
-    """Runs tasks on the calling thread and `threads - 1` others. Get one from `open_pool`."""
+    """Runs tasks on the calling thread and `threads - 1` others. Get one from `open_pool`.
+
+    A task may use the pool too. Its own tasks are then shared with any thread that is idle.
+    """
 
     def __init__(self, threads: int = 1) -> None:
         self.threads = threads
-        self._executor = ThreadPoolExecutor(max(1, threads - 1))
+        self._executor = ThreadPoolExecutor(2 * threads)
+        # A thread works only while it holds a seat. The first caller has brought its own.
+        self._seats = threading.Semaphore(threads - 1)
 
     def map(
         self,
@@ -69,11 +79,14 @@ class Pool:
         items: Iterable[Item],
         touches: Callable[[Item], Iterable[Hashable]] = lambda _: (),
     ) -> list[Result]:
-        """Return `[task(item) for item in items]`. A task must not use the same pool.
+        """Return `[task(item) for item in items]`.
 
         `touches` returns the resources that an item uses. Items that share a resource run one after
         the other, in their given order.
         """
+        items = list(items)
+        if min(self.threads, len(items)) < 2:
+            return [task(item) for item in items]
         queue = deque(_ordered(items, touches))
         jobs = list(queue)
         results: dict[int, Result] = {}
@@ -91,15 +104,40 @@ class Pool:
                     job.done.set()
                 raise
 
+        def assist() -> None:
+            with self._seats:
+                drain()
+
         contexts = (contextvars.copy_context() for _ in range(min(self.threads, len(jobs)) - 1))
-        others = [self._executor.submit(context.run, drain) for context in contexts]
+        others = [self._executor.submit(context.run, assist) for context in contexts]
         try:
             drain()
         finally:
+            others = [other for other in others if not other.cancel()]
+            self._seats.release()
             wait(others)
+            self._seats.acquire()
         for other in others:
             other.result()
         return [results[position] for position in range(len(results))]
+
+    def together(self, *calls: Callable[[], Any]) -> list[Any]:
+        """Make independent calls side by side. List the longest first."""
+        return self.map(partial(_run_isolated, operator.call), calls)
+
+    def by_rows(self, function: Callable[..., np.ndarray], *arrays: np.ndarray) -> np.ndarray:
+        """Return `function(*arrays)`, for one that treats each row alone.
+
+        It is given a batch of rows at a time, so that its intermediate results stay in the cache.
+        """
+        first, *rest = batches(len(arrays[0]), arrays[0][:1].size, _CELLS_IN_CACHE) or [slice(0)]
+        head = function(*(array[first] for array in arrays))
+        result = np.empty((len(arrays[0]), *head.shape[1:]), head.dtype)
+        result[first] = head
+        self.map(
+            lambda rows: np.copyto(result[rows], function(*(one[rows] for one in arrays))), rest
+        )
+        return result
 
     def distribute(
         self, stage: str, task: Callable[[Item], Result], items: Iterable[Item]
@@ -134,14 +172,17 @@ class Pool:
     def members(
         self, stage: str, task: Callable[[Item, "Pool"], Result], items: Iterable[Item]
     ) -> list[Result]:
-        """Distribute a few large tasks. Each gets a pool with its share of the threads."""
-        items = list(items)
-        share = 1 if cluster.current.get() else max(1, self.threads // max(1, len(items)))
-        return self.distribute(stage, partial(_in_own_pool, task, share), items)
+        """Distribute a few large tasks. Each gets this pool or, on a worker, its one thread."""
+        pool = None if cluster.current.get() else self
+        return self.distribute(stage, partial(_with_pool, task, pool), items)
 
     def close(self) -> None:
         """Shut down the worker threads."""
         self._executor.shutdown()
+
+
+# For work that its caller does alone.
+ALONE = Pool()
 
 
 def _run_isolated(task: Callable[[Item], Result], item: Item) -> Result:
@@ -152,9 +193,8 @@ def _run_isolated(task: Callable[[Item], Result], item: Item) -> Result:
     return context.run(task, item)
 
 
-def _in_own_pool(task: Callable[[Item, Pool], Result], threads: int, item: Item) -> Result:
-    with closing(Pool(threads)) as pool:
-        return task(item, pool)
+def _with_pool(task: Callable[[Item, Pool], Result], pool: Pool | None, item: Item) -> Result:
+    return task(item, pool or ALONE)
 
 
 @cache

@@ -6,6 +6,7 @@ move apart. Each loop over links does one thing, without a branch, so that its r
 """
 
 import math
+from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
@@ -14,26 +15,32 @@ from numpy.random import Generator
 from hypergraph_xmc.data.partitions import chosen, group_sums, of_groups, renumbered
 from hypergraph_xmc.data.rows import Rows
 from hypergraph_xmc.kernels.jit import inline, kernel
-from hypergraph_xmc.partitioning.network import VOLUME, Network, look_ahead
+from hypergraph_xmc.kernels.tiles import prefetch
+from hypergraph_xmc.parallel.pool import ALONE, Pool
+from hypergraph_xmc.partitioning.network import VOLUME, Network, Portions, look_ahead
 from hypergraph_xmc.partitioning.objective import Objective
 
 _FEWEST_RUNS, _LONGEST_RUN = 2000, 256
 # A move must gain this much per unit of degree, so that rounding errors cannot cause cycles.
 _LEAST_GAIN = 1e-7
 _MOST_SWEEPS = 100
+_NODES_IN_CACHE, _LEAD = 50_000, 24
 # Clear communities are found in one round, and faint ones emerge over several. A search ends when
 # a round raises the objective by less than this share, or a large network's by ten times that.
 _LEAST_PROGRESS, _MOST_ROUNDS = 0.005, 10
 
 
 def searched(
-    network: Network, objective: Objective, random: Generator, start: np.ndarray | None = None
+    network: Network,
+    objective: Objective,
+    random: Generator,
+    start: np.ndarray | None = None,
+    pool: Pool = ALONE,
 ) -> np.ndarray:
     """Regroup Louvain's communities, or those of `start`, until that gains little more."""
     labels = louvain(network, objective, random) if start is None else start
-    worth = objective.worths(network, labels).sum()
     for _ in range(_MOST_ROUNDS):
-        labels, before = regrouped(network, labels, objective, random), worth
+        labels, before = regrouped(network, labels, objective, random, pool)
         worth = objective.worths(network, labels).sum()
         if worth - before <= _LEAST_PROGRESS * (10 if network.is_large else 1) * abs(worth):
             break
@@ -59,19 +66,54 @@ def optimised(
 
 
 def regrouped(
-    network: Network, labels: np.ndarray, objective: Objective, random: Generator
-) -> np.ndarray:
-    """Break the communities into small groups, split them where that gains, and move the groups."""
+    network: Network, labels: np.ndarray, objective: Objective, random: Generator, pool: Pool
+) -> tuple[np.ndarray, float]:
+    """Break the communities into small groups, split them where that gains, and move the groups.
+
+    Also returns the objective's value before the moves.
+    """
     # At the graph's own resolution, one group would swallow the rest of its community again.
     finer = objective.within(network, labels)
-    groups = moved(network.within(labels), np.arange(network.size), finer, random)
+    groups = _within(network, labels, _grouped, [finer], random, pool)
     coarse, own = network.contracted(groups), objective.of_groups(groups)
     whole = of_groups(labels, groups)
-    inside = coarse.within(whole)
-    split = optimised(inside, louvain(inside, finer.of_groups(groups), random), own, random)
+    split = _within(coarse, whole, _split, [finer.of_groups(groups), own], random, pool)
     worths = np.bincount(of_groups(whole, split), own.worths(coarse, split))
-    start = chosen((worths > own.worths(coarse, whole))[whole], split, whole)
-    return moved(network, optimised(coarse, start, own, random)[groups], objective, random)
+    unsplit = own.worths(coarse, whole)
+    start = chosen((worths > unsplit)[whole], split, whole)
+    labels = moved(network, optimised(coarse, start, own, random)[groups], objective, random)
+    return labels, np.maximum(worths, unsplit).sum() if network.is_large else unsplit.sum()
+
+
+def _grouped(network: Network, finer: Objective, random: Generator) -> np.ndarray:
+    return moved(network, np.arange(network.size), finer, random)
+
+
+def _split(network: Network, finer: Objective, own: Objective, random: Generator) -> np.ndarray:
+    return optimised(network, louvain(network, finer, random), own, random)
+
+
+def _within(
+    network: Network,
+    labels: np.ndarray,
+    search: Callable[..., np.ndarray],
+    objectives: list[Objective],
+    random: Generator,
+    pool: Pool,
+) -> np.ndarray:
+    """Search inside each community. A large network goes a portion at a time, to stay in cache."""
+    if not network.is_large:
+        return search(network.within(labels), *objectives, random)
+    portions, found = Portions(network, labels), np.empty(network.size, np.int64)
+
+    def run(job: tuple[int, Generator]) -> None:
+        nodes, portion = portions[job[0]]
+        own = (one.of_nodes(nodes) for one in objectives)
+        # A group borrows its number from a node of the portion, so no two portions share one.
+        found[nodes] = nodes[search(portion, *own, job[1])]
+
+    pool.map(run, enumerate(random.spawn(len(portions))))
+    return renumbered(found)
 
 
 def moved(
@@ -111,8 +153,13 @@ class _Work(NamedTuple):
 def _gather_ties(links: Rows, node: int, work: _Work) -> np.uint64:
     """Sum a node's edge weights by community, list each link's community, and count the links."""
     start, count = links.bounds[node], links.bounds[node + 1] - links.bounds[node]
+    if len(work.labels) > _NODES_IN_CACHE:
+        for link in range(start, start + count):
+            # A label is loaded two leads ahead, and its community's row one lead ahead.
+            later = min(link + np.uint64(_LEAD), np.uint64(len(links.columns) - 1))
+            look_ahead(work.labels, links, later)
+            prefetch(work.groups, work.labels[links.columns[later]])
     for link in range(count):
-        look_ahead(work.labels, links, start + link)
         work.candidates[link] = work.labels[links.columns[start + link]]
     for link in range(count):
         work.groups[work.candidates[link], 0] += links.values[start + link]

@@ -108,7 +108,7 @@ class Network(NamedTuple):
     def contracted(self, labels: np.ndarray) -> "Network":
         """Return the network that has one node for each group."""
         count = int(labels.max()) + 1
-        room = min(len(self.links.values), count * count)
+        room = 1 + min(len(self.links.values), count * count)
         links = Rows(
             np.zeros(count + 1, np.uint64), np.empty(room, np.uint32), np.empty(room, "f4")
         )
@@ -150,11 +150,16 @@ def look_ahead(values: np.ndarray, links: Rows, link: int) -> None:
 
 
 @inline
-def load_links_ahead(links: Rows, nodes: np.ndarray, place: int) -> None:
-    """Prefetch the links of a node that comes a few places later in `nodes`."""
-    later = links.bounds[nodes[min(place + 4, len(nodes) - 1)]]
-    prefetch(links.columns, later)
-    prefetch(links.values, later)
+def load_ahead(links: Rows, nodes: np.ndarray, place: int, values: np.ndarray) -> None:
+    """Prefetch, for ever nearer `nodes`, where their links are, those, and their ends' values."""
+    last = len(nodes) - 1
+    prefetch(links.bounds, nodes[min(place + 16, last)])
+    far, near = nodes[min(place + 8, last)], nodes[min(place + 2, last)]
+    for link in range(links.bounds[far], links.bounds[far + 1] + np.uint64(15), np.uint64(16)):
+        prefetch(links.columns, link)
+        prefetch(links.values, link)
+    for link in range(links.bounds[near], links.bounds[near + 1]):
+        prefetch(values, links.columns[link])
 
 
 @kernel
@@ -204,17 +209,17 @@ def _contract(
     links, merged, count = network.links, result.links, 0
     for place, node in enumerate(order):
         group = labels[node]
-        load_links_ahead(links, order, place)
+        load_ahead(links, order, place, labels)
+        prefetch(network.totals, order[min(place + 8, len(order) - 1)])
         for column in range(result.totals.shape[1]):
             result.totals[group, column] += network.totals[node, column]
         start, length = links.bounds[node], links.bounds[node + 1] - links.bounds[node]
         for link in range(length):
             ends[link] = labels[links.columns[start + link]]
         for link in range(length):
-            other = ends[link]
-            if sums[other] == 0 and other != group:
-                merged.columns[count] = other
-                count += 1
+            # To avoid a branch, every end is written, and the count advances only if it is new.
+            merged.columns[np.uint64(count)] = other = ends[link]
+            count += (sums[other] == 0) & (other != group)
             sums[other] += links.values[start + link]
         if place + 1 == len(order) or labels[order[place + 1]] != group:
             merged.bounds[group + 1] = count
@@ -249,8 +254,7 @@ class Portions:
         self._places = np.empty(network.size, np.uint32)
         self._places[self._order] = np.arange(network.size)
         self._group_bounds = np.append(0, np.cumsum(np.bincount(labels)))
-        self._degrees = np.diff(network.links.bounds)
-        links = np.bincount(labels, self._degrees)
+        links = np.bincount(labels, np.diff(network.links.bounds))
         firsts = np.unique((np.cumsum(links) - links) // _LINKS_PER_PORTION, return_index=True)[1]
         self._bounds = np.append(self._group_bounds[firsts], network.size)
 
@@ -261,14 +265,19 @@ class Portions:
         """Return a portion's nodes, and the network that numbers them from 0."""
         first, last = self._bounds[number : number + 2]
         nodes = self._order[first:last]
-        room, groups = int(self._degrees[nodes].sum()), self._labels[nodes]
-        bounds, columns, values = kept = Rows(
-            np.zeros(len(nodes) + 1, np.uint64), np.empty(room, np.uint32), np.empty(room, "f4")
-        )
+        groups, whole = self._labels[nodes], self._network
         spans = self._group_bounds[groups], self._group_bounds[groups + 1]
-        _copy_inner_links(self._network.links, nodes, self._places, *spans, kept)
-        links = Rows(bounds, columns[: bounds[-1]], values[: bounds[-1]])
-        return nodes, Network(links, self._network.totals[nodes])
+
+        def inner(links: Rows) -> Rows:
+            room = int(np.sum(links.bounds[nodes + 1] - links.bounds[nodes]))
+            bounds, columns, values = kept = Rows(
+                np.zeros(len(nodes) + 1, np.uint64), np.empty(room, "u4"), np.empty(room, "f4")
+            )
+            _copy_inner_links(links, nodes, self._places, *spans, kept)
+            return Rows(bounds, columns[: bounds[-1]], values[: bounds[-1]])
+
+        repulsion = inner(whole.repulsion) if whole.is_signed else _NO_LINKS
+        return nodes, Network(inner(whole.links), whole.totals[nodes], repulsion)
 
 
 @kernel
@@ -283,7 +292,7 @@ def _copy_inner_links(
     """Copy the links within groups. A group's places are contiguous, so one read tests a link."""
     count = 0
     for row, node in enumerate(nodes):
-        load_links_ahead(links, nodes, row)
+        load_ahead(links, nodes, row, places)
         for link in range(links.bounds[node], links.bounds[node + 1]):
             place = np.int64(places[links.columns[link]])
             kept.columns[count], kept.values[count] = place - starts[0], links.values[link]

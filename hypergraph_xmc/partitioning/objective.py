@@ -50,6 +50,10 @@ class Objective(NamedTuple):
         factors = volumes / self.of_groups(labels).chances.clip(1e-30)
         return self._replace(rates=self.rates * factors.clip(1)[labels, None])
 
+    def of_nodes(self, nodes: np.ndarray) -> "Objective":
+        """Return the same objective for a network of some of the nodes."""
+        return Objective(self.masses[nodes], self.rates[nodes])
+
     def of_groups(self, labels: np.ndarray) -> "Objective":
         """Return the same objective for the network that has a node for each group."""
         return Objective(group_sums(self.masses, labels), group_sums(self.rates, labels))

@@ -10,7 +10,7 @@ from sklearn.utils.validation import check_is_fitted
 from hypergraph_xmc.data.partitions import one_hot
 from hypergraph_xmc.geometry.vectors import norm
 from hypergraph_xmc.parallel.batches import batches
-from hypergraph_xmc.parallel.pool import Pool, open_pool
+from hypergraph_xmc.parallel.pool import ALONE, open_pool
 from hypergraph_xmc.persistence.schema import floats, optional, plain, size, stored
 from hypergraph_xmc.points.base import PointEstimator, check_enough_points
 from hypergraph_xmc.points.expectation_maximisation import Fitter, Mixture, mixture_of_groups
@@ -73,7 +73,7 @@ class HyperbolicGaussianMixture(DensityMixin, RunSettings, PointEstimator):
             centres = seed_centres(points, count, space, random)
             groups = one_hot(lloyd(points, centres, space, 30, 1e-4).labels, count)
             start = mixture_of_groups(points, groups, space, pooling=np.inf, steps=5)
-            return Fitter(space, self.shared_sigma, Pool()).converge(points, start, *stopping)
+            return Fitter(space, self.shared_sigma, ALONE).converge(points, start, *stopping)
 
         with open_pool(self.n_jobs) as pool:
             runs = pool.distribute("", restart, restarts)

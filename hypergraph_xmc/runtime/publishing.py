@@ -9,7 +9,8 @@ import json
 import os
 import shutil
 import tempfile
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -48,6 +49,12 @@ def _checksum(path: Path) -> str | None:
     return None
 
 
+def _checksums(folder: Path, names: Collection[str]) -> dict[str, str]:
+    with ThreadPoolExecutor() as threads:
+        found = threads.map(_checksum, map(folder.joinpath, names))
+        return {name: digest for name, digest in zip(names, found, strict=True) if digest}
+
+
 def read_ledger(folder: Path) -> list[Entry]:
     """Return the entries whose files exist. A missing or damaged ledger has none."""
     try:
@@ -72,8 +79,7 @@ def _intact(folder: Path, entries: Iterable[Entry], names: Iterable[str]) -> dic
     """Return the entry of each of these files that is still as we wrote it."""
     known = {(entry.name, str(entry.sha256)): entry for entry in entries}
     listed = {name for name, _ in known}.intersection(names)
-    found = {name: known.get((name, _checksum(folder / name) or "")) for name in listed}
-    return {name: entry for name, entry in found.items() if entry}
+    return {pair[0]: known[pair] for pair in _checksums(folder, listed).items() if pair in known}
 
 
 @dataclass(kw_only=True)
@@ -121,9 +127,8 @@ class Draft:
     def publish(self) -> None:
         """Move the files into the folder, and remove the earlier results that they outdate."""
         new = [
-            Entry(name, digest, self.command, self._writes_model, kind)
-            for name, kind in self.claims.items()
-            if (digest := _checksum(self.staging / name))
+            Entry(name, digest, self.command, self._writes_model, self.claims[name])
+            for name, digest in _checksums(self.staging, self.claims).items()
         ]
         with locked(self.folder):
             try:

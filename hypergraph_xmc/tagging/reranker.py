@@ -11,7 +11,7 @@ from numpy.random import Generator
 from scipy.sparse import csr_array
 from scipy.special import expit, logit, softmax
 
-from hypergraph_xmc.parallel.pool import Pool
+from hypergraph_xmc.parallel.pool import ALONE, Pool
 from hypergraph_xmc.persistence.schema import floats, maybe, optional, part, plain, stored
 from hypergraph_xmc.runtime.seeds import task_seeds
 from hypergraph_xmc.solvers.boosting import (
@@ -191,7 +191,7 @@ def _boosted_halves(
     def boosted(half: int) -> BoostedTrees:
         rows, own = halves[half], np.random.default_rng(seeds[half])
         given = {"weights": outcomes.weights[rows], "offsets": offsets[rows]}
-        return boost(features[rows], outcomes.right[rows], own, Pool(1), plan=plan, **given)
+        return boost(features[rows], outcomes.right[rows], own, ALONE, plan=plan, **given)
 
     return pool.map(boosted, range(2))
 

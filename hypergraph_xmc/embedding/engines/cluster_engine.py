@@ -28,7 +28,7 @@ from hypergraph_xmc.embedding.sampling.walks import WalkSampler
 from hypergraph_xmc.embedding.settings import WalkSettings
 from hypergraph_xmc.kernels.tiles import aligned_zeros, padded_width
 from hypergraph_xmc.parallel.cluster import Cluster
-from hypergraph_xmc.parallel.pool import Pool
+from hypergraph_xmc.parallel.pool import ALONE
 
 
 class _Setup(NamedTuple):
@@ -132,7 +132,7 @@ def _pick(_: _Setup, values: Any, index: Any) -> Any:
 
 def _sample(setup: _Setup, chunk: Chunk, group: int, _: np.ndarray) -> BucketedPairs:
     size = setup.blocks_per_group
-    return chunk.pairs(setup.sampler, Pool(), range(group * size, (group + 1) * size))
+    return chunk.pairs(setup.sampler, ALONE, range(group * size, (group + 1) * size))
 
 
 def _pull(

@@ -46,10 +46,10 @@ class NumbaEngine(Engine):
         self._nodes, self._contexts = as_table(nodes), as_table(contexts)
 
     def nodes(self, rows: RowChoice = ALL) -> np.ndarray:
-        return points_of(self._nodes[rows, : self._dimension], self._settings)
+        return self._points(self._nodes[rows, : self._dimension])
 
     def contexts(self, rows: RowChoice = ALL) -> np.ndarray:
-        return points_of(self._contexts[rows, : self._dimension], self._settings)
+        return self._points(self._contexts[rows, : self._dimension])
 
     def tables(self) -> Tables:
         return self._nodes[:, : self._dimension], self._contexts[:, : self._dimension]
@@ -63,6 +63,9 @@ class NumbaEngine(Engine):
     def community(self, rows: slice, means: np.ndarray, pulls: np.ndarray) -> None:
         points = self._nodes[rows, : self._dimension]
         points[:] = pulled(points, means, pulls, self._settings)
+
+    def _points(self, rows: np.ndarray) -> np.ndarray:
+        return self._pool.by_rows(partial(points_of, settings=self._settings), rows)
 
     def _train(self, targets: np.ndarray, chunk: Chunk, rate: float) -> None:
         plan, pairs = (

@@ -86,9 +86,15 @@ class Multilevel:
         self._sampler = sampler_of(linked, random)
         self._pairing = Pairing(settings.walk_length, settings.window, thinned=True)
 
-    def coarse_start(self, cells: np.ndarray | None = None) -> Tables:
-        """Return points for the nodes and their contexts, from an embedding of their `cells`."""
-        coarsest, *finer = levels = self._levels(cells)
+    def coarse_start(self, cells: np.ndarray | None = None, ties: Network | None = None) -> Tables:
+        """Return points for the nodes and their contexts, from an embedding of their `cells`.
+
+        `ties` is the network that has a node for each cell. Give both, or neither.
+        """
+        if cells is None or ties is None:
+            cells = self._gathered(network := Network.of(self._adjacency))
+            ties = network.contracted(cells)
+        coarsest, *finer = levels = self._levels(cells, ties)
         pairs = max(_PAIRS_PER_FIRST_CELL * (coarsest.max() + 1), _FEWEST_FIRST_PAIRS)
         tables = self._trained_cells(coarsest, pairs, None)
         for outer, inner in zip(levels, finer, strict=False):
@@ -123,14 +129,11 @@ class Multilevel:
     def _training(self, sampler: WalkSampler, start: Tables | None) -> WalkTraining:
         return WalkTraining(sampler, self._settings, self._pairing, self._random, self._pool, start)
 
-    def _levels(self, cells: np.ndarray | None) -> list[np.ndarray]:
+    def _levels(self, cells: np.ndarray, ties: Network) -> list[np.ndarray]:
         """Return each node's cell at some levels, coarsest first."""
-        levels = [self._gathered(Network.of(self._adjacency)) if cells is None else cells]
-        while (count := levels[0].max() + 1) > _FEW_CELLS:
-            larger = self._gathered(Network.of(self._adjacency).contracted(levels[0]))
-            if larger.max() > count / 2:
-                break
-            levels.insert(0, larger[levels[0]])
+        levels = [cells]
+        while ties.size > _FEW_CELLS and (larger := self._gathered(ties)).max() <= ties.size / 2:
+            levels, ties = [larger[levels[0]], *levels], ties.contracted(larger)
         return levels
 
     def _gathered(self, network: Network) -> np.ndarray:
@@ -173,10 +176,10 @@ def _spread_out(
     usual = one_hot(cells, len(nodes)) @ around / np.bincount(cells)[:, None]
 
     def spread_out(table: np.ndarray) -> np.ndarray:
-        return space.from_tangent(around + (table - usual).astype(np.float32)[cells])
+        shifts = (table - usual).astype(np.float32)
+        return pool.by_rows(lambda rows, own: space.from_tangent(rows + shifts[own]), around, cells)
 
-    nodes, contexts = pool.map(spread_out, (nodes, contexts))
-    return nodes, contexts
+    return spread_out(nodes), spread_out(contexts)
 
 
 @kernel

@@ -21,7 +21,7 @@ from hypergraph_xmc.embedding.settings import WalkSettings
 from hypergraph_xmc.geometry.protocol import geometry_named
 from hypergraph_xmc.parallel import cluster, journal
 from hypergraph_xmc.parallel.batches import batches
-from hypergraph_xmc.parallel.pool import Pool
+from hypergraph_xmc.parallel.pool import ALONE, Pool
 from hypergraph_xmc.points.expectation_maximisation import Mixture
 
 # The points of the nodes, and those of their contexts.
@@ -151,7 +151,7 @@ class WalkTraining:
             self._engine.community(rows, mixture.means, responsibilities * steps)
 
         # Tasks for a cluster are sent in order, from one thread.
-        pool = Pool() if isinstance(self._engine, ClusterEngine) else self._pool
+        pool = ALONE if isinstance(self._engine, ClusterEngine) else self._pool
         pool.map(pull, batches(len(points), len(steps)))
 
     def _curves(self) -> dict[str, np.ndarray]:
