@@ -84,16 +84,17 @@ class Ensemble(NamedTuple):
     def of(cls, linked: Linked, random: Generator, pool: Pool, brief: bool = False) -> Self:
         """Search the graph. A `brief` ensemble, like a large graph's, has one pair of searches."""
         linked, components = scaled(linked)
-        network = Network.of_linked(linked)
+        networks = _Networks(linked)
+        network, shared_out = networks[None], pool.sharing(networks)
         affordable = 0 if brief else _LINKS_TO_SEARCH // (2 * linked.adjacency.nnz)
         pairs = 1 if brief or network.is_large else int(np.clip(affordable, 2, _MOST_PAIRS))
         stride = 1 if affordable >= 2 else 2
-        jobs = zip([False] * pairs + [True] * pairs, random.spawn(2 * pairs), strict=True)
-        starts = pool.map(lambda job: _start(network, linked, *job), jobs)
+        seeds = [None] * pairs + random.integers(2**63, size=pairs).tolist()
+        starts = shared_out(_start, zip(seeds, random.spawn(2 * pairs), strict=True))
         highest = _HEADROOM * np.median([start.resolution for start in starts[:pairs]])
         top, bottom = np.ceil(2 * np.log2([highest, _LOWEST_RESOLUTION]))
         resolutions = 2 ** (np.arange(top, bottom - 1, -stride) / 2)
-        searches = pool.map(partial(_search, resolutions, components.max() + 1, pool), starts)
+        searches = shared_out(partial(_search, resolutions, components.max() + 1), starts)
         finest = searches[0].partitions[0].labels
         cells = finest if network.is_large else intersection(starts[0].cells, finest)
         return cls(network, components, searches, cells, resolutions, stride, linked)
@@ -140,29 +141,50 @@ def scaled_network(linked: Linked) -> tuple[Network, np.ndarray]:
     return Network.of_linked(linked), components
 
 
-class _Start(NamedTuple):
-    """A search's own weights, and a first look at them: Louvain's first phase, and its best one."""
+class _Networks:
+    """The graph under the weights of each seed, or under its own for None.
 
-    network: Network
+    Each is made where it is first needed, so only the edges travel to a worker.
+    """
+
+    def __init__(self, linked: Linked) -> None:
+        self._linked, self._made = linked, dict[int | None, Network]()
+
+    def __reduce__(self) -> tuple[type, tuple[Linked]]:
+        return _Networks, (self._linked,)
+
+    def __getitem__(self, seed: int | None) -> Network:
+        if seed not in self._made:
+            linked = self._linked
+            if seed is not None:
+                linked = linked._replace(adjacency=_reweighted(linked.adjacency, seed))
+            if seed is not None and linked.repulsion is not None:
+                linked = linked._replace(repulsion=_reweighted(linked.repulsion, seed + 1))
+            self._made[seed] = Network.of_linked(linked)
+        return self._made[seed]
+
+
+class _Start(NamedTuple):
+    """The seed of a search's weights, Louvain's first phase under them, and its best one."""
+
+    seed: int | None
     cells: np.ndarray
     labels: np.ndarray
     resolution: float
     random: Generator
 
 
-def _start(network: Network, linked: Linked, is_reweighted: bool, random: Generator) -> _Start:
+def _start(networks: _Networks, job: tuple[int | None, Generator], _: Pool) -> _Start:
     """Find the resolution that belongs to the shortest description, by iteration (Newman, 2016)."""
-    if is_reweighted:
-        adjacency, repulsion = _reweighted(linked.adjacency, random), linked.repulsion
-        repulsion = None if repulsion is None else _reweighted(repulsion, random)
-        network = Network.of_linked(linked._replace(adjacency=adjacency, repulsion=repulsion))
+    seed, random = job
+    network = networks[seed]
     cells, labels, best = _phases(network, 1.0, random)
-    while not (network.is_large or is_reweighted):
+    while seed is None and not network.is_large:
         other = _phases(network, best.resolution, random)[2]
         if other.saving <= max(best.saving, 0):
             break
         best = other
-    return _Start(network, cells, labels, max(best.resolution, 1.0), random)
+    return _Start(seed, cells, labels, max(best.resolution, 1.0), random)
 
 
 def _phases(
@@ -178,11 +200,14 @@ def _phases(
     return phases[0], reduce(lambda inner, outer: outer[inner], phases[: best + 1]), fits[best]
 
 
-def _search(resolutions: np.ndarray, roots: int, pool: Pool, start: _Start) -> Search:
+def _search(
+    resolutions: np.ndarray, roots: int, networks: _Networks, start: _Start, pool: Pool
+) -> Search:
     """Search at each resolution. While the network is large, each starts from the last result."""
-    network, random = start.network, start.random
+    network, random = networks[start.seed], start.random
+    is_large = network.is_large
     groups, found = np.arange(network.size), list[np.ndarray]()
-    if network.is_large:
+    if is_large:
         objective = Objective.modularity(network).at(resolutions[0])
         groups = searched(network, objective, random, start.labels, pool)
         network, found = network.contracted(groups), [np.arange(groups.max() + 1)]
@@ -192,7 +217,7 @@ def _search(resolutions: np.ndarray, roots: int, pool: Pool, start: _Start) -> S
             found.append(within)
             continue
         objective = Objective.modularity(coarse).at(resolution)
-        labels = (louvain if start.network.is_large else searched)(coarse, objective, random)
+        labels = (louvain if is_large else searched)(coarse, objective, random)
         found.append(labels[within])
         count = labels.max() + 1
         if count == roots or (coarse.is_large and count < coarse.size):
@@ -200,9 +225,9 @@ def _search(resolutions: np.ndarray, roots: int, pool: Pool, start: _Start) -> S
     return Search(network, [Partition(groups, labels) for labels in found])
 
 
-def _reweighted(matrix: csr_array, random: Generator) -> csr_array:
+def _reweighted(matrix: csr_array, seed: int) -> csr_array:
     values = np.empty(matrix.nnz, np.float32)
-    _reweight(rows_of(matrix), random.integers(2**63, dtype=np.uint64), values)
+    _reweight(rows_of(matrix), np.uint64(seed), values)
     return with_values(matrix, values)
 
 

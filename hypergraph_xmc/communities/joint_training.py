@@ -13,7 +13,7 @@ from hypergraph_xmc.communities.ladder import Ladder
 from hypergraph_xmc.communities.settings import CommunitySettings
 from hypergraph_xmc.data.linked import Linked
 from hypergraph_xmc.data.packing import packed
-from hypergraph_xmc.data.partitions import one_hot, renumbered
+from hypergraph_xmc.data.partitions import group_sums, renumbered
 from hypergraph_xmc.embedding.engines.protocol import scale_of
 from hypergraph_xmc.embedding.settings import WalkSettings
 from hypergraph_xmc.embedding.walks.multilevel import BRISK, PATIENT, Multilevel, is_multilevel
@@ -105,7 +105,7 @@ class JointTraining:
         lifted = self.pool.by_rows(space.lift, points)
         if not self.own.edge_aware:
             groups = renumbered(self.clusterer.cells(points, min(self._count, _MOST_PULLING)))
-        means = space.lower(one_hot(groups, groups.max() + 1) @ lifted)
+        means = space.lower(group_sums(lifted, groups))
         sample = slice(None, None, 1 + len(points) // 2000)
         square = np.mean(
             (scale_of(settings) * space.distance(points[sample], means[groups[sample]])) ** 2

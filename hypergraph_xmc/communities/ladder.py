@@ -98,7 +98,7 @@ class Ladder:
             samples.append(sampled[:plain])
         return type(self)(self.ensemble, self.sample, all_rungs, candidates, np.vstack(samples))
 
-    @property
+    @cached_property
     def weights(self) -> np.ndarray:
         """The candidates' weights, which sum to 1."""
         modularities = np.array([one.fit.modularity for one in self.candidates]).clip(1e-12)
@@ -132,7 +132,7 @@ class Ladder:
     def _supports(self) -> np.ndarray:
         return agreements(self.samples, self.samples) @ self.weights
 
-    @property
+    @cached_property
     def shortest(self) -> Candidate:
         """The candidate that gives the edges their shortest description."""
         return max(self.candidates, key=lambda candidate: candidate.fit.saving)

@@ -14,7 +14,7 @@ from itertools import pairwise
 
 import numpy as np
 
-from hypergraph_xmc.data.partitions import joined, of_groups, one_hot, united
+from hypergraph_xmc.data.partitions import group_sums, joined, of_groups, united
 from hypergraph_xmc.data.rows import Rows
 from hypergraph_xmc.kernels.jit import kernel
 from hypergraph_xmc.kernels.tiles import prefetch
@@ -90,7 +90,7 @@ def _ward(
     else:
         network = network.contracted(labels)
     members = of_groups(np.arange(len(labels)), labels)
-    sums, heights = one_hot(labels, len(members)) @ coordinates, np.zeros(len(members))
+    sums, heights = group_sums(coordinates, labels), np.zeros(len(members))
     merges, costs = [np.empty((0, 2), int)], [np.empty(0)]
     while len(network.links.values):
         partners, cheapest = np.empty(network.size, np.int64), np.empty(network.size)
@@ -107,7 +107,7 @@ def _ward(
         labels = joined(network.size, np.stack([movers, partners[movers]], axis=1))
         heights = of_groups(heights, labels)
         np.maximum.at(heights, labels[movers], cost)
-        members, sums = of_groups(members, labels), one_hot(labels, len(heights)) @ sums
+        members, sums = of_groups(members, labels), group_sums(sums, labels)
         network = network.contracted(labels)
     order = np.argsort(np.concatenate(costs), kind="stable")
     return np.concatenate(merges)[order], np.concatenate(costs)[order]

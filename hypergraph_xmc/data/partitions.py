@@ -41,7 +41,17 @@ def of_groups(values: np.ndarray, labels: np.ndarray) -> np.ndarray:
 
 def group_sums(rows: np.ndarray, labels: np.ndarray) -> np.ndarray:
     """Return for each group the sum of its nodes' rows."""
-    return np.stack([np.bincount(labels, column) for column in rows.T], axis=1)
+    labels = np.require(labels, np.int64, ["C", "W"])
+    sums = np.zeros((labels.max(initial=-1) + 1, rows.shape[1]))
+    _add_rows(np.require(rows, float, ["C", "W"]), labels, sums)
+    return sums
+
+
+@kernel
+def _add_rows(rows: np.ndarray, labels: np.ndarray, sums: np.ndarray) -> None:
+    for node, group in enumerate(labels):
+        for column in range(rows.shape[1]):
+            sums[group, column] += rows[node, column]
 
 
 def are_divided(outer: np.ndarray, inner: np.ndarray) -> np.ndarray:

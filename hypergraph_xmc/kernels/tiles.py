@@ -34,10 +34,10 @@ def aligned_zeros(*shape: int) -> np.ndarray:
     return memory[start : start + size].view(np.float32).reshape(shape)
 
 
-def as_table(points: np.ndarray) -> np.ndarray:
-    """Copy points into a table."""
-    table = aligned_zeros(len(points), padded_width(points.shape[1]))
-    table[:, : points.shape[1]] = points
+def as_table(*parts: np.ndarray) -> np.ndarray:
+    """Copy one or more arrays of points into a table."""
+    table = aligned_zeros(sum(map(len, parts)), padded_width(width := parts[0].shape[1]))
+    np.concatenate(parts, out=table[:, :width])
     return table
 
 

@@ -73,6 +73,10 @@ class Pool:
         # A thread works only while it holds a seat. The first caller has brought its own.
         self._seats = threading.Semaphore(threads - 1)
 
+    def __reduce__(self) -> tuple[type, tuple[()]]:
+        """Arrive on a worker with one thread, as Dask gives each task one."""
+        return Pool, ()
+
     def map(
         self,
         task: Callable[[Item], Result],
@@ -172,12 +176,27 @@ class Pool:
     def members(
         self, stage: str, task: Callable[[Item, "Pool"], Result], items: Iterable[Item]
     ) -> list[Result]:
-        """Distribute a few large tasks. Each gets this pool or, on a worker, its one thread."""
-        pool = None if cluster.current.get() else self
-        return self.distribute(stage, partial(_with_pool, task, pool), items)
+        """Distribute a few large tasks. Each is given this pool too."""
+        return self.distribute(stage, lambda item: task(item, self), items)
+
+    def sharing(self, shared: Any) -> Callable[[Callable[..., Any], Iterable[Any]], list[Any]]:
+        """Return a `map` for functions of `shared`, an item and a pool, with no journal.
+
+        It runs on the cluster if one is in use, to which `shared` is sent once.
+        """
+        if not (workers := cluster.current.get()):
+            return lambda task, items: self.map(lambda item: task(shared, item, self), items)
+        run = workers.runner(lambda job: job[0](shared, job[1], self))
+
+        def on_workers(task: Callable[..., Any], items: Iterable[Any]) -> list[Any]:
+            results = dict(run([(task, item) for item in items]))
+            return [results[position] for position in range(len(results))]
+
+        return on_workers
 
     def close(self) -> None:
-        """Shut down the worker threads."""
+        """Shut down the worker threads. Any later task runs on the calling thread."""
+        self.threads = 1
         self._executor.shutdown()
 
 
@@ -191,10 +210,6 @@ def _run_isolated(task: Callable[[Item], Result], item: Item) -> Result:
     context.run(journal.current.set, None)
     context.run(progress.hidden.set, True)
     return context.run(task, item)
-
-
-def _with_pool(task: Callable[[Item, Pool], Result], pool: Pool | None, item: Item) -> Result:
-    return task(item, pool or ALONE)
 
 
 @cache

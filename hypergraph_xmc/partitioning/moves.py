@@ -135,6 +135,8 @@ def moved(
 def _visiting_order(size: int, random: Generator) -> np.ndarray:
     """Shuffle the nodes. A large graph is shuffled in runs of nodes, for memory locality."""
     run = min(1 + size // _FEWEST_RUNS, _LONGEST_RUN)
+    if run == 1:
+        return random.permutation(size).astype(np.uint32)
     starts = run * random.permutation(math.ceil(size / run)).astype(np.uint32)
     order = (starts[:, None] + np.arange(run, dtype=np.uint32)).ravel()
     return order[order < size]
@@ -153,13 +155,13 @@ class _Work(NamedTuple):
 def _gather_ties(links: Rows, node: int, work: _Work) -> np.uint64:
     """Sum a node's edge weights by community, list each link's community, and count the links."""
     start, count = links.bounds[node], links.bounds[node + 1] - links.bounds[node]
-    if len(work.labels) > _NODES_IN_CACHE:
-        for link in range(start, start + count):
-            # A label is loaded two leads ahead, and its community's row one lead ahead.
-            later = min(link + np.uint64(_LEAD), np.uint64(len(links.columns) - 1))
+    is_large, last = len(work.labels) > _NODES_IN_CACHE, np.uint64(len(links.columns) - 1)
+    for link in range(count):
+        if is_large:
+            # A label is loaded well ahead, so that its community's row can be loaded ahead too.
+            later = min(start + link + np.uint64(_LEAD), last)
             look_ahead(work.labels, links, later)
             prefetch(work.groups, work.labels[links.columns[later]])
-    for link in range(count):
         work.candidates[link] = work.labels[links.columns[start + link]]
     for link in range(count):
         work.groups[work.candidates[link], 0] += links.values[start + link]

@@ -85,7 +85,7 @@ class Network(NamedTuple):
     @property
     def most_links(self) -> int:
         """The largest number of links that a node has."""
-        return int(np.diff(self.links.bounds).max(initial=0))
+        return int((self.links.bounds[1:] - self.links.bounds[:-1]).max(initial=0))
 
     @property
     def adjacency(self) -> csr_array:
@@ -143,7 +143,7 @@ class Network(NamedTuple):
 
 
 @inline
-def look_ahead(values: np.ndarray, links: Rows, link: int) -> None:
+def look_ahead(values: np.ndarray, links: Rows, link: int | np.uint64) -> None:
     """Prefetch the value for a later link's end, which in a large graph is not in the cache."""
     later = min(np.uint64(link) + np.uint64(_LINKS_AHEAD), np.uint64(len(links.columns) - 1))
     prefetch(values, links.columns[later])

@@ -90,12 +90,15 @@ def test_thinned_pairs_are_few_and_have_the_chances_of_all_pairs(length, window)
 
 
 @pytest.mark.parametrize("thinned", [False, True])
-def test_a_worker_draws_exactly_its_own_share_of_the_pairs(thinned):
+def test_the_parts_of_a_chunk_draw_its_pairs_between_them(thinned):
     sampler = sampler_of(hx.planted_graph(100, 400, 2), [0, 25, 50, 75, 100])
-    chunk = Chunk(np.arange(100), Pairing(10, 3, thinned), 5)
-    every, own = chunk.pairs(sampler, Pool()), chunk.pairs(sampler, Pool(), range(2, 4))
-    assert len(own.pairs) > 0
-    np.testing.assert_array_equal(own.pairs, every.pairs[every.pairs[:, 0] >= 50])
+    chunk = Chunk(np.arange(103) % 100, Pairing(10, 3, thinned), 5)
+    every, parts = chunk.pairs(sampler, Pool()), chunk.divided(4, 2)
+    assert [len(part.starts) for part in parts] == [52, 51]
+    drawn = [part.pairs(sampler, Pool()).of_blocks(2, 4) for part in parts]
+    joined = np.concatenate([one[i, j] for i in range(4) for j in range(4) for one in drawn])
+    assert len(joined) > 0
+    np.testing.assert_array_equal(joined, every.pairs[every.pairs[:, 0] >= 50])
 
 
 def test_tied_nodes_share_the_row_of_their_cell():

@@ -11,6 +11,7 @@ from contextlib import suppress
 from functools import cache
 from pathlib import Path
 
+import numpy as np
 import pytest
 from distributed import Client
 
@@ -23,6 +24,8 @@ from hypergraph_xmc.persistence.model_file import digest, write_model
 from tests.samples import ball_points, topical
 
 GRAPH, CORPUS = hx.planted_graph(4000, 20_000, 4), hx.Corpus(*topical(600, 150))
+WEIGHTED = GRAPH.adjacency * np.linspace(1, 9, GRAPH.n_nodes)
+WEIGHTED += WEIGHTED.T
 
 
 def start(folder, *arguments):
@@ -95,6 +98,7 @@ def tasks_run(client):
 JOBS = {
     "communities": (hx.CommunityEmbedding(4, num_walks=1, window=2, random_state=0), GRAPH),
     "multilevel": (hx.CommunityEmbedding(random_state=0), GRAPH),
+    "weighted": (hx.WalkEmbedding(num_walks=1, window=2, random_state=0), WEIGHTED),
     "mixture": (hx.HyperbolicGaussianMixture(3, random_state=0), ball_points(200, 3)),
     **{name: (make_classifier(name), CORPUS) for name in ("label-tree", "dismec", "sleec")},
     "fastxml": (make_classifier("fastxml", n_trees=4), CORPUS),
@@ -131,18 +135,18 @@ def test_data_is_sent_once_and_every_worker_gets_tasks(client):
     assert (Counted.sent, len(set(found))) == (1, 2)
 
 
-def test_only_context_points_change_hands(client):
+def test_only_context_points_and_half_of_the_pairs_change_hands(client):
     def fetched():
         totals = client.run(lambda dask_worker: dask_worker.transfer_outgoing_bytes_total)
         return sum(totals.values())
 
     before = fetched()
     with hx.use_cluster(client):
-        hx.WalkEmbedding(num_walks=8, window=5, first_order_weight=0, random_state=0).fit(GRAPH)
+        hx.WalkEmbedding(num_walks=2, window=5, first_order_weight=0, random_state=0).fit(GRAPH)
     # In each of about 20 chunks, the table of contexts goes to the other worker and back.
     # The client also asks for samples, to follow the losses.
-    table, pairs = GRAPH.n_nodes * 10 * 4, GRAPH.n_nodes * 8 * 466 * 8
-    assert 20 * table < fetched() - before < 120 * table < pairs / 5
+    table, pairs = GRAPH.n_nodes * 10 * 4, GRAPH.n_nodes * 2 * 466 * 8
+    assert 20 * table < fetched() - before - pairs / 2 < 120 * table
 
 
 def test_a_run_on_workers_resumes_from_its_checkpoint(client, monkeypatch):

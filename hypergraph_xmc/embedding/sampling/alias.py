@@ -60,8 +60,19 @@ def _fill(table: AliasTable, shares: np.ndarray, stack: np.ndarray) -> None:
 @inline
 def draw(table: AliasTable, segment: int, bits: np.uint64) -> np.int64:
     """Draw a position of a segment that is not empty."""
+    return kept_or_replaced(table, proposed(table, segment, bits), bits)
+
+
+@inline
+def proposed(table: AliasTable, segment: int, bits: np.uint64) -> np.int64:
+    """Take the first half of a draw, which picks a position uniformly."""
     start = table.bounds[segment]
-    position = start + below(bits, table.bounds[segment + 1] - start)
+    return start + below(bits, table.bounds[segment + 1] - start)
+
+
+@inline
+def kept_or_replaced(table: AliasTable, position: np.int64, bits: np.uint64) -> np.int64:
+    """Take the second half of a draw, with the same bits."""
     if len(table.keep) == 0:
         return position
     # Arithmetic replaces a branch, which the processor could not predict.

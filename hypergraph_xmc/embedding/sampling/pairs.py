@@ -43,55 +43,70 @@ class Pairing(NamedTuple):
 
 
 class Chunk(NamedTuple):
-    """A recipe for drawing some pairs, which gives the same pairs on any machine."""
+    """A recipe for drawing some pairs, which gives the same pairs on any machine.
+
+    The walks come in one shard for each block, and each shard has its own seeds. A part of a chunk
+    has only the shards of one of its `parts`, and their starts.
+    """
 
     starts: np.ndarray
     pairing: Pairing
     seed: int
+    part: int = 0
+    parts: int = 1
 
-    def pairs(self, sampler: WalkSampler, pool: Pool, own: range | None = None) -> BucketedPairs:
-        """Walk from each start, and return the pairs, or those whose node is in `own` blocks."""
+    def divided(self, blocks: int, parts: int) -> list["Chunk"]:
+        """Return parts whose pairs, joined in order within each bucket, are those of the whole."""
+        shards, size = np.array_split(self.starts, blocks), blocks // parts
+        starts = (np.concatenate(shards[at : at + size]) for at in range(0, blocks, size))
+        return [self._replace(starts=own, part=at, parts=parts) for at, own in enumerate(starts)]
+
+    def pairs(self, sampler: WalkSampler, pool: Pool) -> BucketedPairs:
+        """Walk from each start, and return the pairs."""
         count, random = sampler.blocks.count, np.random.default_rng(self.seed)
-        shards = np.array_split(self.starts, count)
-        walk_seeds, seeds = task_seeds(random, count), task_seeds(random, count)
-        is_own = np.isin(np.arange(count), own or range(count))
+        step = count // self.parts
+        walk_seeds, seeds = (
+            task_seeds(random, count).reshape(self.parts, -1)[self.part] for _ in range(2)
+        )
         length, window, thinned = self.pairing
-        gaps = self.pairing.gaps()
+        gaps, walks = self.pairing.gaps(), np.empty((len(self.starts), length), np.int32)
+        # Arrays for all shards at once get large pages, which cost far less to set up.
+        starts, rows, blocks = (
+            np.array_split(one, step) for one in (self.starts, walks, np.empty_like(walks, "u1"))
+        )
 
-        def walk_and_count(shard: int) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-            rows = sampler.walks(shards[shard], length, walk_seeds[shard])
+        def walk_and_count(shard: int) -> np.ndarray:
+            sampler.fill(rows[shard], starts[shard], walk_seeds[shard])
             if thinned:
-                # Each drawn pair becomes a walk of one step, which gives it in both directions.
-                walks, rows = rows, np.empty((len(rows) * (length // 2), 2), np.int32)
-                _draw_pairs(walks, gaps, seeds[shard], rows)
-            blocks, sizes = sampler.block_of.take(rows), np.zeros((count, count), np.int64)
+                _draw_pairs(rows[shard], gaps, seeds[shard], np.empty(length, np.int32))
+            _look_up(sampler.block_of, rows[shard].ravel(), blocks[shard].ravel())
+            sizes = np.zeros((count, count), np.int64)
             if thinned:
-                _count_steps(blocks, sizes)
+                _count_steps(blocks[shard], sizes)
             else:
-                _count_pairs(blocks, window, seeds[shard], is_own, sizes)
-            return rows, blocks, sizes * is_own[:, None]
+                _count_pairs(blocks[shard], window, seeds[shard], sizes)
+            return sizes
 
-        rows, blocks, sizes = zip(*pool.map(walk_and_count, range(count)), strict=True)
+        sizes = pool.map(walk_and_count, range(step))
         # Within a bucket the shards follow each other, so each shard writes to its own places.
         offsets = np.concatenate([[0], np.cumsum(np.stack(sizes, axis=-1))])
         pairs = np.empty((offsets[-1], 2), np.int32)
 
         def place(shard: int) -> None:
-            places = _Places(offsets[shard:-1:count].reshape(count, count).copy(), is_own, pairs)
+            places = _Places(offsets[shard:-1:step].reshape(count, count).copy(), pairs)
             if thinned:
                 _place_steps(rows[shard], blocks[shard], places)
             else:
                 _place_pairs(rows[shard], blocks[shard], window, seeds[shard], places)
 
-        pool.map(place, range(count))
-        return BucketedPairs(pairs, offsets[::count], count)
+        pool.map(place, range(step))
+        return BucketedPairs(pairs, offsets[::step], count)
 
 
 class _Places(NamedTuple):
-    """Where the next pair of each bucket goes, and which blocks' pairs are wanted."""
+    """Where the next pair of each bucket goes."""
 
     cursors: np.ndarray
-    is_own: np.ndarray
     pairs: np.ndarray
 
 
@@ -104,30 +119,39 @@ def _put(places: _Places, cursors: np.ndarray, block: int, node: int, context: i
 
 
 @kernel
-def _draw_pairs(walks: np.ndarray, gaps: np.ndarray, seed: np.uint64, steps: np.ndarray) -> None:
-    length = walks.shape[1]
-    for walk in range(len(walks)):
-        for step in range(walk * (length // 2), (walk + 1) * (length // 2)):
-            bits = random_bits(seed, step)
+def _look_up(block_of: np.ndarray, rows: np.ndarray, blocks: np.ndarray) -> None:
+    for place in range(len(rows)):
+        blocks[place] = block_of[np.uint32(rows[place])]
+
+
+@kernel
+def _draw_pairs(walks: np.ndarray, gaps: np.ndarray, seed: np.uint64, whole: np.ndarray) -> None:
+    """Replace each walk by some of its pairs, side by side. `whole` holds it meanwhile."""
+    count, length = walks.shape
+    for walk in range(count):
+        for position in range(length):
+            whole[position] = walks[walk, position]
+        for pair in range(length // 2):
+            bits = random_bits(seed, walk * (length // 2) + pair)
             gap = gaps[bits & np.uint64(_GAP_CHOICES - 1)]
-            position = below(bits, length - gap)
-            steps[step, 0], steps[step, 1] = walks[walk, position], walks[walk, position + gap]
+            first = below(bits, length - gap)
+            walks[walk, 2 * pair], walks[walk, 2 * pair + 1] = whole[first], whole[first + gap]
 
 
 @kernel
 def _count_steps(blocks: np.ndarray, sizes: np.ndarray) -> None:
-    for step in range(len(blocks)):
-        sizes[blocks[step, 0], blocks[step, 1]] += 1
-        sizes[blocks[step, 1], blocks[step, 0]] += 1
+    for own in blocks:
+        for end in range(len(own) // 2 * 2):
+            sizes[own[end], own[end ^ 1]] += 1
 
 
 @kernel
 def _place_steps(steps: np.ndarray, blocks: np.ndarray, places: _Places) -> None:
-    for step in range(len(steps)):
-        for end in range(2):
-            if places.is_own[blocks[step, end]]:
-                cursors = places.cursors[blocks[step, end]]
-                _put(places, cursors, blocks[step, 1 - end], steps[step, end], steps[step, 1 - end])
+    """Place each drawn pair in both directions."""
+    for walk, own in enumerate(blocks):
+        for end in range(len(own) // 2 * 2):
+            cursors = places.cursors[own[end]]
+            _put(places, cursors, own[end ^ 1], steps[walk, end], steps[walk, end ^ 1])
 
 
 @inline
@@ -143,16 +167,12 @@ def _positions(walk: int, reach: int, length: int, window: int, seed: np.uint64)
 
 
 @kernel
-def _count_pairs(
-    blocks: np.ndarray, window: int, seed: np.uint64, is_own: np.ndarray, sizes: np.ndarray
-) -> None:
+def _count_pairs(blocks: np.ndarray, window: int, seed: np.uint64, sizes: np.ndarray) -> None:
     count, length = blocks.shape
     for walk in range(count):
         for reach in range(1, window + 1):
             for position in _positions(walk, reach, length, window, seed):
                 block = blocks[walk, position]
-                if not is_own[block]:
-                    continue
                 for other in range(max(0, position - reach), min(length, position + reach + 1)):
                     sizes[block, blocks[walk, np.uint64(other)]] += 1
                 sizes[block, block] -= 1  # A position is not its own context.
@@ -166,8 +186,6 @@ def _place_pairs(
     for walk in range(count):
         for reach in range(1, window + 1):
             for position in _positions(walk, reach, length, window, seed):
-                if not places.is_own[blocks[walk, position]]:
-                    continue
                 node, cursors = walks[walk, position], places.cursors[blocks[walk, position]]
                 for index in range(max(0, position - reach), min(length - 1, position + reach)):
                     other = np.uint64(index + (index >= position))

@@ -128,6 +128,16 @@ class BucketedPairs:
         positions = buckets[:, 0] * self.block_count + buckets[:, 1]
         return np.column_stack([self.starts[positions], self.starts[positions + 1]])
 
+    def __sizeof__(self) -> int:
+        """Tell Dask the real size, by which it places tasks and limits memory."""
+        return self.pairs.nbytes + self.starts.nbytes
+
+    def of_blocks(self, first: int, last: int) -> "BucketedPairs":
+        """Return the pairs whose node lies in one of some adjacent blocks."""
+        start, stop = self.starts[[first * self.block_count, last * self.block_count]]
+        starts = self.starts.clip(start, stop) - start
+        return BucketedPairs(self.pairs[start:stop], starts, self.block_count)
+
     def __getitem__(self, bucket: Bucket) -> np.ndarray:
         position = bucket[0] * self.block_count + bucket[1]
         return self.pairs[self.starts[position] : self.starts[position + 1]]

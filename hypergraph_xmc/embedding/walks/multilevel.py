@@ -17,7 +17,7 @@ from numpy.random import Generator
 from scipy.sparse import csr_array
 
 from hypergraph_xmc.data.linked import Linked
-from hypergraph_xmc.data.partitions import of_groups, one_hot
+from hypergraph_xmc.data.partitions import group_sums, of_groups
 from hypergraph_xmc.data.rows import Rows, row_range, rows_of
 from hypergraph_xmc.embedding.loss_curves import Probes
 from hypergraph_xmc.embedding.sampling.pairs import Pairing
@@ -173,7 +173,7 @@ def _spread_out(
     pool.map(
         lambda rows: _neighbour_means(row_range(links, rows), cells, nodes, around[rows]), parts
     )
-    usual = one_hot(cells, len(nodes)) @ around / np.bincount(cells)[:, None]
+    usual = group_sums(around, cells) / np.bincount(cells)[:, None]
 
     def spread_out(table: np.ndarray) -> np.ndarray:
         shifts = (table - usual).astype(np.float32)

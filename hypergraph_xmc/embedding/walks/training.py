@@ -31,6 +31,8 @@ _PAIRS_PER_BUCKET = 40_000
 _MOST_PAIRS_PER_CHUNK = 16_000_000
 # The learning rate decays from chunk to chunk. A short round on many blocks uses fewer chunks.
 _USUAL_CHUNKS, _FEWEST_CHUNKS, _FEWEST_PAIRS_PER_BUCKET = 20, 3, 2000
+# Every chunk brings each row into the cache, or to each worker, which must be worth it.
+_FEWEST_PAIRS_PER_ROW = 16
 # O1 runs on every few chunks, and sees this many edges for each pair that O2 sees.
 _FIRST_ORDER_PERIOD = 4
 _FIRST_ORDER_SHARE = 0.01
@@ -89,10 +91,12 @@ class WalkTraining:
     def plan(self, walks: int) -> None:
         """Begin a round of this many walks, over which the learning rate decays to zero."""
         pairs, buckets = walks * self._pairing.pairs_per_walk, self._blocks.count**2
-        largest = min(_PAIRS_PER_BUCKET * max(buckets, 16), _MOST_PAIRS_PER_CHUNK)
-        chunks = np.clip(pairs / buckets / _FEWEST_PAIRS_PER_BUCKET, _FEWEST_CHUNKS, _USUAL_CHUNKS)
+        rows = len(self._blocks.nodes)
+        smallest = max(_FEWEST_PAIRS_PER_BUCKET * buckets, _FEWEST_PAIRS_PER_ROW * rows)
+        largest = max(min(_PAIRS_PER_BUCKET * max(buckets, 16), _MOST_PAIRS_PER_CHUNK), smallest)
+        chunks = np.clip(pairs / smallest, _FEWEST_CHUNKS, _USUAL_CHUNKS)
         self._chunk_walks = math.ceil(walks / max(int(chunks), pairs / largest))
-        self._starts = _Starts(len(self._blocks.nodes), walks)
+        self._starts = _Starts(rows, walks)
         self._done, self._chunk_count = 0, math.ceil(walks / self._chunk_walks)
 
     def advance_to(self, share: float, report: Callable[[float], None]) -> None:
