@@ -78,8 +78,8 @@ def forecast():
     """
     graph, passed_on = planted(1_000_000), (MACHINES - 1) / MACHINES
     points = np.ones((graph.n_nodes // MACHINES, 10), np.float32)
-    # A turn copies two parts in and out. Dask copies what travels about as often again.
-    turn = 2 * min(seconds(lambda: as_table(points, points)[:, :10].copy()) for _ in range(5))
+    # A turn copies two parts into a table, and out again.
+    turn = np.median([seconds(lambda: as_table(points, points)[:, :10].copy()) for _ in range(9)])
     train = NumbaEngine._train
 
     def row(name: str, model: hx.WalkEmbedding) -> list[str]:

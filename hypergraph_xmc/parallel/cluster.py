@@ -43,8 +43,13 @@ class Cluster:
         """
         token, sent, workers = uuid.uuid4().hex, self._sent(shared), self._workers()
 
-        def submit(slot: int, *call: Any) -> Any:
-            return self._submit(workers[slot % len(workers)], _run_with, token, sent, *call)
+        def submit(slot: int, function: Callable[..., Any], *arguments: Any) -> Any:
+            # Dask times tasks by name. Under one name, it would move quick ones to idle workers.
+            key, call = (
+                f"{function.__name__}-{uuid.uuid4().hex}",
+                (token, sent, function, *arguments),
+            )
+            return self._submit(workers[slot % len(workers)], _run_with, *call, key=key)
 
         return submit
 
@@ -69,11 +74,11 @@ class Cluster:
         threads = self._client.nthreads()
         return [worker for worker in threads for _ in range(threads[worker])] or [None]
 
-    def _submit(self, worker: str | None, *call: Any) -> Any:
+    def _submit(self, worker: str | None, *call: Any, key: str | None = None) -> Any:
         # Without a preferred worker, Dask would queue all tasks on the one that has the data.
         place = {"workers": worker, "allow_other_workers": True} if worker else {}
         with warnings.catch_warnings(action="ignore"), _explaining_losses():
-            return self._client.submit(*call, pure=False, **place)
+            return self._client.submit(*call, key=key, pure=False, **place)
 
     def _run(self, token: str, sent: Any, items: Sequence[Any]) -> Iterator[tuple[int, Any]]:
         """Run a task on all items, in a few groups per thread, as Dask's overhead is per call."""

@@ -32,7 +32,7 @@ _MOST_PAIRS_PER_CHUNK = 16_000_000
 # The learning rate decays from chunk to chunk. A short round on many blocks uses fewer chunks.
 _USUAL_CHUNKS, _FEWEST_CHUNKS, _FEWEST_PAIRS_PER_BUCKET = 20, 3, 2000
 # Every chunk brings each row into the cache, or to each worker, which must be worth it.
-_FEWEST_PAIRS_PER_ROW = 16
+_FEWEST_PAIRS_PER_ROW = 32
 # O1 runs on every few chunks, and sees this many edges for each pair that O2 sees.
 _FIRST_ORDER_PERIOD = 4
 _FIRST_ORDER_SHARE = 0.01
