@@ -84,7 +84,7 @@ UNSEEN = {
     for step in (1, 5, 15)
 }
 # The constants of the choice, and the values among which "families" picks.
-CONSTANTS = {"_STABLE_ENOUGH": (0.75, 0.85, 1), "TIE": (0, 0.03), "_WEIGHT_OF_POINTS": (0, 0.25, 1)}
+CONSTANTS = {"STABLE_ENOUGH": (0.75, 0.85, 1), "TIE": (0, 0.03), "_WEIGHT_OF_POINTS": (0, 0.25, 1)}
 NAMED = "karate polbooks football polblogs email-eu-core cora dblp wikipedia blogcatalog ppi"
 GRAPHS = {
     **{name: partial(hx.load_graph, name, directed=False) for name in NAMED.split()},

@@ -184,6 +184,7 @@ class Job:
     ) -> None:
         """Draw the figure that each file is named after, unless --no-plot was given."""
         if not self.output.no_plot:
+            from hypergraph_xmc.parallel.pool import open_pool
             from hypergraph_xmc.plots.figures import save_figure
             from hypergraph_xmc.plots.overlays import layout_for
             from hypergraph_xmc.plots.scene import scene_of
@@ -192,11 +193,16 @@ class Job:
                 needed = layout_for("logistic" if figure == "regions" else figure)
                 layout = getattr(self.output, "layout", None) or needed
                 scene = scene_of(model, center=options.get("center"), layout=layout, n_jobs=threads)
-                for name in files:
+
+                def save(name: str) -> None:
                     path, shown = self.path(name), self.output.shown
                     own: dict[str, Any] = {"n_jobs": threads}
-                    own |= {"show": shown} if shown and path.suffix.lower() == ".html" else {}
+                    own |= {"show": shown} if shown and _is_page(name) else {}
                     save_figure(figure or path.stem, scene, path, self.title, **options, **own)
+
+                # Matplotlib's settings are global, so its figures take turns.
+                with open_pool(threads) as pool:
+                    pool.map(save, files, touches=lambda name: [_is_page(name)])
                 if "disk.html" in files:
                     self._write_positions(scene, options.get("center"))
                     if scene.coordinates is not None:
@@ -371,3 +377,7 @@ def _release_if_empty(folder: Path) -> None:
     with suppress(OSError):
         if os.listdir(folder) == [_OWNER]:
             (folder / _OWNER).unlink()
+
+
+def _is_page(name: str) -> bool:
+    return name.lower().endswith(".html")

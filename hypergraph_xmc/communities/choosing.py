@@ -9,7 +9,7 @@ from scipy.sparse import csr_array
 from hypergraph_xmc.communities.assignment import likeliest, voted
 from hypergraph_xmc.communities.clustering import Clusterer
 from hypergraph_xmc.communities.consensus import connected, most_typical, plurality
-from hypergraph_xmc.communities.ladder import Candidate, Ladder
+from hypergraph_xmc.communities.ladder import STABLE_ENOUGH, Candidate, Ladder
 from hypergraph_xmc.communities.merge_trees import MergeTree, settled
 from hypergraph_xmc.communities.merging import merge_tree
 from hypergraph_xmc.communities.verdict import Verdict, has_clear_borders
@@ -90,19 +90,22 @@ def choose_count(
     """Choose `count` communities: the ladder's own, or a mixture's if that describes more."""
     network, components = ladder.ensemble[:2]
     best = consensus_at(ladder, count, clusterer.geometry.to_tangent(points), clusterer.random)
-    found = [best]
+    found, rule = [best], "This level has the number of communities that was asked for."
+    # In a large graph a mixture costs more than all else, and cannot better what searches agree on.
+    if network.is_large and ladder.nearest_rung(best)[1] >= STABLE_ENOUGH:
+        return Choice(best, count, rule)
     # Only the largest component is fitted, so that the others cannot distort its mixture.
     is_main = components == np.bincount(components).argmax()
     groups = renumbered(best[is_main])
     if 0 < groups.max() < min(_MOST_FITTED, _MOST_CELLS // len(groups)):
         points, adjacency = points[is_main], adjacency[is_main][:, is_main]
         own = clusterer.mixture_of(points, groups)
-        for mixture in own, clusterer.search(points, groups.max() + 1, groups):
+        for mixture in own, clusterer.search(points, groups.max() + 1, own):
             labels = best.copy()
             labels[is_main] = voted(points, mixture, clusterer.geometry, adjacency)
             found.append(connected(network, components, chosen(is_main, labels, best)))
     best = max(found, key=lambda labels: PlantedPartition.of(network, labels).saving)
-    return Choice(best, count, "This level has the number of communities that was asked for.")
+    return Choice(best, count, rule)
 
 
 def consensus_at(

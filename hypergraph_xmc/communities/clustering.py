@@ -13,7 +13,7 @@ from hypergraph_xmc.parallel.pool import Pool
 from hypergraph_xmc.points.expectation_maximisation import Fitter, Mixture, mixture_of_groups
 from hypergraph_xmc.points.kmeans import Clustering, best_clustering, lloyd, seed_centres
 
-# Known groups are a good initialisation, so fewer random restarts are needed with them.
+# A known mixture is a good initialisation, so fewer random restarts are needed with it.
 _RESTARTS, _RESTARTS_BESIDE_KNOWN = 8, 3
 _SMALLEST_SAMPLE, _SAMPLE_PER_COMMUNITY = 20_000, 200
 
@@ -28,16 +28,16 @@ class Clusterer:
     random: Generator
     pool: Pool
 
-    def search(self, points: np.ndarray, count: int, known: np.ndarray | None = None) -> Mixture:
+    def search(self, points: np.ndarray, count: int, known: Mixture | None = None) -> Mixture:
         """Fit a mixture, starting from the best of several K-means runs.
 
-        If `known` groups are given, one of the runs starts from them.
+        If a `known` mixture is given, one of the runs starts from its means.
         """
         sample = self._sample(points, count)
         restarts = _RESTARTS if known is None else _RESTARTS_BESIDE_KNOWN
         starts: list[np.ndarray | Generator] = [*self.random.spawn(restarts)]
         if known is not None:
-            starts.append(self.mixture_of(points, known).means)
+            starts.append(known.means)
         best = best_clustering(
             self.pool.distribute("", partial(_kmeans, sample, count, self.geometry), starts)
         )

@@ -28,7 +28,7 @@ TIE, _DECISIVE = 0.03, 5
 WORTHY = 0.2
 # Beyond this, stability earns no more weight. Otherwise cutting off a few loose parts, which never
 # fails, would outweigh a clear division of the rest.
-_STABLE_ENOUGH = 0.85
+STABLE_ENOUGH = 0.85
 # A candidate fades if it has less than this share of the best modularity. It only cuts off specks,
 # which is stable however blurred the real communities are.
 _SLIGHT = 1 / 3
@@ -53,12 +53,12 @@ class Candidate(NamedTuple):
     @property
     def is_stable(self) -> bool:
         """Whether independent searches of the edges find nearly this partition."""
-        return self.stability >= _STABLE_ENOUGH and not self.is_from_points
+        return self.stability >= STABLE_ENOUGH and not self.is_from_points
 
     @property
     def weight(self) -> float:
         """How much the candidate counts. Trivial partitions are stable, but have no modularity."""
-        merit = max(self.fit.modularity, 0) * min(max(self.stability, 0), _STABLE_ENOUGH) ** 2
+        merit = max(self.fit.modularity, 0) * min(max(self.stability, 0), STABLE_ENOUGH) ** 2
         return merit**2 * (_WEIGHT_OF_POINTS if self.is_from_points else 1)
 
 

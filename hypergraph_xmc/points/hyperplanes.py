@@ -7,7 +7,6 @@ import numpy as np
 from scipy.optimize import minimize
 from scipy.sparse import csr_array
 from scipy.special import expit, log_expit
-from sklearn.linear_model import LogisticRegression
 
 from hypergraph_xmc.data.matrices import entry_rows
 from hypergraph_xmc.geometry.vectors import Backward, norm
@@ -169,6 +168,8 @@ def _platt(margins: np.ndarray, is_member: np.ndarray) -> tuple[float, float]:
     """Fit a sigmoid to Platt's (1999) targets, which stay short of 0 and 1."""
     members, others = is_member.sum(), (~is_member).sum()
     targets = np.where(is_member, (members + 1) / (members + 2), 1 / (others + 2))
+    from sklearn.linear_model import LogisticRegression  # It loads much that is slow to import.
+
     fitted = LogisticRegression(C=1e4, solver="newton-cholesky").fit(
         np.tile(margins, 2)[:, None], np.repeat([1, 0], len(margins)), [*targets, *(1 - targets)]
     )

@@ -163,13 +163,14 @@ def fit_rankers(holdouts: Sequence[HoldOut], random: Generator, pool: Pool) -> l
     """Return one ranker per fold, each trained on the pairs of the other folds."""
     parts = zip(*(holdout.examples() for holdout in holdouts), strict=True)
     examples = Examples(*map(np.concatenate, parts))
-
-    def fit(seen: np.ndarray) -> BoostedTrees:
-        features, positive = examples.features[seen], examples.positive[seen]
-        return boost(features, positive, random, pool, offsets=examples.offsets[seen], plan=_PLAN)
-
     folds = _folds_of(examples.keys)
-    return [fit(folds != fold) for fold in range(_FOLDS)]
+
+    def fit(job: tuple[int, Generator]) -> BoostedTrees:
+        seen = folds != job[0]
+        features, positive = examples.features[seen], examples.positive[seen]
+        return boost(features, positive, job[1], pool, offsets=examples.offsets[seen], plan=_PLAN)
+
+    return pool.map(fit, enumerate(random.spawn(_FOLDS)))
 
 
 def mean_scores(holdouts: Sequence[HoldOut], rankers: Sequence[BoostedTrees]) -> dict[str, float]:
