@@ -42,6 +42,11 @@ class Weights(NamedTuple):
     values: np.ndarray
     biases: np.ndarray
 
+    def where(self, is_kept: np.ndarray) -> "Weights":
+        """Return some of the entries."""
+        features, classifiers, values, biases = self
+        return Weights(features[is_kept], classifiers[is_kept], values[is_kept], biases)
+
 
 def join_weights(parts: Sequence[tuple[np.ndarray, ...]]) -> Weights:
     """Concatenate several sets of classifiers into one."""

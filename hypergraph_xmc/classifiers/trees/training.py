@@ -15,7 +15,7 @@ from hypergraph_xmc.classifiers.trees.beam_search import HINGE, LOGISTIC, NORMAL
 from hypergraph_xmc.classifiers.trees.forest import Forest
 from hypergraph_xmc.classifiers.trees.node_weights import NodeWeights, thinned
 from hypergraph_xmc.data.label_tree import LabelTree
-from hypergraph_xmc.data.matrices import entries_where, with_columns_at, with_values
+from hypergraph_xmc.data.matrices import with_columns_at, with_values
 from hypergraph_xmc.data.rows import Rows, rows_of
 from hypergraph_xmc.parallel.batches import batches
 from hypergraph_xmc.parallel.pool import Pool
@@ -126,10 +126,14 @@ class Trainer:
         # A correction is pruned less, because small ones add up. The sum is pruned again.
         none_held_out = np.full(labels.shape[0], -1)
         problem = _Problem(self._pruning(1 / 4), features, labels, none_held_out, earlier)
-        step = problem.solve(trees, random, pool)
-        weights = csr_array(earlier.weights.T) + weight_matrix(step, features.shape[1])
-        weights = entries_where(weights, np.abs(weights.data) > self.solver.prune / 2)
-        return Forest(trees, self._packed(weights, trees), earlier.biases + step.biases, self._link)
+        weights = problem.solve(trees, random, pool)
+        biases = earlier.biases + weights.biases
+        # Only one copy of the weights is alive at a time, as a wide batch adds very many.
+        weights = weight_matrix(weights, features.shape[1])
+        weights = csr_array(earlier.weights.T) + weights
+        weights.data[np.abs(weights.data) <= self.solver.prune / 2] = 0
+        weights.eliminate_zeros()
+        return Forest(trees, self._packed(weights, trees), biases, self._link)
 
     @property
     def _link(self) -> int:
@@ -214,7 +218,8 @@ class _Problem:
         anchors = anchors[int(family.seed) % stride :: stride]
         rows, held = np.concatenate([fresh, anchors]), np.s_[:, len(fresh) :]
         nodes = slice(family.first_node, family.first_node + targets.shape[0])
-        margins = (earlier.weights[nodes] @ self.features[rows].T).toarray()
+        known = earlier.weights[nodes]
+        margins = (known @ self.features[rows].T).toarray()
         margins += earlier.biases[nodes, None]
         goals = targets[:, rows].toarray()
         if self.trainer.solver.loss == "logistic":
@@ -225,9 +230,13 @@ class _Problem:
         count, width = self.features.shape
         targets = with_columns_at(csr_array(goals), rows, count)
         costs = earlier.importances[rows] * np.where(rows < earlier.first_anchor, 1, stride)
-        return self.trainer.solver.solve(
-            self._rows, width, rows, targets, family.seed, costs, margins
-        )
+        solver = self.trainer.solver
+        step = solver.solve(self._rows, width, rows, targets, family.seed, costs, margins)
+        # A small step from no weight would not survive the pruning of the sum.
+        is_kept = np.abs(step.values) > 2 * solver.prune
+        if len(small := np.flatnonzero(~is_kept)):
+            is_kept[small] = known[step.classifiers[small], step.features[small]] != 0
+        return step.where(is_kept)
 
     def _well_supported(
         self, weights: Weights, reaching: np.ndarray, targets: csr_array
@@ -244,8 +253,7 @@ class _Problem:
         is_kept = counts[np.searchsorted(found, weights.features)] >= self.trainer.fewest
         among_own = shared_by(members, features, self.trainer.fewest).sorted_indices()
         is_kept &= (among_own[weights.classifiers, weights.features] > 0) | (weights.values < 0)
-        rows, columns, values, biases = weights
-        return Weights(rows[is_kept], columns[is_kept], values[is_kept], biases)
+        return weights.where(is_kept)
 
 
 def _no_weights(count: int) -> Weights:
