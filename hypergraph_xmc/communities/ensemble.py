@@ -89,8 +89,9 @@ class Ensemble(NamedTuple):
         affordable = 0 if brief else _LINKS_TO_SEARCH // (2 * linked.adjacency.nnz)
         pairs = 1 if brief or network.is_large else int(np.clip(affordable, 2, _MOST_PAIRS))
         stride = 1 if affordable >= 2 else 2
-        seeds = [None] * pairs + random.integers(2**63, size=pairs).tolist()
-        starts = shared_out(_start, zip(seeds, random.spawn(2 * pairs), strict=True))
+        streams = random.spawn(2 * pairs)
+        seeds = [None] * pairs + [int(own.integers(2**63)) for own in streams[pairs:]]
+        starts = shared_out(_start, zip(seeds, streams, strict=True))
         highest = _HEADROOM * np.median([start.resolution for start in starts[:pairs]])
         top, bottom = np.ceil(2 * np.log2([highest, _LOWEST_RESOLUTION]))
         resolutions = 2 ** (np.arange(top, bottom - 1, -stride) / 2)

@@ -53,6 +53,19 @@ def test_communities_without_figures_import_only_what_they_need(write):
     modules = imported_by("communities", write("1 2\n2 3\n1 3\n3 4\n"), "--no-plot", "--quiet")
     assert "hypergraph_xmc.communities.community_embedding" in modules
     libraries = "torch matplotlib networkx igraph rdflib pooch platformdirs distributed fastapi"
+    libraries += " pandas scipy.stats scipy.optimize"
     assert not modules & {*libraries.split()}
     own = "plots classifiers tagging labels nodes serving io.corpora.vocabularies"
     assert not modules & {f"hypergraph_xmc.{name}" for name in own.split()}
+
+
+def test_libraries_that_scikit_learn_did_not_load_still_work_for_it():
+    script = """
+from hypergraph_xmc.cli.importing import import_scikit_learn
+import_scikit_learn()
+import pandas
+from sklearn.neighbors import KNeighborsClassifier
+rows = pandas.DataFrame({"x": [0, 1, 8, 9]})
+print(*KNeighborsClassifier(1).fit(rows, ["a", "a", "b", "b"]).predict(rows))
+"""
+    assert subprocess.check_output([sys.executable, "-c", script], text=True) == "a a b b\n"

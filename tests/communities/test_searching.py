@@ -106,6 +106,31 @@ def test_a_search_splits_communities_that_moves_and_merges_leave_joined():
     assert adjusted_rand_score(searched(network, objective, random, truth // 4), truth) > 0.99
 
 
+def test_a_search_by_portions_splits_them_too_and_alike_on_any_threads(monkeypatch):
+    monkeypatch.setattr("hypergraph_xmc.partitioning.network._MANY_LINKS", 100)
+    monkeypatch.setattr("hypergraph_xmc.partitioning.network._LINKS_PER_PORTION", 20_000)
+    graph = hx.planted_graph(4000, 40_000, 20)
+    network, truth = Network.of(graph.adjacency), graph.truth.membership.indices
+    assert len(Portions(network, truth // 4)) > 2
+    objective = Objective.modularity(network)
+    alone, shared = (
+        searched(network, objective, np.random.default_rng(0), truth // 4, Pool(threads))
+        for threads in (1, 3)
+    )
+    assert adjusted_rand_score(alone, truth) > 0.99
+    np.testing.assert_array_equal(alone, shared)
+
+
+def test_portions_keep_the_friends_and_the_enemies_inside_each_group(monkeypatch):
+    monkeypatch.setattr("hypergraph_xmc.partitioning.network._LINKS_PER_PORTION", 40)
+    _, network, _ = signed_and_directed(random := np.random.default_rng(0))
+    portions = Portions(network, labels := random.permutation(24) % 6)
+    inside = network.signed.toarray() * (labels[:, None] == labels)
+    assert len(portions) > 2
+    for nodes, portion in map(portions.__getitem__, range(len(portions))):
+        np.testing.assert_array_equal(portion.signed.toarray(), inside[np.ix_(nodes, nodes)])
+
+
 @pytest.mark.parametrize("seed", range(3))
 def test_merges_are_wards_where_all_groups_are_linked_alike(seed):
     points = np.random.default_rng(seed).normal(size=(12, 2)) * 0.01
@@ -154,8 +179,9 @@ def test_a_broken_off_piece_joins_its_neighbours():
 
 def test_a_node_is_in_doubt_beside_one_that_other_searches_move():
     network, labels = network_of(nx.barbell_graph(6, 0)), np.arange(12) // 6
-    steady = shares_of(network, labels, [labels] * 3).toarray()[:, 0]
-    unsteady = shares_of(network, labels, [np.where(np.arange(12), labels, 1), labels, labels])
+    steady = shares_of(network, labels, [labels] * 3, Pool()).toarray()[:, 0]
+    others = [np.where(np.arange(12), labels, 1), labels, labels]
+    unsteady = shares_of(network, labels, others, Pool())
     assert steady[0] > 0.999
     assert unsteady[0, 0] < 0.85 < unsteady[1, 0] < 0.99
 

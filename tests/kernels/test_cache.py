@@ -9,6 +9,7 @@ from pathlib import Path
 import pytest
 
 import hypergraph_xmc as hx
+from hypergraph_xmc.data import partitions
 
 HELPER = """
 from hypergraph_xmc.kernels.jit import inline
@@ -110,3 +111,24 @@ def test_a_users_own_function_keeps_numbas_cache(package, tmp_path, monkeypatch)
     assert run(both) == "10 compiled"
     (package / "helper.py").write_text(HELPER.format(2))
     assert run(both) == "10 cached"
+
+
+def test_every_cached_kernel_of_the_real_package_loads_without_the_compiler(monkeypatch):
+    hx.CommunityEmbedding().fit("karate")
+    hx.LabelTreeClassifier().fit(["red wine", "rye bread"], [["drink"], ["food"]])
+    folder = Path(partitions.number_trees._cache.cache_path).parent
+    script = """
+import pickle, sys
+from pathlib import Path
+from numba.core.registry import cpu_target
+from hypergraph_xmc.kernels import cache
+paths = [*Path(sys.argv[1]).rglob(f"*.{cache._SOURCES}.*.kernel")]
+for path in paths:
+    code = pickle.loads(path.read_bytes()[cache._CHECKSUM_BYTES :])[1]
+    cache.caching.CompileResultCacheImpl.rebuild(None, cpu_target.target_context, code)
+print(len(paths), "numba.np.linalg" in sys.modules)
+"""
+    monkeypatch.setenv("PYTHONPATH", str(Path(hx.__file__).parents[1]))
+    run = [sys.executable, "-P", "-c", script, folder]
+    count, has_compiler = subprocess.check_output(run, text=True).split()
+    assert (int(count) > 20, has_compiler) == (True, "False")

@@ -74,7 +74,7 @@ def test_siblings_look_alike_and_yet_differ(count):
     assert len(set(level.colouring.colours[:-1])) >= (18 if count == 18 else 9)
 
 
-@pytest.mark.parametrize(("layout", "near"), [("neighbors", 0.06), ("hyperbolic", 0.03)])
+@pytest.mark.parametrize(("layout", "near"), [("neighbors", 0.07), ("hyperbolic", 0.03)])
 def test_neighbours_differ_where_colours_must_repeat(layout, near):
     model = hx.CommunityEmbedding(120, random_state=0).fit(planted_graph(2400, 14000, 120))
     scene = hx.plots.scene_of(model, layout=layout)
