@@ -4,6 +4,7 @@ import re
 import unicodedata
 from collections import Counter
 from collections.abc import Iterable
+from itertools import filterfalse
 
 from hypergraph_xmc.runtime.errors import InputError
 
@@ -60,7 +61,6 @@ def visible(text: str) -> str:
 def first_spellings(names: Iterable[str]) -> dict[str, str]:
     """Map each name to an earlier one with the same NFC form. Names without one are left out."""
     first: dict[str, str] = {}
-    spelled = (
-        (name, first.setdefault(composed(name), name)) for name in names if not name.isascii()
-    )
+    others = filterfalse(str.isascii, names)
+    spelled = ((name, first.setdefault(composed(name), name)) for name in others)
     return {name: spelling for name, spelling in spelled if name != spelling}

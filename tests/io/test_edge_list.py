@@ -9,7 +9,7 @@ import numpy as np
 import pytest
 
 import hypergraph_xmc as hx
-from hypergraph_xmc.io.graphs import edge_list, edge_scanner
+from hypergraph_xmc.io.graphs import edge_list
 from hypergraph_xmc.io.tables import source
 from tests.samples import edge_weights
 
@@ -155,7 +155,6 @@ def test_plain_lines_read_as_rewritten_ones_do(write, monkeypatch, odd, delimite
     rows[250][0] = rows[250][0] if odd is None else odd
     text = "# comment\n" + "\n".join(map(delimiter.join, rows))
     rewritten = graph_or_message(write(text + "\n# comment"))
-    monkeypatch.setattr(edge_scanner, "_MANY_KEYS", 0)
     monkeypatch.setattr("hypergraph_xmc.io.graphs.edges._EDGES_PER_THREAD", 10)
     monkeypatch.setattr(source, "_BLOCK_CHARACTERS", 900)
     if odd not in ("", "# 1", " 7", "7\xa0"):

@@ -10,14 +10,14 @@ from typing import NamedTuple
 
 import numpy as np
 
-from hypergraph_xmc.io.graphs.edges import Edges, edges_of_codes, first_mentions
+from hypergraph_xmc.io.graphs.edges import Edges, edges_of_codes
 from hypergraph_xmc.kernels.jit import inline, kernel
 from hypergraph_xmc.kernels.random_bits import random_bits
+from hypergraph_xmc.kernels.tiles import prefetch
 from hypergraph_xmc.parallel.pool import open_pool
 
 _TAB, _LINE_END, _SPACE, _ZERO, _POINT, _EXPONENT, _MINUS = b"\t\n 0.e-"
-# Below this many keys, numbering them takes less time than importing pandas.
-_MANY_KEYS = 1 << 19
+_KEYS_AHEAD = 24
 # Some versions of numba round a large power of an integer.
 _POWERS_OF_FIVE = 5 ** np.arange(26)
 
@@ -169,24 +169,53 @@ def _scan(
     return row
 
 
-def _factorized(blocks: list[_Block], *, sort: bool) -> tuple[np.ndarray, np.ndarray]:
-    """Return each key's index among the distinct keys, and those keys, sorted or in order met."""
-    keys = np.concatenate([block.keys for block in blocks])
-    if len(keys) >= _MANY_KEYS:
-        import pandas as pd
+def _factorized(blocks: list[_Block]) -> tuple[np.ndarray, np.ndarray, list[np.ndarray]]:
+    """Number the keys in the order met. Return the numbers, the distinct keys, and their cells."""
+    bounds = np.cumsum([0, *(len(block.keys) for block in blocks)])
+    numbers, distinct = np.empty(bounds[-1], np.int32), np.empty(bounds[-1], np.int64)
+    table, count, firsts = np.zeros((1, 2), np.int64), 0, []
+    for block, own in zip(blocks, np.split(numbers, bounds[1:-1]), strict=True):
+        if len(table) < (room := int(1.5 * (count + len(own)))):
+            table = np.zeros((1 << room.bit_length(), 2), np.int64)
+            _number(distinct[:count], table, 0, np.empty(count, "i4"), np.empty(count, "i4"))
+        cells = np.empty(len(own), np.int32)
+        added = _number(block.keys, table, count, own, cells)
+        firsts.append(cells[:added].copy())
+        distinct[count : count + added] = block.keys[firsts[-1]]
+        count += added
+    return numbers, distinct[:count], firsts
 
-        return pd.factorize(keys, sort=sort)
-    if sort:
-        return np.unique(keys, return_inverse=True)[::-1]
-    ends, distinct = first_mentions(keys.tolist())
-    return ends, np.array(distinct)
+
+@inline
+def _slot(table: np.ndarray, key: int) -> np.uint64:
+    return random_bits(np.uint64(0), key) & np.uint64(len(table) - 1)
+
+
+@kernel
+def _number(
+    keys: np.ndarray, table: np.ndarray, known: int, numbers: np.ndarray, firsts: np.ndarray
+) -> int:
+    """Look the keys up in a hash table of (key, number + 1), add new ones, and count those."""
+    added = 0
+    for cell, key in enumerate(keys):
+        prefetch(table, _slot(table, keys[min(cell + _KEYS_AHEAD, len(keys) - 1)]))
+        slot = _slot(table, key)
+        while table[slot, 1] and table[slot, 0] != key:
+            slot = (slot + np.uint64(1)) & np.uint64(len(table) - 1)
+        if not table[slot, 1]:
+            firsts[added], added = cell, added + 1
+            table[slot, 0], table[slot, 1] = key, known + added
+        numbers[cell] = table[slot, 1] - 1
+    return added
 
 
 def _numbered(blocks: list[_Block]) -> Edges:
     """Return the edges between integers, which are sorted far faster as keys than as names."""
     largest = max(block.keys.max(initial=0) for block in blocks)
     if largest > 4 * sum(len(block.keys) for block in blocks):
-        ends, ids = _factorized(blocks, sort=True)
+        numbers, distinct, _ = _factorized(blocks)
+        ids, places = np.unique(distinct, return_inverse=True)
+        ends = places.astype(np.int32)[numbers]
     else:
         present = np.zeros(largest + 1, bool)
         with open_pool(None) as pool:
@@ -194,18 +223,15 @@ def _numbered(blocks: list[_Block]) -> Edges:
             positions = np.cumsum(present, dtype=np.int32) - 1
             ends = np.concatenate(pool.map(lambda block: positions.take(block.keys), blocks))
         ids = np.flatnonzero(present)
-    ends = ends.astype(np.int32, copy=False)
     return Edges(list(map(str, ids.tolist())), ends[::2], ends[1::2], distinct=True)
 
 
 def _named(blocks: list[_Block]) -> Edges:
     """Return the edges between names, each decoded where it is first mentioned."""
-    ends = _factorized(blocks, sort=False)[0].astype(np.int32)
-    is_first = np.diff(np.maximum.accumulate(ends), prepend=np.int32(-1)) > 0
-    names = []
-    done = 0
-    for text, keys, spans, _ in blocks:
-        firsts = spans[np.flatnonzero(is_first[done : done + len(keys)])]
-        names += [text[start:stop].decode() for start, stop in firsts.tolist()]
-        done += len(keys)
+    ends, _, firsts = _factorized(blocks)
+    names = [
+        block.text[start:stop].decode()
+        for block, cells in zip(blocks, firsts, strict=True)
+        for start, stop in zip(*block.spans[cells].T.tolist(), strict=True)
+    ]
     return edges_of_codes(ends, names)
