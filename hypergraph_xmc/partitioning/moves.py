@@ -39,8 +39,9 @@ def searched(
 ) -> np.ndarray:
     """Regroup Louvain's communities, or those of `start`, until that gains little more."""
     labels = louvain(network, objective, random) if start is None else start
+    worth = objective.worths(network, labels).sum()
     for _ in range(_MOST_ROUNDS):
-        labels, before = regrouped(network, labels, objective, random, pool)
+        labels, before = regrouped(network, labels, objective, random, pool), worth
         worth = objective.worths(network, labels).sum()
         if worth - before <= _LEAST_PROGRESS * (10 if network.is_large else 1) * abs(worth):
             break
@@ -67,11 +68,8 @@ def optimised(
 
 def regrouped(
     network: Network, labels: np.ndarray, objective: Objective, random: Generator, pool: Pool
-) -> tuple[np.ndarray, float]:
-    """Break the communities into small groups, split them where that gains, and move the groups.
-
-    Also returns the objective's value before the moves.
-    """
+) -> np.ndarray:
+    """Break the communities into small groups, split them where that gains, and move the groups."""
     # At the graph's own resolution, one group would swallow the rest of its community again.
     finer = objective.within(network, labels)
     groups = _within(network, labels, _grouped, [finer], random, pool)
@@ -79,10 +77,8 @@ def regrouped(
     whole = of_groups(labels, groups)
     split = _within(coarse, whole, _split, [finer.of_groups(groups), own], random, pool)
     worths = np.bincount(of_groups(whole, split), own.worths(coarse, split))
-    unsplit = own.worths(coarse, whole)
-    start = chosen((worths > unsplit)[whole], split, whole)
-    labels = moved(network, optimised(coarse, start, own, random)[groups], objective, random)
-    return labels, np.maximum(worths, unsplit).sum() if network.is_large else unsplit.sum()
+    start = chosen((worths > own.worths(coarse, whole))[whole], split, whole)
+    return moved(network, optimised(coarse, start, own, random)[groups], objective, random)
 
 
 def _grouped(network: Network, finer: Objective, random: Generator) -> np.ndarray:
