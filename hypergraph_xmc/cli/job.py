@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, nullcontext
 from dataclasses import dataclass, field, replace
 from functools import partial
+from importlib import import_module
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar
 
@@ -200,7 +201,8 @@ class Job:
                     own |= {"show": shown} if shown and _is_page(name) else {}
                     save_figure(figure or path.stem, scene, path, self.title, **options, **own)
 
-                # Matplotlib's settings are global, so its figures take turns.
+                # Two threads must not import Matplotlib at once, nor both use its global settings.
+                import_module("matplotlib.figure")
                 with open_pool(threads) as pool:
                     pool.map(save, files, touches=lambda name: [_is_page(name)])
                 if "disk.html" in files:

@@ -45,10 +45,8 @@ class Cluster:
 
         def submit(slot: int, function: Callable[..., Any], *arguments: Any) -> Any:
             # Dask times tasks by name. Under one name, it would move quick ones to idle workers.
-            key, call = (
-                f"{function.__name__}-{uuid.uuid4().hex}",
-                (token, sent, function, *arguments),
-            )
+            key = f"{function.__name__}-{uuid.uuid4().hex}"
+            call = token, sent, function, *arguments
             return self._submit(workers[slot % len(workers)], _run_with, *call, key=key)
 
         return submit

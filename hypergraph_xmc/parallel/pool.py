@@ -91,31 +91,32 @@ class Pool:
         items = list(items)
         if min(self.threads, len(items)) < 2:
             return [task(item) for item in items]
-        queue = deque(_ordered(items, touches))
-        jobs = list(queue)
+        jobs = list(_ordered(items, touches))
+        queue = deque(jobs[1:])
         results: dict[int, Result] = {}
 
-        def drain() -> None:
+        def drain(job: _Job | None) -> None:
             try:
-                while job := _next_job(queue):
+                while job:
                     for earlier in job.after:
                         earlier.wait()
                     results[job.position] = task(job.item)
                     job.done.set()
+                    job = _next_job(queue)
             except BaseException:  # After an error or Ctrl-C, no thread waits or starts a task.
                 queue.clear()
-                for job in jobs:
-                    job.done.set()
+                for one in jobs:
+                    one.done.set()
                 raise
 
         def assist() -> None:
             with self._seats:
-                drain()
+                drain(_next_job(queue))
 
         contexts = (contextvars.copy_context() for _ in range(min(self.threads, len(jobs)) - 1))
         others = [self._executor.submit(context.run, assist) for context in contexts]
         try:
-            drain()
+            drain(jobs[0])
         finally:
             others = [other for other in others if not other.cancel()]
             self._seats.release()
@@ -126,7 +127,7 @@ class Pool:
         return [results[position] for position in range(len(results))]
 
     def together(self, *calls: Callable[[], Any]) -> list[Any]:
-        """Make independent calls side by side. List the longest first."""
+        """Make independent calls side by side. The first stays on this thread, where Ctrl-C arrives."""
         return self.map(partial(_run_isolated, operator.call), calls)
 
     def by_rows(self, function: Callable[..., np.ndarray], *arrays: np.ndarray) -> np.ndarray:

@@ -52,3 +52,9 @@ def test_batches_of_rows_give_what_the_whole_does(count):
     with open_pool(2) as pool:
         found = pool.by_rows(lambda rows, own: rows[:, :2] + own[:, None], rows, shifts)
     np.testing.assert_array_equal(found, rows[:, :2] + shifts[:, None])
+
+
+def test_the_first_call_stays_on_the_thread_that_gets_interrupts():
+    with open_pool(3) as pool:
+        firsts = {pool.together(*[threading.get_ident] * 3)[0] for _ in range(200)}
+    assert firsts == {threading.get_ident()}
