@@ -61,6 +61,15 @@ def _next_job(queue: deque[_Job]) -> _Job | None:
         return None
 
 
+@contextmanager
+def _on_failure(call: Callable[[], None]) -> Iterator[None]:
+    try:
+        yield
+    except BaseException:
+        call()
+        raise
+
+
 class Pool:
     """Runs tasks on the calling thread and `threads - 1` others. Get one from `open_pool`.
 
@@ -95,28 +104,30 @@ class Pool:
         queue = deque(jobs[1:])
         results: dict[int, Result] = {}
 
+        def stop() -> None:
+            """After an error or Ctrl-C, let no thread wait or start a task."""
+            queue.clear()
+            for job in jobs:
+                job.done.set()
+
         def drain(job: _Job | None) -> None:
-            try:
-                while job:
-                    for earlier in job.after:
-                        earlier.wait()
-                    results[job.position] = task(job.item)
-                    job.done.set()
-                    job = _next_job(queue)
-            except BaseException:  # After an error or Ctrl-C, no thread waits or starts a task.
-                queue.clear()
-                for one in jobs:
-                    one.done.set()
-                raise
+            while job:
+                for earlier in job.after:
+                    earlier.wait()
+                results[job.position] = task(job.item)
+                job.done.set()
+                job = _next_job(queue)
 
         def assist() -> None:
-            with self._seats:
+            with self._seats, _on_failure(stop):
                 drain(_next_job(queue))
 
-        contexts = (contextvars.copy_context() for _ in range(min(self.threads, len(jobs)) - 1))
-        others = [self._executor.submit(context.run, assist) for context in contexts]
+        others = []
         try:
-            drain(jobs[0])
+            with _on_failure(stop):
+                for _ in range(min(self.threads, len(jobs)) - 1):
+                    others.append(self._executor.submit(contextvars.copy_context().run, assist))
+                drain(jobs[0])
         finally:
             others = [other for other in others if not other.cancel()]
             self._seats.release()
@@ -127,7 +138,7 @@ class Pool:
         return [results[position] for position in range(len(results))]
 
     def together(self, *calls: Callable[[], Any]) -> list[Any]:
-        """Make independent calls side by side. The first stays on this thread, where Ctrl-C arrives."""
+        """Make independent calls side by side. The first stays on this thread, for Ctrl-C."""
         return self.map(partial(_run_isolated, operator.call), calls)
 
     def by_rows(self, function: Callable[..., np.ndarray], *arrays: np.ndarray) -> np.ndarray:
