@@ -126,7 +126,7 @@ paths = [*Path(sys.argv[1]).rglob(f"*.{cache._SOURCES}.*.kernel")]
 for path in paths:
     code = pickle.loads(path.read_bytes()[cache._CHECKSUM_BYTES :])[1]
     cache.caching.CompileResultCacheImpl.rebuild(None, cpu_target.target_context, code)
-print(len(paths), "numba.np.linalg" in sys.modules)
+print(len(paths), "numba.typed.dictimpl" in sys.modules)
 """
     monkeypatch.setenv("PYTHONPATH", str(Path(hx.__file__).parents[1]))
     run = [sys.executable, "-P", "-c", script, folder]
