@@ -158,9 +158,9 @@ class _Networks:
         if seed not in self._made:
             linked = self._linked
             if seed is not None:
-                linked = linked._replace(adjacency=_reweighted(linked.adjacency, seed))
-            if seed is not None and linked.repulsion is not None:
-                linked = linked._replace(repulsion=_reweighted(linked.repulsion, seed + 1))
+                adjacency, repulsion = _reweighted(linked.adjacency, seed), linked.repulsion
+                repulsion = None if repulsion is None else _reweighted(repulsion, seed + 1)
+                linked = linked._replace(adjacency=adjacency, repulsion=repulsion)
             self._made[seed] = Network.of_linked(linked)
         return self._made[seed]
 

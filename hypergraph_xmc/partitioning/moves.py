@@ -131,8 +131,6 @@ def moved(
 def _visiting_order(size: int, random: Generator) -> np.ndarray:
     """Shuffle the nodes. A large graph is shuffled in runs of nodes, for memory locality."""
     run = min(1 + size // _FEWEST_RUNS, _LONGEST_RUN)
-    if run == 1:
-        return random.permutation(size).astype(np.uint32)
     starts = run * random.permutation(math.ceil(size / run)).astype(np.uint32)
     order = (starts[:, None] + np.arange(run, dtype=np.uint32)).ravel()
     return order[order < size]

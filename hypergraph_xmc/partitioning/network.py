@@ -85,7 +85,7 @@ class Network(NamedTuple):
     @property
     def most_links(self) -> int:
         """The largest number of links that a node has."""
-        return int((self.links.bounds[1:] - self.links.bounds[:-1]).max(initial=0))
+        return int(np.diff(self.links.bounds).max(initial=0))
 
     @property
     def adjacency(self) -> csr_array:

@@ -25,6 +25,8 @@ def write_columns(
     path: Path, header: Sequence[str], names: Sequence[str], *numbers: np.ndarray, raw_names: bool
 ) -> None:
     """Write what `write_csv` would for a column of names, and arrays with a row for each name."""
+    # The kernel checks no bounds.
+    assert all(len(part) == len(names) for part in numbers), "Each name needs one row."
     with replacing(path) as temporary, temporary.open("wb") as stream:
         stream.write(_texts(header, raw_names)[:-1].replace(_END, b",") + b"\n")
         for rows in batches(len(names), 1, _ROWS_AT_ONCE):
