@@ -81,7 +81,7 @@ def _misfits_of(old: Linked, grown: Linked, known: np.ndarray) -> np.ndarray:
     """
     is_new, network = known < 0, scaled_network(grown)[0]
     rows = np.where(is_new, -1, np.cumsum(~is_new) - 1)
-    groups = followed(old, known[~is_new], grown, rows, np.random.default_rng(0))
+    groups = followed(old, known[~is_new], grown, rows, np.random.default_rng(0), for_births=True)
     hosts = Plurality.of(groups, known)
     is_born = hosts.counts < LEAST_SHARE * np.mean(~is_new) * np.bincount(groups)
     labels = np.where(is_new, hosts.values[groups].clip(0), known)

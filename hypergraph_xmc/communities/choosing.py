@@ -16,6 +16,7 @@ from hypergraph_xmc.communities.verdict import Verdict, has_clear_borders
 from hypergraph_xmc.data.matrices import entry_rows
 from hypergraph_xmc.data.packing import splits_for
 from hypergraph_xmc.data.partitions import chosen, joined, leaders, renumbered
+from hypergraph_xmc.parallel.pool import ALONE, Pool
 from hypergraph_xmc.partitioning.moves import moved, searched
 from hypergraph_xmc.partitioning.network import SIZE, Network
 from hypergraph_xmc.partitioning.objective import Objective
@@ -52,7 +53,7 @@ class Choice(NamedTuple):
         return cls(labels, int(labels.max()) + 1, rule)
 
 
-def choose(ladder: Ladder, verdict: Verdict, random: Generator) -> Choice:
+def choose(ladder: Ladder, verdict: Verdict, random: Generator, pool: Pool) -> Choice:
     """Choose the communities, in any number."""
     if not verdict.significant:
         rule = "No connected part of the graph divides better than chance."
@@ -62,12 +63,16 @@ def choose(ladder: Ladder, verdict: Verdict, random: Generator) -> Choice:
         for one in ladder.ranked:
             if one.is_stable and has_clear_borders(ladder, one.partition.labels):
                 return Choice.of(labels_of(ladder, one, random), _BY_BORDERS)
-    best = Choice.of(labels_of(ladder, ladder.ranked[0], random, thorough=True), BY_SUPPORT)
+    best = Choice.of(labels_of(ladder, ladder.ranked[0], random, pool, thorough=True), BY_SUPPORT)
     return best._replace(rivals=ladder.rivals)
 
 
 def labels_of(
-    ladder: Ladder, candidate: Candidate, random: Generator, thorough: bool = False
+    ladder: Ladder,
+    candidate: Candidate,
+    random: Generator,
+    pool: Pool = ALONE,
+    thorough: bool = False,
 ) -> np.ndarray:
     """Return a candidate's labels. In a large graph only groups have moved, so now nodes do.
 
@@ -80,16 +85,21 @@ def labels_of(
     resolution = ensemble.resolutions[candidate.rung] if is_searched else candidate.fit.resolution
     objective = Objective.modularity(network).at(resolution)
     if thorough and not candidate.is_stable:
-        return searched(network, objective, random, labels)
+        return searched(network, objective, random, labels, pool)
     return connected(network, ensemble.components, moved(network, labels, objective, random))
 
 
 def choose_count(
-    ladder: Ladder, count: int, points: np.ndarray, adjacency: csr_array, clusterer: Clusterer
+    ladder: Ladder,
+    count: int,
+    points: np.ndarray,
+    coordinates: np.ndarray,
+    adjacency: csr_array,
+    clusterer: Clusterer,
 ) -> Choice:
     """Choose `count` communities: the ladder's own, or a mixture's if that describes more."""
     network, components = ladder.ensemble[:2]
-    best = consensus_at(ladder, count, clusterer.geometry.to_tangent(points), clusterer.random)
+    best = consensus_at(ladder, count, coordinates, clusterer.random)
     found, rule = [best], "This level has the number of communities that was asked for."
     # In a large graph a mixture costs more than all else, and cannot better what searches agree on.
     if network.is_large and ladder.nearest_rung(best)[1] >= STABLE_ENOUGH:

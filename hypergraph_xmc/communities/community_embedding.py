@@ -3,7 +3,7 @@
 import copy
 import math
 from dataclasses import replace
-from functools import cached_property, partial
+from functools import cached_property
 from typing import Any, Self, cast
 
 import numpy as np
@@ -12,18 +12,10 @@ from scipy import sparse
 from scipy.sparse import csr_array
 from sklearn.utils.validation import check_is_fitted
 
+from hypergraph_xmc.communities import remarks
 from hypergraph_xmc.communities.arrivals import Placement, with_arrivals
-from hypergraph_xmc.communities.choosing import (
-    Choice,
-    by_points_alone,
-    choose,
-    choose_count,
-    with_min_size,
-)
-from hypergraph_xmc.communities.clustering import Clusterer
+from hypergraph_xmc.communities.choosing import Choice, choose, with_min_size
 from hypergraph_xmc.communities.dividing import divided, without_small_components
-from hypergraph_xmc.communities.ensemble import Ensemble
-from hypergraph_xmc.communities.joint_training import JointTraining
 from hypergraph_xmc.communities.ladder import Ladder
 from hypergraph_xmc.communities.layers import (
     LayerSummary,
@@ -34,11 +26,11 @@ from hypergraph_xmc.communities.layers import (
 )
 from hypergraph_xmc.communities.levels import family_order, hierarchy_of
 from hypergraph_xmc.communities.memberships import Memberships, by_edges, by_mixture
-from hypergraph_xmc.communities.merge_trees import ladder_of_model, with_merge_trees
-from hypergraph_xmc.communities.runs import Run, consensus_of, stability_of
+from hypergraph_xmc.communities.merge_trees import ladder_of_model
+from hypergraph_xmc.communities.runs import consensus_of, run_of, stability_of
 from hypergraph_xmc.communities.settings import CommunitySettings
 from hypergraph_xmc.communities.signs import BrokenTie, broken_ties
-from hypergraph_xmc.communities.summary import CommunitySummary, remarks_on, summarise
+from hypergraph_xmc.communities.summary import CommunitySummary, summarise
 from hypergraph_xmc.communities.time.changes import Change
 from hypergraph_xmc.communities.time.following import choice_of, followed, ids_and_changes
 from hypergraph_xmc.communities.time.timeline import Log, Timeline, timeline_of
@@ -51,9 +43,7 @@ from hypergraph_xmc.data.partitions import divides, renumbered
 from hypergraph_xmc.embedding.base import GraphEstimator
 from hypergraph_xmc.embedding.newcomers import earlier_rows, read_alike, with_what_was_known
 from hypergraph_xmc.embedding.settings import WalkSettings
-from hypergraph_xmc.embedding.walks.defaults import with_defaults
 from hypergraph_xmc.embedding.walks.refining import refined_points
-from hypergraph_xmc.geometry.protocol import geometry_named
 from hypergraph_xmc.io.graph_loading import load_graph
 from hypergraph_xmc.maps.of_models import bearings_of_model
 from hypergraph_xmc.metrics.partition import modularity
@@ -77,19 +67,6 @@ from hypergraph_xmc.runtime.errors import InputError
 from hypergraph_xmc.runtime.seeds import generator
 from hypergraph_xmc.runtime.setting_types import GeometryName
 from hypergraph_xmc.runtime.settings import checked, with_settings
-
-_USELESS_FEATURES = (
-    "The features were not used: neighbours agree in them no more than any two nodes do."
-)
-_OF_SLICES = (
-    "The slices are too sparse to show communities of their own, so each has the overall ones.",
-    "That is the verdict on all times together. The slices do have significant communities, which "
-    "change too much to show in their sum.",
-)
-_EVENED_WEIGHTS = (
-    "The weights were evened out by raising them to the power {:g}, because the communities are "
-    "clearer so. Set --weight-power (weight_power in Python) to 1 to take them as they are."
-)
 
 
 def _is_consistent(model: "CommunityEmbedding") -> bool:
@@ -188,13 +165,13 @@ class CommunityEmbedding(CommunitySettings, GraphEstimator):
             trained = self._take(graph, random, pool)
             linked = Linked.of(trained)
             check_count(own.n_communities or 1, linked.adjacency.shape[0])
-            # Search, embed and choose, as `_run` below lists. Several runs vote: runs.py.
-            runs = [_run(linked, own, random, pool) for _ in range(own.n_runs)]
-            embedded, ladder, choice, verdict = consensus_of(runs)
+            # Search, embed and choose. Several runs vote: runs.py.
+            runs = [run_of(linked, own, random, pool) for _ in range(own.n_runs)]
+            embedded, coordinates, ladder, choice, verdict = consensus_of(runs)
             self._keep(trained, embedded.points, embedded.settings, embedded.losses)
             self.settings_ |= _own_settings(own) | {"weight_power": self.weight_power_}
             # Nest the choice among other levels, and find probabilities: levels.py, memberships.py.
-            found = self._keep_levels(ladder, choice, verdict, trained.linked, random, pool)
+            found = self._keep_levels(ladder, choice, verdict, coordinates, random, pool)
             # Let the communities overlap, if that was asked for: overlap/.
             self._keep_memberships(self._covered(found, ladder.ensemble.network, random, pool))
         # Follow them through the slices of a log: time/.
@@ -284,11 +261,13 @@ class CommunityEmbedding(CommunitySettings, GraphEstimator):
             newer._keep(trained, *refined_points(linked, known, walks, random, pool))
             newer.settings_ = self.settings_
             # Follow the communities, and find their levels anew: time/following.py.
-            ladder, _ = ladder_of_model(trained, newer.embedding_, trained.linked, random, pool)
+            ladder, coordinates = ladder_of_model(
+                trained, newer.embedding_, trained.linked, random, pool
+            )
             with progress.stage("assigning"):
                 verdict = verdict_of(ladder, random, pool)
-                choice = self._followed(ladder, verdict, rows, random)
-            found = newer._keep_levels(ladder, choice, verdict, trained.linked, random, pool)
+                choice = self._followed(ladder, verdict, rows, random, pool)
+            found = newer._keep_levels(ladder, choice, verdict, coordinates, random, pool)
             found = self._covered(found, ladder.ensemble.network, random, pool)
             bearings = bearings_of_model(self, pool)[was_linked]
         groups, n_ids = found.labels[trained.linked], self.shares_.shape[1]
@@ -329,21 +308,15 @@ class CommunityEmbedding(CommunitySettings, GraphEstimator):
     def remarks(self) -> list[str]:
         """Return any caveats about the result, as sentences to show to the user."""
         check_is_fitted(self)
-        is_useless = self.graph_.features is not None and self.likeness_ is None
-        remarks = remarks_on(
-            self._trained_graph(), self.labels_, self.significant_, self.continuum_
-        )
-        if self.significant_ and self.weight_power is None and self.weight_power_ != 1:
-            remarks.append(_EVENED_WEIGHTS.format(self.weight_power_))
-        if (repulsion := self.graph_.undirected().repulsion) is not None:
-            has_enemy = np.diff(repulsion.indptr) > 0
-            if loners := np.sum(has_enemy & ~self.graph_.linked):
-                remarks.append(
-                    f"Nodes with only negative ties, which get community −1: {loners:,}."
-                )
-        if self.timeline_ is not None and self.timeline_.significant != self.significant_:
-            remarks.append(_OF_SLICES[self.timeline_.significant])
-        return [_USELESS_FEATURES] * is_useless + remarks
+        graph, significant, timeline = self._trained_graph(), self.significant_, self.timeline_
+        is_evened = significant and self.weight_power is None and self.weight_power_ != 1
+        return [
+            *remarks.on_features(self.graph_, self.likeness_),
+            *remarks.on_communities(graph, self.labels_, significant, self.continuum_),
+            *[remarks.EVENED_WEIGHTS.format(self.weight_power_)] * is_evened,
+            *remarks.on_signs(self.graph_),
+            *(remarks.on_slices(timeline.significant, significant) if timeline else ()),
+        ]
 
     def labels_by_level(self) -> list[np.ndarray]:
         """Return each node's community at each level, coarsest first. One may be `labels_`."""
@@ -402,23 +375,23 @@ class CommunityEmbedding(CommunitySettings, GraphEstimator):
         ladder: Ladder,
         choice: Choice,
         verdict: Verdict,
-        linked: np.ndarray,
+        coordinates: np.ndarray,
         random: Generator,
         pool: Pool,
     ) -> Memberships:
         """Set the hierarchy and the verdict, and return the chosen level with its probabilities."""
+        points, trained = self.embedding_, self._trained_graph()
+        linked = trained.linked
         with progress.stage("finding levels"):
             if self._min_size > 1:
                 choice = with_min_size(choice, ladder.ensemble.network, self._min_size)
-            points = self.embedding_
-            coordinates = pool.by_rows(points.space.to_tangent, points.points[linked])
             hierarchy = hierarchy_of(ladder, choice, verdict, coordinates, linked, random, pool)
             labels = hierarchy.level(hierarchy.default)
             if choice.mixture is None:
                 found = by_edges(labels, ladder, choice.rivals, points, self.shared_sigma, pool)
             else:
-                found = by_mixture(labels, choice.groups, choice.mixture, self.embedding_)
-        if self._trained_graph() is not self.graph_ or self.graph_.repulsion is not None:
+                found = by_mixture(labels, choice.groups, choice.mixture, points)
+        if trained is not self.graph_ or self.graph_.repulsion is not None:
             # Users compare modularity between tools, so it is that of their own graph.
             levels = map(hierarchy.level, range(1, len(hierarchy.levels) + 1))
             modularities = np.array([modularity(self.graph_, labels) for labels in levels])
@@ -449,11 +422,11 @@ class CommunityEmbedding(CommunitySettings, GraphEstimator):
         self.__dict__.pop("membership_", None)
 
     def _followed(
-        self, ladder: Ladder, verdict: Verdict, rows: np.ndarray, random: Generator
+        self, ladder: Ladder, verdict: Verdict, rows: np.ndarray, random: Generator, pool: Pool
     ) -> Choice:
         is_divided = self.n_communities_ > self.hierarchy_.roots
         if not (self.significant_ or is_divided or self._has_count()):
-            return choose(ladder, verdict, random)
+            return choose(ladder, verdict, random, pool)
         assigned = self.labels_ >= 0
         old, before = Linked.of(self._trained_graph().subgraph(assigned)), self._groups[assigned]
         labels = followed(old, before, ladder.ensemble.linked, rows, random)
@@ -476,40 +449,6 @@ class CommunityEmbedding(CommunitySettings, GraphEstimator):
         self.hierarchy_ = self.hierarchy_.grown(hosts)
         if self.stability_ is not None:
             self.stability_ = np.append(self.stability_, np.full(len(hosts), np.nan))
-
-
-def _run(linked: Linked, own: CommunitySettings, random: Generator, pool: Pool) -> Run:
-    """Find the communities of the nodes that have an edge, once."""
-    space, (choosing,) = geometry_named(own.geometry), random.spawn(1)
-    clusterer = Clusterer(space, own.method, own.shared_sigma, choosing, pool)
-    # Search the edges at many resolutions, for a ladder of candidates: ensemble.py, ladder.py.
-    with progress.stage("searching"):
-        ensemble, settings = pool.together(
-            partial(Ensemble.of, linked, choosing, pool),
-            partial(with_defaults, checked(WalkSettings, own), linked.adjacency, random),
-        )
-        ladder = Ladder.of(ensemble, choosing)
-    # Embed the nodes, pulled towards the best of those: joint_training.py.
-    embedded = JointTraining(linked, ladder, own, clusterer, random, pool).run(settings)
-    with progress.stage("assigning"):
-        # Add candidates from the points: merge_trees.py.
-        points, count = embedded.points, own.n_communities
-        coordinates = points if own.method == "come" else pool.by_rows(space.to_tangent, points)
-        splits = [count - ladder.ensemble.components.max() - 1] if count else []
-        ladder = with_merge_trees(ladder, coordinates, choosing, pool, splits)
-        # Test the graph against chance, and choose: verdict.py, choosing.py.
-        verdict = verdict_of(ladder, choosing, pool)
-        if embedded.labels is not None:
-            rule = "Each node is in the likeliest component of ComE's mixture."
-            choice = Choice.of(embedded.labels, rule)
-        elif not own.edge_aware:
-            count = count or choose(ladder, verdict, choosing).communities
-            choice = by_points_alone(points, count, clusterer)
-        elif count:
-            choice = choose_count(ladder, count, points, linked.adjacency, clusterer)
-        else:
-            choice = choose(ladder, verdict, choosing)
-    return Run(embedded, ladder, choice, verdict)
 
 
 def _own_settings(own: CommunitySettings) -> dict[str, Any]:

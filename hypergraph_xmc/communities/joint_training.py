@@ -96,7 +96,7 @@ class JointTraining:
         is_sparse = self.linked.adjacency.nnz < _FEW_EDGES * self.linked.adjacency.shape[0]
         is_faint = is_sparse and self.ladder.shortest.fit.saving <= 0
         patience = PATIENT if is_faint or not self.own.edge_aware else BRISK
-        start = levels.coarse_start(self.ladder.ensemble.cells, self.ladder.ensemble.of_cells)
+        start = levels.coarse_start((self.ladder.ensemble.cells, self.ladder.ensemble.of_cells))
         return levels.trained(start, patience, report)
 
     def _drawn_together(self, points: np.ndarray, settings: WalkSettings) -> np.ndarray:

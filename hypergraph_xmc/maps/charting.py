@@ -60,11 +60,13 @@ def chart_of(
     pool: Pool,
     levels: Sequence[np.ndarray] = (),
     bearings: np.ndarray | None = None,
+    *,
+    rough: bool = False,
 ) -> Chart:
     """Map a graph that has no isolated node.
 
     It starts from any nested `levels` of communities, and is turned like any `bearings`, which are
-    the nodes' earlier angles or NaN.
+    the nodes' earlier angles or NaN. On a `rough` map, each node stays where its block put it.
     """
     adjacency, (dividing, ordering, sweeping) = backbone(adjacency), random.spawn(3)
     # Divide the graph into blocks, and order them round the circle: blocks.py, ordering.py.
@@ -77,7 +79,8 @@ def chart_of(
     order = np.argsort(turns, kind="stable")
     ties, degrees = Ties.of(adjacency[order][:, order]), np.diff(adjacency.indptr)[order]
     start = Places(turns[order], _first_reaches(degrees))
-    places, beta = swept(ties, start, _FIRST_BETA, _sweeps(degrees), sweeping, pool)
+    sweeps = 0 if rough else _sweeps(degrees)
+    places, beta = swept(ties, start, _FIRST_BETA, sweeps, sweeping, pool)
     turns, reaches = (values[np.argsort(order)] for values in places)
     radius, threshold = _radii(reaches + prominences(adjacency), degrees)
     sectors = by_size(blocks[min(1, len(blocks) - 1)])

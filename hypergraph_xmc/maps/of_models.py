@@ -11,7 +11,7 @@ from hypergraph_xmc.parallel.pool import Pool
 from hypergraph_xmc.runtime.seeds import generator
 
 
-def map_of(model: GraphEstimator, pool: Pool) -> Chart:
+def map_of(model: GraphEstimator, pool: Pool, *, rough: bool = False) -> Chart:
     """Map a model's graph, starting from its communities if it has any.
 
     Nodes that were placed later leave the others where they are.
@@ -19,7 +19,7 @@ def map_of(model: GraphEstimator, pool: Pool) -> Chart:
     if isinstance(model, HyperbolicMap):
         return model._chart
     is_mapped, adjacency, levels, bearings = _as_fitted(model)
-    chart = chart_of(adjacency, generator(0), pool, levels, bearings)
+    chart = chart_of(adjacency, generator(0), pool, levels, bearings, rough=rough)
     chart = chart.among(is_mapped[: model.n_fitted_])
     if model.n_fitted_ is None:
         return chart
@@ -27,8 +27,8 @@ def map_of(model: GraphEstimator, pool: Pool) -> Chart:
 
 
 def bearings_of_model(model: GraphEstimator, pool: Pool) -> np.ndarray:
-    """Return each node's angle on that map, or NaN."""
-    chart = map_of(model, pool)
+    """Return each node's angle on that map, or NaN. A rough map is enough to orient the next."""
+    chart = map_of(model, pool, rough=True)
     return np.where(chart.sectors >= 0, chart.angle, np.nan)
 
 

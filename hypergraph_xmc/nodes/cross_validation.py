@@ -31,6 +31,8 @@ _C_WITH_FEATURES = 0.05
 
 _DEPTHS = 1, 3, 5
 _INNER_FOLDS = 3
+# So many points tell two methods apart to within about half a percent.
+_MOST_TO_CHOOSE_BY = 10_000
 
 
 def new_classifier(method: str, geometry: Any) -> PointClassifier:
@@ -95,9 +97,11 @@ class CrossValidation:
         """Return the hits of nested cross-validation: each fold's method is chosen without it."""
 
         def choose(task: tuple[int, Generator]) -> str:
-            rest = self.folds != task[0]
-            if rest.sum() < 2:
+            rest = np.flatnonzero(self.folds != task[0])
+            if len(rest) < 2:
                 return next(iter(METHODS))
+            if len(rest) > _MOST_TO_CHOOSE_BY:
+                rest = task[1].choice(rest, _MOST_TO_CHOOSE_BY, replace=False)
             membership = self.membership[rest]
             folds = deal_folds(membership, _INNER_FOLDS, task[1])
             vectors = None if self.vectors is None else self.vectors[rest]

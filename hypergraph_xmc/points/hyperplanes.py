@@ -2,6 +2,8 @@
 
 from collections.abc import Callable
 from functools import partial
+from itertools import starmap
+from typing import Any
 
 import numpy as np
 from scipy.optimize import minimize
@@ -10,16 +12,19 @@ from scipy.special import expit, log_expit
 
 from hypergraph_xmc.data.matrices import entry_rows
 from hypergraph_xmc.geometry.vectors import Backward, norm
+from hypergraph_xmc.parallel.batches import batches
 from hypergraph_xmc.persistence.schema import floats, plain, stored
 from hypergraph_xmc.points.classifier import PointClassifier
 from hypergraph_xmc.points.expectation_maximisation import normalise
 from hypergraph_xmc.runtime.setting_types import AtLeastOne, Positive
 from hypergraph_xmc.runtime.settings import setting, with_settings
 
+_SCORES_AT_ONCE = 1 << 16
+
 # From points, normals and offsets to each class's score.
 _Scorer = Callable[[np.ndarray, np.ndarray, np.ndarray], tuple[np.ndarray, Backward]]
-# From those scores to the summed loss and its gradient.
-Loss = Callable[[np.ndarray], tuple[float, np.ndarray]]
+# From those scores and the points' classes to the summed loss and its gradient.
+Loss = Callable[[np.ndarray, csr_array], tuple[float, np.ndarray]]
 
 
 @stored(
@@ -50,15 +55,22 @@ class HyperplaneClassifier(PointClassifier):
         # The normals are scaled by the points' spread, which improves the problem's conditioning.
         spread = max(float(tangents.std(axis=0).mean()), 1e-3)
 
+        # The scores of one part stay in the processor's cache from step to step.
+        parts = [(points[rows], membership[rows]) for rows in batches(size, count, _SCORES_AT_ONCE)]
+
         def split(parameters: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
             offsets = parameters[:count].clip(-self._space.REACH, self._space.REACH)
             return parameters[count:].reshape(count, -1) / spread, offsets
 
         def objective(parameters: np.ndarray) -> tuple[float, np.ndarray]:
             normals, offsets = split(parameters)
-            scores, backward = scorer(points, normals, offsets)
-            total, errors = loss(scores)
-            at_normals, at_offsets = backward(errors)
+
+            def of_part(points: np.ndarray, classes: csr_array) -> tuple[Any, ...]:
+                scores, backward = scorer(points, normals, offsets)
+                total, errors = loss(scores, classes)
+                return total, *backward(errors)
+
+            total, at_normals, at_offsets = map(sum, zip(*starmap(of_part, parts), strict=True))
             at_normals = (at_normals + penalty * normals).ravel() / spread
             total += penalty * np.sum(normals**2) / 2
             return total / size, np.concatenate([at_offsets, at_normals]) / size
@@ -91,9 +103,7 @@ class HyperbolicLogisticRegression(HyperplaneClassifier):
     """
 
     def _fit(self, points: np.ndarray, membership: csr_array) -> None:
-        loss = partial(
-            cross_entropy, membership=membership, exclusive=membership.nnz == len(points)
-        )
+        loss = partial(cross_entropy, exclusive=membership.nnz == len(points))
         self._fit_hyperplanes(points, membership, self._space.logits, loss)
 
     def _scores(self, points: np.ndarray) -> np.ndarray:
@@ -145,15 +155,11 @@ class HyperbolicSVM(HyperplaneClassifier):
     C: Positive = 10.0
 
     def _fit(self, points: np.ndarray, membership: csr_array) -> None:
-        sides = 2 * membership.toarray() - 1
-
-        def hinge(margins: np.ndarray) -> tuple[float, np.ndarray]:
-            shortfalls = np.maximum(0, 1 - sides * margins)
-            return shortfalls.sum(), -sides * (shortfalls > 0)
-
-        self._fit_hyperplanes(points, membership, self._space.margins, hinge)
+        self._fit_hyperplanes(points, membership, self._space.margins, _hinge)
         margins = self._space.margins(points, self.normals_, self.offsets_)[0]
-        sigmoids = [_platt(*pair) for pair in zip(margins.T, sides.T > 0, strict=True)]
+        sigmoids = [
+            _platt(*pair) for pair in zip(margins.T, membership.T.toarray() > 0, strict=True)
+        ]
         self.slopes_, self.intercepts_ = np.array(sigmoids).T.copy()
 
     def _scores(self, points: np.ndarray) -> np.ndarray:
@@ -162,6 +168,12 @@ class HyperbolicSVM(HyperplaneClassifier):
 
     def _probabilities(self, scores: np.ndarray) -> np.ndarray:
         return normalise(log_expit(scores))[0] if self.exclusive_ else np.exp(log_expit(scores))
+
+
+def _hinge(margins: np.ndarray, membership: csr_array) -> tuple[float, np.ndarray]:
+    sides = 2 * membership.toarray() - 1
+    shortfalls = np.maximum(0, 1 - sides * margins)
+    return shortfalls.sum(), -sides * (shortfalls > 0)
 
 
 def _platt(margins: np.ndarray, is_member: np.ndarray) -> tuple[float, float]:

@@ -4,6 +4,7 @@ import pytest
 from scipy import sparse
 
 import hypergraph_xmc as hx
+from hypergraph_xmc.communities.time import following
 from hypergraph_xmc.communities.time.changes import Change
 from hypergraph_xmc.communities.time.following import ids_and_changes
 from hypergraph_xmc.plots.scene import scene_of
@@ -135,6 +136,13 @@ def test_a_model_of_the_first_format_can_be_updated():
 def test_another_graph_is_refused(five):
     with pytest.raises(hx.InputError, match="shares no linked node"):
         five.update([("x", "y")])
+
+
+def test_ordinary_newcomers_are_placed_without_a_search_of_the_whole_graph(five, monkeypatch):
+    monkeypatch.delattr(following, "tracked")
+    edges = [("a", node) for node in ("1", "2", "3")] + [("b", node) for node in ("60", "61", "62")]
+    labels = by_name(five.place([*edges, ("a", "b")]))
+    assert labels["a"] == labels["1"] != labels["60"] == labels["b"]
 
 
 def test_placing_flags_a_new_community_and_a_scattered_node_but_no_ordinary_one(five):

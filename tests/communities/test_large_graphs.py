@@ -7,6 +7,7 @@ from sklearn.metrics import adjusted_rand_score
 
 import hypergraph_xmc as hx
 from hypergraph_xmc.communities import merging
+from hypergraph_xmc.communities.clustering import Clusterer
 from hypergraph_xmc.data.partitions import joined
 from hypergraph_xmc.partitioning import network
 
@@ -34,6 +35,13 @@ def test_planted_groups_are_found_and_every_cut_is_connected():
         assert all(
             nx.is_connected(links.subgraph(np.flatnonzero(labels == at))) for at in range(count)
         )
+
+
+def test_a_given_count_on_which_the_searches_agree_needs_no_search_for_a_mixture(monkeypatch):
+    monkeypatch.delattr(Clusterer, "search")
+    graph = hx.planted_graph(1500, 9000, 10)
+    model = hx.CommunityEmbedding(10, random_state=0, num_walks=3).fit(graph)
+    assert hx.metrics.nmi(graph.truth, model.labels_) > 0.96
 
 
 def test_groups_within_groups_keep_both_levels():

@@ -216,6 +216,6 @@ def test_the_consensus_of_runs_corrects_each_of_them():
     network = nx.barbell_graph(9, 0)
     network.add_edges_from([(0, 9), (1, 9), (2, 9)])
     slips = [np.where(np.arange(18) == node, 1, truth) for node in range(3)]
-    runs = [Run(None, ladder_of(network), Choice.of(labels, ""), None) for labels in slips]
+    runs = [Run(None, None, ladder_of(network), Choice.of(labels, ""), None) for labels in slips]
     assert_array_equal(consensus_of(runs).choice.groups, truth)
     assert_allclose(stability_of(truth, runs), [2 / 3] * 3 + [1] * 15)

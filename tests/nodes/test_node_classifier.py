@@ -4,6 +4,7 @@ import pytest
 from sklearn.base import is_classifier
 
 import hypergraph_xmc as hx
+from hypergraph_xmc.nodes import cross_validation
 
 
 def classifier(dimension, **settings):
@@ -28,7 +29,10 @@ def test_the_method_that_scores_best_is_chosen():
     assert model.scores_["p@1"] > scores["barycenter"] + 0.1
 
 
-def test_choosing_the_luckiest_method_does_not_flatter_the_score():
+@pytest.mark.parametrize("sample", [20, 1000])
+def test_choosing_the_luckiest_method_does_not_flatter_the_score(sample, monkeypatch):
+    monkeypatch.setattr(cross_validation, "_MOST_TO_CHOOSE_BY", sample)
+
     def flattery(seed):
         model = classifier(2, folds=2, random_state=seed)
         model.fit(nx.gnm_random_graph(60, 200, seed=seed), np.arange(60) % 3)

@@ -11,6 +11,7 @@ from sklearn.utils.estimator_checks import parametrize_with_checks
 import hypergraph_xmc as hx
 from hypergraph_xmc.geometry import ball, barycenter, log_normaliser
 from hypergraph_xmc.geometry.ball import logits as hyperbolic_logits
+from hypergraph_xmc.points import hyperplanes
 from tests.embedding.oracle import BALL, leaf
 from tests.samples import ball_points, known_mixture
 
@@ -47,6 +48,13 @@ def test_identical_points_and_one_class(classifier):
     assert np.isfinite(
         classifier().fit(np.full((3, 2), 0.1), [0, 1, 1]).predict_proba([[0.5, 0]])
     ).all()
+
+
+@pytest.mark.parametrize("classifier", [hx.HyperbolicLogisticRegression, hx.HyperbolicSVM])
+def test_hyperplanes_are_the_same_when_the_points_come_in_parts(classifier, monkeypatch):
+    whole = classifier(max_iter=5).fit(POINTS, CLASSES)
+    monkeypatch.setattr(hyperplanes, "_SCORES_AT_ONCE", 100)
+    assert_allclose(classifier(max_iter=5).fit(POINTS, CLASSES).normals_, whole.normals_, 1e-6)
 
 
 def test_the_gaussian_classifier_is_bayes_rule():

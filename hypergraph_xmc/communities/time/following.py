@@ -19,11 +19,18 @@ from hypergraph_xmc.partitioning.planted import PlantedPartition
 
 
 def followed(
-    old: Linked, before: np.ndarray, new: Linked, rows: np.ndarray, random: Generator
+    old: Linked,
+    before: np.ndarray,
+    new: Linked,
+    rows: np.ndarray,
+    random: Generator,
+    *,
+    for_births: bool = False,
 ) -> np.ndarray:
     """Return the communities of the new graph, given those of the old one.
 
-    Node i was the old node `rows[i]`, or is new if that is −1.
+    Node i was the old node `rows[i]`, or is new if that is −1. `for_births` spares the search of
+    the whole graph, unless the new nodes have formed a community of their own.
     """
     (network, components), (old_network, old_components) = map(scaled_network, (new, old))
     before = intersection(before, old_components)
@@ -31,6 +38,12 @@ def followed(
     # That a whole component was a community is no reason to keep it apart once it is linked.
     is_free = np.append(~are_divided(old_components, before), True)[rows]
     labels = _with_newcomers(network, np.append(before, -1)[rows], is_free, resolution, random)
+    if for_births:
+        objective = Objective.modularity(network).at(resolution)
+        settled = moved(network, labels, objective, random, is_free)
+        settled = _without_twigs(network, settled, is_free)
+        if np.bincount(settled, rows >= 0).all():
+            return settled
     positions = np.full(len(before), -1)
     positions[rows[rows >= 0]] = np.flatnonzero(rows >= 0)
     earlier, later = _edges_of(old).moved(positions), _edges_of(new)

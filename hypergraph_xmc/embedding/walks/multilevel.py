@@ -86,15 +86,15 @@ class Multilevel:
         self._sampler = sampler_of(linked, random)
         self._pairing = Pairing(settings.walk_length, settings.window, thinned=True)
 
-    def coarse_start(self, cells: np.ndarray | None = None, ties: Network | None = None) -> Tables:
-        """Return points for the nodes and their contexts, from an embedding of their `cells`.
+    def coarse_start(self, known: tuple[np.ndarray, Network] | None = None) -> Tables:
+        """Return points for the nodes and their contexts, from an embedding of their cells.
 
-        `ties` is the network that has a node for each cell. Give both, or neither.
+        If the cells are `known`, give each node's, and the network that has a node for each cell.
         """
-        if cells is None or ties is None:
+        if known is None:
             cells = self._gathered(network := Network.of(self._adjacency))
-            ties = network.contracted(cells)
-        coarsest, *finer = levels = self._levels(cells, ties)
+            known = cells, network.contracted(cells)
+        coarsest, *finer = levels = self._levels(*known)
         pairs = max(_PAIRS_PER_FIRST_CELL * (coarsest.max() + 1), _FEWEST_FIRST_PAIRS)
         tables = self._trained_cells(coarsest, pairs, None)
         for outer, inner in zip(levels, finer, strict=False):
