@@ -11,12 +11,6 @@ from corpora import MEASURES, fitted, precisions, split_of
 from scipy import sparse
 
 import hypergraph_xmc as hx
-from hypergraph_xmc.classifiers.voting import votes
-from hypergraph_xmc.geometry import ball
-from hypergraph_xmc.parallel.batches import batches
-from hypergraph_xmc.parallel.pool import open_pool
-from hypergraph_xmc.search.neighbours import NeighbourSearch
-from hypergraph_xmc.search.sparse_products import top_products
 
 # The variable MODELS may name some, with commas between them.
 CHOSEN = os.environ["MODELS"].split(",") if "MODELS" in os.environ else hx.classifiers.MODELS
@@ -42,33 +36,6 @@ def everything():
         print_table(
             [corpus, *MEASURES, "Fit, s", "Predict, s", "Size, MB", "Peak, MB"], map(cells, rows)
         )
-
-
-def raw_neighbours():
-    """The nearest by the raw features, with equal votes and with those that our models use."""
-    split = split_of("citeulike")
-
-    def score(count: int, equal: bool) -> str:
-        with open_pool(THREADS) as pool:
-            found = top_products(split.queries, split.features.T.tocsr(), count, pool)
-        nearest = np.full((found.shape[0], count), -1)
-        nearest[np.arange(count) < np.diff(found.indptr)[:, None]] = found.indices
-        nearest[:, 0] = nearest[:, 0].clip(0)
-        parts = batches(len(nearest), 1, 200)
-        scores = (
-            (found[part].sign() @ split.labels).toarray()
-            if equal
-            else votes(nearest[part, None], split.labels)
-            for part in parts
-        )
-        return split.measures(
-            np.concatenate([hx.Ranking.of_scores(part, 5).labels for part in scores])
-        )[0]
-
-    print_table(
-        ["Neighbours", "Equal votes", "Nearer ones weigh more"],
-        ([count, score(count, True), score(count, False)] for count in (10, 20, 50)),
-    )
 
 
 def one_vs_all():
@@ -100,29 +67,6 @@ def recall(exact: np.ndarray, found: np.ndarray) -> str:
 
 
 def search():
-    import faiss
-
-    split, model = split_of("wordnet"), fitted("wordnet", "hyperbolic-joint", n_estimators=1)
-    (learner,) = model.learners_
-    queries = learner.points(model._matrix(model._queries(split.queries)), ball).astype("f4")
-    flat = faiss.IndexFlatIP(queries.shape[1] + 1)
-    flat.add(-ball.dual(learner.examples))
-    faiss.omp_set_num_threads(1)
-    with open_pool(1):
-        searches = [
-            NeighbourSearch(learner.examples, ball, clustered) for clustered in (False, True)
-        ]
-        runs = [timed(partial(one.nearest, queries, 20)) for one in searches]
-        runs.append(timed(lambda: flat.search(ball.lift(queries), 20)[1]))
-    names = "Exact", "Clustered, faiss", "Exact, faiss"
-    print_table(
-        ["20 neighbours", "Recall", "Seconds"],
-        (
-            [name, recall(runs[0][0], found), f"{time:.2f}"]
-            for name, (found, time) in zip(names, runs, strict=True)
-        ),
-    )
-
     def filtered(corpus: str, name: str):
         model, split = fitted(corpus, name), split_of(corpus)
         exact, slow = timed(lambda: model.rank(split.queries))
@@ -152,4 +96,4 @@ def hashing():
 
 
 if __name__ == "__main__":
-    run_parts(__doc__, everything, raw_neighbours, one_vs_all, search, hashing)
+    run_parts(__doc__, everything, one_vs_all, search, hashing)

@@ -1,14 +1,7 @@
-"""What each kind of evidence adds to the default model, and what a fit from raw text costs.
+"""What each kind of evidence adds to the default model."""
 
-The part `cost` compares with release 0.1.0, if RELEASE names a folder that holds its package.
-"""
-
-import os
-import tempfile
-from pathlib import Path
-
-from common import THREADS, percent, print_table, run_parts, run_python
-from corpora import path_of, splits_with_names
+from common import THREADS, percent, print_table, run_parts
+from corpora import splits_with_names
 
 import hypergraph_xmc as hx
 
@@ -60,23 +53,5 @@ def stems():
     _print(dict.fromkeys(("cooking", "tibsid"), steps))
 
 
-def cost():
-    train = path_of("tibsid", "train")
-    arguments = str(train), "--label-names", str(train.with_name("subjects.tsv")), "--quiet"
-
-    def row(title: str, **environment: str) -> tuple:
-        with tempfile.TemporaryDirectory() as folder:
-            command = "-P", "-m", "hypergraph_xmc", "train", *arguments, "--out", folder
-            # The first run may have to compile.
-            seconds, peak = min(run_python(*command, **environment) for _ in range(2))
-            size = Path(folder, "model.hxmc").stat().st_size / 1e6
-        return title, f"{seconds:.1f}", f"{peak:.0f}", f"{size:.0f}"
-
-    rows = [row("This version")]
-    if "RELEASE" in os.environ:
-        rows.append(row("Release 0.1.0", PYTHONPATH=os.environ["RELEASE"]))
-    print_table(["`hxmc train` on tibsid", "Seconds", "Peak, MB", "Model, MB"], rows)
-
-
 if __name__ == "__main__":
-    run_parts(__doc__, kinds, multilingual, stems, cost)
+    run_parts(__doc__, kinds, multilingual, stems)

@@ -124,17 +124,6 @@ def peers():
     )
 
 
-def fit_time():
-    def row(name: str) -> list[str]:
-        with tempfile.TemporaryDirectory() as folder:
-            own, theirs = (
-                run(split_of(name), Path(folder))[1] for run in (ours("label-tree"), pecos)
-            )
-        return [name, f"{own:.1f}", f"{theirs:.1f}", f"{own / theirs:.2f}"]
-
-    print_table(["Corpus", "`label-tree`, s", "PECOS, s", "Ratio"], map(row, LARGE))
-
-
 def builders():
     """The three that lie close together get three seeds."""
     settings = {
@@ -185,4 +174,4 @@ def export():
 
 
 if __name__ == "__main__":
-    run_parts(__doc__, peers, fit_time, builders, export)
+    run_parts(__doc__, peers, builders, export)

@@ -88,15 +88,19 @@ def leiden():
     print_table(["Graph and nodes", "hxmc", "NetworKit", "igraph"], rows())
 
 
-def find_communities(nodes: int) -> dict:
+def find_communities(nodes: int, *options: object) -> dict:
     with new_folder() as folder:
         classes = write_edges(hx.planted_graph(nodes, 10 * nodes, 100), folder / "edges.txt")
-        run = measured(folder / "out", "communities", folder / "edges.txt", "--no-plot")
+        run = measured(folder / "out", "communities", folder / "edges.txt", "--no-plot", *options)
         return run | {"nmi": nmi_of(folder / "out/communities.csv", classes)}
 
 
 def communities():
     print_growth("`communities`, nodes", find_communities, 10_000_000, "nmi")
+
+
+def with_k():
+    print_growth("With `-k`", lambda nodes: find_communities(nodes, "-k", 100), 1_000_000, "nmi")
 
 
 def write_corpus(corpus: hx.Corpus, folder: Path) -> list[object]:
@@ -119,7 +123,7 @@ def train_trees(size: int) -> dict:
 
 
 def label_tree():
-    print_growth("`train`, labels and examples", train_trees, 3_000_000, "p@1")
+    print_growth("`train`, labels and examples", train_trees, 1_000_000, "p@1")
 
 
 def embed_labels(size: int) -> dict:
@@ -133,4 +137,4 @@ def labels():
 
 
 if __name__ == "__main__":
-    run_parts(__doc__, leiden, communities, label_tree, labels)
+    run_parts(__doc__, leiden, communities, with_k, label_tree, labels)

@@ -1,4 +1,4 @@
-"""The label-tree peers with our budget: four trees, a tuned cost, and propensities for PSP@5.
+"""The label-tree peers with our budget: three trees, a tuned cost, and propensities for PSP@5.
 
 PECOS needs a Python of its own, which PECOS_PYTHON names.
 """
@@ -15,7 +15,7 @@ from scipy import sparse
 
 import hypergraph_xmc as hx
 
-TREES, DEPTH, COSTS = 4, 30, (0.5, 1.0, 2.0)
+TREES, DEPTH, COSTS = 3, 30, (0.5, 1.0, 2.0)
 
 
 def as_arrays(rows: list[list[tuple[int, float]]]) -> tuple[np.ndarray, np.ndarray]:
@@ -71,7 +71,7 @@ def tuned(peer, name: str) -> list[object]:
 def rows(names):
     for name in names:
         split = split_of(name)
-        ranking = hx.LabelTreeClassifier().fit(*split[:2]).rank(split.queries, DEPTH)
+        ranking = hx.LabelTreeClassifier(random_state=0).fit(*split[:2]).rank(split.queries, DEPTH)
         yield [name, "`label-tree`", "", *cells(split, ranking.labels, ranking.scores)]
         yield from (tuned(peer, name) for peer in (omikuji, pecos, napkinxc))
 
