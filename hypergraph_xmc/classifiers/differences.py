@@ -81,6 +81,6 @@ def differences(
     return {
         "measure": measures + ["f1"] * len(rows),
         "label": [""] * count + names[rows].tolist(),
-        **{name: (values.round(4) + 0).tolist() for name, values in numbers.items()},
+        **{name: (values.round(6) + 0).tolist() for name, values in numbers.items()},
         "verdict": np.where(is_clear, np.where(gaps > 0, "better", "worse"), "undecided").tolist(),
     }

@@ -1,7 +1,6 @@
 """Turning what users hand to a classifier into its own features and labels."""
 
 import os
-import warnings
 from collections.abc import Set
 from dataclasses import replace
 from typing import Any
@@ -15,7 +14,7 @@ from hypergraph_xmc.data.names import Names, column_names, composed, positions_o
 from hypergraph_xmc.features.content import Content, content_of
 from hypergraph_xmc.io.corpora.labelled import NO_LABELS, label_matrix
 from hypergraph_xmc.io.corpus_loading import load_corpus
-from hypergraph_xmc.runtime.errors import InputError, InputWarning, warn
+from hypergraph_xmc.runtime.errors import InputError, warn
 
 
 def loaded(examples: Any, vectors: Any = None) -> Any:
@@ -162,7 +161,7 @@ def warn_of_other_columns(corpus: Corpus, ids: Names, names: Names) -> None:
             "This corpus has its labels in other columns than the model. Compare the result with "
             "model.truth(test), and not with test.labels."
         )
-        warnings.warn(message, InputWarning, stacklevel=4)
+        warn(message)
 
 
 def aligned_labels(corpus: Corpus, ids: Names, names: Names) -> tuple[csr_array, np.ndarray]:

@@ -2,6 +2,9 @@
 
 import warnings
 from collections.abc import Container, Iterable
+from itertools import takewhile
+from sys import _getframe
+from traceback import walk_stack
 
 
 class InputError(ValueError):
@@ -49,12 +52,14 @@ def warn_of_notes(notes: Iterable[str], reported: Container[str] = ()) -> None:
     """Issue a reader's notes as warnings, apart from those that were `reported` before."""
     for note in notes:
         if note not in reported:
-            warnings.warn(note, NoteWarning, stacklevel=3)
+            warn(note, NoteWarning)
 
 
 def warn(message: str, kind: type[InputWarning] = InputWarning) -> None:
-    """Issue an `InputWarning`."""
-    warnings.warn(message, kind, stacklevel=3)
+    """Issue an `InputWarning`, which points at the line that called into this package."""
+    modules = (frame.f_globals.get("__name__", "") for frame, _ in walk_stack(_getframe()))
+    own = list(takewhile(lambda name: name.startswith("hypergraph_xmc."), modules))
+    warnings.warn(message, kind, stacklevel=len(own) + 1)
 
 
 def check_memory(error: BaseException) -> None:

@@ -58,7 +58,7 @@ def test_a_better_model_is_told_along_with_the_label_that_it_has_lost():
     found = result.differences
     for row, measure in enumerate(found["measure"][:8]):
         expected = before[measure], result.scores[measure]
-        assert (found["old"][row], found["new"][row]) == pytest.approx(expected, abs=1e-4)
+        assert (found["old"][row], found["new"][row]) == pytest.approx(expected, abs=1e-6)
     assert result.scores["verdict"] == "better"
     assert 0 < found["low"][0] < found["difference"][0] < found["high"][0]
     pairs = zip(found["label"], found["verdict"], strict=True)
