@@ -1,9 +1,11 @@
 """What each kind of evidence adds to the default model."""
 
-from common import THREADS, percent, print_table, run_parts
+import numpy as np
+from common import THREADS, percent, print_table, run_parts, seconds
 from corpora import splits_with_names
 
 import hypergraph_xmc as hx
+from hypergraph_xmc.features.encoder import remembering
 
 ENGLISH = "sentence-transformers/all-MiniLM-L6-v2"
 MULTILINGUAL = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
@@ -18,22 +20,28 @@ WITH_TEXT = {
     "The trees alone, on `classic` words": {"rerank": False, "analyzer": "classic"},
     **WITHOUT_TEXT,
     "And names (the default)": {},
-    "And the English encoder": {"encoder": ENGLISH},
 }
 
 
-def _print(steps_by_corpus: dict[str, dict[str, dict]]) -> None:
-    def rows():
-        for name, steps in steps_by_corpus.items():
-            train, test = splits_with_names(name)
-            for title, settings in steps.items():
-                model = hx.LabelTreeClassifier(n_jobs=THREADS, random_state=0, **settings)
-                scores = hx.evaluate(model.fit(train), test).scores
-                measures = " / ".join(percent(scores[key]) for key in ("p@1", "p@5", "psp@5"))
-                unseen = hx.evaluate(model, test, top_k=20).scores.get("unseen_recall@20")
-                yield name, title, measures, "" if unseen is None else percent(unseen)
+def _scores(train: hx.Corpus, test: hx.Corpus, settings: dict) -> list[str]:
+    model = hx.LabelTreeClassifier(n_jobs=THREADS, random_state=0, **settings)
+    time = seconds(lambda: model.fit(train))
+    with remembering():
+        scores, deeper = (hx.evaluate(model, test, top_k=depth).scores for depth in (5, 20))
+    measures = " / ".join(percent(scores[key]) for key in ("p@1", "p@5", "psp@5"))
+    unseen = deeper.get("unseen_recall@20")
+    return [measures, "" if unseen is None else percent(unseen), f"{time:.0f}"]
 
-    print_table(["Corpus", "Evidence", "P@1 / P@5 / PSP@5", "Unseen labels in the top 20"], rows())
+
+def _print(steps_by_corpus: dict[str, dict[str, dict]], splits=splits_with_names) -> None:
+    print_table(
+        ["Corpus", "Evidence", "P@1 / P@5 / PSP@5", "Unseen labels in the top 20", "Fit, s"],
+        (
+            [name, title, *_scores(*splits(name), settings)]
+            for name, steps in steps_by_corpus.items()
+            for title, settings in steps.items()
+        ),
+    )
 
 
 def kinds():
@@ -43,8 +51,16 @@ def kinds():
     )
 
 
-def multilingual():
-    _print({"tibsid": {"The multilingual encoder": {"encoder": MULTILINGUAL}}})
+def encoders():
+    """An encoder is slow, so it gets random samples of tibsid's records."""
+
+    def samples(name: str) -> list[hx.Corpus]:
+        random = np.random.default_rng(0)
+        pairs = zip(splits_with_names(name), (3000, 1500), strict=True)
+        return [split.subset(random.permutation(split.n_examples)[:size]) for split, size in pairs]
+
+    steps = {"None": {}, "English": {"encoder": ENGLISH}, "Multilingual": {"encoder": MULTILINGUAL}}
+    _print({"tibsid": steps}, samples)
 
 
 def stems():
@@ -54,4 +70,4 @@ def stems():
 
 
 if __name__ == "__main__":
-    run_parts(__doc__, kinds, multilingual, stems)
+    run_parts(__doc__, kinds, encoders, stems)
