@@ -13,7 +13,7 @@ from scipy import sparse
 import hypergraph_xmc as hx
 
 # The variable MODELS may name some, with commas between them.
-CHOSEN = os.environ["MODELS"].split(",") if "MODELS" in os.environ else hx.classifiers.MODELS
+CHOSEN = os.environ["MODELS"].split(",") if "MODELS" in os.environ else list(hx.classifiers.MODELS)
 
 
 def everything():

@@ -9,7 +9,7 @@ from hypergraph_xmc.embedding.sampling.pairs import Pairing
 
 
 def row(name: str, graph: hx.Graph, **settings: object) -> list[object]:
-    hx.CommunityEmbedding(2, num_walks=1, **settings).fit("karate")
+    hx.CommunityEmbedding(2, **settings | {"num_walks": 1}).fit("karate")
     model = hx.CommunityEmbedding(len(graph.truth.names), random_state=0, **settings)
     with hx.show_progress(quiet=True) as times:
         model.fit(graph)
