@@ -18,6 +18,17 @@ CASES = [
 ]
 
 
+def neighbours_vote(graph: hx.Graph) -> float:
+    """Return the P@1 of the known neighbours' votes over 5 folds. Larger classes win ties."""
+    classes, adjacency = graph.truth.membership, graph.undirected().adjacency
+    folds, hits = np.random.default_rng(0).permutation(graph.n_nodes) % 5, []
+    for held in np.eye(5, dtype=bool)[:, folds]:
+        votes = (adjacency[held][:, ~held] @ classes[~held]).toarray()
+        best = np.argmax(votes + 1e-3 * classes[~held].mean(axis=0), axis=1)
+        hits.append(classes[np.flatnonzero(held), best])
+    return float(np.concatenate(hits).mean())
+
+
 def classify(name: str, dimension: int, seeds: int) -> list[object]:
     models = [
         hx.NodeClassifier(hx.WalkEmbedding(dimension, random_state=seed), random_state=seed).fit(
@@ -26,7 +37,8 @@ def classify(name: str, dimension: int, seeds: int) -> list[object]:
         for seed in range(seeds)
     ]
     chosen = ", ".join(sorted({model.method_ for model in models}))
-    return [name, dimension, seeds, percent([model.scores_["p@1"] for model in models]), chosen]
+    scores = [model.scores_["p@1"] for model in models], neighbours_vote(hx.load_graph(name))
+    return [name, dimension, seeds, *map(percent, scores), chosen]
 
 
 def place() -> list[str]:
@@ -43,7 +55,7 @@ def place() -> list[str]:
 
 if __name__ == "__main__":
     print_table(
-        ["Graph", "Dimension", "Seeds", "P@1", "Methods chosen"],
+        ["Graph", "Dimension", "Seeds", "P@1", "Neighbours' vote", "Methods chosen"],
         (classify(*case) for case in CASES),
     )
     print_table(["DBLP, trained nodes", "The 10% placed afterwards"], [place()])
