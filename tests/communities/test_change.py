@@ -140,7 +140,9 @@ def test_another_graph_is_refused(five):
 
 def test_ordinary_newcomers_are_placed_without_a_search_of_the_whole_graph(five, monkeypatch):
     monkeypatch.delattr(following, "tracked")
-    edges = [("a", node) for node in ("1", "2", "3")] + [("b", node) for node in ("60", "61", "62")]
+    # Their edge first joins the two, and in a's community b would look like a scattered node.
+    ends = {"a": range(14), "b": [60, 61, 62, 63, 110, 160, 210]}
+    edges = [(new, str(old)) for new in ends for old in ends[new]]
     labels = by_name(five.place([*edges, ("a", "b")]))
     assert labels["a"] == labels["1"] != labels["60"] == labels["b"]
 
