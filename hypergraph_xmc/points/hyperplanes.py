@@ -2,8 +2,6 @@
 
 from collections.abc import Callable
 from functools import partial
-from itertools import starmap
-from typing import Any
 
 import numpy as np
 from scipy.optimize import minimize
@@ -55,8 +53,9 @@ class HyperplaneClassifier(PointClassifier):
         # The normals are scaled by the points' spread, which improves the problem's conditioning.
         spread = max(float(tangents.std(axis=0).mean()), 1e-3)
 
-        # The scores of one part stay in the processor's cache from step to step.
-        parts = [(points[rows], membership[rows]) for rows in batches(size, count, _SCORES_AT_ONCE)]
+        # A part's scores stay in the processor's cache, but must outweigh its work on the normals.
+        cells = max(_SCORES_AT_ONCE, 2 * count * points.shape[1])
+        parts = [(points[rows], membership[rows]) for rows in batches(size, count, cells)]
 
         def split(parameters: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
             offsets = parameters[:count].clip(-self._space.REACH, self._space.REACH)
@@ -64,13 +63,14 @@ class HyperplaneClassifier(PointClassifier):
 
         def objective(parameters: np.ndarray) -> tuple[float, np.ndarray]:
             normals, offsets = split(parameters)
-
-            def of_part(points: np.ndarray, classes: csr_array) -> tuple[Any, ...]:
-                scores, backward = scorer(points, normals, offsets)
-                total, errors = loss(scores, classes)
-                return total, *backward(errors)
-
-            total, at_normals, at_offsets = map(sum, zip(*starmap(of_part, parts), strict=True))
+            total, at_normals, at_offsets = 0.0, np.zeros_like(normals), np.zeros_like(offsets)
+            for some, classes in parts:
+                scores, backward = scorer(some, normals, offsets)
+                own, errors = loss(scores, classes)
+                by_normals, by_offsets = backward(errors)
+                total += own
+                at_normals += by_normals
+                at_offsets += by_offsets
             at_normals = (at_normals + penalty * normals).ravel() / spread
             total += penalty * np.sum(normals**2) / 2
             return total / size, np.concatenate([at_offsets, at_normals]) / size
