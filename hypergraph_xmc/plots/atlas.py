@@ -5,6 +5,7 @@ from collections.abc import Collection, Sequence
 from dataclasses import replace
 from functools import partial
 from itertools import pairwise
+from threading import RLock
 from typing import NamedTuple
 from weakref import WeakKeyDictionary
 
@@ -75,13 +76,16 @@ class _Partition(NamedTuple):
 
 
 _ATLASES: WeakKeyDictionary[Scene, Atlas] = WeakKeyDictionary()
+# A page and a figure are drawn side by side, and a level is told by the identity of its colouring.
+_MAKING = RLock()
 
 
 def atlas_of(scene: Scene) -> Atlas:
     """Return a scene's atlas, which is cached. It has no levels if there are no communities."""
-    if scene not in _ATLASES:
-        _ATLASES[scene] = _new_atlas(scene)
-    return _ATLASES[scene]
+    with _MAKING:
+        if scene not in _ATLASES:
+            _ATLASES[scene] = _new_atlas(scene)
+        return _ATLASES[scene]
 
 
 def atlas_naming(scene: Scene, columns: Collection[str]) -> Atlas:
